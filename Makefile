@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+
+.PHONY: demo test lint lock
+
+demo: $(VENV)/.ready
+	@$(BIN)/glovebox demo
+
+test: $(VENV)/.ready
+	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
+
+lint: $(VENV)/.ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lock: $(VENV)/.ready
+	$(COMPILE) requirements/uv.in -o requirements/uv.txt
+	$(COMPILE) pyproject.toml -o requirements/runtime.txt
+	$(COMPILE) pyproject.toml --extra bedrock -c requirements/runtime.txt -o requirements/bedrock.txt
+	$(COMPILE) pyproject.toml --extra vertex -c requirements/runtime.txt -o requirements/vertex.txt
+	$(COMPILE) pyproject.toml requirements/dev.in --all-extras -c requirements/runtime.txt -o requirements/dev.txt
+
+$(VENV)/.ready: requirements/uv.txt requirements/dev.txt pyproject.toml
+	@echo "Installing the locked dependencies into $(VENV)"
+	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@$(BIN)/pip install --quiet --require-hashes -r requirements/uv.txt
+	@$(BIN)/uv pip install --quiet --python $(VENV) --compile-bytecode --require-hashes -r requirements/dev.txt
+	@$(BIN)/uv pip install --quiet --python $(VENV) --no-deps --no-build-isolation --editable .
+	@touch $@

@@ -1,0 +1,3 @@
+"""The harness: it holds the keys and never runs repository code."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The audit log and the bundle: writing, verifying and reading them."""

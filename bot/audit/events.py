@@ -1,0 +1,286 @@
+"""What the audit log records. Released fields keep their names and meanings."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from bot.job import Trigger
+from bot.outcome import Outcome
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class RunStarted(Value):
+    """Who asked for what, under which settings."""
+
+    type: Literal["run_started"] = "run_started"
+    trigger: Trigger
+    task: str
+    settings: dict[str, JsonValue]
+    versions: dict[str, str]
+
+
+class SecretsScanned(Value):
+    """The names of the variables whose values are kept out of everything that leaves."""
+
+    type: Literal["secrets_scanned"] = "secrets_scanned"
+    names: list[str]
+
+
+class WorkshopOpened(Value):
+    """The code and the tools that the run works with. A patch that is tested again has one of its own."""
+
+    type: Literal["workshop_opened"] = "workshop_opened"
+    mode: Literal["fix", "plan", "test"]
+    base_commit: str
+    base_tree: str
+    workspace: str
+    backend: str
+    image: str | None
+    tools: dict[str, str]
+    lock_files: dict[str, str]
+
+
+class SandboxProbed(Value):
+    """What a new sandbox found out about itself before it ran anything else."""
+
+    type: Literal["sandbox_probed"] = "sandbox_probed"
+    purpose: str
+    facts: dict[str, JsonValue]
+    weaknesses: list[str]
+
+
+class CommandRan(Value):
+    """One of the maintainer's commands, run with network before the model."""
+
+    type: Literal["command_ran"] = "command_ran"
+    setting: Literal["setup", "prepare"]
+    command: str
+    status: int | None
+    output: str
+    seconds: float
+
+
+class PatchCarried(Value):
+    """The patch that the model starts from: an earlier run's, and the edits of `prepare`."""
+
+    type: Literal["patch_carried"] = "patch_carried"
+    tree: str
+    diff_base64: str
+
+
+class AttemptStarted(Value):
+    """A new sandbox on the working copy."""
+
+    type: Literal["attempt_started"] = "attempt_started"
+    number: int
+
+
+class ModelInput(Value):
+    """Text as the model received it. A call's result is in `call_finished`."""
+
+    type: Literal["model_input"] = "model_input"
+    kind: Literal["system", "tools", "task", "notice", "feedback", "restart"]
+    text: str
+    images: list[str] = []  # SHA-256 of each
+
+
+class Usage(Value):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_write_tokens: int = 0
+    cache_read_tokens: int = 0
+    estimated: bool = False
+
+
+class ModelReplied(Value):
+    type: Literal["model_replied"] = "model_replied"
+    turn: int
+    model: str
+    stop_reason: str
+    content: list[dict[str, JsonValue]]
+    usage: Usage
+    cost_usd: float
+    seconds: float
+
+
+class ModelRetried(Value):
+    """A request failed. `cost_usd` is what its broken reply may have been billed."""
+
+    type: Literal["model_retried"] = "model_retried"
+    attempt: int
+    cause: str
+    wait_seconds: float
+    cost_usd: float = 0
+
+
+class CallDecided(Value):
+    """A call and the gate's decision, written before the tool runs."""
+
+    type: Literal["call_decided"] = "call_decided"
+    id: str
+    tool: str
+    arguments: JsonValue
+    errors: list[str]  # against the tool's schema
+    allowed: bool
+    rule: str
+    reason: str
+    drift: bool = False
+    asked: bool = False  # a person at the terminal decided
+    observed: list[str] = []  # recorded, with no bearing on the decision
+
+
+class CallFinished(Value):
+    type: Literal["call_finished"] = "call_finished"
+    id: str
+    result: str  # as the model received it
+    is_error: bool
+    status: int | None = None
+    timed_out: bool = False
+    seconds: float
+
+
+class PlanItem(Value):
+    text: str
+    status: Literal["pending", "in_progress", "done"]
+
+
+class NotebookChanged(Value):
+    """The model's plan and notes, whole."""
+
+    type: Literal["notebook_changed"] = "notebook_changed"
+    plan: list[PlanItem]
+    notes: str
+
+
+class Restarted(Value):
+    type: Literal["restarted"] = "restarted"
+    what: Literal["context", "sandbox"]
+    cause: str
+
+
+class CutShort(Value):
+    """A limit, a stop, a question or an error ended the work early."""
+
+    type: Literal["cut_short"] = "cut_short"
+    outcome: Outcome
+    reason: str
+
+
+class ChangedFile(Value):
+    path: str
+    status: Literal["added", "modified", "deleted"]
+    mode: str | None
+    blob: str | None
+
+
+class GateFinding(Value):
+    rule: str
+    path: str | None
+    reason: str
+    blocks: bool
+
+
+class PatchTaken(Value):
+    """The patch after an attempt, and what the patch gate made of it."""
+
+    type: Literal["patch_taken"] = "patch_taken"
+    base_commit: str
+    tree: str
+    files: list[ChangedFile]
+    left_out: list[str]  # by-products of test runs
+    findings: list[GateFinding]
+
+
+class TestsRan(Value):
+    """One test command on a fresh copy in a fresh sandbox."""
+
+    type: Literal["tests_ran"] = "tests_ran"
+    stage: Literal["before", "without_fix", "with_fix", "again"]
+    tree: str
+    command: str
+    status: int | None
+    timed_out: bool
+    tests: dict[str, Literal["passed", "failed", "error", "skipped"]] | None  # None: no report
+    output: str
+    seconds: float
+
+
+class Noted(Value):
+    """Something that the report should mention."""
+
+    type: Literal["noted"] = "noted"
+    text: str
+
+
+class VerdictReached(Value):
+    """The last of these stands."""
+
+    type: Literal["verdict_reached"] = "verdict_reached"
+    outcome: Outcome
+    reason: str
+    summary: str
+    question: str
+    base_commit: str | None
+    tree: str | None
+
+
+class GitHubWrite(Value):
+    """A request that changes something on GitHub, written before it is sent."""
+
+    type: Literal["github_write"] = "github_write"
+    method: str
+    path: str
+    body_sha256: str
+
+
+class Published(Value):
+    type: Literal["published"] = "published"
+    commit: str
+    branch: str
+    pull_request: int | None
+    url: str | None
+    draft: bool
+
+
+class Sealed(Value):
+    """The last record: how the run ended, and the SHA-256 of each file beside the log."""
+
+    type: Literal["sealed"] = "sealed"
+    outcome: Outcome
+    reason: str
+    exit_code: int
+    cost_usd: float
+    base_commit: str | None
+    tree: str | None
+    commit: str | None
+    pull_request_url: str | None
+    files: dict[str, str]
+
+
+Event = (
+    RunStarted
+    | SecretsScanned
+    | WorkshopOpened
+    | SandboxProbed
+    | CommandRan
+    | PatchCarried
+    | AttemptStarted
+    | ModelInput
+    | ModelReplied
+    | ModelRetried
+    | CallDecided
+    | CallFinished
+    | NotebookChanged
+    | Restarted
+    | CutShort
+    | PatchTaken
+    | TestsRan
+    | Noted
+    | VerdictReached
+    | GitHubWrite
+    | Published
+    | Sealed
+)

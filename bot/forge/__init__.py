@@ -1,0 +1,1 @@
+"""GitHub: triggers, threads, publishing and comments."""

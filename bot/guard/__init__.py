@@ -1,0 +1,1 @@
+"""The controls between the model and the world."""

@@ -1,0 +1,59 @@
+"""What was asked, and by whom."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sandbox.source import Source
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """Who started the run, and from where."""
+
+    event: str  # GitHub's event name, or "cli"
+    actor: str
+    command: str = "fix"
+    permission: str | None = None
+    repository: str | None = None
+    number: int | None = None
+    url: str | None = None
+    run_url: str | None = None
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Document:
+    """Text from someone other than the maintainer: data, never instructions."""
+
+    source: str
+    author: str | None
+    text: str = field(repr=False)
+    markdown: bool = True  # False for logs and diffs, which no page renders
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What an earlier run left, for this one to start from."""
+
+    diff: bytes = field(repr=False)
+    summary: str = ""
+    notes: str = ""
+    question: str = ""
+    approved: bool = False  # a maintainer released this very patch, protected paths and all
+
+
+@dataclass(frozen=True)
+class Job:
+    """`fix` edits and tests; `plan` only reads; `test` judges the earlier patch with no model."""
+
+    source: Source
+    task: str  # the maintainer's own words, possibly none
+    documents: tuple[Document, ...] = ()
+    mode: Literal["fix", "plan", "test"] = "fix"
+    earlier: Earlier | None = None

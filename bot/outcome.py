@@ -1,0 +1,41 @@
+"""The names of a run's endings."""
+
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    PROVEN = "proven"
+    TESTS_PASSED = "tests_passed"
+    INCONCLUSIVE = "inconclusive"
+    UNTESTED = "untested"
+    NO_CHANGE = "no_change"
+    NEEDS_INPUT = "needs_input"
+    TESTS_FAILED = "tests_failed"
+    BLOCKED = "blocked"
+    LIMIT = "limit"
+    STOPPED = "stopped"
+    ERROR = "error"
+
+    @property
+    def passed(self) -> bool:
+        """The patch may open a ready pull request, or join a person's."""
+        return self in (Outcome.PROVEN, Outcome.TESTS_PASSED)
+
+    @property
+    def publishable(self) -> bool:
+        """The patch may open at least a draft."""
+        return self.passed or self in (Outcome.INCONCLUSIVE, Outcome.UNTESTED, Outcome.TESTS_FAILED)
+
+    @property
+    def failed(self) -> bool:
+        """The run did its job but ends with exit status 1."""
+        return self in (Outcome.TESTS_FAILED, Outcome.BLOCKED, Outcome.LIMIT, Outcome.STOPPED)
+
+
+class RunEnded(Exception):
+    """The run ends here, early, with this outcome."""
+
+    def __init__(self, outcome: Outcome, reason: str) -> None:
+        super().__init__(reason)
+        self.outcome = outcome
+        self.reason = reason

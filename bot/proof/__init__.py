@@ -1,0 +1,1 @@
+"""The tests that Glovebox runs itself, and what they show."""

@@ -1,0 +1,1 @@
+"""Ways to start the worker under a `SandboxSpec`."""

@@ -1,0 +1,46 @@
+"""A change to a commit, as a value that outlives the copy it was taken from."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Change:
+    """One file. A rename is a deletion and an addition. Paths are decoded with `os.fsdecode`."""
+
+    path: str
+    status: Literal["added", "modified", "deleted"]
+    old_mode: str | None
+    mode: str | None  # git's: 100644, 100755, 120000 or 160000
+    blob: str | None
+    before: bytes = field(repr=False)  # empty for an added file
+    content: bytes = field(repr=False)  # empty for a deleted file; a link's target
+
+
+@dataclass(frozen=True)
+class Patch:
+    base: str  # the commit that it applies to
+    base_tree: str
+    tree: str  # the tree that it gives
+    changes: tuple[Change, ...]
+    diff: bytes = field(repr=False)  # for `git apply`
+
+    def __bool__(self) -> bool:
+        return bool(self.changes)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(change.path for change in self.changes)
+
+
+class PatchTooLarge(Exception):
+    """The change is over the caller's limit of files or bytes, so it was not read."""
+
+    def __init__(self, files: int, size: int) -> None:
+        super().__init__(f"{files:,} files, {size:,} bytes")
+        self.files = files
+        self.size = size
+
+
+class PatchConflict(Exception):
+    """A diff does not apply to the commit."""

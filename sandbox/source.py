@@ -1,0 +1,21 @@
+"""Where the code to work on comes from."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Remote:
+    """Refs or commit ids to fetch into the harness's own git directory, never into the user's clone."""
+
+    url: str
+    refs: tuple[str, ...]
+    token: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Source:
+    repo: Path  # the user's clone, which is only read
+    commit: str = "HEAD"  # what is worked on
+    trusted: str = "HEAD"  # the default branch's code: style guides and `setup` come from here
+    remote: Remote | None = None
