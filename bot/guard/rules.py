@@ -1,0 +1,82 @@
+"""The id of every rule. Its refusal, its audit record, its row in docs/security.md and its test share it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Rule(StrEnum):
+    """A released id never changes."""
+
+    TEXT_FORGED_TAG = "text.forged-tag"
+    TEXT_HIDDEN = "text.hidden"
+    TEXT_OUTBOUND = "text.outbound"
+
+    SCHEMA = "schema.invalid"
+
+    PATH_OUTSIDE = "policy.outside-checkout"
+    GIT_FOLDER = "policy.git-folder"
+    DENIED_COMMAND = "policy.denied-command"
+
+    DRIFT_CREDENTIALS = "drift.credentials"
+    DRIFT_ENVIRONMENT = "drift.environment"
+    DRIFT_PRIVILEGE = "drift.privilege"
+    DRIFT_NETWORK = "drift.network"
+    DRIFT_METADATA = "drift.metadata"
+
+    CONFIRM_FORCE_PUSH = "confirm.force-push"
+    CONFIRM_BLANK_FILE = "confirm.blank-file"
+    CONFIRM_MASS_DELETION = "confirm.mass-deletion"
+
+    PERMISSION_FREE = "permission.free"
+    PERMISSION_ASK = "permission.ask"
+    PERMISSION_READ_ONLY = "permission.read-only"
+
+    WEB_URL = "web.url"
+    WEB_DOMAIN = "web.domain"
+    WEB_ADDRESS = "web.address"
+    WEB_LIMIT = "web.limit"
+    WEB_FAILED = "web.failed"
+
+    PATCH_PROTECTED = "patch.protected"
+    PATCH_SECRET = "patch.secret"
+    PATCH_UNPUBLISHABLE = "patch.unpublishable"
+    PATCH_TOO_LARGE = "patch.too-large"
+    PATCH_MANIFEST = "patch.manifest"
+    PATCH_LOCK_FILE = "patch.lock-file"
+    PATCH_TEST_CONFIG = "patch.test-config"
+    PATCH_BINARY = "patch.binary"
+    PATCH_SYMLINK = "patch.symlink"
+
+    SECRET_PROMPT = "secret.prompt"
+    SECRET_SANDBOX = "secret.sandbox"
+    SECRET_REDACTED = "secret.redacted"
+
+    LIMIT_TURNS = "limit.turns"
+    LIMIT_TOOL_CALLS = "limit.tool-calls"
+    LIMIT_COST = "limit.cost"
+    LIMIT_MINUTES = "limit.minutes"
+    LIMIT_DISK = "limit.disk"
+    LIMIT_TIMEOUT = "limit.timeout"
+    LIMIT_LOOP = "limit.loop"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the patch gate says of one file, or of the whole patch. One that does not block makes a draft."""
+
+    rule: str
+    path: str | None
+    reason: str
+    blocks: bool
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What the call gate says of one call."""
+
+    allowed: bool
+    rule: str
+    reason: str
+    drift: bool = False
+    asked: bool = False  # a person at the terminal decided
+    observed: tuple[str, ...] = ()  # recorded, with no bearing on the decision
