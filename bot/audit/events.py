@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, JsonValue, SkipValidation
 
 from bot.job import Trigger
 from bot.outcome import Outcome
@@ -100,7 +100,7 @@ class ModelReplied(Value):
     turn: int
     model: str
     stop_reason: str
-    content: list[dict[str, JsonValue]]
+    content: list[dict[str, SkipValidation[JsonValue]]]
     usage: Usage
     cost_usd: float
     seconds: float
@@ -122,7 +122,7 @@ class CallDecided(Value):
     type: Literal["call_decided"] = "call_decided"
     id: str
     tool: str
-    arguments: JsonValue
+    arguments: SkipValidation[JsonValue]  # the model's: it may nest deeper than pydantic follows
     errors: list[str]  # against the tool's schema
     allowed: bool
     rule: str

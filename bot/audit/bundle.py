@@ -1,0 +1,123 @@
+"""The five files that a run leaves: making room for them, sealing them, and opening them again."""
+
+import fcntl
+import hashlib
+import itertools
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bot.audit.chain import Chain, Mismatch, result_json
+from bot.audit.events import Event, Sealed
+from bot.audit.files import LOG, NAMES, PAGE, PATCH, REPORT, RESULT, Files, open_files
+from bot.audit.log import AuditLog
+from bot.audit.page import render_page
+from bot.audit.record import Record
+from bot.audit.redaction import escape_surrogates
+from bot.audit.verify import Verified, verify
+from sandbox.errors import BadInput, Unavailable
+
+_ANOTHER_FOLDER = "Choose another folder with --out."
+
+
+def prepare_folder(out: Path) -> Path | None:
+    """Make `out` ready for a run. An earlier bundle moves to `out/earlier/N`, which is returned."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+        taken = [name for name in NAMES if os.path.lexists(out / name)]
+        if taken and LOG not in taken:
+            raise BadInput(f"{out} holds {taken[0]}, which the run would overwrite.", _ANOTHER_FOLDER)
+        return _set_aside(out, taken) if taken else None
+    except OSError as error:
+        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise BadInput(f"The bundle cannot be written to {out}: {cause}.", _ANOTHER_FOLDER) from None
+
+
+def _set_aside(out: Path, names: list[str]) -> Path:
+    with (out / LOG).open("rb") as log, suppress(OSError):
+        try:
+            fcntl.flock(log, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BadInput(f"Another run is writing its bundle to {out}.", _ANOTHER_FOLDER) from None
+    aside = next(path for n in itertools.count(1) if not (path := out / "earlier" / str(n)).exists())
+    aside.mkdir(parents=True)
+    for name in reversed(names):  # the log goes last: it marks the others as a bundle's
+        (out / name).rename(aside / name)
+    return aside
+
+
+def seal_bundle(out: Path, log: AuditLog, diff: bytes, report_md: str, ending: Sealed) -> str:
+    """Write the patch and the reports, then the seal with their hashes, then result.json. Gives the head."""
+    ending = log.redacted(ending)
+    try:
+        # These two first: they are the run's work, even if the log has failed.
+        hashes = {PATCH: _write(out / PATCH, diff), REPORT: _write(out / REPORT, _utf8(report_md))}
+        with log.path.open("rb") as stream:
+            page = render_page(Chain(stream), diff, ending)
+        hashes[PAGE] = _write(out / PAGE, _utf8(page))
+        seal = log.redacted(ending.model_copy(update={"files": hashes}))
+        log.append(seal)
+        _write(out / RESULT, result_json(seal, log.head))
+    except OSError as error:
+        raise Unavailable(
+            f"The bundle cannot be written to {out}: {error.strerror}.",
+            "Free some disk space, or choose another folder with --out.",
+        ) from None
+    except (Mismatch, BadInput) as error:
+        raise Unavailable(
+            f"{log.path} was damaged during the run. {error.args[0]}", "Let nothing else write to --out."
+        ) from None
+    return log.head
+
+
+def _utf8(text: str) -> bytes:
+    return escape_surrogates(text).encode()
+
+
+def _write(path: Path, data: bytes) -> str:
+    path.write_bytes(data)
+    return hashlib.sha256(data).hexdigest()
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """An intact bundle. All in it is still untrusted: anyone can compute a chain."""
+
+    files: Files
+    verified: Verified
+
+    @property
+    def result(self) -> dict[str, Any]:
+        seal = self.verified.seal
+        return dict(json.loads(result_json(seal, self.verified.head))) if seal else {}
+
+    @property
+    def diff(self) -> bytes:
+        return self.files.read(PATCH) if PATCH in self.verified.checked else b""
+
+    def records(self) -> Iterator[Record]:
+        with self.files.open(LOG) as stream:
+            yield from Chain(stream)
+
+    def events(self) -> Iterator[Event]:
+        return (record.event for record in self.records())
+
+
+@contextmanager
+def open_verified(path: Path) -> Iterator[Bundle]:
+    """A finished run's bundle, or BadInput. Trust it only if `result["audit_head"]` is anchored."""
+    fix = "Use the artifact as the run uploaded it."
+    with open_files(path) as files:
+        try:
+            verified = verify(files)
+        except Mismatch as mismatch:
+            raise BadInput(f"The bundle does not verify. {mismatch}", fix) from None
+        if PATCH not in verified.checked:
+            raise BadInput("The bundle is unfinished, or lacks its patch.", fix)
+        yield Bundle(files, verified)
