@@ -1,0 +1,118 @@
+"""What one test command did, as values."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+State = Literal["passed", "failed", "error", "skipped"]
+
+_FIRST_SIGNAL_STATUS = 129
+_SEPARATOR = re.compile(r"::|[/.]")
+_NO_NETWORK = re.compile(
+    r"Network is unreachable|Temporary failure in name resolution|Name or service not known"
+    r"|Could not resolve host|failed to lookup address|no such host|UnknownHostException"
+    r"|NameResolutionError|\b(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One entry of a test report."""
+
+    state: State
+    detail: str = ""
+    file: str | None = None  # relative to the workspace, where the report gives it
+    group: bool = False  # a file or folder that failed to load or was skipped, in place of its tests
+
+    @property
+    def passed(self) -> bool:
+        return self.state == "passed"
+
+    @property
+    def failed(self) -> bool:
+        return self.state in ("failed", "error")
+
+    @property
+    def wants_network(self) -> bool:
+        return self.failed and bool(_NO_NETWORK.search(self.detail))
+
+
+@dataclass(frozen=True)
+class Run:
+    """One command, on a fresh copy in a fresh sandbox."""
+
+    status: int | None  # None if it timed out
+    cases: Mapping[str, Case] | None = field(default=None, repr=False)  # None without a report
+    output: str = field(default="", repr=False)
+    fault: str = ""  # why its results cannot be used; follows "The command"
+    reports: int = 1
+
+    @property
+    def crash(self) -> str:
+        """How the runner failed to finish, or "" if it finished."""
+        if self.fault or self.status is None:
+            return self.fault or "timed out"
+        # Some runners exit with the number of failures.
+        if self.status >= _FIRST_SIGNAL_STATUS and self.cases and self.status != len(self.failures):
+            return f"crashed (exit status {self.status})"
+        return ""
+
+    @cached_property
+    def tests(self) -> Mapping[str, Case]:
+        """The results that can be believed."""
+        return {} if self.crash else self.cases or {}
+
+    @property
+    def reported(self) -> bool:
+        return self.cases is not None and not self.crash
+
+    @cached_property
+    def failures(self) -> tuple[str, ...]:
+        return tuple(name for name, case in (self.cases or {}).items() if case.failed)
+
+    @property
+    def green(self) -> bool:
+        return self.status == 0 and not self.crash and not self.failures
+
+    @property
+    def collapsed(self) -> bool:
+        """It failed, and no failing test accounts for that."""
+        return bool(self.crash) or (self.status != 0 and not self.failures)
+
+    def find(self, name: str) -> Case | None:
+        """The test's own result, or that of the file which kept it from running."""
+        if name in self.tests:
+            return self.tests[name]
+        outer = (self.tests.get(prefix) for prefix in prefixes(name))
+        return next((case for case in outer if case and case.group), None)
+
+    def tally(self) -> str:
+        """The run in a few words, none of them the runner's own."""
+        if self.crash:
+            return "timed out" if self.status is None else "did not finish"
+        if self.cases is None:
+            return f"exit status {self.status}"
+        counts = Counter("failed" if case.failed else case.state for case in self.cases.values())
+        parts = [f"{counts[state]:,} {state}" for state in ("failed", "passed", "skipped") if counts[state]]
+        status = [f"exit status {self.status}"] if self.collapsed else []
+        return ", ".join((parts or ["no tests"]) + status)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """All the runs of one command."""
+
+    command: str
+    before: Run
+    with_fix: Run
+    without_fix: Run | None = None  # None where it would repeat one of the other two
+    again: Run | None = None  # `with_fix` once more, after a new failure
+
+
+def prefixes(name: str) -> list[str]:
+    """The names of what may hold a test: its class, file and folders."""
+    return [name[: match.start()] for match in _SEPARATOR.finditer(name.partition("[")[0])]
