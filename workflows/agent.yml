@@ -2,7 +2,7 @@
 name: Glovebox
 
 on:
-  issue_comment:
+  issue_comment: # zizmor: ignore[dangerous-triggers] a stranger's code runs only in the sandbox
     types: [created]
   issues:
     types: [opened, labeled]

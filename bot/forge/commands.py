@@ -1,0 +1,94 @@
+"""Finding a command in a comment: at the start of a line that its writer says, and does not quote."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+USAGE = {
+    "fix": ("[instructions]", "Change the code, test the change, and open or update a pull request."),
+    "plan": ("[instructions]", "Read the code and answer here. Nothing is changed."),
+    "continue": ("[answer]", "Take up the last run's patch and notes, after a question, a limit or a stop."),
+    "approve": ("HASH", "Test the held patch with that hash, and publish it."),
+    "stop": ("", "End the run on this thread."),
+    "help": ("", "Show this list."),
+}
+
+_BLANKS = " \t\u00a0\u202f\u3000\u200b\ufeff"
+_FENCE = re.compile(r"(?:[-*+] +|\d+[.)] +)?(`{3,}(?!.*`)|~{3,})")
+_HTML_BLOCK = re.compile(r"<(pre|code|blockquote)[\s>]", re.IGNORECASE)
+# Mail programs put the history below one of these lines, and not all of them quote it.
+_MAIL_HISTORY = re.compile(r"-{3,} ?Original Message ?-{3,}|From: .*@.*|On .*\d.*@.*wrote:", re.IGNORECASE)
+_SPAN_OR_COMMENT = re.compile(
+    r"(?<!`)(`+)(?!`)(?:(?!\n\n).){1,2000}?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str  # in lower case; not in USAGE if it was mistyped
+    words: str  # the rest of the comment, less what it quotes
+
+
+def parse(body: str | None, prefix: str) -> Command | None:
+    pattern = re.compile(
+        rf"^[{_BLANKS}]*{re.escape(prefix)}(?:[:,]?[{_BLANKS}]+|$)([^\s.,:;!?]*)[.,:;!?]*(?=\s|$)[{_BLANKS}]*",
+        re.IGNORECASE | re.MULTILINE,
+    )
+    blocks = list(_blocks(re.split(r"\r\n?|\n", body or "")))
+    for index, (text, is_prose) in enumerate(blocks):
+        spans = [span.span() for span in _SPAN_OR_COMMENT.finditer(text)]
+        for match in pattern.finditer(text) if is_prose else ():
+            if not any(start <= match.start() < end for start, end in spans):
+                blocks[index] = (text[: match.start()] + text[match.end() :], True)
+                words = "\n".join(_uncommented(text) if prose else text for text, prose in blocks)
+                return Command(match[1].lower() or "help", words.strip(_BLANKS + "\n"))
+    return None
+
+
+def help_text(prefix: str) -> str:
+    rows = (f"| `{f'{prefix} {name} {takes}'.strip()}` | {does} |" for name, (takes, does) in USAGE.items())
+    return "\n".join(["| Command | What it does |", "|---|---|", *rows])
+
+
+def _uncommented(prose: str) -> str:
+    """An issue template's hints are in HTML comments, and are not the writer's words."""
+    return _SPAN_OR_COMMENT.sub(lambda match: match[0] if match[1] else "", prose)
+
+
+def _blocks(lines: list[str]) -> Iterator[tuple[str, bool]]:
+    """The unquoted text in runs, each with whether it is prose or code."""
+    prose: list[str] = []
+    rest = iter(lines)
+    for line in rest:
+        text = line.strip(_BLANKS)
+        if line == "-- " or _MAIL_HISTORY.fullmatch(text):
+            break
+        if text.startswith(">"):
+            continue
+        in_paragraph = bool(prose and prose[-1].strip())
+        if fence := _FENCE.match(text):
+            code = _through(rest, line, rf"^\s*{fence[1]}{fence[1][0]}*\s*$", closes_itself=False)
+        elif tag := _HTML_BLOCK.match(text):
+            code = _through(rest, line, rf"(?i)</{tag[1]}>", closes_itself=True)
+            code = "" if tag[1].lower() == "blockquote" else code
+        elif text and line.expandtabs(4).startswith("    ") and not in_paragraph:
+            code = line
+        else:
+            prose += _through(rest, line, "-->", True).split("\n") if text.startswith("<!--") else [line]
+            continue
+        if prose:
+            yield "\n".join(prose), True
+        yield code, False
+        prose = []
+    yield "\n".join(prose), True
+
+
+def _through(rest: Iterator[str], first: str, end: str, closes_itself: bool) -> str:
+    """`first` and the lines after it, through the one that matches `end`."""
+    taken = [first]
+    if not (closes_itself and re.search(end, first)):
+        for line in rest:
+            taken.append(line)
+            if re.search(end, line):
+                break
+    return "\n".join(taken)

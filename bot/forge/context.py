@@ -1,0 +1,110 @@
+"""What the runner tells a step: the event, the run, and the action's inputs as typed."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sandbox.errors import BadInput
+
+INPUTS = "GLOVEBOX_INPUTS"  # a composite action's steps get no INPUT_* variables
+
+
+@dataclass(frozen=True)
+class Context:
+    environ: Mapping[str, str] = field(repr=False)
+    inputs: Mapping[str, str] = field(repr=False)
+    event: str
+    payload: Mapping[str, Any] = field(repr=False)
+    repository: str
+    run_id: str
+
+    @classmethod
+    def read(cls, environ: Mapping[str, str]) -> "Context":
+        try:
+            payload = json.loads(Path(environ["GITHUB_EVENT_PATH"]).read_bytes())
+            typed = json.loads(environ.get(INPUTS) or "{}")
+            return cls(
+                environ={name: value for name, value in environ.items() if name != INPUTS},
+                inputs={name.lower(): str(text).strip() for name, text in typed.items() if text is not None},
+                event=environ["GITHUB_EVENT_NAME"],
+                payload=payload if isinstance(payload, dict) else {},
+                repository=environ["GITHUB_REPOSITORY"],
+                run_id=environ["GITHUB_RUN_ID"],
+            )
+        except (KeyError, OSError, ValueError) as error:
+            raise BadInput(
+                f"The workflow's event could not be read ({type(error).__name__}: {error}).",
+                "Run this as a step of a GitHub workflow. Anywhere else, use `glovebox fix`.",
+            ) from None
+
+    @property
+    def token(self) -> str:
+        if token := self.inputs.get("github-token"):
+            return token
+        raise BadInput(
+            "`github-token` is empty.",
+            "Leave the input out to use the job's own token, or check the name of the secret that it reads.",
+        )
+
+    @property
+    def has_job_token(self) -> bool:
+        """False for an app's or a person's token, whose pushes start other workflows."""
+        return self.environ.get("GLOVEBOX_IS_JOB_TOKEN", "true") == "true"
+
+    @property
+    def prefix(self) -> str:
+        return self.inputs.get("prefix") or "/agent"
+
+    @property
+    def label(self) -> str:
+        return self.inputs.get("label") or "agent"
+
+    @property
+    def attempt(self) -> int:
+        return int(self.environ.get("GITHUB_RUN_ATTEMPT") or 1)
+
+    @property
+    def server_url(self) -> str:
+        return (self.environ.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
+
+    @property
+    def api_url(self) -> str:
+        return (self.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
+
+    @property
+    def graphql_url(self) -> str:
+        return self.environ.get("GITHUB_GRAPHQL_URL") or self.api_url.removesuffix("/v3") + "/graphql"
+
+    @property
+    def enterprise_server(self) -> bool:
+        return self.api_url.endswith("/api/v3")
+
+    @property
+    def repository_url(self) -> str:
+        return f"{self.server_url}/{self.repository}"
+
+    @property
+    def run_url(self) -> str:
+        return f"{self.repository_url}/actions/runs/{self.run_id}"
+
+    @property
+    def workflow_path(self) -> str:
+        """Such as `.github/workflows/agent.yml`."""
+        match = re.search(r"\.github/workflows/[^@]+", self.environ.get("GITHUB_WORKFLOW_REF", ""))
+        return match[0] if match else ""
+
+    @property
+    def workspace(self) -> Path:
+        return Path(self.environ.get("GITHUB_WORKSPACE") or ".")
+
+    @property
+    def folder(self) -> Path:
+        """Where one use of the action keeps what its steps share."""
+        return Path(self.environ.get("GLOVEBOX_FOLDER") or Path(self.environ["RUNNER_TEMP"], "glovebox"))
+
+    @property
+    def bundle(self) -> Path:
+        return self.folder / "bundle"

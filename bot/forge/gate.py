@@ -1,0 +1,70 @@
+"""Who may start a run. This step needs only the standard library of Python 3.10."""
+
+import tempfile
+from dataclasses import replace
+
+from bot.forge import commands
+from bot.forge.api import GitHub, connect
+from bot.forge.comments import Comments
+from bot.forge.context import Context
+from bot.forge.markers import Marker
+from bot.forge.runner import Runner
+from bot.forge.triggers import UNATTENDED, Request, read_request
+
+RUNS = ("fix", "plan", "continue", "approve")
+
+
+def main(context: Context) -> int:
+    runner = Runner(context.environ)
+    request = admit(context, installed=False)
+    runner.output(run="true" if request else "false")
+    if request:
+        folder = context.environ.get("GLOVEBOX_FOLDER")
+        runner.output(
+            folder=folder or tempfile.mkdtemp(prefix="glovebox-", dir=context.environ.get("RUNNER_TEMP")),
+            artifact_name=artifact_name(context, request),
+        )
+    return 0
+
+
+def admit(context: Context, *, installed: bool) -> Request | None:
+    """The request, if it is for a run and its sender may have one. Other commands are answered here."""
+    runner = Runner(context.environ)
+    request = read_request(context)
+    if not request:
+        runner.say("This event holds no command.")
+        return None
+    if context.event in UNATTENDED:
+        return request
+    github = connect(context, installed=installed)
+    permission = write_permission(github, request.actor)
+    if not permission:
+        runner.say(f"{request.actor} has no write access, so the command is ignored.", "notice")
+        return None
+    if request.command in RUNS:
+        return replace(request, permission=permission)
+    _answer(github, request)
+    return None
+
+
+def write_permission(github: GitHub, login: str) -> str | None:
+    """`author_association` is no guide: it names a relationship, not a right."""
+    permission = (github.find(f"collaborators/{login}/permission") or {}).get("permission")
+    return permission if permission in ("admin", "write") else None
+
+
+def artifact_name(context: Context, request: Request) -> str:
+    return f"glovebox-{context.run_id}-{context.attempt}-{request.subject}"
+
+
+def _answer(github: GitHub, request: Request) -> None:
+    context, comments = github.context, Comments(github)
+    if request.command == "stop":
+        # The run itself watches its thread, so a stop needs no place in the queue.
+        comments.react(request, "+1")
+    elif request.number:
+        opening = (
+            "Glovebox's commands:" if request.command == "help" else "Glovebox has no such command. It knows:"
+        )
+        text = f"{opening}\n\n{commands.help_text(context.prefix)}"
+        comments.put(request.number, Marker("reply", context.run_id), text)

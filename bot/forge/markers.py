@@ -1,0 +1,40 @@
+"""The hidden first line by which Glovebox knows its own comments. Later releases must read version 1."""
+
+import json
+import re
+from dataclasses import asdict, dataclass, fields
+from typing import Literal
+
+_LINE = re.compile(r"<!-- glovebox:(\d+) (\{.*?\}) -->")
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Anyone can type one: it counts only in a comment of the bot's own."""
+
+    kind: Literal["status", "report", "reply", "pull"]
+    run: str
+    outcome: str | None = None
+    artifact: str | None = None  # the bundle's id
+    head: str | None = None  # the audit log's
+    held: str | None = None  # SHA-256 of a patch that waits for approval
+    review: bool = False  # on a pull request: only a person may mark it ready
+
+    def __str__(self) -> str:
+        given = {name: value for name, value in asdict(self).items() if value}
+        return f"<!-- glovebox:1 {json.dumps(given)} -->"
+
+
+def is_marked(body: str | None) -> bool:
+    return bool(_LINE.match(body or ""))
+
+
+def read(body: str | None) -> Marker | None:
+    match = _LINE.match(body or "")
+    if not match or match[1] != "1":
+        return None
+    try:
+        data = json.loads(match[2])
+        return Marker(**{field.name: data[field.name] for field in fields(Marker) if field.name in data})
+    except (ValueError, TypeError):
+        return None

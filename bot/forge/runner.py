@@ -1,0 +1,35 @@
+"""What a step tells the runner: outputs, the job summary and lines in the job's log."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Runner:
+    environ: Mapping[str, str] = field(repr=False)
+
+    def output(self, **values: object) -> None:
+        """Underscores in a name become hyphens, and None becomes empty."""
+        end = secrets.token_hex(16)
+        for name, value in values.items():
+            text = "" if value is None else value
+            self._append("GITHUB_OUTPUT", f"{name.replace('_', '-')}<<{end}\n{text}\n{end}")
+
+    def summary(self, markdown: str) -> None:
+        self._append("GITHUB_STEP_SUMMARY", markdown)
+
+    def say(self, text: str, level: Literal["notice", "warning", "error"] | None = None) -> None:
+        """One line of the log, in which the runner finds no command but the annotation."""
+        line = text.replace("##[", "## [").encode(errors="replace").decode()
+        if level:
+            data = line.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+            print(f"::{level} title=Glovebox::{data}", flush=True)
+        else:
+            print("Glovebox:", *line.split(), flush=True)
+
+    def _append(self, variable: str, text: str) -> None:
+        if path := self.environ.get(variable):
+            with open(path, "a", encoding="utf-8", errors="replace") as file:
+                file.write(text + "\n")

@@ -1,0 +1,34 @@
+"""The action's process: `python -I entrypoint.py STEP`."""
+
+import importlib
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+# Each is imported only when asked for: `gate` and `report` run with nothing installed.
+STEPS = {
+    "gate": "bot.forge.gate",
+    "run": "bot.action",
+    "report": "bot.forge.announce",
+}
+
+
+def main(argv: Sequence[str], environ: Mapping[str, str]) -> int:
+    from bot.forge.context import Context
+    from bot.forge.runner import Runner
+    from sandbox.errors import BadInput, Problem
+
+    try:
+        if len(argv) != 1 or argv[0] not in STEPS:
+            raise BadInput("The action's step is not named.", f"Give one of: {', '.join(STEPS)}.")
+        return int(importlib.import_module(STEPS[argv[0]]).main(Context.read(environ)))
+    except Problem as problem:
+        Runner(environ).say(str(problem), "error")
+        return problem.exit_code
+
+
+if __name__ == "__main__":
+    # `-I` keeps the workspace, which may have a `bot/` of its own, off the path; and this folder too.
+    sys.path.insert(0, str(Path(__file__).resolve().parent))
+    sys.exit(main(sys.argv[1:], os.environ))
