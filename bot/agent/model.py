@@ -1,0 +1,207 @@
+"""One request to the model, tried until it gives a whole reply or there is no point in trying again."""
+
+import json
+import random
+import socket
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
+
+from bot.agent.credentials import check_credentials, credential_values, is_keyless, variables
+from bot.agent.faults import Transient, Unreachable, explain
+from bot.agent.prices import DEAREST, Price, context_window, listed_price
+from bot.agent.stream import Draft
+from bot.audit.events import Event, ModelRetried, Noted, Usage
+from bot.settings import Settings
+from bot.switch import background
+from sandbox.errors import Unavailable
+
+if TYPE_CHECKING:
+    from httpx2 import Response
+
+__all__ = ["Answer", "Model", "check_credentials", "credential_values"]
+
+_TRIES = 8  # about a minute of waits
+_FEWEST_TRIES = 5
+_FIRST_WAIT, _LONGEST_WAIT, _LONGEST_ASKED_WAIT = 0.5, 30, 300
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Answer:
+    draft: Draft
+    usage: Usage
+    cost_usd: float
+
+
+class Model:
+    def __init__(
+        self, settings: Settings, environ: Mapping[str, str], record: Callable[[Event], None]
+    ) -> None:
+        check_credentials(settings, environ)
+        from bot.agent.providers import connect
+
+        given = variables(environ)
+        self.settings = settings
+        self.record = record
+        self.context_window = context_window(settings.model)
+        self._price = self._find_price()
+        self._client = connect(settings.provider, given)
+        self._keyless = is_keyless(settings.provider, given)
+        self._changed = threading.Condition()  # a request has ended, or we were closed
+        self._closed = False
+        self._reached = False
+
+    def close(self) -> None:
+        """From any thread: drop the request in flight, and send no other."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        self._client.close()
+
+    def ask(self, body: bytes, prompt_estimate: int, deadline: float) -> Answer:
+        """`deadline` is by `time.monotonic`. Raises `ContextOverflow` or a `Problem`."""
+        retrying = Retrying(
+            retry=retry_if_exception_type(Transient),
+            stop=lambda state: self._is_last(state, deadline),
+            wait=lambda state: _wait(state, deadline),
+            sleep=self._sleep,
+            before_sleep=lambda state: self._record_failure(state, spent(), state.upcoming_sleep),
+            retry_error_callback=lambda state: self._give_up(state, spent()),
+        )
+
+        def spent() -> float:
+            return self._bill(draft, prompt_estimate).cost_usd if draft.begun else 0
+
+        for attempt in retrying:
+            with attempt:
+                draft = Draft()
+                self._try(body, draft, deadline, first=attempt.retry_state.attempt_number == 1)
+        self._reached = True
+        return self._bill(draft, prompt_estimate)
+
+    def _try(self, body: bytes, draft: Draft, deadline: float, *, first: bool) -> None:
+        # The SDK's timeouts are per read, so a reply that trickles would never meet them.
+        seconds = max(0.001, min(self.settings.llm_timeout, deadline - time.monotonic()))
+        line = _Line()
+        with self._changed:
+            self._check_open()
+            reading = background(lambda: self._read(body, draft, seconds, line))
+            reading.add_done_callback(lambda _: self._wake())
+            self._changed.wait_for(lambda: reading.done() or self._closed, seconds)
+        if self._closed or not reading.done():
+            line.cut()
+            self._check_open()
+            raise Transient(f"no whole reply came within {seconds:.3g} s (llm-timeout)")
+        if isinstance(error := reading.exception(), Exception):
+            raise explain(error, self.settings, renewable=self._keyless and first) from None
+
+    def _read(self, body: bytes, draft: Draft, seconds: float, line: "_Line") -> None:
+        import anthropic
+
+        # `messages.create` walks and encodes the whole history at every step, and builds a model for each
+        # event. Only Bedrock and Vertex need the body in parts, since they move its fields about.
+        in_parts = self.settings.provider in ("bedrock", "vertex")
+        stream = self._client.post(
+            "/v1/messages",
+            body=json.loads(body) if in_parts else None,
+            content=None if in_parts else body,
+            options={"timeout": anthropic.Timeout(seconds + 1, connect=_CONNECT_SECONDS)},
+            cast_to=object,
+            stream=True,
+            stream_cls=anthropic.Stream[object],
+        )
+        assert isinstance(stream, anthropic.Stream)
+        with stream:
+            line.hold(stream.response)
+            event: Any
+            for event in stream:
+                draft.add(event)
+        draft.finish()
+
+    def _is_last(self, state: RetryCallState, deadline: float) -> bool:
+        # An address that has never answered is more likely mistyped than down.
+        mistyped = isinstance(_fault(state), Unreachable) and not self._reached
+        return state.attempt_number >= (_FEWEST_TRIES if mistyped else _TRIES) or time.monotonic() >= deadline
+
+    def _record_failure(self, state: RetryCallState, cost: float, wait: float) -> None:
+        cause = str(_fault(state))
+        self.record(ModelRetried(attempt=state.attempt_number, cause=cause, wait_seconds=wait, cost_usd=cost))
+
+    def _give_up(self, state: RetryCallState, cost: float) -> None:
+        self._record_failure(state, cost, wait=0)
+        raise Unavailable(
+            f"The model did not answer in {state.attempt_number} tries. The last time, {_fault(state)}.",
+            "Run again later. If it keeps happening, check the provider's status, your rate limits and the "
+            "base URL; for slow replies, raise `llm-timeout`.",
+        )
+
+    def _bill(self, draft: Draft, prompt_estimate: int) -> Answer:
+        usage = draft.usage(prompt_estimate)
+        return Answer(draft, usage, self._price.cost(usage) * draft.surcharge)
+
+    def _find_price(self) -> Price:
+        if self.settings.price:
+            return Price.typed(self.settings.price)
+        if listed := listed_price(self.settings.model):
+            return listed
+        self.record(
+            Noted(
+                text=f"No price is known for {self.settings.model}, so its cost is counted at the dearest "
+                f"known rates (${DEAREST.input:g} in, ${DEAREST.output:g} out, per million tokens). "
+                "Set `price` for a true figure."
+            )
+        )
+        return DEAREST
+
+    def _sleep(self, seconds: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed, seconds)
+
+    def _wake(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise Unavailable("The run ended before the model had answered.", "Run it again.")
+
+
+class _Line:
+    """Lets one thread hang up on the response that another is reading, so that the server stops billing."""
+
+    def __init__(self) -> None:
+        self._socket: socket.socket | None = None
+        self._cut = False
+
+    def hold(self, response: "Response") -> None:
+        self._socket = response.extensions["network_stream"].get_extra_info("socket")
+        if self._cut:
+            self.cut()
+
+    def cut(self) -> None:
+        self._cut = True
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)  # closing would not wake the reader
+
+
+def _fault(state: RetryCallState) -> Transient:
+    fault = state.outcome and state.outcome.exception()
+    assert isinstance(fault, Transient)
+    return fault
+
+
+def _wait(state: RetryCallState, deadline: float) -> float:
+    """As long as the server asks, if that leaves time for the fewest tries; otherwise doubling waits."""
+    affordable = max(0, deadline - time.monotonic()) / max(2, _FEWEST_TRIES + 1 - state.attempt_number)
+    asked = _fault(state).retry_after
+    if asked is not None and 0 <= asked <= min(affordable, _LONGEST_ASKED_WAIT):
+        return asked
+    doubled = min(_FIRST_WAIT * 2.0 ** (state.attempt_number - 1), _LONGEST_WAIT)
+    return min(doubled * random.uniform(0.75, 1), affordable)

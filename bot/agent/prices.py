@@ -1,0 +1,77 @@
+"""What a model costs and how much it can read. Nothing is free unless the `price` setting says so."""
+
+import re
+from dataclasses import dataclass
+
+from bot.audit.events import Usage
+
+_LONG_PROMPT_TOKENS = 100_000
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars per million tokens. Cache writes are the five-minute kind, the only one that we ask for."""
+
+    input: float
+    output: float
+    cache_write: float
+    cache_read: float
+    long_prompt_factor: float = 1
+
+    @classmethod
+    def typed(cls, rates: tuple[float, ...]) -> "Price":
+        """The `price` setting. Where it gives no cache rates, they are the dearest usual ratios."""
+        return cls(*rates) if len(rates) == 4 else cls(rates[0], rates[1], rates[0] * 1.25, rates[0] * 0.1)
+
+    def cost(self, usage: Usage) -> float:
+        dollars = (
+            usage.input_tokens * self.input
+            + usage.output_tokens * self.output
+            + usage.cache_write_tokens * self.cache_write
+            + usage.cache_read_tokens * self.cache_read
+        ) / 1e6
+        return dollars * (self.long_prompt_factor if prompt_tokens(usage) > _LONG_PROMPT_TOKENS else 1)
+
+
+# As of December 2026. Where sources differ on a rate, this has the higher, so that a budget holds.
+PRICES = {
+    "claude-opus-5-6": Price(4, 20, 5, 0.20),
+    "claude-sonnet-5-6": Price(2, 10, 2.5, 0.20),
+    "claude-fable-5-2": Price(8, 40, 10, 0.20),
+    "claude-mythos-5-2": Price(8, 40, 10, 0.20),
+    "claude-haiku-5-5": Price(0.10, 0.50, 0.125, 0.01, long_prompt_factor=5),
+    "claude-opus-5-5": Price(4, 20, 5, 0.20),
+    "claude-sonnet-5-5": Price(2, 10, 2.5, 0.20),
+    "claude-fable-5-1": Price(10, 50, 12.5, 0.25),
+    "claude-mythos-5-1": Price(10, 50, 12.5, 0.25),
+    "claude-fable-5": Price(10, 50, 12.5, 1),
+    "claude-mythos-5": Price(10, 50, 12.5, 1),
+    "claude-sonnet-5": Price(2, 10, 2.5, 0.20),
+    "claude-opus-5": Price(5, 25, 6.25, 0.50),
+    "claude-opus-4-8": Price(5, 25, 6.25, 0.50),
+    "claude-opus-4-7": Price(5, 25, 6.25, 0.50),
+    "claude-opus-4-6": Price(5, 25, 6.25, 0.50),
+    "claude-opus-4-5": Price(5, 25, 6.25, 0.50),
+    "claude-sonnet-4-6": Price(3, 15, 3.75, 0.30),
+    "claude-haiku-4-5": Price(1, 5, 1.25, 0.10),
+}
+DEAREST = Price(10, 50, 12.5, 1)
+_SMALL_CONTEXT = ("claude-haiku-4-5", "claude-opus-4-5")
+
+
+def prompt_tokens(usage: Usage) -> int:
+    return usage.input_tokens + usage.cache_write_tokens + usage.cache_read_tokens
+
+
+def listed_price(model: str) -> Price | None:
+    return PRICES.get(_plain_id(model))
+
+
+def context_window(model: str) -> int:
+    name = _plain_id(model)
+    return 1_000_000 if name in PRICES and name not in _SMALL_CONTEXT else 200_000
+
+
+def _plain_id(model: str) -> str:
+    """Less Bedrock's prefix and version (`us.anthropic.ID-v1:0`) and a date (`-20251001`, `@20251001`)."""
+    return re.sub(r"^.*anthropic\.|([-@]\d{8})?(-v\d+(:\d+)?)?$", "", model)

@@ -1,0 +1,110 @@
+"""The SDK's client for each provider. Importing this module imports the SDK, which takes seconds.
+
+Credentials are always passed in. Left to themselves, the cloud SDKs search the disk and then ask the
+machine's metadata service, and a run would spend under whatever identity the runner happens to have.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import anthropic
+import httpx2
+from anthropic.lib.credentials import WorkloadIdentityCredentials, WorkloadIdentityError
+
+from bot.agent.credentials import BASE_URL_VARIABLE, anthropic_key
+from bot.settings import Provider
+from sandbox.errors import BadInput
+
+Client = anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
+
+_ANTHROPIC = "https://api.anthropic.com"
+
+
+def connect(provider: Provider, given: Mapping[str, str]) -> Client:
+    build = {"anthropic": _anthropic, "bedrock": _bedrock, "vertex": _vertex, "foundry": _foundry}[provider]
+    options = {
+        "base_url": given.get(BASE_URL_VARIABLE[provider]),
+        "max_retries": 0,  # the SDK obeys any retry-after, and retries nothing once a stream has begun
+        "open_telemetry": False,
+        # A redirect would take the conversation, and Foundry's key, to another host.
+        "http_client": anthropic.DefaultHttpxClient(follow_redirects=False),
+    }
+    try:
+        return build(given, options)
+    except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError) as error:
+        raise BadInput(
+            f"The client for the provider {provider} could not be set up: {error}",
+            "Check the provider's variables against docs/models.md.",
+        ) from None
+
+
+def _anthropic(given: Mapping[str, str], options: dict[str, Any]) -> Client:
+    # The SDK adds /v1 itself, and local servers are often advertised with it.
+    options["base_url"] = (options["base_url"] or _ANTHROPIC).rstrip("/").removesuffix("/v1")
+    if key := anthropic_key(given):
+        return anthropic.Anthropic(api_key=key, **options)
+    credentials = WorkloadIdentityCredentials(
+        # A JWT can be exchanged only once, so each refresh needs a new one.
+        identity_token_provider=partial(_identity_token, given, options["http_client"]),
+        federation_rule_id=given["ANTHROPIC_FEDERATION_RULE_ID"],
+        organization_id=given["ANTHROPIC_ORGANIZATION_ID"],
+        service_account_id=given.get("ANTHROPIC_SERVICE_ACCOUNT_ID"),
+        workspace_id=given.get("ANTHROPIC_WORKSPACE_ID"),
+    )
+    return anthropic.Anthropic(credentials=credentials, **options)
+
+
+def _identity_token(given: Mapping[str, str], http: httpx2.Client) -> str:
+    audience = given.get("ANTHROPIC_OIDC_AUDIENCE", _ANTHROPIC)
+    response = http.get(
+        httpx2.URL(given["ACTIONS_ID_TOKEN_REQUEST_URL"]).copy_merge_params({"audience": audience}),
+        headers={"Authorization": f"Bearer {given['ACTIONS_ID_TOKEN_REQUEST_TOKEN']}"},
+        timeout=30,
+    )
+    if not response.is_success:
+        status = response.status_code
+        raise WorkloadIdentityError(f"GitHub gave no identity token (HTTP {status}).", status_code=status)
+    return str(response.json()["value"])
+
+
+def _bedrock(given: Mapping[str, str], options: dict[str, Any]) -> Client:
+    options["aws_region"] = given.get("AWS_REGION") or given["AWS_DEFAULT_REGION"]
+    if token := given.get("AWS_BEARER_TOKEN_BEDROCK"):
+        return anthropic.AnthropicBedrock(api_key=token, **options)
+    if {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"} <= given.keys():
+        return anthropic.AnthropicBedrock(
+            aws_access_key=given["AWS_ACCESS_KEY_ID"],
+            aws_secret_key=given["AWS_SECRET_ACCESS_KEY"],
+            aws_session_token=given.get("AWS_SESSION_TOKEN"),
+            **options,
+        )
+    return anthropic.AnthropicBedrock(aws_profile=given["AWS_PROFILE"], **options)
+
+
+def _vertex(given: Mapping[str, str], options: dict[str, Any]) -> Client:
+    options |= {"region": given["CLOUD_ML_REGION"], "project_id": given["ANTHROPIC_VERTEX_PROJECT_ID"]}
+    if token := given.get("ANTHROPIC_VERTEX_ACCESS_TOKEN"):
+        return anthropic.AnthropicVertex(access_token=token, **options)
+    import google.auth.exceptions
+
+    try:
+        credentials, _ = google.auth.load_credentials_from_file(  # type: ignore[no-untyped-call]
+            given["GOOGLE_APPLICATION_CREDENTIALS"], scopes=["https://www.googleapis.com/auth/cloud-platform"]
+        )
+    except google.auth.exceptions.GoogleAuthError as error:
+        raise BadInput(
+            f"The file in GOOGLE_APPLICATION_CREDENTIALS cannot be used: {error.args[0]}",
+            "Name the file that google-github-actions/auth or `gcloud auth application-default login` wrote.",
+        ) from None
+    return anthropic.AnthropicVertex(credentials=credentials, **options)
+
+
+def _foundry(given: Mapping[str, str], options: dict[str, Any]) -> Client:
+    if not options["base_url"]:
+        options["resource"] = given["ANTHROPIC_FOUNDRY_RESOURCE"]
+    if key := given.get("ANTHROPIC_FOUNDRY_API_KEY"):
+        return anthropic.AnthropicFoundry(api_key=key, **options)
+    return anthropic.AnthropicFoundry(
+        azure_ad_token_provider=lambda: given["ANTHROPIC_FOUNDRY_AUTH_TOKEN"], **options
+    )
