@@ -1,1 +1,21 @@
-"""Ways to start the worker under a `SandboxSpec`."""
+"""A backend is only a way to start the worker under a `SandboxSpec`."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Protocol, cast
+
+from sandbox.backends.process import Process
+from sandbox.config import BackendName, SandboxConfig
+from sandbox.spec import SandboxSpec
+
+
+class Backend(Protocol):
+    def check(self, config: SandboxConfig, environ: Mapping[str, str]) -> None:
+        """Raise a Problem if these settings cannot work on this machine."""
+
+    def launch(self, spec: SandboxSpec, environ: Mapping[str, str]) -> Process: ...
+
+
+def load(name: BackendName) -> Backend:
+    """Each backend is the module of its name. The Docker SDK is slow to import, so none is loaded early."""
+    return cast(Backend, import_module(f"sandbox.backends.{name}"))

@@ -1,0 +1,87 @@
+"""The disk limit. No backend can put a quota on a bind mount, so the harness watches from outside."""
+
+import os
+import shutil
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+_POLL_SECONDS = 0.1
+_RECOUNT_SECONDS = 10
+_RESERVE = 256 << 20
+_CLOCK_SLACK_NS = 10_000_000  # file times come from a clock that lags by up to one kernel tick
+_BLOCK = 512
+
+
+class DiskWatch:
+    """Counting means a walk, so it waits until the file system's free space says that the limit may be near."""
+
+    def __init__(self, folders: Sequence[Path], limit: int, on_full: Callable[[], None]) -> None:
+        self._folders = folders
+        self._limit = limit
+        self._on_full = on_full
+        self._since = time.time_ns() - _CLOCK_SLACK_NS
+        self._lock = threading.Lock()
+        self._stopped = threading.Event()
+        self._counted = 0
+        self._counted_at = time.monotonic()
+        self._free_at_start = self._most_free = self._free()
+        self.full = False
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def check(self) -> None:
+        with self._lock:
+            if self.full or self._stopped.is_set():
+                return
+            free = self._free()
+            self._most_free = max(self._most_free, free)
+            if self._counted + self._most_free - free >= self._limit:
+                self._count(free)
+        if self.full:
+            self._on_full()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _watch(self) -> None:
+        while not self._stopped.wait(_POLL_SECONDS):
+            if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
+                with self._lock:  # others may be freeing space as fast as the sandbox takes it
+                    self._count(self._free())
+                if self.full:
+                    self._on_full()
+            self.check()
+
+    def _count(self, free: int) -> None:
+        self._counted, complete = self._written()
+        self._counted_at, self._most_free = time.monotonic(), free
+        # A walk misses closed folders, and files that are deleted but held open.
+        unexplained = self._free_at_start - free >= self._limit and (not complete or free < _RESERVE)
+        self.full = self.full or self._counted >= self._limit or unexplained
+
+    def _free(self) -> int:
+        try:
+            return min((shutil.disk_usage(folder).free for folder in self._folders), default=0)
+        except OSError:
+            return 0
+
+    def _written(self) -> tuple[int, bool]:
+        """The size of all that changed since the start, by ctime, which a command cannot set."""
+        sizes: dict[int, int] = {}
+        complete = True
+        pending = [str(folder) for folder in self._folders]
+        while pending and not self._stopped.is_set():
+            try:
+                with os.scandir(pending.pop()) as entries:
+                    for entry in entries:
+                        found = entry.stat(follow_symlinks=False)
+                        if found.st_ctime_ns >= self._since:
+                            sizes[found.st_ino] = found.st_blocks * _BLOCK
+                        if entry.is_dir(follow_symlinks=False):
+                            pending.append(entry.path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                complete = False
+        return sum(sizes.values()), complete

@@ -1,0 +1,67 @@
+"""Judges what the worker found inside against what was asked for."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sandbox.backends.process import temporary_folders
+from sandbox.spec import SandboxSpec
+
+_PAGE = 1 << 16  # the kernel rounds sizes to whole pages
+_MOST_PROCESSES = 2  # the worker, and Firejail's own init
+
+
+@dataclass(frozen=True)
+class Probe:
+    facts: dict[str, Any]
+    weaknesses: tuple[str, ...]
+
+
+def judge(facts: dict[str, Any], spec: SandboxSpec, image_env: Collection[str] = ()) -> Probe:
+    found = (*_privileges(facts, spec), *_reach(facts, spec, image_env), *_limits(facts["limits"], spec))
+    return Probe({"backend": spec.backend, **facts}, found)
+
+
+def _privileges(facts: dict[str, Any], spec: SandboxSpec) -> Iterator[str]:
+    if facts["uid"] == 0:
+        yield "it runs as root"
+    elif facts["uid"] != spec.uid:
+        yield f"it runs as user {facts['uid']}, not {spec.uid}"
+    if facts["capabilities"]:
+        yield f"it holds capabilities ({facts['capabilities']:#x})"
+    if not facts["no_new_privileges"]:
+        yield "a set-uid program could raise its privileges"
+    if not facts["seccomp"]:
+        yield "no seccomp filter is in force"
+    if not facts["worker_shielded"]:
+        yield "commands could reach the worker's pipes and memory"
+
+
+def _reach(facts: dict[str, Any], spec: SandboxSpec, image_env: Collection[str]) -> Iterator[str]:
+    if facts["processes"] > _MOST_PROCESSES:
+        yield "it sees processes that are not its own"
+    outward = [name for name in facts["interfaces"] if name != "lo"]
+    if outward and not spec.online and spec.network == "none":
+        yield f"it has a network ({', '.join(outward)})"
+    allowed = {
+        *temporary_folders(spec.limits),
+        "/dev/mqueue",
+        *(bind.target for bind in spec.binds if bind.writable),
+        *(overlay.target for overlay in spec.overlays),
+    }
+    if writable := sorted(set(facts["writable"]) - allowed):
+        yield f"it can write to {', '.join(writable)}"
+    if variables := sorted(set(facts["environment"]) - {*spec.env, *image_env}):
+        yield f"it has variables that were not asked for ({', '.join(variables)})"
+
+
+def _limits(found: dict[str, int | None], spec: SandboxSpec) -> Iterator[str]:
+    asked = {
+        "memory": spec.limits.memory + _PAGE,
+        "pids": spec.limits.pids,
+        "file_size": spec.limits.disk,
+        "tmp": temporary_folders(spec.limits)["/tmp"] + _PAGE,
+    }
+    for name, most in asked.items():
+        if not 0 < (found[name] or 0) <= most:
+            yield f"its {name.replace('_', ' ')} limit is not in force"

@@ -1,0 +1,1 @@
+"""The process that lives in the sandbox. It may import only the standard library and its own modules."""

@@ -1,0 +1,63 @@
+"""Glob patterns as regular expressions, and a walk that obeys .gitignore where there is no git."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from sandbox.worker import kernel
+
+_TOKEN = re.compile(r"(?<![^/])\*\*/|\*+|\[[!^]?\]?[^]]*\]|\\.|.", re.DOTALL)
+_MEANINGS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
+
+Rule = tuple[re.Pattern[str], bool]  # what it matches, and whether that is then ignored
+
+
+def translate(pattern: str) -> str:
+    parts, depth = [], 0
+    for token in _TOKEN.findall(pattern):
+        if token == "{" and "}" in pattern:
+            depth += 1
+            parts.append("(?:")
+        elif depth and token in ",}":
+            depth -= token == "}"
+            parts.append("|" if token == "," else ")")
+        elif token in _MEANINGS or token.startswith("*"):
+            parts.append(_MEANINGS.get(token, ".*"))
+        elif token.startswith("[") and len(token) > 2:
+            inside = token[1:-1].replace("[", r"\[")
+            parts.append(f"[^/{inside[1:]}]" if inside[0] in "!^" else f"[{inside}]")
+        else:
+            parts.append(re.escape(token[-1]))
+    return f"(?s:{''.join(parts)})"
+
+
+def anywhere(pattern: str) -> str:
+    """As in .gitignore, a pattern without a slash matches a name in any folder."""
+    return translate(pattern.lstrip("/") if "/" in pattern else f"**/{pattern}")
+
+
+def walk(folder: str, rules: tuple[Rule, ...] = (), *, ignoring: bool) -> Iterator[str]:
+    """The files under `folder`, which is "" or ends in a slash. No link is followed."""
+    if ignoring:
+        rules = (*rules, *_rules(folder))
+    try:
+        entries = sorted(os.scandir(folder or "."), key=lambda entry: entry.name)
+    except OSError:
+        return
+    for entry in entries:
+        is_folder = entry.is_dir(follow_symlinks=False)
+        path = folder + entry.name + "/" * is_folder
+        ignored = next((verdict for rule, verdict in reversed(rules) if rule.fullmatch(path)), False)
+        if entry.name != ".git" and not ignored:
+            yield from walk(path, rules, ignoring=ignoring) if is_folder else [path]
+
+
+def _rules(folder: str) -> Iterator[Rule]:
+    path = f"{folder}.gitignore"
+    for line in map(str.rstrip, kernel.text(path).splitlines() if os.path.isfile(path) else ()):
+        if line and not line.startswith("#"):
+            body = anywhere(line.removeprefix("!").rstrip("/")) + ("/" if line.endswith("/") else "/?")
+            try:
+                yield re.compile(re.escape(folder) + body), not line.startswith("!")
+            except re.error:
+                continue  # git passes over a malformed line too

@@ -1,0 +1,193 @@
+"""Runs commands, and does an init's work: it adopts and reaps whatever they leave behind."""
+
+import os
+import select
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from sandbox.worker import kernel
+from sandbox.worker.output import Output
+from sandbox.worker.wire import FileFault
+
+_CHUNK = 1 << 16
+_PIPE_CAPACITY = 1 << 20  # the most that an unprivileged process can make a pipe hold
+_TICK_MS = 50
+_STDIN = 0
+_CANNOT_START = 126
+
+
+class Shell:
+    """`patrol` is called on each tick while commands live, and says whether it killed for lack of memory."""
+
+    def __init__(self, workspace: str, env: dict[str, str], patrol: Callable[[], bool]) -> None:
+        self._workspace = workspace
+        self._env = env
+        self._patrol = patrol
+        self._next_patrol = 0.0
+        self._starved = False
+        self._has_children = False
+        self._statuses: dict[int, int | None] = {}
+        self._sinks: dict[int, Callable[[bytes], None] | None] = {}
+        self._shell = self.which("bash") or self.which("sh")
+        self._wake, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        self._poll = select.poll()
+        self._poll.register(_STDIN, select.POLLIN)
+        self._poll.register(self._wake, select.POLLIN)
+
+    @property
+    def path(self) -> str | None:
+        return self._shell
+
+    def which(self, name: str) -> str | None:
+        folders = ["/bin", "/usr/bin", *self._env.get("PATH", "").split(":")]
+        paths = (f"{folder}/{name}" for folder in folders if folder.startswith("/"))
+        return next((path for path in paths if os.access(path, os.X_OK)), None)
+
+    def idle(self) -> None:
+        """Return when the harness has sent something, or has gone."""
+        while not self._step(_TICK_MS if self._has_children else None):
+            pass
+
+    def run(self, command: str, timeout: float, limit: int) -> tuple[dict[str, Any], bytes]:
+        output = Output(limit)
+        earlier = kernel.pids() if self._has_children else set()
+        kills, self._starved = kernel.oom_kills(), False
+        status: int | None
+        try:
+            pid = self.spawn([self._shell or "/bin/sh", "-c", command], output.add, errors=True)
+        except (OSError, ValueError) as error:
+            output.add(f"The shell could not start: {error}\n".encode(errors="replace"))
+            status = _CANNOT_START
+        else:
+            status = self.wait(pid, time.monotonic() + timeout)
+            if status is None:
+                self._kill_all_but(earlier)
+            self.release(output.add)
+        starved = status != 0 and (self._starved or kernel.oom_kills() > kills)
+        return {"status": status, "out_of_memory": starved}, output.text().encode()
+
+    def capture(self, commands: list[list[str]], timeout: float) -> list[tuple[int, bytearray]]:
+        """Run programs side by side, for their statuses and standard outputs."""
+        deadline = time.monotonic() + timeout
+        earlier = kernel.pids() if self._has_children else set()
+        outputs = [bytearray() for _ in commands]
+        pids = [self.spawn(argv, out.extend) for argv, out in zip(commands, outputs, strict=True)]
+        statuses = [self.wait(pid, deadline) for pid in pids]
+        for output in outputs:
+            self.release(output.extend)
+        if None in statuses:
+            self._kill_all_but(earlier)
+            raise TimeoutError
+        return [(status or 0, output) for status, output in zip(statuses, outputs, strict=True)]
+
+    def enter_workspace(self) -> None:
+        try:
+            os.chdir(self._workspace)
+        except OSError as error:
+            raise FileFault(f"{self._workspace}: {error.strerror}") from None
+
+    def spawn(self, argv: list[str], sink: Callable[[bytes], None], errors: bool = False) -> int:
+        reader, writer = os.pipe()
+        actions: list[tuple[Any, ...]] = [
+            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+            (os.POSIX_SPAWN_DUP2, writer, 1),
+            (os.POSIX_SPAWN_DUP2, writer, 2) if errors else (os.POSIX_SPAWN_OPEN, 2, os.devnull, 1, 0),
+        ]
+        try:
+            # Python ignores these signals, and a child would inherit that.
+            restored = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+            pid = os.posix_spawn(
+                argv[0], argv, self._env, file_actions=actions, setpgroup=0, setsigdef=restored
+            )
+        except BaseException:
+            os.close(reader)
+            raise
+        finally:
+            os.close(writer)
+        # When memory runs out the kernel should take a command, never the worker.
+        with suppress(OSError), open(f"/proc/{pid}/oom_score_adj", "wb", buffering=0) as score:
+            score.write(b"1000")
+        os.set_blocking(reader, False)
+        self._sinks[reader] = sink
+        self._poll.register(reader, select.POLLIN)
+        self._statuses[pid] = None
+        self._has_children = True
+        return pid
+
+    def wait(self, pid: int, deadline: float) -> int | None:
+        """The status, or None at the deadline. A child that keeps the pipe open is not waited for."""
+        while self._statuses[pid] is None and (left := deadline - time.monotonic()) > 0:
+            if self._step(min(_TICK_MS, left * 1000)):
+                raise SystemExit(1)  # the harness says nothing during a call, so this is its end of file
+        return self._statuses.pop(pid)
+
+    def release(self, sink: Callable[[bytes], None]) -> None:
+        """Take what is in the pipe. Later output is thrown away, so that a background server lives on."""
+        for pipe in [pipe for pipe, other in self._sinks.items() if other == sink]:
+            self._drain(pipe, _PIPE_CAPACITY)
+            if pipe in self._sinks:
+                self._sinks[pipe] = None
+
+    def _step(self, timeout_ms: float | None) -> bool:
+        called = False
+        for descriptor, _ in self._poll.poll(timeout_ms):
+            if descriptor == _STDIN:
+                called = True
+            elif descriptor == self._wake:
+                os.read(self._wake, _CHUNK)
+                self._reap()
+            else:
+                self._drain(descriptor, _CHUNK)
+        if self._has_children and time.monotonic() > self._next_patrol:
+            self._starved |= self._patrol()
+            self._next_patrol = time.monotonic() + _TICK_MS / 1000
+        return called
+
+    def _drain(self, pipe: int, size: int) -> None:
+        with suppress(BlockingIOError):
+            if not (chunk := os.read(pipe, size)):
+                self._poll.unregister(pipe)
+                del self._sinks[pipe]
+                os.close(pipe)
+            elif sink := self._sinks[pipe]:
+                sink(chunk)
+
+    def _reap(self) -> None:
+        try:
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] in self._statuses:
+                    code = os.waitstatus_to_exitcode(ended[1])
+                    self._statuses[ended[0]] = code if code >= 0 else 128 - code
+        except ChildProcessError:
+            self._has_children = False
+
+    def _kill_all_but(self, earlier: set[int]) -> None:
+        """Kill all that does not descend from `earlier`, whatever its session and whichever parent is left."""
+        _signal(-1, signal.SIGSTOP)  # or a fork bomb would refill each freed place
+        while doomed := _newcomers(earlier):
+            for pid in doomed:
+                _signal(pid, signal.SIGKILL)
+            time.sleep(0.002)
+        _signal(-1, signal.SIGCONT)
+        self._reap()
+
+
+def _newcomers(earlier: set[int]) -> list[int]:
+    tasks = kernel.tasks()
+
+    def is_new(pid: int) -> bool:
+        while pid in tasks and pid not in earlier:
+            pid = tasks[pid].parent
+        return pid not in tasks
+
+    return [pid for pid in tasks if is_new(pid)]
+
+
+def _signal(pid: int, number: int) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(pid, number)
