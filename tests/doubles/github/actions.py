@@ -1,0 +1,137 @@
+"""Statuses, check runs, workflow runs, jobs, logs and artifacts."""
+
+from tests.doubles.github import shapes
+from tests.doubles.github.gitdata import is_object, resolve
+from tests.doubles.github.records import Status
+from tests.doubles.github.wire import REPO, Refusal, Reply, Route, find, invalid, not_found, page
+
+STATES = ("error", "failure", "pending", "success")
+
+
+def create_status(github, request, sha):
+    fields = request.body
+    if not is_object(github, sha, "commit"):
+        raise Refusal(422, f"No commit found for SHA: {sha}")
+    if fields.get("state") not in STATES:
+        raise invalid("Status", "state is not included in the list", field="state")
+    if len(fields.get("description") or "") > 140:
+        raise invalid("Status", "description is too long (maximum is 140 characters)", field="description")
+    status = Status(github.next_id(), sha, **({"context": "default"} | fields))
+    github.statuses.append(status)
+    return Reply(201, shapes.status(github, status))
+
+
+def list_statuses(github, request, ref):
+    sha = resolve(github, ref)
+    return page(github, request, [one for one in github.statuses[::-1] if one.sha == sha], shapes.status)
+
+
+def combined_status(github, request, ref):
+    sha = resolve(github, ref)
+    latest = list({one.context: one for one in github.statuses if one.sha == sha}.values())
+    states = {one.state for one in latest}
+    state = "failure" if states & {"error", "failure"} else "success" if states == {"success"} else "pending"
+    reply = page(github, request, latest, shapes.status, "statuses")
+    reply.body |= {"state": state, "sha": sha}
+    return reply
+
+
+def list_checks(github, request, ref):
+    sha = resolve(github, ref)
+    found = [check for check in github.checks if check.sha == sha]
+    if request.query.get("filter", "latest") == "latest":
+        found = list({check.name: check for check in found}.values())
+    found = [check for check in found if request.query.get("status") != "completed" or check.conclusion]
+    return page(github, request, found, shapes.check_run, "check_runs")
+
+
+def get_check(github, request, check_id):
+    return shapes.check_run(github, find(github.checks, check_id))
+
+
+def list_runs(github, request, workflow=None):
+    def wanted(run):
+        shape = shapes.run(github, run)
+        filters = {"event": [run.event], "branch": [run.branch], "head_sha": [run.sha]}
+        filters["status"] = [run.status, run.conclusion]
+        return workflow in (None, shape["workflow_id"], run.path.rpartition("/")[2]) and all(
+            request.query[name] in values for name, values in filters.items() if name in request.query
+        )
+
+    return page(github, request, list(filter(wanted, github.runs[::-1])), shapes.run, "workflow_runs")
+
+
+def get_run(github, request, run_id):
+    return shapes.run(github, find(github.runs, run_id))
+
+
+def cancel_run(github, request, run_id):
+    run = find(github.runs, run_id)
+    if run.status == "completed":
+        raise Refusal(409, "Cannot cancel a workflow run that is completed.")
+    run.status, run.conclusion = "completed", "cancelled"
+    return Reply(202, {})
+
+
+def list_jobs(github, request, run_id):
+    run = find(github.runs, run_id)
+    return page(github, request, [check for check in github.checks if check.run is run], shapes.job, "jobs")
+
+
+def _job(github, job_id):
+    return find([check for check in github.checks if check.run], job_id)
+
+
+def get_job(github, request, job_id):
+    return shapes.job(github, _job(github, job_id))
+
+
+def get_log(github, request, job_id):
+    job = _job(github, job_id)
+    if job.conclusion is None:
+        raise not_found()
+    return Reply(302, headers={"Location": github.add_download(job.log)})
+
+
+def list_artifacts(github, request, run_id=None):
+    run = run_id and find(github.runs, run_id)
+    found = [
+        artifact
+        for artifact in github.artifacts[::-1]
+        if run in (None, artifact.run) and request.query.get("name", artifact.name) == artifact.name
+    ]
+    return page(github, request, found, shapes.artifact, "artifacts")
+
+
+def get_artifact(github, request, artifact_id):
+    return shapes.artifact(github, find(github.artifacts, artifact_id))
+
+
+def download_artifact(github, request, artifact_id, archive_format):
+    artifact = find(github.artifacts, artifact_id)
+    if archive_format != "zip":
+        raise not_found()
+    if artifact.expired:
+        raise Refusal(410, "Artifact has expired")
+    return Reply(302, headers={"Location": github.add_download(artifact.data)})
+
+
+ACTIONS, READ = REPO + "/actions", "actions: read"
+ROUTES = (
+    Route("POST", REPO + "/statuses/{sha}", "statuses: write", create_status),
+    Route("GET", REPO + "/commits/{ref}/statuses", "statuses: read", list_statuses),
+    Route("GET", REPO + "/commits/{ref}/status", "statuses: read", combined_status),
+    Route("GET", REPO + "/commits/{ref}/check-runs", "checks: read", list_checks),
+    Route("GET", REPO + "/check-runs/{check_run_id}", "checks: read", get_check),
+    Route("GET", ACTIONS + "/runs", READ, list_runs),
+    Route("GET", ACTIONS + "/workflows/{workflow_id}/runs", READ, list_runs),
+    Route("GET", ACTIONS + "/runs/{run_id}", READ, get_run),
+    Route("POST", ACTIONS + "/runs/{run_id}/cancel", "actions: write", cancel_run),
+    Route("GET", ACTIONS + "/runs/{run_id}/jobs", READ, list_jobs),
+    Route("GET", ACTIONS + "/runs/{run_id}/artifacts", READ, list_artifacts),
+    Route("GET", ACTIONS + "/jobs/{job_id}", READ, get_job),
+    Route("GET", ACTIONS + "/jobs/{job_id}/logs", READ, get_log),
+    Route("GET", ACTIONS + "/artifacts", READ, list_artifacts),
+    Route("GET", ACTIONS + "/artifacts/{artifact_id}", READ, get_artifact),
+    Route("GET", ACTIONS + "/artifacts/{artifact_id}/{archive_format}", READ, download_artifact),
+)
