@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from bot.audit.events import Sealed
 from bot.audit.files import LOG
 from bot.audit.record import MAX_LINE_BYTES, NO_RECORD, VERSION, Record, holds_its_hash
+from bot.audit.text import one_line
 from sandbox.errors import BadInput
 
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -85,9 +86,9 @@ def _parse(line: bytes, number: int) -> Record:
         return Record.model_validate_json(line)
     except ValidationError as error:
         fault = error.errors(include_url=False)[0]
-        place = ".".join(map(str, fault["loc"])) or "the line"
+        detail = one_line(f"{'.'.join(map(str, fault['loc'])) or 'the line'}: {fault['msg']}")
         raise BadInput(
-            f"Record {number} is not in a format that this release knows ({place}: {fault['msg']}).",
+            f"Record {number} is not in a format that this release knows ({detail}).",
             "If a later release wrote the bundle, upgrade Glovebox.",
         ) from None
 

@@ -4,17 +4,67 @@ import argparse
 from collections.abc import Mapping
 from pathlib import Path
 
+from sandbox.errors import BadInput
+
+_BUNDLE = "a run's folder, the artifact's zip, or audit.jsonl"
+_EXITS = "Exits 0 if all agrees, 1 on a mismatch and 2 on input that cannot be read."
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    verify = commands.add_parser("verify", help="check that a bundle is what its run wrote")
-    verify.add_argument("bundle", type=Path, metavar="BUNDLE")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        description = f"{purpose[0].upper()}{purpose[1:]}. {_EXITS}"
+        return commands.add_parser(name, help=purpose, description=description)
+
+    verify = command("verify", "check that a bundle is what its run wrote, and a commit what it made")
+    verify.add_argument("bundle", type=Path, metavar="BUNDLE", help=_BUNDLE)
+    verify.add_argument("--head", metavar="HASH", help="the log's head, from the run's comment")
+    verify.add_argument("--repo", type=Path, metavar="DIR", help="a clone with the commit (default: .)")
+    verify.add_argument("--commit", metavar="REV", help="the commit to compare with the run")
     verify.set_defaults(handler=_verify)
+
+    show = command("show", "print a run's timeline, or a table of many runs")
+    show.add_argument("bundles", type=Path, nargs="+", metavar="BUNDLE", help=_BUNDLE)
+    show.add_argument("--type", action="append", default=[], help="only records of this type (repeatable)")
+    show.add_argument("--tool", action="append", default=[], help="only calls of this tool (repeatable)")
+    show.add_argument("--refused", action="store_true", help="only what a guard refused")
+    show.add_argument("--grep", default="", metavar="TEXT", help="only entries with this text, in any case")
+    show.add_argument("--full", action="store_true", help="print each entry's inputs and outputs whole")
+    show.add_argument("--table", action="store_true", help="print the table even for one bundle")
+    show.add_argument("--json", action="store_true", help="print the records, or the table, as a JSON array")
+    show.add_argument(
+        "--html", type=Path, metavar="FILE", help="write the run's page, made anew from the log"
+    )
+    show.set_defaults(handler=_show)
 
 
 def _verify(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
-    from bot.audit.bundle import open_verified
+    from bot.audit.check import check, parse_head
+    from bot.audit.commit import open_commit
 
-    with open_verified(args.bundle) as bundle:
-        print(f"Intact, unanchored: {bundle.verified.count} records, head {bundle.verified.head}")
-    return 0
+    head = None if args.head is None else parse_head(args.head)
+    if args.commit is None:
+        if args.repo:
+            raise BadInput("--repo was given without --commit.", "Name the commit to check, such as HEAD.")
+        return check(args.bundle, head, None)
+    with open_commit(args.repo or Path.cwd(), args.commit, environ) as commit:
+        return check(args.bundle, head, commit)
+
+
+def _show(args: argparse.Namespace, _environ: Mapping[str, str]) -> int:
+    from bot.audit.show import Filters, show_table, show_timeline, write_page
+
+    filters = Filters(tuple(args.type), tuple(args.tool), args.refused, args.grep)
+    table = args.table or len(args.bundles) > 1
+    if (table or args.html) and (args.full or filters != Filters()):
+        raise BadInput(
+            "Filters and --full apply to a timeline.", "Give one bundle, and no --html or --table."
+        )
+    if args.html:
+        if table or args.json:
+            raise BadInput("--html writes the page of one run.", "Give one bundle, and no --json or --table.")
+        return write_page(args.bundles[0], args.html)
+    if table:
+        return show_table(args.bundles, as_json=args.json)
+    return show_timeline(args.bundles[0], filters, full=args.full, as_json=args.json)

@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from bot.audit import events
 from bot.audit.chain import Chain, Mismatch, result_json
+from bot.audit.events import Sealed
 from bot.audit.files import LOG, NAMES, RESULT, Files
+from bot.audit.overview import Overview
 
 
 @dataclass(frozen=True)
@@ -15,41 +16,42 @@ class Verified:
 
     count: int
     head: str
-    seal: events.Sealed | None  # None: the run was killed
+    seal: Sealed | None  # None: the run was killed
     torn: bool
-    checked: tuple[str, ...]
-    started: events.RunStarted | None
-    patch: events.PatchTaken | None
-    verdict: events.VerdictReached | None
-    work_ends: int  # the last record that is not about publishing
-    anchors: dict[str, int]  # the record of each hash that was looked for and found
-
-
-_PUBLISHING = (events.GitHubWrite, events.Published, events.Noted, events.Sealed)
+    checked: tuple[str, ...]  # the files beside the log
+    run: Overview
+    places: dict[str, int]  # the record of each hash that was looked for and found
 
 
 def verify(files: Files, look_for: Collection[str] = ()) -> Verified:
-    """One pass in flat memory. Raises Mismatch."""
-    started = patch = verdict = None
-    work_ends, anchors = 0, {}
+    """One pass, in flat memory. Raises Mismatch."""
+    run, places = Overview(), {}
     with files.open(LOG) as stream:
         chain = Chain(stream)
         for record in chain:
-            match event := record.event:
-                case events.RunStarted():
-                    started = event
-                case events.PatchTaken():
-                    patch = event
-                case events.VerdictReached():
-                    verdict = event
-            if not isinstance(event, _PUBLISHING):
-                work_ends = record.seq
+            run.add(record)
             if record.hash in look_for:
-                anchors[record.hash] = record.seq
-    checked = _check_files(files, chain)
-    return Verified(
-        chain.count, chain.head, chain.seal, chain.torn, checked, started, patch, verdict, work_ends, anchors
-    )
+                places[record.hash] = record.seq
+    return Verified(chain.count, chain.head, chain.seal, chain.torn, _check_files(files, chain), run, places)
+
+
+def anchored_records(verified: Verified, hashes: Collection[str], source: str) -> int:
+    """How many records the best of `hashes`, which were looked for, vouches for. Raises Mismatch."""
+    place = max((verified.places.get(digest, 0) for digest in hashes), default=0)
+    if not place:
+        raise Mismatch(
+            f"No record has the hash that {source} gives: the log was rewritten or cut short, "
+            f"or is another run's. It ends at record {verified.count}, with {verified.head}."
+        )
+    if place == verified.count:
+        return place
+    # A commit's trailer is taken after the verdict, so only the publishing may follow it.
+    verdict, seal = verified.run.verdict, verified.seal
+    if not verdict or place < verified.run.work_ends:
+        raise Mismatch(f"Record {place + 1} and those after it were appended: {source} names record {place}.")
+    if seal and seal.outcome.publishable and (seal.outcome, seal.tree) != (verdict.outcome, verdict.tree):
+        raise Mismatch(f"Record {verified.count}, the seal, contradicts the verdict that {source} anchors.")
+    return place
 
 
 def _check_files(files: Files, chain: Chain) -> tuple[str, ...]:

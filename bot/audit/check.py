@@ -1,0 +1,81 @@
+"""`glovebox audit verify`: what is known about a bundle, and on whose word."""
+
+import re
+from pathlib import Path
+
+from bot.audit.chain import Mismatch
+from bot.audit.commit import Commit
+from bot.audit.files import LOG, NAMES, PATCH, Files, open_files
+from bot.audit.text import counted, one_line, say
+from bot.audit.verify import Verified, anchored_records, verify
+from sandbox.errors import BadInput
+
+
+def parse_head(typed: str) -> str:
+    """As pasted from a comment or a trailer."""
+    if not (found := re.fullmatch(r"(?:[\w-]+:\s*)?`?([0-9a-f]{64})`?", typed.strip().lower())):
+        raise BadInput(
+            "--head is not a SHA-256 hash of 64 hexadecimal digits.",
+            "Copy the whole hash from the run's comment or job summary.",
+        )
+    return found[1]
+
+
+def check(path: Path, head: str | None, commit: Commit | None) -> int:
+    anchors = {"--head": [head] if head else [], "the commit's trailer": commit.trailers if commit else []}
+    with open_files(path) as files:
+        try:
+            verified = verify(files, [digest for hashes in anchors.values() for digest in hashes])
+            source = next((source for source, hashes in anchors.items() if hashes), None)
+            anchored = anchored_records(verified, anchors[source], source) if source else 0
+            facts = {**_facts(verified, files), "Anchor": _anchor(verified, source, anchored)}
+            if commit:
+                facts["Commit"] = _match(commit, verified, files)
+        except Mismatch as mismatch:
+            say(f"MISMATCH. {mismatch}")
+            return 1
+    state = "intact" if verified.seal else "intact but unfinished"
+    reach = "unanchored" if not anchored else "anchored" if anchored == verified.count else "partly anchored"
+    say(f"The {'bundle' if verified.checked else 'log'} is {state}, and {reach}.", "")
+    say(*(f"  {name:<8} {one_line(text, 400)}" for name, text in facts.items()))
+    return 0
+
+
+def _facts(verified: Verified, files: Files) -> dict[str, str]:
+    run, seal = verified.run, verified.seal
+    facts = {"Run": f"{run.request}, at {run.began:%Y-%m-%d %H:%M:%S %Z}"}
+    if run.verdict:
+        facts["Verdict"] = f"{run.verdict.outcome}. {run.verdict.reason}"
+    if not seal:
+        torn = " Half a record follows the last." if verified.torn else ""
+        facts["Ending"] = f"no seal: the run was killed, or the log's end was cut off.{torn}"
+    elif not run.verdict or run.verdict.outcome != seal.outcome:
+        facts["Ending"] = f"{seal.outcome}. {seal.reason}"
+    facts["Log"] = f"{counted(verified.count, 'record')}, head {verified.head}"
+    facts["Files"] = f"{', '.join(verified.checked)} match the seal" if verified.checked else "none checked"
+    if unchecked := sorted({*files.names, *(NAMES if verified.checked else ())} - {LOG, *verified.checked}):
+        facts["Ignored"] = ", ".join(unchecked)
+    return facts
+
+
+def _anchor(verified: Verified, source: str | None, anchored: int) -> str:
+    if not source:
+        return "none, and anyone can compute a chain. Give --head the hash in the run's comment."
+    if anchored == verified.count:
+        return f"{source} vouches for every record."
+    return (
+        f"{source} vouches for records 1 to {anchored}, the verdict among them. "
+        "For the rest and the files, give --head the hash in the run's comment."
+    )
+
+
+def _match(commit: Commit, verified: Verified, files: Files) -> str:
+    patch, verdict = verified.run.patch, verified.run.verdict
+    if not (patch and patch.files and verdict and verdict.tree == patch.tree):
+        raise Mismatch(f"The run ended with no patch, so it did not make commit {commit.id[:12]}.")
+    found = commit.compare(patch, files.read(PATCH) if PATCH in verified.checked else None)
+    if found.differing:
+        lines = [f"The bundle is intact, but commit {commit.id[:12]} {found.account}, in:"]
+        lines += [f"  {one_line(path, 400)}" for path in found.differing]
+        raise Mismatch("\n".join([*lines, found.hint]).rstrip())
+    return f"{commit.id[:12]} {found.account}."

@@ -1,0 +1,59 @@
+"""The few facts about a run that every reader of its log wants, folded from the records in flat memory."""
+
+from datetime import datetime
+
+from bot.audit import events
+from bot.audit.record import Record
+
+_PUBLISHING = (events.GitHubWrite, events.Published, events.Noted, events.Sealed)
+
+
+class Overview:
+    """Of each kind of event, the last stands."""
+
+    def __init__(self) -> None:
+        self.began: datetime | None = None
+        self.seconds = 0.0
+        self.started: events.RunStarted | None = None
+        self.opened: events.WorkshopOpened | None = None
+        self.patch: events.PatchTaken | None = None
+        self.verdict: events.VerdictReached | None = None
+        self.model = ""
+        self.cost_usd = 0.0
+        self.calls = 0
+        self.refusals = 0  # of calls, and of files by the patch gate
+        self.work_ends = 0  # the last record that is not about publishing
+
+    def add(self, record: Record) -> None:
+        self.began = self.began or record.time
+        self.seconds = (record.time - self.began).total_seconds()
+        if not isinstance(record.event, _PUBLISHING):
+            self.work_ends = record.seq
+        match event := record.event:
+            case events.RunStarted():
+                self.started = event
+            case events.WorkshopOpened():
+                self.opened = event
+            case events.ModelReplied():
+                self.model = event.model
+                self.cost_usd += event.cost_usd
+            case events.ModelRetried():
+                self.cost_usd += event.cost_usd
+            case events.CallDecided():
+                self.calls += 1
+                self.refusals += not event.allowed
+            case events.PatchTaken():
+                self.patch = event
+                self.refusals += sum(finding.blocks for finding in event.findings)
+            case events.VerdictReached():
+                self.verdict = event
+
+    @property
+    def request(self) -> str:
+        """Who asked for what, and where."""
+        if not self.started:
+            return "an unknown request"
+        trigger = self.started.trigger
+        right = f" ({trigger.permission})" if trigger.permission else ""
+        place = (trigger.repository or "") + (f"#{trigger.number}" if trigger.number else "")
+        return f"{trigger.command} by {trigger.actor}{right}{place and ' on '}{place}, from {trigger.event}"

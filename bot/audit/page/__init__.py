@@ -1,0 +1,104 @@
+"""report.html: one file that works offline. All that comes from the run stays text: no Markdown, no links."""
+
+import base64
+import hashlib
+from collections.abc import Iterable
+from importlib.resources import files
+
+from bot.audit import events
+from bot.audit.overview import Overview
+from bot.audit.page.diff import split_diff
+from bot.audit.page.table import tables_of
+from bot.audit.record import Record
+from bot.audit.text import counted, one_line, revealed
+from bot.audit.timeline import STAGES, timeline
+from bot.outcome import Outcome
+
+# What the timeline shows until the reader asks for everything.
+_GROUPS = {"call_decided": "call"} | dict.fromkeys(
+    ("command_ran", "restarted", "cut_short", "patch_taken", "tests_ran", "verdict_reached", "published"),
+    "milestone",
+)
+
+
+def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | None) -> str:
+    """`ending` is None for a run that was killed."""
+    import jinja2  # here, since every run imports this module long before it ends
+    from markupsafe import Markup
+
+    log, run = list(records), Overview()
+    for record in log:
+        run.add(record)
+    history = [record.event for record in log]
+    turns = [event for event in history if isinstance(event, events.ModelReplied)]
+    changed, cut = split_diff(diff)
+    style, script = _asset("page.css"), _asset("page.js")
+
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_shown)
+    environment.filters |= {"clock": _clock, "counted": counted, "one_line": one_line}
+    return environment.from_string(_asset("page.html")).render(
+        # Should escaping ever fail, the browser still runs and loads nothing but these two.
+        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
+        f"style-src {_allow(style)}; script-src {_allow(script)}",
+        style=Markup(style),
+        script=Markup(script),
+        ending=ending,
+        outcome=ending.outcome if ending else "unfinished",
+        tone=_tone(ending),
+        run=run,
+        prose=_prose(run, history),
+        facts=_facts(run, ending),
+        tables=tables_of(history),
+        stages=STAGES,
+        files=changed,
+        cut=cut,
+        entries=timeline(log),
+        groups=_GROUPS,
+        turns=turns,
+        dearest=max((turn.cost_usd for turn in turns), default=0),
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _allow(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _shown(value: object) -> object:
+    is_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return revealed(str(value).replace("\r\n", "\n")) if is_text else value
+
+
+def _clock(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(max(0, round(seconds)), 60))
+
+
+def _tone(ending: events.Sealed | None) -> str:
+    if not ending:
+        return ""
+    outcome = ending.outcome
+    return "good" if outcome.passed else "bad" if outcome.failed or outcome is Outcome.ERROR else ""
+
+
+def _prose(run: Overview, history: list[events.Event]) -> list[tuple[str, str]]:
+    findings = run.patch.findings if run.patch else []
+    notes = dict.fromkeys(event.text for event in history if isinstance(event, events.Noted))
+    return [
+        ("Task", run.started.task if run.started else ""),
+        ("The model's question", run.verdict.question if run.verdict else ""),
+        ("The model's own account", run.verdict.summary if run.verdict else ""),
+        ("Patch gate", "\n".join(f"{it.path or 'The patch'}: {it.reason} ({it.rule})" for it in findings)),
+        ("Notes", "\n".join(notes)),
+    ]
+
+
+def _facts(run: Overview, ending: events.Sealed | None) -> list[tuple[str, str | None]]:
+    facts: list[tuple[str, str | None]] = [("Model", run.model)]
+    if opened := run.opened:
+        facts += [("Sandbox", opened.backend), ("Image", opened.image), ("Base commit", opened.base_commit)]
+    if ending:
+        facts += [("Tree", ending.tree), ("Commit", ending.commit), ("Pull request", ending.pull_request_url)]
+    return facts

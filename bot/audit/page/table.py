@@ -1,0 +1,52 @@
+"""The test runs behind the verdict, side by side."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bot.audit import events
+from bot.audit.timeline import STAGES
+
+_MAX_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    results: tuple[str, ...]  # by stage; empty where the test did not run
+
+
+@dataclass(frozen=True)
+class Table:
+    command: str
+    runs: tuple[events.TestsRan, ...]
+    notable: list[Row]
+    steady: list[Row]  # passed, or were skipped, before the patch and with it
+    left_off: int
+
+
+def tables_of(history: Iterable[events.Event]) -> list[Table]:
+    """One for each test command. An earlier attempt's runs are in the timeline only."""
+    runs: list[events.TestsRan] = []
+    tree = None
+    for event in history:
+        if isinstance(event, events.WorkshopOpened):
+            runs = []
+        elif isinstance(event, events.PatchTaken) and event.tree != tree:
+            runs, tree = [run for run in runs if run.stage == "before"], event.tree
+        elif isinstance(event, events.TestsRan):
+            runs.append(event)
+    runs.sort(key=lambda run: list(STAGES).index(run.stage))
+    commands = dict.fromkeys(run.command for run in runs)
+    return [_table(command, tuple(run for run in runs if run.command == command)) for command in commands]
+
+
+def _table(command: str, runs: tuple[events.TestsRan, ...]) -> Table:
+    notable: list[Row] = []
+    steady: list[Row] = []
+    whole = [run.tests for run in runs if run.tests is not None and run.stage in ("before", "with_fix")]
+    for name in sorted({name for run in runs for name in run.tests or ()}):
+        row = Row(name, tuple((run.tests or {}).get(name, "") for run in runs))
+        same = set(row.results) - {""} in ({"passed"}, {"skipped"}) and all(name in run for run in whole)
+        (steady if same else notable).append(row)
+    left_off = max(0, len(notable) - _MAX_ROWS) + max(0, len(steady) - _MAX_ROWS)
+    return Table(command, runs, notable[:_MAX_ROWS], steady[:_MAX_ROWS], left_off)

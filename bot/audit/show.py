@@ -1,0 +1,181 @@
+"""`glovebox audit show`: one run as a timeline or a page, or many as a table."""
+
+import json
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC
+from pathlib import Path
+from typing import Any, get_args
+
+from bot.audit import events
+from bot.audit.chain import Chain, Mismatch
+from bot.audit.files import LOG, NAMES, PATCH, open_files
+from bot.audit.page import render_page
+from bot.audit.record import Record
+from bot.audit.text import counted, one_line, printable, say
+from bot.audit.timeline import Entry, timeline
+from bot.audit.verify import verify
+from sandbox.errors import BadInput
+
+_EXIT_CODES = {"intact": 0, "unfinished": 0, "altered": 1, "unreadable": 2}
+_COLUMNS = ("began", "outcome", "actor", "cost_usd", "calls", "refusals", "log", "bundle")
+
+
+@dataclass(frozen=True)
+class Filters:
+    """An entry must pass each filter that is given."""
+
+    types: Sequence[str] = ()
+    tools: Sequence[str] = ()
+    refused: bool = False
+    grep: str = ""
+
+    def __post_init__(self) -> None:
+        known = [event.model_fields["type"].default for event in get_args(events.Event)]
+        if unknown := set(self.types) - set(known):
+            raise BadInput(f"No record has the type {min(unknown)!r}.", f"Use one of {', '.join(known)}.")
+
+    def keep(self, entry: Entry) -> bool:
+        first = entry.records[0].event
+        return (
+            (not self.types or any(record.event.type in self.types for record in entry.records))
+            and (not self.tools or (isinstance(first, events.CallDecided) and first.tool in self.tools))
+            and (not self.refused or entry.account.mark == "refused")
+            and (not self.grep or entry.mentions(self.grep))
+        )
+
+
+def show_timeline(path: Path, filters: Filters, *, full: bool, as_json: bool) -> int:
+    """An altered bundle is shown up to its first bad record, for that is when it is most wanted."""
+    with open_files(path) as files:
+        try:
+            verified, fault = verify(files), None
+        except Mismatch as mismatch:
+            verified, fault = None, mismatch
+        if verified and not as_json:
+            run = verified.run
+            totals = f"{counted(run.calls, 'call')}, {counted(run.refusals, 'refusal')}, ${run.cost_usd:.2f}"
+            outcome = verified.seal.outcome if verified.seal else "unfinished"
+            say(f"Run: {one_line(run.request)}", f"Outcome: {outcome} ({totals}, {run.seconds:.0f} s)", "")
+        with files.open(LOG) as stream:
+            entries = filter(filters.keep, timeline(_while_intact(Chain(stream))))
+            if as_json:
+                _print_json(_records(entries, filters.types))
+            else:
+                _print_entries(entries, full)
+    if fault:
+        print(printable(f"MISMATCH. {fault}"), file=sys.stderr)
+    return int(bool(fault))
+
+
+def _while_intact(chain: Chain) -> Iterator[Record]:
+    with suppress(Mismatch):
+        yield from chain
+
+
+def _records(entries: Iterable[Entry], types: Sequence[str]) -> Iterator[dict[str, Any]]:
+    for entry in entries:
+        for record in entry.records:
+            if not types or record.event.type in types:
+                yield record.model_dump(mode="json")
+
+
+def _print_entries(entries: Iterable[Entry], full: bool) -> None:
+    for entry in entries:
+        record, told = entry.records[0], entry.account
+        tags = ", ".join(filter(None, (told.status, *entry.flags)))
+        sign = "!" if told.mark == "refused" else " "
+        line = f"{one_line(told.label, 24):<12} {one_line(told.line, 100)}  {tags and f'[{one_line(tags)}]'}"
+        say(f"{record.seq:>5} {record.time:%H:%M:%S} {sign} {line}".rstrip())
+        for heading, body in told.parts if full else ():
+            # The bar keeps a line of output from passing for an entry.
+            say(f"{'':17}{one_line(heading)}", textwrap.indent(printable(body.rstrip()), f"{'':17}| ", bool))
+
+
+def _print_json(items: Iterable[dict[str, Any]]) -> None:
+    """One array, an item a line, in ASCII. `##[` would command a GitHub runner even inside a string."""
+    separator = ""
+    print("[", end="")
+    for item in items:
+        print(separator, json.dumps(item).replace("##[", "##\\u005b"), sep="\n", end="")
+        separator = ","
+    print("\n]")
+
+
+def write_page(path: Path, target: Path) -> int:
+    folder = path if path.is_dir() else path.parent
+    if target.resolve() in {
+        path.resolve(),
+        *((folder / name).resolve() for name in NAMES if (folder / LOG).exists()),
+    }:
+        raise BadInput(f"{target} is part of the bundle.", "Give --html another file.")
+    with open_files(path) as files:
+        try:
+            verified = verify(files)
+        except Mismatch as mismatch:
+            say(f"MISMATCH. {mismatch}", "No page was written.")
+            return 1
+        with files.open(LOG) as stream:
+            diff = files.read(PATCH) if PATCH in verified.checked else b""
+            page = render_page(Chain(stream), diff, verified.seal)
+    try:
+        target.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise BadInput(
+            f"{target} cannot be written: {error.strerror}.", "Give --html another file."
+        ) from None
+    say(f"Wrote {target}")
+    return 0
+
+
+def show_table(paths: Sequence[Path], *, as_json: bool) -> int:
+    rows = [_summary(path) for path in paths]
+    if as_json:
+        _print_json(rows)
+    else:
+        _print_table(rows)
+    return max(_EXIT_CODES[row["log"]] for row in rows)
+
+
+def _summary(path: Path) -> dict[str, Any]:
+    row = dict.fromkeys((*_COLUMNS, "audit_head", "fault")) | {"bundle": str(path)}
+    try:
+        with open_files(path) as files:
+            verified = verify(files)
+    except Mismatch as mismatch:
+        return row | {"log": "altered", "fault": str(mismatch)}
+    except BadInput as problem:
+        return row | {"log": "unreadable", "fault": problem.what}
+    run = verified.run
+    return {
+        **row,
+        "began": run.began and f"{run.began.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "outcome": verified.seal and verified.seal.outcome,
+        "actor": run.started and run.started.trigger.actor,
+        "cost_usd": round(run.cost_usd, 6),
+        "calls": run.calls,
+        "refusals": run.refusals,
+        "log": "intact" if verified.seal else "unfinished",
+        "audit_head": verified.head,
+    }
+
+
+def _print_table(rows: list[dict[str, Any]]) -> None:
+    def cell(value: object) -> str:
+        return f"{value:.2f}" if isinstance(value, float) else one_line("-" if value is None else str(value))
+
+    sums = {name: sum(row[name] or 0 for row in rows) for name in ("cost_usd", "calls", "refusals")}
+    total = {"began": counted(len(rows), "bundle"), **sums}
+    table = [list(_COLUMNS), *([cell(row.get(name, "")) for name in _COLUMNS] for row in (*rows, total))]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for line in table:
+        cells = zip(_COLUMNS, line, widths, strict=True)
+        say(
+            "  ".join(f"{text:{'>' if name in sums else '<'}{width}}" for name, text, width in cells).rstrip()
+        )
+    for row in rows:
+        if row["fault"]:
+            say(one_line(f"{row['bundle']}: {row['fault']}", 400))
