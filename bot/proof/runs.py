@@ -27,6 +27,7 @@ class Case:
     detail: str = ""
     file: str | None = None  # relative to the workspace, where the report gives it
     group: bool = False  # a file or folder that failed to load or was skipped, in place of its tests
+    opaque: bool = False  # a group whose tests do not carry its name
 
     @property
     def passed(self) -> bool:
@@ -55,10 +56,10 @@ class Run:
     def crash(self) -> str:
         """How the runner failed to finish, or "" if it finished."""
         if self.fault or self.status is None:
-            return self.fault or "timed out"
+            return self.fault or "times out"
         # Some runners exit with the number of failures.
         if self.status >= _FIRST_SIGNAL_STATUS and self.cases and self.status != len(self.failures):
-            return f"crashed (exit status {self.status})"
+            return f"crashes (exit status {self.status})"
         return ""
 
     @cached_property

@@ -1,15 +1,165 @@
 """The verdict: a pure function of the runs and of what the patch does to the tests."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from bot.outcome import Outcome
+from bot.proof.compare import Comparison, compare
+from bot.proof.edits import Edits, same_test
+from bot.proof.runs import Trial
+from bot.proof.wording import count, describe_failure
+
+Names = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Proof:
+    """Every name and sentence here may hold the model's words or the sandbox's."""
+
     outcome: Outcome
     reason: str
+    trials: tuple[Trial, ...] = ()
+    changes_tests: bool = False
+    shown: Names = ()  # tests that fail without the fix and pass with it
+    weakly_shown: Names = ()  # tests that could not even run without it
+    broken: Names = ()
+    already_failing: Names = ()
+    offline: Names = ()  # already failing, for want of a network
+    flaky: Names = ()
+    removed: Names = ()
+    skipped: Names = ()
+    edited: Names = ()
+    setup: Names = ()  # files that configure the tests
+    caveats: tuple[str, ...] = ()  # sentences that `reason` leaves out
+    excerpt: str = ""  # what the runner said of the first new failure
+    failures: tuple[str, ...] = ()  # all of them, for the model
 
     def feedback(self) -> str:
         """What failed, for the model's next try."""
-        return self.reason
+        opening = f"Glovebox tested your patch on a fresh copy of the repository. {self.reason}"
+        fresh = (
+            "The copy holds only the patch: no file that git ignores, nothing outside the repository, "
+            "and nothing that you installed or left running. Mend the cause; do not remove or skip tests."
+        )
+        lists = (("Removed", self.removed), ("Newly skipped", self.skipped))
+        named = [f"{title}: {', '.join(names[:20])}" for title, names in lists if names]
+        return "\n\n".join([opening, *self.failures, *named, *self.caveats, fresh])
+
+
+def judge(
+    trials: Sequence[Trial], edits: Edits, uninstalled: Sequence[str] = (), stale_code: Sequence[str] = ()
+) -> Proof:
+    """Each command is judged alone. Any failure or doubt decides; one command is enough to show the fix."""
+    if not trials:
+        reason = "No test was run, as `test-command` is not set."
+        return Proof(Outcome.UNTESTED, reason, removed=edits.removed, edited=edits.edited, setup=edits.setup)
+    found = [(trial, compare(trial, edits)) for trial in trials]
+    proof = _gather(found, edits)
+    subjects = {
+        trial.command: f"`{trial.command}`" if len(trials) > 1 else "The test command" for trial in trials
+    }
+    failures = [f"With the patch, {_lower(subjects[t.command])} {c.failure}." for t, c in found if c.failure]
+    if proof.broken:
+        failures.insert(
+            0, f"{count(len(proof.broken), 'test newly fails', 'tests newly fail')} with the patch."
+        )
+    doubts = [
+        *_lost_tests(proof),
+        *(f"With the patch, {_lower(subjects[t.command])} {c.doubt}." for t, c in found if c.doubt),
+        *(
+            f"The patch changes `{path}`, but the tests ran with the old dependencies."
+            for path in uninstalled
+        ),
+        *stale_code,
+    ]
+    stuck = [t for t, c in found if c.already_failing and not (c.shown or c.weakly_shown or c.doubt)]
+    if not failures:
+        doubts += [f"{subjects[t.command]} was failing before, and no test shows the fix." for t in stuck]
+    caveats = [
+        f"{subjects[trial.command]} wrote no test report, so it was judged by its exit status alone."
+        for trial in trials
+        if all(run.cases is None and not run.crash for run in (trial.before, trial.with_fix))
+    ]
+    if failures or doubts:
+        outcome = Outcome.TESTS_FAILED if failures else Outcome.INCONCLUSIVE
+        reason, *rest = *failures, *doubts
+        return replace(proof, outcome=outcome, reason=reason, caveats=(*rest, *caveats))
+    outcome = Outcome.PROVEN if proof.shown or proof.weakly_shown else Outcome.TESTS_PASSED
+    return replace(proof, outcome=outcome, reason=_success(proof), caveats=tuple(caveats))
+
+
+def _lower(subject: str) -> str:
+    return subject[0].lower() + subject[1:]
+
+
+def _unique(groups: Iterable[Iterable[str]]) -> Names:
+    return tuple(dict.fromkeys(chain.from_iterable(groups)))
+
+
+def _gather(found: Sequence[tuple[Trial, Comparison]], edits: Edits) -> Proof:
+    """All the names, under an outcome that is yet to be decided."""
+    trials = tuple(trial for trial, _ in found)
+    each = [comparison for _, comparison in found]
+    reported = _unique(run.tests for trial in trials for run in (trial.before, trial.with_fix))
+    files = {case.file for trial in trials for case in trial.before.tests.values()}
+
+    def unreported(declared: Iterable[str]) -> list[str]:
+        """The patch's text is heard only on tests of which the reports say nothing."""
+        return [
+            name
+            for name in declared
+            if name not in files and not any(same_test(other, name) for other in reported)
+        ]
+
+    offline = _unique((name for name in c.already_failing if c.run.tests[name].wants_network) for c in each)
+    excerpts = [c.run.tests[name].detail for c in each for name in c.broken]
+    excerpts += [c.run.output for c in each if c.failure]
+    # A skip that is new outside any one test shows in the report, where there is one.
+    skipped = [name for name in unreported(edits.skipped) if "::" in name or not reported]
+    return Proof(
+        outcome=Outcome.INCONCLUSIVE,
+        reason="",
+        trials=trials,
+        changes_tests=bool(edits.changed),
+        shown=_unique(c.shown for c in each),
+        weakly_shown=_unique(c.weakly_shown for c in each),
+        broken=_unique(c.broken for c in each),
+        already_failing=_unique((name for name in c.already_failing if name not in offline) for c in each),
+        offline=offline,
+        flaky=_unique(c.flaky for c in each),
+        removed=_unique([*(c.removed for c in each), unreported(edits.removed)]),
+        skipped=_unique([*(c.skipped for c in each), skipped]),
+        edited=_unique([edits.edited, *(c.renamed for c in each)]),
+        setup=edits.setup,
+        excerpt=next(filter(None, excerpts), ""),
+        failures=tuple(
+            describe_failure(t.command, c.run, c.broken) for t, c in found if c.broken or c.failure
+        ),
+    )
+
+
+def _lost_tests(proof: Proof) -> list[str]:
+    removed = count(len(proof.removed), "existing test was", "existing tests were")
+    skipped = count(len(proof.skipped), "existing test is", "existing tests are")
+    return [f"{removed} removed or renamed."] * bool(proof.removed) + [f"{skipped} now skipped."] * bool(
+        proof.skipped
+    )
+
+
+def _success(proof: Proof) -> str:
+    commands = {trial.command for trial in proof.trials}
+    tests = [name for name in proof.shown if name not in commands]
+    old = len(proof.already_failing) + len(proof.offline)
+    rest = f" {count(old, 'other test fails', 'other tests fail')} as before." if old else ""
+    if tests:
+        verbs = ("fails", "passes") if len(tests) == 1 else ("fail", "pass")
+        return f"{count(len(tests), 'test')} {verbs[0]} without the fix and {verbs[1]} with it.{rest}"
+    if proof.weakly_shown:
+        passing = count(len(proof.weakly_shown), "test passes", "tests pass")
+        return f"{passing} with the fix and could not even run without it, which is weaker evidence.{rest}"
+    if proof.shown:
+        return f"`{proof.shown[0]}` fails without the fix and passes with it.{rest}"
+    if proof.flaky:
+        return "The tests pass with the patch, some in only one of two runs, and none shows the fix."
+    return "Every test passes with the patch, but none was seen to fail without it."
