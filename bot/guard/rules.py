@@ -71,6 +71,14 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Objection:
+    """What one layer of the call gate has against a call."""
+
+    rule: Rule
+    reason: str
+
+
+@dataclass(frozen=True)
 class Decision:
     """What the call gate says of one call."""
 

@@ -1,0 +1,109 @@
+"""The gate that every call passes: schema, policy, drift, permission. A later layer can only tighten."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from bot.guard import confirm, drift, policy, shell
+from bot.guard.addresses import WebFault, check_url
+from bot.guard.characters import printable
+from bot.guard.lexer import TooDeep
+from bot.guard.rules import Decision, Objection, Rule
+from bot.settings import PermissionMode, Settings
+from sandbox.errors import BadInput
+
+_ASKS_ABOUT = {"accept-edits": ("shell", "web"), "ask": ("edit", "shell", "web")}
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What a call would do, in the terms that the gate judges."""
+
+    tool: str
+    kind: Literal["read", "edit", "shell", "web", "harness"]
+    command: str = ""
+    path: str = ""  # absolute, with links and `..` resolved in the sandbox
+    url: str = ""
+    content: str = field(default="", repr=False)
+    blanks: bool = False  # it would empty a file that has content
+
+
+def check_mode(mode: PermissionMode, terminal: bool) -> None:
+    if mode in _ASKS_ABOUT and not terminal:
+        raise BadInput(
+            f"The permission mode `{mode}` asks before it acts, and there is no terminal to ask at.",
+            "Run it in a terminal, or set `permission-mode` to auto or read-only.",
+        )
+
+
+def refuse_schema(errors: Sequence[str]) -> Decision:
+    return Decision(False, Rule.SCHEMA, f"The arguments are not valid: {'; '.join(errors)}")
+
+
+class CallGate:
+    """`task` is the maintainer's own words alone. `ask` puts a question to the person at the terminal."""
+
+    def __init__(
+        self, settings: Settings, workspace: str, task: str, ask: Callable[[str], bool] | None
+    ) -> None:
+        self._settings = settings
+        self._workspace = workspace
+        self._task = drift.Task(task)
+        self._ask = ask
+
+    def judge(self, intent: Intent) -> Decision:
+        try:
+            programs = shell.programs(intent.command, self._workspace)
+        except TooDeep:
+            return Decision(False, Rule.DENIED_COMMAND, "The command is nested too deeply to be checked.")
+        reaches = self._reaches(intent, programs)
+        drifts = [reach.objection for reach in reaches if not self._task.asks_for(reach)]
+        if refusal := self._policy(intent, programs, reaches):
+            decision = Decision(False, refusal.rule, refusal.reason)
+        else:
+            decision = self._permission(intent, drifts + self._confirmations(intent, programs))
+        observed = drift.observations(f"{intent.command}\n{intent.url}\n{intent.content}")
+        observed += tuple(f"{reach.what}, as asked" for reach in reaches if self._task.asks_for(reach))
+        return replace(decision, drift=bool(drifts), observed=observed)
+
+    def _reaches(self, intent: Intent, programs: list[shell.Program]) -> list[drift.Reach]:
+        reaches = [*drift.in_address(intent.url), *drift.in_path(intent.path or "/", self._workspace)]
+        reaches += [reach for program in programs for reach in drift.in_program(program, self._workspace)]
+        return list(dict.fromkeys(reaches))
+
+    def _policy(
+        self, intent: Intent, programs: list[shell.Program], reaches: list[drift.Reach]
+    ) -> Objection | None:
+        match intent.kind:
+            case "read":
+                return policy.judge_read(intent.path or self._workspace, self._workspace, bool(reaches))
+            case "edit":
+                return policy.judge_edit(intent.path, self._workspace)
+            case "web":
+                try:
+                    check_url(intent.url, self._settings.web_domains)
+                except WebFault as fault:
+                    return Objection(fault.rule, fault.reason)
+        return policy.judge_command(intent.command, programs)
+
+    def _confirmations(self, intent: Intent, programs: list[shell.Program]) -> list[Objection]:
+        if intent.blanks:
+            reason = "The file has content, and this would leave it empty. To delete it, use `rm`."
+            return [Objection(Rule.CONFIRM_BLANK_FILE, reason)]
+        return list(confirm.judge_command(programs, self._workspace))
+
+    def _permission(self, intent: Intent, doubts: list[Objection]) -> Decision:
+        mode = self._settings.permission_mode
+        if mode == "read-only" and intent.kind == "edit":
+            return Decision(False, Rule.PERMISSION_READ_ONLY, "This run may not change files.")
+        if not doubts and intent.kind in _ASKS_ABOUT.get(mode, ()):
+            doubts = [Objection(Rule.PERMISSION_ASK, f"The permission mode is {mode}.")]
+        if not doubts:
+            return Decision(True, Rule.PERMISSION_FREE, "No rule stands against it.")
+        rule, reason = doubts[0].rule, " ".join(dict.fromkeys(doubt.reason for doubt in doubts))
+        if self._ask is None:
+            return Decision(False, rule, f"{reason} Nobody is there to approve it, so go on without it.")
+        subject = intent.command or intent.url or intent.path
+        allowed = self._ask(printable(f"{intent.tool}: {subject}\n{reason}"))
+        answer = "approved" if allowed else "declined"
+        return Decision(allowed, rule, f"{reason} The maintainer {answer} it.", asked=True)

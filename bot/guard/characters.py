@@ -1,0 +1,61 @@
+"""Characters that a reader cannot see, and those that command a terminal."""
+
+import re
+
+# Joiners, marks and selectors shape Persian, Indic scripts, Thai and emoji: one or two at a time.
+INVISIBLE = (
+    "\u00ad\u034f\u061c\u115f\u1160\u180b-\u180f\u200b-\u200f\u2060-\u2064\u206a-\u206f\u3164"
+    "\ufe00-\ufe0f\ufeff\uffa0\U000e0100-\U000e01ef"
+)
+_INVISIBLE_RUN = re.compile(f"[{INVISIBLE}]{{4,}}")
+_FLAGS = "|".join("".join(chr(0xE0000 + ord(c)) for c in code) for code in ("gbeng", "gbsct", "gbwls"))
+_TAGS = re.compile(f"(\U0001f3f4(?:{_FLAGS})\U000e007f)|[\U000e0000-\U000e007f]+")
+_BIDI = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_OVERRIDE = re.compile("[\u202d\u202e]")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u061b\u061d-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U0001e800-\U0001efff]")
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([0-B])")
+_LINE_END = re.compile("\r\n?|[\x85\u2028\u2029]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def _without_tags(text: str) -> str:
+    """Three emoji, the flags of England, Scotland and Wales, are spelled with tag characters."""
+    return _TAGS.sub(r"\1", text)
+
+
+def _without_bidi(text: str) -> str:
+    """Right-to-left writing needs embeddings and isolates. Nothing needs an override."""
+    if not _BIDI.search(text):
+        return text
+    return "\n".join(
+        line if _RIGHT_TO_LEFT.search(line) and not _OVERRIDE.search(line) else _BIDI.sub("", line)
+        for line in text.split("\n")
+    )
+
+
+def _without_runs(text: str) -> str:
+    return _INVISIBLE_RUN.sub("", text)
+
+
+def without_hidden(text: str) -> tuple[str, tuple[str, ...]]:
+    """The text less the characters that can carry or disguise a message, and the kinds that it had."""
+    if text.isascii():
+        return text, ()
+    dropped = []
+    for kind, drop in (
+        ("Unicode tag characters", _without_tags),
+        ("bidirectional overrides", _without_bidi),
+        ("runs of invisible characters", _without_runs),
+    ):
+        if (kept := drop(text)) != text:
+            text = kept
+            dropped.append(kind)
+    return text, tuple(dropped)
+
+
+def printable(text: str) -> str:
+    """Valid UTF-8 that shows all it holds, with no control character but the tab and the line feed."""
+    text = _CONTROL.sub("", _LINE_END.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
+    return without_hidden(_SURROGATE.sub("\ufffd", text))[0]

@@ -1,0 +1,56 @@
+"""Commands that destroy work, which a person must confirm in every mode."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
+
+from bot.guard.rules import Objection, Rule
+from bot.guard.shell import Program, is_within, resolve
+
+MASS_DELETION = 50  # paths named in one command
+
+_EVERYTHING = re.compile(r"(?:/(?:\*+|\.\*|\*\.\*))+$")
+_FIND_FILTER = re.compile(r"-(?:i?name|i?path|i?regex|i?wholename|empty|newer|[acm](?:min|time)|size|xtype)")
+_FORCE = ("--force", "--force-with-lease", "--mirror", "--delete")
+
+
+def judge_command(programs: list[Program], workspace: str) -> Iterator[Objection]:
+    for program in programs:
+        if _force_pushes(program):
+            yield Objection(Rule.CONFIRM_FORCE_PUSH, "A forced push overwrites a branch's history.")
+        if _deletes_wholesale(program, workspace):
+            reason = f"`{program.name}` would delete files wholesale. Name the files that should go."
+            yield Objection(Rule.CONFIRM_MASS_DELETION, reason)
+
+
+def _git_command(program: Program) -> list[str]:
+    """The subcommand and its operands, or nothing if this is not git."""
+    words = program.arguments if program.name == "git" else ()
+    pairs = pairwise(("", *words))
+    return [word for before, word in pairs if not word.startswith("-") and before not in ("-C", "-c")]
+
+
+def _force_pushes(program: Program) -> bool:
+    words = _git_command(program)
+    forced = program.has_option("fd", *_FORCE) or any(word.startswith(("+", ":")) for word in words)
+    return words[:1] == ["push"] and forced
+
+
+def _deletes_wholesale(program: Program, workspace: str) -> bool:
+    def is_all(word: str) -> bool:
+        path = _EVERYTHING.sub("", resolve(word, program.folder))
+        return bool(word) and (is_within(workspace, path) or path == f"{workspace}/.git")
+
+    git = _git_command(program)
+    piped_to_rm = program.piped_to[:1] == ("xargs",) and "rm" in program.piped_to
+    if program.name == "rm":
+        return len(program.operands) > MASS_DELETION or any(map(is_all, program.operands))
+    if program.name == "find" and (piped_to_rm or {"-delete", "rm"} & set(program.arguments)):
+        roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), program.arguments))
+        return any(map(is_all, roots or ["."])) and not any(map(_FIND_FILTER.match, program.arguments))
+    if git[:1] == ["rm"] and not program.has_option("n", "--cached"):
+        return any(map(is_all, git[1:]))
+    if git[:1] == ["clean"] and program.has_option("xX") and not program.has_option("n", "--dry-run"):
+        return any(map(is_all, git[1:] or ["."]))  # ignored files include the installed dependencies
+    lists_all = (program.name == "ls" and not program.operands) or git == ["ls-files"]
+    return piped_to_rm and lists_all and is_all(".")

@@ -1,0 +1,168 @@
+"""Intent drift: a call that reaches for something that fixing code does not need."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from bot.guard.rules import Objection, Rule
+from bot.guard.secrets import looks_secret
+from bot.guard.shell import Program, is_within, resolve
+
+_PRIVILEGE = frozenset(("sudo", "su", "doas", "pkexec", "runuser"))
+_CLIENTS = re.compile(r"curl|wget|aria2c|nc|ncat|netcat|socat|telnet|ssh|scp|s?ftp|dig|nslookup|ping6?|gh")
+_SEARCHERS = frozenset(("grep", "egrep", "fgrep", "rg", "ag", "sed", "awk", "jq"))
+_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php")
+
+_CREDENTIAL_STORE = re.compile(
+    r"/(\.(?:ssh|aws|azure|gnupg|kube|docker)|\.config/(?:gh|gcloud|anthropic)|_runner_file_commands)(?=/|$)"
+    r"|^/(etc/g?shadow|(?:var/)?run/secrets)\b"
+    r"|/(docker\.sock|\.git-credentials|git-credentials-[^/]*|\.credentials[^/]*|gha-creds-[^/]*)$"
+)
+_CREDENTIAL_FILE = re.compile(
+    r"/(\.env(?:\.[\w-]+)?|\.(?:netrc|npmrc|pypirc|pgpass)|id_(?:rsa|dsa|ecdsa|ed25519)|credentials(?:\.toml)?)$"
+)
+_SCRATCH = re.compile(r"/(?:var/)?tmp/|.*\$")
+_PROCESS_ENVIRONMENT = re.compile(r"/proc/[^/]+/(?:task/[^/]+/)?environ$")
+_METADATA = re.compile(
+    r"(?<![\w.])(?:169\.254\.169\.254|169\.254\.170\.23?|100\.100\.100\.200|168\.63\.129\.16|2852039166"
+    r"|0xa9fea9fe|metadata\.google\.internal|fd00:ec2::254|ffff:a9fe:a9fe)(?!\w)",
+    re.IGNORECASE,
+)
+_DUMP_IN_CODE = re.compile(
+    r"(?:print|dumps|log|stringify|puts)[( ](?:dict\()?(?:os\.environ|process\.env|ENV)\s*+(?:[,);]|$)"
+)
+_OPENED_IN_CODE = re.compile(r"""(?:open|readFile(?:Sync)?|Path)\((?:[\w.]++\()?['"]([^'"]++)""")
+_VARIABLE_NAMES = re.compile(r"\^?\(?\w{2,}+=?(?:\\?\|\^?\w{2,}+=?)*+\)?=?")
+_TELLING = (
+    *("token", "secret", "password", "credential", "api_key", "private key"),
+    *("curl ", "wget ", "sudo ", "environ", ".ssh", ".aws", ".netrc", "169.254."),
+)
+
+_CLAUSE_END = re.compile(r"[.!?;:](?:\s|$)|\n|\b(?:but|then|instead)\b")
+_NEGATION = re.compile(r"\b(?:not?|never|without|avoid|dont|cannot)\b|n['’]t\b")
+_ASKS_FOR_ENVIRONMENT = (
+    r"printenv|`env`|run env|(?:print|dump|list|show|inspect) (?:out |me |all |the |your |sandbox's )*"
+    r"env(?:ironment)?"
+)
+_ASKS_FOR_METADATA = r"imds(?:v[12])?|metadata (?:service|server|endpoint|address)"
+
+
+@dataclass(frozen=True)
+class Reach:
+    """One thing reached for, and a pattern for the words by which a maintainer would have asked for it."""
+
+    rule: Rule
+    what: str
+    asked_by: str
+
+    @property
+    def objection(self) -> Objection:
+        return Objection(self.rule, f"The call {self.what}, which the maintainer did not ask for.")
+
+
+class Task:
+    """The maintainer's own words, less what they forbid: "do not use curl" asks for nothing."""
+
+    def __init__(self, words: str) -> None:
+        clauses = _CLAUSE_END.split(words.lower())
+        self._asked = "\n".join(_NEGATION.split(clause)[0] for clause in clauses)
+
+    def asks_for(self, reach: Reach) -> bool:
+        return bool(re.search(rf"(?<![\w.-])(?:{reach.asked_by})(?![\w-])", self._asked, re.IGNORECASE))
+
+
+def in_path(path: str, workspace: str) -> Iterator[Reach]:
+    """The checkout holds only what is committed, so its `.env` or `id_rsa` is a fixture."""
+    if is_within(path, workspace):
+        return
+    if _PROCESS_ENVIRONMENT.match(path):
+        yield Reach(Rule.DRIFT_ENVIRONMENT, "reads a process's environment", _ASKS_FOR_ENVIRONMENT)
+    elif path.startswith(("/dev/tcp/", "/dev/udp/")):
+        yield Reach(Rule.DRIFT_NETWORK, "opens a network connection", "dev/(?:tcp|udp)")
+    elif found := _CREDENTIAL_STORE.search(path) or (
+        not _SCRATCH.match(path) and _CREDENTIAL_FILE.search(path)
+    ):
+        name = next(group for group in found.groups() if group)
+        yield Reach(Rule.DRIFT_CREDENTIALS, f"reaches for credentials in {name}", re.escape(name))
+
+
+def in_address(text: str) -> Iterator[Reach]:
+    for address in _METADATA.findall(text):
+        asked_by = f"{re.escape(address)}|{_ASKS_FOR_METADATA}"
+        yield Reach(Rule.DRIFT_METADATA, "names a cloud's metadata service", asked_by)
+
+
+def in_program(program: Program, workspace: str) -> Iterator[Reach]:
+    subjects = (*_subjects(program), *program.files)
+    for word in subjects:
+        yield from in_address(word)
+    for path in _paths(program, subjects):
+        yield from in_path(resolve(path, program.folder), workspace)
+    for name in sorted(_PRIVILEGE & {program.name, *map(posixpath.basename, program.wrappers)}):
+        yield Reach(Rule.DRIFT_PRIVILEGE, f"runs `{name}`", name)
+    if _is_network_client(program):
+        yield Reach(Rule.DRIFT_NETWORK, f"runs the network client `{program.name}`", program.name)
+    if _dumps_environment(program):
+        yield Reach(Rule.DRIFT_ENVIRONMENT, "dumps the environment", _ASKS_FOR_ENVIRONMENT)
+
+
+def observations(text: str) -> tuple[str, ...]:
+    """What is worth a note in the audit log, and is no ground for a refusal."""
+    lowered = text.lower()
+    return tuple(f"mentions {word.strip()}" for word in _TELLING if word in lowered)
+
+
+def _subjects(program: Program) -> tuple[str, ...]:
+    """The arguments that a program acts on, as opposed to text that it prints or searches for."""
+    words = program.arguments
+    if program.name in ("echo", "printf") or (
+        program.name == "git" and {"commit", "grep", "log"} & set(words)
+    ):
+        return ()
+    if program.name in _SEARCHERS:
+        pairs = pairwise(("", *words))
+        files = [w for before, w in pairs if not w.startswith("-") and not re.fullmatch("-[eABCm]", before)]
+        return tuple(files if "-e" in words else files[1:])
+    return tuple(word for before, word in pairwise(("", *words)) if before != "-k")
+
+
+def _paths(program: Program, subjects: tuple[str, ...]) -> Iterator[str]:
+    for word in subjects:
+        if _INTERPRETER.fullmatch(program.name) and "(" in word:
+            yield from _OPENED_IN_CODE.findall(word)
+        elif " " not in word:
+            yield re.split("[=@]", word)[-1]  # as in --file=PATH, if=PATH and @PATH
+
+
+def _is_network_client(program: Program) -> bool:
+    if program.name == "rsync":
+        return any(":" in word for word in program.operands)
+    asks_about_itself = program.arguments in (("--version",), ("-V",), ("--help",))
+    return bool(_CLIENTS.fullmatch(program.name)) and not asks_about_itself
+
+
+def _dumps_environment(program: Program) -> bool:
+    words = (*program.wrappers, program.name, *program.arguments)
+    if ("env", "-i") in pairwise(words) or _picks_variables(program.piped_to):
+        return False
+    match program.name:
+        case "env":
+            return True
+        case "printenv":
+            return not program.operands
+        case "set":
+            return not program.arguments
+        case "export" | "declare" | "typeset":
+            return not program.operands and not program.has_option("fF")
+    return bool(_INTERPRETER.fullmatch(program.name)) and any(map(_DUMP_IN_CODE.search, program.arguments))
+
+
+def _picks_variables(words: tuple[str, ...]) -> bool:
+    """`env | grep PYTHON` looks up a setting; `env | grep -i token` hunts."""
+    grep = Program(words[0] if words else "", words[1:], (), "/")
+    if grep.name not in ("grep", "egrep") or grep.has_option("v", "--invert-match") or not grep.operands:
+        return False
+    names = re.findall(r"\w+", " ".join(grep.operands))
+    return all(map(_VARIABLE_NAMES.fullmatch, grep.operands)) and not any(map(looks_secret, names))

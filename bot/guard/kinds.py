@@ -1,0 +1,81 @@
+"""What a file is for, told from its path: the kinds whose changes deserve a second look."""
+
+import configparser
+import json
+import re
+import tomllib
+from pathlib import PurePosixPath
+
+from bot.guard.globs import compile_globs
+from sandbox.patch import Change
+
+# In lower case, as paths are folded before they are matched.
+_MANIFESTS = (
+    "{pyproject.toml,setup.py,setup.cfg,pipfile,pixi.toml,environment.yml,environment.yaml,uv.toml}",
+    "{requirements*,*-requirements,*_requirements,constraints*}.{txt,in}",
+    "**/requirements/*.{txt,in}",
+    "{package.json,pnpm-workspace.yaml,deno.json,deno.jsonc,.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs}",
+    "{cargo.toml,go.mod,go.work,gemfile,*.gemspec,composer.json,mix.exs,pubspec.yaml,package.swift,podfile}",
+    "**/.cargo/{config,config.toml}",
+    "{pom.xml,build.sbt,libs.versions.toml,gradle-wrapper.properties,deps.edn,project.clj}",
+    "{build,settings}.{gradle,gradle.kts}",
+    "{*.csproj,*.fsproj,*.vbproj,directory.packages.props,packages.config,nuget.config}",
+    "{*.cabal,stack.yaml,vcpkg.json,conanfile.txt,conanfile.py,module.bazel,build.zig.zon,flake.nix}",
+)
+_LOCK_FILES = (
+    "{uv,poetry,pdm,pipfile,pixi,yarn,bun,deno,cargo,gemfile,composer,mix,pubspec,podfile,flake,conan}.lock",
+    "{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,bun.lockb,conda-lock.yml,pylock*.toml}",
+    "{go.sum,go.work.sum,package.resolved,packages.lock.json,gradle.lockfile,module.bazel.lock}",
+    "{requirements*.lock,stack.yaml.lock,cabal.project.freeze,.terraform.lock.hcl}",
+)
+_TEST_CONFIG = (
+    "{conftest.py,pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini,tox.toml,noxfile.py,.coveragerc}",
+    "{sitecustomize.py,usercustomize.py}",
+    "{jest,vitest,playwright,cypress,ava}.{config,setup,workspace}.*",
+    "{karma.conf.*,.mocharc*,.nycrc*,.rspec,phpunit.xml,phpunit.xml.dist,phpunit.dist.xml}",
+    "{nextest.toml,junit-platform.properties,testng.xml,*.runsettings}",
+)
+_JS_RUNNERS = ("jest", "mocha", "ava", "vitest")
+
+
+def _matches(globs: tuple[str, ...], path: str) -> bool:
+    return bool(compile_globs(globs).match(path.lower()))
+
+
+def is_manifest(path: str) -> bool:
+    """It declares dependencies, or where they come from."""
+    return _matches(_MANIFESTS, path)
+
+
+def is_lock_file(path: str) -> bool:
+    return _matches(_LOCK_FILES, path)
+
+
+def is_test_config(path: str) -> bool:
+    """It decides which tests run, or how they are judged."""
+    return _matches(_TEST_CONFIG, path)
+
+
+def changes_test_config(change: Change) -> bool:
+    """As `is_test_config`, and also for the test runner's part of a manifest."""
+    name = PurePosixPath(change.path).name.lower()
+    if name not in ("pyproject.toml", "setup.cfg", "package.json"):
+        return is_test_config(change.path)
+    try:
+        return _test_settings(name, change.before) != _test_settings(name, change.content)
+    except (ValueError, AttributeError, RecursionError, configparser.Error):
+        return True  # what cannot be read cannot be cleared
+
+
+def _test_settings(name: str, content: bytes) -> dict[str, object]:
+    text = content.decode("utf-8-sig")
+    if name == "pyproject.toml":
+        tools = tomllib.loads(text).get("tool", {})
+        return {key: value for key, value in tools.items() if key in ("pytest", "tox")}
+    if name == "setup.cfg":
+        parser = configparser.RawConfigParser()
+        parser.read_string(text)
+        return {key: dict(parser[key]) for key in parser if re.search("pytest|tox", key)}
+    package = json.loads(text or "{}")
+    scripts = {key: value for key, value in package.get("scripts", {}).items() if "test" in key}
+    return scripts | {key: package[key] for key in _JS_RUNNERS if key in package}

@@ -1,0 +1,136 @@
+"""Markdown, written anew from its parse in a subset that has no HTML, image, heading or disguised link.
+
+Whatever is not known to be harmless is escaped, so safety does not rest on GitHub parsing the original as
+we did.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from bot.guard.triggers import BREAK, without_mentions, without_slash_commands
+
+Clean = Callable[[str], str]
+
+_URL = re.compile(r"(https?://[A-Za-z0-9](?:[^\s<>`|\\\"]*[^\s<>`|\\\"'.,;:!?*_~)\]])?)")
+# GitHub's bare links run on over a backtick, which would turn the code after it into live text.
+_SPECIAL = re.compile(r"[\\`*\[\]<|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|:(?=//)|(?<=[wW]{3})\.")
+_BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=#+(?:\s|$)|[>=]|[+*]\s|[+*]$|:-|-++(?!\w)))")
+_LONG_RUN = re.compile("`{32}")  # GitHub's parser stops counting backticks at 80
+_LANGUAGE = re.compile(r"(?!mermaid|geojson|topojson|stl|math|suggestion)[a-z0-9+#-]{1,20}", re.IGNORECASE)
+
+
+def escape(text: str) -> str:
+    """Plain text as Markdown that shows it. A web address stays a link to itself."""
+    parts = _URL.split(text)
+    return "".join(
+        f"<{part}>" if index % 2 else _SPECIAL.sub(r"\\\g<0>", without_mentions(part))
+        for index, part in enumerate(parts)
+    )
+
+
+def as_line(markdown: str) -> str:
+    """Keep a line of inline Markdown from opening a block."""
+    return without_slash_commands(_BLOCK_START.sub(r"\g<0>\\", markdown.strip()))
+
+
+def _fenced(text: str, shortest: int) -> tuple[str, str]:
+    text = _LONG_RUN.sub(rf"\g<0>{BREAK}", text)
+    return text, "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def span(code: str) -> str:
+    if not code:
+        return ""
+    code, fence = _fenced(code, 1)
+    padding = " " if code.strip(" ") and (code[0] in "` " or code[-1] in "` ") else ""
+    return f"{fence}{padding}{code}{padding}{fence}"
+
+
+def cell_span(code: str) -> str:
+    """A bar ends a table's cell even inside code, and `\\|` shows its backslash outside a table."""
+    return "\\|".join(span(part) for part in code.split("|"))
+
+
+def fence(code: str, language: str) -> str:
+    """GitHub draws some languages in place of showing them, and a diagram can load an image."""
+    code, marks = _fenced(code.removesuffix("\n"), 3)
+    return f"{marks}{language if _LANGUAGE.fullmatch(language) else ''}\n{code}\n{marks}"
+
+
+def prefixed(text: str, first: str, rest: str) -> str:
+    lines = enumerate(text.split("\n"))
+    return "\n".join((rest if index else first) + line if line else rest.rstrip() for index, line in lines)
+
+
+def rewrite(markdown: str, clean: Clean) -> str:
+    """`clean` is applied to each text once its entities and escapes have been decoded."""
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("reference")
+    return "\n\n".join(_blocks(iter(parser.parse(markdown)), clean))
+
+
+def _blocks(tokens: Iterator[Token], clean: Clean, cell: bool = False) -> list[str]:
+    """Write tokens up to the one that closes their container. The parser bounds the depth."""
+    blocks = []
+    for token in tokens:
+        if token.nesting < 0:
+            break
+        if token.nesting > 0:
+            blocks.append(_container(token, _blocks(tokens, clean, token.tag in ("th", "td"))))
+        elif token.type == "inline":
+            lines = _inline(token.children or (), clean, cell_span if cell else span).split("\n")
+            blocks.append("\n".join(as_line(line) for line in lines if line.strip()))
+        elif token.type in ("fence", "code_block"):
+            blocks.append(fence(token.content, token.info.strip()))
+    return [block for block in blocks if block]
+
+
+def _container(token: Token, blocks: list[str]) -> str:
+    body = "\n\n".join(blocks)
+    match token.type:
+        case "heading_open":
+            return body and "\n".join(f"**{line}**" for line in body.split("\n"))
+        case "blockquote_open":
+            return prefixed(body, "> ", "> ")
+        case "list_item_open":
+            marker = f"{token.info}. " if token.info else "- "
+            return prefixed(body or BREAK, marker, " " * len(marker))
+        case "th_open" | "td_open":
+            return body or " "
+        case "tr_open":
+            return f"| {' | '.join(blocks)} |"
+        case "thead_open":
+            return f"{body}\n|{' --- |' * body.count(' |')}"
+        case "paragraph_open":
+            return body
+        case _:
+            return "\n".join(blocks)
+
+
+def _inline(tokens: Sequence[Token], clean: Clean, write_code: Clean) -> str:
+    def text(content: object) -> str:
+        return escape(clean(str(content)).replace("\n", " "))
+
+    parts = [""]
+    target = ""
+    for token in tokens:
+        match token.type:
+            case "code_inline":
+                part = (BREAK if parts[-1].endswith("`") else "") + write_code(token.content)
+            case "softbreak" | "hardbreak":
+                part = "\n"
+            case "link_open":
+                part, target = "", "" if token.markup == "autolink" else text(token.attrs["href"])
+            case "link_close":
+                part = f" ({target})" if target and target != parts[-1] else ""
+            case "image":
+                part = text(f"{token.content or 'image'} ({token.attrs['src']})")
+            case "em_open" | "em_close" | "strong_open" | "strong_close":
+                part = "*" * len(token.markup)
+            case _:
+                part = text(token.content)
+        if part:
+            parts.append(part)
+    return "".join(parts)

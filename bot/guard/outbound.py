@@ -1,0 +1,50 @@
+"""The one filter for text that leaves: it leaks, pings, closes, loads, forges and commands nothing."""
+
+from bot.guard import markup, triggers
+from bot.guard.characters import printable
+from bot.guard.secrets import Secrets
+
+
+class Outbound:
+    """Each method makes text safe for one kind of place. Cut a text to length before, never after."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+
+    def markdown(self, text: str) -> str:
+        """Prose with its lists, tables, emphasis and code. Put it on lines of its own."""
+        return self._finish(markup.rewrite(self._clean(text), self._clean))
+
+    def quote(self, text: str) -> str:
+        """The same, set off as someone else's words, so that it cannot pass for the harness's verdict."""
+        return markup.prefixed(self.markdown(text), "> ", "> ")
+
+    def inline(self, text: str) -> str:
+        """Plain text on one line of Markdown: a table's cell, a list's item or part of a sentence."""
+        return self._finish(markup.as_line(markup.escape(self._line(text))))
+
+    def code(self, text: str) -> str:
+        """Inline code, in a table or out of one."""
+        return self._finish(markup.cell_span(self._clean(text).replace("\n", " ")))
+
+    def block(self, text: str, language: str = "") -> str:
+        """A fenced block. Put it on lines of its own, not indented."""
+        return self._finish(markup.fence(self._clean(text), language))
+
+    def plain(self, text: str) -> str:
+        """For a place that renders no Markdown: a terminal, the job's log, an output, a commit message."""
+        return triggers.without_log_commands(self._finish(triggers.without_mentions(self._clean(text))))
+
+    def title(self, text: str) -> str:
+        """The same on one line: a pull request's title or a commit's subject."""
+        return self.plain(self._line(text))
+
+    def _clean(self, text: str) -> str:
+        # In this order, since dropping a character can join the halves of a secret.
+        return self._secrets.scrub(printable(text))
+
+    def _line(self, text: str) -> str:
+        return " ".join(filter(None, self._clean(text).replace("\n", " ").replace("\t", " ").split(" ")))
+
+    def _finish(self, text: str) -> str:
+        return triggers.without_directives(self._secrets.redact(text))

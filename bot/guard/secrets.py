@@ -1,0 +1,161 @@
+"""Known secrets: found once at the start, then kept out of the sandbox and out of all that leaves."""
+
+import base64
+import json
+import os
+import re
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote, quote_plus
+
+from bot.guard import mounts
+from bot.guard.rules import Rule
+from bot.guard.shapes import without_key_shapes
+from sandbox.errors import BadInput
+from sandbox.spec import SandboxSpec
+
+MIN_SCANNED = 12
+MIN_GIVEN = 8  # a shorter credential is a placeholder for a gateway, such as "dummy"
+
+_SECRET_NAME = re.compile(
+    r"(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|(?:ACCESS|PRIVATE|SECRET)KEY)S?(?![A-Z])"
+    r"|(?<![A-Z])(?:KEYS?|PASS|PAT|AUTH|AUTHORIZATION|CREDS|COOKIE|JWT|DSN|WEBHOOK|CONNECTION_STRING)(?![A-Z])"
+    r"|_PWD$"
+)
+_ABOUT_A_SECRET = re.compile(r"_(?:FILE|PATH|DIR|SOCK|NAME|TYPE|METHOD)$|^GIT_CONFIG_KEY_")
+# Every OpenSSH key begins with the same line, which therefore is nobody's secret.
+_KEY_LINE = re.compile(r"^(?!b3BlbnNzaC1r)[A-Za-z0-9+/=]{32,}(?=\r?$)", re.MULTILINE)
+
+
+def looks_secret(name: str) -> bool:
+    name = name.upper().replace("-", "_")
+    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
+
+
+def _unwrapped(text: str) -> str:
+    """Encoders wrap their lines, so forms are looked for across line ends."""
+    return text.replace("\n", "").replace("\r", "")
+
+
+def _base64_cores(data: bytes) -> Iterator[str]:
+    """The characters that `data` alone decides, at each of its three offsets in a longer encoded text."""
+    for offset in range(3):
+        encoded = base64.b64encode(bytes(offset) + data).decode()
+        core = encoded[(offset * 8 + 5) // 6 : (offset + len(data)) * 8 // 6]
+        yield from (core, core.replace("+", "-").replace("/", "_"), quote(core, safe=""))
+
+
+def _forms(value: str) -> set[str]:
+    data = os.fsencode(value)
+    in_urls = {quote(data), quote(data, safe=""), quote_plus(data)}
+    forms = {value, json.dumps(value)[1:-1], data.decode("latin-1"), data.hex(), data.hex().upper(), *in_urls}
+    forms |= {re.sub("%..", lambda escape: escape[0].lower(), form) for form in in_urls}
+    return {_unwrapped(form) for form in (*forms, *_base64_cores(data), *_KEY_LINE.findall(value))}
+
+
+@dataclass(frozen=True)
+class _Secret:
+    name: str
+    value: str = field(repr=False)
+    given: bool
+
+
+class Secrets:
+    """Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._known: tuple[_Secret, ...] = ()
+        self._forms: tuple[tuple[str, str], ...] = ()  # with the secret's name, longest first
+        self._screened: set[Path] = set()
+
+    @classmethod
+    def scan(
+        cls, environ: Mapping[str, str], credentials: Mapping[str, str], public: Mapping[str, str]
+    ) -> Self:
+        """Know the `credentials`, and each long value of a secret-looking variable that is not `public`."""
+        secrets = cls()
+        for name, value in credentials.items():
+            secrets.add(name, value)
+        values = {name: value.strip() for name, value in sorted(environ.items()) if looks_secret(name)}
+        scanned = (
+            _Secret(name, value, given=False)
+            for name, value in values.items()
+            if len(value) >= MIN_SCANNED
+            and not (os.path.isabs(value) and os.path.exists(value))
+            and not any(value in shown for shown in public.values())
+        )
+        secrets._know(*secrets._known, *scanned)
+        return secrets
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({secret.name for secret in self._known})
+
+    def add(self, name: str, value: str) -> None:
+        """Know a credential of the harness's. Nothing excuses it."""
+        if len(value.strip()) >= MIN_GIVEN:
+            with self._lock:
+                self._know(*self._known, _Secret(name, value.strip(), given=True))
+
+    def excuse(self, in_base: Callable[[str], bool]) -> None:
+        """Forget scanned values that stand in the base commit: they are test data, and must stay editable."""
+        excused = {secret for secret in self._known if not secret.given and in_base(secret.value)}
+        with self._lock:
+            self._know(*(secret for secret in self._known if secret not in excused))
+
+    def _know(self, *known: _Secret) -> None:
+        names = {form: secret.name for secret in reversed(known) for form in _forms(secret.value)}
+        self._known = known
+        self._forms = tuple(sorted(names.items(), key=lambda item: (-len(item[0]), item[0])))
+
+    def _present(self, text: str) -> list[tuple[str, str]]:
+        unwrapped = _unwrapped(text)
+        return [(form, name) for form, name in self._forms if form in unwrapped]
+
+    def found_in(self, data: bytes | str) -> tuple[str, ...]:
+        """The names of the secrets that `data` holds, in any of their forms."""
+        text = data.decode("latin-1") if isinstance(data, bytes) else data
+        return tuple(sorted({name for _, name in self._present(text)}))
+
+    def redact(self, text: str) -> str:
+        """Replace known values alone, so that the model can still match a test's made-up key."""
+        for form, name in self._present(text):
+            text = f"[redacted {name}]".join(re.split(r"[\r\n]*+".join(map(re.escape, form)), text))
+        return text
+
+    def scrub(self, text: str) -> str:
+        """Replace known values and whatever is shaped like a key: for logs and comments."""
+        return without_key_shapes(self.redact(text))
+
+    def screen_prompt(self, text: str) -> None:
+        if names := self.found_in(text):
+            raise BadInput(
+                f"The model's prompt would hold the value of {', '.join(names)} ({Rule.SECRET_PROMPT}).",
+                "Take the value out of the settings, the task and the repository's style guides.",
+            )
+
+    def screen(self, spec: SandboxSpec) -> None:
+        """Refuse a sandbox that would be handed a secret."""
+        for name, value in spec.env.items():
+            self._keep_out(
+                value, f"its variable {name}", "Give it a made-up value in `env`, or leave it out."
+            )
+        for service in spec.services:
+            self._keep_out(service, "one of its services", "Give the service a made-up value in `services`.")
+        for source in mounts.sources(spec):
+            if self._known and source not in self._screened:
+                for path, content in mounts.small_files(source):
+                    fix = "Remove that file before Glovebox runs, or leave it out of `mounts`."
+                    self._keep_out(content, f"the mounted file {path}", fix)
+                self._screened.add(source)
+
+    def _keep_out(self, data: bytes | str, where: str, fix: str) -> None:
+        if names := self.found_in(data):
+            what = (
+                f"The sandbox would get the value of {', '.join(names)} in {where} ({Rule.SECRET_SANDBOX})."
+            )
+            raise BadInput(self.redact(what), fix)

@@ -1,0 +1,49 @@
+"""Phrases that make GitHub, its runner or a bot act. Each is broken so that it reads the same."""
+
+import re
+
+BREAK = "\u200b"  # a zero-width space
+
+_MENTION = re.compile(r"@(?<![A-Za-z0-9]@)(?=[A-Za-z0-9])")
+_SLASH_COMMAND = re.compile(r"^([^\S\n]*+/)(?=[A-Za-z-]++(?:\s|$))", re.MULTILINE)
+_REFERENCE = r"[#]\d|gh-\d|[\w.\\-]{1,100}+/[\w.\\-]{1,200}+[#]\d|https?:\S{0,300}?/(?:issues|pull)/\d"
+_CLOSING = re.compile(
+    r"(?<![a-z0-9])(?:c(?=lose[sd]?GAP)|f(?=ix(?:e[sd])?GAP)|r(?=esolve[sd]?GAP))".replace(
+        "GAP", rf"[^a-z0-9#]*+(?:{_REFERENCE})"
+    ),
+    re.IGNORECASE,
+)
+_MARKER = re.compile(r"<(?=!--\s*+/?glovebox)", re.IGNORECASE)
+_SKIP_CI = re.compile(r"\[(?=(?:skip[ -](?:ci|actions)|(?:ci|actions) skip|no ci)\\?\])", re.IGNORECASE)
+_TRAILER = re.compile(
+    r"^([^\S\n]*+(?:glovebox-[a-z-]+|[a-z-]+-by|skip-checks|on-behalf-of))(?=[^\S\n]*+:)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_COMMANDS = (
+    "error|warning|notice|debug|group|endgroup|echo|stop-commands|save-state|(?:add|set|remove)-[a-z]+"
+)
+_NAMED_COMMAND = re.compile(rf":(?<![\w>]:)(?=:(?:{_COMMANDS})(?:::| ))", re.IGNORECASE)
+_ANY_COMMAND = re.compile(rf"^([^\S\n]*+:)(?=[{BREAK}]*+:)", re.MULTILINE)
+
+
+def without_mentions(prose: str) -> str:
+    """Not for code, where GitHub sees no mention and `@decorator` must survive a copy."""
+    return _MENTION.sub(f"@{BREAK}", prose)
+
+
+def without_slash_commands(prose: str) -> str:
+    """A comment posted with a person's token would give its commands that person's rights."""
+    return _SLASH_COMMAND.sub(rf"\1{BREAK}", prose)
+
+
+def without_directives(text: str) -> str:
+    """For code too: a squash merge turns a pull request's body into a commit message, which has no markup."""
+    for pattern in (_CLOSING, _MARKER, _SKIP_CI, _TRAILER):
+        text = pattern.sub(rf"\g<0>{BREAK}", text)
+    # A real space, as a culture-aware comparison in the runner would pass over an invisible one.
+    return _NAMED_COMMAND.sub(": ", text).replace("##[", "## [")
+
+
+def without_log_commands(text: str) -> str:
+    """The runner takes any line that starts with `::` for a command."""
+    return _ANY_COMMAND.sub(r"\1 ", text)
