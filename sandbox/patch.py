@@ -15,6 +15,15 @@ class Change:
     blob: str | None
     before: bytes = field(repr=False)  # empty for an added file
     content: bytes = field(repr=False)  # empty for a deleted file; a link's target
+    lfs: bool = False  # the attributes of the patched tree send this file to Git LFS
+
+
+@dataclass(frozen=True)
+class Unpublishable:
+    """A change that no git tree can carry."""
+
+    path: str
+    reason: str  # follows the path in a sentence
 
 
 @dataclass(frozen=True)
@@ -24,9 +33,10 @@ class Patch:
     tree: str  # the tree that it gives
     changes: tuple[Change, ...]
     diff: bytes = field(repr=False)  # for `git apply`
+    left_behind: tuple[Unpublishable, ...] = ()  # in the copy, but not in `tree`, `changes` or `diff`
 
     def __bool__(self) -> bool:
-        return bool(self.changes)
+        return bool(self.changes or self.left_behind)
 
     @property
     def paths(self) -> tuple[str, ...]:

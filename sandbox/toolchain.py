@@ -1,0 +1,184 @@
+"""The runner's own toolchain, picked by an allowlist: never a whole home or temp folder."""
+
+import glob
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sandbox.folder import Folder
+
+_TOP = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
+_ETC = (
+    *(
+        "alternatives",
+        "ld.so.cache",
+        "ld-musl-*.path",
+        "os-release",
+        "debian_version",
+        "localtime",
+        "timezone",
+    ),
+    *("services", "protocols", "mime.types", "fonts", "ssl/certs", "ssl/openssl.cnf", "ssl/cert.pem"),
+    *("pki/ca-trust", "pki/tls/certs", "crypto-policies", "java-*", "maven/m2.conf", "maven/logging", "R"),
+    "python3*",
+)
+_SHARED = ("/tmp", "/var/tmp", "/home", "/root", "/Users", "/opt", "/var/lib", "/mnt", "/srv")
+_SYSTEM = ("/proc", "/sys", "/dev", "/run", "/var/run")
+# The parts of an install prefix, and the further parts of one that holds a telltale.
+_PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "man")
+_FURTHER_PARTS = {
+    "pyvenv.cfg": ("pyvenv.cfg", "etc", ".gitignore", ".lock", "CACHEDIR.TAG", "pip.conf"),
+    "conda-meta": ("conda-meta", "ssl", "*-conda-linux-gnu"),
+    "pkg/tool": ("pkg", "src", "api", "misc", "VERSION", "go.env"),  # Go
+    "release": ("release", "conf", "jmods", "jre"),  # a JDK
+    "bin/m2.conf": ("boot", "conf"),  # Maven
+    "shims": ("shims", "versions", "version", "installs", "plugins", "*env.d"),  # pyenv, rbenv, asdf
+    "Cellar": ("Cellar", "opt"),  # Homebrew
+}
+_PREFIX_VARIABLES = ("JAVA_HOME", "GOROOT", "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT")
+_FOLDER_VARIABLES = ("RUNNER_TOOL_CACHE", "DOTNET_ROOT", "UV_PYTHON_INSTALL_DIR", "GEM_HOME")
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    paths: tuple[Path, ...] = ()  # each mounted read-only where it is
+    caches: tuple[Path, ...] = ()  # package caches, in which builds take locks and unpack
+    prefixes: tuple[Path, ...] = ()  # all that were seen, the workspace's too
+    search_path: tuple[str, ...] = ()
+
+
+def home_of(environ: Mapping[str, str]) -> Path:
+    return Path(os.path.abspath(environ.get("HOME") or os.path.expanduser("~")))
+
+
+def is_too_wide(path: Path, environ: Mapping[str, str]) -> bool:
+    """Is it, or does it hold, a place where anything may lie?"""
+    home = home_of(environ)
+    temps = (tempfile.gettempdir(), environ.get("TMPDIR"), environ.get("RUNNER_TEMP"))
+    personal = (home / name for name in (".config", ".cache", ".local/share"))
+    places = (*map(Path, (*_SHARED, "/etc", *filter(None, temps))), *personal)
+    real = path.resolve()
+    return (
+        real.parent == Path("/home")
+        or any(place.resolve().is_relative_to(real) for place in places)
+        or any(real.is_relative_to(system) for system in _SYSTEM)
+    )
+
+
+def find_toolchain(environ: Mapping[str, str], workspace: Path, venvs: Iterable[Path] = ()) -> Toolchain:
+    """`venvs` are the workspace's virtual environments, whose interpreters may be on no PATH."""
+    finder = _Finder(environ, workspace)
+    for path in (*_TOP, *(path for name in _ETC for path in glob.glob(f"/etc/{name}"))):
+        if not (path in _TOP and os.path.islink(path)):
+            finder.add(Path(path))
+    home = home_of(environ)
+    rustup = Path(environ.get("RUSTUP_HOME") or home / ".rustup")
+    for folder in (*_named(environ, _FOLDER_VARIABLES), rustup, home / ".cache/ms-playwright"):
+        finder.add(folder)
+    for prefix in (*_named(environ, _PREFIX_VARIABLES), *venvs, Path("/usr/local")):
+        finder.add_prefix(prefix)
+    search_path = [os.path.normpath(folder) for folder in os.get_exec_path(environ) if os.path.isabs(folder)]
+    for entry in search_path:
+        finder.add_programs(Path(entry))
+    caches = (cache for cache in _caches(environ) if cache.is_dir() and finder.admits(cache))
+    return Toolchain(
+        paths=tuple(path for path in sorted(finder.paths) if finder.paths.isdisjoint(path.parents)),
+        caches=tuple(caches),
+        prefixes=tuple(sorted(finder.prefixes)),
+        search_path=tuple(dict.fromkeys(search_path)),
+    )
+
+
+def root_links() -> dict[str, str]:
+    return {path: os.readlink(path) for path in _TOP if os.path.islink(path)}
+
+
+def _named(environ: Mapping[str, str], names: Iterable[str]) -> list[Path]:
+    return [Path(os.path.normpath(environ[name])) for name in names if os.path.isabs(environ.get(name, ""))]
+
+
+def _caches(environ: Mapping[str, str]) -> Iterator[Path]:
+    home = home_of(environ)
+    cargo = Path(environ.get("CARGO_HOME") or home / ".cargo")
+    gopath = Path(environ.get("GOPATH", "").partition(os.pathsep)[0] or home / "go")
+    gradle = Path(environ.get("GRADLE_USER_HOME") or home / ".gradle")
+    yield from (cargo / "registry", cargo / "git", Path(environ.get("GOMODCACHE") or gopath / "pkg/mod"))
+    yield from (home / ".m2/repository", home / ".m2/wrapper", gradle / "caches", gradle / "wrapper")
+    yield from (home / ".nuget/packages", home / ".cache/node/corepack", home / ".yarn/berry/cache")
+    yield from (home / ".cache/pypoetry/virtualenvs", home / ".local/share/virtualenvs")
+
+
+class _Finder:
+    def __init__(self, environ: Mapping[str, str], workspace: Path) -> None:
+        self.paths: set[Path] = set()
+        self.prefixes: set[Path] = set()
+        self._environ = environ
+        self._workspace = workspace
+
+    def admits(self, path: Path) -> bool:
+        """The workspace's own files come by another way, and another clone may hold a stored token."""
+        real = path.resolve()
+        near = real.is_relative_to(self._workspace) or path.is_relative_to(self._workspace)
+        around = self._workspace.is_relative_to(real) and path != Path("/usr")
+        return not (near or around or os.path.lexists(path / ".git") or is_too_wide(path, self._environ))
+
+    def add(self, path: Path) -> None:
+        if self._has(path.resolve()) and self._has(path):
+            return
+        if (os.path.isdir(path) or os.path.isfile(path)) and self.admits(path):
+            self.paths.add(path.resolve() if self._has(path) else path)
+
+    def add_programs(self, folder: Path) -> None:
+        """A folder on PATH."""
+        if folder.name in ("bin", "sbin", "shims"):
+            self.add_prefix(folder.parent)
+        if not self._has(folder) and any(map(_is_program, _children(folder))):
+            self.add(folder)
+
+    def add_prefix(self, prefix: Path) -> None:
+        if prefix in self.prefixes or prefix in (Path("/"), Path("/usr")) or not os.path.isdir(prefix):
+            return
+        self.prefixes.add(prefix)
+        for part in self._parts(prefix):
+            self.add(part)
+        self.add_prefix(prefix.resolve())
+        for line in Folder(prefix.resolve()).text("pyvenv.cfg").splitlines():
+            key, _, value = line.partition("=")
+            if key.strip() == "home" and os.path.isabs(value.strip()):
+                self.add_programs(Path(os.path.normpath(value.strip())))
+        for link in filter(os.path.islink, _children(prefix / "bin")):
+            self._follow(link)
+
+    def _parts(self, prefix: Path) -> list[Path]:
+        if is_too_wide(prefix, self._environ):  # such as ~/.local
+            return [prefix / "bin", *prefix.glob("lib/python3*")]
+        further = (parts for mark, parts in _FURTHER_PARTS.items() if os.path.exists(prefix / mark))
+        names = (*_PARTS, *(name for parts in further for name in parts))
+        parts = [part for name in names for part in prefix.glob(name)]
+        return [prefix, *parts] if set(parts) == set(_children(prefix)) else parts
+
+    def _follow(self, link: Path) -> None:
+        """pipx, uv and others put on PATH only a link to the program."""
+        step = Path(os.path.normpath(link.parent / link.readlink()))
+        for program in (step, Path(os.path.realpath(link))):
+            if not self._has(program) and _is_program(program):
+                if program.parent.name == "bin":
+                    self.add_prefix(program.parent.parent)
+                self.add(program)
+
+    def _has(self, path: Path) -> bool:
+        within = {path, *path.parents}
+        return not self.paths.isdisjoint(within) or not within.isdisjoint(map(Path, root_links()))
+
+
+def _children(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        return list(folder.iterdir())
+    return []
+
+
+def _is_program(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)

@@ -1,0 +1,252 @@
+"""All that one run keeps on disk: its git directory, its copies and their sandboxes."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from sandbox.base import Base
+from sandbox.box import Completed, Probe, Sandbox, check_backend
+from sandbox.carried import Installs
+from sandbox.checkout import Checkout
+from sandbox.clone import Clone
+from sandbox.config import SandboxConfig
+from sandbox.errors import BadInput, Unavailable
+from sandbox.extras import parse_mount
+from sandbox.folder import remove_tree
+from sandbox.git import Git
+from sandbox.installs import from_clone, from_sandbox
+from sandbox.inventory import Environment, take_inventory
+from sandbox.layout import Layout, sandbox_user
+from sandbox.patch import Patch, PatchConflict
+from sandbox.source import Source
+from sandbox.spec import SandboxSpec
+from sandbox.stale import stale_code
+from sandbox.store import Store
+from sandbox.toolchain import Toolchain, find_toolchain
+
+__all__ = ["Checkout", "Environment", "Workshop"]
+
+_PATIENCE_SECONDS = 4  # for work in flight at `close`; a cancelled job has 7.5 in all
+
+
+class Workshop:
+    """Safe to use from several threads."""
+
+    base_commit: str
+    base_tree: str
+    workspace: str
+
+    def __init__(
+        self,
+        source: Source,
+        config: SandboxConfig,
+        environ: Mapping[str, str],
+        *,
+        on_probe: Callable[[str, Probe], None] = lambda purpose, probe: None,
+        screen: Callable[[SandboxSpec], None] = lambda spec: None,
+    ) -> None:
+        self.notes: list[str] = []
+        self._source, self._config, self._environ = source, config, environ
+        self._on_probe, self._screen = on_probe, screen
+        self._state = threading.Condition()
+        self._in_flight = 0
+        self._halted = self._closed = False
+        self._sandboxes: list[Sandbox] = []
+        self._git: Git | None = None
+        self._scratch: Path | None = None
+        self._image: str | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def open(self) -> None:
+        config, environ = self._config, self._environ
+        with self._working():
+            self._git = Git(environ, self._source.repo)
+            clone = Clone.find(self._git, self._source.repo)
+            extras = [parse_mount(text, clone, environ) for text in config.mounts]
+            check_backend(config, environ)
+            self._scratch = Path(tempfile.mkdtemp(prefix="glovebox-")).resolve()
+            self._user = sandbox_user(clone.root)
+            self._store = Store(clone, self._new_folder("git"))
+            self._store.load(self._source)
+            self._user.own_all(self._store.history)
+            self._store.history.chmod(0o700)
+            self._base = Base(self._store, self._store.commit(self._source.commit))
+            self._trusted = self._store.commit(self._source.trusted)
+            self.base_commit, self.base_tree, self.workspace = (
+                self._base.commit,
+                self._base.tree,
+                str(clone.root),
+            )
+            self._installs = self._prepared = from_clone(
+                self._base, self._user, self._new_folder("own"), self.notes
+            )
+            venvs = [clone.root / path for path in self._installs.carried.paths]
+            venvs = [path for path in venvs if os.path.exists(path / "pyvenv.cfg")]
+            self._toolchain = Toolchain() if config.image else find_toolchain(environ, clone.root, venvs)
+            self._layout = Layout(
+                self._store, config, environ, self._toolchain, extras, self._new_folder("root")
+            )
+            inside = (Path(bind.target) for bind in extras if Path(bind.target).is_relative_to(clone.root))
+            self._mounted = [str(target.relative_to(clone.root)) for target in inside]
+
+    def describe(self) -> Environment:
+        """Ask once a sandbox has started, for the image's id to be known."""
+        with self._working():
+            return take_inventory(self._base, self._toolchain, self._image)
+
+    def trusted_file(self, path: str) -> bytes | None:
+        return self._store.file(self._trusted, path)
+
+    def base_contains(self, text: str) -> bool:
+        return self._store.contains(self.base_commit, text)
+
+    def setup(self, script: str, timeout: float) -> Completed:
+        with self._working():
+            done, checkout, spec = self._run_online(script, "setup", timeout)
+            self._installs = self._prepared = from_sandbox(self._installs, checkout, spec, keep_new=True)
+            return done
+
+    def prepare(self, script: str, timeout: float, patch: Patch | None = None) -> tuple[Completed, Patch]:
+        """A given `patch` already holds the script's edits, so only the installs are kept."""
+        with self._working():
+            done, checkout, spec = self._run_online(script, "prepare", timeout)
+            own = checkout.take_patch()
+            self._prepared = from_sandbox(self._installs, checkout, spec, keep_new=False, tree=own.tree)
+            if patch is not None or done.status != 0:
+                return done, patch or self._base.patch({})
+            try:
+                return done, own if own.base == self.base_commit else self._base.apply(own.diff)
+            except PatchConflict as conflict:
+                raise BadInput(
+                    f"`prepare` ran on the default branch, and its edits conflict with this one: {conflict}",
+                    "Merge the default branch into this one, or run without `prepare`.",
+                ) from None
+
+    def patch_from(self, diff: bytes) -> Patch:
+        with self._working():
+            return self._base.apply(diff)
+
+    def subset(self, patch: Patch, paths: Collection[str]) -> Patch:
+        with self._working():
+            return self._base.subset(patch, paths)
+
+    def copy(self, patch: Patch | None = None, *, prepared: bool = True) -> Checkout:
+        return self._copy(self._base, patch, self._prepared if prepared else self._installs)
+
+    def start(
+        self,
+        checkout: Checkout,
+        purpose: str,
+        *,
+        read_only: bool = False,
+        env: Mapping[str, str] = {},
+        files: Mapping[str, bytes] = {},
+    ) -> Sandbox:
+        with self._working():
+            folder = self._new_folder("sandbox", checkout.folder)
+            spec = self._layout.spec(checkout, folder, read_only=read_only, env=env, files=files)
+            return self._launch(checkout, purpose, spec)
+
+    def stale_code(self, patch: Patch, checkout: Checkout) -> tuple[str, ...]:
+        """Why the tests that ran in `checkout` may not have run the patched code."""
+        with self._working():
+            return tuple(stale_code(self._base, patch, checkout))
+
+    def halt(self) -> None:
+        """Close every sandbox and refuse new ones. The copies stay, so that a patch can still be taken."""
+        with self._state:
+            self._halted = True
+            closers = [threading.Thread(target=sandbox.close) for sandbox in self._sandboxes]
+        for closer in closers:
+            closer.start()
+        for closer in closers:
+            closer.join()
+
+    def close(self) -> None:
+        with self._state:
+            self._closed = True
+        if self._git:
+            self._git.stop()
+        self.halt()
+        with self._state:
+            self._state.wait_for(lambda: not self._in_flight, _PATIENCE_SECONDS)
+            self._remove()
+
+    def _copy(self, base: Base, patch: Patch | None, installs: Installs) -> Checkout:
+        with self._working():
+            return Checkout(base, self._new_folder("copy"), self._user, patch, installs, self._mounted)
+
+    def _run_online(
+        self, script: str, purpose: str, timeout: float
+    ) -> tuple[Completed, Checkout, SandboxSpec]:
+        """The network is for the default branch's code alone: never a pull request's, nor the model's."""
+        base = self._base if self._trusted == self.base_commit else Base(self._store, self._trusted)
+        checkout = self._copy(base, None, self._installs)
+        spec = self._layout.spec(checkout, self._new_folder("sandbox", checkout.folder), online=True)
+        done = self._launch(checkout, purpose, spec).finish(f"set -e\n{script}", timeout)
+        return done, checkout, spec
+
+    def _launch(self, checkout: Checkout, purpose: str, spec: SandboxSpec) -> Sandbox:
+        self._screen(spec)
+        self._refuse_if(self._halted)
+        sandbox = Sandbox.start(spec, self._environ)
+        try:
+            with self._state:
+                self._refuse_if(self._halted)
+                self._sandboxes.append(sandbox)
+                checkout.sandboxes.append(sandbox)
+            self._image = sandbox.probe.facts.get("image") if spec.image else None
+            self._on_probe(purpose, sandbox.probe)
+            if weaknesses := sandbox.probe.weaknesses:
+                raise Unavailable(
+                    f"The {spec.backend} sandbox is weaker than asked: {'; '.join(weaknesses)}.",
+                    "Choose another backend with `sandbox`. docs/sandboxes.md says what each one needs.",
+                )
+        except BaseException:
+            sandbox.close()
+            raise
+        return sandbox
+
+    def _new_folder(self, name: str, parent: Path | None = None) -> Path:
+        folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=parent or self._scratch))
+        if self._user.uid != os.geteuid():  # a backend without a daemon mounts as the sandbox's user
+            folder.chmod(0o711)
+            folder.parent.chmod(0o711)
+        return folder
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        with self._state:
+            self._refuse_if(self._closed)
+            self._in_flight += 1
+        try:
+            yield
+        except OSError as error:
+            raise Unavailable(
+                f"The repository could not be copied: {error}",
+                f"Make room in {tempfile.gettempdir()}, or point TMPDIR at a larger disk.",
+            ) from error
+        finally:
+            with self._state:
+                self._in_flight -= 1
+                if self._closed and not self._in_flight:
+                    self._remove()
+                self._state.notify_all()
+
+    def _remove(self) -> None:
+        if self._scratch:
+            remove_tree(self._scratch)
+
+    @staticmethod
+    def _refuse_if(ended: bool) -> None:
+        if ended:
+            raise Unavailable("The run has ended, so nothing more is started.", "Start a new run.")
