@@ -4,8 +4,10 @@ Credentials are always passed in. Left to themselves, the cloud SDKs search the 
 machine's metadata service, and a run would spend under whatever identity the runner happens to have.
 """
 
+import json
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import anthropic
@@ -86,18 +88,29 @@ def _vertex(given: Mapping[str, str], options: dict[str, Any]) -> Client:
     options |= {"region": given["CLOUD_ML_REGION"], "project_id": given["ANTHROPIC_VERTEX_PROJECT_ID"]}
     if token := given.get("ANTHROPIC_VERTEX_ACCESS_TOKEN"):
         return anthropic.AnthropicVertex(access_token=token, **options)
-    import google.auth.exceptions
-
-    try:
-        credentials, _ = google.auth.load_credentials_from_file(  # type: ignore[no-untyped-call]
-            given["GOOGLE_APPLICATION_CREDENTIALS"], scopes=["https://www.googleapis.com/auth/cloud-platform"]
-        )
-    except google.auth.exceptions.GoogleAuthError as error:
-        raise BadInput(
-            f"The file in GOOGLE_APPLICATION_CREDENTIALS cannot be used: {error.args[0]}",
-            "Name the file that google-github-actions/auth or `gcloud auth application-default login` wrote.",
-        ) from None
+    credentials = _google_credentials(given["GOOGLE_APPLICATION_CREDENTIALS"])
     return anthropic.AnthropicVertex(credentials=credentials, **options)
+
+
+def _google_credentials(path: str) -> Any:
+    """Google's general loader is deprecated, since one kind of file names a program for it to run."""
+    from google.auth import exceptions, identity_pool
+    from google.oauth2 import credentials, service_account
+
+    loaders: dict[str, Any] = {
+        "service_account": service_account.Credentials.from_service_account_info,
+        "external_account": identity_pool.Credentials.from_info,
+        "authorized_user": credentials.Credentials.from_authorized_user_info,
+    }
+    try:
+        info = json.loads(Path(path).read_bytes())
+        return loaders[info["type"]](info, scopes=["https://www.googleapis.com/auth/cloud-platform"])
+    except (OSError, ValueError, KeyError, TypeError, exceptions.GoogleAuthError) as error:
+        raise BadInput(
+            f"The file in GOOGLE_APPLICATION_CREDENTIALS cannot be used: {error}",
+            f"Name a JSON file whose type is one of {', '.join(loaders)}, as google-github-actions/auth and "
+            "`gcloud auth application-default login` write.",
+        ) from None
 
 
 def _foundry(given: Mapping[str, str], options: dict[str, Any]) -> Client:

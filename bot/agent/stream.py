@@ -46,6 +46,7 @@ class Draft:
             case "message_start":
                 self.model = str(event["message"].get("model") or "")
                 self._count(event["message"].get("usage"))
+                self._usage.pop("output_tokens", None)  # a placeholder until the end
             case "content_block_start":
                 self._blocks[event["index"]] = dict(event["content_block"])
             case "content_block_delta" if field := _PIECES.get(event["delta"]["type"]):
@@ -86,13 +87,13 @@ class Draft:
             count if isinstance(count := self._usage.get(f"{name}_tokens"), int) and count > 0 else 0
             for name in ("input", "cache_creation_input", "cache_read_input", "output")
         )
-        prompt_known, output_known = bool(fresh + written + read), bool(output and self.stop_reason)
+        prompt_known = bool(fresh + written + read)
         return Usage(
             input_tokens=fresh if prompt_known else prompt_estimate,
-            output_tokens=output if output_known else max(output, self._characters // BYTES_PER_TOKEN + 1),
+            output_tokens=output or self._characters // BYTES_PER_TOKEN + 1,
             cache_write_tokens=written,
             cache_read_tokens=read,
-            estimated=not (prompt_known and output_known),
+            estimated=not (prompt_known and output),
         )
 
     def _count(self, usage: dict[str, Any] | None) -> None:

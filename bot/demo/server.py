@@ -14,7 +14,7 @@ _PIECE = 48
 
 def stream_events(message: Json) -> Iterator[Json]:
     """The events that add up to a whole message."""
-    opening = message | {"content": [], "stop_reason": None, "stop_details": None}
+    opening: Json = message | {"content": [], "stop_reason": None, "stop_details": None}
     closing: Json = {"delta": {name: message.get(name) for name in ("stop_reason", "stop_details")}}
     if usage := message.get("usage"):
         opening["usage"] = usage | {"output_tokens": 1}

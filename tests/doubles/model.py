@@ -142,6 +142,9 @@ class ModelDouble:
             raise Refused(400, f"prompt is too long: {size} tokens > {self.context_window} maximum")
         return signer, usage
 
+    def error_body(self, fault):
+        return fault.body
+
     def encode(self, events):
         return frames(events)
 
@@ -159,7 +162,8 @@ class ModelDouble:
         while callable(step):
             step = step(request)
         if isinstance(step, HttpError):
-            http.respond(step.status, "application/json", json.dumps(step.body).encode(), step.headers)
+            body = json.dumps(self.error_body(step)).encode()
+            http.respond(step.status, "application/json", body, step.headers)
             return
         message = self._message(getattr(step, "reply", step), request, number, signer, usage)
         if isinstance(step, Hang):
