@@ -57,3 +57,8 @@ class Job:
     documents: tuple[Document, ...] = ()
     mode: Literal["fix", "plan", "test"] = "fix"
     earlier: Earlier | None = None
+    briefing: str = ""  # the harness's own fixed sentences about the situation
+
+    @property
+    def all_text(self) -> str:
+        return "\n".join([self.task, *(document.text for document in self.documents)])

@@ -39,3 +39,8 @@ class RunEnded(Exception):
         super().__init__(reason)
         self.outcome = outcome
         self.reason = reason
+
+
+class LimitReached(RunEnded):
+    def __init__(self, rule: str, what: str) -> None:
+        super().__init__(Outcome.LIMIT, f"{what} ({rule}).")

@@ -40,6 +40,7 @@ class Progress:
         self.steps: list[Step] = []
         self.notes: list[str] = []
         self.left_out: tuple[str, ...] = ()
+        self.mode = ""  # of the first job: a patch that is tested again is a second
         self.model = ""
         self.turns = 0
         self.cost_usd = 0.0
@@ -48,6 +49,8 @@ class Progress:
     def __call__(self, event: events.Event) -> None:
         self._follow_model(event)
         match event:
+            case events.WorkshopOpened():
+                self.mode = self.mode or event.mode
             case events.Noted() if event.text not in self.notes:
                 self.notes.append(event.text)
             case events.PatchTaken():

@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
-from bot.outcome import Outcome, RunEnded
+from bot.guard.rules import Rule
+from bot.outcome import LimitReached, Outcome, RunEnded
 
 T = TypeVar("T")
 
@@ -57,7 +58,7 @@ class KillSwitch:
         if self._reason:
             raise RunEnded(Outcome.STOPPED, self._reason)
         if not self.seconds_left:
-            raise RunEnded(Outcome.LIMIT, f"The time ran out (max-minutes is {self._minutes:g}).")
+            raise LimitReached(Rule.LIMIT_MINUTES, f"The time ran out: max-minutes is {self._minutes:g}")
 
     def wait(self, work: Callable[[], T]) -> T:
         """Return what `work` returns, or abandon it and raise `RunEnded`."""

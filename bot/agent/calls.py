@@ -1,0 +1,97 @@
+"""The one way from a call to its effect: schema, gate, record, tool."""
+
+import time
+
+from bot.agent.conversation import ToolCall, ToolResult
+from bot.agent.shorten import shorten
+from bot.agent.tools.tool import Desk, Output, Tool, failure
+from bot.agent.tools.toolbox import InvalidCall, Toolbox
+from bot.audit import events
+from bot.guard.calls import CallGate, refuse_schema
+from bot.guard.rules import Decision
+from bot.guard.secrets import Secrets
+from bot.guard.untrusted import external_document, tool_result
+from bot.harness import Harness
+from bot.workcopy import WorkingCopy
+from sandbox.box import FileFault
+from sandbox.errors import SandboxDied
+
+
+def presented(output: Output, secrets: Secrets) -> str:
+    """An output as the model receives it."""
+    text = shorten(secrets.redact(output.text))
+    return tool_result(external_document(output.source, None, text) if output.source else text)
+
+
+class Dispatcher:
+    def __init__(self, harness: Harness, copy: WorkingCopy, toolbox: Toolbox, gate: CallGate) -> None:
+        self._harness = harness
+        self._copy = copy
+        self._toolbox = toolbox
+        self._gate = gate
+
+    def dispatch(self, call: ToolCall) -> tuple[ToolResult, str]:
+        """The call's result, and anything that the maintainer typed in answer to it."""
+        started = time.monotonic()
+        desk = self._copy.desk
+        notebook = desk.notebook
+        try:
+            output = self._decide_and_run(call, desk)
+        except SandboxDied as death:
+            self._copy.revive(death)
+            output = failure(
+                f"The sandbox died and was started again. {death.what} The repository's files are kept; "
+                "/tmp and background processes are gone. If it dies again the run ends."
+            )
+        result = ToolResult(call.id, presented(output, self._harness.secrets), output.is_error)
+        self._harness.log.append(
+            events.CallFinished(
+                id=call.id,
+                result=result.text,
+                is_error=output.is_error,
+                status=output.status,
+                timed_out=output.timed_out,
+                seconds=round(time.monotonic() - started, 4),
+            )
+        )
+        if desk.notebook != notebook:
+            self._harness.log.append(desk.notebook)
+        return result, output.maintainer
+
+    def _decide_and_run(self, call: ToolCall, desk: Desk) -> Output:
+        wait = self._harness.switch.wait
+        try:
+            tool = self._toolbox.parse(call.name, call.arguments)
+            decision = wait(lambda: self._judge(tool, desk))
+        except InvalidCall as invalid:
+            return self._refuse(call, refuse_schema(invalid.errors), invalid.errors)
+        if not decision.allowed:
+            return self._refuse(call, decision, [])
+        self._record(call, decision, [])
+        return wait(lambda: tool.perform(desk))
+
+    def _judge(self, tool: Tool, desk: Desk) -> Decision:
+        try:
+            return self._gate.judge(tool.intent(desk))
+        except FileFault as fault:
+            raise InvalidCall([f"path: {fault}"]) from None
+
+    def _refuse(self, call: ToolCall, decision: Decision, errors: list[str]) -> Output:
+        self._record(call, decision, errors)
+        return failure(f"refused ({decision.rule}): {decision.reason}")
+
+    def _record(self, call: ToolCall, decision: Decision, errors: list[str]) -> None:
+        self._harness.log.append(
+            events.CallDecided(
+                id=call.id,
+                tool=call.name,
+                arguments=call.arguments,
+                errors=errors,
+                allowed=decision.allowed,
+                rule=decision.rule,
+                reason=decision.reason,
+                drift=decision.drift,
+                asked=decision.asked,
+                observed=list(decision.observed),
+            )
+        )

@@ -1,0 +1,72 @@
+"""The issue, its thread and other documents, made ready for the model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bot.agent.shorten import shorten
+from bot.guard.characters import without_hidden
+from bot.guard.untrusted import external_document, visible
+from bot.harness import Harness
+from bot.job import Document, Image
+
+FOLDER = "/glovebox/files"
+_LONGEST = 24_000
+_SHORTEST = 600
+_ALL = 150_000
+
+
+class Documents:
+    """Long documents are shortened in the prompt; each is whole in a file that the model can read."""
+
+    def __init__(self, documents: Sequence[Document], harness: Harness) -> None:
+        self._documents = [_cleaned(document, harness) for document in documents]
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {_file(number): each.text.encode() for number, each in enumerate(self._documents, 1)}
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for document in self._documents for image in document.images]
+
+    def tagged(self, context_window: int) -> Iterator[str]:
+        """At most about a sixth of the window, at three characters a token."""
+        room = min(_ALL, context_window // 2)
+        numbered = list(enumerate(self._documents, 1))
+        most = max(2, room // _SHORTEST)
+        # The first is the issue itself, and the last are the newest word on it.
+        skipped = numbered[1 : 1 - most] if len(numbered) > most and self._length > room else []
+        shown = numbered[:1] + numbered[1 + len(skipped) :]
+        share = _fair_share([len(document.text) for _, document in shown], room)
+        for number, document in shown:
+            limit = min(_LONGEST, max(share, room // 4) if number == 1 else share)
+            text = shorten(document.text, limit, f"; the whole text is in {FOLDER}/{_file(number)}")
+            yield external_document(document.source, document.author, text)
+            if number == 1 and skipped:
+                first, last = _file(skipped[0][0]), _file(skipped[-1][0])
+                yield f"[{len(skipped)} documents are left out here. Read them in {FOLDER}: {first} to {last}.]"
+
+    @property
+    def _length(self) -> int:
+        return sum(len(document.text) for document in self._documents)
+
+
+def _file(number: int) -> str:
+    return f"document-{number}.txt"
+
+
+def _cleaned(document: Document, harness: Harness) -> Document:
+    text, dropped = (visible if document.markdown else without_hidden)(document.text)
+    if dropped:
+        harness.note(f"Hidden text in {document.source} was kept from the model: {', '.join(dropped)}.")
+    return replace(document, text=harness.secrets.redact(text.encode(errors="replace").decode()))
+
+
+def _fair_share(lengths: list[int], room: int) -> int:
+    """The largest cap on each text under which all fit the room: short ones leave theirs to the long."""
+    for done, length in enumerate(sorted(lengths)):
+        share = room // (len(lengths) - done)
+        if length > share:
+            return share
+        room -= length
+    return _LONGEST

@@ -1,0 +1,155 @@
+"""The loop: ask the model, run its calls, and repeat until it replies without one."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import asdict
+from typing import Literal
+
+from bot.agent import prompts
+from bot.agent.budget import Budget, Repeats
+from bot.agent.calls import Dispatcher
+from bot.agent.conversation import ContextOverflow, Conversation, Reply, ToolCall
+from bot.agent.documents import Documents
+from bot.agent.model import Model
+from bot.agent.tools.toolbox import Toolbox
+from bot.audit import events
+from bot.guard.calls import CallGate
+from bot.guard.untrusted import user_input
+from bot.harness import Harness
+from bot.job import Image, Job
+from bot.outcome import Outcome, RunEnded
+from bot.workcopy import WorkingCopy
+
+_RESTART_AT = 0.85  # of the context window
+_CHARACTERS_A_TOKEN = 3
+
+
+class Agent:
+    """One conversation that lasts across attempts. `news` gives the base's test results once they are in."""
+
+    def __init__(
+        self,
+        job: Job,
+        harness: Harness,
+        connecting: Future[Model],
+        documents: Documents,
+        news: Callable[[], str | None],
+        copy: WorkingCopy,
+    ) -> None:
+        model = harness.switch.wait(connecting.result)
+        settings, terminal, workshop = harness.settings, harness.terminal, copy.workshop
+        self._budget = Budget(harness)
+        self._harness = harness
+        self._model = model
+        self._copy = copy
+        self._news = news
+        self._repeats = Repeats()
+        toolbox = Toolbox(read_only=copy.read_only, web=bool(settings.web_domains))
+        gate = CallGate(settings, workshop.workspace, job.task, terminal.confirm if terminal else None)
+        self._dispatcher = Dispatcher(harness, copy, toolbox, gate)
+        self._system, self._tools = prompts.system_prompt(copy.read_only), toolbox.specs()
+        harness.secrets.screen_prompt(self._system)
+        harness.log.append(events.ModelInput(kind="system", text=self._system))
+        harness.log.append(events.ModelInput(kind="tools", text=json.dumps(list(map(asdict, self._tools)))))
+        tagged = [*prompts.style_guides(workshop.trusted_file), *documents.tagged(model.context_window)]
+        self._task = prompts.task_message(job, settings, workshop.workspace, tagged, copy.start)
+        self._images = documents.images
+        self._lasting: list[str] = []  # what was said after the task and must outlive a restart
+        self._begin("task")
+
+    @property
+    def spent(self) -> bool:
+        return self._budget.spent
+
+    def work(self, feedback: str | None) -> str:
+        """Run until the model is done, and return its summary."""
+        if feedback:
+            self._tell_for_good("feedback", feedback)
+        while True:
+            reply = self._ask()
+            if reply.stop == "done":
+                return reply.text
+            if reply.stop == "refused":
+                raise RunEnded(Outcome.STOPPED, f"The model declined to go on. {reply.detail}".strip())
+            added = self._answer(reply.calls) if reply.calls else 0
+            if reply.detail:
+                self._tell("notice", reply.detail)
+            tokens = reply.context_tokens + reply.usage.output_tokens + added // _CHARACTERS_A_TOKEN
+            if tokens > _RESTART_AT * self._model.context_window:
+                self._restart("The conversation came near the model's context limit.")
+
+    def _ask(self) -> Reply:
+        harness = self._harness
+        if news := self._news():
+            self._tell_for_good("notice", prompts.baseline_message(news))
+        if warning := self._budget.warning():
+            self._tell("notice", warning)
+        while True:
+            self._budget.check_turn()
+            try:
+                reply = harness.switch.wait(lambda: self._conversation.reply(harness.switch.seconds_left))
+                break
+            except ContextOverflow as overflow:
+                cause = "The conversation overflowed the model's context."
+                retried = events.ModelRetried(
+                    attempt=1, cause=cause, wait_seconds=0, cost_usd=overflow.cost_usd
+                )
+                harness.log.append(retried)
+                if not self._answered:
+                    raise RunEnded(
+                        Outcome.LIMIT, "The task alone is too long for the model's context."
+                    ) from None
+                self._restart(cause)
+        self._answered = True
+        harness.log.append(
+            events.ModelReplied(
+                turn=harness.progress.turns + 1,
+                model=reply.model,
+                stop_reason=reply.stop_reason,
+                content=reply.content,
+                usage=reply.usage,
+                cost_usd=reply.cost_usd,
+                seconds=reply.seconds,
+            )
+        )
+        return reply
+
+    def _answer(self, calls: Sequence[ToolCall]) -> int:
+        """Run the calls in order, answer them in one message, and return its length."""
+        results, answers, notice = [], [], None
+        for call in calls:
+            self._budget.check_call()
+            result, answer = self._dispatcher.dispatch(call)
+            results.append(result)
+            answers += [answer] if answer else []
+            notice = self._repeats.watch(f"{call.name} {call.arguments}", result.text) or notice
+        self._conversation.answer(results)
+        for answer in answers:
+            self._tell_for_good("notice", user_input(answer))
+        if notice:
+            self._tell("notice", notice)
+        return sum(len(result.text) for result in results)
+
+    def _begin(self, kind: Literal["task", "restart"], *more: str) -> None:
+        self._conversation = Conversation(self._model, self._system, self._tools)
+        self._answered = False
+        self._tell(kind, "\n\n".join([self._task, *self._lasting, *more]), self._images)
+
+    def _restart(self, cause: str) -> None:
+        """A new conversation, not an edited one: thinking blocks are bound to all that came before them."""
+        self._harness.log.append(events.Restarted(what="context", cause=cause))
+        self._begin("restart", prompts.restart_message(self._copy.desk.notebook, self._copy.diff_so_far()))
+
+    def _tell_for_good(self, kind: Literal["notice", "feedback"], text: str) -> None:
+        self._lasting.append(text)
+        self._tell(kind, text)
+
+    def _tell(
+        self, kind: Literal["task", "notice", "feedback", "restart"], text: str, images: Sequence[Image] = ()
+    ) -> None:
+        text = self._harness.secrets.redact(text)
+        hashes = [hashlib.sha256(image.data).hexdigest() for image in images]
+        self._harness.log.append(events.ModelInput(kind=kind, text=text, images=hashes))
+        self._conversation.tell(text, images)

@@ -1,0 +1,111 @@
+"""What Glovebox itself says to the model."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from bot.agent.shorten import shorten
+from bot.audit.events import NotebookChanged
+from bot.guard.untrusted import TRUST_BOUNDARIES, external_document, tool_result, user_input, visible
+from bot.job import Job
+from bot.result import Result
+from bot.settings import Settings
+from sandbox.patch import Patch
+
+_STYLE_GUIDES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md")
+_STYLE_GUIDE_LIMIT = 12_000
+
+_ROLE = """\
+You are Glovebox, a careful software engineer working for the maintainer of a repository. You work \
+through tools in a sandbox that has a disposable copy of the repository, no network and no credentials. \
+Nothing can be installed: work with what is there, and say so if something is missing."""
+
+_FIX_ROUTINE = """\
+Your routine:
+1. Read the request and the code around it. For more than a few steps, keep a plan with `todo`.
+2. Reproduce the problem.
+3. Write a regression test that fails because of it, in the style of the project's tests.
+4. Fix the cause, with the smallest change that does it properly.
+5. Run the tests.
+6. Summarise. A reply with no tool call ends your work and goes into the pull request: say briefly what \
+was wrong, what you changed, and what you could not do or check.
+Skip a step that does not fit the task. If nothing needs changing, change nothing and say why.
+
+The files that you leave changed become the patch, so keep scratch files in /tmp. Do not commit or push. \
+Glovebox runs the tests itself on a fresh copy, with and without your fix, and reports what it finds: \
+files that git ignores are not in that copy, and removing, skipping or weakening a test is reported. \
+A patch that changes CI files, CODEOWNERS, git's own files, or hook, editor or agent configuration is \
+held back."""
+
+_READ_ROUTINE = """\
+The repository is read-only in this run, and only /tmp is writable. Read the request and the code, and \
+reproduce the problem if you can. A reply with no tool call ends your work and is posted as your answer: \
+give the cause, the change that you would make, file by file, and how to test it."""
+
+_CALLS = "Make independent calls together in one reply. A refused call stays refused: find another way."
+
+
+def system_prompt(read_only: bool) -> str:
+    return "\n\n".join([_ROLE, TRUST_BOUNDARIES, _READ_ROUTINE if read_only else _FIX_ROUTINE, _CALLS])
+
+
+def style_guides(read: Callable[[str], bytes | None]) -> Iterator[str]:
+    texts = {data: name for name in reversed(_STYLE_GUIDES) if (data := read(name))}
+    for data, name in reversed(texts.items()):
+        text, _ = visible(data.decode(errors="replace"))
+        source = f"{name} on the default branch: a guide to style only"
+        yield external_document(source, None, shorten(text, _STYLE_GUIDE_LIMIT))
+
+
+def task_message(job: Job, settings: Settings, workspace: str, documents: Iterable[str], start: Patch) -> str:
+    """The maintainer's words come last, where a model weighs them most."""
+    facts = [f"The repository is at {workspace}. {job.briefing}".strip()]
+    if settings.test_command:
+        facts.append("Its test commands, which run_tests runs:\n" + "\n".join(settings.test_command))
+    if settings.web_domains:
+        facts.append(f"webfetch can reach: {', '.join(settings.web_domains)}.")
+    if start:
+        origin = (
+            "An earlier run"
+            if job.earlier and job.earlier.diff
+            else f"The maintainer's command `{settings.prepare}`"
+        )
+        facts.append(f"{origin} has already changed the working copy. Go on from there, and mend what broke.")
+        facts.append(
+            external_document("the changes so far", None, shorten(start.diff.decode(errors="replace")))
+        )
+    if job.earlier:
+        left = {"summary": job.earlier.summary, "notes": job.earlier.notes, "question": job.earlier.question}
+        facts += [
+            external_document(f"the earlier run's {name}", None, text) for name, text in left.items() if text
+        ]
+    default = "Say how you would resolve" if job.mode == "plan" else "Resolve"
+    task = job.task.strip() or f"{default} the problem that the documents above describe."
+    return "\n\n".join([*facts, *documents, user_input(task)])
+
+
+def restart_message(notebook: NotebookChanged, diff: str) -> str:
+    plan = "\n".join(f"[{item.status}] {item.text}" for item in notebook.plan)
+    return "\n\n".join(
+        [
+            "You have been working on this task, but the conversation grew too long and starts again here. "
+            "The working copy is as you left it.",
+            external_document("your plan", None, plan or "None."),
+            external_document("your notes", None, notebook.notes or "None."),
+            external_document("your changes so far", None, diff or "None."),
+        ]
+    )
+
+
+def feedback_message(result: Result) -> str:
+    """Why the last attempt's patch was not good enough."""
+    if result.proof:
+        ask = "Glovebox ran the tests on a fresh copy with your patch, and they fail. Mend the cause"
+        details = result.proof.feedback()
+    else:
+        ask = "Glovebox cannot publish this patch. You have one chance: undo the changes below, keep the rest"
+        blocking = (each for each in result.findings if each.blocks)
+        details = "\n".join(f"{each.path or 'The patch'}: {each.reason} ({each.rule})" for each in blocking)
+    return f"{ask}, then write your whole summary again.\n\n{tool_result(shorten(details))}"
+
+
+def baseline_message(news: str) -> str:
+    return f"Glovebox ran the tests before any change:\n{tool_result(shorten(news))}"

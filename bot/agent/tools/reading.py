@@ -1,0 +1,97 @@
+"""Tools that read and search, inside the sandbox."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from bot.agent.shorten import RESULT_LIMIT
+from bot.agent.tools.tool import Desk, Output, Short, Tool, ToolFault
+from bot.guard.calls import Intent
+
+
+def _relative(pattern: str) -> str:
+    if pattern.startswith(("/", "~")) or ".." in pattern.split("/"):
+        raise ValueError("must be relative to the repository, with no `..`")
+    return pattern
+
+
+Glob = Annotated[Short, AfterValidator(_relative)]
+
+
+def encoding_of(data: bytes) -> str:
+    """Latin-1 gives every byte a character, so what the model reads is what it can match."""
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return "latin-1"
+    return "utf-8"
+
+
+def _outside(desk: Desk, path: str) -> str | None:
+    resolved = desk.sandbox.locate(path).path
+    return resolved if desk.relative(resolved) is None else None
+
+
+class ReadFile(Tool):
+    """Read a text file. Each line comes with its number and a tab, which are not part of the file."""
+
+    name = "read_file"
+    kind = "read"
+
+    path: Short = Field(description="Relative to the repository, or absolute.")
+    offset: int = Field(default=1, ge=1, le=1_000_000, description="The first line to read.")
+    limit: int = Field(default=2_000, ge=1, le=2_000, description="How many lines.")
+
+    def intent(self, desk: Desk) -> Intent:
+        return Intent(self.name, self.kind, path=desk.sandbox.locate(self.path).path)
+
+    def run(self, desk: Desk) -> Output:
+        lines, more = desk.sandbox.read_lines(self.path, self.offset, self.limit)
+        if not lines:
+            return Output("The file is empty." if self.offset == 1 else "The file ends before that line.")
+        data = b"".join(lines)
+        if b"\0" in data:
+            raise ToolFault(f"{self.path} is not a text file. Look at it with run_bash.")
+        encoding = encoding_of(data)
+        shown: list[str] = []
+        room = RESULT_LIMIT - 100
+        for number, line in enumerate(lines, self.offset):
+            text = line.removesuffix(b"\n").removesuffix(b"\r").decode(encoding)
+            numbered = f"{number}\t{text}"
+            room -= len(numbered) + 1
+            if room < 0 and shown:
+                break
+            shown.append(numbered)
+        if more or len(shown) < len(lines):
+            shown.append(f"[More follows: read on with offset={self.offset + len(shown)}.]")
+        return Output("\n".join(shown), source=_outside(desk, self.path))
+
+
+class GlobFiles(Tool):
+    """List the repository's files that match a glob, such as `src/**/*.py`. Ignored files are skipped."""
+
+    name = "glob_files"
+    kind = "read"
+
+    pattern: Glob
+
+    def run(self, desk: Desk) -> Output:
+        return Output(desk.sandbox.glob(self.pattern, desk.settings.tool_timeout) or "No file matches.")
+
+
+class Grep(Tool):
+    """Search files for a regular expression; gives `path:line:text`. Ignored files are skipped."""
+
+    name = "grep"
+    kind = "read"
+
+    pattern: Short
+    path: Short = Field(default=".", description="A file or folder to search.")
+    include: Glob | None = Field(default=None, description="Only files that match this glob, such as `*.py`.")
+
+    def intent(self, desk: Desk) -> Intent:
+        return Intent(self.name, self.kind, path=desk.sandbox.locate(self.path).path)
+
+    def run(self, desk: Desk) -> Output:
+        found = desk.sandbox.grep(self.pattern, self.path, self.include, desk.settings.tool_timeout)
+        return Output(found, source=_outside(desk, self.path)) if found else Output("No line matches.")

@@ -1,0 +1,116 @@
+"""What a tool is: a schema, the intent that the gate judges, and an effect."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic.json_schema import GenerateJsonSchema
+
+from bot.agent.conversation import ToolSpec
+from bot.audit.events import NotebookChanged
+from bot.guard.calls import Intent
+from bot.guard.rules import Rule
+from bot.guard.web import WebFault
+from bot.settings import Settings
+from sandbox.box import FileFault, Sandbox
+from sandbox.checkout import Checkout
+
+KB = 1024
+TIMED_OUT = f"({Rule.LIMIT_TIMEOUT}). Do not repeat this call; try something smaller."
+
+
+@dataclass
+class Desk:
+    """What the tools work on, and what they remember between calls."""
+
+    settings: Settings
+    workspace: str
+    checkout: Checkout
+    sandbox: Sandbox
+    ask: Callable[[str], str] | None = None
+    notebook: NotebookChanged = field(default_factory=lambda: NotebookChanged(plan=[], notes=""))
+    written: set[str] = field(default_factory=set)  # on purpose, so never a by-product
+    by_products: set[str] = field(default_factory=set)  # of `run_tests`
+
+    def relative(self, resolved: str) -> str | None:
+        """The path within the checkout, or None if it lies outside."""
+        prefix = self.workspace.rstrip("/") + "/"
+        return resolved[len(prefix) :] if (resolved + "/").startswith(prefix) else None
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    is_error: bool = False
+    status: int | None = None
+    timed_out: bool = False
+    source: str | None = None  # set when the text is an external document
+    maintainer: str = ""  # words typed at the terminal, which instruct
+
+
+class ToolFault(Exception):
+    """The call failed in a way that the model can mend."""
+
+
+def at_most(size: int, advice: str = "") -> AfterValidator:
+    def check(text: str) -> str:
+        if len(text.encode()) > size:
+            raise ValueError(f"must be at most {size:,} bytes{advice}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not hold a NUL character")
+    return text
+
+
+Argument = Annotated[str, Field(min_length=1), AfterValidator(_without_nul)]
+Short = Annotated[Argument, at_most(4 * KB)]
+
+
+class _Untitled(GenerateJsonSchema):
+    """Titles repeat the field names, and every request would pay for them."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True)
+
+
+class Tool(Strict):
+    """An instance is one call, its arguments checked. A subclass's docstring is written for the model."""
+
+    name: ClassVar[str]
+    kind: ClassVar[Literal["read", "edit", "shell", "web", "harness"]]
+
+    @classmethod
+    def spec(cls) -> ToolSpec:
+        schema = cls.model_json_schema(schema_generator=_Untitled)
+        del schema["title"], schema["description"]
+        return ToolSpec(cls.name, " ".join(inspect.cleandoc(cls.__doc__ or "").split()), schema)
+
+    def intent(self, desk: Desk) -> Intent:
+        return Intent(self.name, self.kind)
+
+    def run(self, desk: Desk) -> Output:
+        raise NotImplementedError
+
+    def perform(self, desk: Desk) -> Output:
+        """Run, turning each failure that the model can recover from into a result."""
+        try:
+            return self.run(desk)
+        except (ToolFault, FileFault, WebFault) as fault:
+            return failure(str(fault))
+
+
+def failure(text: str) -> Output:
+    if text.startswith("timed out after"):
+        return Output(f"Error: {text} {TIMED_OUT}", is_error=True, timed_out=True)
+    return Output(f"Error: {text}", is_error=True)

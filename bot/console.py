@@ -1,0 +1,74 @@
+"""What a run prints at the terminal: live progress on stderr, the report on stdout."""
+
+import sys
+from collections.abc import Callable, Iterator
+
+from rich.console import Console
+
+from bot.audit import events
+from bot.progress import subject_of
+
+_MARKS = {"pending": "[ ]", "in_progress": "[>]", "done": "[x]"}
+_STAGES = {
+    "before": "before any change",
+    "without_fix": "without the fix",
+    "with_fix": "with the patch",
+    "again": "once more",
+}
+
+
+class LiveProgress:
+    """A listener on the audit log."""
+
+    def __init__(self, clean: Callable[[str], str]) -> None:
+        self._clean = clean
+        self._console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+        self._cost = 0.0
+        self._plan: list[events.PlanItem] = []
+
+    def __call__(self, event: events.Event) -> None:
+        if isinstance(event, events.ModelReplied | events.ModelRetried):
+            self._cost += event.cost_usd
+        for text, style in (*self._work(event), *_stages(event)):
+            self._console.out(f"${self._cost:.2f}  {self._clean(text)}", style=style)
+
+    def _work(self, event: events.Event) -> Iterator[tuple[str, str]]:
+        match event:
+            case events.CallDecided(allowed=False):
+                yield f"{event.tool} {subject_of(event.arguments)}: refused ({event.rule})", "yellow"
+            case events.CallDecided() if event.tool != "todo":
+                yield f"{event.tool} {subject_of(event.arguments)}".strip(), ""
+            case events.NotebookChanged() if event.plan != self._plan:
+                self._plan = event.plan
+                yield from (
+                    (f"{_MARKS[item.status]} {' '.join(item.text.split())}", "cyan") for item in event.plan
+                )
+            case events.ModelRetried():
+                yield f"{event.cause} Trying again in {event.wait_seconds:.0f} s.", "yellow"
+            case events.Restarted():
+                yield f"{event.cause} Starting a new {event.what}.", "yellow"
+
+
+def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
+    match event:
+        case events.WorkshopOpened():
+            yield f"Working on a copy of {event.base_commit[:12]} in a {event.backend} sandbox", "dim"
+        case events.CommandRan():
+            yield f"Ran {event.setting} in {event.seconds:.0f} s", "dim"
+        case events.AttemptStarted() if event.number > 1:
+            yield f"Attempt {event.number}", "dim"
+        case events.PatchTaken() if event.files:
+            yield f"The patch changes {len(event.files)} file{'s' * (len(event.files) > 1)}", "dim"
+        case events.TestsRan():
+            ending = "timed out" if event.timed_out else f"exit status {event.status}"
+            yield f"Tested {_STAGES[event.stage]}: {ending}", "dim"
+
+
+def print_report(markdown: str) -> None:
+    if not sys.stdout.isatty():
+        print(markdown)
+        return
+    from rich.markdown import Markdown  # slow to import, and a pipe has no use for it
+
+    console = Console()
+    console.print("", Markdown(markdown, hyperlinks=False), "", width=min(console.width, 100))

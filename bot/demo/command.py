@@ -1,0 +1,77 @@
+"""Runs the bundled project through the pipeline that `glovebox fix` uses."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+from bot.demo import script
+from bot.demo.server import scripted_server
+from bot.flags import add_settings, read_settings
+from bot.job import Document, Job
+from bot.local import fix, new_folder
+from bot.settings import SandboxSettings, Settings
+from sandbox.errors import Unavailable
+from sandbox.source import Source
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="Where the bundle goes. Default: glovebox-out/."
+    )
+    add_settings(parser, SandboxSettings)
+    parser.set_defaults(handler=_handle)
+
+
+def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
+    chosen = read_settings(args, SandboxSettings)
+    ours = {"test-command": "python3 check.py", "test-report": "junit.xml", "max-cost-usd": 1}
+    settings = Settings.model_validate({**chosen.model_dump(), **ours})
+    out = (args.out or new_folder(Path("glovebox-out"))).absolute()
+    job = Job(Source(_new_project(out, environ)), "", (Document("the demo's issue", None, script.ISSUE),))
+    # The sandbox takes its tools from PATH, and this interpreter is the one Python known to be there.
+    environ = {
+        **environ,
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), environ.get("PATH", "")]),
+    }
+    with ExitStack() as stack:
+        if environ.get("ANTHROPIC_API_KEY", "").strip():
+            print(f"Using {settings.model}, for at most about $1.", file=sys.stderr)
+        else:
+            print(
+                "No ANTHROPIC_API_KEY, so the model's replies are scripted and nothing is billed.\n"
+                "All else is real: the sandbox, the tools, the tests and the audit log.",
+                flush=True,
+            )
+            url = stack.enter_context(scripted_server(script.replies()))
+            environ = {name: value for name, value in environ.items() if not name.startswith("ANTHROPIC_")}
+            environ |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "scripted-demo-key"}
+            settings = settings.model_copy(update={"model": "scripted", "price": (0.0, 0.0)})
+        return fix(job, settings, out, environ)
+
+
+def _new_project(out: Path, environ: Mapping[str, str]) -> Path:
+    """Kept beside the bundle, so that the patch can be applied and the run replayed."""
+    git = ["git", "-c", "user.name=Glovebox", "-c", "user.email=glovebox@localhost"]
+    plain = {
+        "PATH": environ.get("PATH", os.defpath),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        project = Path(tempfile.mkdtemp(prefix="project-", dir=out.parent))
+        for file in Path(__file__).with_name("project").glob("*.py"):
+            shutil.copy(file, project)
+        for step in (["init"], ["add", "."], ["commit", "--message", "Parse durations"]):
+            subprocess.run([*git, *step], cwd=project, env=plain, check=True, capture_output=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise Unavailable(
+            f"Cannot make the demo's repository: {error}", "Install git, and give --out a writable folder."
+        ) from None
+    return project

@@ -1,0 +1,25 @@
+"""Settings as command-line flags."""
+
+import argparse
+from typing import TypeVar
+
+from bot.settings import Inputs
+
+AnyInputs = TypeVar("AnyInputs", bound=Inputs)
+
+
+def add_settings(parser: argparse.ArgumentParser, inputs: type[Inputs]) -> None:
+    group = parser.add_argument_group("settings", "A setting that takes a list can be given more than once.")
+    for name, field in inputs.model_fields.items():
+        default = f" Default: {field.default}." if field.default else ""
+        text = f"{field.description}{default}".replace("%", "%%")
+        group.add_argument(f"--{field.alias}", dest=name, action="append", metavar="VALUE", help=text)
+
+
+def read_settings(args: argparse.Namespace, inputs: type[AnyInputs]) -> AnyInputs:
+    """Of a repeated flag, a list takes every value and anything else takes the last."""
+    typed = {}
+    for name, field in inputs.model_fields.items():
+        values = getattr(args, name) or []
+        typed[str(field.alias)] = "\n".join(values if field.default in ((), {}) else values[-1:])
+    return inputs.parse(typed)

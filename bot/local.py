@@ -1,0 +1,90 @@
+"""`glovebox fix`: the job on a local repository, without GitHub."""
+
+import argparse
+import getpass
+import io
+import os
+import shlex
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from bot.console import LiveProgress, print_report
+from bot.finish import finish
+from bot.flags import add_settings, read_settings
+from bot.guard.outbound import Outbound
+from bot.guard.secrets import Secrets
+from bot.harness import open_harness
+from bot.job import Document, Job, Trigger
+from bot.report import render_report
+from bot.run import run
+from bot.settings import Settings
+from bot.terminal import Terminal
+from bot.textfile import read_text
+from sandbox.errors import BadInput
+from sandbox.source import Source
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--repo", type=Path, default=Path(), metavar="DIR", help="The git repository, which is only read.")
+    add("--task", default="", metavar="TEXT", help="Your instructions.")
+    add("--issue-file", type=Path, metavar="FILE", help="An issue's text: the model gets it as data.")
+    add("--out", type=Path, metavar="DIR", help="Where the bundle goes. Default: ~/.local/state/glovebox/.")
+    add("--env-file", type=Path, metavar="FILE", help="A dotenv file for Glovebox itself, with the key.")
+    add_settings(parser, Settings)
+    parser.set_defaults(handler=_handle)
+
+
+def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
+    settings = read_settings(args, Settings)
+    if args.env_file:
+        text = io.StringIO(read_text(args.env_file, "--env-file"))
+        environ = {**environ, **{k: v for k, v in dotenv_values(stream=text, interpolate=False).items() if v}}
+    issue = read_text(args.issue_file, "--issue-file") if args.issue_file else ""
+    if not (args.task.strip() or issue.strip() or settings.prepare):
+        raise BadInput(
+            "There is nothing to work on.", "Give --task TEXT, or --issue-file FILE with some text."
+        )
+    documents = (Document(args.issue_file.name, None, issue),) if issue else ()
+    job = Job(Source(args.repo.expanduser()), args.task, documents)
+    state = Path(environ.get("XDG_STATE_HOME") or Path(environ.get("HOME") or Path.home(), ".local", "state"))
+    return fix(job, settings, args.out.expanduser() if args.out else new_folder(state / "glovebox"), environ)
+
+
+def new_folder(parent: Path) -> Path:
+    return parent / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+
+
+def fix(job: Job, settings: Settings, out: Path, environ: Mapping[str, str]) -> int:
+    out = out.absolute()
+    clean = Outbound(Secrets.scan(environ, {}, settings.env)).plain
+    terminal = Terminal(clean) if Terminal.attended() else None
+    trigger = Trigger("cli", _user())
+    with open_harness(
+        settings, trigger, job.task, out, environ, listeners=[LiveProgress(clean)], terminal=terminal
+    ) as harness:
+        result = run(job, harness)
+        head = finish(harness, result)
+    if result.problem:
+        print(f"glovebox: {harness.outbound.plain(str(result.problem))}", file=sys.stderr)
+    if result.problem and not harness.progress.turns:
+        return result.exit_code
+    if not result.problem:
+        print_report(render_report(result, harness.progress, harness.outbound, steps=False))
+    print(f"Bundle: {out}")
+    if result.patch:
+        repo = job.source.repo.absolute()
+        print(f"Apply:  {shlex.join(['git', '-C', str(repo), 'apply', str(out / 'changes.patch')])}")
+    print(f"Verify: glovebox audit verify {shlex.quote(str(out))} --head {head}")
+    return result.exit_code
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a uid with no name, as in many containers
+        return f"uid {os.getuid()}"

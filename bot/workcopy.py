@@ -1,0 +1,104 @@
+"""The copy that the model works on: its sandbox for each attempt, and the patch that it holds."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+from bot.agent.tools.tool import Desk
+from bot.audit import events
+from bot.guard.patch import MAX_BYTES, MAX_FILES
+from bot.harness import Harness
+from bot.proof.litter import is_cache
+from sandbox.box import Sandbox
+from sandbox.checkout import Checkout
+from sandbox.errors import SandboxDied, Unavailable
+from sandbox.patch import Patch
+from sandbox.workshop import Workshop
+
+_DIFF_SO_FAR = """
+git --no-pager diff {base}
+git ls-files --others --exclude-standard | head -n 200 | while IFS= read -r file; do
+  git --no-pager diff --no-index -- /dev/null "$file"
+done
+"""
+
+
+class WorkingCopy:
+    desk: Desk  # from the first attempt on
+
+    def __init__(
+        self, workshop: Workshop, harness: Harness, start: Patch, files: Mapping[str, bytes], read_only: bool
+    ) -> None:
+        self.workshop = workshop
+        self.start = start
+        self.read_only = read_only
+        self._harness = harness
+        self._files = files
+        self._attempts = 0
+        self._revived = False
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A new sandbox on the same files. Nothing of it runs once the block is left."""
+        self._harness.log.append(events.AttemptStarted(number=self._attempts + 1))
+        if self._attempts:
+            self.desk.sandbox = self._new_sandbox(self.desk.checkout)
+        else:
+            self.desk = self._new_desk()
+        self._attempts += 1
+        try:
+            yield
+        finally:
+            self.desk.sandbox.close()
+
+    def revive(self, death: SandboxDied) -> None:
+        """One restart in a run: after a second death, more turns would only cost money."""
+        if self._revived:
+            raise Unavailable(f"The sandbox died for the second time. {death.what}", death.fix) from None
+        self._revived = True
+        self._harness.log.append(events.Restarted(what="sandbox", cause=death.what))
+        self.desk.sandbox.close()
+        self.desk.sandbox = self._new_sandbox(self.desk.checkout)
+
+    def diff_so_far(self) -> str:
+        """The sandbox's own account, good enough to remind the model and for nothing else."""
+        command = _DIFF_SO_FAR.format(base=self.workshop.base_commit)
+        timeout = self._harness.settings.tool_timeout
+        return self._harness.switch.wait(lambda: self.desk.sandbox.run(command, timeout)).output
+
+    def unexplained_files(self) -> bool:
+        """Are there new files that no tool is known to have made?"""
+        if not self._attempts:
+            return False
+        known = self.desk.written | self.desk.by_products
+        return any(path not in known and not is_cache(path) for path in self.desk.checkout.new_files())
+
+    def take_patch(self, by_products: Collection[str]) -> tuple[Patch, list[str]]:
+        """The patch, and the new files left out of it because test runs made them."""
+        if self.read_only:
+            return self.workshop.subset(self.start, ()), []
+        if not self._attempts:
+            return self.start, []
+        left_out = []
+
+        def leave_out(path: str) -> bool:
+            made_by_tests = path in by_products or path in self.desk.by_products or is_cache(path)
+            if made_by_tests and path not in self.desk.written:
+                left_out.append(path)
+                return True
+            return False
+
+        return self.desk.checkout.take_patch(
+            leave_out=leave_out, max_files=MAX_FILES, max_bytes=MAX_BYTES
+        ), left_out
+
+    def _new_desk(self) -> Desk:
+        harness = self._harness
+        checkout = harness.switch.wait(lambda: self.workshop.copy(self.start))
+        ask = harness.terminal.ask if harness.terminal else None
+        sandbox, written = self._new_sandbox(checkout), set(self.start.paths)
+        return Desk(harness.settings, self.workshop.workspace, checkout, sandbox, ask, written=written)
+
+    def _new_sandbox(self, checkout: Checkout) -> Sandbox:
+        return self._harness.switch.wait(
+            lambda: self.workshop.start(checkout, "agent", read_only=self.read_only, files=self._files)
+        )

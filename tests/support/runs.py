@@ -1,0 +1,82 @@
+"""Running `glovebox` in-process, and reading the bundle that it leaves."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import docker
+
+from bot.cli import main
+
+# The tests' own environment is the "runner's toolchain" that gives the sandbox its pytest.
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+PYTEST = "python -m pytest -q -p no:hypothesispytest -p no:anyio -p no:xdist"
+
+
+def base_environ():
+    """What a run needs of this machine, and no credential."""
+    kept = ("HOME", "TMPDIR", "DOCKER_HOST", "RUSTUP_HOME", "CARGO_HOME", "PYENV_ROOT")
+    return {"PATH": PATH, **{name: os.environ[name] for name in kept if name in os.environ}}
+
+
+def flags(settings):
+    return [f"--{name.replace('_', '-')}={value}" for name, value in settings.items() if value is not None]
+
+
+@dataclass
+class Run:
+    exit_code: int
+    out: Path
+
+    @property
+    def result(self):
+        return json.loads((self.out / "result.json").read_text())
+
+    @property
+    def outcome(self):
+        return self.result["outcome"]
+
+    @property
+    def patch(self):
+        return (self.out / "changes.patch").read_bytes().decode(errors="replace")
+
+    @property
+    def report(self):
+        return (self.out / "report.md").read_text()
+
+    def events(self, kind=None):
+        lines = (self.out / "audit.jsonl").read_bytes().splitlines()
+        return [event for line in lines if kind in (None, (event := json.loads(line)["event"])["type"])]
+
+
+def run_fix(repo, out, environ, **settings):
+    argv = ["fix", *flags({"repo": repo, "out": out, "task": "Fix add.", **settings})]
+    return Run(main(argv, {**base_environ(), **environ}), out)
+
+
+def spawn_fix(repo, out, environ, popen=None, **settings):
+    """As a process of its own, for signals and terminals."""
+    argv = [Path(sys.executable).with_name("glovebox"), "fix"]
+    argv += flags({"repo": repo, "out": out, "task": "Fix add.", **settings})
+    return subprocess.Popen(argv, env={**base_environ(), **environ}, **(popen or {}))
+
+
+def sandboxes_of(repo):
+    """The containers, running or not, that work on this repository."""
+    with closing(docker.from_env()) as client:
+        listed = client.containers.list(all=True, sparse=True)
+    return [
+        each for each in listed if any(mount["Destination"] == str(repo) for mount in each.attrs["Mounts"])
+    ]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
