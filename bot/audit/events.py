@@ -68,7 +68,8 @@ class PatchCarried(Value):
 
     type: Literal["patch_carried"] = "patch_carried"
     tree: str
-    diff_base64: str
+    diff_base64: str  # empty if the patch holds a secret
+    approved: bool = False  # a maintainer released it, protected paths and all
 
 
 class AttemptStarted(Value):

@@ -46,12 +46,18 @@ def anchored_records(verified: Verified, hashes: Collection[str], source: str) -
     if place == verified.count:
         return place
     # A commit's trailer is taken after the verdict, so only the publishing may follow it.
-    verdict, seal = verified.run.verdict, verified.seal
-    if not verdict or place < verified.run.work_ends:
+    if not verified.run.verdict or place < verified.run.work_ends:
         raise Mismatch(f"Record {place + 1} and those after it were appended: {source} names record {place}.")
-    if seal and seal.outcome.publishable and (seal.outcome, seal.tree) != (verdict.outcome, verdict.tree):
-        raise Mismatch(f"Record {verified.count}, the seal, contradicts the verdict that {source} anchors.")
+    check_seal(verified)
     return place
+
+
+def check_seal(verified: Verified) -> None:
+    """Publishing can fail after the verdict, but nothing can improve on it."""
+    verdict, seal = verified.run.verdict, verified.seal
+    reached = (verdict.outcome, verdict.tree) if verdict else None
+    if seal and seal.outcome.publishable and (seal.outcome, seal.tree) != reached:
+        raise Mismatch(f"Record {verified.count}, the seal, contradicts the run's verdict.")
 
 
 def _check_files(files: Files, chain: Chain) -> tuple[str, ...]:

@@ -1,0 +1,63 @@
+"""A log, cut into what a replay repeats. A run has one leg, and one more each time its branch moved."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from bot.audit import events
+from bot.audit.record import Record
+
+
+@dataclass
+class Call:
+    seq: int
+    decided: events.CallDecided
+    exact: bool  # the arguments stand in the log as the model gave them
+    finished: events.CallFinished | None = None
+
+
+@dataclass
+class Leg:
+    opened: events.WorkshopOpened
+    carried: events.PatchCarried | None = None
+    carried_exactly: bool = True
+    attempts: list[list[Call]] = field(default_factory=list)  # the allowed calls of each
+    patches: list[tuple[int, events.PatchTaken]] = field(default_factory=list)
+    tests: list[tuple[int, events.TestsRan]] = field(default_factory=list)
+    cut_short: events.CutShort | None = None
+    verdict: events.VerdictReached | None = None
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for attempt in self.attempts for call in attempt]
+
+    def add(self, record: Record) -> None:
+        changed = {*record.redacted, *record.escaped}
+        match event := record.event:
+            case events.PatchCarried():
+                self.carried = event
+                self.carried_exactly = bool(event.diff_base64) and "diff_base64" not in changed
+            case events.AttemptStarted():
+                self.attempts.append([])
+            case events.CallDecided(allowed=True) if self.attempts:
+                self.attempts[-1].append(Call(record.seq, event, "arguments" not in changed))
+            case events.CallFinished() if self.attempts and self.attempts[-1]:
+                if (call := self.attempts[-1][-1]).decided.id == event.id:
+                    call.finished = call.finished or event
+            case events.PatchTaken():
+                self.patches.append((record.seq, event))
+            case events.TestsRan():
+                self.tests.append((record.seq, event))
+            case events.CutShort():
+                self.cut_short = event
+            case events.VerdictReached():
+                self.verdict = event
+
+
+def legs_of(records: Iterable[Record]) -> list[Leg]:
+    legs: list[Leg] = []
+    for record in records:
+        if isinstance(record.event, events.WorkshopOpened):
+            legs.append(Leg(record.event))
+        elif legs and not legs[-1].verdict:
+            legs[-1].add(record)
+    return legs

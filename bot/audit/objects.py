@@ -1,0 +1,67 @@
+"""A clone's objects, borrowed by a scratch repository, so that the clone is only read."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from sandbox.errors import BadInput
+from sandbox.git import Git, GitFailed
+
+# An id from a bundle goes on git's command line only if it is one.
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+class Objects:
+    def __init__(self, repo: Path, scratch: Path, environ: Mapping[str, str]) -> None:
+        self.repo = repo
+        self._scratch = scratch
+        self._git = Git(environ, repo)
+        layout = self._ask(
+            repo, "rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir"
+        )
+        if not layout:
+            raise BadInput(f"{repo} is not a git repository.", "Give --repo a clone of the run's repository.")
+        object_format, git_folder = layout.split("\n", 1)
+        self._git.run(scratch, "init", "--bare", "--template=", f"--object-format={object_format}")
+        (scratch / "objects/info/alternates").write_bytes(os.fsencode(Path(git_folder, "objects")))
+        if (shallow := Path(git_folder, "shallow")).exists():
+            shutil.copy(shallow, scratch)
+
+    def resolve(self, revision: str) -> str | None:
+        return self._ask(self.repo, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def has(self, commit: str) -> bool:
+        return bool(_OBJECT_ID.fullmatch(commit)) and self.ask("cat-file", "-e", f"{commit}^{{tree}}") == ""
+
+    def apply(self, diff: bytes, commit: str, *flags: str) -> str | None:
+        """The tree that a diff gives on a commit, or None if it does not apply."""
+        if self.ask("read-tree", "--reset", commit) is None:
+            return None
+        applied = self.ask("apply", "--cached", "--allow-empty", "--whitespace=nowarn", *flags, stdin=diff)
+        return None if applied is None else self.ask("write-tree")
+
+    def merge(self, tree: str, parent: str, onto: str) -> str | None:
+        """The tree from merging a commit of `tree` on `parent`. None on a conflict, and before git 2.38."""
+        author = ("-c", "user.name=audit", "-c", "user.email=audit@invalid")
+        made = self.ask(*author, "commit-tree", "-m", "run", "-p", parent, tree)
+        return made and self.ask("merge-tree", "--write-tree", onto, made)
+
+    def ask(self, *args: str, stdin: bytes = b"") -> str | None:
+        """What git prints, or None if it fails."""
+        return self._ask(self._scratch, *args, stdin=stdin)
+
+    def _ask(self, folder: Path, *args: str, stdin: bytes = b"") -> str | None:
+        try:
+            return os.fsdecode(self._git.run(folder, *args, stdin=stdin)).removesuffix("\n")
+        except GitFailed:
+            return None
+
+
+@contextmanager
+def borrow_objects(repo: Path, environ: Mapping[str, str]) -> Iterator[Objects]:
+    with tempfile.TemporaryDirectory(prefix="glovebox-audit-") as scratch:
+        yield Objects(repo, Path(scratch), environ)

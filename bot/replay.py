@@ -1,0 +1,130 @@
+"""`glovebox audit replay`: the recorded calls again, through the real pipeline, with no model and no key."""
+
+import base64
+import tempfile
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+from pydantic import JsonValue, ValidationError
+
+from bot.audit.bundle import Bundle
+from bot.audit.chain import Chain, Mismatch
+from bot.audit.files import PATCH, open_files
+from bot.audit.legs import Leg, legs_of
+from bot.audit.objects import Objects, borrow_objects
+from bot.audit.parting import changes, environment_changes, partings
+from bot.audit.replayed import ending_of, report_difference, report_environment, report_sameness
+from bot.audit.text import one_line, printable, say
+from bot.audit.understudy import Understudy
+from bot.audit.verify import check_seal, verify
+from bot.console import LiveProgress
+from bot.harness import Harness, open_harness
+from bot.job import Earlier, Job, Trigger
+from bot.run import run
+from bot.settings import SandboxSettings, Settings
+from sandbox.errors import BadInput
+from sandbox.source import Source
+
+# All that a bundle may set. These say how a patch is judged; the test command runs in the offline sandbox.
+_FROM_THE_BUNDLE = ("test-command", "test-report", "test-paths", "protected-paths", "allow-paths")
+_SHORTER_FROM_THE_BUNDLE = ("tool-timeout", "test-timeout")
+
+
+def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str, str]) -> int:
+    with open_files(path) as files, borrow_objects(repo, environ) as objects:
+        try:
+            bundle = Bundle(files, verify(files))
+            legs = _replayable(bundle, objects)
+        except Mismatch as mismatch:
+            say(f"MISMATCH. {mismatch}")
+            return 1
+    started = bundle.verified.run.started
+    recorded = started.settings if started else {}
+    settings = _settings(recorded, chosen)
+    with tempfile.TemporaryDirectory(prefix="glovebox-replay-") as folder:
+        trigger, listeners = Trigger("replay", "auditor"), [LiveProgress(printable)]
+        with open_harness(settings, trigger, "", Path(folder), environ, listeners=listeners) as harness:
+            return _replay_legs(legs, repo, harness, recorded)
+
+
+def _replayable(bundle: Bundle, objects: Objects) -> list[Leg]:
+    check_seal(bundle.verified)
+    legs = [leg for leg in legs_of(bundle.records()) if leg.attempts or leg.patches]
+    if not (legs and legs[-1].verdict and (verdict := bundle.verified.run.verdict)):
+        raise BadInput(
+            "There is nothing to compare with: the run was killed, or ended before it began to work.",
+            "Read what happened with `glovebox audit show`.",
+        )
+    for leg in legs:
+        if not objects.has(base := leg.opened.base_commit):
+            raise BadInput(
+                f"{objects.repo} lacks commit {one_line(base, 64)}, which the run started from.",
+                "Fetch it: `git fetch --unshallow`, or `git fetch origin pull/N/head` for a pull request.",
+            )
+    base = verdict.base_commit or ""
+    if (
+        PATCH in bundle.verified.checked
+        and objects.has(base)
+        and objects.apply(bundle.diff, base) != verdict.tree
+    ):
+        raise Mismatch(f"{PATCH} does not give the tree that the log records.")
+    return legs
+
+
+def _settings(recorded: Mapping[str, JsonValue], chosen: SandboxSettings) -> Settings:
+    taken = {name: recorded[name] for name in _FROM_THE_BUNDLE if name in recorded}
+    given, defaults = chosen.model_dump(exclude_unset=True), chosen.model_dump()
+    for name in _SHORTER_FROM_THE_BUNDLE:
+        if isinstance(seconds := recorded.get(name), int | float):
+            taken[name] = min(seconds, defaults[name])
+    if recorded.get("permission-mode") == "read-only":
+        taken["permission-mode"] = "read-only"
+    try:
+        return Settings.model_validate(taken | given)
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0])
+        raise BadInput(
+            f"The log's setting `{name}` is not valid.", "Give a bundle as its run wrote it."
+        ) from None
+
+
+def _replay_legs(legs: list[Leg], repo: Path, harness: Harness, recorded: Mapping[str, JsonValue]) -> int:
+    """A later leg tests the patch that the replay itself made, not the log's copy of it."""
+    diff, found = _carried(legs[0]), []
+    for number, leg in enumerate(legs, 1):
+        earlier = Earlier(diff, approved=bool(leg.carried and leg.carried.approved))
+        job = Job(Source(repo, leg.opened.base_commit), "", mode=leg.opened.mode, earlier=earlier)
+        understudy = partial(Understudy, leg, harness) if job.mode != "test" or leg.cut_short else None
+        result = run(job, harness, understudy)
+        if harness.switch.tripped:
+            raise KeyboardInterrupt
+        with harness.log.path.open("rb") as stream:
+            again = legs_of(Chain(stream))[number - 1 :]
+        environment = list(_environment(leg, again[0], recorded, harness.settings)) if again else []
+        same = ending_of(leg) == ending_of(again[0]) if again else False
+        if not same and result.problem:
+            report_environment(environment)
+            raise result.problem
+        found += partings(leg, again[0]) if again else []
+        if not same:
+            report_difference(legs[:number], result, found, environment)
+            return 1
+        diff = result.patch.diff if result.patch else b""
+    report_sameness(legs, found, environment)
+    return 0
+
+
+def _carried(leg: Leg) -> bytes:
+    try:
+        return base64.b64decode(leg.carried.diff_base64) if leg.carried and leg.carried_exactly else b""
+    except ValueError:
+        raise BadInput(
+            "The log's carried patch is not base64.", "Give a bundle as its run wrote it."
+        ) from None
+
+
+def _environment(leg: Leg, again: Leg, recorded: Mapping[str, JsonValue], used: Settings) -> Iterator[str]:
+    now = used.model_dump(mode="json", include=set(SandboxSettings.model_fields))
+    yield from changes("--", {name: recorded.get(name, now[name]) for name in now}, now)
+    yield from environment_changes(leg.opened, again.opened)
