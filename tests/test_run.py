@@ -67,7 +67,9 @@ def test_failing_tests_go_back_to_the_model_on_the_same_copy(fix, model):
         test_command=PYTEST,
     )  # fmt: skip
     assert run.outcome == "proven"
-    assert "test_sum" in run.events("model_input")[-1]["text"]
+    assert "test_sum" in next(
+        each["text"] for each in run.events("model_input") if each["kind"] == "feedback"
+    )
     assert "Second." in run.report
     assert "First." not in run.report
 

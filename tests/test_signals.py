@@ -33,7 +33,7 @@ def start(repo, model, tmp_path):
 
 def stuck_in_a_command(tmp_path):
     log = tmp_path / "out" / "audit.jsonl"
-    step = call("run_bash", command="trap '' INT TERM; setsid sleep 600")
+    step = call("run_bash", command="trap '' INT TERM; setsid sleep 600 & sleep 600")
     return step, lambda: log.exists() and log.read_bytes().count(b'"call_decided"') == 2
 
 

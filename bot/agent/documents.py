@@ -43,8 +43,8 @@ class Documents:
             text = shorten(document.text, limit, f"; the whole text is in {FOLDER}/{_file(number)}")
             yield external_document(document.source, document.author, text)
             if number == 1 and skipped:
-                first, last = _file(skipped[0][0]), _file(skipped[-1][0])
-                yield f"[{len(skipped)} documents are left out here. Read them in {FOLDER}: {first} to {last}.]"
+                files = f"{_file(skipped[0][0])} to {_file(skipped[-1][0])}"
+                yield f"[{len(skipped)} documents are left out here. Read them in {FOLDER}: {files}.]"
 
     @property
     def _length(self) -> int:

@@ -56,7 +56,7 @@ def test_the_model_is_warned_once_and_may_finish_on_its_last_turn(fix):
 
 
 @pytest.mark.parametrize(
-    "too_long", [overflow, LOOK.but(usage={"input_tokens": 900_000})], ids=["over", "near"]
+    "too_long", [overflow(), LOOK.but(usage={"input_tokens": 900_000})], ids=["over", "near"]
 )
 def test_a_full_context_starts_again_from_task_plan_notes_and_diff(fix, model, too_long):
     notes = together(call("todo", items=[{"text": "Mend add"}]), call("scratchpad", text="It subtracts."))
@@ -70,7 +70,7 @@ def test_a_full_context_starts_again_from_task_plan_notes_and_diff(fix, model, t
 
 
 def test_a_task_that_never_fits_ends_the_run(fix, model):
-    assert fix(overflow).outcome == "limit"
+    assert fix(overflow()).outcome == "limit"
     assert len(model.requests) == 1
 
 
