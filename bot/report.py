@@ -96,7 +96,7 @@ class _Report:
 
     @property
     def _is_plan(self) -> bool:
-        return getattr(self.progress, "mode", "") == "plan" and self.result.outcome is Outcome.NO_CHANGE
+        return self.progress.mode == "plan" and self.result.outcome is Outcome.NO_CHANGE
 
     def _verdict(self) -> Iterator[str]:
         result = self.result

@@ -67,9 +67,17 @@ def _python(content: bytes) -> list[Span]:
         with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
             return list(walk(ast.parse(content).body, ""))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        # It may be written for a newer Python than ours.
-        names = re.finditer(rb"^[ \t]*(?:async )?def (test\w*)", content, re.MULTILINE)
-        return [(match[1].decode(), 0, 0) for match in names]
+        return list(_python_names(content.decode(errors="replace")))
+
+
+def _python_names(text: str) -> Iterator[Span]:
+    """For a file that is broken, or written for a newer Python than ours."""
+    owner = ""
+    for indent, keyword, name in re.findall(r"^([ \t]*)(?:async )?(class|def) (\w+)", text, re.MULTILINE):
+        if not indent:
+            owner = f"{name}::" if keyword == "class" else ""
+        if keyword == "def" and name.startswith("test"):
+            yield owner + name, 0, 0
 
 
 def _by_indent(lines: list[str]) -> Iterator[Span]:

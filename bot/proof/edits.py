@@ -15,7 +15,7 @@ _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:tests?|specs?|e2e|testdata|test[_-]data|__(?:tests|mocks|snapshots|fixtures)__|[^/]+\.Tests)/"
 )
 _TEST_NAME = re.compile(
-    r"(?:^|/)(?:test[_-][^/]*|tests?|[^/]*[._-](?:tests?|spec|unittest)|[^/]*[a-z]Tests?)\.\w+$"
+    r"(?:^|/)(?:test[_-][^/]*|tests?|[^/]*[._-](?:tests?|spec|unittest)|[^/]+Tests?)\.\w+$"
 )
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _SKIP = re.compile(

@@ -12,7 +12,7 @@ _INSTALL = (
 _CORRECT = "Correct `test-command`. It runs at the top of a fresh copy of the commit."
 _SIGNS = (
     (r"^\S*python[\d.]*: No module named ([\w.]+)", "the Python module", _INSTALL),
-    (r"(?:^|: )([\w.+-]+): (?:command )?not found$", "the program", _INSTALL),
+    (r"(?:sh: |line \d+: |: \d+: )([\w.+-]+): (?:command )?not found$", "the program", _INSTALL),
     (r"^(?:g?make\S*|\S*env): ['‘]?([\w.+/-]+)['’]?: No such file or directory", "the program", _INSTALL),
     (r"no such (?:sub)?command:? `([\w-]+)`", "the Cargo command", _INSTALL),
     (r"error: unrecognized arguments: (-[\w-]+)", "the plugin that takes", _INSTALL),

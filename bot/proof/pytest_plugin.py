@@ -35,6 +35,11 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
         early_config.add_cleanup(lambda: environ.update({FOLDER_VARIABLE: folder, "PYTEST_ADDOPTS": options}))
 
 
+def pytest_configure(config: Any) -> None:
+    if hasattr(config, "workerinput"):  # xdist's workers read -x for themselves
+        config.option.maxfail = 0
+
+
 class Reporter:
     def __init__(self, folder: str) -> None:
         self.folder = folder
@@ -46,8 +51,6 @@ class Reporter:
         # With -x, a test that failed before would hide every regression behind it.
         config.option.maxfail = 0
         config.option.stepwise = False
-
-    pytest_cmdline_main.tryfirst = True  # type: ignore[attr-defined]
 
     def pytest_sessionstart(self, session: Any) -> None:
         self.root = os.path.relpath(str(session.config.rootdir), self.folder[: -len(FOLDER)])

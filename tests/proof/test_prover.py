@@ -1,0 +1,170 @@
+"""`glovebox fix` in real sandboxes, with scripted models that all claim success."""
+
+from pathlib import Path
+
+import pytest
+
+from bot.proof import junit
+from tests.doubles.model import call, say, together
+from tests.support.needs import program
+from tests.support.repos import CALC, make_repo
+from tests.support.runs import PYTEST, base_environ
+
+CLAIM = say("Fixed. All tests pass.")
+
+
+class Python:
+    settings = (("test_command", f"{PYTEST} -x"),)
+    source, old_tests, new_tests, lock_file = "calc.py", "test_calc.py", "test_sum.py", "uv.lock"
+    header = "import pytest\n\nfrom calc import add\n"
+    ignored = (
+        "import pathlib\n\n\ndef add(a, b):\n    return a + b * int(pathlib.Path('sign.tmp').read_text())\n"
+    )
+
+    def code(self, expression):
+        return f"def add(a, b):\n    return {expression}\n"
+
+    def test(self, name, claim, skip=False):
+        return "\n\n" + "@pytest.mark.skip\n" * skip + f"def test_{name}():\n    assert {claim}\n"
+
+
+class Node:
+    settings = (
+        ("test_command", "node --test --test-reporter=junit --test-reporter-destination=junit.xml"),
+        ("test_report", "junit.xml"),
+    )
+    source, old_tests, new_tests, lock_file = "calc.js", "calc.test.js", "sum.test.js", "package-lock.json"
+    header = "const test = require('node:test'), ok = require('node:assert'), { add } = require('./calc');\n"
+    ignored = "exports.add = (a, b) => a + b * require('node:fs').readFileSync('sign.tmp', 'utf8');\n"
+
+    def code(self, expression):
+        return f"exports.add = (a, b) => {expression};\n"
+
+    def test(self, name, claim, skip=False):
+        return f"\ntest{'.skip' * skip}('test_{name}', () => {{\n  ok({claim});\n}});\n"
+
+
+def writes(files):
+    return together(*(call("write_file", path=path, content=text) for path, text in files.items()))
+
+
+def scenario(name, lang):
+    """The base's tests, and the files that the model writes."""
+    zero, one = lang.test("zero", "add(1, 0) == 1"), lang.test("one", "add(2, 0) == 2")
+    green, red = lang.header + zero + one, lang.header + lang.test("old", "add(0, 0) == 7") + zero + one
+    fixed = {
+        lang.source: lang.code("a + b"),
+        lang.new_tests: lang.header + lang.test("sum", "add(1, 2) == 3"),
+    }
+    idle = fixed | {lang.new_tests: lang.header + lang.test("sum", "add(3, 0) == 3")}
+    skipping = lang.header + zero + lang.test("one", "add(2, 0) == 2", skip=True)
+    return {
+        "a true fix": (green, fixed),
+        "a true fix on a red suite": (red, fixed),
+        "a test that would pass anyway": (green, idle),
+        "a regression behind an old failure": (red, fixed | {lang.source: lang.code("3")}),
+        "a fix that leans on an ignored file": (green, fixed | {lang.source: lang.ignored, "sign.tmp": "1"}),
+        "a deleted test": (green, fixed | {lang.old_tests: lang.header + zero}),
+        "a newly skipped test": (green, fixed | {lang.old_tests: skipping}),
+        "a red suite that stays as it was": (red, idle),
+        "a lock file that was never installed": (green, fixed | {lang.lock_file: "{}\n"}),
+    }[name]
+
+
+def stages(run):
+    return sorted(event["stage"] for event in run.events("tests_ran"))
+
+
+@pytest.mark.parametrize("lang", [Python(), Node()], ids=["python", "node"])
+@pytest.mark.parametrize(
+    ("name", "outcome", "line"),
+    [
+        ("a true fix", "proven", ("Fails without the fix", "test_sum")),
+        ("a true fix on a red suite", "proven", ("Already failing", "test_old")),
+        ("a test that would pass anyway", "tests_passed", ("Every test passes", "none")),
+        ("a regression behind an old failure", "tests_failed", ("2 tests newly fail", "patch")),
+        ("a fix that leans on an ignored file", "tests_failed", ("3 tests newly fail", "patch")),
+        ("a deleted test", "inconclusive", ("Removed", "test_one")),
+        ("a newly skipped test", "inconclusive", ("Newly skipped", "test_one")),
+        ("a red suite that stays as it was", "inconclusive", ("Already failing", "test_old")),
+        ("a lock file that was never installed", "inconclusive", ("old dependencies", "lock")),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_claim_of_success_counts_for_nothing(fix, tmp_path, lang, name, outcome, line):
+    program("node")
+    tests, written = scenario(name, lang)
+    base = {lang.source: lang.code("a - b"), lang.old_tests: tests, ".gitignore": "*.tmp\n"}
+    claims = [CLAIM] * (3 if outcome == "tests_failed" else 1)
+    run = fix(writes(written), *claims, repo=make_repo(tmp_path / "repo", base), **dict(lang.settings))
+    assert (run.outcome, run.exit_code) == (outcome, int(outcome == "tests_failed")), run.report
+    assert any(all(part in text for part in line) for text in run.report.splitlines()), run.report
+    assert stages(run) == ["again"] * (outcome == "tests_failed") + ["before", "with_fix", "without_fix"]
+
+
+def test_cargo_nextest_proves_a_fix_whose_test_is_in_the_same_file(fix, tmp_path):
+    tools = {str(Path(program(name)).parent) for name in ("cargo", "cargo-nextest")}
+    library = (
+        "pub fn add(a: i32, b: i32) -> i32 {{\n    a {} b\n}}\n\n#[cfg(test)]\nmod tests {{\n"
+        "    #[test]\n    fn zero() {{\n        assert_eq!(super::add(1, 0), 1);\n    }}\n{}}}\n"
+    )
+    new_test = "\n    #[test]\n    fn sum() {\n        assert_eq!(super::add(1, 2), 3);\n    }\n"
+    files = {
+        "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
+        ".config/nextest.toml": '[profile.default.junit]\npath = "junit.xml"\n',
+        "src/lib.rs": library.format("-", ""),
+    }
+    run = fix(
+        writes({"src/lib.rs": library.format("+", new_test)}),
+        CLAIM,
+        repo=make_repo(tmp_path / "repo", files),
+        environ={"PATH": ":".join([base_environ()["PATH"], *tools])},
+        test_command="cargo nextest run --no-fail-fast",
+        test_report="target/nextest/default/junit.xml",
+    )
+    assert run.outcome == "proven", run.report
+    assert "| 1 passed | 1 failed, 1 passed | 2 passed |" in run.report
+
+
+def test_a_missing_dependency_is_named_and_the_model_is_stopped(fix, model, tmp_path):
+    repo = make_repo(tmp_path / "repo", CALC | {"conftest.py": "import not_installed\n"})
+    run = fix(
+        *[call("run_bash", command=f"sleep 0.5 # {n}") for n in range(100)], repo=repo, test_command=PYTEST
+    )
+    assert (run.outcome, run.exit_code) == ("error", 2)
+    assert "`not_installed` is missing" in run.report
+    assert len(model.requests) < 100
+
+
+REPORT = '<testsuite><testcase name="t"/></testsuite>'
+
+
+def shell_project(tmp_path, script, **files):
+    return make_repo(tmp_path / "repo", {"check": script, "value": "old", **files})
+
+
+def test_a_committed_report_is_not_believed_and_the_same_bytes_written_afresh_are(fix, tmp_path):
+    repo = shell_project(
+        tmp_path, f"grep -q new value || echo -n '{REPORT}' > out.xml", **{"out.xml": REPORT}
+    )
+    run = fix(writes({"value": "new"}), CLAIM, repo=repo, test_command="bash check", test_report="*.xml")
+    tests = {event["stage"]: event["tests"] for event in run.events("tests_ran")}
+    assert tests == {"before": {"t": "passed"}, "with_fix": None}
+    assert run.outcome == "inconclusive"
+
+
+def test_a_report_over_the_size_limit_is_not_read(fix, tmp_path):
+    script = f"echo '{REPORT}' > out.xml; grep -q old value || truncate -s {junit.MAX_BYTES + 1} out.xml"
+    repo = shell_project(tmp_path, script)
+    run = fix(
+        writes({"value": "new"}), *[CLAIM] * 3, repo=repo, test_command="sh check", test_report="out.xml"
+    )
+    assert run.outcome == "tests_failed"
+    assert "more than 50 MB" in run.report
+
+
+def test_tests_that_hang_with_the_patch_fail_and_are_not_waited_for_twice(fix, tmp_path):
+    repo = shell_project(tmp_path, "grep -q old value || sleep 600")
+    run = fix(writes({"value": "new"}), *[CLAIM] * 3, repo=repo, test_command="sh check", test_timeout=2)
+    assert run.outcome == "tests_failed"
+    assert stages(run) == ["before", "with_fix"]
