@@ -26,7 +26,7 @@ _NOT_PUBLIC = tuple(
 
 class WebFault(Exception):
     def __init__(self, rule: Rule, reason: str) -> None:
-        super().__init__(reason)
+        super().__init__(f"{reason} ({rule})")
         self.rule = rule
         self.reason = reason
 

@@ -1,4 +1,4 @@
-"""A web page's text. `html.parser` is not used, as it takes quadratic time on broken markup in older Pythons."""
+"""A web page's text. Not by `html.parser`, which in older Pythons is quadratic on broken markup."""
 
 import html
 import re

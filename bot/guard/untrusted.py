@@ -50,9 +50,9 @@ def _attribute(value: str) -> str:
     return html.escape(_neutral(" ".join(printable(value).split())))
 
 
-def visible(text: str) -> tuple[str, tuple[str, ...]]:
-    """What a reader of the rendered Markdown can see, and the kinds of thing that were dropped."""
-    text, markup = without_hidden_markup(text)
+def visible(text: str, markdown: bool = True) -> tuple[str, tuple[str, ...]]:
+    """What a reader of the text can see, and the kinds of thing that were dropped. A log has no markup."""
+    text, markup = without_hidden_markup(text) if markdown else (text, ())
     text, characters = without_hidden(text)
     return text, markup + characters
 
