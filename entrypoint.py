@@ -11,6 +11,9 @@ STEPS = {
     "gate": "bot.forge.gate",
     "run": "bot.action",
     "report": "bot.forge.announce",
+    "archive": "bot.audit.archive",
+    "sweep": "bot.forge.sweep",
+    "sweep-summary": "bot.forge.sweep_summary",
 }
 
 
@@ -26,6 +29,9 @@ def main(argv: Sequence[str], environ: Mapping[str, str]) -> int:
     except Problem as problem:
         Runner(environ).say(str(problem), "error")
         return problem.exit_code
+    except KeyboardInterrupt:  # before a run has its own handlers, or in a step that needs none
+        Runner(environ).say("The job was cancelled.", "error")
+        return 1
 
 
 if __name__ == "__main__":

@@ -41,6 +41,8 @@ class GitHubError(Unavailable):
             return "Try again when GitHub has recovered."
         if self.status == 401:
             return "The token is wrong or has expired. An app's token lasts an hour: lower `max-minutes`."
+        if "locked" in self.message:
+            return "Unlock the conversation."
         if self.status in (403, 404):
             return "The token lacks a permission. Give the job the `permissions:` of the shipped workflow."
         return "Remove the cause that GitHub names, then try again."

@@ -2,11 +2,13 @@
 
 import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 from bot.forge import commands
 from bot.forge.api import GitHub, connect
 from bot.forge.comments import Comments
 from bot.forge.context import Context
+from bot.forge.handover import Handover
 from bot.forge.markers import Marker
 from bot.forge.runner import Runner
 from bot.forge.triggers import UNATTENDED, Request, read_request
@@ -19,11 +21,11 @@ def main(context: Context) -> int:
     request = admit(context, installed=False)
     runner.output(run="true" if request else "false")
     if request:
-        folder = context.environ.get("GLOVEBOX_FOLDER")
-        runner.output(
-            folder=folder or tempfile.mkdtemp(prefix="glovebox-", dir=context.environ.get("RUNNER_TEMP")),
-            artifact_name=artifact_name(context, request),
-        )
+        temp = context.environ.get("RUNNER_TEMP")
+        folder = context.environ.get("GLOVEBOX_FOLDER") or tempfile.mkdtemp(prefix="glovebox-", dir=temp)
+        handover = first_handover(context, request)
+        handover.save(Path(folder))
+        runner.output(folder=folder, artifact_name=handover.artifact_name)
     return 0
 
 
@@ -53,8 +55,8 @@ def write_permission(github: GitHub, login: str) -> str | None:
     return permission if permission in ("admin", "write") else None
 
 
-def artifact_name(context: Context, request: Request) -> str:
-    return f"glovebox-{context.run_id}-{context.attempt}-{request.subject}"
+def first_handover(context: Context, request: Request) -> Handover:
+    return Handover(f"glovebox-{context.run_id}-{context.attempt}-{request.subject}", request.number)
 
 
 def _answer(github: GitHub, request: Request) -> None:

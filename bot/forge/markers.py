@@ -18,6 +18,7 @@ class Marker:
     artifact: str | None = None  # the bundle's id
     head: str | None = None  # the audit log's
     held: str | None = None  # SHA-256 of a patch that waits for approval
+    resumable: bool = False  # the run left something to continue
     review: bool = False  # on a pull request: only a person may mark it ready
 
     def __str__(self) -> str:

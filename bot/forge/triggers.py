@@ -81,7 +81,7 @@ def _from_workflow(context: Context) -> Request:
         if not re.fullmatch(r"#?[1-9][0-9]*", typed):
             raise BadInput("`issue` is not an issue's number.", "Give a number, such as `issue: 12`.")
         number = int(typed.removeprefix("#"))
-        return Request("fix", task, actor, f"issue-{number}", number, time=inputs.get("as-of") or None)
+        return Request("fix", task, actor, f"issue-{number}", number)
     if not task:
         raise BadInput(
             f"A `{context.event}` run has nothing to do.",

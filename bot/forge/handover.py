@@ -1,0 +1,37 @@
+"""What the run leaves for the step after the upload. All text in it has passed the outbound filter."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+_NAME = "handover.json"
+
+
+@dataclass(frozen=True)
+class Handover:
+    """It is saved as the run goes, so that a run that is killed is still reported."""
+
+    artifact_name: str
+    number: int | None  # the thread that asked
+    comment: int | None = None  # the progress comment there
+    login: str | None = None  # the bot's
+    outcome: str | None = None  # None until the bundle is sealed
+    verdict: str = ""  # one paragraph
+    report: str = ""
+    patch: str = ""  # as a collapsed block, if it is on no branch
+    pull: int | None = None
+    head: str | None = None
+    held: str | None = None
+    resumable: bool = False
+    outputs: dict[str, str | None] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f"{_NAME}.new"
+        draft.write_text(json.dumps(asdict(self)))
+        draft.replace(folder / _NAME)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Handover | None":
+        path = folder / _NAME
+        return cls(**json.loads(path.read_text())) if path.exists() else None

@@ -1,0 +1,52 @@
+"""The inputs that only the action has. Every setting is an input too."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+from pydantic import AwareDatetime, Field
+
+from bot.settings import Inputs, Settings
+from bot.typed import Count, Items
+from sandbox.errors import BadInput
+
+
+class GitHubInputs(Inputs):
+    """Those that the gate needs are also read as plain text from the `Context`, with nothing installed."""
+
+    anthropic_api_key: str | None = Field(
+        default=None, repr=False, description="The model's key. Without it, ANTHROPIC_API_KEY is read."
+    )
+    github_token: str | None = Field(
+        default=None, repr=False, description="The job's own token, or an app's or a person's."
+    )
+    prefix: str = Field(default="/agent", description="What a command starts with.")
+    label: str = Field(default="agent", description="The label that stands for the fix command.")
+    task: str | None = Field(default=None, description="What a scheduled or dispatched run is to do.")
+    task_name: str | None = Field(
+        default=None,
+        description="Names the task's branch, so that rewording the task does not start another.",
+    )
+    issue: str | None = Field(default=None, description="The issue that a scheduled or dispatched run fixes.")
+    as_of: AwareDatetime | None = Field(
+        default=None,
+        description="With issue: when a maintainer vouched for it, such as 2026-01-31T12:00:00Z.",
+    )
+    require_approval: bool | None = Field(
+        default=None,
+        description="true holds each patch for the approve command. That is the default with any token but "
+        "the job's own.",
+    )
+    trusted_workflows: Items = Field(
+        default=(), description="Other workflow files whose bundles the continue and approve commands accept."
+    )
+    retention_days: Count | None = Field(
+        default=None, description="Days to keep the bundle, up to the repository's limit."
+    )
+
+
+def check_names(typed: Mapping[str, str]) -> None:
+    """The runner only warns of a misspelt input, and a misspelt limit would not hold."""
+    known = [*Settings.descriptions(), *GitHubInputs.descriptions()]
+    for name in typed:
+        if name not in known and (meant := get_close_matches(name, known, 1, 0.8)):
+            raise BadInput(f"The action has no input `{name}`.", f"Write `{meant[0]}`.")

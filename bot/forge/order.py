@@ -1,0 +1,92 @@
+"""All that must be known before the audit log's first record: the settings, and the maintainer's words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC
+
+from bot.faults import as_problem
+from bot.forge.api import GitHub, Json
+from bot.forge.comments import Comments
+from bot.forge.context import Context
+from bot.forge.inputs import GitHubInputs, check_names
+from bot.forge.resume import Resumed, resume
+from bot.forge.triggers import Request
+from bot.guard.untrusted import visible
+from bot.job import Trigger
+from bot.settings import Settings
+from sandbox.errors import BadInput, Problem
+
+
+@dataclass(frozen=True)
+class Order:
+    context: Context
+    request: Request
+    settings: Settings = field(default_factory=Settings)
+    inputs: GitHubInputs = field(default_factory=GitHubInputs)
+    thread: Sequence[Json] | None = field(default=None, repr=False)
+    resumed: Resumed | None = None
+    problem: Problem | None = None  # raised once there is a log to hold it, and a comment to show it
+
+    @property
+    def task(self) -> str:
+        before = self.resumed.task if self.resumed else ""
+        words = "" if self.request.command == "approve" else visible(self.request.words)[0]
+        return f"{before}\n\n{words}".strip()
+
+    @property
+    def trigger(self) -> Trigger:
+        request = self.request
+        return Trigger(
+            event=self.context.event,
+            actor=request.actor,
+            command=request.command,
+            permission=request.permission,
+            repository=self.context.repository,
+            number=request.number,
+            url=(request.comment or request.issue or {}).get("html_url"),
+            run_url=self.context.run_url,
+        )
+
+    @property
+    def environ(self) -> dict[str, str]:
+        key = self.context.inputs.get("anthropic-api-key")
+        return {**self.context.environ, **({"ANTHROPIC_API_KEY": key} if key else {})}
+
+    @property
+    def needs_approval(self) -> bool:
+        """A push with any token but the job's own starts CI, with its secrets, on unread code."""
+        asked = self.inputs.require_approval
+        required = not self.context.has_job_token if asked is None else asked
+        return required and self.request.command != "approve"
+
+
+def take_order(github: GitHub, request: Request) -> Order:
+    context, comments = github.context, Comments(github)
+    order = Order(context, request)
+    try:
+        inputs = GitHubInputs.parse(context.inputs)
+        if inputs.as_of and not request.issue:
+            request = replace(request, time=inputs.as_of.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
+        order = replace(order, request=request, inputs=inputs)
+        order = replace(order, settings=Settings.parse(context.inputs))
+        check_names(context.inputs)
+        if not request.number:
+            _check_task(order)
+            return order
+        thread = comments.read(request.number)
+        order = replace(order, thread=thread)
+        if request.command in ("continue", "approve"):
+            order = replace(
+                order, resumed=resume(github, comments, request, thread, inputs.trusted_workflows)
+            )
+    except Exception as error:
+        return replace(order, problem=as_problem(error))
+    return order
+
+
+def _check_task(order: Order) -> None:
+    if order.needs_approval:
+        raise BadInput(
+            "Each patch must be approved, and a task has no thread on which to approve it.",
+            "Use the job's own token, or set `require-approval: false` to let CI run its patch unread.",
+        )

@@ -1,0 +1,90 @@
+"""The pull request for a branch: opened once, and a draft whenever the verdict calls for one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bot.forge.api import GitHub, GitHubError, Json
+from bot.forge.comments import Comments
+from bot.forge.markers import Marker
+from bot.forge.target import Target, open_pull, pulls_from
+from bot.outcome import Outcome
+from bot.result import Result
+
+_END = "<!-- /glovebox -->"  # the verdict is above this line; a later run leaves what is below alone
+# REST can open a draft, but not make or unmake one.
+_CONVERT = "mutation($id: ID!) { %s(input: {pullRequestId: $id}) { clientMutationId } }"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The words of a pull request, filtered already."""
+
+    title: str
+    verdict: str
+    rest: str
+
+
+@dataclass(frozen=True)
+class Pulls:
+    github: GitHub
+    comments: Comments
+    note: Callable[[str], None]
+
+    def open(self, target: Target, result: Result, proposal: Proposal) -> Json:
+        def look() -> Json:
+            return open_pull(pulls_from(self.github, target.branch))
+
+        body = f"{self._top(proposal, _needs_review(result))}\n\n{proposal.rest}"
+        fields = {"head": target.branch, "base": target.base, "title": proposal.title, "body": body}
+        try:
+            return self.github.write("POST", "pulls", {**fields, "draft": not result.ready}, look=look)
+        except GitHubError as error:
+            if error.status != 422:
+                raise
+            if "draft" in error.message.lower():
+                self.note("This repository has no draft pull requests, so the title says that this is one.")
+                return self.github.write(
+                    "POST", "pulls", {**fields, "title": f"[Draft] {proposal.title}"}, look=look
+                )
+            if not (other := look()):
+                raise
+            self.hold_back(other, result)  # another run was quicker
+            return other
+
+    def hold_back(self, pull: Json, result: Result) -> None:
+        """Do this before the push, or auto-merge could take the commit first."""
+        if not result.ready and not pull["draft"]:
+            self._convert(pull, "convertPullRequestToDraft", draft=True)
+
+    def update(self, pull: Json, result: Result, proposal: Proposal, *, whole: bool) -> None:
+        """Renew the verdict, if the pull request is Glovebox's. `whole`: it covers all of the branch."""
+        marker = self.comments.marker_of(pull)
+        if not marker or _END not in pull["body"]:
+            return
+        review = _needs_review(result) or (marker.review and not whole)
+        rest = f"\n\n{proposal.rest}" if whole else pull["body"].partition(_END)[2]
+        self.github.write("PATCH", f"pulls/{pull['number']}", {"body": self._top(proposal, review) + rest})
+        if not (result.ready and pull["draft"]):
+            return
+        # This verdict took the branch as given, so what an earlier commit broke counts as failing before.
+        if review or (not whole and result.proof and result.proof.already_failing):
+            self.note("The pull request stays a draft: this verdict does not cover its earlier commits.")
+        else:
+            self._convert(pull, "markPullRequestReadyForReview", draft=False)
+
+    def _top(self, proposal: Proposal, review: bool) -> str:
+        return f"{Marker('pull', self.github.context.run_id, review=review)}\n{proposal.verdict}\n\n{_END}"
+
+    def _convert(self, pull: Json, mutation: str, *, draft: bool) -> None:
+        try:
+            self.github.query(_CONVERT % mutation, id=pull["node_id"])
+            pull["draft"] = draft
+        except GitHubError as error:
+            state = "a draft" if draft else "ready for review"
+            self.note(f"The pull request should be {state}, but could not be made so. {error.what}")
+
+
+def _needs_review(result: Result) -> bool:
+    """No later run of the tests can settle a flagged file or a test that is gone."""
+    lost_tests = bool(result.proof and (result.proof.removed or result.proof.skipped))
+    return bool(result.findings) or lost_tests or result.outcome is Outcome.INCONCLUSIVE

@@ -1,0 +1,98 @@
+"""A pull request's reviews and unresolved threads, and which of those a patch addresses."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.forge.api import GitHub, Json
+from bot.forge.thread import Cutoff
+from bot.forge.triggers import login
+from bot.guard.outbound import Outbound
+from bot.job import Document
+from bot.result import Result
+
+BRIEFING = (
+    "Its unresolved review threads are numbered T1, T2 and so on. End your summary with one line that names "
+    "those which your change addresses, such as `Addressed: T1, T3`, or `Addressed: none`."
+)
+
+_LISTED = 30
+# Whether a thread is resolved, and when a review was edited, only GraphQL tells.
+_WRITTEN = "author { login } body createdAt lastEditedAt"
+_PAGE = """
+query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    page: %s(first: 50, after: $after) { pageInfo { hasNextPage endCursor } nodes { %s } }
+  } }
+}"""
+_REVIEWS = _PAGE % ("reviews", f"state {_WRITTEN}")
+_THREADS = _PAGE % (
+    "reviewThreads",
+    f"isResolved isOutdated path line comments(first: 100) {{ nodes {{ url diffHunk {_WRITTEN} }} }}",
+)
+
+
+@dataclass(frozen=True)
+class ReviewThread:
+    name: str
+    path: str
+    url: str
+    documents: tuple[Document, ...]
+
+
+def read_reviews(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Document]:
+    for review in _nodes(github, _REVIEWS, number):
+        source = f"review ({review['state'].lower().replace('_', ' ')})"
+        stands = review["body"] and review["state"] not in ("PENDING", "DISMISSED")
+        if stands and cutoff.admits(source, review["createdAt"], review["lastEditedAt"]):
+            yield Document(source, login(review["author"]), review["body"])
+
+
+def read_threads(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[ReviewThread]:
+    count = 0
+    for thread in _nodes(github, _THREADS, number):
+        if thread["isResolved"]:
+            continue
+        comments = [
+            each
+            for each in thread["comments"]["nodes"]
+            if cutoff.admits(f"review comment on {thread['path']}", each["createdAt"], each["lastEditedAt"])
+        ]
+        if comments:
+            count += 1
+            line = f", line {thread['line']}" if thread["line"] else ""
+            place = f"{thread['path']}{line}{' (outdated)' if thread['isOutdated'] else ''}"
+            source = f"review thread T{count}"
+            code = Document(f"code of {source}", None, f"{place}\n{comments[0]['diffHunk']}", markdown=False)
+            said = (Document(source, login(each["author"]), each["body"] or "") for each in comments)
+            yield ReviewThread(f"T{count}", thread["path"], comments[0]["url"], (code, *said))
+
+
+def account(threads: Sequence[ReviewThread], result: Result, outbound: Outbound) -> str:
+    """The model's claim beside what the patch shows. Resolving a thread is left to its reviewer."""
+    if not (threads and result.patch):
+        return ""
+    claims = re.findall(r"^\W*Addressed\W(.*)", result.summary, re.IGNORECASE | re.MULTILINE)
+    claimed = set(re.findall(r"T\d+", claims[-1].upper())) if claims else set()
+    listed = sorted(threads, key=lambda thread: thread.name not in claimed)[:_LISTED]
+    rows = [
+        f"| [{thread.name}]({thread.url}) {outbound.inline(thread.path[-100:])} "
+        f"| {'addressed' if thread.name in claimed else 'not addressed'} "
+        f"| {'yes' if thread.path in result.patch.paths else 'no'} |"
+        for thread in listed
+    ]
+    more = [f"| and {len(threads) - len(listed)} more | | |"] if len(threads) > len(listed) else []
+    heading = ["| Review thread | The model says | The patch changes its file |", "|---|---|---|"]
+    return "\n".join([*heading, *rows, *more])
+
+
+def _nodes(github: GitHub, query: str, number: int) -> Iterator[Json]:
+    owner, name = github.context.repository.split("/")
+    after = None
+    while True:
+        data = github.query(query, owner=owner, name=name, number=number, after=after)
+        page = data["repository"]["pullRequest"]["page"]
+        yield from page["nodes"]
+        if not page["pageInfo"]["hasNextPage"]:
+            return
+        after = page["pageInfo"]["endCursor"]

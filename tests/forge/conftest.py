@@ -1,0 +1,42 @@
+import pytest
+
+from tests.doubles.github import GitHubDouble
+from tests.support.action import Action, Verdicts
+
+
+@pytest.fixture
+def github(tmp_path, repo):
+    with GitHubDouble(tmp_path, repo) as double:
+        yield double
+
+
+@pytest.fixture
+def issue(github):
+    return github.add_issue()
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds that the client would have slept."""
+    slept = []
+    monkeypatch.setattr("bot.forge.api.sleep", slept.append)
+    return slept
+
+
+@pytest.fixture
+def verdicts(github, monkeypatch):
+    stand_in = Verdicts(github)
+    monkeypatch.setattr("bot.action.run", stand_in)
+    monkeypatch.setattr("bot.forge.publish.run", stand_in)
+    return stand_in
+
+
+@pytest.fixture
+def action(github, tmp_path, verdicts, waits):
+    """Everything but the sandbox and the model, for which `verdicts` stands."""
+    return Action(github, tmp_path)
+
+
+@pytest.fixture
+def whole_action(github, tmp_path, model, waits):
+    return Action(github, tmp_path, model.environ)

@@ -1,0 +1,127 @@
+"""The action's steps, run in-process against the GitHub double as action.yml runs them."""
+
+import itertools
+import json
+import re
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import entrypoint
+from bot.ending import record_verdict
+from bot.guard.patch import judge_patch
+from bot.outcome import Outcome
+from bot.proof.verdict import Proof
+from bot.result import Result
+from sandbox.base import Base
+from sandbox.clone import Clone
+from sandbox.errors import BadInput
+from sandbox.git import Git
+from sandbox.patch import PatchConflict
+from sandbox.store import Store
+from tests.doubles.github import events
+from tests.support.repos import git
+from tests.support.runs import Run, base_environ
+
+FIXED = {"calc.py": "def add(a, b):\n    return a + b\n"}
+
+
+def read_outputs(path):
+    pairs = re.findall(r"^([\w-]+)<<(\w+)\n(.*?)\n\2$", Path(path).read_text(), re.MULTILINE | re.DOTALL)
+    return {name: value for name, _, value in pairs}
+
+
+@dataclass
+class Finished(Run):
+    outputs: dict
+    summary: str
+    run: object
+
+
+class Action:
+    def __init__(self, github, folder, environ=None):
+        self.github, self.folder, self.environ = github, folder, environ or {}
+        self._numbers = itertools.count(1)
+
+    def start(self, event, *, run=None, token=None, **inputs):
+        """The variables of a job that has checked the repository out."""
+        github, folder = self.github, self.folder / f"job-{next(self._numbers)}"
+        run = run or github.add_run(event.name, actor=event.actor)
+        typed = {name.replace("_", "-"): str(value) for name, value in inputs.items()}
+        job = github.environ(event, folder, run) | {
+            "GITHUB_WORKSPACE": str(github.checkout(folder / "work space")),
+            "GLOVEBOX_INPUTS": json.dumps({"github-token": token or github.token, **typed}),
+            "GLOVEBOX_IS_JOB_TOKEN": json.dumps(not token or github.tokens[token].kind == "actions"),
+            "GLOVEBOX_FOLDER": str(folder / "glovebox"),
+        }
+        return base_environ() | self.environ | job
+
+    def end(self, environ, exit_code, upload=True):
+        """The upload and the report."""
+        github, bundle = self.github, Path(environ["GLOVEBOX_FOLDER"], "bundle")
+        run = next(run for run in github.runs if str(run.id) == environ["GITHUB_RUN_ID"])
+        if upload and bundle.exists():
+            artifact = github.add_artifact(
+                run, bundle, read_outputs(environ["GITHUB_OUTPUT"])["artifact-name"]
+            )
+            url = f"{github.url}/{github.full_name}/actions/runs/{run.id}/artifacts/{artifact.id}"
+            environ = environ | {"GLOVEBOX_ARTIFACT_ID": str(artifact.id), "GLOVEBOX_ARTIFACT_URL": url}
+        assert entrypoint.main(["report"], environ) == 0
+        summary = Path(environ["GITHUB_STEP_SUMMARY"]).read_text()
+        return Finished(exit_code, bundle, read_outputs(environ["GITHUB_OUTPUT"]), summary, run)
+
+    def __call__(self, event, *, upload=True, **how):
+        environ = self.start(event, **how)
+        exit_code = entrypoint.main(["gate"], environ)
+        if read_outputs(environ["GITHUB_OUTPUT"]).get("run") == "true":
+            exit_code = entrypoint.main(["run"], environ)
+        return self.end(environ, exit_code, upload)
+
+    def ask(self, issue, body="/agent fix", author="maintainer", **how):
+        return self(events.command(self.github, issue, body, author), **how)
+
+
+class Verdicts:
+    """Stands in for `bot.run.run`, with no sandbox and no model. Its patch and its patch gate are real."""
+
+    def __init__(self, github):
+        self.github, self.jobs, self._script = github, [], []
+
+    def will(self, files=None, outcome="proven", *, meanwhile=None, summary="Fixed it.", **proof):
+        """`files` is what the model writes, or a diff. `meanwhile` is called with the harness."""
+        self._script.append((files, Outcome(outcome), meanwhile, summary, proof))
+
+    def __call__(self, job, harness):
+        self.jobs.append(job)
+        default = (None if job.mode == "test" else FIXED, Outcome.PROVEN, None, "Fixed it.", {})
+        files, outcome, meanwhile, summary, proof = self._script.pop(0) if self._script else default
+        try:
+            patch = self._patch(job, files, harness.environ)
+        except PatchConflict:
+            return record_verdict(
+                Result.of_problem(BadInput("The patch conflicts.", "Start again.")), harness
+            )
+        if meanwhile:
+            meanwhile(harness)
+        approved = bool(job.earlier and job.earlier.approved)
+        findings = judge_patch(patch, harness.settings, harness.secrets, approved=approved)
+        result = Result(outcome, "So say the tests.", summary, patch=patch, findings=findings)
+        if any(finding.blocks for finding in findings):
+            result = replace(result, outcome=Outcome.BLOCKED)
+        elif outcome.publishable:
+            tested = replace(result, proof=Proof(outcome, result.reason, **proof))
+            result = tested if patch else replace(result, outcome=Outcome.NO_CHANGE)
+        return record_verdict(result, harness)
+
+    def _patch(self, job, files, environ):
+        source = job.source
+        with tempfile.TemporaryDirectory() as folder:
+            store = Store(Clone.find(Git(environ, source.repo), source.repo), Path(folder))
+            store.load(source)
+            base = Base(store, store.commit(source.commit))
+            if isinstance(files, dict):
+                files = git(
+                    self.github.bare, "diff", "--binary", base.commit, self.github.commit(base.commit, files)
+                )
+                files = f"{files}\n".encode() if files else b""
+            return base.apply(files or (job.earlier.diff if job.earlier else b""))
