@@ -1,6 +1,7 @@
 """A commit as the starting point of copies and patches."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +15,9 @@ from sandbox.store import FILE, PROGRAM, SUBMODULE, Entry, Store
 
 Edits = Mapping[str, Entry | None]  # None deletes
 
+_REGULAR = (FILE, PROGRAM)
+_LFS_POINTER = re.compile(rb"version \S+\noid sha256:([0-9a-f]{64})\n")
+
 
 class Base:
     def __init__(self, store: Store, commit: str) -> None:
@@ -26,10 +30,10 @@ class Base:
         self._index = store.git_dir / f"index-{commit}"
         store.run("read-tree", self.tree, index=self._index)
         self._add_submodules(store.clone, self.entries, "")
+        self.lfs = self._lfs_contents()  # None where the clone has only the pointer
 
-    def write(self, folder: Path, index: Path, patch: Patch | None) -> dict[str, Entry]:
+    def write(self, folder: Path, index: Path, edits: Edits) -> dict[str, Entry]:
         """Fill `folder`, leave an index of the commit at `index`, and return what was written."""
-        edits = _edits(patch.changes) if patch else {}
         shutil.copyfile(self._index, index)
         self._edit(index, edits)
         self._check_out(folder, index)
@@ -39,6 +43,11 @@ class Base:
             with self.store.temporary() as temporary:
                 self._edit(temporary / "index", self.submodule_entries)
                 self._check_out(folder, temporary / "index")
+        if fetched := {path: content for path, content in self.lfs.items() if content and path not in edits}:
+            for path, content in fetched.items():
+                shutil.copyfile(content, folder / path)
+            question = ("update-index", "--assume-unchanged", "-z", "--stdin")
+            self.store.run(*question, stdin=joined(fetched), index=index, work_tree=folder)
         written = {**self.submodule_entries, **self.entries, **edits}
         return {path: entry for path, entry in written.items() if entry and entry.mode != SUBMODULE}
 
@@ -55,7 +64,7 @@ class Base:
         return Patch(self.commit, self.tree, tree, changes, diff, (*left_behind, *refused))
 
     def subset(self, patch: Patch, paths: Collection[str]) -> Patch:
-        return self.patch({path: entry for path, entry in _edits(patch.changes).items() if path in paths})
+        return self.patch({path: entry for path, entry in edits_of(patch).items() if path in paths})
 
     def apply(self, diff: bytes) -> Patch:
         if not diff.strip():
@@ -82,6 +91,24 @@ class Base:
                 files = self.store.entries(commit)
                 self.submodule_entries |= {f"{prefix}{path}/{name}": entry for name, entry in files.items()}
                 self._add_submodules(inner, files, f"{prefix}{path}/")
+
+    def _lfs_contents(self) -> dict[str, Path | None]:
+        """Nothing is fetched for Git LFS either."""
+        rules = (entry.blob for path, entry in self.entries.items() if path.endswith(".gitattributes"))
+        if not any(b"filter=lfs" in text for text in self.store.blobs(rules).values()):
+            return {}
+        with self._own_index() as index:
+            paths = self._in_lfs(
+                index, [path for path, entry in self.entries.items() if entry.mode in _REGULAR]
+            )
+        pointers = self.store.blobs(self.entries[path].blob for path in paths)
+        contents = {}
+        for path in sorted(paths):
+            if match := _LFS_POINTER.match(pointers[self.entries[path].blob]):
+                name = match[1].decode()
+                content = self.store.clone.common_dir / "lfs/objects" / name[:2] / name[2:4] / name
+                contents[path] = content if content.is_file() else None
+        return contents
 
     def _check_out(self, folder: Path, index: Path) -> None:
         try:
@@ -120,9 +147,7 @@ class Base:
             after[path] = None if status == "D" else Entry(mode, blob)
         sides = [*after.values(), *map(self.entries.get, after)]
         blobs = self.store.blobs(entry.blob for entry in sides if entry and entry.mode != SUBMODULE)
-        lfs = self._in_lfs(
-            index, [path for path, new in after.items() if new and new.mode in (FILE, PROGRAM)]
-        )
+        lfs = self._in_lfs(index, [path for path, new in after.items() if new and new.mode in _REGULAR])
         changes = tuple(
             _change(path, self.entries.get(path), new, blobs, path in lfs) for path, new in after.items()
         )
@@ -143,10 +168,10 @@ class Base:
         return {path for path, value in zip(answer[::3], answer[2::3], strict=True) if value == "lfs"}
 
 
-def _edits(changes: Collection[Change]) -> dict[str, Entry | None]:
+def edits_of(patch: Patch) -> dict[str, Entry | None]:
     return {
         change.path: Entry(change.mode, change.blob) if change.mode and change.blob else None
-        for change in changes
+        for change in patch.changes
     }
 
 

@@ -1,45 +1,44 @@
 """The untracked files that come along into a copy. An allowlist picks them: the rest may be credentials."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-from sandbox.folder import Folder, User, ancestors, copy_tree
+from sandbox.folder import Folder, User, copy_tree
 from sandbox.survey import Survey
 
+
+def _names(globs: str) -> re.Pattern[str]:
+    """Matches a path that ends in one of these."""
+    choices = (re.escape(glob).replace(r"\*", "[^/]*") for glob in globs.split())
+    return re.compile(rf"(?:\A|/)(?:{'|'.join(choices)})\Z")
+
+
 # Read by the tests and seldom written, so an overlay serves whoever owns them.
-_DEPENDENCIES = (
-    *("node_modules", "bower_components", ".pnpm-store", "cache", "unplugged", "vendor", "Pods"),
-    *(".venv", "venv", ".tox", ".nox", ".pixi", ".eggs", "__pypackages__", "deps", ".dart_tool"),
-)
-_BUILDS = (
-    *("target", "build", "build-*", "_build", "builddir", "cmake-build-*", ".build", "dist", "out", "obj"),
-    *("lib", ".libs", ".deps", "generated", "__generated__", ".svelte-kit", "*.egg-info", "*.dist-info"),
-)
-_FILES = (
-    *("*.so", "*.so.[0-9]*", "*.pyd", "*.dylib", "*.node", "*.wasm"),
-    *("_version.py", "version.py", "__version__.py", "_version_meson.py", "*_pb2.py", "*_pb2_grpc.py"),
-    *(".pnp.cjs", ".pnp.loader.mjs", "install-state.gz", ".python-version"),
-    # A library often ignores its lock file, and its tools cannot write a new one offline.
-    *("Cargo.lock", "uv.lock", "poetry.lock", "package-lock.json", "Gemfile.lock", "composer.lock"),
-)
-CREDENTIAL_FILES = (
-    *("pip.conf", "uv.toml", ".pypirc", "npmrc", ".npmrc", ".yarnrc", ".yarnrc.yml", ".condarc", "condarc"),
-    *(
-        ".netrc",
-        ".git-credentials",
-        "credentials",
-        "credentials.toml",
-        "credentials.json",
-        "auth.json",
-        ".env",
-    ),
-)
+_DEPENDENCIES = _names("""
+    node_modules bower_components .pnpm-store .yarn/cache .yarn/unplugged vendor vendor/bundle Pods
+    .venv venv .tox .nox .pixi .eggs __pypackages__ deps .dart_tool
+""")
+_BUILDS = _names("""
+    target build build-* _build builddir cmake-build-* .build dist out obj lib .libs .deps
+    generated __generated__ .svelte-kit *.egg-info *.dist-info
+""")
+_EXTENSIONS = _names("*.so *.pyd *.node")
+# Lock files are here since a library often ignores its own, and no tool can write a new one offline.
+_FILES = _names("""
+    *.so *.so.* *.pyd *.node *.dylib *.wasm _version.py version.py __version__.py *_pb2.py *_pb2_grpc.py
+    .pnp.cjs .pnp.loader.mjs .yarn/install-state.gz .python-version
+    Cargo.lock uv.lock poetry.lock package-lock.json Gemfile.lock composer.lock
+""")
+_CREDENTIALS = _names("""
+    pip.conf uv.toml .pypirc npmrc .npmrc .yarnrc .yarnrc.yml .condarc condarc .netrc .git-credentials
+    credentials credentials.toml credentials.json auth.json .env .env.*
+""")
 # Up to here a copy is quicker than a mount.
 _FEW_FILES, _FEW_BYTES = 200, 10_000_000
 
@@ -59,23 +58,14 @@ class Carried:
         return self.layers.get(path) or (self.copies[path],)
 
 
-@dataclass(frozen=True)
-class Installs:
-    tree: str  # the code that they were made from
-    carried: Carried
-    outside: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)  # layers, by absolute path
-
-
 def allowed(found: Survey) -> list[str]:
     """What may come from the user's clone."""
-    paths = set(found.installs)
+    paths = {*found.installs, *filter(_EXTENSIONS.search, found.new)}
     for path, status in found.ignored.items():
-        names = _FILES if stat.S_ISREG(status.st_mode) else (*_DEPENDENCIES, *_BUILDS, *_FILES)
-        # A folder that holds a tracked file, be it only `.gitkeep`, is ignored piece by piece.
-        above = (folder for folder in ancestors(path) if _named(folder, ("node_modules", "target", "build")))
-        if (_named(path, names) or any(above)) and not _is_private(path):
+        kinds = (_FILES,) if stat.S_ISREG(status.st_mode) else (_DEPENDENCIES, _BUILDS, _FILES)
+        if any(kind.search(path) for kind in kinds):
             paths.add(path)
-    return sorted(paths | {path for path in found.new if _named(path, ("*.so", "*.pyd", "*.node"))})
+    return sorted(paths)
 
 
 def carry(root: Path, paths: Iterable[str], user: User, spare: Path) -> Carried:
@@ -98,17 +88,8 @@ def credential_files(folder: Path) -> Iterator[str]:
     for inner in ("", "etc"):
         with suppress(OSError):
             for path, status in Folder(folder).list(inner).items():
-                if stat.S_ISREG(status.st_mode) and _named(path, CREDENTIAL_FILES):
+                if stat.S_ISREG(status.st_mode) and _CREDENTIALS.search(path):
                     yield path
-
-
-def _named(path: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(path.rpartition("/")[2], pattern) for pattern in patterns)
-
-
-def _is_private(path: str) -> bool:
-    other_cache = _named(path, ("cache",)) and not f"/{path}".endswith("/.yarn/cache")
-    return other_cache or _named(path, (*CREDENTIAL_FILES, ".env.*", "*.pem", "*.key"))
 
 
 def _is_small(source: Path) -> bool:
@@ -119,5 +100,5 @@ def _is_small(source: Path) -> bool:
 def _serves_as_it_is(source: Path, user: User) -> bool:
     """An overlay keeps each file's owner, and a build must rewrite its files."""
     status = source.stat()
-    only_read = _named(source.name, _DEPENDENCIES) or os.path.exists(source / "pyvenv.cfg")
+    only_read = bool(_DEPENDENCIES.search(str(source))) or os.path.exists(source / "pyvenv.cfg")
     return status.st_uid == user.uid or (only_read and bool(status.st_mode & stat.S_IXOTH))

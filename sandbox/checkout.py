@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sandbox.base import Base
+from sandbox.base import Base, edits_of
 from sandbox.box import Sandbox
-from sandbox.carried import Carried, Installs, credential_files
+from sandbox.carried import Carried, credential_files
 from sandbox.folder import Folder, User, ancestors, copy_tree, folders_of, remove_tree
 from sandbox.globs import matching
+from sandbox.installs import Installs
 from sandbox.patch import Patch, PatchTooLarge, Unpublishable
 from sandbox.spec import Overlay
 from sandbox.store import FILE, LINK, PROGRAM, RAW_ATTRIBUTES, Entry
@@ -55,7 +56,8 @@ class Checkout:
         self.user = user
         self._files = Folder(self.root)
         (self.root / ".git").mkdir(parents=True)
-        self._written = base.write(self.root, self.root / ".git/index", patch)
+        self._first_edits = edits_of(patch) if patch else {}
+        self._written = base.write(self.root, self.root / ".git/index", self._first_edits)
         self._mounted = mounted
         self._bring(installs.carried)
         self._make_git_dir()
@@ -79,7 +81,7 @@ class Checkout:
         gone = self._gone(found)
         faults = dict(self._faults(found, {**wanted, **touched}, gone, leave_out))
         unread = {path: status for path, status in (wanted | touched).items() if path not in faults}
-        edits: dict[str, Entry | None] = {**self._first_edits(), **dict.fromkeys(gone - faults.keys())}
+        edits: dict[str, Entry | None] = {**self._first_edits, **dict.fromkeys(gone - faults.keys())}
         files, size = len(edits.keys() | unread.keys()), sum(status.st_size for status in unread.values())
         if (max_files is not None and files > max_files) or (max_bytes is not None and size > max_bytes):
             raise PatchTooLarge(files, size)
@@ -123,8 +125,14 @@ class Checkout:
             listing = Folder(overlay.upper).walk()
             yield from (f"{top}/{path}" for path, status in listing if status.st_size and _is_file(status))
 
-    def survey(self) -> Survey:
-        return survey(self.base.store, self.root, self._written, {*self.carried, *self._mounted})
+    def survey(self, *, spot_installs: bool = False) -> Survey:
+        return survey(
+            self.base.store,
+            self.root,
+            self._written,
+            {*self.carried, *self._mounted},
+            spot_installs=spot_installs,
+        )
 
     def remove(self) -> None:
         self._stop()
@@ -192,13 +200,6 @@ class Checkout:
         """A report that an earlier step of the workflow left in a build folder is not this run's."""
         carried = any(above in self.carried for above in (path, *ancestors(path)))
         return carried and place.lstat().st_ctime_ns < self._made
-
-    def _first_edits(self) -> dict[str, Entry | None]:
-        """The patch that the copy was made with."""
-        start, inner = self.base.entries, self.base.submodule_entries
-        deleted = start.keys() - self._written.keys() - self.base.submodules.keys()
-        changed = self._written.items() - start.items() - inner.items()
-        return {**dict.fromkeys(deleted), **dict(changed)}
 
     def _differs(self, path: str, status: os.stat_result) -> bool:
         before = self._before[path]

@@ -49,6 +49,8 @@ class Layout:
         home = home_of(environ)
         clashes = any(map(home.is_relative_to, (self._workspace, *toolchain.paths)))
         self.home = _SPARE_HOME if config.image or clashes or Path("/tmp").is_relative_to(home) else str(home)
+        inside = (Path(bind.target) for bind in extras if Path(bind.target).is_relative_to(self._workspace))
+        self.mounted = [str(target.relative_to(self._workspace)) for target in inside]
         tools = [Bind(path.resolve(), str(path)) for path in toolchain.paths]
         hidden = (*self._credential_files(tools), *_sockets([*tools, *extras]))
         (folder / "empty").touch()
@@ -112,16 +114,19 @@ class Layout:
             binds=tuple(mount for mount in placed if isinstance(mount, Bind)),
             overlays=overlays,
             links=root_links() if self._toolchain.paths else {},
-            env={
-                **variables(self._toolchain, self._environ, self.home, online, config.network),
-                **config.env,
-                **env,
-            },
+            env=self._variables(checkout, online, env),
             image=config.image,
             services=() if online else config.services,
             network="none" if online else config.network,
             online=online,
         )
+
+    def _variables(self, checkout: Checkout, online: bool, added: Mapping[str, str]) -> dict[str, str]:
+        usual = variables(self._toolchain, self._environ, self.home, online, self._config.network)
+        env = {**usual, **self._config.env, **added}
+        if sources := [str(self._workspace / path) for path in checkout.installs.import_folders]:
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *sources]))
+        return env
 
     def _place(self, mounts: Mapping[str, Bind | Overlay], checkout: Checkout) -> Iterator[Bind | Overlay]:
         """Make each mount point that lies in a folder of ours, or the engine would, and as root."""

@@ -26,9 +26,12 @@ class Survey:
     unreadable: list[str] = field(default_factory=list)  # folders
 
 
-def survey(store: Store, root: Path, tracked: Collection[str], skip: Container[str] = ()) -> Survey:
+def survey(
+    store: Store, root: Path, tracked: Collection[str], skip: Container[str], *, spot_installs: bool = False
+) -> Survey:
+    """With `spot_installs`, a folder that says it holds dependencies is not entered."""
     with store.temporary() as skeleton:
-        return _Surveyor(store, Folder(root), skeleton, tracked, skip).run()
+        return _Surveyor(store, Folder(root), skeleton, tracked, skip, spot_installs).run()
 
 
 def _holds_installs(path: str, listing: Container[str]) -> bool:
@@ -40,10 +43,17 @@ def _holds_installs(path: str, listing: Container[str]) -> bool:
 
 class _Surveyor:
     def __init__(
-        self, store: Store, folder: Folder, skeleton: Path, tracked: Collection[str], skip: Container[str]
+        self,
+        store: Store,
+        folder: Folder,
+        skeleton: Path,
+        tracked: Collection[str],
+        skip: Container[str],
+        spot_installs: bool,
     ) -> None:
         self._store, self._folder, self._skeleton = store, folder, skeleton
         self._tracked, self._known, self._skip = tracked, {"", *folders_of(tracked)}, skip
+        self._spot_installs = spot_installs
         self._found = Survey()
 
     def run(self) -> Survey:
@@ -64,7 +74,7 @@ class _Surveyor:
             return []
         prefix = f"{folder}/" if folder else ""
         has_git = listing.pop(f"{prefix}.git", None)
-        if folder not in self._known and _holds_installs(folder, listing):
+        if self._spot_installs and folder not in self._known and _holds_installs(folder, listing):
             self._found.installs.append(folder)
             return []
         if folder not in self._known and has_git:
@@ -105,7 +115,8 @@ class _Surveyor:
                 self._found.ignored[path] = status
             elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
                 self._found.new[path] = status
-        self._found.installs += filter(self._is_install, sorted(folders & ignored))
+        if self._spot_installs:
+            self._found.installs += filter(self._is_install, sorted(folders & ignored))
         return sorted(folders - ignored)
 
     def _is_install(self, folder: str) -> bool:

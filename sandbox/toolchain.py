@@ -68,8 +68,8 @@ def is_too_wide(path: Path, environ: Mapping[str, str]) -> bool:
     )
 
 
-def find_toolchain(environ: Mapping[str, str], workspace: Path, venvs: Iterable[Path] = ()) -> Toolchain:
-    """`venvs` are the workspace's virtual environments, whose interpreters may be on no PATH."""
+def find_toolchain(environ: Mapping[str, str], workspace: Path, carried: Iterable[Path] = ()) -> Toolchain:
+    """Among `carried` may be virtual environments, whose interpreters are on no PATH."""
     finder = _Finder(environ, workspace)
     for path in (*_TOP, *(path for name in _ETC for path in glob.glob(f"/etc/{name}"))):
         if not (path in _TOP and os.path.islink(path)):
@@ -78,6 +78,7 @@ def find_toolchain(environ: Mapping[str, str], workspace: Path, venvs: Iterable[
     rustup = Path(environ.get("RUSTUP_HOME") or home / ".rustup")
     for folder in (*_named(environ, _FOLDER_VARIABLES), rustup, home / ".cache/ms-playwright"):
         finder.add(folder)
+    venvs = (path for path in carried if os.path.exists(path / "pyvenv.cfg"))
     for prefix in (*_named(environ, _PREFIX_VARIABLES), *venvs, Path("/usr/local")):
         finder.add_prefix(prefix)
     search_path = [os.path.normpath(folder) for folder in os.get_exec_path(environ) if os.path.isabs(folder)]

@@ -10,17 +10,18 @@ from typing import Self
 
 from sandbox.base import Base
 from sandbox.box import Completed, Probe, Sandbox, check_backend
-from sandbox.carried import Installs
 from sandbox.checkout import Checkout
 from sandbox.clone import Clone
 from sandbox.config import SandboxConfig
 from sandbox.errors import BadInput, Unavailable
 from sandbox.extras import parse_mount
-from sandbox.folder import remove_tree
+from sandbox.folder import ancestors, remove_tree
 from sandbox.git import Git
-from sandbox.installs import from_clone, from_sandbox
+from sandbox.harvest import from_clone, from_sandbox
+from sandbox.installs import Installs
 from sandbox.inventory import Environment, take_inventory
 from sandbox.layout import Layout, sandbox_user
+from sandbox.notes import about_clone, about_installs
 from sandbox.patch import Patch, PatchConflict
 from sandbox.source import Source
 from sandbox.spec import SandboxSpec
@@ -67,36 +68,23 @@ class Workshop:
         self.close()
 
     def open(self) -> None:
-        config, environ = self._config, self._environ
         with self._working():
-            self._git = Git(environ, self._source.repo)
+            self._git = Git(self._environ, self._source.repo)
             clone = Clone.find(self._git, self._source.repo)
-            extras = [parse_mount(text, clone, environ) for text in config.mounts]
-            check_backend(config, environ)
+            extras = [parse_mount(text, clone, self._environ) for text in self._config.mounts]
+            check_backend(self._config, self._environ)
             self._scratch = Path(tempfile.mkdtemp(prefix="glovebox-")).resolve()
             self._user = sandbox_user(clone.root)
-            self._store = Store(clone, self._new_folder("git"))
-            self._store.load(self._source)
-            self._user.own_all(self._store.history)
-            self._store.history.chmod(0o700)
-            self._base = Base(self._store, self._store.commit(self._source.commit))
-            self._trusted = self._store.commit(self._source.trusted)
-            self.base_commit, self.base_tree, self.workspace = (
-                self._base.commit,
-                self._base.tree,
-                str(clone.root),
+            self._load(clone)
+            installs, uncommitted = from_clone(self._base, self._user, self._new_folder("installs"))
+            self.notes += about_clone(self._base, uncommitted)
+            venvs = (clone.root / path for path in installs.carried.paths)
+            self._toolchain = (
+                Toolchain() if self._config.image else find_toolchain(self._environ, clone.root, venvs)
             )
-            self._installs = self._prepared = from_clone(
-                self._base, self._user, self._new_folder("own"), self.notes
-            )
-            venvs = [clone.root / path for path in self._installs.carried.paths]
-            venvs = [path for path in venvs if os.path.exists(path / "pyvenv.cfg")]
-            self._toolchain = Toolchain() if config.image else find_toolchain(environ, clone.root, venvs)
-            self._layout = Layout(
-                self._store, config, environ, self._toolchain, extras, self._new_folder("root")
-            )
-            inside = (Path(bind.target) for bind in extras if Path(bind.target).is_relative_to(clone.root))
-            self._mounted = [str(target.relative_to(clone.root)) for target in inside]
+            root = self._new_folder("root")
+            self._layout = Layout(self._store, self._config, self._environ, self._toolchain, extras, root)
+            self._installs = self._prepared = self._mend(installs)
 
     def describe(self) -> Environment:
         """Ask once a sandbox has started, for the image's id to be known."""
@@ -112,15 +100,17 @@ class Workshop:
     def setup(self, script: str, timeout: float) -> Completed:
         with self._working():
             done, checkout, spec = self._run_online(script, "setup", timeout)
-            self._installs = self._prepared = from_sandbox(self._installs, checkout, spec, keep_new=True)
+            installs = from_sandbox(checkout, spec, checkout.base.tree, unignored=True)
+            self._installs = self._prepared = self._mend(installs)
             return done
 
     def prepare(self, script: str, timeout: float, patch: Patch | None = None) -> tuple[Completed, Patch]:
         """A given `patch` already holds the script's edits, so only the installs are kept."""
         with self._working():
             done, checkout, spec = self._run_online(script, "prepare", timeout)
-            own = checkout.take_patch()
-            self._prepared = from_sandbox(self._installs, checkout, spec, keep_new=False, tree=own.tree)
+            installed = set(checkout.survey(spot_installs=True).installs)
+            own = checkout.take_patch(leave_out=lambda path: not installed.isdisjoint(ancestors(path)))
+            self._prepared = self._mend(from_sandbox(checkout, spec, own.tree, unignored=False))
             if patch is not None or done.status != 0:
                 return done, patch or self._base.patch({})
             try:
@@ -159,7 +149,7 @@ class Workshop:
     def stale_code(self, patch: Patch, checkout: Checkout) -> tuple[str, ...]:
         """Why the tests that ran in `checkout` may not have run the patched code."""
         with self._working():
-            return tuple(stale_code(self._base, patch, checkout))
+            return stale_code(patch, checkout)
 
     def halt(self) -> None:
         """Close every sandbox and refuse new ones. The copies stay, so that a patch can still be taken."""
@@ -181,9 +171,23 @@ class Workshop:
             self._state.wait_for(lambda: not self._in_flight, _PATIENCE_SECONDS)
             self._remove()
 
+    def _load(self, clone: Clone) -> None:
+        self._store = store = Store(clone, self._new_folder("git"))
+        store.load(self._source)
+        self._user.own_all(store.history)
+        store.history.chmod(0o700)
+        self._base = Base(store, store.commit(self._source.commit))
+        self._trusted = store.commit(self._source.trusted)
+        self.base_commit, self.base_tree, self.workspace = self._base.commit, self._base.tree, str(clone.root)
+
+    def _mend(self, installs: Installs) -> Installs:
+        installs = installs.mended(self._base, (prefix.resolve() for prefix in self._toolchain.prefixes))
+        self.notes += [note for note in about_installs(installs) if note not in self.notes]
+        return installs
+
     def _copy(self, base: Base, patch: Patch | None, installs: Installs) -> Checkout:
         with self._working():
-            return Checkout(base, self._new_folder("copy"), self._user, patch, installs, self._mounted)
+            return Checkout(base, self._new_folder("copy"), self._user, patch, installs, self._layout.mounted)
 
     def _run_online(
         self, script: str, purpose: str, timeout: float
