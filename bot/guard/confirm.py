@@ -9,7 +9,7 @@ from bot.guard.shell import Program, is_within, resolve
 
 MASS_DELETION = 50  # paths named in one command
 
-_EVERYTHING = re.compile(r"(?:/(?:\*+|\.\*|\*\.\*))+$")
+_EVERYTHING = re.compile(r"(?:/(?:\*\*?|\.\*|\*\.\*)){1,4}$")
 _FIND_FILTER = re.compile(r"-(?:i?name|i?path|i?regex|i?wholename|empty|newer|[acm](?:min|time)|size|xtype)")
 _FORCE = ("--force", "--force-with-lease", "--mirror", "--delete")
 

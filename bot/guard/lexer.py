@@ -102,7 +102,9 @@ class _Lexer:
                 return command, separator[0]
             elif self.position < len(self.text):
                 word = self._word(depth)
-                if command.words or word not in _KEYWORDS:
+                if command.words[:1] == ["function"]:
+                    command.words.clear()
+                elif command.words or word not in _KEYWORDS:
                     command.words.append(word)
         return command, ""
 

@@ -6,6 +6,7 @@ we did.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -96,6 +97,8 @@ def _container(token: Token, blocks: list[str]) -> str:
             return prefixed(body, "> ", "> ")
         case "list_item_open":
             marker = f"{token.info}. " if token.info else "- "
+            if len(blocks) == 2 and blocks[1].startswith("- "):  # a list may follow a line without a gap
+                body = "\n".join(blocks)
             return prefixed(body or BREAK, marker, " " * len(marker))
         case "th_open" | "td_open":
             return body or " "
@@ -110,27 +113,30 @@ def _container(token: Token, blocks: list[str]) -> str:
 
 
 def _inline(tokens: Sequence[Token], clean: Clean, write_code: Clean) -> str:
-    def text(content: object) -> str:
-        return escape(clean(str(content)).replace("\n", " "))
-
     parts = [""]
-    target = ""
-    for token in tokens:
-        match token.type:
-            case "code_inline":
-                part = (BREAK if parts[-1].endswith("`") else "") + write_code(token.content)
-            case "softbreak" | "hardbreak":
-                part = "\n"
-            case "link_open":
-                part, target = "", "" if token.markup == "autolink" else text(token.attrs["href"])
-            case "link_close":
-                part = f" ({target})" if target and target != parts[-1] else ""
-            case "image":
-                part = text(f"{token.content or 'image'} ({token.attrs['src']})")
-            case "em_open" | "em_close" | "strong_open" | "strong_close":
-                part = "*" * len(token.markup)
-            case _:
-                part = text(token.content)
-        if part:
-            parts.append(part)
+    # Neighbouring texts are escaped as one: apart, `@` and a link's `name` would each look harmless.
+    for is_text, group in groupby(_without_links(tokens), key=lambda token: token.type == "text"):
+        if is_text:
+            parts.append(escape(clean("".join(token.content for token in group)).replace("\n", " ")))
+            continue
+        for token in group:
+            if token.type == "code_inline":
+                is_adjacent = next(filter(None, reversed(parts)), "").endswith("`")
+                parts.append((BREAK if is_adjacent else "") + write_code(token.content))
+            else:
+                parts.append("\n" if token.tag == "br" else "*" * len(token.markup))
     return "".join(parts)
+
+
+def _without_links(tokens: Sequence[Token]) -> Iterator[Token]:
+    """A link or an image becomes its text, followed by its address."""
+    target = ""
+    for before, token in pairwise((Token("start", "", 0), *tokens)):
+        if token.type == "link_open":
+            target = "" if token.markup == "autolink" else str(token.attrs["href"])
+        elif token.type == "link_close":
+            yield Token("text", "", 0, content=f" ({target})" if target not in ("", before.content) else "")
+        elif token.type == "image":
+            yield Token("text", "", 0, content=f"{token.content or 'image'} ({token.attrs['src']})")
+        else:
+            yield token

@@ -124,7 +124,7 @@ def _start_of_program(words: list[str]) -> int:
         elif valued is not None and (word.startswith("-") or _DURATION.fullmatch(word)):
             if words[last_wrapper] == "command" and word in ("-v", "-V"):
                 return last_wrapper
-            skip = len(word) == 2 and word[1] in valued
+            skip = word in [f"-{letter}" for letter in valued]
         elif (name := posixpath.basename(word)) in _WRAPPERS:
             last_wrapper, valued = index, _WRAPPERS[name]
         else:
