@@ -1,0 +1,96 @@
+"""Python projects. Each install is editable, or the tests would run the code as it was before the patch."""
+
+import re
+import shlex
+
+from bot.init.project import Action, Project, Recipe
+
+MANIFESTS = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "requirements.txt",
+    "Pipfile",
+    "pytest.ini",
+    "tox.ini",
+)
+
+_SETUP_PYTHON = "actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0"
+_SETUP_UV = "astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1"
+_FOR_TESTS = ("test", "tests", "testing", "dev")
+_REQUIREMENTS = re.compile(
+    r"(requirements/(base|common|NAME)|tests?/requirements|requirements([-_.](NAME))?|(NAME)[-_]requirements)"
+    r"\.txt".replace("NAME", "|".join(_FOR_TESTS))
+)
+
+
+def recipe(project: Project) -> Recipe:
+    actions = [Action(_SETUP_PYTHON, _version(project))]
+    requirements = sorted(filter(_REQUIREMENTS.fullmatch, project.files))
+    declared = "".join(map(project.text, (*MANIFESTS, *requirements)))
+    is_django = "manage.py" in project.files and "pytest" not in declared
+    tool, install = _with_manager(project) or ("pip", _with_pip(project, requirements))
+    if tool == "uv":
+        actions.append(Action(_SETUP_UV, {"enable-cache": False}))
+    if tool == "pip":
+        install[-1] += "" if is_django else " pytest"
+    elif "pytest" not in declared and not is_django:
+        install.append("python -m pip --python .venv install pytest")
+    activate = "" if tool == "pip" else ". .venv/bin/activate && "
+    return Recipe(
+        name=f"Python ({tool})",
+        actions=tuple(actions),
+        install=tuple(command for command in install if command != "python -m pip install"),
+        test=activate + ("python manage.py test" if is_django else "python -m pytest"),
+        advice=("For results test by test, add pytest-django and test with pytest.",) if is_django else (),
+        has_tests=bool(project.matching("test*.py", "*/test*.py", "*_test.py")),
+    )
+
+
+def _version(project: Project) -> dict[str, str]:
+    if ".python-version" in project.files:
+        return {"python-version-file": project.path(".python-version")}
+    if "requires-python" in project.table("pyproject.toml", "project"):
+        return {"python-version-file": project.path("pyproject.toml")}
+    return {"python-version": "3.13"}
+
+
+def _with_manager(project: Project) -> tuple[str, list[str]] | None:
+    """Each of these makes `.venv`, which comes along into the sandbox."""
+    extras = "".join(f" --extra {name}" for name in _extras(project))
+    groups = "".join(f" --group {name}" for name in _groups(project))
+    if "uv.lock" in project.files:
+        members = " --all-packages" if project.table("pyproject.toml", "tool", "uv", "workspace") else ""
+        return "uv", [f"uv sync --locked{members}{extras}{groups}"]
+    if "poetry.lock" in project.files or project.table("pyproject.toml", "tool", "poetry"):
+        install = f"POETRY_VIRTUALENVS_IN_PROJECT=true poetry install{extras.replace('--extra', '--extras')}"
+        return "Poetry", ["pipx install poetry", install]
+    if "pdm.lock" in project.files:
+        return "PDM", ["pipx install pdm", f"pdm install{extras.replace('--extra', '--group')}"]
+    if "Pipfile" in project.files:
+        return "Pipenv", ["pipx install pipenv", "PIPENV_VENV_IN_PROJECT=1 pipenv install --dev"]
+    return None
+
+
+def _with_pip(project: Project, requirements: list[str]) -> list[str]:
+    words = [word for name in requirements for word in ("-r", name)]
+    if "setup.py" in project.files or {"project", "build-system"} & project.table("pyproject.toml").keys():
+        extras = ",".join(_extras(project))
+        words += ["-e", f".[{extras}]" if extras else "."]
+    groups = [word for name in _groups(project) for word in ("--group", name)]
+    upgrade = ["python -m pip install --upgrade pip"] if groups else []  # --group came with pip 25.1
+    return [*upgrade, shlex.join(["python", "-m", "pip", "install", *words, *groups])]
+
+
+def _extras(project: Project) -> list[str]:
+    declared = project.table("pyproject.toml", "project", "optional-dependencies")
+    older = (project.text("setup.cfg") + project.text("setup.py")).partition("extras_require")[2]
+    return [
+        name
+        for name in _FOR_TESTS
+        if name in declared or re.search(rf"""^{name} *=|["']{name}["'] *:""", older, re.MULTILINE)
+    ]
+
+
+def _groups(project: Project) -> list[str]:
+    return [name for name in _FOR_TESTS if name in project.table("pyproject.toml", "dependency-groups")]

@@ -1,0 +1,167 @@
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from bot.cli import main
+from bot.init.command import WORKFLOW
+from bot.settings import Settings
+from tests.support.needs import program
+from tests.support.repos import CALC, make_repo, write
+from tests.support.runs import base_environ
+
+PINNED = f"octo/glovebox@{'a' * 40}"
+PIP, PYTEST, IN_VENV = "python -m pip install", "python -m pytest", ". .venv/bin/activate && python -m pytest"
+PYPROJECT = '[project]\nname = "calc"\nrequires-python = ">=3.11"\n'
+EXTRA = '[project.optional-dependencies]\ntest = ["pytest"]\ndocs = ["sphinx"]\n'
+GO = "gotestsum --junitfile junit.xml -- ./..."
+CARGO = "cargo test --workspace --offline --no-fail-fast"
+
+
+def package(test=None, **more):
+    return {"package.json": json.dumps({"scripts": {"test": test} if test else {}, **more})}
+
+
+def within(folder, files):
+    return {f"{folder}/{name}": text for name, text in files.items()}
+
+
+# The files, something that the install steps must run, and the test commands.
+PROJECTS = {
+    "scripts": (CALC, f"{PIP} pytest", [PYTEST]),
+    "pip": (CALC | {"pyproject.toml": PYPROJECT + EXTRA}, f"{PIP} -e '.[test]' pytest", [PYTEST]),
+    "groups": ({"pyproject.toml": PYPROJECT + "[dependency-groups]\ndev = []"}, "-e . --group dev", [PYTEST]),
+    "setup.py": ({"setup.py": "setup(extras_require={'tests': []})"}, "-e '.[tests]'", [PYTEST]),
+    "requirements": (
+        dict.fromkeys(("requirements.txt", "requirements-dev.txt", "requirements-docs.txt"), ""),
+        f"{PIP} -r requirements-dev.txt -r requirements.txt pytest",
+        [PYTEST],
+    ),
+    "broken toml": ({"pyproject.toml": "[project"}, f"{PIP} pytest", [PYTEST]),
+    "uv": ({"pyproject.toml": PYPROJECT + EXTRA, "uv.lock": ""}, "uv sync --locked --extra test", [IN_VENV]),
+    "poetry": ({"pyproject.toml": "[tool.poetry]\nname = 'c'"}, "--python .venv install pytest", [IN_VENV]),
+    "pdm": ({"pyproject.toml": PYPROJECT + EXTRA, "pdm.lock": ""}, "pdm install --group test", [IN_VENV]),
+    "pipenv": ({"Pipfile": "", ".python-version": "3.12"}, "pipenv install --dev", [IN_VENV]),
+    "django": (
+        {"requirements.txt": "django", "manage.py": ""},
+        "-r requirements.txt",
+        ["python manage.py test"],
+    ),
+    "npm": (package("mocha") | {"package-lock.json": "{}", ".nvmrc": "22"}, "npm ci", ["npm test"]),
+    "pnpm": (
+        package("tsc && vitest") | {"pnpm-lock.yaml": ""},
+        "pnpm install",
+        ["CI=true pnpm test --reporter=default --reporter=junit --outputFile.junit=junit.xml"],
+    ),
+    "yarn": (
+        package("jest", devDependencies={"jest-junit": "*"}) | {"yarn.lock": "# yarn lockfile v1"},
+        "yarn install --frozen-lockfile",
+        ["yarn test --reporters=default --reporters=jest-junit"],
+    ),
+    "bun": (package("bun test") | {"bun.lock": ""}, "bun install", ["bun run test"]),
+    "no script": (package('echo "Error: no test specified" && exit 1'), "npm install", []),
+    "go": ({"go.mod": "", "tools/go.mod": ""}, "go mod download", [GO]),
+    "rust": ({"Cargo.toml": "", "Cargo.lock": "", "core/Cargo.toml": ""}, "--no-run --locked", [CARGO]),
+    "tooling": ({"Cargo.toml": "", "requirements.txt": "", **package()}, "--no-run", [CARGO]),
+    "mix": (
+        {"go.mod": "", "examples/a/Cargo.toml": "", "${{ secrets.X }}/Cargo.toml": "", **package()}
+        | within("services/api", CALC | {"setup.py": ""})
+        | within("web app", package("mocha")),
+        "npm install",
+        [f"cd services/api && {PYTEST}", "cd 'web app' && npm test", GO],
+    ),
+    "unknown": ({"main.c": ""}, "", []),
+}
+
+
+def init(repo, *flags):
+    return main(["init", f"--repo={repo}", *flags], base_environ())
+
+
+def agent_steps(repo):
+    return yaml.safe_load((repo / WORKFLOW).read_text())["jobs"]["agent"]["steps"]
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    repos = {
+        name: make_repo(tmp_path_factory.mktemp("init"), files) for name, (files, _, _) in PROJECTS.items()
+    }
+    assert {init(repo, f"--action={PINNED}") for repo in repos.values()} == {0}
+    return repos
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_project_gets_its_install_steps_and_test_commands(written, name):
+    _, installs, commands = PROJECTS[name]
+
+    checkout, *between, glovebox = agent_steps(written[name])
+
+    assert checkout["uses"].startswith("actions/checkout@")
+    assert installs in "\n".join(step.get("run", "") for step in between)
+    assert glovebox["uses"] == PINNED
+    assert Settings.parse(glovebox["with"]).test_command == tuple(commands)
+
+
+def test_each_project_of_a_mix_is_installed_in_its_own_folder(written):
+    steps = agent_steps(written["mix"])
+
+    assert [step.get("working-directory") for step in steps if "run" in step] == [
+        "services/api",
+        "web app",
+        None,
+    ]
+
+
+@pytest.mark.parametrize("linter", [("actionlint",), ("zizmor", "--offline", "--no-config", "--quiet")])
+def test_every_workflow_passes_the_linter(written, linter):
+    paths = [repo / WORKFLOW for repo in written.values()]
+    found = program(linter[0]) if linter[0] == "actionlint" else linter[0]
+
+    done = subprocess.run([found, *linter[1:], *paths], env=base_environ(), capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_node_command_writes_the_report_that_the_workflow_names(tmp_path):
+    program("npm")
+    test = "require('node:test')('adds', () => {});"
+    repo = make_repo(tmp_path / "repo", within("web", package("node --test a.test.js") | {"a.test.js": test}))
+    init(repo)
+    settings = Settings.parse(agent_steps(repo)[-1]["with"])
+    offline = {"HOME": str(tmp_path), "npm_config_offline": "true", "npm_config_update_notifier": "false"}
+
+    subprocess.run(settings.test_command[0], shell=True, cwd=repo, env=base_environ() | offline, check=True)
+
+    assert 'name="adds"' in (repo / settings.test_report[0]).read_text()
+
+
+def test_an_edited_workflow_is_replaced_only_by_force(repo, capsys):
+    assert init(repo) == init(repo) == 0
+    fresh = (repo / WORKFLOW).read_text()
+    write(repo, {WORKFLOW: "# mine\n"})
+
+    assert init(repo) == 2
+    capsys.readouterr()
+    assert init(repo, "--print") == 0
+    assert (capsys.readouterr().out, (repo / WORKFLOW).read_text()) == (fresh, "# mine\n")
+    assert init(repo, "--force") == 0
+    assert (repo / WORKFLOW).read_text() == fresh
+
+
+def test_from_a_subfolder_it_writes_at_the_top_and_lists_what_is_left(repo, capsys):
+    write(repo, {"src/notes.txt": "", "compose.yaml": ""})
+
+    assert init(repo / "src") == 0
+
+    assert (repo / WORKFLOW).exists()
+    said = capsys.readouterr().out
+    assert all(words in said for words in ("ANTHROPIC_API_KEY", "approve pull requests", "`services`", "Pin"))
+
+
+def test_bad_input_is_explained(tmp_path, repo, capsys):
+    write(repo, {".github": "a file"})
+
+    assert [init(tmp_path / "nowhere"), init(repo, "--action=glovebox"), init(repo)] == [2, 2, 2]
+    assert capsys.readouterr().err.count("Fix: ") == 3
