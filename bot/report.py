@@ -84,13 +84,13 @@ class _Report:
         if result.proof:
             yield self._table(result.proof)
             yield "\n".join(filter(None, self._tests(result.proof)))
-            yield self._excerpt(result.proof.excerpt)
+            yield from self._section("The first failure", self._excerpt(result.proof.excerpt))
         yield from self._section("To review", self._findings())
         yield from self._section("Changes", self._changes())
         yield from self._model()
         yield from self._section("Refused", self._refusals())
         yield from self._section("Notes", self._bullets(map(self._sentence, self.progress.notes)))
-        yield self._cost()
+        yield " ".join(filter(None, (self._method(), self._cost())))
         if steps:
             yield self._steps()
 
@@ -116,17 +116,24 @@ class _Report:
             yield "The patch is kept in the bundle, as `changes.patch`."
 
     def _table(self, proof: Proof) -> str:
-        def row(trial: Trial) -> str:
+        def cells(trial: Trial) -> list[str]:
             not_run = "not run" if proof.changes_tests else "same as before"
-            without_fix = trial.without_fix.tally() if trial.without_fix else not_run
             with_fix = trial.with_fix.tally()
             if trial.again and trial.again.tally() != with_fix:
                 with_fix += f"; then {trial.again.tally()}"
-            command = self.outbound.code(self._cut(trial.command, 60))
-            return f"| {command} | {trial.before.tally()} | {without_fix} | {with_fix} |"
+            return [
+                trial.before.tally(),
+                trial.without_fix.tally() if trial.without_fix else not_run,
+                with_fix,
+            ]
 
-        head = ["| Command | Before | Without the fix | With the fix |", "|---|---|---|---|"]
-        return "\n".join([*head, *map(row, proof.trials)]) if proof.trials else ""
+        head, rows = ["Before", "Without the fix", "With the fix"], [cells(trial) for trial in proof.trials]
+        if len(rows) > 1:
+            head.insert(0, "Command")
+            for row, trial in zip(rows, proof.trials, strict=True):
+                row.insert(0, self.outbound.code(self._cut(trial.command, 60)))
+        lines = (f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
+        return "\n".join(lines) if rows else ""
 
     def _tests(self, proof: Proof) -> Iterator[str]:
         yield self._names("Newly failing", proof.broken)
@@ -135,9 +142,7 @@ class _Report:
         yield self._names("Fails without the fix, passes with it", proof.shown, _CONTEXT)
         weak = "Could not be imported, built or run without the fix (weaker evidence)"
         yield self._names(weak, proof.weakly_shown, _CONTEXT)
-        yield self._names(
-            "Existing tests edited", [name for name in proof.edited if name not in proof.skipped]
-        )
+        yield self._names("Existing tests edited", proof.edited)
         yield self._names("Test set-up changed", proof.setup)
         yield self._names("Flaky (passed in one of two runs)", proof.flaky)
         yield self._names("Already failing", proof.already_failing, 5 * _CONTEXT)
@@ -174,6 +179,11 @@ class _Report:
         return self._bullets(
             dict.fromkeys(f"{self._call(s)} ({self._code(str(s.refused_by))})" for s in refused), _CONTEXT
         )
+
+    def _method(self) -> str:
+        trials = self.result.proof.trials if self.result.proof else ()
+        commands = self._code(trials[0].command) if len(trials) == 1 else "the test commands"
+        return f"Glovebox ran {commands} itself, each time on a fresh copy." if trials else ""
 
     def _cost(self) -> str:
         progress = self.progress

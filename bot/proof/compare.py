@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from bot.proof.edits import Edits, same_test
-from bot.proof.runs import Case, Run, Trial, prefixes
+from bot.proof.runs import Case, Run, Trial, prefixes, runs_tests
 
 _CANNOT_IMPORT = re.compile(
     r"\b(?:ImportError|ModuleNotFoundError|ERR_MODULE_NOT_FOUND)\b|Cannot find module"
@@ -13,7 +13,6 @@ _CANNOT_IMPORT = re.compile(
 )
 _NO_TESTS = re.compile(r"^Ran 0 tests|^[#ℹ] tests 0$|\bno tests (?:ran|to run|(?:were )?found)", re.I | re.M)
 _FAILED_FAST = re.compile(r"stopping after \d+ failures|tests? (?:was|were) not run due to")
-_RUNS_TESTS = re.compile(r"(?!\s*cd\s).*\b(?:py\.?test|unittest|[cn]?test|nextest|vitest|jest|mocha)\b")
 
 
 @dataclass(frozen=True)
@@ -51,10 +50,9 @@ def compare(trial: Trial, edits: Edits) -> Comparison:
     old = {name for name in failing if _failed_before(before, name, after.tests[name], edits, loads_now)}
     removed, renamed = _removed(before, after, edits)
     shown, weakly_shown = _evidence(trial, control, after, edits) if control else ([], [])
-    steady = trial.command not in flaky or after.reported
     return Comparison(
         run=after,
-        shown=tuple(name for name in shown if steady and name not in flaky),
+        shown=tuple(name for name in shown if name not in flaky),
         weakly_shown=tuple(name for name in weakly_shown if name not in flaky),
         broken=tuple(name for name in failing if name not in old),
         already_failing=tuple(name for name in failing if name in old),
@@ -124,7 +122,7 @@ def _doubt(trial: Trial, after: Run) -> str:
 def _unreached(command: str, run: Run) -> bool:
     """Does `&&` put something behind the tests that failed?"""
     parts = command.split("&&")
-    first = next((index for index, part in enumerate(parts) if _RUNS_TESTS.match(part)), len(parts))
+    first = next((index for index, part in enumerate(parts) if runs_tests(part)), len(parts))
     return len(parts) - first > run.reports
 
 
@@ -185,8 +183,8 @@ def _skipped(before: Run, after: Run) -> tuple[str, ...]:
 
 def _evidence(trial: Trial, control: Run, after: Run, edits: Edits) -> tuple[list[str], list[str]]:
     if not after.reported:
-        turned = after.green and not control.green and not _ran_nothing(control)
-        return ([trial.command] if turned else []), []
+        turned = [trial.command] * (after.green and not control.green and not _ran_nothing(control))
+        return ([], turned) if _CANNOT_IMPORT.search(control.output) else (turned, [])
     # Other test files cannot change a result; fixtures and data can.
     support = bool(edits.changed - {case.file for case in after.tests.values()})
     nothing_ran = control.collapsed and not control.tests and not _ran_nothing(control)

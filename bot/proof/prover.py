@@ -13,7 +13,7 @@ from bot.proof.compare import deserves_another_run
 from bot.proof.dependencies import uninstalled
 from bot.proof.edits import Edits, find_edits, inline_tests_diff, is_test_path
 from bot.proof.missing import check_started
-from bot.proof.runs import Run, Trial
+from bot.proof.runs import Run, Trial, runs_tests
 from bot.proof.verdict import Proof, judge
 from bot.proof.wording import describe_base
 from bot.settings import Settings
@@ -100,9 +100,11 @@ class Prover:
             if deserves_another_run(trial, edits):
                 trial = replace(trial, again=self._run("again", command, patch).run)
             trials.append(trial)
-        # A linter rebuilds nothing, so code is stale only if every command left it so.
-        first, *others = (ran.stale_code for ran in with_fix.values())
-        stale_code = [text for text in first if all(text in other for other in others)]
+        # A linter beside the tests rebuilds nothing, and need not.
+        testing = [ran for command, ran in with_fix.items() if ran.run.reported or runs_tests(command)]
+        stale_code = list(
+            dict.fromkeys(text for ran in testing or with_fix.values() for text in ran.stale_code)
+        )
         return judge(trials, edits, uninstalled(patch, self._prepared), stale_code)
 
     @property

@@ -17,7 +17,7 @@ FOLDER = ".git/glovebox"
 # For a pytest that does not load this plugin. Where it does, the plugin takes the flag out again.
 FALLBACK = "--junitxml=${GLOVEBOX_REPORTS}/fallback.xml"
 
-_RAN_TO_THE_END = (0, 1, 5)  # all passed; some failed; no tests
+_CUT_SHORT = (2, 3, 4)  # interrupted; internal error; usage error
 _SEVERITY = ("passed", "skipped", "error", "failure")
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
@@ -78,7 +78,7 @@ class Reporter:
             self.results[report.nodeid] = (kind, message, detail)
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
-        if exitstatus not in _RAN_TO_THE_END:
+        if exitstatus in _CUT_SHORT:
             return
         suite = ElementTree.Element("testsuite")
         for nodeid, (kind, message, detail) in self.results.items():

@@ -10,7 +10,10 @@ from typing import Literal
 State = Literal["passed", "failed", "error", "skipped"]
 
 _FIRST_SIGNAL_STATUS = 129
+_GIST_LINES = 8
+_FRAME = re.compile(r"\s+at \S")
 _SEPARATOR = re.compile(r"::|[/.]")
+_RUNS_TESTS = re.compile(r"(?!\s*cd\s).*\b(?:py\.?test|unittest|c?test|nextest|vitest|jest|mocha)\b")
 _NO_NETWORK = re.compile(
     r"Network is unreachable|Temporary failure in name resolution|Name or service not known"
     r"|Could not resolve host|failed to lookup address|no such host|UnknownHostException"
@@ -36,6 +39,13 @@ class Case:
     @property
     def failed(self) -> bool:
         return self.state in ("failed", "error")
+
+    @property
+    def gist(self) -> str:
+        """The few lines of `detail` that say what went wrong."""
+        lines = [line for line in self.detail.splitlines() if line.strip() and not _FRAME.match(line)]
+        marked_by_pytest = [line for line in lines if line.startswith(("E ", "> "))]
+        return "\n".join((marked_by_pytest or lines)[:_GIST_LINES])
 
     @property
     def wants_network(self) -> bool:
@@ -112,6 +122,11 @@ class Trial:
     with_fix: Run
     without_fix: Run | None = None  # None where it would repeat one of the other two
     again: Run | None = None  # `with_fix` once more, after a new failure
+
+
+def runs_tests(command: str) -> bool:
+    """Does it look like a test runner, as opposed to a build step or a linter?"""
+    return any(_RUNS_TESTS.match(part) for part in command.split("&&"))
 
 
 def prefixes(name: str) -> list[str]:

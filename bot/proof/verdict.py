@@ -113,10 +113,12 @@ def _gather(found: Sequence[tuple[Trial, Comparison]], edits: Edits) -> Proof:
         ]
 
     offline = _unique((name for name in c.already_failing if c.run.tests[name].wants_network) for c in each)
-    excerpts = [c.run.tests[name].detail for c in each for name in c.broken]
+    excerpts = [c.run.tests[name].gist for c in each for name in c.broken]
     excerpts += [c.run.output for c in each if c.failure]
     # A skip that is new outside any one test shows in the report, where there is one.
-    skipped = [name for name in unreported(edits.skipped) if "::" in name or not reported]
+    declared_skips = [name for name in unreported(edits.skipped) if "::" in name or not reported]
+    skipped = _unique([*(c.skipped for c in each), declared_skips])
+    edited = (name for name in edits.edited if not any(n == name or same_test(n, name) for n in skipped))
     return Proof(
         outcome=Outcome.INCONCLUSIVE,
         reason="",
@@ -129,8 +131,8 @@ def _gather(found: Sequence[tuple[Trial, Comparison]], edits: Edits) -> Proof:
         offline=offline,
         flaky=_unique(c.flaky for c in each),
         removed=_unique([*(c.removed for c in each), unreported(edits.removed)]),
-        skipped=_unique([*(c.skipped for c in each), skipped]),
-        edited=_unique([edits.edited, *(c.renamed for c in each)]),
+        skipped=skipped,
+        edited=_unique([edited, *(c.renamed for c in each)]),
         setup=edits.setup,
         excerpt=next(filter(None, excerpts), ""),
         failures=tuple(
@@ -156,7 +158,12 @@ def _success(proof: Proof) -> str:
         verbs = ("fails", "passes") if len(tests) == 1 else ("fail", "pass")
         return f"{count(len(tests), 'test')} {verbs[0]} without the fix and {verbs[1]} with it.{rest}"
     if proof.weakly_shown:
-        passing = count(len(proof.weakly_shown), "test passes", "tests pass")
+        first = proof.weakly_shown[0]
+        passing = (
+            f"`{first}` passes"
+            if first in commands
+            else count(len(proof.weakly_shown), "test passes", "tests pass")
+        )
         return f"{passing} with the fix and could not even run without it, which is weaker evidence.{rest}"
     if proof.shown:
         return f"`{proof.shown[0]}` fails without the fix and passes with it.{rest}"

@@ -6,11 +6,13 @@ from bot.proof.litter import is_cache
 from tests.proof.patches import change, patch
 from tests.support.repos import git, make_repo
 
-PYTHON = "from calc import add\n\nLIMIT = 3\n\n\nclass TestAdd:\n    def test_a(self):\n        assert add(1) == 1\n"
+PYTHON = "from calc import add\n\nLIMIT = 3\n\n\nclass TestAdd:\n"
+PYTHON += "    def test_a(self):\n        assert add(1) == 1\n"
 NODE = "const add = require('./add');\n\ntest('a', () => {\n  equal(add(1), 1);\n});\n"
 GO = "package calc\n\nfunc TestA(t *testing.T) {\n\tequal(Add(1), 1)\n}\n"
 JAVA = "class CalcTest {\n    @Test\n    public void a() {\n        equal(add(1), 1);\n    }\n}\n"
-RUST = "pub fn add() {}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {\n        equal(add(1), 1);\n    }\n}\n"
+RUST = "pub fn add() {}\n\n#[cfg(test)]\nmod tests {\n"
+RUST += "    #[test]\n    fn a() {\n        equal(add(1), 1);\n    }\n}\n"
 SOURCES = {
     "test_calc.py::TestAdd::test_a": (PYTHON, "    def", "    @pytest.mark.xfail(\n    )\n    def"),
     "calc.test.js::a": (NODE, "test(", "test.skip("),

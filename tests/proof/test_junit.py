@@ -43,7 +43,8 @@ def test_tests_that_share_a_name_are_all_kept_whatever_their_order():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_names_survive_each_encoding(encoding):
-    xml = f'<?xml version="1.0" encoding="{encoding}"?><testsuite name="S"><testcase classname="S" name="é"/></testsuite>'
+    xml = f'<?xml version="1.0" encoding="{encoding}"?>'
+    xml += '<testsuite name="S"><testcase classname="S" name="é"/></testsuite>'
     assert states(xml.encode(encoding)) == {"S::é": "passed"}
 
 

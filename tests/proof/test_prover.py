@@ -5,6 +5,10 @@ from pathlib import Path
 import pytest
 
 from bot.proof import junit
+from bot.proof.prover import Prover
+from bot.settings import Settings
+from sandbox.source import Source
+from sandbox.workshop import Workshop
 from tests.doubles.model import call, say, together
 from tests.support.needs import program
 from tests.support.repos import CALC, make_repo
@@ -165,6 +169,40 @@ def test_a_report_over_the_size_limit_is_not_read(fix, tmp_path):
 
 def test_tests_that_hang_with_the_patch_fail_and_are_not_waited_for_twice(fix, tmp_path):
     repo = shell_project(tmp_path, "grep -q old value || sleep 600")
-    run = fix(writes({"value": "new"}), *[CLAIM] * 3, repo=repo, test_command="sh check", test_timeout=2)
+    run = fix(writes({"value": "new"}), *[CLAIM] * 3, repo=repo, test_command="sh check", test_timeout=3)
     assert run.outcome == "tests_failed"
     assert stages(run) == ["before", "with_fix"]
+
+
+def test_what_prepare_installs_serves_the_patched_run_alone(fix, tmp_path):
+    repo = shell_project(tmp_path, "ls node_modules; true", **{"yarn.lock": "1", ".gitignore": "node_*"})
+    prepare = "echo 2 > yarn.lock && mkdir node_modules && touch node_modules/version-2"
+    run = fix(writes({"tests/new": "x"}), CLAIM, repo=repo, test_command="sh check", prepare=prepare)
+    sees = {event["stage"]: "version-2" in event["output"] for event in run.events("tests_ran")}
+    assert sees == {"before": False, "without_fix": False, "with_fix": True}
+    assert run.outcome == "tests_passed"
+
+
+def test_the_base_run_is_told_once_and_a_failure_that_flips_is_flaky(tmp_path):
+    weather = tmp_path / "weather"
+    weather.mkdir()
+    tests = (
+        "import os\n\n\ndef test_old():\n    open('made.log', 'w').close()\n    assert False\n\n\n"
+        "def test_moody():\n    assert not os.listdir('/weather')\n"
+    )
+    repo = make_repo(tmp_path / "repo", {"test_a.py": tests})
+    settings = Settings(test_command=(PYTEST,), mounts=(f"{weather}:/weather",))
+
+    def record(event):
+        """It rains from the end of the base run to the end of the next."""
+        (weather / "rain").touch() if event.stage == "before" else (weather / "rain").unlink(missing_ok=True)
+
+    with Workshop(Source(repo), settings.config, base_environ()) as workshop:
+        workshop.open()
+        prover = Prover(workshop, settings, record)
+        assert prover.news() is None
+        assert "made.log" in prover.by_products()
+        assert "- test_a.py::test_old" in prover.news()
+        assert prover.news() is None
+        proof = prover.prove(workshop.patch_from(b"--- /dev/null\n+++ b/note\n@@ -0,0 +1 @@\n+text\n"))
+    assert (proof.flaky, proof.broken) == (("test_a.py::test_moody",), ())

@@ -132,6 +132,11 @@ def test_a_new_test_that_cannot_be_imported_is_weaker_evidence(without_fix):
     assert "weaker evidence" in proof.reason
 
 
+def test_an_import_error_is_weaker_evidence_without_a_report_too():
+    proof = verdict(GREEN, Run(1, output="ImportError: cannot import name 'mul'"), GREEN)
+    assert (proof.outcome, proof.shown, proof.weakly_shown) == (PROVEN, (), ("pytest",))
+
+
 def test_a_new_failing_test_cannot_hide_in_a_file_that_did_not_load():
     edits = Edits(changed=frozenset({"f.py"}), added=("f.py::n",))
     assert verdict("!f.py", "!f.py", "+f.py::a -f.py::n", edits=edits).broken == ("f.py::n",)
