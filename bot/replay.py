@@ -51,7 +51,7 @@ def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str
 def _replayable(bundle: Bundle, objects: Objects) -> list[Leg]:
     check_seal(bundle.verified)
     legs = [leg for leg in legs_of(bundle.records()) if leg.attempts or leg.patches]
-    if not (legs and legs[-1].verdict and (verdict := bundle.verified.run.verdict)):
+    if not legs or not legs[-1].verdict:
         raise BadInput(
             "There is nothing to compare with: the run was killed, or ended before it began to work.",
             "Read what happened with `glovebox audit show`.",
@@ -62,11 +62,11 @@ def _replayable(bundle: Bundle, objects: Objects) -> list[Leg]:
                 f"{objects.repo} lacks commit {one_line(base, 64)}, which the run started from.",
                 "Fetch it: `git fetch --unshallow`, or `git fetch origin pull/N/head` for a pull request.",
             )
-    base = verdict.base_commit or ""
+    seal = bundle.verified.seal
     if (
-        PATCH in bundle.verified.checked
-        and objects.has(base)
-        and objects.apply(bundle.diff, base) != verdict.tree
+        (seal and seal.base_commit and PATCH in bundle.verified.checked)
+        and objects.has(seal.base_commit)
+        and objects.apply(bundle.diff, seal.base_commit) != seal.tree
     ):
         raise Mismatch(f"{PATCH} does not give the tree that the log records.")
     return legs
@@ -127,4 +127,4 @@ def _carried(leg: Leg) -> bytes:
 def _environment(leg: Leg, again: Leg, recorded: Mapping[str, JsonValue], used: Settings) -> Iterator[str]:
     now = used.model_dump(mode="json", include=set(SandboxSettings.model_fields))
     yield from changes("--", {name: recorded.get(name, now[name]) for name in now}, now)
-    yield from environment_changes(leg.opened, again.opened)
+    yield from environment_changes(leg, again)

@@ -70,10 +70,11 @@ def _anchor(verified: Verified, source: str | None, anchored: int) -> str:
 
 
 def _match(commit: Commit, verified: Verified, files: Files) -> str:
-    patch, verdict = verified.run.patch, verified.run.verdict
-    if not (patch and patch.files and verdict and verdict.tree == patch.tree):
+    patch, verdict, seal = verified.run.patch, verified.run.verdict, verified.seal
+    if not (patch and patch.files and patch.tree in (verdict and verdict.tree, seal and seal.tree)):
         raise Mismatch(f"The run ended with no patch, so it did not make commit {commit.id[:12]}.")
-    found = commit.compare(patch, files.read(PATCH) if PATCH in verified.checked else None)
+    kept = seal and seal.tree and PATCH in verified.checked
+    found = commit.compare(patch, files.read(PATCH) if kept else None)
     if found.differing:
         lines = [f"The bundle is intact, but commit {commit.id[:12]} {found.account}, in:"]
         lines += [f"  {one_line(path, 400)}" for path in found.differing]

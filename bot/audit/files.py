@@ -89,6 +89,8 @@ def _log(path: Path) -> Files:
 
 def _zip(path: Path, archive: zipfile.ZipFile) -> Files:
     entries = archive.infolist()
+    if any(entry.header_offset < 0 for entry in entries):
+        raise zipfile.BadZipFile("its start is missing")
     if fault := _zip_fault(entries):
         raise BadInput(f"{path} is refused: {fault}.", _DOWNLOAD_AGAIN)
     # Zipping a folder by hand puts its name before each file's.

@@ -18,6 +18,7 @@ class Call:
 @dataclass
 class Leg:
     opened: events.WorkshopOpened
+    image: object = None  # its id is known only once a sandbox has started
     carried: events.PatchCarried | None = None
     carried_exactly: bool = True
     attempts: list[list[Call]] = field(default_factory=list)  # the allowed calls of each
@@ -33,6 +34,8 @@ class Leg:
     def add(self, record: Record) -> None:
         changed = {*record.redacted, *record.escaped}
         match event := record.event:
+            case events.SandboxProbed():
+                self.image = event.facts.get("image")
             case events.PatchCarried():
                 self.carried = event
                 self.carried_exactly = bool(event.diff_base64) and "diff_base64" not in changed

@@ -39,8 +39,7 @@ class Objects:
 
     def apply(self, diff: bytes, commit: str, *flags: str) -> str | None:
         """The tree that a diff gives on a commit, or None if it does not apply."""
-        if self.ask("read-tree", "--reset", commit) is None:
-            return None
+        self._git.run(self._scratch, "read-tree", commit)
         applied = self.ask("apply", "--cached", "--allow-empty", "--whitespace=nowarn", *flags, stdin=diff)
         return None if applied is None else self.ask("write-tree")
 

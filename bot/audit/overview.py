@@ -18,6 +18,7 @@ class Overview:
         self.opened: events.WorkshopOpened | None = None
         self.patch: events.PatchTaken | None = None
         self.verdict: events.VerdictReached | None = None
+        self.image = ""
         self.model = ""
         self.cost_usd = 0.0
         self.calls = 0
@@ -34,6 +35,8 @@ class Overview:
                 self.started = event
             case events.WorkshopOpened():
                 self.opened = event
+            case events.SandboxProbed():
+                self.image = str(event.facts.get("image") or "")
             case events.ModelReplied():
                 self.model = event.model
                 self.cost_usd += event.cost_usd

@@ -88,10 +88,10 @@ def _of_tests(run: Leg, replay: Leg) -> Iterator[Parting]:
             yield Parting(seq, step, f"exit status {ours.status}", f"exit status {theirs.status}")
 
 
-def environment_changes(run: events.WorkshopOpened, replay: events.WorkshopOpened) -> Iterator[str]:
+def environment_changes(run: Leg, replay: Leg) -> Iterator[str]:
     yield from changes("the ", {"image": run.image}, {"image": replay.image})
-    yield from changes("", run.tools, replay.tools)
-    yield from changes("the SHA-256 of ", run.lock_files, replay.lock_files)
+    yield from changes("", run.opened.tools, replay.opened.tools)
+    yield from changes("the SHA-256 of ", run.opened.lock_files, replay.opened.lock_files)
 
 
 def changes(prefix: str, before: Mapping[str, object], now: Mapping[str, object]) -> Iterator[str]:

@@ -55,8 +55,9 @@ def anchored_records(verified: Verified, hashes: Collection[str], source: str) -
 def check_seal(verified: Verified) -> None:
     """Publishing can fail after the verdict, but nothing can improve on it."""
     verdict, seal = verified.run.verdict, verified.seal
-    reached = (verdict.outcome, verdict.tree) if verdict else None
-    if seal and seal.outcome.publishable and (seal.outcome, seal.tree) != reached:
+    if not seal or not seal.outcome.publishable:
+        return
+    if not verdict or seal.outcome != verdict.outcome or seal.tree not in (None, verdict.tree):
         raise Mismatch(f"Record {verified.count}, the seal, contradicts the run's verdict.")
 
 
@@ -72,7 +73,7 @@ def _check_files(files: Files, chain: Chain) -> tuple[str, ...]:
     for name, digest in digests.items():
         if name in files.names:
             if _digest(files, name) != digest:
-                raise Mismatch(f"{name} was changed: it is not what the seal (record {chain.count}) gives.")
+                raise Mismatch(f"{name} was changed: it is not what the seal gives.")
         elif files.whole:
             raise Mismatch(f"{name} is missing.")
     return tuple(name for name in digests if name in files.names)

@@ -98,7 +98,7 @@ def _prose(run: Overview, history: list[events.Event]) -> list[tuple[str, str]]:
 def _facts(run: Overview, ending: events.Sealed | None) -> list[tuple[str, str | None]]:
     facts: list[tuple[str, str | None]] = [("Model", run.model)]
     if opened := run.opened:
-        facts += [("Sandbox", opened.backend), ("Image", opened.image), ("Base commit", opened.base_commit)]
+        facts += [("Sandbox", opened.backend), ("Image", run.image), ("Base commit", opened.base_commit)]
     if ending:
         facts += [("Tree", ending.tree), ("Commit", ending.commit), ("Pull request", ending.pull_request_url)]
     return facts
