@@ -79,7 +79,11 @@ class Layout:
         outside = {
             self.home: (),
             **{str(cache): (cache.resolve(),) for cache in self._toolchain.caches},
-            **{str(path): (path.resolve(),) for path in self._toolchain.paths if online and _is_venv(path)},
+            **{
+                str(path): (path.resolve(),)
+                for path in self._toolchain.paths
+                if online and _takes_installs(path)
+            },
             **checkout.installs.outside,
         }
         mounts: dict[str, Bind | Overlay] = {bind.target: bind for bind in self._binds}
@@ -144,12 +148,13 @@ class Layout:
 
     def _open_up(self, overlay: Overlay) -> None:
         """Let an installer replace another owner's files, by giving it their folders in the upper layer."""
-        bottom = overlay.lower[-1]
-        if bottom.stat().st_uid != self._user.uid:
-            for path, status in Folder(bottom).walk():
-                if stat.S_ISDIR(status.st_mode) and not any(_hides(top, path) for top in overlay.lower[:-1]):
-                    with suppress(OSError):
-                        Folder(overlay.upper).make_folder(path, self._user)
+        *above, bottom = overlay.lower
+        if bottom.stat().st_uid == self._user.uid:
+            return
+        for path, status in Folder(bottom).walk():
+            if stat.S_ISDIR(status.st_mode) and not any(_displaces(f"{layer}/{path}") for layer in above):
+                with suppress(OSError):  # it is a mount point already, or its parent was displaced
+                    self._user.new_folder(overlay.upper / path)
 
     def _write(self, folder: Path, files: Mapping[str, bytes]) -> Path:
         folder.mkdir()
@@ -177,14 +182,14 @@ class Layout:
         yield from (Bind(folder / name, f"/etc/{name}") for name in ("passwd", "group", "hosts"))
 
 
-def _is_venv(path: Path) -> bool:
-    return os.path.exists(path / "pyvenv.cfg")
+def _takes_installs(path: Path) -> bool:
+    """An active virtual environment, where installers insist on writing."""
+    return os.path.exists((path.parent if path.name in ("bin", "lib") else path) / "pyvenv.cfg")
 
 
-def _hides(layer: Path, path: str) -> bool:
-    """Has an earlier install left its own mark here, be it a deletion?"""
-    places = (layer / path, *(layer / path).parents[: path.count("/")])
-    return any(os.path.lexists(place) and not os.path.isdir(place) for place in places)
+def _displaces(path: str) -> bool:
+    """Has an earlier install deleted this folder, or put something else in its place?"""
+    return os.path.lexists(path) and not os.path.isdir(path)
 
 
 def _sockets(binds: Sequence[Bind]) -> Iterator[str]:

@@ -19,7 +19,9 @@ from sandbox.base import Base
 from sandbox.folder import Folder
 from sandbox.globs import matching
 
-_RECORDS = "lib/python*/*-packages/*.dist-info/RECORD"
+_RECORDS = [
+    f"{lib}python*/*-packages/*.dist-info/RECORD" for lib in ("lib/", "")
+]  # a layer may be `lib` alone
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
     projects = dict(_projects(base))
     packages: dict[str, Package] = {}
     for prefix in prefixes:
-        for record, folder, _ in matching([_RECORDS], {"": Folder(prefix)}):
+        for record, folder, _ in matching(_RECORDS, {"": Folder(prefix)}):
             info = PurePosixPath(record).parent
             name = _normal(info.name.partition("-")[0])
             origin = _origin(folder.text(f"{info}/direct_url.json"), base.store.clone.root)

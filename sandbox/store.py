@@ -165,8 +165,8 @@ class Store:
         )
 
     def _fetch(self, remote: Remote) -> None:
-        wanted = [ref for ref in remote.refs if self._commits.get(ref) != ref]
-        if not wanted:
+        wanted = remote.refs
+        if all(self._commits.get(ref) == ref for ref in wanted):
             return
         settings = {
             "http.followRedirects": "false",  # git would send the token on to the new address

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
 from sandbox.toolchain import Toolchain
 
@@ -26,6 +27,7 @@ _ALWAYS = {
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
 }
 _ONLINE = ("HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy")
+_AUTHORITIES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "PIP_CERT", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 # Without these, each tool tries the network first and fails, often slowly.
 _OFFLINE = {
     "UV_NO_SYNC": "1",
@@ -45,6 +47,9 @@ def variables(
     chosen = {**_ALWAYS, "HOME": home}
     if online:  # but never a proxy's password
         chosen |= {name: environ[name] for name in _ONLINE if "@" not in environ.get(name, "@")}
+        for name in _AUTHORITIES:
+            if any(map(Path(environ.get(name, "")).is_relative_to, toolchain.paths)):
+                chosen[name] = environ[name]
     elif network == "none":
         chosen |= _OFFLINE
     if toolchain.paths:  # an image has its own tools, and its own PATH

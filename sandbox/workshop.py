@@ -5,11 +5,12 @@ import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from sandbox.base import Base
-from sandbox.box import Completed, Probe, Sandbox, check_backend
+from sandbox.box import Completed, Probe, Sandbox, check_backend, default_image
 from sandbox.checkout import Checkout
 from sandbox.clone import Clone
 from sandbox.config import SandboxConfig
@@ -73,6 +74,7 @@ class Workshop:
             clone = Clone.find(self._git, self._source.repo)
             extras = [parse_mount(text, clone, self._environ) for text in self._config.mounts]
             check_backend(self._config, self._environ)
+            self._config = replace(self._config, image=default_image(self._config, self._environ))
             self._scratch = Path(tempfile.mkdtemp(prefix="glovebox-")).resolve()
             self._user = sandbox_user(clone.root)
             self._load(clone)

@@ -1,0 +1,23 @@
+from contextlib import ExitStack
+
+import pytest
+
+from sandbox.config import SandboxConfig
+from sandbox.source import Source
+from sandbox.workshop import Workshop
+from tests.support.runs import base_environ
+
+
+@pytest.fixture
+def shop():
+    """Opens a workshop on a repository or a Source. Other keywords are sandbox settings."""
+    with ExitStack() as stack:
+
+        def open_workshop(source, environ=None, screen=lambda spec: None, **config):
+            source = source if isinstance(source, Source) else Source(source)
+            environ = {**base_environ(), **(environ or {})}
+            workshop = stack.enter_context(Workshop(source, SandboxConfig(**config), environ, screen=screen))
+            workshop.open()
+            return workshop
+
+        yield open_workshop

@@ -1,0 +1,116 @@
+"""`setup` and `prepare`, against a package index that the test serves."""
+
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from sandbox.errors import BadInput
+from sandbox.source import Source
+from tests.doubles.model import call, say
+from tests.sandbox.workshop.helpers import MANY, fingerprint, patch_of, run, under
+from tests.support.repos import FIX, commit, git, write
+from tests.support.runs import PYTEST
+
+VERSION = "import pebble; print(pebble.VERSION)"
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("index")
+    (folder / "pebble").mkdir()
+    for version in (1, 2):
+        with zipfile.ZipFile(folder / f"pebble/pebble-{version}-py3-none-any.whl", "w") as wheel:
+            info = f"pebble-{version}.dist-info"
+            wheel.writestr("pebble.py", f"VERSION = {version}\n")
+            wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: pebble\nVersion: {version}\n")
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+            wheel.writestr(
+                f"{info}/RECORD", f"pebble.py,,\n{info}/METADATA,,\n{info}/WHEEL,,\n{info}/RECORD,,\n"
+            )
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_what_setup_installs_serves_the_model_and_the_proof_offline(fix, repo, model, index):
+    test = (
+        "import pebble\nfrom calc import add\n\n\ndef test_sum():\n    assert add(pebble.VERSION, 1) == 2\n"
+    )
+    commit(repo, {"test_sum.py": test, "requirements.txt": "pebble==1\n"})
+    before = fingerprint(repo)
+    done = fix(
+        call("run_bash", command=f"python -c '{VERSION}'; uv pip install -i {index} --no-cache pebble==2"),
+        call("edit_file", **FIX),
+        say("Fixed."),
+        setup=f"uv pip install --index-url {index} -r requirements.txt\nenv",
+        test_command=PYTEST,
+        env="UV_OFFLINE=0\nUV_HTTP_RETRIES=0",
+    )
+    assert done.outcome == "proven"
+    assert "1\n" in (told := model.results()[0][0])
+    assert "Connection refused" in told
+    assert model.key not in done.events("command_ran")[0]["output"]
+    assert fingerprint(repo) == before
+
+
+def test_setup_keeps_what_it_put_in_the_workspace_and_the_home_but_not_its_edits(shop, repo):
+    commit(repo, {".gitignore": "node_modules\nassets\n"})
+    write(repo, under("node_modules", {**MANY, "old/a": "old"}))
+    workshop = shop(repo)
+    script = """
+        mkdir -p assets ~/.local/bin; echo a > assets/a; echo b > unignored; echo edit > calc.py
+        printf '#!/bin/sh\\necho tool' > ~/.local/bin/tool; chmod +x ~/.local/bin/tool
+        rm -r node_modules/old; echo c > node_modules/filler/c
+    """
+    assert workshop.setup(script, 60).status == 0
+    checkout = workshop.copy()
+    look = "cat assets/a unignored node_modules/filler/c; tool; ls node_modules; git status -s"
+    for copy in (checkout, workshop.copy()):
+        assert run(workshop, f"{look}; rm assets/a ~/.local/bin/tool", copy).split() == [
+            *"abc",
+            "tool",
+            "filler",
+        ]
+    assert not checkout.take_patch()
+
+
+def test_setup_stops_at_its_first_failing_line(shop, repo):
+    done = shop(repo).setup("echo one\nfalse\necho two", 60)
+    assert (done.status, done.output) == (1, "one\n")
+
+
+def test_the_edits_of_prepare_are_a_patch_and_its_installs_are_only_in_prepared_copies(shop, repo, index):
+    commit(repo, {"requirements.txt": "pebble==1\n"})
+    workshop = shop(repo)
+    install = f"uv pip install -q --python env --index-url {index} -r requirements.txt"
+    assert workshop.setup(f"python -m venv --without-pip env\n{install}", 60).status == 0
+    done, patch = workshop.prepare(
+        f"echo pebble==2 > requirements.txt\n{install}\nmkdir node_modules\ntouch node_modules/a", 60
+    )
+    assert (done.status, patch.paths) == (0, ("requirements.txt",))
+    look = f"env/bin/python -c '{VERSION}'"
+    assert run(workshop, look, workshop.copy(patch)) == "2"
+    assert run(workshop, look, workshop.copy(prepared=False)) == "1"
+
+
+def test_only_the_default_branchs_code_ever_has_the_network(shop, repo):
+    commit(repo, {"install.sh": "echo trusted", "pins": "1\n"})
+    git(repo, "checkout", "-qb", "theirs")
+    head = commit(repo, {"install.sh": "echo stranger"})
+    git(repo, "checkout", "-q", "main")
+    specs = []
+    workshop = shop(Source(repo, head), screen=specs.append)
+    assert workshop.setup("sh install.sh", 60).output == "trusted\n"
+    done, patch = workshop.prepare("sh install.sh; echo 2 > pins", 60)
+    assert (done.output, patch.base, patch.paths) == ("trusted\n", head, ("pins",))
+    by_model = patch_of(workshop, {"install.sh": "echo model"})
+    done, patch = workshop.prepare("sh install.sh", 60, by_model)
+    assert (done.output, patch) == ("trusted\n", by_model)
+    assert run(workshop, "sh install.sh") == "stranger"
+    assert [spec.online for spec in specs] == [True, True, True, False]
+    with pytest.raises(BadInput, match="conflict"):
+        workshop.prepare("echo echo other > install.sh", 60)
