@@ -4,7 +4,7 @@ from tests.support.runs import PYTEST
 
 
 def test_nine_in_ten_input_tokens_of_a_fifty_step_run_are_cache_reads(fix, model):
-    """With all that could disturb the prefix: the base's test results, a limit's warning, many calls at once."""
+    """With what could disturb the prefix: the base's test results, a warning, many calls at once."""
     reading = [call("run_bash", command=f"seq {step}000 {step}200") for step in range(1, 47)]
     at_once = together(*(call("run_bash", command=f"echo {number}") for number in range(25)))
     fixing = call("write_file", **REGRESSION_TEST), call("edit_file", **FIX), say("Fixed.")

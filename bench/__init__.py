@@ -1,0 +1,1 @@
+"""Glovebox's benchmark: `python -m bench [PART ...]`. docs/performance.md has the method."""

@@ -1,0 +1,44 @@
+"""What installing costs, in bytes and in seconds."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.rig import ROOT, Rig, must, timed
+from bench.table import Row, duration, faster, megabytes
+from tests.doubles.github import GitHubDouble, events
+
+_BARE_PYTHON = (sys.executable, "-I", "-S")
+
+
+def size(rig: Rig) -> Iterator[Row]:
+    ours, theirs = _on_disk(rig.glovebox), _on_disk(rig.mini)
+    beside, ratio = f"mini-swe-agent: {megabytes(theirs)}", theirs / ours
+    yield Row("Installed size", megabytes(ours), beside, f"{ratio:.1f}× smaller", "10×", ratio >= 10)
+
+
+def install(rig: Rig) -> Iterator[Row]:
+    runner = {**os.environ, "RUNNER_TEMP": str(rig.folder())}
+    ours = timed(lambda: must(*_BARE_PYTHON, ROOT / "install.py", env=runner))
+    must(sys.executable, "-m", "venv", venv := rig.folder())
+    lock = ROOT / "requirements/runtime.txt"
+    theirs = timed(lambda: must(venv / "bin/pip", "install", "--no-cache-dir", "-r", lock))
+    yield faster("The action's cold install", ours, "`pip install`", theirs, 4)
+    yield _no_command(rig)
+
+
+def _no_command(rig: Rig) -> Row:
+    """The action installs only if its first step, which needs no package, says `run=true`."""
+    with GitHubDouble(rig.folder(), rig.repo) as github:
+        issue = github.add_issue("A bug", "It is wrong.")
+        comment = github.add_comment(issue, "Could /agent fix this?", author="maintainer")
+        environ = github.environ(events.comment(github, issue, comment), rig.folder())
+        seconds = timed(lambda: must(*_BARE_PYTHON, ROOT / "entrypoint.py", "gate", env=environ))
+    said = Path(environ["GITHUB_OUTPUT"]).read_text()
+    stops = "false" in said and "true" not in said
+    return Row("A comment that is no command", duration(seconds), target="no install", met=stops)
+
+
+def _on_disk(folder: Path) -> int:
+    return int(must("du", "-sk", folder).split()[0]) * 1024
