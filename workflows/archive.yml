@@ -14,11 +14,13 @@ permissions: {}
 
 jobs:
   archive: # checks out nothing, and runs none of the repository's code
+    name: Archive
     if: >-
       github.event_name == 'workflow_dispatch' ||
       (github.event.pull_request.merged && github.event.pull_request.head.repo.full_name == github.repository)
     runs-on: ubuntu-latest
     timeout-minutes: 10
+    concurrency: glovebox-archive-${{ github.event.number || inputs.pull-request }}
     permissions:
       contents: write # the archive branch
       pull-requests: read # the comments that name each artifact and its head

@@ -21,6 +21,7 @@ from bot.audit.record import Record
 from bot.audit.redaction import escape_surrogates
 from bot.audit.verify import Verified, verify
 from sandbox.errors import BadInput, Unavailable
+from sandbox.spec import SandboxSpec
 
 _ANOTHER_FOLDER = "Choose another folder with --out."
 
@@ -50,6 +51,16 @@ def _set_aside(out: Path, names: list[str]) -> Path:
     for name in reversed(names):  # the log goes last: it marks the others as a bundle's
         (out / name).rename(aside / name)
     return aside
+
+
+def check_unmounted(out: Path, spec: SandboxSpec) -> None:
+    """Refuse a sandbox that could see the log."""
+    lowers = (lower for overlay in spec.overlays for lower in overlay.lower)
+    for source in (*(bind.source for bind in spec.binds), *lowers):
+        if (out / LOG).resolve().is_relative_to(source.resolve()):
+            raise BadInput(
+                f"The audit log would be inside {source}, which the sandbox mounts.", _ANOTHER_FOLDER
+            )
 
 
 def seal_bundle(out: Path, log: AuditLog, diff: bytes, report_md: str, ending: Sealed) -> str:

@@ -53,6 +53,8 @@ def open_files(path: Path) -> Iterator[Files]:
             yield _log(path)
     except _ZIP_FAULTS as error:
         raise BadInput(f"{path} is a damaged zip: {error}.", _DOWNLOAD_AGAIN) from None
+    except BrokenPipeError:  # the caller's output, not our input
+        raise
     except OSError as error:
         raise BadInput(
             f"{error.filename or path} cannot be read: {error.strerror}.", _GIVE_A_BUNDLE

@@ -1,6 +1,7 @@
 """A bundle's text on its way to a reader. What would act on a terminal, or hide, is spelled out instead."""
 
 import re
+import sys
 
 # Controls, direction overrides, zero-width and tag characters, and lone surrogates. Joiners spell words.
 _HIDDEN = re.compile(
@@ -28,4 +29,5 @@ def counted(number: int, noun: str) -> str:
 
 
 def say(*lines: str) -> None:
-    print(printable("\n".join(lines)))
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable("\n".join(lines)).encode(encoding, "backslashreplace").decode(encoding))

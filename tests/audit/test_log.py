@@ -12,6 +12,7 @@ from bot.audit.log import AuditLog, LogSealed
 from sandbox.errors import BadInput, Unavailable
 from tests.audit.bundles import call, ending, hash_of, lines_of, started, verdict, write_bundle
 from tests.support.needs import ROOT, program
+from tests.support.runs import run_fix
 
 SECRET = "123456789012"
 
@@ -174,3 +175,10 @@ def test_a_persons_own_file_is_never_overwritten(tmp_path, out):
     with pytest.raises(BadInput):
         prepare_folder(tmp_path / out)
     assert (tmp_path / "report.md").read_text() == "mine"
+
+
+def test_a_log_inside_a_mount_is_refused_before_a_sandbox_starts(repo, model, tmp_path):
+    (data := tmp_path / "data").mkdir()
+    run = run_fix(repo, data / "out", model.environ, mounts=f"{data}:/data")
+    assert (run.exit_code, run.events("sandbox_probed")) == (2, [])
+    assert "audit log" in run.result["reason"]

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -107,3 +109,10 @@ def test_html_is_made_from_the_log_and_never_written_over_the_bundle(audit, bund
 @pytest.mark.parametrize("flags", ["--type call", "--table --refused", "--html x --json", "--html x --full"])
 def test_flags_that_would_do_nothing_are_refused(audit, tmp_path, flags):
     assert audit("show", write_bundle(tmp_path, [started(), verdict()]), *flags.split()).code == 2
+
+
+def test_a_long_timeline_can_be_piped_into_head_in_any_encoding(tmp_path):
+    write_bundle(tmp_path, [started(task="فارسی"), *call(command="x" * 90) * 2000])
+    show = f"'{sys.executable}' -c 'from bot.cli import main; main()' audit show '{tmp_path}' | head -n 4"
+    done = subprocess.run(f"PYTHONIOENCODING=ascii {show}", shell=True, capture_output=True, text=True)
+    assert ("\\u0641" in done.stdout, done.stderr) == (True, "")
