@@ -7,11 +7,14 @@ from dataclasses import dataclass, replace
 from bot.proof.edits import Edits, same_test
 from bot.proof.runs import Case, Run, Trial, prefixes, runs_tests
 
+_SUMMARY_LENGTH = 600
 _CANNOT_IMPORT = re.compile(
     r"\b(?:ImportError|ModuleNotFoundError|ERR_MODULE_NOT_FOUND)\b|Cannot find module"
     r"|\bmodule '[\w.]+' has no attribute"
 )
-_NO_TESTS = re.compile(r"^Ran 0 tests|^[#ℹ] tests 0$|\bno tests (?:ran|to run|(?:were )?found)", re.I | re.M)
+_NO_TESTS = re.compile(
+    r"^Ran 0 tests|^[#ℹ] tests 0$|(?<!\[)\bno tests (?:ran|to run|(?:were )?found)", re.I | re.M
+)
 _FAILED_FAST = re.compile(r"stopping after \d+ failures|tests? (?:was|were) not run due to")
 
 
@@ -69,18 +72,21 @@ def _settle(trial: Trial) -> tuple[Run, dict[str, None]]:
     first, again = trial.with_fix, trial.again
     if again is None or _failure(trial.before, again):
         return first, {}
-    if _failure(trial.before, first):
+    if first.collapsed:
         return again, {trial.command: None}
-    cases, flaky = dict(first.tests), dict[str, None]()
+    cases, flaky = dict(again.tests), dict[str, None]()
     for name, second in again.tests.items():
         case = first.find(name)
         if case and ((case.failed and second.passed) or (case.passed and second.failed)):
             cases[name] = Case("passed", file=second.file)
             flaky[name] = None
-    loaded = {prefix for name in flaky if name not in first.tests for prefix in prefixes(name)}
-    cases = {name: case for name, case in cases.items() if name not in loaded or name in again.tests}
-    status = again.status if any(case.failed for case in cases.values()) or again.green else 0
-    return (replace(first, status=status, cases=cases) if flaky else first), flaky
+    for name in (name for name in first.failures if name not in flaky):
+        if first.tests[name].group and name not in again.tests:
+            flaky[name] = None  # a file that loaded the second time
+        else:
+            cases[name] = first.tests[name]
+    still_red = any(case.failed for case in cases.values()) or again.collapsed
+    return (replace(again, status=again.status if still_red else 0, cases=cases) if flaky else first), flaky
 
 
 def _ran_nothing(run: Run) -> bool:
@@ -88,7 +94,8 @@ def _ran_nothing(run: Run) -> bool:
         return False
     if run.cases:
         return run.status == 0 and not any(case.passed for case in run.cases.values())
-    return bool(_NO_TESTS.search(run.output)) or (run.cases is not None and run.status in (0, 5))
+    summary = run.output[-_SUMMARY_LENGTH:]
+    return bool(_NO_TESTS.search(summary)) or (run.cases is not None and run.status in (0, 5))
 
 
 def _failure(before: Run, after: Run) -> str:
@@ -147,7 +154,8 @@ def _touched(name: str, case: Case, edits: Edits) -> bool:
 
 
 def _removed(before: Run, after: Run, edits: Edits) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    if not after.reported:
+    # Once a Node file stops loading, nothing says which of the absent tests are its own.
+    if not after.reported or any(after.tests[name].opaque for name in {*after.failures} - {*before.failures}):
         return (), ()
     new = [name for name in after.tests if name not in before.tests]
     holders = {prefix for name in new for prefix in prefixes(name)}

@@ -72,9 +72,13 @@ class Prover:
         """Once, when the base run has finished: what already fails. Never blocks."""
         if self._told or not self._commands or not self.finished:
             return None
-        runs = self._baseline().result()
+        runs = self.base_runs()
         self._told = True
-        return describe_base((command, ran.run) for command, ran in runs.items())
+        return describe_base(runs.items())
+
+    def base_runs(self) -> dict[str, Run]:
+        """By command. Waits for them, and raises BadInput if one cannot start."""
+        return {command: ran.run for command, ran in self._baseline().result().items()}
 
     def by_products(self) -> frozenset[str]:
         """The new, unignored files that the base run left. Waits for it, but leaves its failure to others."""

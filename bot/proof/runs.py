@@ -11,7 +11,8 @@ State = Literal["passed", "failed", "error", "skipped"]
 
 _FIRST_SIGNAL_STATUS = 129
 _GIST_LINES = 8
-_FRAME = re.compile(r"\s+at \S")
+_FRAME = re.compile(r"\n\s+at \S|(?: \{)?\s+code: 'ERR_TEST_FAILURE'")
+_THROWN = re.compile(r"^\W{0,2}\w*Error\b.*", re.MULTILINE)
 _SEPARATOR = re.compile(r"::|[/.]")
 _RUNS_TESTS = re.compile(r"(?!\s*cd\s).*\b(?:py\.?test|unittest|c?test|nextest|vitest|jest|mocha)\b")
 _NO_NETWORK = re.compile(
@@ -43,7 +44,7 @@ class Case:
     @property
     def gist(self) -> str:
         """The few lines of `detail` that say what went wrong."""
-        lines = [line for line in self.detail.splitlines() if line.strip() and not _FRAME.match(line)]
+        lines = [line for line in _FRAME.split(self.detail)[0].splitlines() if line.strip()]
         marked_by_pytest = [line for line in lines if line.startswith(("E ", "> "))]
         return "\n".join((marked_by_pytest or lines)[:_GIST_LINES])
 
@@ -100,6 +101,11 @@ class Run:
             return self.tests[name]
         outer = (self.tests.get(prefix) for prefix in prefixes(name))
         return next((case for case in outer if case and case.group), None)
+
+    def cause(self, name: str) -> str:
+        """Why a test failed, briefly. Node says why a file did not load only in its output."""
+        thrown = _THROWN.search(self.output) if self.tests[name].opaque else None
+        return thrown[0] if thrown else self.tests[name].gist
 
     def tally(self) -> str:
         """The run in a few words, none of them the runner's own."""

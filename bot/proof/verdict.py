@@ -1,6 +1,6 @@
 """The verdict: a pure function of the runs and of what the patch does to the tests."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -11,6 +11,7 @@ from bot.proof.runs import Trial
 from bot.proof.wording import count, describe_failure
 
 Names = tuple[str, ...]
+Found = Sequence[tuple[Trial, Comparison]]
 
 
 @dataclass(frozen=True)
@@ -51,33 +52,17 @@ def judge(
     trials: Sequence[Trial], edits: Edits, uninstalled: Sequence[str] = (), stale_code: Sequence[str] = ()
 ) -> Proof:
     """Each command is judged alone. Any failure or doubt decides; one command is enough to show the fix."""
-    if not trials:
-        reason = "No test was run, as `test-command` is not set."
-        return Proof(Outcome.UNTESTED, reason, removed=edits.removed, edited=edits.edited, setup=edits.setup)
     found = [(trial, compare(trial, edits)) for trial in trials]
     proof = _gather(found, edits)
-    subjects = {
-        trial.command: f"`{trial.command}`" if len(trials) > 1 else "The test command" for trial in trials
-    }
-    failures = [f"With the patch, {_lower(subjects[t.command])} {c.failure}." for t, c in found if c.failure]
-    if proof.broken:
-        failures.insert(
-            0, f"{count(len(proof.broken), 'test newly fails', 'tests newly fail')} with the patch."
-        )
-    doubts = [
-        *_lost_tests(proof),
-        *(f"With the patch, {_lower(subjects[t.command])} {c.doubt}." for t, c in found if c.doubt),
-        *(
-            f"The patch changes `{path}`, but the tests ran with the old dependencies."
-            for path in uninstalled
-        ),
-        *stale_code,
-    ]
-    stuck = [t for t, c in found if c.already_failing and not (c.shown or c.weakly_shown or c.doubt)]
+    if not trials:
+        return proof
+    failures = list(_failures(proof, found))
+    old_dependencies = "The patch changes `{}`, but the tests ran with the old dependencies."
+    doubts = [*_doubts(proof, found), *map(old_dependencies.format, uninstalled), *stale_code]
     if not failures:
-        doubts += [f"{subjects[t.command]} was failing before, and no test shows the fix." for t in stuck]
+        doubts += _still_red(found)
     caveats = [
-        f"{subjects[trial.command]} wrote no test report, so it was judged by its exit status alone."
+        f"{_subject(trial, found, 'The')} wrote no test report, so it was judged by its exit status alone."
         for trial in trials
         if all(run.cases is None and not run.crash for run in (trial.before, trial.with_fix))
     ]
@@ -89,16 +74,40 @@ def judge(
     return replace(proof, outcome=outcome, reason=_success(proof), caveats=tuple(caveats))
 
 
-def _lower(subject: str) -> str:
-    return subject[0].lower() + subject[1:]
+def _subject(trial: Trial, found: Found, article: str = "the") -> str:
+    return f"`{trial.command}`" if len(found) > 1 else f"{article} test command"
+
+
+def _failures(proof: Proof, found: Found) -> Iterator[str]:
+    if proof.broken:
+        yield f"{count(len(proof.broken), 'test newly fails', 'tests newly fail')} with the patch."
+    for trial, comparison in found:
+        if comparison.failure:
+            yield f"With the patch, {_subject(trial, found)} {comparison.failure}."
+
+
+def _doubts(proof: Proof, found: Found) -> Iterator[str]:
+    if proof.removed:
+        yield f"{count(len(proof.removed), 'existing test was', 'existing tests were')} removed or renamed."
+    if proof.skipped:
+        yield f"{count(len(proof.skipped), 'existing test is', 'existing tests are')} now skipped."
+    for trial, comparison in found:
+        if comparison.doubt:
+            yield f"With the patch, {_subject(trial, found)} {comparison.doubt}."
+
+
+def _still_red(found: Found) -> Iterator[str]:
+    for trial, each in found:
+        if each.already_failing and not (each.shown or each.weakly_shown or each.doubt):
+            yield f"{_subject(trial, found, 'The')} was failing before, and no test shows the fix."
 
 
 def _unique(groups: Iterable[Iterable[str]]) -> Names:
     return tuple(dict.fromkeys(chain.from_iterable(groups)))
 
 
-def _gather(found: Sequence[tuple[Trial, Comparison]], edits: Edits) -> Proof:
-    """All the names, under an outcome that is yet to be decided."""
+def _gather(found: Found, edits: Edits) -> Proof:
+    """All the names, under the outcome that stands if there are no runs."""
     trials = tuple(trial for trial, _ in found)
     each = [comparison for _, comparison in found]
     reported = _unique(run.tests for trial in trials for run in (trial.before, trial.with_fix))
@@ -113,15 +122,15 @@ def _gather(found: Sequence[tuple[Trial, Comparison]], edits: Edits) -> Proof:
         ]
 
     offline = _unique((name for name in c.already_failing if c.run.tests[name].wants_network) for c in each)
-    excerpts = [c.run.tests[name].gist for c in each for name in c.broken]
+    excerpts = [c.run.cause(c.broken[0]) for c in each if c.broken]
     excerpts += [c.run.output for c in each if c.failure]
     # A skip that is new outside any one test shows in the report, where there is one.
     declared_skips = [name for name in unreported(edits.skipped) if "::" in name or not reported]
     skipped = _unique([*(c.skipped for c in each), declared_skips])
     edited = (name for name in edits.edited if not any(n == name or same_test(n, name) for n in skipped))
     return Proof(
-        outcome=Outcome.INCONCLUSIVE,
-        reason="",
+        outcome=Outcome.UNTESTED,
+        reason="No test was run, as `test-command` is not set.",
         trials=trials,
         changes_tests=bool(edits.changed),
         shown=_unique(c.shown for c in each),
@@ -138,14 +147,6 @@ def _gather(found: Sequence[tuple[Trial, Comparison]], edits: Edits) -> Proof:
         failures=tuple(
             describe_failure(t.command, c.run, c.broken) for t, c in found if c.broken or c.failure
         ),
-    )
-
-
-def _lost_tests(proof: Proof) -> list[str]:
-    removed = count(len(proof.removed), "existing test was", "existing tests were")
-    skipped = count(len(proof.skipped), "existing test is", "existing tests are")
-    return [f"{removed} removed or renamed."] * bool(proof.removed) + [f"{skipped} now skipped."] * bool(
-        proof.skipped
     )
 
 

@@ -33,6 +33,7 @@ test('parent', async (t) => { await t.test('child', () => {}); throw new Error()
         "b.test.js": "failed",
     }
     assert cases["b.test.js"].opaque
+    assert cases["colours"].gist.endswith("red")
 
 
 def test_tests_that_share_a_name_are_all_kept_whatever_their_order():

@@ -164,12 +164,18 @@ def test_parameters_that_differ_in_every_run_are_not_removed_tests():
         ("-a +b +n", "~a +b +n", FAILED, ()),
         ("-a +b +n", "+b +n", FAILED, ()),
         ("-a +b +n", run("+a +b +n", 1), FAILED, ()),
+        ("?f.js +n", "+a +b +n", PROVEN, ("f.js",)),
         (Run(139), "+a +b +n", PROVEN, ("pytest",)),
     ],
 )
 def test_a_test_that_flips_is_flaky_and_counts_for_neither_side(with_fix, again, outcome, flaky):
     proof = verdict("+a +b", "+a +b -n", with_fix, again)
     assert (proof.outcome, proof.flaky) == (outcome, flaky)
+
+
+def test_a_node_file_that_stops_loading_is_a_failure_with_its_cause_and_no_removal():
+    proof = verdict("+a", None, run("?f.js", output="f.js:1\nSyntaxError: Unexpected token\n# fail 1"))
+    assert (proof.broken, proof.removed, proof.excerpt) == (("f.js",), (), "SyntaxError: Unexpected token")
 
 
 def test_a_flaky_command_proves_nothing():
