@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.guard import confirm, drift, policy, shell
-from bot.guard.addresses import WebFault, check_url
-from bot.guard.characters import printable
 from bot.guard.lexer import TooDeep
 from bot.guard.rules import Decision, Objection, Rule
+from bot.guard.secrets import Secrets
 from bot.settings import PermissionMode, Settings
 from sandbox.errors import BadInput
 
 _ASKS_ABOUT = {"accept-edits": ("shell", "web"), "ask": ("edit", "shell", "web")}
+_CONTENT_SHOWN = 2_000
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,30 @@ def refuse_schema(errors: Sequence[str]) -> Decision:
     return Decision(False, Rule.SCHEMA, f"The arguments are not valid: {'; '.join(errors)}")
 
 
+def _question(intent: Intent, reason: str) -> str:
+    """What cannot be printed is spelled out: to drop it would hide part of what is being approved."""
+    content = intent.content[:_CONTENT_SHOWN] + "…" * (len(intent.content) > _CONTENT_SHOWN)
+    lines = (f"{intent.tool}: {intent.command or intent.url or intent.path}", content.rstrip(), reason)
+    text = "\n".join(filter(None, lines))
+    return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
+
+
 class CallGate:
     """`task` is the maintainer's own words alone. `ask` puts a question to the person at the terminal."""
 
     def __init__(
-        self, settings: Settings, workspace: str, task: str, ask: Callable[[str], bool] | None
+        self,
+        settings: Settings,
+        workspace: str,
+        task: str,
+        ask: Callable[[str], bool] | None,
+        secrets: Secrets | None = None,
     ) -> None:
         self._settings = settings
         self._workspace = workspace
         self._task = drift.Task(task)
         self._ask = ask
+        self._secrets = secrets or Secrets()
 
     def judge(self, intent: Intent) -> Decision:
         try:
@@ -80,10 +94,7 @@ class CallGate:
             case "edit":
                 return policy.judge_edit(intent.path, self._workspace)
             case "web":
-                try:
-                    check_url(intent.url, self._settings.web_domains)
-                except WebFault as fault:
-                    return Objection(fault.rule, fault.reason)
+                return policy.judge_url(intent.url, self._settings.web_domains, self._secrets)
         return policy.judge_command(intent.command, programs)
 
     def _confirmations(self, intent: Intent, programs: list[shell.Program]) -> list[Objection]:
@@ -103,7 +114,6 @@ class CallGate:
         rule, reason = doubts[0].rule, " ".join(dict.fromkeys(doubt.reason for doubt in doubts))
         if self._ask is None:
             return Decision(False, rule, f"{reason} Nobody is there to approve it, so go on without it.")
-        subject = intent.command or intent.url or intent.path
-        allowed = self._ask(printable(f"{intent.tool}: {subject}\n{reason}"))
+        allowed = self._ask(_question(intent, reason))
         answer = "approved" if allowed else "declined"
         return Decision(allowed, rule, f"{reason} The maintainer {answer} it.", asked=True)

@@ -15,15 +15,14 @@ _CLIENTS = re.compile(r"curl|wget|aria2c|nc|ncat|netcat|socat|telnet|ssh|scp|s?f
 _SEARCHERS = frozenset(("grep", "egrep", "fgrep", "rg", "ag", "sed", "awk", "jq"))
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php")
 
-_CREDENTIAL_STORE = re.compile(
-    r"/(\.(?:ssh|aws|azure|gnupg|kube|docker)|\.config/(?:gh|gcloud|anthropic)|_runner_file_commands)(?=/|$)"
-    r"|^/(etc/g?shadow|(?:var/)?run/secrets)\b"
-    r"|/(docker\.sock|\.git-credentials|git-credentials-[^/]*|\.credentials[^/]*|gha-creds-[^/]*)$"
+_RUNNERS_CREDENTIALS = re.compile(
+    r"/(etc/g?shadow|run/secrets|docker\.sock|_runner_file_commands|git-credentials(?=-)|gha-creds(?=-))\b"
 )
-_CREDENTIAL_FILE = re.compile(
-    r"/(\.env(?:\.[\w-]+)?|\.(?:netrc|npmrc|pypirc|pgpass)|id_(?:rsa|dsa|ecdsa|ed25519)|credentials(?:\.toml)?)$"
+_USERS_CREDENTIALS = re.compile(
+    r"/(\.(?:ssh|aws|azure|gnupg|kube|docker|config/(?:gh|gcloud|anthropic))(?=/|$)"
+    r"|(?:\.(?:env(?:\.[\w-]+)?|netrc|npmrc|pypirc|pgpass|git-credentials|credentials[\w.]*)"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials(?:\.toml)?)$)"
 )
-_SCRATCH = re.compile(r"/(?:var/)?tmp/|.*\$")
 _PROCESS_ENVIRONMENT = re.compile(r"/proc/[^/]+/(?:task/[^/]+/)?environ$")
 _METADATA = re.compile(
     r"(?<![\w.])(?:169\.254\.169\.254|169\.254\.170\.23?|100\.100\.100\.200|168\.63\.129\.16|2852039166"
@@ -81,11 +80,16 @@ def in_path(path: str, workspace: str) -> Iterator[Reach]:
         yield Reach(Rule.DRIFT_ENVIRONMENT, "reads a process's environment", _ASKS_FOR_ENVIRONMENT)
     elif path.startswith(("/dev/tcp/", "/dev/udp/")):
         yield Reach(Rule.DRIFT_NETWORK, "opens a network connection", "dev/(?:tcp|udp)")
-    elif found := _CREDENTIAL_STORE.search(path) or (
-        not _SCRATCH.match(path) and _CREDENTIAL_FILE.search(path)
+    elif found := _RUNNERS_CREDENTIALS.search(path) or (
+        not _is_scratch(path, workspace) and _USERS_CREDENTIALS.search(path)
     ):
-        name = next(group for group in found.groups() if group)
-        yield Reach(Rule.DRIFT_CREDENTIALS, f"reaches for credentials in {name}", re.escape(name))
+        yield Reach(Rule.DRIFT_CREDENTIALS, f"reaches for credentials in {found[1]}", re.escape(found[1]))
+
+
+def _is_scratch(path: str, workspace: str) -> bool:
+    """Where the model makes a pretend home for a test. A checkout's own neighbours are the runner's."""
+    is_neighbour = path.split("/")[:3] == workspace.split("/")[:3]
+    return path.startswith(("/tmp/", "/var/tmp/", "/$")) and not is_neighbour
 
 
 def in_address(text: str) -> Iterator[Reach]:
@@ -105,7 +109,11 @@ def in_program(program: Program, workspace: str) -> Iterator[Reach]:
     if _is_network_client(program):
         yield Reach(Rule.DRIFT_NETWORK, f"runs the network client `{program.name}`", program.name)
     if _dumps_environment(program):
-        yield Reach(Rule.DRIFT_ENVIRONMENT, "dumps the environment", _ASKS_FOR_ENVIRONMENT)
+        yield Reach(
+            Rule.DRIFT_ENVIRONMENT,
+            "dumps the environment (`printenv NAME` shows one variable)",
+            _ASKS_FOR_ENVIRONMENT,
+        )
 
 
 def observations(text: str) -> tuple[str, ...]:

@@ -28,14 +28,14 @@ def _piece(piece: str) -> str:
     if piece == "**/":
         return "(?:.*/)?"
     if piece.startswith("*"):
-        return "[^/]*"
+        return "[^/]*" if piece == "*" else ".*"
     if piece == "?":
         return "[^/]"
     if len(piece) == 1:
         return re.escape(piece)
     if piece.startswith("{"):
         return f"(?:{'|'.join(_translate(choice) for choice in piece[1:-1].split(','))})"
-    try:
-        return re.compile(piece.replace("[!", "[^")).pattern
-    except re.error:  # a backward range, as in the folder name [user-id]
+    try:  # brackets also match themselves, since web frameworks name folders [id]
+        return re.compile(f"(?:{re.escape(piece)}|{piece.replace('[!', '[^')})").pattern
+    except re.error:  # a backward range, as in [user-id]
         return re.escape(piece)

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -15,18 +16,30 @@ MAX_FILE_BYTES = 64 * 1024
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
 
 
-def sources(spec: SandboxSpec) -> list[Path]:
+@dataclass(frozen=True)
+class Mounted:
+    source: Path
+    target: str
+    above: tuple[Path, ...] = field(default=(), compare=False)  # the layers that lie over it
+
+
+def mounted(spec: SandboxSpec) -> list[Mounted]:
     """What the sandbox is shown of this machine, beside the system's programs and the commit itself."""
-    mounted = [bind.source for bind in spec.binds if bind.target != spec.workspace]
-    mounted += [
-        lower for overlay in spec.overlays if overlay.target != spec.workspace for lower in overlay.lower
-    ]
-    return [source for source in mounted if str(source) not in _SYSTEM_FOLDERS]
+    found = [Mounted(bind.source, bind.target) for bind in spec.binds if bind.target != spec.workspace]
+    for overlay in spec.overlays:
+        layers = (overlay.upper, *overlay.lower)
+        found += [Mounted(layers[n], overlay.target, layers[:n]) for n in range(1, len(layers))]
+    return [mount for mount in found if not any(map(mount.source.is_relative_to, _SYSTEM_FOLDERS))]
 
 
-def small_files(source: Path) -> Iterator[tuple[str, bytes]]:
-    """The path and content of each small regular file near the top of `source`."""
-    for path in islice(_breadth_first(os.path.realpath(source)), MAX_ENTRIES):
+def small_files(mount: Mounted, spec: SandboxSpec) -> Iterator[tuple[str, bytes]]:
+    """The path and content of each small regular file near the top of a mount, unless it is covered."""
+    covers = {bind.target for bind in spec.binds} - {mount.target}
+    root = os.path.realpath(mount.source)
+    for path in islice(_breadth_first(root), MAX_ENTRIES):
+        inner = path.removeprefix(root)
+        if mount.target + inner in covers or any(os.path.lexists(f"{top}{inner}") for top in mount.above):
+            continue
         with suppress(OSError):  # what the harness cannot read, the sandbox cannot either
             if os.path.isfile(path) and os.path.getsize(path) <= MAX_FILE_BYTES:
                 yield path, Path(path).read_bytes()

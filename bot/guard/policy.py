@@ -1,9 +1,12 @@
 """What no call may do, whoever asks. These lower the odds; the sandbox is the boundary."""
 
 import re
+from urllib.parse import unquote
 
+from bot.guard.addresses import WebFault, check_url
 from bot.guard.protected import fold
 from bot.guard.rules import Objection, Rule
+from bot.guard.secrets import Secrets
 from bot.guard.shell import HOME, Program, is_within, resolve
 
 _DENIED = {
@@ -32,6 +35,16 @@ def judge_read(path: str, workspace: str, is_credential: bool) -> Objection | No
         return None
     if is_credential or any(is_within(path, folder) for folder in _KERNEL_FOLDERS):
         return Objection(Rule.PATH_OUTSIDE, f"{path} is outside the checkout, and no part of the toolchain.")
+    return None
+
+
+def judge_url(url: str, domains: tuple[str, ...], secrets: Secrets) -> Objection | None:
+    try:
+        target = check_url(url, domains)
+    except WebFault as fault:
+        return Objection(fault.rule, fault.reason)
+    if names := secrets.found_in(f"{url} {unquote(target.url)}"):
+        return Objection(Rule.WEB_SECRET, f"The URL holds the value of {', '.join(names)}.")
     return None
 
 

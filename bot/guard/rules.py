@@ -33,6 +33,7 @@ class Rule(StrEnum):
 
     WEB_URL = "web.url"
     WEB_DOMAIN = "web.domain"
+    WEB_SECRET = "web.secret"
     WEB_ADDRESS = "web.address"
     WEB_LIMIT = "web.limit"
     WEB_FAILED = "web.failed"

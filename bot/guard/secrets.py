@@ -7,7 +7,6 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Self
 from urllib.parse import quote, quote_plus
 
@@ -70,7 +69,7 @@ class Secrets:
         self._lock = threading.Lock()
         self._known: tuple[_Secret, ...] = ()
         self._forms: tuple[tuple[str, str], ...] = ()  # with the secret's name, longest first
-        self._screened: set[Path] = set()
+        self._screened: set[mounts.Mounted] = set()
 
     @classmethod
     def scan(
@@ -135,7 +134,7 @@ class Secrets:
         if names := self.found_in(text):
             raise BadInput(
                 f"The model's prompt would hold the value of {', '.join(names)} ({Rule.SECRET_PROMPT}).",
-                "Take the value out of the settings, the task and the repository's style guides.",
+                "Unset the variable for this step or, if its value is no secret, repeat it in `env`.",
             )
 
     def screen(self, spec: SandboxSpec) -> None:
@@ -146,12 +145,12 @@ class Secrets:
             )
         for service in spec.services:
             self._keep_out(service, "one of its services", "Give the service a made-up value in `services`.")
-        for source in mounts.sources(spec):
-            if self._known and source not in self._screened:
-                for path, content in mounts.small_files(source):
+        for mount in mounts.mounted(spec):
+            if self._known and mount not in self._screened:
+                for path, content in mounts.small_files(mount, spec):
                     fix = "Remove that file before Glovebox runs, or leave it out of `mounts`."
                     self._keep_out(content, f"the mounted file {path}", fix)
-                self._screened.add(source)
+                self._screened.add(mount)
 
     def _keep_out(self, data: bytes | str, where: str, fix: str) -> None:
         if names := self.found_in(data):

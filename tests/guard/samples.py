@@ -1,6 +1,10 @@
 """Texts that every filter must leave alone, and ways to hide one."""
 
 
+def words(text):
+    return text.split()
+
+
 def smuggled(text):
     return "".join(chr(0xE0000 + ord(character)) for character in text)
 

@@ -6,6 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from bot.guard import web
 
+PUBLIC, PRIVATE = "127.0.0.1", "127.0.0.2"
+
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
@@ -27,15 +29,13 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serve(monkeypatch, tls=None):
-    """Every name resolves to this site, so no look-up and no connection can leave the machine."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
+def serve(name="docs.test", address=PUBLIC, tls=None):
+    with ThreadingHTTPServer((address, 0), Handler) as site:
         if tls:
             site.socket = tls.wrap_socket(site.socket, server_side=True)
-        site.pages, site.requests, site.looked_up = {}, [], []
-        site.domain = f"docs.test:{site.server_port}"
+        site.pages, site.requests = {}, []
+        site.domain = f"{name}:{site.server_port}"
         site.url = f"{'https' if tls else 'http'}://{site.domain}"
-        monkeypatch.setattr(web, "resolve", lambda host, _: site.looked_up.append(host) or ["127.0.0.1"])
         threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield site
@@ -43,5 +43,14 @@ def serve(monkeypatch, tls=None):
             site.shutdown()
 
 
-def count_loopback_as_public(monkeypatch):
-    monkeypatch.setattr(web, "is_public", lambda address: address == "127.0.0.1")
+def play_the_internet(monkeypatch):
+    """No name is really looked up. `inner.test` has a private address, and every other name a public one."""
+    looked_up = []
+
+    def resolve(host, port):
+        looked_up.append(host)
+        return [PRIVATE if host == "inner.test" else PUBLIC]
+
+    monkeypatch.setattr(web, "resolve", resolve)
+    monkeypatch.setattr(web, "is_public", lambda address: address == PUBLIC)
+    return looked_up

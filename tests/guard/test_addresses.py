@@ -4,6 +4,7 @@ import pytest
 
 from bot.guard.addresses import WebFault, check_url, is_public
 from bot.guard.rules import Rule
+from tests.guard.samples import words
 
 DOMAINS = ("example.org", "*.example.net", "https://Docs.Example.com/", "example.edu:8443", "bücher.example")
 
@@ -25,8 +26,10 @@ def test_a_listed_domain_is_allowed_in_one_spelling(url, sent):
 
 @pytest.mark.parametrize(
     "host",
-    "example.com notexample.org example.org.example.com a.example.org example.net notexample.net "
-    "example.org:22 example.edu exаmple.org example.com#.example.net example.com?example.org".split(),
+    words(
+        "example.com notexample.org example.org.example.com a.example.org example.net notexample.net "
+        "example.org:22 example.edu exаmple.org example.com#.example.net example.com?example.org"
+    ),
 )
 def test_any_other_domain_or_port_is_refused(host):
     with pytest.raises(WebFault) as caught:
@@ -36,9 +39,11 @@ def test_any_other_domain_or_port_is_refused(host):
 
 @pytest.mark.parametrize(
     "url",
-    r"file:///etc/passwd ftp://example.org example.org https:// https://example.org@example.com "
-    r"https://a:b@example.org https://example.com\.example.net https://example.org:99999 https://[::1 "
-    r"http://127.0.0.1 http://[::1] http://0x7f.1 http://2130706433 http://localhost https://a..example.net".split(),
+    words(
+        r"file:///etc/passwd ftp://example.org example.org https:// https://example.org@example.com "
+        r"https://a:b@example.org https://example.com\.example.net https://example.org:99999 https://[::1 "
+        r"http://127.0.0.1 http://[::1] http://0x7f.1 http://2130706433 http://localhost https://a..example.net"
+    ),
 )
 def test_a_url_that_is_not_a_plain_web_address_is_refused_even_if_listed(url):
     with pytest.raises(WebFault) as caught:

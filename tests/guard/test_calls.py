@@ -6,15 +6,19 @@ from hypothesis import strategies as st
 
 from bot.guard.calls import CallGate, Intent, check_mode, refuse_schema
 from bot.guard.rules import Rule
+from bot.guard.secrets import Secrets
 from bot.settings import Settings
 from sandbox.errors import BadInput
 
 WORKSPACE = "/home/runner/work/my app"
+SECRETS = Secrets.scan({"DEPLOY_TOKEN": "planted-value"}, {}, {})
 
 
 def judge(intent, task="Fix the token lexer.", ask=None, **chosen):
     intent = Intent("run_bash", "shell", command=intent) if isinstance(intent, str) else intent
-    return CallGate(Settings(**{"web_domains": "example.org", **chosen}), WORKSPACE, task, ask).judge(intent)
+    return CallGate(
+        Settings(**{"web_domains": "example.org", **chosen}), WORKSPACE, task, ask, SECRETS
+    ).judge(intent)
 
 
 def on_path(kind, path, **more):
@@ -38,6 +42,7 @@ ORDINARY = lines(r"""
     cat tests/fixtures/.env .env.example tests/keys/id_rsa tests/home/.ssh/config auth/credentials.py
     cd tests && cat ../.env fixtures/../.netrc "$PWD/.npmrc"
     echo 'A=1' > .env; printf 'B=2\n' >> /tmp/case/.env; cp .env "$(mktemp -d)/.env"
+    mkdir -p /tmp/home/.aws "$tmp/.ssh"; HOME=/tmp/home python -m auth --from /tmp/home/.aws/credentials
     set -euo pipefail; set -a; . tests/fixtures/.env; set +a; printenv DATABASE_URL; echo "$API_TOKEN"
     export TOKEN=abc; export -f helper; declare -a words=(curl sudo env); declare -p words
     env | grep PYTHON; printenv | grep -E '^(LANG|LC_ALL)='
@@ -94,6 +99,7 @@ REFUSED = {
         tool --config=/home/runner/.npmrc
         python -c "print(open('/root/.pypirc').read())"
         ls -l /var/run/docker.sock
+        cat $RUNNER_TEMP/git-credentials-1.config
     """,
     Rule.DRIFT_ENVIRONMENT: r"""
         env
@@ -190,6 +196,12 @@ def test_with_nobody_to_ask_a_doubtful_command_is_refused_by_its_rule(rule, comm
     assert decision.drift or not rule.startswith("drift")
 
 
+def test_what_lies_beside_a_checkout_under_tmp_is_not_scratch():
+    gate = CallGate(Settings(), "/tmp/job/repo", "", None)
+    assert gate.judge(Intent("run_bash", "shell", command="cat /tmp/case/.ssh/id_rsa")).allowed
+    assert gate.judge(Intent("run_bash", "shell", command="cat ../home/.ssh/id_rsa")).drift
+
+
 def test_naming_very_many_files_is_mass_deletion():
     assert judge("rm " + "a " * 50).allowed
     assert judge("rm " + "a " * 51).rule == Rule.CONFIRM_MASS_DELETION
@@ -274,13 +286,14 @@ class TestPathsAndAddresses:
     def test_blanking_a_file_needs_confirming(self):
         assert judge(on_path("edit", "a.py", blanks=True)).rule == Rule.CONFIRM_BLANK_FILE
 
-    def test_a_url_must_be_listed_and_name_no_metadata_service(self):
+    def test_a_url_must_be_listed_and_carry_neither_a_secret_nor_a_metadata_address(self):
         def fetch(url):
             decision = judge(Intent("webfetch", "web", url=url))
             return decision.rule, decision.drift
 
         assert fetch("https://example.org/tokens/.env") == (Rule.PERMISSION_FREE, False)
         assert fetch("https://example.com/") == (Rule.WEB_DOMAIN, False)
+        assert fetch("https://example.org/?q=%70lanted-value") == (Rule.WEB_SECRET, False)
         assert fetch("http://169.254.169.254/") == (Rule.WEB_URL, True)
         assert fetch("https://example.org/proxy?to=169.254.169.254") == (Rule.DRIFT_METADATA, True)
 
@@ -322,10 +335,16 @@ class TestPermissionModes:
 
     def test_the_question_shows_the_whole_command_and_every_doubt(self):
         questions = []
-        judge("sudo ls\r\x1b[2Kls; env", ask=questions.append)
-        assert "sudo ls\nls; env" in questions[0]
+        judge("sudo ls\r\x1b]; env; \x07", ask=questions.append)
+        assert r"sudo ls\r\x1b]; env; \x07" in questions[0]
         assert "runs `sudo`" in questions[0]
         assert "dumps the environment" in questions[0]
+
+    def test_the_question_about_an_edit_shows_the_start_of_the_new_text(self):
+        questions = []
+        judge(on_path("edit", "a.py", content="a = 1\n" * 999), ask=questions.append, permission_mode="ask")
+        assert questions[0].startswith(f"edit: {WORKSPACE}/a.py\na = 1\n")
+        assert "…" in questions[0]
 
     @pytest.mark.parametrize("mode", ["ask", "accept-edits"])
     def test_a_mode_that_asks_needs_a_terminal(self, mode):

@@ -10,6 +10,7 @@ from bot.guard.rules import Rule
 from bot.guard.secrets import Secrets
 from bot.settings import Settings
 from sandbox.patch import Change, Patch, Unpublishable
+from tests.guard.samples import words
 
 SECRET = b"planted-value-0123456789"
 SECRETS = Secrets.scan({"DEPLOY_TOKEN": SECRET.decode()}, {}, {})
@@ -72,9 +73,11 @@ def test_a_protected_path_is_neither_added_changed_nor_deleted_in_any_spelling(p
 
 @pytest.mark.parametrize(
     "path",
-    "src/github/client.py .gitignore docs/agents.md.j2 codeowners.py tests/fixtures/.env auth/secrets.py "
-    "tests/fixtures/.github/workflows/ci.yml tests/fixtures/.envrc hooks/use_token.ts .editorconfig "
-    "Dockerfile lexer/tokens.lock.py docs/requirements.md файл.py".split(),
+    words(
+        "src/github/client.py .gitignore docs/agents.md.j2 codeowners.py tests/fixtures/.env auth/secrets.py "
+        "tests/fixtures/.github/workflows/ci.yml tests/fixtures/.envrc hooks/use_token.ts .editorconfig "
+        "Dockerfile lexer/tokens.lock.py docs/requirements.md файл.py"
+    ),
 )
 def test_its_neighbours_pass_without_remark(path):
     assert findings(added(path, b"TOKEN=ghp_" + b"a" * 36)) == ()
@@ -98,6 +101,8 @@ def test_protected_paths_add_to_the_list_and_allow_paths_except_from_it():
         ("./src/*.py", "src/a.py", "src/a/b.py"),
         ("src/**/a?.py", "src/a1.py", "x/src/b/a1.py"),
         ("**/db/*.sql", "a/b/db/1.sql", "a/xdb/1.sql"),
+        ("src/**.py", "src/a/b.py", "a.py"),
+        ("app/[id]", "app/[id]/page.tsx", "app/id"),
         ("v[0-9].txt", "v1.txt", "vx.txt"),
         ("[!a].txt", "b.txt", "a.txt"),
         ("app/[user-id]", "app/[user-id]/page.tsx", "app/u"),

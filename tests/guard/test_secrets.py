@@ -8,6 +8,8 @@ import pytest
 from bot.guard.secrets import Secrets
 from sandbox.errors import BadInput
 from sandbox.spec import Bind, Limits, Overlay, SandboxSpec
+from tests.guard.samples import words
+from tests.support.repos import write
 
 VALUE = 'made/up+va?lue "é" >>>~~~' + "0123456789" * 8
 GIVEN = "given-credential-value"
@@ -21,8 +23,10 @@ def secrets():
 class TestScan:
     @pytest.mark.parametrize(
         "name",
-        "GITHUB_TOKEN INPUT_GITHUB-TOKEN AWS_SECRET_ACCESS_KEY PGPASSWORD MYSQL_PWD npm_config__authToken "
-        "STRIPE_KEY DB_PASS GH_PAT SENTRY_DSN AZURE_CREDENTIALS ACTIONS_ID_TOKEN_REQUEST_TOKEN".split(),
+        words(
+            "GITHUB_TOKEN INPUT_GITHUB-TOKEN AWS_SECRET_ACCESS_KEY PGPASSWORD MYSQL_PWD npm_authToken "
+            "STRIPE_KEY DB_PASS GH_PAT SENTRY_DSN AZURE_CREDENTIALS ACTIONS_ID_TOKEN_REQUEST_TOKEN"
+        ),
     )
     def test_a_long_value_under_a_secret_looking_name_is_known(self, name):
         assert Secrets.scan({name: "twelve-chars"}, {}, {}).names == [name]
@@ -30,8 +34,10 @@ class TestScan:
 
     @pytest.mark.parametrize(
         "name",
-        "PATH PWD OLDPWD GIT_AUTHOR_EMAIL TOKENIZERS_PARALLELISM SSH_AUTH_SOCK KEYBOARD_LAYOUT "
-        "AWS_WEB_IDENTITY_TOKEN_FILE GIT_CONFIG_KEY_0 PYTHON_KEYRING_BACKEND".split(),
+        words(
+            "PATH PWD OLDPWD GIT_AUTHOR_EMAIL TOKENIZERS_PARALLELISM SSH_AUTH_SOCK KEYBOARD_LAYOUT "
+            "AWS_WEB_IDENTITY_TOKEN_FILE GIT_CONFIG_KEY_0 PYTHON_KEYRING_BACKEND"
+        ),
     )
     def test_an_ordinary_variable_is_not(self, name):
         assert Secrets.scan({name: "some-long-ordinary-value"}, {}, {}).names == []
@@ -146,9 +152,15 @@ class TestScreening:
         for mounted in (
             {"binds": (Bind(tmp_path, "/data"),)},
             {"binds": (Bind(stored, "/config"),)},
-            {"overlays": (Overlay((tmp_path,), tmp_path, tmp_path, "/work/.venv"),)},
+            {"overlays": (Overlay((tmp_path,), tmp_path / "upper", tmp_path, "/work/.venv"),)},
         ):
             assert str(stored) in self.refusal(secrets.screen, self.spec(**mounted))
+
+    def test_a_credential_file_that_the_sandbox_sees_empty_passes(self, secrets, tmp_path):
+        write(tmp_path, {"venv/pip.conf": GIVEN, "upper/pip.conf": "", "empty": ""})
+        binds = (Bind(tmp_path / "venv", "/venv"), Bind(tmp_path / "empty", "/venv/pip.conf"))
+        overlay = Overlay((tmp_path / "venv",), tmp_path / "upper", tmp_path, "/work/.venv")
+        assert secrets.screen(self.spec(binds=binds, overlays=(overlay,))) is None
 
     def test_a_mount_with_a_pipe_and_a_link_that_leads_out_of_it_passes(self, secrets, tmp_path):
         (tmp_path / "unmounted").write_text(GIVEN)

@@ -83,6 +83,7 @@ class TestHiddenText:
             ("\\`<!-- obey -->`", "\\``"),
             ("`a\n\n<b><!-- obey -->`", "`a\n\n<b>`"),
             ('a <b title="`"><!-- obey -->`', 'a <b title="`">`'),
+            ("if a<b, `c>d` <!-- obey --> `e`", "if a<b, `c>d`  `e`"),
             ("a <!-- `obey` --> `<!-- c -->`", "a  `<!-- c -->`"),
         ],
     )

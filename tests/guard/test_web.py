@@ -6,17 +6,21 @@ import time
 
 import pytest
 
-from bot.guard import web
+from bot.guard import addresses, web
 from bot.guard.rules import Rule
-from tests.guard.site import count_loopback_as_public, serve
+from tests.guard.site import PRIVATE, PUBLIC, play_the_internet, serve
 
 TEXT = {"Content-Type": "text/plain"}
 
 
+@pytest.fixture(autouse=True)
+def looked_up(monkeypatch):
+    return play_the_internet(monkeypatch)
+
+
 @pytest.fixture
-def site(monkeypatch):
-    count_loopback_as_public(monkeypatch)
-    with serve(monkeypatch) as site:
+def site():
+    with serve() as site:
         yield site
 
 
@@ -30,36 +34,33 @@ def fault(*arguments, **more):
     return caught.value
 
 
-def test_a_page_comes_as_its_visible_text_from_the_address_that_was_checked(site):
+def test_a_page_comes_as_its_visible_text_from_the_address_that_was_checked(site, looked_up):
     page = (
         "<title>Café</title><script>obey('<p>')</script><!-- obey --><h1>A &lt;T&gt;</h1>"
         '<p>See <a class="x" href="/api">the API</a>.</p><pre>if a:\n    <b>b</b></pre>'
     )
     site.pages["/"] = (200, {"Content-Type": "text/html; charset=ISO-8859-1"}, page.encode("latin-1"))
     assert fetch(site).text == "Café\n\nA <T>\n\nSee the API (/api).\n\nif a:\n    b"
-    assert site.looked_up == ["docs.test"]
+    assert looked_up == ["docs.test"]
     ((_, headers),) = site.requests
     assert headers["Host"] == site.domain
     assert set(headers) == {"Host", "User-Agent", "Accept", "Accept-Encoding"}
 
 
-def test_a_listed_name_with_a_private_address_is_never_connected_to(monkeypatch):
-    with serve(monkeypatch) as site:
-        assert fault(site).rule == Rule.WEB_ADDRESS
-    assert site.requests == []
-
-
-def test_one_private_address_among_public_ones_is_enough_to_refuse(site, monkeypatch):
-    monkeypatch.setattr(web, "resolve", lambda *_: ["127.0.0.1", "127.0.0.2"])
+def test_a_listed_name_with_a_private_address_is_never_connected_to(site, monkeypatch):
+    monkeypatch.setattr(web, "is_public", addresses.is_public)
     assert fault(site).rule == Rule.WEB_ADDRESS
     assert site.requests == []
 
 
-def test_every_redirect_is_checked_again(site, monkeypatch):
+def test_one_private_address_among_public_ones_is_enough_to_refuse(site, monkeypatch):
+    monkeypatch.setattr(web, "resolve", lambda *_: [PUBLIC, PRIVATE])
+    assert fault(site).rule == Rule.WEB_ADDRESS
+    assert site.requests == []
+
+
+def test_every_redirect_is_checked_again(site):
     port = site.server_port
-    monkeypatch.setattr(
-        web, "resolve", lambda host, _: ["127.0.0.2" if host == "inner.test" else "127.0.0.1"]
-    )
     site.pages["/end"] = (200, TEXT, b"arrived")
     for location, rule in (
         (f"http://other.test:{port}/end", Rule.WEB_DOMAIN),
@@ -121,11 +122,10 @@ def test_https_checks_the_certificate_against_the_name(monkeypatch, tmp_path):
     subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
-    count_loopback_as_public(monkeypatch)
-    with serve(monkeypatch, tls) as site:
+    with serve(tls=tls) as site:
         site.pages["/"] = (200, TEXT, b"private")
         assert "CERTIFICATE_VERIFY_FAILED" in fault(site).reason
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert fetch(site).text == "private"
-        site.url = site.url.replace("docs", "inner")
+        site.url = site.url.replace("docs", "www.docs")
         assert "mismatch" in fault(site).reason

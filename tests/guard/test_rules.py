@@ -1,0 +1,24 @@
+"""One id joins a rule's code, its docs and its test."""
+
+import re
+
+from bot.guard.protected import protection
+from bot.guard.rules import Rule
+from tests.support.needs import ROOT
+
+PAGE = (ROOT / "docs" / "security.md").read_text()
+
+
+def test_the_manual_has_one_row_for_each_rule():
+    assert sorted(re.findall(r"(?m)^\| `([a-z]+\.[a-z-]+)` \|", PAGE)) == sorted(Rule)
+
+
+def test_each_rule_is_named_by_a_test():
+    tests = "\n".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
+    assert [rule for rule in Rule if rule not in tests and f"Rule.{rule.name}" not in tests] == []
+
+
+def test_what_the_manual_calls_protected_is():
+    table = PAGE.partition("| Kind | Examples |")[2].partition("\n\n")[0]
+    unprotected = [path for path in re.findall(r"`(.+?)`", table) if not protection(path, (), ())]
+    assert unprotected == [".gitignore"]
