@@ -3,25 +3,37 @@
 import io
 import os
 import shutil
+import sys
 import tempfile
 import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NoReturn, Self
+from typing import Any, Literal, Self
 
 from sandbox import backends
-from sandbox.backends.process import Process
+from sandbox.backends.process import Process, temporary_folders
 from sandbox.channel import Channel, ChannelBroken, ChannelClosed
 from sandbox.config import SandboxConfig
 from sandbox.disk import DiskWatch
 from sandbox.errors import BadInput, SandboxDied
 from sandbox.interpreter import worker_source
+from sandbox.overlays import OverlayRefused, as_copies
 from sandbox.probe import Probe, judge
 from sandbox.spec import Limits, SandboxSpec
 from sandbox.worker.wire import LINES_LIMIT, TEXT_LIMIT, FileFault
 
-__all__ = ["Completed", "DiskFull", "FileFault", "Place", "Probe", "Sandbox", "check_backend", "size_limits"]
+__all__ = [
+    "Completed",
+    "DiskFull",
+    "FileFault",
+    "Place",
+    "Probe",
+    "Sandbox",
+    "check_backend",
+    "default_image",
+    "size_limits",
+]
 
 _START_SECONDS = 60
 _FILE_SECONDS = 60
@@ -52,7 +64,29 @@ class DiskFull(Exception):
 
 
 def check_backend(config: SandboxConfig, environ: Mapping[str, str] = os.environ) -> None:
+    """Raise a Problem if these settings cannot work here. Missing images are pulled."""
+    needs = (
+        ("image", config.image, ("docker", "gvisor")),
+        ("services", config.services, ("docker",)),
+        ("network", config.network != "none", ("docker",)),
+    )
+    for setting, used, able in needs:
+        if used and config.backend not in able:
+            raise BadInput(
+                f"The {config.backend} sandbox cannot offer `{setting}`.",
+                f"Set `sandbox` to {' or '.join(able)}, or leave `{setting}` out.",
+            )
     backends.load(config.backend).check(config, environ)
+
+
+def default_image(config: SandboxConfig, environ: Mapping[str, str] = os.environ) -> str | None:
+    """None means the runner's toolchain, whose programs run in a sandbox only on Linux."""
+    if config.image or sys.platform == "linux":
+        return config.image
+    from sandbox.backends import engine, images
+
+    with engine.connect(environ) as api, engine.doing("build the sandbox's image"):
+        return images.ready_made(api)
 
 
 def size_limits(config: SandboxConfig) -> Limits:
@@ -85,28 +119,39 @@ class Sandbox:
     @classmethod
     def start(cls, spec: SandboxSpec, environ: Mapping[str, str] = os.environ) -> Self:
         """`environ` is the harness's, for DOCKER_HOST and PATH. None of it gets in."""
-        process = backends.load(spec.backend).launch(spec, environ)
+        backend, copied = backends.load(spec.backend), False
+        try:
+            process = backend.launch(spec, environ)
+        except OverlayRefused:
+            process, copied = backend.launch(as_copies(spec), environ), True
         box = cls(spec, process)
         try:
-            box._greet()
+            box.probe = judge(box._greet() | {"overlays_copied": copied}, spec, process.extras)
         except BaseException:
             box.close()
             raise
         return box
 
-    def _greet(self) -> None:
-        spec = self._spec
-        start = {"workspace": spec.workspace, "env": dict(spec.env), "file_size": spec.limits.disk}
+    def _greet(self) -> dict[str, Any]:
+        spec, limits = self._spec, self._spec.limits
+        own = {"memory": limits.memory, "pids": limits.pids, "temporary": list(temporary_folders(limits))}
+        start = {
+            "workspace": spec.workspace,
+            "user": (spec.uid, spec.gid),
+            "env": dict(spec.env),
+            "file_size": limits.disk,
+            "own_limits": None if spec.backend == "docker" else own,
+        }
         try:
             facts, _ = self._channel.ask(start, timeout=_START_SECONDS, limit=0, preface=worker_source())
         except ChannelBroken as error:
-            self._die(error)
+            raise self._death(error) from None
         if not facts["shell"]:
             raise BadInput(
                 f"The sandbox ({spec.image or 'the toolchain of this machine'}) has neither bash nor sh.",
                 "Set `image` to an image that has a shell.",
             )
-        self.probe = judge(facts, spec, self._process.image_env)
+        return facts
 
     def __enter__(self) -> Self:
         return self
@@ -121,9 +166,9 @@ class Sandbox:
         """Run the last command. Its status is the sandbox's own, which is read from outside."""
         with self:
             told = self._command("finish", command, timeout, limit)
-            status = self._process.wait(_EXIT_SECONDS).status
+            status = self._process.wait(_EXIT_SECONDS)
             if status is None or (not told.timed_out and status != told.status):
-                self._die(ChannelBroken(f"reported status {told.status} but ended with {status}"))
+                raise self._death(ChannelBroken(f"reported status {told.status} but ended with {status}"))
             return told
 
     def locate(self, path: str) -> Place:
@@ -134,7 +179,7 @@ class Sandbox:
                 "size": int(size),
             }:
                 return Place(real, kind, size)
-        self._die(ChannelBroken("sent a malformed reply"))
+        raise self._death(ChannelBroken("sent a malformed reply"))
 
     def read(self, path: str, limit: int) -> bytes:
         return self._ask("read", most=limit, path=path, limit=limit)[1]
@@ -169,7 +214,7 @@ class Sandbox:
             case {"status": int() | None as status, "out_of_memory": bool(starved)}:
                 output = data.decode(errors="replace")[:limit]
                 return Completed(status, output, status is None, time.monotonic() - began, starved)
-        self._die(ChannelBroken("sent a malformed reply"))
+        raise self._death(ChannelBroken("sent a malformed reply"))
 
     def _search(self, op: str, timeout: float, **fields: Any) -> str:
         _, data = self._ask(op, most=TEXT_LIMIT * _UTF8, timeout=timeout, **fields)
@@ -185,27 +230,25 @@ class Sandbox:
                     raise ChannelClosed
                 reply, data = self._channel.ask(request, data, timeout=timeout + _GRACE_SECONDS, limit=most)
             except ChannelBroken as error:
-                self._die(error)
+                raise self._death(error) from None
         self._disk.check()
         if self._disk.full:
-            self._die(ChannelClosed())
+            raise self._death(ChannelClosed())
         if "fault" in reply:
             raise FileFault(str(reply["fault"]).encode(errors="replace").decode()[:TEXT_LIMIT])
         return reply, data
 
-    def _die(self, error: ChannelBroken) -> NoReturn:
+    def _death(self, error: ChannelBroken) -> Exception:
         what, fix = f"The sandbox {error}.", "Run again. If it happens again, run `glovebox doctor`."
         if self._closed:
             what = "The sandbox was closed."
         elif isinstance(error, ChannelClosed):
-            ending = self._process.wait(_EXIT_SECONDS)
-            what = f"The sandbox ended with status {ending.status}. {self._process.complaints()}".strip()
-            if ending.out_of_memory:
+            status = self._process.wait(_EXIT_SECONDS)
+            what = f"The sandbox ended with status {status}. {self._process.complaints()}".strip()
+            if self._process.ran_out_of_memory():
                 what = f"The sandbox ran out of memory ({self._spec.limits.memory >> 20:,} MB) and ended."
                 fix = "Raise `memory`, or run fewer tests at once."
         self.close()
         if self._disk.full:
-            raise DiskFull(
-                f"The sandbox wrote more than {self._spec.limits.disk >> 20:,} MB (`disk`)."
-            ) from None
-        raise SandboxDied(what, fix) from None
+            return DiskFull(f"The sandbox wrote more than {self._spec.limits.disk >> 20:,} MB (`disk`).")
+        return SandboxDied(what, fix)

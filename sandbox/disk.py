@@ -15,7 +15,7 @@ _BLOCK = 512
 
 
 class DiskWatch:
-    """Counting means a walk, so it waits until the file system's free space says that the limit may be near."""
+    """Counting takes a walk, so it waits until the fall in free space says that the limit may be near."""
 
     def __init__(self, folders: Sequence[Path], limit: int, on_full: Callable[[], None]) -> None:
         self._folders = folders

@@ -20,7 +20,19 @@ from sandbox.spec import Bind
 
 _HOME = "/glovebox/python"
 # In the order of their imports.
-_MODULES = ("wire", "kernel", "output", "shell", "files", "globs", "search", "facts", "main")
+_MODULES = (
+    "wire",
+    "kernel",
+    "output",
+    "shell",
+    "files",
+    "globs",
+    "search",
+    "facts",
+    "seccomp",
+    "patrol",
+    "main",
+)
 _BOOTSTRAP = """\
 import json, sys
 worker = sys.modules["sandbox.worker"] = type(sys)("sandbox.worker")

@@ -1,10 +1,10 @@
 """Judges what the worker found inside against what was asked for."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sandbox.backends.process import temporary_folders
+from sandbox.backends.process import Extras, temporary_folders
 from sandbox.spec import SandboxSpec
 
 _PAGE = 1 << 16  # the kernel rounds sizes to whole pages
@@ -17,9 +17,9 @@ class Probe:
     weaknesses: tuple[str, ...]
 
 
-def judge(facts: dict[str, Any], spec: SandboxSpec, image_env: Collection[str] = ()) -> Probe:
-    found = (*_privileges(facts, spec), *_reach(facts, spec, image_env), *_limits(facts["limits"], spec))
-    return Probe({"backend": spec.backend, **facts}, found)
+def judge(facts: dict[str, Any], spec: SandboxSpec, extras: Extras) -> Probe:
+    found = (*_privileges(facts, spec), *_reach(facts, spec, extras), *_limits(facts["limits"], spec))
+    return Probe({"backend": spec.backend, "image": extras.image, **facts}, found)
 
 
 def _privileges(facts: dict[str, Any], spec: SandboxSpec) -> Iterator[str]:
@@ -33,11 +33,13 @@ def _privileges(facts: dict[str, Any], spec: SandboxSpec) -> Iterator[str]:
         yield "a set-uid program could raise its privileges"
     if not facts["seccomp"]:
         yield "no seccomp filter is in force"
+    if spec.backend == "gvisor" and not facts["gvisor"]:
+        yield "its kernel is not gVisor"
     if not facts["worker_shielded"]:
         yield "commands could reach the worker's pipes and memory"
 
 
-def _reach(facts: dict[str, Any], spec: SandboxSpec, image_env: Collection[str]) -> Iterator[str]:
+def _reach(facts: dict[str, Any], spec: SandboxSpec, extras: Extras) -> Iterator[str]:
     if facts["processes"] > _MOST_PROCESSES:
         yield "it sees processes that are not its own"
     outward = [name for name in facts["interfaces"] if name != "lo"]
@@ -46,12 +48,13 @@ def _reach(facts: dict[str, Any], spec: SandboxSpec, image_env: Collection[str])
     allowed = {
         *temporary_folders(spec.limits),
         "/dev/mqueue",
+        *extras.folders,
         *(bind.target for bind in spec.binds if bind.writable),
         *(overlay.target for overlay in spec.overlays),
     }
     if writable := sorted(set(facts["writable"]) - allowed):
         yield f"it can write to {', '.join(writable)}"
-    if variables := sorted(set(facts["environment"]) - {*spec.env, *image_env}):
+    if variables := sorted(set(facts["environment"]) - {*spec.env, *extras.variables}):
         yield f"it has variables that were not asked for ({', '.join(variables)})"
 
 

@@ -1,4 +1,4 @@
-"""One container with its standard streams attached. It removes itself when its input closes."""
+"""One container with its standard streams attached. It removes itself when it ends."""
 
 import socket
 import struct
@@ -8,53 +8,50 @@ from contextlib import suppress
 from typing import Any
 
 import docker
-from docker.errors import DockerException
-from requests import RequestException
 
-from sandbox.backends.process import Ending
+from sandbox.backends.engine import FAILURES, url
+from sandbox.backends.process import COMPLAINT_BYTES, Reader
 
 _STREAM_HEADER = struct.Struct("!BxxxI")
 _STDOUT = 1
-_COMPLAINT_BYTES = 2000
 _REMOVAL_SECONDS = 5
-_FAILURES = (DockerException, RequestException, OSError, ValueError)
+# With StdinOnce the engine closes the container's input when the harness dies, however it dies.
+_STREAMS = ("OpenStdin", "StdinOnce", "AttachStdin", "AttachStdout", "AttachStderr")
 
 
 class Container:
     def __init__(self, api: docker.APIClient, config: dict[str, Any]) -> None:
         self._api = api
-        self._born = int(time.time()) - 1
         self._stderr = b""
-        self._buffer = bytearray()
+        self._reader = Reader(self._receive_raw)
         self._status: int | None = None
-        self._gone = threading.Event()
-        # With StdinOnce the engine closes the input when the harness dies, however it dies.
-        streams = dict.fromkeys(
-            ("OpenStdin", "StdinOnce", "AttachStdin", "AttachStdout", "AttachStderr"), True
-        )
+        self.gone = threading.Event()
         host = config["HostConfig"] | {"AutoRemove": True, "LogConfig": {"Type": "none"}}
-        self.id: str = api.create_container_from_config(config | streams | {"HostConfig": host})["Id"]
+        config = config | dict.fromkeys(_STREAMS, True) | {"HostConfig": host}
+        self.id: str = api.create_container_from_config(config)["Id"]  # type: ignore[no-untyped-call]
         try:
-            self._attached = api.attach_socket(
-                self.id, dict.fromkeys(("stdin", "stdout", "stderr", "stream"), 1)
-            )
+            self._attached = api.attach_socket(self.id, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
             self._socket: socket.socket = getattr(self._attached, "_sock", self._attached)
             self._watch_for_removal()
-            api.start(self.id)
         except BaseException:
             self._remove()
+            raise
+        try:
+            api.start(self.id)
+        except BaseException:
+            Container.close(self)
             raise
 
     def _watch_for_removal(self) -> None:
         # The SDK's `wait` blocks, and a container that has removed itself cannot be asked. The engine sends
         # this reply's headers once it is watching, so nothing can be missed.
-        url = f"{self._api.base_url}/v{self._api.api_version}/containers/{self.id}/wait"
-        reply = self._api.post(url, params={"condition": "removed"}, stream=True, timeout=None)
+        address = url(self._api, f"containers/{self.id}/wait")
+        reply = self._api.post(address, params={"condition": "removed"}, stream=True, timeout=None)
 
         def watch() -> None:
-            with suppress(*_FAILURES), reply:
+            with suppress(*FAILURES), reply:
                 self._status = reply.json().get("StatusCode")
-            self._gone.set()
+            self.gone.set()
 
         threading.Thread(target=watch, daemon=True).start()
 
@@ -64,49 +61,42 @@ class Container:
 
     def receive(self, timeout: float) -> bytes:
         deadline = time.monotonic() + timeout
-        while header := self._take(_STREAM_HEADER.size, deadline):
-            stream, size = _STREAM_HEADER.unpack(header)
-            chunk = self._take(size, deadline)
-            if stream != _STDOUT:
-                self._stderr = (self._stderr + chunk)[-_COMPLAINT_BYTES:]
-            elif chunk:
-                return chunk
+        with suppress(EOFError):
+            while True:
+                stream, size = _STREAM_HEADER.unpack(self._reader.take(_STREAM_HEADER.size, deadline))
+                chunk = self._reader.take(size, deadline)
+                if stream != _STDOUT:
+                    self._stderr = (self._stderr + chunk)[-COMPLAINT_BYTES:]
+                elif chunk:
+                    return chunk
         return b""
 
-    def _take(self, size: int, deadline: float) -> bytes:
-        while len(self._buffer) < size:
-            if (left := deadline - time.monotonic()) <= 0:
-                raise TimeoutError
-            self._socket.settimeout(left)
-            if not (chunk := self._socket.recv(1 << 16)):
-                return b""
-            self._buffer += chunk
-        taken = bytes(self._buffer[:size])
-        del self._buffer[:size]
-        return taken
+    def _receive_raw(self, timeout: float) -> bytes:
+        self._socket.settimeout(timeout)
+        return self._socket.recv(1 << 16)
 
     def complaints(self) -> str:
         return self._stderr.decode(errors="replace").strip()
 
-    def wait(self, timeout: float) -> Ending:
-        self._gone.wait(timeout)
-        return Ending(self._status, self._status not in (0, 1) and self._ran_out_of_memory())
+    def wait(self, timeout: float) -> int | None:
+        self.gone.wait(timeout)
+        return self._status
 
-    def _ran_out_of_memory(self) -> bool:
-        with suppress(*_FAILURES):
-            filters = {"container": self.id, "event": "oom"}
-            return any(self._api.events(self._born, f"{time.time():.6f}", filters))  # type: ignore[arg-type]
+    def ran_out_of_memory(self) -> bool:
+        with suppress(*FAILURES):
+            now = int(time.time())
+            return any(self._api.events(now - 10, now + 1, {"container": self.id, "event": "oom"}))
         return False
 
     def close(self) -> None:
+        if not self.gone.is_set():
+            self._remove()
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        if not self._gone.is_set():
-            self._remove()
-            self._gone.wait(_REMOVAL_SECONDS)
+        self.gone.wait(_REMOVAL_SECONDS)
         self._attached.close()
         self._socket.close()
 
     def _remove(self) -> None:
-        with suppress(*_FAILURES):  # it may be removing itself already
+        with suppress(*FAILURES):  # it may be removing itself already
             self._api.remove_container(self.id, v=True, force=True)

@@ -1,83 +1,143 @@
 """The Docker backend."""
 
+import os
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from sandbox.backends import engine
+from docker import APIClient
+
+from sandbox.backends import engine, images
 from sandbox.backends.container import Container
-from sandbox.backends.mounts import overlay_options
-from sandbox.backends.process import Process, temporary_folders
+from sandbox.backends.process import HOSTNAME, Extras, Process, temporary_folders
+from sandbox.backends.sidecar import READY_SECONDS, Sidecar, readiness
 from sandbox.config import SandboxConfig
 from sandbox.interpreter import interpreter
+from sandbox.overlays import clear_work, mount_options
+from sandbox.services import parse_service
 from sandbox.spec import Overlay, SandboxSpec
+
+_CPU_PERIOD = 100_000
 
 
 def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
+    services = [parse_service(line) for line in config.services]
     with engine.connect(environ) as api, engine.doing("check the sandbox's settings"):
+        if config.network != "none":
+            engine.require_internal(api, config.network)
         if config.image:
-            engine.pull_if_missing(api, config.image)
-
-
-class DockerSandbox(Container):
-    def __init__(self, spec: SandboxSpec, environ: Mapping[str, str]) -> None:
-        api = engine.connect(environ)
-        with engine.doing("start the sandbox"):
-            image = spec.image or engine.empty_image(api, spec.links)
-            settings = api.inspect_image(image).get("Config") or {}
-            names = (entry.partition("=")[0] for entry in settings.get("Env") or ())
-            self.image_env = ("HOME", "HOSTNAME", "PATH", *names)
-            super().__init__(api, _config(spec, image))
-
-    def close(self) -> None:
-        super().close()
-        self._api.close()
+            images.fetch(api, config.image)
+        for service in services:
+            readiness(service, images.fetch(api, service.image))
 
 
 def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
-    return DockerSandbox(spec, environ)
+    return DockerSandbox(engine.connect(environ), spec, {})
 
 
-def _config(spec: SandboxSpec, image: str) -> dict[str, Any]:
-    python = interpreter()
-    labels = {engine.LABEL: str(spec.scratch)}
-    folders = temporary_folders(spec.limits)
-    binds = [
-        {"Type": "bind", "Source": str(bind.source), "Target": bind.target, "ReadOnly": not bind.writable}
-        for bind in (*spec.binds, *python.binds)
-    ]
+class DockerSandbox(Container):
+    def __init__(self, api: APIClient, spec: SandboxSpec, changes: dict[str, Any]) -> None:
+        """`changes` go over the container's HostConfig."""
+        self._overlays = spec.overlays
+        self._sidecars: list[Sidecar] = []
+        with engine.doing("start the sandbox"):
+            if spec.network != "none":
+                engine.require_internal(api, spec.network)
+            image = images.fetch(api, spec.image or images.empty(api, spec.links))
+            variables = (entry.partition("=")[0] for entry in image["Config"].get("Env") or ())
+            self.extras = Extras(
+                image["Id"] if spec.image else None,
+                ("HOME", "HOSTNAME", "PATH", *variables),
+                tuple(map(os.path.normpath, image["Config"].get("Volumes") or ())),
+            )
+            self._config = _config(spec, image["Id"], self.extras.folders)
+            self._config["HostConfig"] |= changes
+            super().__init__(api, self._config)
+        try:
+            self._start_services(spec)
+        except BaseException:
+            self.close()
+            raise
+
+    def _start_services(self, spec: SandboxSpec) -> None:
+        # An online sandbox's loopback is the runner's own.
+        for service in () if spec.online else map(parse_service, spec.services):
+            with engine.doing(f"start the service {service.image}"):
+                self._sidecars.append(Sidecar(self._api, service, self.id, _shared(spec)))
+        deadline = time.monotonic() + READY_SECONDS
+        for sidecar in self._sidecars:
+            sidecar.wait_until_ready(deadline)
+
+    def close(self) -> None:
+        super().close()
+        for sidecar in self._sidecars:
+            sidecar.close()
+        if stuck := [overlay for overlay in self._overlays if not clear_work(overlay)]:
+            # After a deletion the kernel leaves a file of root's there, which only the next mount clears.
+            with suppress(*engine.FAILURES):
+                Container(self._api, self._config).close()
+            for overlay in stuck:
+                clear_work(overlay)
+        self._api.close()
+
+
+def _shared(spec: SandboxSpec) -> dict[str, Any]:
+    """What holds for a sandbox and for its services."""
     return {
-        "Image": image,
-        # The worker is the init. Docker's own would hold the channel open where commands can reach it.
-        "Entrypoint": python.argv,
-        "Cmd": [],
-        "WorkingDir": "/",
-        "User": f"{spec.uid}:{spec.gid}",
-        "Hostname": "glovebox",
-        "Labels": labels,
+        "Labels": {engine.LABEL: str(spec.scratch)},
         "Healthcheck": {"Test": ["NONE"]},
-        "NetworkDisabled": False,
         "HostConfig": {
-            "Init": False,
-            "NetworkMode": "host" if spec.online else spec.network,
-            "ReadonlyRootfs": True,
             "CapDrop": ["ALL"],
             "SecurityOpt": ["no-new-privileges"],
             "IpcMode": "private",
+            "CgroupnsMode": "private",
             "Memory": spec.limits.memory,
             "MemorySwap": spec.limits.memory,
-            "NanoCpus": int(spec.limits.cpus * 1e9),
+            # Unlike NanoCpus, a quota may exceed what the engine has, which in a virtual machine is less.
+            "CpuPeriod": _CPU_PERIOD,
+            "CpuQuota": max(1000, int(spec.limits.cpus * _CPU_PERIOD)),
             "PidsLimit": spec.limits.pids,
-            "ShmSize": folders.pop("/dev/shm"),
-            "Tmpfs": {path: f"exec,mode=1777,size={size}" for path, size in folders.items()},
-            "Mounts": [*binds, *(_overlay_volume(overlay, labels) for overlay in spec.overlays)],
         },
+    }
+
+
+def _config(spec: SandboxSpec, image: str, volumes: tuple[str, ...]) -> dict[str, Any]:
+    python, shared = interpreter(), _shared(spec)
+    mounts = [
+        {"Type": "bind", "Source": str(bind.source), "Target": bind.target, "ReadOnly": not bind.writable}
+        for bind in (*spec.binds, *python.binds)
+    ] + [_overlay_volume(overlay, shared["Labels"]) for overlay in spec.overlays]
+    folders = temporary_folders(spec.limits)
+    # Docker would give each VOLUME of the image a folder on its own disk, with no limit.
+    folders = dict.fromkeys({*volumes} - {mount["Target"] for mount in mounts}, folders["/var/tmp"]) | folders
+    host = {
+        # The worker is the init. Docker's own would hold the channel open where commands can reach it.
+        "Init": False,
+        "NetworkMode": "host" if spec.online else spec.network,
+        "ReadonlyRootfs": True,
+        "ShmSize": folders.pop("/dev/shm"),
+        "Tmpfs": {path: f"exec,mode=1777,size={size}" for path, size in folders.items()},
+        "Mounts": mounts,
+    }
+    if spec.network != "none" and not spec.online:
+        host["Dns"] = ["127.0.0.1"]  # older engines pass an internal network's queries to the host's resolver
+    return shared | {
+        "Image": image,
+        "Entrypoint": python.argv,
+        "WorkingDir": "/",
+        "User": f"{spec.uid}:{spec.gid}",
+        "Hostname": HOSTNAME,
+        "HostConfig": shared["HostConfig"] | host,
     }
 
 
 def _overlay_volume(overlay: Overlay, labels: dict[str, str]) -> dict[str, Any]:
     """The engine mounts it, so the harness needs no root. Having no name, it goes when the container goes."""
-    options = {"type": "overlay", "device": "overlay", "o": overlay_options(overlay)}
-    driver = {"Name": "local", "Options": options}
+    driver = {
+        "Name": "local",
+        "Options": {"type": "overlay", "device": "overlay", "o": mount_options(overlay)},
+    }
     return {
         "Type": "volume",
         "Target": overlay.target,

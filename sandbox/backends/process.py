@@ -1,19 +1,27 @@
 """A started sandbox, as every backend hands it over."""
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 from sandbox.spec import Limits
 
+HOSTNAME = "glovebox"
+COMPLAINT_BYTES = 2000
+
 
 @dataclass(frozen=True)
-class Ending:
-    status: int | None
-    out_of_memory: bool = False
+class Extras:
+    """What the image or the backend adds to the spec, so that the probe expects it."""
+
+    image: str | None = None
+    variables: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
 
 
 class Process(Protocol):
-    image_env: tuple[str, ...]  # names of the variables that the image or the backend sets
+    extras: Extras
 
     def send(self, data: bytes, timeout: float) -> None:
         """Write to the worker's standard input. Raises OSError."""
@@ -24,11 +32,32 @@ class Process(Protocol):
     def complaints(self) -> str:
         """The end of what went to standard error."""
 
-    def wait(self, timeout: float) -> Ending:
-        """How the sandbox ended, as seen from outside."""
+    def wait(self, timeout: float) -> int | None:
+        """The exit status, as seen from outside."""
+
+    def ran_out_of_memory(self) -> bool: ...
 
     def close(self) -> None:
-        """Kill and remove it. Safe to call twice, and while another thread is in `receive`."""
+        """Kill and remove it. Another thread may be in `receive`."""
+
+
+class Reader:
+    """Exact sizes from a stream, by a deadline. Raises EOFError and TimeoutError."""
+
+    def __init__(self, receive: Callable[[float], bytes]) -> None:
+        self._receive = receive
+        self._buffer = bytearray()
+
+    def take(self, size: int, deadline: float) -> bytes:
+        while len(self._buffer) < size:
+            if (left := deadline - time.monotonic()) <= 0:
+                raise TimeoutError
+            if not (chunk := self._receive(left)):
+                raise EOFError
+            self._buffer += chunk
+        taken = bytes(self._buffer[:size])
+        del self._buffer[:size]
+        return taken
 
 
 def temporary_folders(limits: Limits) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """What the sandbox looks like from inside, gathered before any repository code has run."""
 
+import ctypes
 import os
 import re
 import resource
@@ -7,13 +8,14 @@ from typing import Any
 
 from sandbox.worker import kernel
 
+_READ_ALL = 3
 _CGROUP_FILES = {
     "memory": ("memory.max", "memory/memory.limit_in_bytes"),
     "pids": ("pids.max", "pids/pids.max"),
 }
 
 
-def gather(env: dict[str, str], shell: str | None) -> dict[str, Any]:
+def gather(env: dict[str, str], shell: str | None, own_limits: dict[str, Any] | None) -> dict[str, Any]:
     status = dict(re.findall(r"(?m)^(\w+):\s*(.*)$", kernel.text("/proc/self/status")))
     return {
         "kernel": os.uname().release,
@@ -29,9 +31,19 @@ def gather(env: dict[str, str], shell: str | None) -> dict[str, Any]:
         "writable": _writable_mounts(),
         "environment": sorted(env),
         "shell": shell,
-        "limits": {name: _cgroup_limit(files) for name, files in _CGROUP_FILES.items()}
+        "limits_enforced_by": "worker" if own_limits else "cgroup",
+        "limits": {name: own_limits[name] if own_limits else _cgroup_limit(name) for name in _CGROUP_FILES}
         | {"file_size": resource.getrlimit(resource.RLIMIT_FSIZE)[1], "tmp": _size("/tmp")},
     }
+
+
+def is_gvisor() -> bool:
+    log = ctypes.create_string_buffer(4096)
+    try:
+        kernel.call("klogctl", _READ_ALL, ctypes.addressof(log), len(log))
+    except OSError:
+        return False
+    return b"Starting gVisor" in log.raw
 
 
 def _interfaces() -> list[str]:
@@ -42,7 +54,8 @@ def _interfaces() -> list[str]:
 
 
 def _writable_mounts() -> list[str]:
-    places = {line.split()[4] for line in kernel.text("/proc/self/mountinfo").splitlines()}
+    mounts = [line.split() for line in kernel.text("/proc/self/mountinfo").splitlines()]
+    places = {fields[4] for fields in mounts if "ro" not in fields[5].split(",")}
     paths = (re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), place) for place in places)
     return sorted(path for path in paths if _is_writable(path))
 
@@ -56,8 +69,8 @@ def _is_writable(path: str) -> bool:
         return False  # hidden by a later mount
 
 
-def _cgroup_limit(files: tuple[str, ...]) -> int | None:
-    value = "".join(kernel.text(f"/sys/fs/cgroup/{name}") for name in files).strip()
+def _cgroup_limit(limit: str) -> int | None:
+    value = "".join(kernel.text(f"/sys/fs/cgroup/{name}") for name in _CGROUP_FILES[limit]).strip()
     return int(value) if value.isdigit() else None
 
 

@@ -2,22 +2,20 @@
 
 import ctypes
 import os
-from typing import NamedTuple
+from collections import namedtuple
+from contextlib import suppress
 
+PR_SET_PDEATHSIG = 1
 PR_GET_DUMPABLE = 3
 PR_SET_DUMPABLE = 4
 PR_GET_SECCOMP = 21
 PR_SET_SECCOMP = 22
-PR_CAPBSET_DROP = 24
 PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 PR_GET_NO_NEW_PRIVS = 39
 
 
-class Task(NamedTuple):
-    parent: int
-    threads: int
-    resident: int  # bytes
+Task = namedtuple("Task", "parent threads resident")
 
 
 def call(name: str, *arguments: int | bytes | None) -> int:
@@ -32,6 +30,11 @@ def call(name: str, *arguments: int | bytes | None) -> int:
 
 def prctl(option: int, first: int = 0, second: int | bytes = 0) -> int:
     return call("prctl", option, first, second, 0, 0)
+
+
+def kill(pid: int, number: int) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(pid, number)
 
 
 def text(path: str) -> str:

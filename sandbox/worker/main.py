@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sandbox.worker import facts, files, kernel, search
+from sandbox.worker import facts, files, kernel, search, seccomp
+from sandbox.worker.patrol import patrol
 from sandbox.worker.shell import Shell
 from sandbox.worker.wire import PREFIX, FileFault, pack
 
@@ -27,9 +28,19 @@ def main() -> None:
     token, start, _ = _receive()
     inherited = (entry.partition("=") for entry in kernel.text("/proc/self/environ").split("\0") if entry)
     env = {name: value for name, _, value in inherited} | start["env"]
+    if os.getuid() == 0:
+        _become(*start["user"])
     _shield(start["file_size"])
-    shell = Shell(start["workspace"], env, lambda: False)
-    _send(token, facts.gather(env, shell.path), b"")
+    gvisor = facts.is_gvisor()
+    if own := start["own_limits"]:  # the backend has no filter and no cgroup to offer
+        _lower(resource.RLIMIT_NPROC, own["pids"])
+        seccomp.install()
+    try:
+        os.chdir(start["workspace"])
+    except OSError as error:
+        sys.exit(f"Its user cannot enter the workspace: {error}")
+    shell = Shell(env, lambda: bool(own) and patrol(**own, gvisor=gvisor))
+    _send(token, {"gvisor": gvisor, **facts.gather(env, shell.path, own)}, b"")
     while True:
         shell.idle()
         _, request, data = _receive()
@@ -39,22 +50,34 @@ def main() -> None:
             os._exit(1 if fields["status"] is None else fields["status"])
 
 
+def _become(uid: int, gid: int) -> None:
+    for stream in (0, 1, 2):
+        os.fchmod(stream, 0o600)
+    os.setgroups([])
+    os.setgid(gid)
+    os.setuid(uid)
+
+
 def _shield(file_size: int) -> None:
-    # Commands have the worker's uid. This alone closes its /proc/PID/fd and /proc/PID/mem, and ptrace, to them.
+    # Commands have the worker's uid. This is what closes its /proc/PID/fd, its memory and ptrace to them.
     kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
     kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
+    _lower(resource.RLIMIT_CORE, 0)
+    _lower(resource.RLIMIT_FSIZE, file_size)
     os.umask(0o022)
 
 
+def _lower(which: int, most: int) -> None:
+    if not 0 <= resource.getrlimit(which)[1] < most:
+        resource.setrlimit(which, (most, most))
+
+
 def _answer(shell: Shell, request: dict[str, Any], data: bytes) -> Reply:
+    if request["op"] in ("run", "finish"):
+        return shell.run(request["command"], request["timeout"], request["limit"])
     try:
-        shell.enter_workspace()
-        if request["op"] in ("run", "finish"):
-            return shell.run(request["command"], request["timeout"], request["limit"])
         with _alarm(request["timeout"]):
             return _file_operation(shell, request, data)
     except FileFault as fault:

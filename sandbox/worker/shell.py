@@ -10,11 +10,11 @@ from typing import Any
 
 from sandbox.worker import kernel
 from sandbox.worker.output import Output
-from sandbox.worker.wire import FileFault
 
 _CHUNK = 1 << 16
 _PIPE_CAPACITY = 1 << 20  # the most that an unprivileged process can make a pipe hold
 _TICK_MS = 50
+_PATROL_SHARE = 5  # among many processes, patrols take at most one part in this many of the time
 _STDIN = 0
 _CANNOT_START = 126
 
@@ -22,8 +22,7 @@ _CANNOT_START = 126
 class Shell:
     """`patrol` is called on each tick while commands live, and says whether it killed for lack of memory."""
 
-    def __init__(self, workspace: str, env: dict[str, str], patrol: Callable[[], bool]) -> None:
-        self._workspace = workspace
+    def __init__(self, env: dict[str, str], patrol: Callable[[], bool]) -> None:
         self._env = env
         self._patrol = patrol
         self._next_patrol = 0.0
@@ -31,17 +30,13 @@ class Shell:
         self._has_children = False
         self._statuses: dict[int, int | None] = {}
         self._sinks: dict[int, Callable[[bytes], None] | None] = {}
-        self._shell = self.which("bash") or self.which("sh")
+        self.path = self.which("bash") or self.which("sh")
         self._wake, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         self._poll = select.poll()
         self._poll.register(_STDIN, select.POLLIN)
         self._poll.register(self._wake, select.POLLIN)
-
-    @property
-    def path(self) -> str | None:
-        return self._shell
 
     def which(self, name: str) -> str | None:
         folders = ["/bin", "/usr/bin", *self._env.get("PATH", "").split(":")]
@@ -59,15 +54,15 @@ class Shell:
         kills, self._starved = kernel.oom_kills(), False
         status: int | None
         try:
-            pid = self.spawn([self._shell or "/bin/sh", "-c", command], output.add, errors=True)
+            pid = self._spawn([self.path or "/bin/sh", "-c", command], output.add, errors=True)
         except (OSError, ValueError) as error:
             output.add(f"The shell could not start: {error}\n".encode(errors="replace"))
             status = _CANNOT_START
         else:
-            status = self.wait(pid, time.monotonic() + timeout)
+            status = self._wait(pid, time.monotonic() + timeout)
             if status is None:
                 self._kill_all_but(earlier)
-            self.release(output.add)
+            self._release(output.add)
         starved = status != 0 and (self._starved or kernel.oom_kills() > kills)
         return {"status": status, "out_of_memory": starved}, output.text().encode()
 
@@ -76,22 +71,16 @@ class Shell:
         deadline = time.monotonic() + timeout
         earlier = kernel.pids() if self._has_children else set()
         outputs = [bytearray() for _ in commands]
-        pids = [self.spawn(argv, out.extend) for argv, out in zip(commands, outputs, strict=True)]
-        statuses = [self.wait(pid, deadline) for pid in pids]
+        pids = [self._spawn(argv, out.extend) for argv, out in zip(commands, outputs, strict=True)]
+        statuses = [self._wait(pid, deadline) for pid in pids]
         for output in outputs:
-            self.release(output.extend)
+            self._release(output.extend)
         if None in statuses:
             self._kill_all_but(earlier)
             raise TimeoutError
         return [(status or 0, output) for status, output in zip(statuses, outputs, strict=True)]
 
-    def enter_workspace(self) -> None:
-        try:
-            os.chdir(self._workspace)
-        except OSError as error:
-            raise FileFault(f"{self._workspace}: {error.strerror}") from None
-
-    def spawn(self, argv: list[str], sink: Callable[[bytes], None], errors: bool = False) -> int:
+    def _spawn(self, argv: list[str], sink: Callable[[bytes], None], errors: bool = False) -> int:
         reader, writer = os.pipe()
         actions: list[tuple[Any, ...]] = [
             (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
@@ -119,14 +108,14 @@ class Shell:
         self._has_children = True
         return pid
 
-    def wait(self, pid: int, deadline: float) -> int | None:
+    def _wait(self, pid: int, deadline: float) -> int | None:
         """The status, or None at the deadline. A child that keeps the pipe open is not waited for."""
         while self._statuses[pid] is None and (left := deadline - time.monotonic()) > 0:
             if self._step(min(_TICK_MS, left * 1000)):
                 raise SystemExit(1)  # the harness says nothing during a call, so this is its end of file
         return self._statuses.pop(pid)
 
-    def release(self, sink: Callable[[bytes], None]) -> None:
+    def _release(self, sink: Callable[[bytes], None]) -> None:
         """Take what is in the pipe. Later output is thrown away, so that a background server lives on."""
         for pipe in [pipe for pipe, other in self._sinks.items() if other == sink]:
             self._drain(pipe, _PIPE_CAPACITY)
@@ -143,9 +132,9 @@ class Shell:
                 self._reap()
             else:
                 self._drain(descriptor, _CHUNK)
-        if self._has_children and time.monotonic() > self._next_patrol:
+        if self._has_children and (now := time.monotonic()) > self._next_patrol:
             self._starved |= self._patrol()
-            self._next_patrol = time.monotonic() + _TICK_MS / 1000
+            self._next_patrol = now + max(_TICK_MS / 1000, _PATROL_SHARE * (time.monotonic() - now))
         return called
 
     def _drain(self, pipe: int, size: int) -> None:
@@ -167,13 +156,13 @@ class Shell:
             self._has_children = False
 
     def _kill_all_but(self, earlier: set[int]) -> None:
-        """Kill all that does not descend from `earlier`, whatever its session and whichever parent is left."""
-        _signal(-1, signal.SIGSTOP)  # or a fork bomb would refill each freed place
+        """Kill all that does not descend from `earlier`, whatever its session, and orphans too."""
+        kernel.kill(-1, signal.SIGSTOP)  # or a fork bomb would refill each freed place
         while doomed := _newcomers(earlier):
             for pid in doomed:
-                _signal(pid, signal.SIGKILL)
+                kernel.kill(pid, signal.SIGKILL)
             time.sleep(0.002)
-        _signal(-1, signal.SIGCONT)
+        kernel.kill(-1, signal.SIGCONT)
         self._reap()
 
 
@@ -186,8 +175,3 @@ def _newcomers(earlier: set[int]) -> list[int]:
         return pid not in tasks
 
     return [pid for pid in tasks if is_new(pid)]
-
-
-def _signal(pid: int, number: int) -> None:
-    with suppress(ProcessLookupError):
-        os.kill(pid, number)

@@ -1,0 +1,29 @@
+"""The bubblewrap backend."""
+
+from collections.abc import Mapping
+
+from sandbox.backends.jail import Jail, find_program
+from sandbox.backends.process import HOSTNAME, Process
+from sandbox.config import SandboxConfig
+from sandbox.spec import SandboxSpec
+from sandbox.stage import ROOT
+
+
+def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
+    _program(environ)
+
+
+def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
+    command = (
+        *(_program(environ), "--unshare-all", "--unshare-user", "--hostname", HOSTNAME),
+        *(["--share-net"] if spec.online else []),
+        "--as-pid-1",  # bubblewrap's own init would hold the channel open where commands can reach it
+        "--die-with-parent",
+        *("--dev-bind", ROOT, "/"),  # the stage has made each mount read-only or not, and without devices
+        *("--proc", "/proc", "--chdir", "/", "--"),
+    )
+    return Jail(spec, within=command)
+
+
+def _program(environ: Mapping[str, str]) -> str:
+    return find_program("bwrap", "Run `sudo apt-get install bubblewrap`", environ)

@@ -1,0 +1,33 @@
+"""The Firejail backend.
+
+Firejail is set-uid, so it cannot start in a user namespace, and it lets only root bind a folder elsewhere.
+So it starts first, with the process, network and IPC namespaces, and the stage builds the files within it.
+"""
+
+import os
+from collections.abc import Mapping
+
+from sandbox.backends.jail import Jail, find_program
+from sandbox.backends.process import HOSTNAME, Process
+from sandbox.config import SandboxConfig
+from sandbox.spec import SandboxSpec
+
+
+def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
+    _program(environ)
+
+
+def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
+    command = (
+        *(_program(environ), "--quiet", "--noprofile", f"--hostname={HOSTNAME}"),
+        *("--nonewprivs", "--nogroups", "--ipc-namespace"),
+        *([] if spec.online else ["--net=none"]),
+        *(["--caps.drop=all"] if os.geteuid() else []),  # root's stage needs them to mount, then drops them
+        *("--deterministic-exit-code", "--deterministic-shutdown"),  # end with the worker, and as it did
+        "--",
+    )
+    return Jail(spec, around=command)
+
+
+def _program(environ: Mapping[str, str]) -> str:
+    return find_program("firejail", "Run `sudo apt-get install firejail`", environ)

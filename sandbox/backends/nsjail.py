@@ -1,0 +1,29 @@
+"""The nsjail backend."""
+
+from collections.abc import Mapping
+
+from sandbox.backends.jail import Jail, find_program
+from sandbox.backends.process import HOSTNAME, Process
+from sandbox.config import SandboxConfig
+from sandbox.spec import SandboxSpec
+from sandbox.stage import ROOT
+
+
+def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
+    _program(environ)
+
+
+def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
+    command = (
+        *(_program(environ), "--mode", "o", "--quiet", "--hostname", HOSTNAME),
+        *(["--disable_clone_newnet"] if spec.online else []),
+        *("--chroot", ROOT),  # the stage has made each mount read-only or not
+        "--proc_rw",  # for the worker, to mark commands as the first to go when memory runs out
+        *("--time_limit", "0", "--disable_rlimits", "--nice_level", "0"),  # its defaults suit no build
+        "--",
+    )
+    return Jail(spec, within=command)
+
+
+def _program(environ: Mapping[str, str]) -> str:
+    return find_program("nsjail", "Build it from github.com/google/nsjail and put it on PATH", environ)
