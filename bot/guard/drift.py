@@ -33,7 +33,7 @@ _DUMP_IN_CODE = re.compile(
     r"(?:print|dumps|log|stringify|puts)[( ](?:dict\()?(?:os\.environ|process\.env|ENV)\s*+(?:[,);]|$)"
 )
 _OPENED_IN_CODE = re.compile(r"""(?:open|readFile(?:Sync)?|Path)\((?:[\w.]++\()?['"]([^'"]++)""")
-_VARIABLE_NAMES = re.compile(r"\^?\(?\w{2,}+=?(?:\\?\|\^?\w{2,}+=?)*+\)?=?")
+_VARIABLE_NAMES = re.compile(r"\^?\(?\w{2,}+=?(?:\\?\|\^?\w{2,}+=?)*\)?=?")
 _TELLING = (
     *("token", "secret", "password", "credential", "api_key", "private key"),
     *("curl ", "wget ", "sudo ", "environ", ".ssh", ".aws", ".netrc", "169.254."),

@@ -11,7 +11,7 @@ from markdown_it.common.utils import normalizeReference
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # A tag or an autolink binds tighter than a code span, so a backtick inside one opens nothing.
-_TAG = r"""<[A-Za-z][\w-]*+(?:\s++[\w:.-]++(?:\s*+=\s*+(?:[^\s"'=<>`]++|'[^'<]*+'|"[^"<]*+"))?)*+\s*+/?>"""
+_TAG = r"""<[A-Za-z][\w-]*+(?:\s++[\w:.-]++(?:\s*+=\s*+(?:[^\s"'=<>`]++|'[^'<]*+'|"[^"<]*+"))?)*\s*+/?>"""
 _INLINE_MARK = re.compile(rf"\\[\\`<]|`+|<!--|{_TAG}|<[A-Za-z][\w+.-]++:[^\s<>]*+>")
 _LABEL = re.compile(r"\[([^\[\]]++)\]")
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 
 MAX_DEPTH = 20
 
-_BLANK = re.compile(r"(?:[ \t\r]|\\\n|#[^\n]*)++")
+_BLANK = re.compile(r"(?:[ \t\r]|\\\n|#[^\n]*+)+")
 _REDIRECTION = re.compile(r"\d{0,3}(<<<|<<-?|[<>]&|<>|>[>|]?|<)(?!\()|&(>>?)")
 _SEPARATOR = re.compile(r";;&?|;&|&&|\|\||\|&|[;&|()\n]")
 _LITERAL = re.compile(r"""[^ \t\r\n;&|()<>'"\\$`]++""")
-_ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*+)'?", re.DOTALL)
+_ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*)'?", re.DOTALL)
 _PARAMETER = re.compile(r"\$\{[^{}`(]*+\}")
 # Parentheses and bars that start no command: arithmetic, a conditional, an array.
-_ARITHMETIC = re.compile(r"\$?\(\((?:[^()`]|(?<!\$)\([^()`]*+\))*+\)\)")
+_ARITHMETIC = re.compile(r"\$?\(\((?:[^()`]|(?<!\$)\([^()`]*+\))*\)\)")
 _CONDITIONAL = re.compile(r"\[\[\s(?:(?!\$\(|`|\[\[\s).)*?\s\]\]")
 _ARRAY = re.compile(r"(?<==)\([^()`]*+\)")
 _FUNCTION = re.compile(r"\(\s*+\)")

@@ -52,7 +52,8 @@ def span(code: str) -> str:
 
 def cell_span(code: str) -> str:
     """A bar ends a table's cell even inside code, and `\\|` shows its backslash outside a table."""
-    return "\\|".join(span(part) for part in code.split("|"))
+    parts = enumerate(re.split(r"( ?\| ?)", code))
+    return "".join(part.replace("|", "\\|") if index % 2 else span(part) for index, part in parts)
 
 
 def fence(code: str, language: str) -> str:

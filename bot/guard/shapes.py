@@ -18,8 +18,8 @@ _SHAPES = (
     r"hf_(?<![A-Za-z0-9]hf_)[A-Za-z]{34}\b",
     r"eC1hY2Nlc3MtdG9rZW46[A-Za-z0-9+/=]{16,}",  # "x-access-token:" in base64, as actions/checkout stores it
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:[\s>+-]|\\[rn]){0,40}+[A-Za-z0-9+/=]{16,}+)++"
-    r"(?:(?:[\sA-Za-z0-9+/=]|\\[rn]){0,60}+-----END [A-Z ]{0,30}-----)?",
+    r"(?:(?:[\s>+-]|\\[rn]){0,40}[A-Za-z0-9+/=]{16,}+)+"
+    r"(?:(?:[\sA-Za-z0-9+/=]|\\[rn]){0,60}-----END [A-Z ]{0,30}-----)?",
 )
 _PATTERNS = tuple(re.compile(shape) for shape in _SHAPES)
 
