@@ -1,0 +1,76 @@
+# Works through the issues labelled `agent-backlog`, oldest first, as many each time as the budget allows.
+name: Glovebox sweep
+
+on:
+  schedule:
+    - cron: "43 3 * * *" # at most once an hour: each sweep may use most of GitHub's hourly limits
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency: glovebox-sweep
+
+jobs:
+  plan: # installs nothing
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      issues: read # the backlog
+      pull-requests: read # which issues have a fix
+    outputs:
+      count: ${{ steps.sweep.outputs.count }}
+      matrix: ${{ steps.sweep.outputs.matrix }}
+      max-parallel: ${{ steps.sweep.outputs.max-parallel }}
+      plan: ${{ steps.sweep.outputs.plan }}
+    steps:
+      - id: sweep
+        uses: glovebox-dev/glovebox/sweep@v1
+        with:
+          label: agent-backlog
+          budget-usd: 25 # for the whole sweep
+          max-cost-usd: 2.50 # for each issue
+          max-minutes: 20 # for each issue
+          max-parallel: 4
+
+  fix:
+    name: "fix #${{ matrix.issue }}"
+    needs: plan
+    if: needs.plan.outputs.count > 0
+    runs-on: ubuntu-latest
+    timeout-minutes: 35 # keep above max-minutes
+    strategy:
+      fail-fast: false
+      max-parallel: ${{ fromJSON(needs.plan.outputs.max-parallel) }}
+      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    concurrency: glovebox-${{ matrix.issue }} # shared with commands on that issue
+    permissions:
+      contents: write # the branch
+      pull-requests: write # the pull request
+      issues: write # the comment
+      statuses: write # the verdict
+      actions: read # the bundle's expiry
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      # Install your project's dependencies here, as your CI does.
+      - uses: glovebox-dev/glovebox@v1
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          test-command: pytest
+          issue: ${{ matrix.issue }}
+          as-of: ${{ matrix.as-of }}
+          max-cost-usd: ${{ matrix.max-cost-usd }}
+          max-minutes: ${{ matrix.max-minutes }}
+
+  summary:
+    needs: [plan, fix]
+    if: always() && needs.plan.result == 'success'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      actions: read # the bundles
+    steps:
+      - uses: glovebox-dev/glovebox/sweep/summary@v1
+        with:
+          plan: ${{ needs.plan.outputs.plan }}
