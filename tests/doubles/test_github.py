@@ -70,7 +70,6 @@ def test_the_real_client_commits_and_opens_a_pull_request(github):
     assert commit.sha in github.signed
     assert [(pull.body, pull.draft) for pull in repo.get_pulls(head="octo:fix")] == [("Closes #9", False)]
     assert repo.compare("main", "fix").status == "ahead"
-    assert repo.get_branch("fix").commit.sha == commit.sha
 
 
 def test_a_commit_with_an_author_is_not_signed(github):
@@ -180,7 +179,7 @@ def test_git_fetches_a_fork_s_head_with_a_token_and_not_without(github, tmp_path
 
 def test_review_threads_are_served_by_graphql_within_its_limits(github):
     pull = github.add_pull("topic", {"a": "b"})
-    thread = github.add_thread(pull, "a", 1, "Why?", author="linter[bot]")
+    github.add_thread(pull, "a", 1, "Why?", author="linter[bot]")
     github.add_review(pull, None)
     found = send(github, "POST", "graphql", {"query": THREADS % 100}).json()["data"]["repository"][
         "pullRequest"
@@ -189,8 +188,7 @@ def test_review_threads_are_served_by_graphql_within_its_limits(github):
         {"body": "Why?", "author": {"login": "linter"}}
     ]
     assert send(github, "POST", "graphql", {"query": THREADS % 101}).json()["errors"]
-    assert send(github, "POST", f"/pulls/1/comments/{thread.comments[0].id}/replies", {"body": "So."}).ok
-    assert [len(send(github, "GET", f"/pulls/1/{kind}").json()) for kind in ("comments", "reviews")] == [2, 1]
+    assert [review["body"] for review in send(github, "GET", "/pulls/1/reviews").json()] == [""]
 
 
 def test_logs_and_artifacts_redirect_to_a_host_that_takes_no_token(github, source):
@@ -203,7 +201,6 @@ def test_logs_and_artifacts_redirect_to_a_host_that_takes_no_token(github, sourc
     assert send(github, "GET", "/commits/main/status").json()["state"] == "failure"
     for path in (
         f"/commits/{head}/check-runs",
-        "/actions/runs",
         f"/actions/runs/{check.run.id}/jobs",
         "/actions/artifacts",
     ):

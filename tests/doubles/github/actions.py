@@ -21,11 +21,6 @@ def create_status(github, request, sha):
     return Reply(201, shapes.status(github, status))
 
 
-def list_statuses(github, request, ref):
-    sha = resolve(github, ref)
-    return page(github, request, [one for one in github.statuses[::-1] if one.sha == sha], shapes.status)
-
-
 def combined_status(github, request, ref):
     sha = resolve(github, ref)
     latest = list({one.context: one for one in github.statuses if one.sha == sha}.values())
@@ -45,32 +40,8 @@ def list_checks(github, request, ref):
     return page(github, request, found, shapes.check_run, "check_runs")
 
 
-def get_check(github, request, check_id):
-    return shapes.check_run(github, find(github.checks, check_id))
-
-
-def list_runs(github, request, workflow=None):
-    def wanted(run):
-        shape = shapes.run(github, run)
-        filters = {"event": [run.event], "branch": [run.branch], "head_sha": [run.sha]}
-        filters["status"] = [run.status, run.conclusion]
-        return workflow in (None, shape["workflow_id"], run.path.rpartition("/")[2]) and all(
-            request.query[name] in values for name, values in filters.items() if name in request.query
-        )
-
-    return page(github, request, list(filter(wanted, github.runs[::-1])), shapes.run, "workflow_runs")
-
-
 def get_run(github, request, run_id):
     return shapes.run(github, find(github.runs, run_id))
-
-
-def cancel_run(github, request, run_id):
-    run = find(github.runs, run_id)
-    if run.status == "completed":
-        raise Refusal(409, "Cannot cancel a workflow run that is completed.")
-    run.status, run.conclusion = "completed", "cancelled"
-    return Reply(202, {})
 
 
 def list_jobs(github, request, run_id):
@@ -80,10 +51,6 @@ def list_jobs(github, request, run_id):
 
 def _job(github, job_id):
     return find([check for check in github.checks if check.run], job_id)
-
-
-def get_job(github, request, job_id):
-    return shapes.job(github, _job(github, job_id))
 
 
 def get_log(github, request, job_id):
@@ -119,17 +86,11 @@ def download_artifact(github, request, artifact_id, archive_format):
 ACTIONS, READ = REPO + "/actions", "actions: read"
 ROUTES = (
     Route("POST", REPO + "/statuses/{sha}", "statuses: write", create_status),
-    Route("GET", REPO + "/commits/{ref}/statuses", "statuses: read", list_statuses),
     Route("GET", REPO + "/commits/{ref}/status", "statuses: read", combined_status),
     Route("GET", REPO + "/commits/{ref}/check-runs", "checks: read", list_checks),
-    Route("GET", REPO + "/check-runs/{check_run_id}", "checks: read", get_check),
-    Route("GET", ACTIONS + "/runs", READ, list_runs),
-    Route("GET", ACTIONS + "/workflows/{workflow_id}/runs", READ, list_runs),
     Route("GET", ACTIONS + "/runs/{run_id}", READ, get_run),
-    Route("POST", ACTIONS + "/runs/{run_id}/cancel", "actions: write", cancel_run),
     Route("GET", ACTIONS + "/runs/{run_id}/jobs", READ, list_jobs),
     Route("GET", ACTIONS + "/runs/{run_id}/artifacts", READ, list_artifacts),
-    Route("GET", ACTIONS + "/jobs/{job_id}", READ, get_job),
     Route("GET", ACTIONS + "/jobs/{job_id}/logs", READ, get_log),
     Route("GET", ACTIONS + "/artifacts", READ, list_artifacts),
     Route("GET", ACTIONS + "/artifacts/{artifact_id}", READ, get_artifact),

@@ -123,10 +123,6 @@ def get_ref(github, request, name):
     return _ref(github, name, sha)
 
 
-def matching_refs(github, request, prefix):
-    return [_ref(github, name, sha) for name, sha in github.store.refs().items() if name.startswith(prefix)]
-
-
 def is_protected(github, name):
     return any(fnmatchcase(name, f"heads/{pattern}") for pattern in github.protected)
 
@@ -181,16 +177,6 @@ def delete_ref(github, request, name):
     return Reply(204)
 
 
-def get_branch(github, request, name):
-    if not (sha := github.branches.get(name)):
-        raise Refusal(404, "Branch not found")
-    return {
-        "name": name,
-        "commit": _listed(github, request, sha),
-        "protected": is_protected(github, f"heads/{name}"),
-    }
-
-
 def _listed(github, request, sha):
     commit = get_commit(github, request, sha)
     inner = {key: commit[key] for key in ("message", "author", "committer", "tree", "verification")}
@@ -224,10 +210,8 @@ ROUTES = (
     Route("POST", REPO + "/git/commits", WRITE, create_commit),
     Route("GET", REPO + "/git/commits/{commit_sha}", READ, get_commit),
     Route("GET", REPO + "/git/ref/{ref}", READ, get_ref),
-    Route("GET", REPO + "/git/matching-refs/{ref}", READ, matching_refs),
     Route("POST", REPO + "/git/refs", WRITE, create_ref),
     Route("PATCH", REPO + "/git/refs/{ref}", WRITE, update_ref),
     Route("DELETE", REPO + "/git/refs/{ref}", WRITE, delete_ref),
-    Route("GET", REPO + "/branches/{branch}", READ, get_branch),
     Route("GET", REPO + "/compare/{basehead}", READ, compare),
 )

@@ -79,17 +79,14 @@ class Graph:
             "__typename": typename,
             "id": shapes.node_id(record),
             "databaseId": record.id,
-            "fullDatabaseId": str(record.id),
             "url": url,
             "author": actor(record.author),
             "editor": actor(record.editor),
             "authorAssociation": shapes.association(self.github, record.author),
-            "viewerDidAuthor": record.author == self.token.login,
             "body": record.body or "",
             "createdAt": record.created_at,
             "updatedAt": record.updated_at,
             "lastEditedAt": record.edited_at,
-            "isMinimized": record.minimized,
         }
 
     def comment(self, record):
@@ -103,11 +100,11 @@ class Graph:
         place = {"path": record.path, "line": None if record.outdated else record.line}
 
         def comment(one):
-            url = shapes.review_comment(self.github, (record, one))["html_url"]
+            url = f"{shapes.html_url(self.github, one.issue)}#discussion_r{one.id}"
             return (
                 self.post("PullRequestReviewComment", one, url)
                 | place
-                | {"diffHunk": shapes.diff_hunk(record)}
+                | {"diffHunk": f"@@ -{record.line or 1} +{record.line or 1} @@"}
             )
 
         return place | {
@@ -188,12 +185,6 @@ class Graph:
             )
         return connection(found, self.issue, **window)
 
-    def pulls(self, info, headRefName=None, states=None, **window):
-        found = [pull for pull in self.github.pulls if headRefName in (None, pull.head)]
-        return connection(
-            [pull for pull in found if not states or state(pull) in states], self.issue, **window
-        )
-
     def repository(self, info, owner, name):
         if f"{owner}/{name}".casefold() != self.github.full_name.casefold():
             raise failure("NOT_FOUND", f"Could not resolve to a Repository with the name '{owner}/{name}'.")
@@ -202,47 +193,24 @@ class Graph:
             "pullRequest": self.numbered(Pull),
             "issueOrPullRequest": self.numbered(Issue, Pull),
             "issues": self.issues,
-            "pullRequests": self.pulls,
         }
 
-    def viewer(self, info):
-        return {"__typename": "User", "login": self.token.login}
-
-    def lookup(self, node_id):
-        """The record with this global id, and the method that shapes it."""
-        issues = self.github.issues.values()
-        for records, shape in (
-            (issues, self.issue),
-            ([comment for issue in issues for comment in issue.comments], self.comment),
-            ([thread for pull in self.github.pulls for thread in pull.threads], self.thread),
-        ):
-            for record in records:
-                if shapes.node_id(record) == node_id:
-                    return record, shape
-        raise failure("NOT_FOUND", f"Could not resolve to a node with the global id of '{node_id}'")
-
-    def node(self, info, id):
-        record, shape = self.lookup(id)
-        return shape(record)
-
-    def change(self, node_id, **fields):
+    def set_draft(self, node_id, draft):
         self.require("pull-requests: write")
         self.require("contents: write")
-        record, shape = self.lookup(node_id)
-        for name, value in fields.items():
-            setattr(record, name, value)
-        return shape(record)
+        for pull in self.github.pulls:
+            if shapes.node_id(pull) == node_id:
+                pull.draft = draft
+                return {"pullRequest": self.issue(pull)}
+        raise failure("NOT_FOUND", f"Could not resolve to a node with the global id of '{node_id}'")
 
     def markPullRequestReadyForReview(self, info, input):
-        return {"pullRequest": self.change(input["pullRequestId"], draft=False)}
+        return self.set_draft(input["pullRequestId"], draft=False)
 
     def convertPullRequestToDraft(self, info, input):
         if not self.github.allow_drafts:
             raise failure("UNPROCESSABLE", NO_DRAFTS)
-        return {"pullRequest": self.change(input["pullRequestId"], draft=True)}
-
-    def resolveReviewThread(self, info, input):
-        return {"thread": self.change(input["threadId"], resolved=True)}
+        return self.set_draft(input["pullRequestId"], draft=True)
 
 
 def execute(github, request):

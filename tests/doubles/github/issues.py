@@ -95,12 +95,6 @@ def update_comment(github, request, comment_id):
     return shapes.comment(github, comment)
 
 
-def delete_comment(github, request, comment_id):
-    comment = reach_comment(github, request, comment_id)
-    comment.issue.comments.remove(comment)
-    return Reply(204)
-
-
 def react(github, request, post):
     if getattr(post, "issue", post).locked:
         raise Refusal(403, "Unable to create reaction because issue is locked.")
@@ -116,21 +110,6 @@ def react(github, request, post):
 def _reaction(github, reaction):
     login, content = reaction
     return {"id": REACTIONS.index(content) + 1, "user": shapes.user(github, login), "content": content}
-
-
-def add_labels(github, request, number):
-    issue = reach(github, request, number)
-    for name in request.body["labels"] if isinstance(request.body, dict) else request.body:
-        github.add_label(issue, name, by=request.token.login)
-    return [shapes.label(github, name) for name in issue.labels]
-
-
-def remove_label(github, request, number, name):
-    issue = reach(github, request, number)
-    if name not in issue.labels:
-        raise Refusal(404, "Label does not exist")
-    github.remove_label(issue, name, by=request.token.login)
-    return [shapes.label(github, name) for name in issue.labels]
 
 
 def get_rate_limit(github, request):
@@ -158,10 +137,6 @@ def react_to_comment(github, request, comment_id):
     return react(github, request, reach_comment(github, request, comment_id))
 
 
-def list_reactions(github, request, comment_id):
-    return page(github, request, reach_comment(github, request, comment_id).reactions, _reaction)
-
-
 ISSUE = REPO + "/issues/{issue_number}"
 COMMENT = REPO + "/issues/comments/{comment_id}"
 ROUTES = (
@@ -172,14 +147,10 @@ ROUTES = (
     Route("GET", REPO + "/issues", "issues: read", list_issues),
     Route("GET", COMMENT, None, get_comment),
     Route("PATCH", COMMENT, None, update_comment),
-    Route("DELETE", COMMENT, None, delete_comment),
-    Route("GET", COMMENT + "/reactions", None, list_reactions),
     Route("POST", COMMENT + "/reactions", None, react_to_comment),
     Route("GET", ISSUE, None, get_issue),
     Route("GET", ISSUE + "/comments", None, list_comments),
     Route("POST", ISSUE + "/comments", None, create_comment),
     Route("GET", ISSUE + "/events", None, list_events),
-    Route("POST", ISSUE + "/labels", None, add_labels),
-    Route("DELETE", ISSUE + "/labels/{name}", None, remove_label),
     Route("POST", ISSUE + "/reactions", None, react_to_issue),
 )

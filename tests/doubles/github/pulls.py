@@ -1,7 +1,7 @@
 """Pull requests, reviews and review comments."""
 
 from tests.doubles.github import shapes
-from tests.doubles.github.issues import check_comment, check_text
+from tests.doubles.github.issues import check_text
 from tests.doubles.github.records import Pull
 from tests.doubles.github.wire import REPO, Refusal, Reply, Route, invalid, not_found, page
 
@@ -73,27 +73,6 @@ def list_reviews(github, request, number):
     return page(github, request, pull_numbered(github, number).reviews, shapes.review)
 
 
-def list_review_comments(github, request, number):
-    placed = [(thread, one) for thread in pull_numbered(github, number).threads for one in thread.comments]
-    return page(github, request, sorted(placed, key=lambda pair: pair[1].id), shapes.review_comment)
-
-
-def reply_to_thread(github, request, number, comment_id):
-    pull = pull_numbered(github, number)
-    check_comment(request.body)
-    for thread in pull.threads:
-        if thread.comments[0].id == comment_id:
-            reply = github.add_reply(thread, request.body["body"], request.token.login)
-            return Reply(201, shapes.review_comment(github, (thread, reply)))
-    raise not_found()
-
-
-def pulls_of_commit(github, request, sha):
-    github.sync_pulls()
-    found = [pull for pull in github.pulls if sha in (pull.head_sha, pull.merge_sha)]
-    return page(github, request, found, shapes.pull)
-
-
 PULL = REPO + "/pulls/{pull_number}"
 ROUTES = (
     Route("GET", REPO + "/pulls", "pull-requests: read", list_pulls),
@@ -101,7 +80,4 @@ ROUTES = (
     Route("GET", PULL, "pull-requests: read", get_pull),
     Route("PATCH", PULL, "pull-requests: write", update_pull),
     Route("GET", PULL + "/reviews", "pull-requests: read", list_reviews),
-    Route("GET", PULL + "/comments", "pull-requests: read", list_review_comments),
-    Route("POST", PULL + "/comments/{comment_id}/replies", "pull-requests: write", reply_to_thread),
-    Route("GET", REPO + "/commits/{commit_sha}/pulls", "pull-requests: read", pulls_of_commit),
 )

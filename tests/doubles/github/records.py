@@ -22,7 +22,6 @@ class Post:
     updated_at: str
     edited_at: str | None = None
     editor: str | None = None
-    minimized: bool = False
     history: list = field(default_factory=list)  # earlier bodies, oldest first
     reactions: list = field(default_factory=list)  # (login, content)
 

@@ -144,26 +144,6 @@ def review(github, record):
     }
 
 
-def diff_hunk(thread):
-    return f"@@ -{thread.line or 1} +{thread.line or 1} @@"
-
-
-def review_comment(github, placed):
-    thread, record = placed
-    top = thread.comments[0]
-    return (
-        post(github, record)
-        | {
-            "path": thread.path,
-            "diff_hunk": diff_hunk(thread),
-            "url": f"{github.repo_url}/pulls/comments/{record.id}",
-            "html_url": f"{html_url(github, record.issue)}#discussion_r{record.id}",
-        }
-        | ({"line": thread.line} if thread.line and not thread.outdated else {})
-        | ({} if record is top else {"in_reply_to_id": top.id})
-    )
-
-
 def run(github, record):
     return {
         "id": record.id,
@@ -183,7 +163,6 @@ def run(github, record):
         "url": f"{github.repo_url}/actions/runs/{record.id}",
         "jobs_url": f"{github.repo_url}/actions/runs/{record.id}/jobs",
         "artifacts_url": f"{github.repo_url}/actions/runs/{record.id}/artifacts",
-        "cancel_url": f"{github.repo_url}/actions/runs/{record.id}/cancel",
         "html_url": f"{github.url}/{github.full_name}/actions/runs/{record.id}",
     }
 
