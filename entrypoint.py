@@ -18,15 +18,17 @@ STEPS = {
 
 
 def main(argv: Sequence[str], environ: Mapping[str, str]) -> int:
+    from bot.faults import as_problem
     from bot.forge.context import Context
     from bot.forge.runner import Runner
-    from sandbox.errors import BadInput, Problem
+    from sandbox.errors import BadInput
 
     try:
         if len(argv) != 1 or argv[0] not in STEPS:
             raise BadInput("The action's step is not named.", f"Give one of: {', '.join(STEPS)}.")
         return int(importlib.import_module(STEPS[argv[0]]).main(Context.read(environ)))
-    except Problem as problem:
+    except Exception as error:
+        problem = as_problem(error)
         Runner(environ).say(str(problem), "error")
         return problem.exit_code
     except KeyboardInterrupt:  # before a run has its own handlers, or in a step that needs none

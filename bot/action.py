@@ -22,6 +22,7 @@ from bot.forge.runner import Runner
 from bot.guard.outbound import Outbound
 from bot.guard.secrets import Secrets
 from bot.harness import Harness, open_harness
+from bot.report import HEADINGS
 from bot.result import Result
 from bot.run import run
 from sandbox.errors import Problem
@@ -84,5 +85,6 @@ def _seal(harness: Harness, result: Result) -> Result:
 
 def _annotate(runner: Runner, harness: Harness, delivery: Delivery) -> None:
     result = delivery.result
-    text = f"{result.outcome}: {result.reason}" + (f"\nFix: {result.problem.fix}" if result.problem else "")
+    text = f"{HEADINGS[result.outcome]}. {result.reason}"
+    text += f"\nFix: {result.problem.fix}" if result.problem else ""
     runner.say(harness.outbound.plain(text), "error" if result.exit_code else None)

@@ -19,6 +19,14 @@ _SIGN = re.compile(r"\b(FAIL(ED|URE)?|ERROR|error(\[\w+\])?:|Traceback|panicked|
 
 
 def failing_checks(github: GitHub, commit: str, note: Callable[[str], None]) -> Iterator[Document]:
+    for documents in (_check_runs(github, commit, note), _statuses(github, commit)):
+        try:
+            yield from documents
+        except GitHubError as error:
+            note(f"Some failing checks could not be read. {error.what} {error.fix}")
+
+
+def _check_runs(github: GitHub, commit: str, note: Callable[[str], None]) -> Iterator[Document]:
     runs = github.pages(f"commits/{commit}/check-runs", "check_runs")
     failed = (run for run in runs if run["conclusion"] in ("failure", "timed_out"))
     for count, run in enumerate(failed, 1):
@@ -32,6 +40,9 @@ def failing_checks(github: GitHub, commit: str, note: Callable[[str], None]) -> 
             else:
                 note(f"Only the logs of the first {_MAX_LOGS} failing checks were read.")
         yield Document(f"failing check {run['name']}", None, "\n".join(filter(None, parts)), markdown=False)
+
+
+def _statuses(github: GitHub, commit: str) -> Iterator[Document]:
     for status in github.pages(f"commits/{commit}/status", "statuses"):
         if status["state"] in ("failure", "error") and status["context"] != STATUS_CONTEXT:
             text = status.get("description") or "It gives no description."

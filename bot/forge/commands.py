@@ -14,10 +14,12 @@ USAGE = {
 }
 
 _BLANKS = " \t\u00a0\u202f\u3000\u200b\ufeff"
-_FENCE = re.compile(r"(?:[-*+] +|\d+[.)] +)?(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"(?:[-*+] +|\d+[.)] +)?(`{3,}(?!`)(?!.*`)|~{3,})")
 _HTML_BLOCK = re.compile(r"<(pre|code|blockquote)[\s>]", re.IGNORECASE)
 # Mail programs put the history below one of these lines, and not all of them quote it.
-_MAIL_HISTORY = re.compile(r"-{3,} ?Original Message ?-{3,}|From: .*@.*|On .*\d.*@.*wrote:", re.IGNORECASE)
+_MAIL_HISTORY = re.compile(
+    r"-{3,} ?Original Message ?-{3,}|From: .*@.*|On (?=.*\d)(?=.*@).*wrote:", re.IGNORECASE
+)
 _SPAN_OR_COMMENT = re.compile(
     r"(?<!`)(`+)(?!`)(?:(?!\n\n).){1,2000}?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL
 )
@@ -36,12 +38,11 @@ def parse(body: str | None, prefix: str) -> Command | None:
     )
     blocks = list(_blocks(re.split(r"\r\n?|\n", body or "")))
     for index, (text, is_prose) in enumerate(blocks):
-        spans = [span.span() for span in _SPAN_OR_COMMENT.finditer(text)]
-        for match in pattern.finditer(text) if is_prose else ():
-            if not any(start <= match.start() < end for start, end in spans):
-                blocks[index] = (text[: match.start()] + text[match.end() :], True)
-                words = "\n".join(_uncommented(text) if prose else text for text, prose in blocks)
-                return Command(match[1].lower() or "help", words.strip(_BLANKS + "\n"))
+        said = _SPAN_OR_COMMENT.sub(lambda span: "`" * len(span[0]), text) if is_prose else ""
+        if match := pattern.search(said):
+            blocks[index] = (text[: match.start()] + text[match.end() :], True)
+            words = "\n".join(_uncommented(text) if prose else text for text, prose in blocks)
+            return Command(match[1].lower() or "help", words.strip(_BLANKS + "\n"))
     return None
 
 

@@ -64,7 +64,8 @@ def advance(github: GitHub, target: Target, commit: str, paths: Sequence[str]) -
         return tip_of(github, target.branch) == commit
 
     try:
-        if target.tip and target.spent:  # its commits stay with the closed pull request
+        # Its commits stay with the closed pull request. A deletion takes no condition, so look once more.
+        if target.tip and target.spent and tip_of(github, target.branch) == target.tip:
             github.write("DELETE", ref, look=lambda: not tip_of(github, target.branch))
         if target.tip and not target.spent:
             github.write("PATCH", ref, {"sha": commit, "force": False}, look=arrived)

@@ -42,12 +42,13 @@ class Context:
 
     @property
     def token(self) -> str:
-        if token := self.inputs.get("github-token"):
-            return token
-        raise BadInput(
-            "`github-token` is empty.",
-            "Leave the input out to use the job's own token, or check the name of the secret that it reads.",
-        )
+        token = self.inputs.get("github-token", "")
+        if not re.fullmatch("[!-~]+", token):  # an HTTP library would refuse it, and quote it
+            raise BadInput(
+                f"`github-token` {'has a character that no token has' if token else 'is empty'}.",
+                "Leave the input out to use the job's own token, or check the secret that it reads.",
+            )
+        return token
 
     @property
     def has_job_token(self) -> bool:

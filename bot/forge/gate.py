@@ -36,9 +36,9 @@ def admit(context: Context, *, installed: bool) -> Request | None:
     if not request:
         runner.say("This event holds no command.")
         return None
+    github = connect(context, installed=installed)
     if context.event in UNATTENDED:
         return request
-    github = connect(context, installed=installed)
     permission = write_permission(github, request.actor)
     if not permission:
         runner.say(f"{request.actor} has no write access, so the command is ignored.", "notice")

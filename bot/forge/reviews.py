@@ -74,10 +74,11 @@ def account(threads: Sequence[ReviewThread], result: Result, outbound: Outbound)
         return ""
     claims = re.findall(r"^\W*Addressed\W(.*)", result.summary, re.IGNORECASE | re.MULTILINE)
     claimed = set(re.findall(r"T\d+", claims[-1].upper())) if claims else set()
+    otherwise = "not addressed" if claims else "nothing"
     listed = sorted(threads, key=lambda thread: thread.name not in claimed)[:_LISTED]
     rows = [
         f"| [{thread.name}]({thread.url}) {outbound.inline(thread.path[-100:])} "
-        f"| {'addressed' if thread.name in claimed else 'not addressed'} "
+        f"| {'addressed' if thread.name in claimed else otherwise} "
         f"| {'yes' if thread.path in result.patch.paths else 'no'} |"
         for thread in listed
     ]

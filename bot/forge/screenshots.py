@@ -4,7 +4,6 @@ import re
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from bot.forge.context import Context
 from bot.forge.transport import fetch
@@ -19,8 +18,11 @@ _IMAGE = re.compile(
     r"""!\[[^\]\n]{0,300}\]\(\s*<?(https?://[^\s)>]+)|<img\s[^>]{0,500}?\bsrc=["']?(https?://[^\s"'>]+)""",
     re.I,
 )
-_OLD_HOSTS = ("user-images.githubusercontent.com", "private-user-images.githubusercontent.com")
-_STORAGE_HOST = "github-production-user-asset-6210df.s3.amazonaws.com"
+_IMAGE_HOSTS = (
+    "https://user-images.githubusercontent.com/",
+    "https://private-user-images.githubusercontent.com/",
+)
+_STORAGE = ("https://github-production-user-asset-6210df.s3.amazonaws.com/", *_IMAGE_HOSTS)
 _JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
@@ -30,7 +32,7 @@ def with_screenshots(
     seen: set[str] = set()
     fetched = 0
     for document in documents:
-        images = []
+        images, causes = [], set()
         shown = visible(document.text)[0] if document.markdown and _IMAGE.search(document.text) else ""
         for match in _IMAGE.finditer(shown):
             if (url := match[1] or match[2]) in seen:
@@ -43,22 +45,22 @@ def with_screenshots(
                     raise OSError(f"only the first {MAX_IMAGES} are read")
                 images.append(_download(url, context))
             except OSError as error:
-                note(f"An image in {document.source} is left out: {error}.")
+                causes.add(str(error))
+        for cause in sorted(causes):
+            note(f"An image in {document.source} is left out: {cause}.")
         yield replace(document, images=tuple(images))
 
 
 def is_attachment(url: str, context: Context) -> bool:
     folders = ("user-attachments/assets", "storage/user", f"{context.repository}/assets")
-    roots = [f"{context.server_url}/{folder}/" for folder in folders]
-    roots += [f"https://{host}/" for host in _OLD_HOSTS]
+    roots = (*(f"{context.server_url}/{folder}/" for folder in folders), *_IMAGE_HOSTS)
     return any(re.fullmatch(re.escape(root) + r"(?:[\w-]+/)*[\w-][\w.-]*(?:\?\S*)?", url) for root in roots)
 
 
 def is_storage(url: str, context: Context) -> bool:
     """Where an attachment's address may redirect to."""
-    server = urlsplit(context.server_url)
-    hosts = (f"media.{server.netloc}", _STORAGE_HOST, *_OLD_HOSTS)
-    return url.startswith((f"{context.server_url}/", *(f"https://{host}/" for host in hosts)))
+    isolated = context.server_url.replace("://", "://media.")  # Enterprise Server's subdomain for files
+    return url.startswith((f"{context.server_url}/", f"{isolated}/", *_STORAGE))
 
 
 def image_of(data: bytes) -> Image:

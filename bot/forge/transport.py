@@ -113,5 +113,5 @@ def _open(request: urllib.request.Request) -> Iterator[http.client.HTTPResponse]
             yield reply
     except http.client.HTTPException as error:
         raise OSError(f"the reply broke off ({type(error).__name__})") from None
-    except ValueError:  # its message would quote the header, token and all
-        raise OSError("the address or the token has a character that HTTP forbids") from None
+    except ValueError:
+        raise OSError("the address has a character that HTTP forbids") from None

@@ -84,8 +84,11 @@ def proposal(order: Order, issue_title: str, result: Result, outbound: Outbound)
 
 
 def commit_message(order: Order, subject: str, result: Result, head: str) -> str:
-    """None of the model's words: a commit's message outlives every filter's assumptions."""
-    body = f"Asked for by {order.request.actor}. Glovebox's verdict: {result.outcome}."
+    """It holds none of the model's words, since it stays in the history for good."""
+    cause = (
+        "Run on a schedule" if order.context.event == "schedule" else f"Asked for by {order.request.actor}"
+    )
+    body = f"{cause}. Glovebox's verdict: {result.outcome}."
     return f"{subject}\n\n{body}\n\n{HEAD_TRAILER}: {head}\n{RUN_TRAILER}: {order.context.run_url}\n"
 
 
