@@ -20,7 +20,9 @@ jobs:
       (github.event.pull_request.merged && github.event.pull_request.head.repo.full_name == github.repository)
     runs-on: ubuntu-latest
     timeout-minutes: 10
-    concurrency: glovebox-archive-${{ github.event.number || inputs.pull-request }}
+    concurrency:
+      group: glovebox-archive-${{ github.event.number || inputs.pull-request }}
+      cancel-in-progress: true # the later job does the same work
     permissions:
       contents: write # the archive branch
       pull-requests: read # the comments that name each artifact and its head

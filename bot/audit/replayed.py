@@ -33,7 +33,7 @@ def _gaps(legs: list[Leg]) -> Iterator[str]:
 
 def report_sameness(legs: list[Leg], found: list[Parting], environment: list[str]) -> None:
     calls = counted(sum(repeated(call) for leg in legs for call in leg.calls), "call")
-    say(f"Reproduced: {calls} gave the same patch and verdict ({ending_of(legs[-1])}).")
+    say(f"Reproduced: the same patch and verdict ({ending_of(legs[-1])}), after {calls}.")
     if ending := legs[-1].cut_short:
         say(f"The run was cut short, and the replay ended where it did: {one_line(ending.reason)}")
     if found:

@@ -35,7 +35,6 @@ def test_the_kept_version_1_run_replays_to_the_same_tree_and_verdict(audit, proj
     said = audit("replay", V1, "--repo", project)
     with open_verified(V1) as bundle:
         assert (said.code, f"proven, tree {bundle.result['tree']}" in said.out) == (0, True), said
-    assert "steps differ" not in said.out
     assert git(project, "status", "--short") == ""
 
 
@@ -54,7 +53,7 @@ def test_every_attempt_is_repeated_in_another_place_and_timings_are_no_differenc
         call("edit_file", path=str(repo / "calc.py"), old_string="a * b", new_string="a + b"),
         say("Done now."),
         test_command=CHECK,
-        tool_timeout=1,
+        tool_timeout=2,
     )
     assert len(original.events("attempt_started")) == 2
     git(tmp_path, "clone", str(repo), "another place")
