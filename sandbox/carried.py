@@ -87,9 +87,8 @@ def credential_files(folder: Path) -> Iterator[str]:
     """Where installers keep index passwords: at the top of a prefix, or in its `etc`."""
     for inner in ("", "etc"):
         with suppress(OSError):
-            for path, status in Folder(folder).list(inner).items():
-                if stat.S_ISREG(status.st_mode) and _CREDENTIALS.search(path):
-                    yield path
+            listing = Folder(folder).list(inner, _CREDENTIALS.search)
+            yield from (path for path, status in listing.items() if stat.S_ISREG(status.st_mode))
 
 
 def _is_small(source: Path) -> bool:

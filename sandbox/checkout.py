@@ -119,11 +119,13 @@ class Checkout:
     def written(self) -> Iterator[str]:
         """Every file outside `.git` that was written since the copy was made, ignored ones too."""
         for path, status in self._files.walk():
-            if stat.S_ISREG(status.st_mode) and status.st_ctime_ns >= self._made and path[:5] != ".git/":
+            if _is_file(status) and status.st_ctime_ns >= self._made and not path.startswith(".git/"):
                 yield path
+        # Where the kernel has no overlays, the lower layers are copied up later, with their old times.
         for top, overlay in self.overlays.items():
-            listing = Folder(overlay.upper).walk()
-            yield from (f"{top}/{path}" for path, status in listing if status.st_size and _is_file(status))
+            for path, status in Folder(overlay.upper).walk():
+                if _is_file(status) and status.st_mtime_ns >= self._made:
+                    yield f"{top}/{path}"
 
     def survey(self, *, spot_installs: bool = False) -> Survey:
         return survey(
@@ -152,7 +154,9 @@ class Checkout:
         """Tracked files win, and nothing is written through a tracked link."""
         folders = folders_of(self._written)
         for number, path in enumerate(carried.paths):
-            if path in folders or any(above in self._written for above in (path, *ancestors(path))):
+            if path in folders or any(each in self._written for each in (path, *ancestors(path))):
+                continue
+            if any(above in self.carried for above in ancestors(path)):
                 continue
             self.carried.append(path)
             if path in carried.layers:

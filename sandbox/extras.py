@@ -7,7 +7,7 @@ from pathlib import Path
 from sandbox.clone import Clone
 from sandbox.errors import BadInput
 from sandbox.spec import Bind
-from sandbox.toolchain import home_of, is_too_wide
+from sandbox.toolchain import home_of, is_too_wide, wide_folders
 
 _RESERVED = ("/proc", "/sys", "/dev", "/glovebox")
 
@@ -32,7 +32,7 @@ def parse_mount(text: str, clone: Clone, environ: Mapping[str, str]) -> Bind:
         raise refuse(
             "is a socket or a device, and so a way out", "Mount data only. For a server, use `services`."
         )
-    if is_too_wide(source, environ):
+    if is_too_wide(source, wide_folders(environ)):
         raise refuse("is a home, temp or system folder", "Name the files or folders that the tests need.")
     if clone.common_dir.is_relative_to(source) or source.is_relative_to(clone.common_dir):
         raise refuse("would bring in the clone's .git, where tokens are stored", "Name a folder beside it.")

@@ -4,7 +4,8 @@ import errno
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _MAX_DEPTH = 200
+_REMOVAL_SECONDS = 2
 
 
 class User(NamedTuple):
@@ -52,11 +54,15 @@ class Folder:
 
     root: Path
 
-    def list(self, path: str) -> dict[str, os.stat_result]:
-        """What a folder holds, by path."""
+    def list(self, path: str, wanted: Callable[[str], object] = bool) -> dict[str, os.stat_result]:
+        """What a folder holds under a wanted name, by path."""
         prefix = f"{path}/" if path else ""
         with self._open(path) as folder, os.scandir(folder) as entries:
-            return {prefix + entry.name: entry.stat(follow_symlinks=False) for entry in entries}
+            return {
+                prefix + entry.name: entry.stat(follow_symlinks=False)
+                for entry in entries
+                if wanted(entry.name)
+            }
 
     def walk(self, path: str = "") -> Iterator[tuple[str, os.stat_result]]:
         """All that can be listed under `path`, parents first."""
@@ -137,8 +143,15 @@ def copy_tree(source: Path, target: Path, user: User) -> None:
 
 
 def remove_tree(root: Path) -> None:
+    """A huge tree is finished in the background, so that it delays no report. The process outlives that."""
+    remover = threading.Thread(target=_remove_tree, args=(root,), daemon=False)
+    remover.start()
+    remover.join(_REMOVAL_SECONDS)
+
+
+def _remove_tree(root: Path) -> None:
     """Remove all that can be, however deep it lies and whatever its permissions."""
-    pending, hoisted = [str(root)], 0
+    pending = [str(root)]
     while pending:
         folder = pending.pop()
         with suppress(OSError):
@@ -148,9 +161,8 @@ def remove_tree(root: Path) -> None:
                     if not entry.is_dir(follow_symlinks=False):
                         os.unlink(entry.path)
                     elif not _remove_if_empty(entry.path):
-                        hoisted += 1
                         os.chmod(entry.path, 0o700)
-                        os.rename(entry.path, moved := f"{root}/.removing-{hoisted}")
+                        os.rename(entry.path, moved := f"{root}/.removing-{entry.inode()}")
                         pending.append(moved)
         _remove_if_empty(folder)
     _remove_if_empty(str(root))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sandbox.base import Base
 from sandbox.carried import Carried, allowed, carry
@@ -16,8 +17,14 @@ from sandbox.store import LINK, SUBMODULE
 from sandbox.survey import survey
 
 
-def from_clone(base: Base, user: User, spare: Path) -> tuple[Installs, list[str]]:
-    """The installs, and the uncommitted paths that stay behind."""
+class LeftOut(NamedTuple):
+    """What is in the clone and in no copy."""
+
+    uncommitted: list[str]
+    ignored: list[str]
+
+
+def from_clone(base: Base, user: User, spare: Path) -> tuple[Installs, LeftOut]:
     store, root = base.store, base.store.clone.root
     tree = store.tree(store.head) if store.head else base.tree
     entries = base.entries if tree == base.tree else store.entries(tree)
@@ -25,7 +32,9 @@ def from_clone(base: Base, user: User, spare: Path) -> tuple[Installs, list[str]
     found = survey(store, root, entries.keys() - submodules, skip=submodules, spot_installs=True)
     carried = carry(root, allowed(found), user, spare)
     loose = {*_edited(base), *found.new} if store.head == base.commit else set()
-    return Installs(tree, carried), sorted(loose - set(carried.paths))
+    return Installs(tree, carried), LeftOut(
+        sorted(loose - {*carried.paths}), sorted(found.ignored.keys() - {*carried.paths})
+    )
 
 
 def from_sandbox(checkout: Checkout, spec: SandboxSpec, tree: str, *, unignored: bool) -> Installs:

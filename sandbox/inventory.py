@@ -12,7 +12,7 @@ from pathlib import Path
 from sandbox.base import Base
 from sandbox.folder import Folder
 from sandbox.store import FILE
-from sandbox.toolchain import Toolchain
+from sandbox.toolchain import Toolchain, rustup_home
 
 _TOOLS = ("python3", "node", "go", "rustc", "java", "ruby", "cc")
 _LOCK_FILES = ("*.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum", "requirements*.txt", "pylock*.toml")
@@ -35,7 +35,9 @@ class Environment:
     lock_files: Mapping[str, str]  # SHA-256 by path
 
 
-def take_inventory(base: Base, toolchain: Toolchain, image: str | None) -> Environment:
+def take_inventory(
+    base: Base, toolchain: Toolchain, image: str | None, environ: Mapping[str, str]
+) -> Environment:
     search = os.pathsep.join(toolchain.search_path)
     programs = {name: Path(path) for name in _TOOLS if search and (path := shutil.which(name, path=search))}
     locks = {
@@ -46,10 +48,34 @@ def take_inventory(base: Base, toolchain: Toolchain, image: str | None) -> Envir
     }
     blobs = base.store.blobs(locks.values())
     return Environment(
-        image=image,
-        tools={name: _version(name, program) for name, program in programs.items()},
+        image=_image_id(image, environ) if image else None,
+        tools={
+            name: _managed(program, base, environ) or _version(name, program)
+            for name, program in programs.items()
+        },
         lock_files={path: hashlib.sha256(blobs[blob]).hexdigest() for path, blob in locks.items()},
     )
+
+
+def _image_id(name: str, environ: Mapping[str, str]) -> str:
+    from sandbox.backends import engine, images  # the docker SDK is slow to import
+
+    with engine.connect(environ) as api, engine.doing(f"inspect the image {name}"):
+        return str(images.fetch(api, name)["Id"])
+
+
+def _managed(program: Path, base: Base, environ: Mapping[str, str]) -> str:
+    """pyenv's choice, or rustup's default."""
+    if program.match("shims/python3"):
+        pinned = os.fsdecode(base.store.file(base.commit, ".python-version") or b"")
+        chosen = environ.get("PYENV_VERSION") or pinned or Folder(program.parent.parent).text("version")
+        return " ".join(re.findall(r"\d[\w.]*", chosen)[:3])
+    if program.name == "rustc" and program.with_name("rustup").exists():
+        rustup = Folder(rustup_home(environ))
+        default = "".join(re.findall(r'default_toolchain = "(.+)"', rustup.text("settings.toml")))
+        manifest = rustup.text(f"toolchains/{default}/lib/rustlib/multirust-channel-manifest.toml")
+        return "".join(re.findall(r'\[pkg\.rustc\]\nversion = "(\S+)', manifest))
+    return ""
 
 
 def _version(name: str, program: Path) -> str:

@@ -164,12 +164,13 @@ class Layout:
         return folder
 
     def _credential_files(self, tools: Sequence[Bind]) -> Iterator[str]:
-        targets = {Path(bind.target) for bind in tools}
-        for folder in sorted({*targets, *self._toolchain.prefixes, *(path / "bin" for path in targets)}):
-            for name in credential_files(folder.resolve()):
-                path = folder / name
-                if not targets.isdisjoint(path.parents) and not path.is_relative_to(self._workspace):
-                    yield str(path)
+        targets = [bind.target for bind in tools]
+        mounted = tuple(f"{target}/" for target in targets)
+        folders = {*targets, *map(str, self._toolchain.prefixes), *(f"{target}/bin" for target in targets)}
+        for folder in filter(os.path.isdir, sorted(folders)):
+            if not folder.startswith(("/etc/", f"{self._workspace}/")):
+                paths = (f"{folder}/{name}" for name in credential_files(Path(folder).resolve()))
+                yield from (path for path in paths if path.startswith(mounted))
 
     def _system_files(self, folder: Path) -> Iterator[Bind]:
         uid, gid = self._user
@@ -202,5 +203,5 @@ def _sockets(binds: Sequence[Bind]) -> Iterator[str]:
         with suppress(OSError):
             socket = Path(name).resolve()
             for bind in binds:
-                if socket.is_relative_to(bind.source) and socket.is_socket():
+                if str(socket).startswith(f"{bind.source}/") and socket.is_socket():
                     yield str(bind.target / socket.relative_to(bind.source))

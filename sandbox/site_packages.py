@@ -35,6 +35,8 @@ class Package:
 
 def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
     """Where two prefixes hold a package, the first wins."""
+    if not any(path.endswith(("pyproject.toml", "setup.py")) for path in base.entries):
+        return ()
     projects = dict(_projects(base))
     packages: dict[str, Package] = {}
     for prefix in prefixes:

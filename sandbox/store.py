@@ -2,12 +2,15 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from sandbox.clone import Clone
 from sandbox.errors import BadInput, Unavailable
@@ -18,6 +21,11 @@ FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 HISTORY_DEPTH = 500
 # Outranks every .gitattributes: a file in a copy holds the very bytes of its blob.
 RAW_ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !merge\n"
+
+
+def _may_pass(error: BaseException) -> bool:
+    lasting = "could not read Username|Authentication failed|not found|remote ref|not our ref|run has ended"
+    return isinstance(error, GitFailed) and not re.search(lasting, error.detail)
 
 
 class Entry(NamedTuple):
@@ -168,6 +176,24 @@ class Store:
         wanted = remote.refs
         if all(self._commits.get(ref) == ref for ref in wanted):
             return
+        refspecs = [f"{ref}:refs/fetched/{number}" for number, ref in enumerate(wanted)]
+        try:
+            self._fetch_patiently(remote, refspecs)
+        except GitFailed as error:
+            raise Unavailable(
+                f"{', '.join(wanted)} could not be fetched from {remote.url}: {error.detail}",
+                "Check that the branch still exists and that the token has `contents: read`, then run again.",
+            ) from None
+        fetched = (f"refs/fetched/{number}^{{commit}}" for number in range(len(wanted)))
+        self._commits |= zip(wanted, self.run("rev-parse", *fetched).decode().split(), strict=True)
+
+    @retry(
+        retry=retry_if_exception(_may_pass),
+        stop=stop_after_attempt(4),
+        wait=wait_exponential(0.25),
+        reraise=True,
+    )
+    def _fetch_patiently(self, remote: Remote, refspecs: list[str]) -> None:
         settings = {
             "http.followRedirects": "false",  # git would send the token on to the new address
             "http.lowSpeedLimit": "1",
@@ -177,17 +203,9 @@ class Store:
         if remote.token:
             basic = b64encode(f"x-access-token:{remote.token}".encode()).decode()
             settings["http.extraHeader"] = f"Authorization: Basic {basic}"
-        try:
-            self.run(
-                *("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", f"--depth={HISTORY_DEPTH}"),
-                *("--", remote.url, *(f"{ref}:refs/fetched/{number}" for number, ref in enumerate(wanted))),
-                env={"GIT_OBJECT_DIRECTORY": str(self.history)},
-                settings=settings,
-            )
-        except GitFailed as error:
-            raise Unavailable(
-                f"{', '.join(wanted)} could not be fetched from {remote.url}: {error.detail}",
-                "Check that the branch still exists and that the token has `contents: read`, then run again.",
-            ) from None
-        fetched = (f"refs/fetched/{number}^{{commit}}" for number in range(len(wanted)))
-        self._commits |= zip(wanted, self.run("rev-parse", *fetched).decode().split(), strict=True)
+        self.run(
+            *("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", f"--depth={HISTORY_DEPTH}"),
+            *("--", remote.url, *refspecs),
+            env={"GIT_OBJECT_DIRECTORY": str(self.history)},
+            settings=settings,
+        )

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sandbox.folder import Folder
@@ -25,8 +26,8 @@ _ETC = (
     *("pki/ca-trust", "pki/tls/certs", "crypto-policies", "java-*", "maven/m2.conf", "maven/logging", "R"),
     "python3*",
 )
-_SHARED = ("/tmp", "/var/tmp", "/home", "/root", "/Users", "/opt", "/var/lib", "/mnt", "/srv")
-_SYSTEM = ("/proc", "/sys", "/dev", "/run", "/var/run")
+_SHARED = ("/tmp", "/var/tmp", "/home", "/root", "/Users", "/opt", "/var/lib", "/mnt", "/srv", "/etc")
+_SYSTEM = ("/proc/", "/sys/", "/dev/", "/run/")
 # The parts of an install prefix, and the further parts of one that holds a telltale.
 _PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "man")
 _FURTHER_PARTS = {
@@ -54,18 +55,20 @@ def home_of(environ: Mapping[str, str]) -> Path:
     return Path(os.path.abspath(environ.get("HOME") or os.path.expanduser("~")))
 
 
-def is_too_wide(path: Path, environ: Mapping[str, str]) -> bool:
-    """Is it, or does it hold, a place where anything may lie?"""
-    home = home_of(environ)
-    temps = (tempfile.gettempdir(), environ.get("TMPDIR"), environ.get("RUNNER_TEMP"))
-    personal = (home / name for name in (".config", ".cache", ".local/share"))
-    places = (*map(Path, (*_SHARED, "/etc", *filter(None, temps))), *personal)
-    real = path.resolve()
-    return (
-        real.parent == Path("/home")
-        or any(place.resolve().is_relative_to(real) for place in places)
-        or any(real.is_relative_to(system) for system in _SYSTEM)
-    )
+def rustup_home(environ: Mapping[str, str]) -> Path:
+    return Path(environ.get("RUSTUP_HOME") or home_of(environ) / ".rustup")
+
+
+def wide_folders(environ: Mapping[str, str]) -> frozenset[Path]:
+    """The places where anything may lie, and the folders that hold them."""
+    temps = filter(None, (tempfile.gettempdir(), environ.get("TMPDIR"), environ.get("RUNNER_TEMP")))
+    personal = (home_of(environ) / name for name in (".config", ".cache", ".local/share"))
+    places = (Path(place).resolve() for place in (*_SHARED, *temps, *map(str, personal)))
+    return frozenset(folder for place in places for folder in (place, *place.parents))
+
+
+def is_too_wide(real: Path, wide: frozenset[Path]) -> bool:
+    return real in wide or str(real.parent) == "/home" or f"{real}/".startswith(_SYSTEM)
 
 
 def find_toolchain(environ: Mapping[str, str], workspace: Path, carried: Iterable[Path] = ()) -> Toolchain:
@@ -75,8 +78,7 @@ def find_toolchain(environ: Mapping[str, str], workspace: Path, carried: Iterabl
         if not (path in _TOP and os.path.islink(path)):
             finder.add(Path(path))
     home = home_of(environ)
-    rustup = Path(environ.get("RUSTUP_HOME") or home / ".rustup")
-    for folder in (*_named(environ, _FOLDER_VARIABLES), rustup, home / ".cache/ms-playwright"):
+    for folder in (*_named(environ, _FOLDER_VARIABLES), rustup_home(environ), home / ".cache/ms-playwright"):
         finder.add(folder)
     venvs = (path for path in carried if os.path.exists(path / "pyvenv.cfg"))
     for prefix in (*_named(environ, _PREFIX_VARIABLES), *venvs, Path("/usr/local")):
@@ -116,7 +118,8 @@ class _Finder:
     def __init__(self, environ: Mapping[str, str], workspace: Path) -> None:
         self.paths: set[Path] = set()
         self.prefixes: set[Path] = set()
-        self._environ = environ
+        self._wide = wide_folders(environ)
+        self._mounted = tuple(f"{link}/" for link in root_links())
         self._workspace = workspace
 
     def admits(self, path: Path) -> bool:
@@ -124,13 +127,15 @@ class _Finder:
         real = path.resolve()
         near = real.is_relative_to(self._workspace) or path.is_relative_to(self._workspace)
         around = self._workspace.is_relative_to(real) and path != Path("/usr")
-        return not (near or around or os.path.lexists(path / ".git") or is_too_wide(path, self._environ))
+        return not (near or around or os.path.lexists(path / ".git") or is_too_wide(real, self._wide))
 
     def add(self, path: Path) -> None:
         if self._has(path.resolve()) and self._has(path):
             return
         if (os.path.isdir(path) or os.path.isfile(path)) and self.admits(path):
-            self.paths.add(path.resolve() if self._has(path) else path)
+            place = path.resolve() if self._has(path) else path
+            self.paths.add(place)
+            self._mounted += (f"{place}/",)
 
     def add_programs(self, folder: Path) -> None:
         """A folder on PATH."""
@@ -154,12 +159,13 @@ class _Finder:
             self._follow(link)
 
     def _parts(self, prefix: Path) -> list[Path]:
-        if is_too_wide(prefix, self._environ):  # such as ~/.local
+        if is_too_wide(prefix.resolve(), self._wide):  # such as ~/.local
             return [prefix / "bin", *prefix.glob("lib/python3*")]
         further = (parts for mark, parts in _FURTHER_PARTS.items() if os.path.exists(prefix / mark))
         names = (*_PARTS, *(name for parts in further for name in parts))
-        parts = [part for name in names for part in prefix.glob(name)]
-        return [prefix, *parts] if set(parts) == set(_children(prefix)) else parts
+        children = _children(prefix)
+        parts = [child for child in children if any(fnmatchcase(child.name, name) for name in names)]
+        return [prefix, *parts] if parts == children else parts
 
     def _follow(self, link: Path) -> None:
         """pipx, uv and others put on PATH only a link to the program."""
@@ -171,8 +177,7 @@ class _Finder:
                 self.add(program)
 
     def _has(self, path: Path) -> bool:
-        within = {path, *path.parents}
-        return not self.paths.isdisjoint(within) or not within.isdisjoint(map(Path, root_links()))
+        return f"{path}/".startswith(self._mounted)
 
 
 def _children(folder: Path) -> list[Path]:

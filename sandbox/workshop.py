@@ -18,7 +18,7 @@ from sandbox.errors import BadInput, Unavailable
 from sandbox.extras import parse_mount
 from sandbox.folder import ancestors, remove_tree
 from sandbox.git import Git
-from sandbox.harvest import from_clone, from_sandbox
+from sandbox.harvest import LeftOut, from_clone, from_sandbox
 from sandbox.installs import Installs
 from sandbox.inventory import Environment, take_inventory
 from sandbox.layout import Layout, sandbox_user
@@ -41,6 +41,7 @@ class Workshop:
     base_commit: str
     base_tree: str
     workspace: str
+    left_out: LeftOut
 
     def __init__(
         self,
@@ -60,7 +61,6 @@ class Workshop:
         self._sandboxes: list[Sandbox] = []
         self._git: Git | None = None
         self._scratch: Path | None = None
-        self._image: str | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -78,8 +78,8 @@ class Workshop:
             self._scratch = Path(tempfile.mkdtemp(prefix="glovebox-")).resolve()
             self._user = sandbox_user(clone.root)
             self._load(clone)
-            installs, uncommitted = from_clone(self._base, self._user, self._new_folder("installs"))
-            self.notes += about_clone(self._base, uncommitted)
+            installs, self.left_out = from_clone(self._base, self._user, self._new_folder("installs"))
+            self.notes += about_clone(self._base, self.left_out.uncommitted)
             venvs = (clone.root / path for path in installs.carried.paths)
             self._toolchain = (
                 Toolchain() if self._config.image else find_toolchain(self._environ, clone.root, venvs)
@@ -89,9 +89,8 @@ class Workshop:
             self._installs = self._prepared = self._mend(installs)
 
     def describe(self) -> Environment:
-        """Ask once a sandbox has started, for the image's id to be known."""
         with self._working():
-            return take_inventory(self._base, self._toolchain, self._image)
+            return take_inventory(self._base, self._toolchain, self._config.image, self._environ)
 
     def trusted_file(self, path: str) -> bytes | None:
         return self._store.file(self._trusted, path)
@@ -210,7 +209,6 @@ class Workshop:
                 self._refuse_if(self._halted)
                 self._sandboxes.append(sandbox)
                 checkout.sandboxes.append(sandbox)
-            self._image = sandbox.probe.facts.get("image") if spec.image else None
             self._on_probe(purpose, sandbox.probe)
             if weaknesses := sandbox.probe.weaknesses:
                 raise Unavailable(

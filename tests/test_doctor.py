@@ -1,0 +1,66 @@
+import pytest
+
+from bot.cli import main
+from tests.support.backends import backend as backend
+from tests.support.repos import commit, write
+from tests.support.runs import PYTEST, base_environ, flags, sandboxes_of
+
+
+@pytest.fixture
+def doctor(repo, capsys):
+    def examine(environ=None, **settings):
+        status = main(["doctor", *flags({"repo": repo, **settings})], {**base_environ(), **(environ or {})})
+        assert not sandboxes_of(repo)
+        return status, capsys.readouterr().out
+
+    return examine
+
+
+def test_a_sound_project_is_ready_on_every_backend_without_a_key(doctor, repo, backend):
+    write(repo, {"node_modules/a": "", ".env": "", ".git/info/exclude": ".env"})
+    status, told = doctor(backend.environ, sandbox=backend.name, test_command="test -f node_modules/a")
+    assert status == 0, told
+    assert f"Sandbox: {backend.name}" in told
+    assert "come along: node_modules" in told
+    assert "names them: .env" in told
+    assert "ANTHROPIC_API_KEY" in told
+    assert told.endswith("Ready.\n")
+
+
+def test_old_failures_and_litter_are_named_and_do_not_stand_in_the_way(doctor, repo):
+    tests = """
+def test_online():
+    raise OSError(101, "Network is unreachable")
+
+def test_red():
+    open("litter.txt", "w").close()
+    assert False
+"""
+    commit(repo, {"test_more.py": tests})
+    status, told = doctor(test_command=PYTEST)
+    assert status == 0
+    assert "2 failed, 1 passed" in told
+    for name, remark in [("test_online", "network"), ("test_red", "before any"), ("litter.txt", "stay out")]:
+        assert [remark in line for line in told.splitlines() if name in line] == [True]
+
+
+def test_a_missing_program_is_named_with_the_fix(doctor):
+    status, told = doctor(test_command="no-such-runner --all")
+    assert status == 2
+    assert "`no-such-runner` is missing" in told
+    assert "`setup`" in told
+
+
+def test_a_command_that_fails_as_a_whole_shows_its_last_lines_without_escapes(doctor):
+    status, told = doctor(test_command=r"printf '\033[2J'; echo DATABASE_URL is not $((1 + 1)); exit 4")
+    assert status == 1
+    assert "DATABASE_URL is not 2" in told
+    assert "\033" not in told
+    assert told.endswith("Not ready.\n")
+
+
+def test_a_missing_engine_is_named_with_the_fix(doctor, tmp_path):
+    status, told = doctor({"DOCKER_HOST": f"unix://{tmp_path}/none"})
+    assert status == 3
+    assert "Docker" in told
+    assert "Fix: " in told
