@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint bench lock
 
 demo: $(VENV)/.ready
 	@$(BIN)/glovebox demo
@@ -15,6 +15,9 @@ lint: $(VENV)/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: $(VENV)/.ready
+	$(BIN)/python -m bench $(ARGS)
 
 lock: $(VENV)/.ready
 	$(COMPILE) requirements/uv.in -o requirements/uv.txt

@@ -94,7 +94,7 @@ inputs:
       A script that starts the change, such as a dependency bump: run before the model, with network and no
       secrets. Its edits join the patch.
   services:
-    description: Sidecars to start on each sandbox's own loopback, one a line.
+    description: Sidecars on each sandbox's own loopback, one IMAGE [port=N] [NAME=value ...] a line.
   mounts:
     description: >-
       Extra read-only files and folders: PATH or PATH:TARGET.

@@ -60,5 +60,9 @@ class Job:
     briefing: str = ""  # the harness's own fixed sentences about the situation
 
     @property
+    def approved(self) -> bool:
+        return bool(self.earlier and self.earlier.approved)
+
+    @property
     def all_text(self) -> str:
         return "\n".join([self.task, *(document.text for document in self.documents)])

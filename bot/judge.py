@@ -20,7 +20,7 @@ from sandbox.patch import PatchTooLarge
 
 class Judge:
     def __init__(self, job: Job, harness: Harness, copy: WorkingCopy, prover: Prover) -> None:
-        self._approved = bool(job.earlier and job.earlier.approved)
+        self._approved = job.approved
         self._harness = harness
         self._copy = copy
         self._prover = prover

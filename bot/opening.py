@@ -8,6 +8,7 @@ from typing import Literal
 
 from bot.agent.model import Model, check_credentials
 from bot.audit import events
+from bot.audit.bundle import check_unmounted
 from bot.guard.calls import check_mode
 from bot.harness import Harness, Record
 from bot.job import Job
@@ -16,6 +17,7 @@ from bot.workcopy import WorkingCopy
 from sandbox.box import Completed, Probe
 from sandbox.errors import BadInput
 from sandbox.patch import Patch, PatchConflict
+from sandbox.spec import SandboxSpec
 from sandbox.workshop import Workshop
 
 _LAST_LINES = 15
@@ -34,8 +36,11 @@ def new_workshop(job: Job, harness: Harness, record: Record) -> Workshop:
     def on_probe(purpose: str, probe: Probe) -> None:
         record(events.SandboxProbed(purpose=purpose, facts=probe.facts, weaknesses=list(probe.weaknesses)))
 
-    config, screen = harness.settings.config, harness.secrets.screen
-    return Workshop(job.source, config, harness.environ, on_probe=on_probe, screen=screen)
+    def screen(spec: SandboxSpec) -> None:
+        check_unmounted(harness.out, spec)
+        harness.secrets.screen(spec)
+
+    return Workshop(job.source, harness.settings.config, harness.environ, on_probe=on_probe, screen=screen)
 
 
 def open_workshop(workshop: Workshop, job: Job, harness: Harness) -> Patch | None:
@@ -83,7 +88,7 @@ def working_copy(
         # Redaction cannot see into base64 that was compressed first, as git's binary hunks are.
         leaks = any(harness.secrets.found_in(change.content) for change in start.changes)
         carried = "" if leaks else b64encode(start.diff).decode()
-        harness.log.append(events.PatchCarried(tree=start.tree, diff_base64=carried))
+        harness.log.append(events.PatchCarried(tree=start.tree, diff_base64=carried, approved=job.approved))
     return WorkingCopy(workshop, harness, start, files, _read_only(job, harness))
 
 

@@ -62,7 +62,8 @@ class SandboxSettings(Inputs):
         "with network and no secrets. Its edits join the patch.",
     )
     services: Lines = Field(
-        default=(), description="Sidecars to start on each sandbox's own loopback, one a line."
+        default=(),
+        description="Sidecars on each sandbox's own loopback, one IMAGE [port=N] [NAME=value ...] a line.",
     )
     mounts: Items = Field(default=(), description="Extra read-only files and folders: PATH or PATH:TARGET.")
     env: Dotenv = Field(

@@ -47,7 +47,8 @@ class Agent:
         self._news = news
         self._repeats = Repeats()
         toolbox = Toolbox(read_only=copy.read_only, web=bool(settings.web_domains))
-        gate = CallGate(settings, workshop.workspace, job.task, terminal.confirm if terminal else None)
+        confirm = terminal.confirm if terminal else None
+        gate = CallGate(settings, workshop.workspace, job.task, confirm, secrets=harness.secrets)
         self._dispatcher = Dispatcher(harness, copy, toolbox, gate)
         self._system, self._tools = prompts.system_prompt(copy.read_only), toolbox.specs()
         harness.secrets.screen_prompt(self._system)
@@ -72,11 +73,11 @@ class Agent:
             if reply.stop == "done":
                 return reply.text
             if reply.stop == "refused":
-                raise RunEnded(Outcome.STOPPED, f"The model declined to go on. {reply.detail}".strip())
+                raise RunEnded(Outcome.STOPPED, reply.detail)
             added = self._answer(reply.calls) if reply.calls else 0
             if reply.detail:
                 self._tell("notice", reply.detail)
-            tokens = reply.context_tokens + reply.usage.output_tokens + added // _CHARACTERS_A_TOKEN
+            tokens = reply.context_tokens + added // _CHARACTERS_A_TOKEN
             if tokens > _RESTART_AT * self._model.context_window:
                 self._restart("The conversation came near the model's context limit.")
 

@@ -158,7 +158,7 @@ class Publisher:
     def _test_again(self, result: Result, patch: Patch, target: Target) -> Result:
         self.harness.note("The branch moved during the run, so the patch was tested again on its new head.")
         job = self.assignment.job
-        earlier = Earlier(patch.diff, result.summary, approved=bool(job.earlier and job.earlier.approved))
+        earlier = Earlier(patch.diff, result.summary, approved=job.approved)
         source = target.source(self.order.context)
         again = run(replace(job, source=source, mode="test", earlier=earlier), self.harness)
         # After a conflict or a stop, the first patch is still the run's work.
