@@ -63,8 +63,8 @@ class DiskFull(Exception):
     """The sandbox wrote more than its limit and was ended."""
 
 
-def check_backend(config: SandboxConfig, environ: Mapping[str, str] = os.environ) -> None:
-    """Raise a Problem if these settings cannot work here. Missing images are pulled."""
+def check_backend(config: SandboxConfig, environ: Mapping[str, str] = os.environ) -> str | None:
+    """Raise a Problem if these settings cannot work here. Returns the id of `image`, pulled if need be."""
     needs = (
         ("image", config.image, ("docker", "gvisor")),
         ("services", config.services, ("docker",)),
@@ -76,7 +76,7 @@ def check_backend(config: SandboxConfig, environ: Mapping[str, str] = os.environ
                 f"The {config.backend} sandbox cannot offer `{setting}`.",
                 f"Set `sandbox` to {' or '.join(able)}, or leave `{setting}` out.",
             )
-    backends.load(config.backend).check(config, environ)
+    return backends.load(config.backend).check(config, environ)
 
 
 def default_image(config: SandboxConfig, environ: Mapping[str, str] = os.environ) -> str | None:

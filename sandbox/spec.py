@@ -12,6 +12,7 @@ class Bind:
     source: Path
     target: str
     writable: bool = False
+    named: bool = False  # by the user, in `mounts`
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from sandbox.spec import SandboxSpec
 
 
 class Backend(Protocol):
-    def check(self, config: SandboxConfig, environ: Mapping[str, str]) -> None:
-        """Raise a Problem if these settings cannot work on this machine."""
+    def check(self, config: SandboxConfig, environ: Mapping[str, str]) -> str | None:
+        """Raise a Problem if these settings cannot work on this machine. Returns the id of `image`."""
 
     def launch(self, spec: SandboxSpec, environ: Mapping[str, str]) -> Process: ...
 

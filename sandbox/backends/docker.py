@@ -21,15 +21,14 @@ from sandbox.spec import Overlay, SandboxSpec
 _CPU_PERIOD = 100_000
 
 
-def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
+def check(config: SandboxConfig, environ: Mapping[str, str]) -> str | None:
     services = [parse_service(line) for line in config.services]
     with engine.connect(environ) as api, engine.doing("check the sandbox's settings"):
         if config.network != "none":
             engine.require_internal(api, config.network)
-        if config.image:
-            images.fetch(api, config.image)
         for service in services:
             readiness(service, images.fetch(api, service.image))
+        return images.fetch(api, config.image)["Id"] if config.image else None
 
 
 def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:

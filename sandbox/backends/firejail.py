@@ -24,8 +24,7 @@ def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
         *([] if spec.online else ["--net=none"]),
         *(["--caps.drop=all"] if os.geteuid() else []),  # root's stage needs them to mount, then drops them
         *("--deterministic-exit-code", "--deterministic-shutdown"),  # end with the worker, and as it did
-        "--",
-    )
+    )  # after a "--", Firejail would hand the rest to the user's login shell
     return Jail(spec, around=command)
 
 

@@ -18,10 +18,10 @@ _SPARE_TASKS = 1024
 _HOST_TASKS_PER_TASK = 32
 
 
-def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
-    docker.check(config, environ)
+def check(config: SandboxConfig, environ: Mapping[str, str]) -> str | None:
     with engine.connect(environ) as api:
         _runtime(api, online=False)
+    return docker.check(config, environ)
 
 
 def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:

@@ -46,9 +46,11 @@ def empty(api: docker.APIClient, links: Mapping[str, str]) -> str:
     if not find(api, f"glovebox-empty:{tag}"):
         archive = io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
-            folder = tarfile.TarInfo("glovebox")
-            folder.type, folder.mode = tarfile.DIRTYPE, 0o755
-            tar.addfile(folder)
+            # Older engines make the folders that an archive leaves out with mode 600.
+            for name in sorted({"/glovebox"} | {str(up) for path in links for up in Path(path).parents[:-1]}):
+                folder = tarfile.TarInfo(name.lstrip("/"))
+                folder.type, folder.mode = tarfile.DIRTYPE, 0o755
+                tar.addfile(folder)
             for path, target in links.items():
                 link = tarfile.TarInfo(path.lstrip("/"))
                 link.type, link.linkname = tarfile.SYMTYPE, target

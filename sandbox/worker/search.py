@@ -79,9 +79,10 @@ def _ask_git(shell: Shell, folder: str, holding: str | None, timeout: float) -> 
         return list(globs.walk(folder, ignoring=False))
     listing = [*git, "ls-files", "-z"]
     commands = [[*listing, *where], [*listing, "--others", "--exclude-standard", *where]]
-    # `git grep` does not look into submodules, and takes \r as a part of the line.
+    # `git grep` does not look into submodules, and reads these few escapes otherwise.
     if holding and not os.path.exists(".gitmodules") and not re.search(r"[\n\0]|\\[AZN]", holding):
-        expression = f"(*ANYCRLF){holding}" if "$" in holding else holding
+        # Like Python, let \w match any letter. Let $ match before \r. A plain word is quicker without either.
+        expression = "(*UCP)" * ("\\" in holding) + "(*ANYCRLF)" * ("$" in holding) + holding
         commands[0] = [*git, "grep", "-alzP", "--no-color", "-e", expression, *where]
     (status, tracked), (other_status, others) = shell.capture(commands, timeout)
     if other_status:

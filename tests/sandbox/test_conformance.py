@@ -1,4 +1,4 @@
-"""What every backend must do, on the real programs. test_ordinary_user.py runs this file again without root."""
+"""What every backend must do, on the real programs. test_ordinary_user.py runs it again without root."""
 
 import os
 import shlex
@@ -289,7 +289,7 @@ def test_closing_ends_the_call_in_flight_and_all_else(backend, tmp_path):
         box.run(command, 60)
     assert has_stopped()
     assert not backend.leftovers(tmp_path)
-    assert [path for path in tmp_path.glob("tmp*/*")] == []
+    assert list(tmp_path.glob("tmp*/*")) == []
 
 
 def kill_from_outside(backend, box):
