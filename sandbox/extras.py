@@ -40,4 +40,4 @@ def parse_mount(text: str, clone: Clone, environ: Mapping[str, str]) -> Bind:
     hides = clone.root.is_relative_to(target) or home_of(environ).is_relative_to(target)
     if hides or target == Path("/tmp") or any(map(target.is_relative_to, reserved)):
         raise refuse(f"would hide {target}, which the sandbox needs", "Choose another TARGET.")
-    return Bind(source, str(target))
+    return Bind(source, str(target), named=True)

@@ -184,8 +184,9 @@ class Layout:
 
 
 def _takes_installs(path: Path) -> bool:
-    """An active virtual environment, where installers insist on writing."""
-    return os.path.exists((path.parent if path.name in ("bin", "lib") else path) / "pyvenv.cfg")
+    """Installers insist on writing to an active virtual environment, and pip to pyenv's shims."""
+    prefix = path.parent if path.name in ("bin", "lib") else path
+    return path.name == "shims" or os.path.exists(prefix / "pyvenv.cfg")
 
 
 def _displaces(path: str) -> bool:

@@ -86,7 +86,7 @@ def find_toolchain(environ: Mapping[str, str], workspace: Path, carried: Iterabl
     search_path = [os.path.normpath(folder) for folder in os.get_exec_path(environ) if os.path.isabs(folder)]
     for entry in search_path:
         finder.add_programs(Path(entry))
-    caches = (cache for cache in _caches(environ) if cache.is_dir() and finder.admits(cache))
+    caches = (cache for cache in _caches(environ, workspace) if cache.is_dir() and finder.admits(cache))
     return Toolchain(
         paths=tuple(path for path in sorted(finder.paths) if finder.paths.isdisjoint(path.parents)),
         caches=tuple(caches),
@@ -103,7 +103,7 @@ def _named(environ: Mapping[str, str], names: Iterable[str]) -> list[Path]:
     return [Path(os.path.normpath(environ[name])) for name in names if os.path.isabs(environ.get(name, ""))]
 
 
-def _caches(environ: Mapping[str, str]) -> Iterator[Path]:
+def _caches(environ: Mapping[str, str], workspace: Path) -> Iterator[Path]:
     home = home_of(environ)
     cargo = Path(environ.get("CARGO_HOME") or home / ".cargo")
     gopath = Path(environ.get("GOPATH", "").partition(os.pathsep)[0] or home / "go")
@@ -112,6 +112,10 @@ def _caches(environ: Mapping[str, str]) -> Iterator[Path]:
     yield from (home / ".m2/repository", home / ".m2/wrapper", gradle / "caches", gradle / "wrapper")
     yield from (home / ".nuget/packages", home / ".cache/node/corepack", home / ".yarn/berry/cache")
     yield from (home / ".cache/pypoetry/virtualenvs", home / ".local/share/virtualenvs")
+    # Without it, each test run compiles the standard library. But Go fails on a cache that it cannot write.
+    with suppress(OSError):
+        if (home / ".cache/go-build").stat().st_uid == workspace.stat().st_uid != 0:
+            yield home / ".cache/go-build"
 
 
 class _Finder:

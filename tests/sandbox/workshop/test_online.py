@@ -11,6 +11,7 @@ from sandbox.errors import BadInput
 from sandbox.source import Source
 from tests.doubles.model import call, say
 from tests.sandbox.workshop.helpers import MANY, fingerprint, patch_of, run, under
+from tests.support.images import busybox_image
 from tests.support.repos import FIX, commit, git, write
 from tests.support.runs import PYTEST
 
@@ -57,11 +58,13 @@ def test_what_setup_installs_serves_the_model_and_the_proof_offline(fix, repo, m
     assert fingerprint(repo) == before
 
 
-def test_setup_keeps_what_it_put_in_the_workspace_and_the_home_but_not_its_edits(shop, repo):
+def test_setup_keeps_what_it_put_in_the_workspace_and_the_home_but_not_its_edits(shop, repo, tmp_path):
     commit(repo, {".gitignore": "node_modules\nassets\n"})
     write(repo, under("node_modules", {**MANY, "old/a": "old"}))
-    workshop = shop(repo)
+    write(tmp_path, {"pyenv/shims/pip": "", "pyenv/README": ""})
+    workshop = shop(repo, {"PATH": f"{tmp_path}/pyenv/shims"})
     script = """
+        touch ${PATH%%:*}/renewed
         mkdir -p assets ~/.local/bin; echo a > assets/a; echo b > unignored; echo edit > calc.py
         printf '#!/bin/sh\\necho tool' > ~/.local/bin/tool; chmod +x ~/.local/bin/tool
         rm -r node_modules/old; echo c > node_modules/filler/c
@@ -78,9 +81,11 @@ def test_setup_keeps_what_it_put_in_the_workspace_and_the_home_but_not_its_edits
     assert not checkout.take_patch()
 
 
-def test_setup_stops_at_its_first_failing_line(shop, repo):
-    done = shop(repo).setup("echo one\nfalse\necho two", 60)
-    assert (done.status, done.output) == (1, "one\n")
+def test_setup_runs_in_an_image_too_and_stops_at_its_first_failing_line(shop, repo):
+    workshop = shop(repo, image=busybox_image())
+    assert workshop.describe().image.startswith("sha256:")
+    assert workshop.setup("echo one > ~/log\nfalse\necho two >> ~/log", 60).status == 1
+    assert run(workshop, "cat ~/log; which python || true") == "one"
 
 
 def test_the_edits_of_prepare_are_a_patch_and_its_installs_are_only_in_prepared_copies(shop, repo, index):
