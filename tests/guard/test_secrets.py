@@ -156,6 +156,12 @@ class TestScreening:
         ):
             assert str(stored) in self.refusal(secrets.screen, self.spec(**mounted))
 
+    def test_a_mount_that_the_user_named_is_searched_in_depth(self, secrets, tmp_path):
+        write(tmp_path, {**{f"row-{n}": "" for n in range(200)}, "deep/dump.sql": " " * 100_000 + GIVEN})
+        assert "dump.sql" in self.refusal(
+            secrets.screen, self.spec(binds=(Bind(tmp_path, "/d", named=True),))
+        )
+
     def test_a_credential_file_that_the_sandbox_sees_empty_passes(self, secrets, tmp_path):
         write(tmp_path, {"venv/pip.conf": GIVEN, "upper/pip.conf": "", "empty": ""})
         binds = (Bind(tmp_path / "venv", "/venv"), Bind(tmp_path / "empty", "/venv/pip.conf"))
