@@ -39,3 +39,7 @@ def test_every_link_and_every_named_source_file_exists():
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert not [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme]
+
+
+def test_the_readme_shows_the_shipped_workflow():
+    assert (ROOT / "workflows" / "agent.yml").read_text() in (ROOT / "README.md").read_text()
