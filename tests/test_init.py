@@ -35,7 +35,7 @@ PROJECTS = {
     "setup.py": ({"setup.py": "setup(extras_require={'tests': []})"}, "-e '.[tests]'", [PYTEST]),
     "requirements": (
         dict.fromkeys(("requirements.txt", "requirements-dev.txt", "requirements-docs.txt"), ""),
-        f"{PIP} -r requirements-dev.txt -r requirements.txt pytest",
+        f"{PIP} -r requirements-dev.txt\n{PIP} -r requirements.txt\n{PIP} pytest",
         [PYTEST],
     ),
     "broken toml": ({"pyproject.toml": "[project"}, f"{PIP} pytest", [PYTEST]),

@@ -90,7 +90,9 @@ def _left_to_do(found: Sequence[tuple[Project, Recipe]], files: Sequence[str], a
     if any(re.fullmatch(r"(docker-)?compose\.ya?ml", name) for name in files):
         yield "If the tests need a database or another server, name it in `services`."
     if commands:
-        flags = " ".join(f"--test-command {shlex.quote(command)}" for command in commands)
+        reports = [project.path(recipe.report) for project, recipe in found if recipe.report]
+        given = (("test-command", commands), ("test-report", reports))
+        flags = " ".join(f"--{name} {shlex.quote(value)}" for name, values in given for value in values)
         yield f"Install the dependencies here, and try the sandbox:\n       glovebox doctor {flags}"
     yield "Add the secret:\n       gh secret set ANTHROPIC_API_KEY"
     yield 'In Settings > Actions, turn on "Allow GitHub Actions to create and approve pull requests".'

@@ -11,8 +11,8 @@ _SETUP_BUN = "oven-sh/setup-bun@0c5077e51419868618aeaa5fe8019c62421857d6 # v2.2.
 _REPORT = "junit.xml"
 # Flags after the script's own file names would be taken for more file names.
 _NODE_REPORTERS = (
-    "NODE_OPTIONS='--test-reporter=spec --test-reporter-destination=stdout "
-    f"--test-reporter=junit --test-reporter-destination={_REPORT}'"
+    'NODE_OPTIONS="--test-reporter=spec --test-reporter-destination=stdout '
+    f'--test-reporter=junit --test-reporter-destination={_REPORT}"'
 )
 
 

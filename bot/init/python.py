@@ -29,18 +29,17 @@ def recipe(project: Project) -> Recipe:
     requirements = sorted(filter(_REQUIREMENTS.fullmatch, project.files))
     declared = "".join(map(project.text, (*MANIFESTS, *requirements)))
     is_django = "manage.py" in project.files and "pytest" not in declared
-    tool, install = _with_manager(project) or ("pip", _with_pip(project, requirements))
+    runner = [] if is_django else ["pytest"]
+    tool, install = _with_manager(project) or ("pip", _with_pip(project, requirements, runner))
     if tool == "uv":
         actions.append(Action(_SETUP_UV, {"enable-cache": False}))
-    if tool == "pip":
-        install[-1] += "" if is_django else " pytest"
-    elif "pytest" not in declared and not is_django:
+    if tool != "pip" and runner and "pytest" not in declared:
         install.append("python -m pip --python .venv install pytest")
     activate = "" if tool == "pip" else ". .venv/bin/activate && "
     return Recipe(
         name=f"Python ({tool})",
         actions=tuple(actions),
-        install=tuple(command for command in install if command != "python -m pip install"),
+        install=tuple(install),
         test=activate + ("python manage.py test" if is_django else "python -m pytest"),
         advice=("For results test by test, add pytest-django and test with pytest.",) if is_django else (),
         has_tests=bool(project.matching("test*.py", "*/test*.py", "*_test.py")),
@@ -72,14 +71,16 @@ def _with_manager(project: Project) -> tuple[str, list[str]] | None:
     return None
 
 
-def _with_pip(project: Project, requirements: list[str]) -> list[str]:
-    words = [word for name in requirements for word in ("-r", name)]
+def _with_pip(project: Project, requirements: list[str], runner: list[str]) -> list[str]:
+    """A command for each file: one hash in a file would make pip demand hashes for all the rest."""
+    itself = []
     if "setup.py" in project.files or {"project", "build-system"} & project.table("pyproject.toml").keys():
         extras = ",".join(_extras(project))
-        words += ["-e", f".[{extras}]" if extras else "."]
+        itself = ["-e", f".[{extras}]" if extras else "."]
     groups = [word for name in _groups(project) for word in ("--group", name)]
-    upgrade = ["python -m pip install --upgrade pip"] if groups else []  # --group came with pip 25.1
-    return [*upgrade, shlex.join(["python", "-m", "pip", "install", *words, *groups])]
+    upgrade = ["--upgrade", "pip"] if groups else []  # --group came with pip 25.1
+    installs = (upgrade, *(["-r", name] for name in requirements), [*itself, *groups, *runner])
+    return [f"python -m pip install {shlex.join(words)}" for words in installs if words]
 
 
 def _extras(project: Project) -> list[str]:
