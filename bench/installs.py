@@ -19,12 +19,17 @@ def size(rig: Rig) -> Iterator[Row]:
 
 
 def install(rig: Rig) -> Iterator[Row]:
-    runner = {**os.environ, "RUNNER_TEMP": str(rig.folder())}
+    runner = {**os.environ, "RUNNER_TEMP": str(temp := rig.folder())}
     ours = timed(lambda: must(*_BARE_PYTHON, ROOT / "install.py", env=runner))
     must(sys.executable, "-m", "venv", venv := rig.folder())
     lock = ROOT / "requirements/runtime.txt"
     theirs = timed(lambda: must(venv / "bin/pip", "install", "--no-cache-dir", "-r", lock))
     yield faster("The action's cold install", ours, "`pip install`", theirs, 4)
+    # pip compiles every file as it installs, and the action leaves that to the first import.
+    ours += timed(lambda: must(next(temp.glob("*/venv/bin/python")), "-I", "-c", "import anthropic"))
+    theirs += timed(lambda: must(venv / "bin/python", "-I", "-c", "import anthropic"))
+    beside, ratio = f"`pip install`: {duration(theirs)}", f"{theirs / ours:.1f}× faster"
+    yield Row("The same, with the SDK's first import", duration(ours), beside, ratio)
     yield _no_command(rig)
 
 
