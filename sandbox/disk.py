@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 _POLL_SECONDS = 0.1
-_RECOUNT_SECONDS = 10
 _RESERVE = 256 << 20
 _CLOCK_SLACK_NS = 10_000_000  # file times come from a clock that lags by up to one kernel tick
 _BLOCK = 512
@@ -25,7 +24,6 @@ class DiskWatch:
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._counted = 0
-        self._counted_at = time.monotonic()
         self._free_at_start = self._most_free = self._free()
         self.full = False
         threading.Thread(target=self._watch, daemon=True).start()
@@ -46,19 +44,14 @@ class DiskWatch:
 
     def _watch(self) -> None:
         while not self._stopped.wait(_POLL_SECONDS):
-            if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
-                with self._lock:  # others may be freeing space as fast as the sandbox takes it
-                    self._count(self._free())
-                if self.full:
-                    self._on_full()
             self.check()
 
     def _count(self, free: int) -> None:
         self._counted, complete = self._written()
-        self._counted_at, self._most_free = time.monotonic(), free
+        self._most_free = free
         # A walk misses closed folders, and files that are deleted but held open.
         unexplained = self._free_at_start - free >= self._limit and (not complete or free < _RESERVE)
-        self.full = self.full or self._counted >= self._limit or unexplained
+        self.full = self._counted >= self._limit or unexplained
 
     def _free(self) -> int:
         try:

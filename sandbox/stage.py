@@ -42,8 +42,7 @@ def main(folder: str) -> None:
 def _run(plan: dict[str, Any], folder: str) -> None:
     os.umask(0o022)
     privileged = os.geteuid() == 0
-    # The program is opened now, because its path may soon be hidden or closed to this process.
-    program = os.open(plan["within"][0], os.O_PATH) if plan["within"] else plan["worker"][0]
+    argv = [*plan["within"], *plan["worker"]]
     if not privileged:
         _own_users()
     kernel.call("unshare", _NEW_MOUNTS)
@@ -57,7 +56,9 @@ def _run(plan: dict[str, Any], folder: str) -> None:
         _mount(folder, "/run", flags=_BIND | _RECURSIVE)
     else:
         _enter(root)
-    if privileged:
+    program = argv[0]
+    if privileged and not plan["changes_user"]:
+        program = os.open(program, os.O_PATH)  # the new user may be unable to reach its folder
         os.setgroups([])
         os.setgid(plan["gid"])
         os.setuid(plan["uid"])
@@ -66,7 +67,7 @@ def _run(plan: dict[str, Any], folder: str) -> None:
         _own_users()  # the limit on processes is counted for each user namespace
     kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
     os.write(1, BUILT)
-    os.execve(program, [*plan["within"], *plan["worker"]], {})
+    os.execve(program, argv, {})
 
 
 def _own_users() -> None:

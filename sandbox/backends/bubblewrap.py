@@ -15,7 +15,7 @@ def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
 
 def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
     command = (
-        *(_program(environ), "--unshare-all", "--unshare-user", "--hostname", HOSTNAME),
+        *(_program(environ, spec.workspace), "--unshare-all", "--unshare-user", "--hostname", HOSTNAME),
         *(["--share-net"] if spec.online else []),
         "--as-pid-1",  # bubblewrap's own init would hold the channel open where commands can reach it
         "--die-with-parent",
@@ -25,5 +25,5 @@ def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
     return Jail(spec, within=command)
 
 
-def _program(environ: Mapping[str, str]) -> str:
-    return find_program("bwrap", "Run `sudo apt-get install bubblewrap`", environ)
+def _program(environ: Mapping[str, str], workspace: str | None = None) -> str:
+    return find_program("bwrap", "Run `sudo apt-get install bubblewrap`", environ, workspace)

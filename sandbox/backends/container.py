@@ -89,12 +89,13 @@ class Container:
         return False
 
     def close(self) -> None:
-        if not self.gone.is_set():
-            self._remove()
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
+        if not self.gone.is_set():
+            self._remove()
         self.gone.wait(_REMOVAL_SECONDS)
-        self._attached.close()
+        # The SDK hangs the HTTP response on the stream. Closed in the other order, it complains.
+        getattr(self._attached, "_response", self._attached).close()
         self._socket.close()
 
     def _remove(self) -> None:

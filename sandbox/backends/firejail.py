@@ -19,7 +19,7 @@ def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
 
 def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
     command = (
-        *(_program(environ), "--quiet", "--noprofile", f"--hostname={HOSTNAME}"),
+        *(_program(environ, spec.workspace), "--quiet", "--noprofile", f"--hostname={HOSTNAME}"),
         *("--nonewprivs", "--nogroups", "--ipc-namespace"),
         *([] if spec.online else ["--net=none"]),
         *(["--caps.drop=all"] if os.geteuid() else []),  # root's stage needs them to mount, then drops them
@@ -28,5 +28,5 @@ def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
     return Jail(spec, around=command)
 
 
-def _program(environ: Mapping[str, str]) -> str:
-    return find_program("firejail", "Run `sudo apt-get install firejail`", environ)
+def _program(environ: Mapping[str, str], workspace: str | None = None) -> str:
+    return find_program("firejail", "Run `sudo apt-get install firejail`", environ, workspace)

@@ -29,25 +29,40 @@ _EXIT_SECONDS = 0.5
 _KILL_SECONDS = 5
 
 
-def find_program(name: str, package: str, environ: Mapping[str, str]) -> str:
+def find_program(name: str, remedy: str, environ: Mapping[str, str], workspace: str | None) -> str:
     if sys.platform != "linux":
         raise Unavailable(f"{name} runs only on Linux.", "Set `sandbox: docker`.")
-    # The system's folders come first: PATH may begin with a folder of the repository's.
-    found = shutil.which(name, path=f"/usr/bin:/usr/local/bin:{environ.get('PATH', '')}")
-    if not found:
-        raise Unavailable(f"{name} is not installed.", f"{package}, or set `sandbox: docker`.")
-    return os.path.abspath(found)
+    # PATH may hold a folder of the repository's, whose code must never run outside a sandbox.
+    folders = [
+        folder
+        for folder in (*os.get_exec_path(environ), "/usr/bin")
+        if os.path.isabs(folder) and not (workspace and Path(folder).resolve().is_relative_to(workspace))
+    ]
+    if not (found := shutil.which(name, path=os.pathsep.join(folders))):
+        raise Unavailable(f"{name} is not installed.", f"{remedy}, or set `sandbox: docker`.")
+    return os.path.realpath(found)
 
 
 class Jail:
-    """`around` is a program that starts the stage; `within` is one that the stage starts."""
+    """`around` is a program that starts the stage; `within` is one that the stage starts.
+
+    With a root harness the stage becomes the sandbox's user, unless `within` changes user by itself.
+    """
 
     extras = Extras(variables=("PWD", "LC_CTYPE"))
 
-    def __init__(self, spec: SandboxSpec, around: Sequence[str] = (), within: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        spec: SandboxSpec,
+        around: Sequence[str] = (),
+        within: Sequence[str] = (),
+        changes_user: bool = False,
+    ) -> None:
         self._overlays = spec.overlays
         self._folder = Path(tempfile.mkdtemp(prefix="jail-", dir=spec.scratch))
-        (self._folder / "plan.json").write_text(json.dumps(_plan(spec, within)))
+        (self._folder / "plan.json").write_text(
+            json.dumps(_plan(spec, within) | {"changes_user": changes_user})
+        )
         self._errors = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
         self._socket, theirs = socket.socketpair()
         self._ended = threading.Event()
@@ -125,7 +140,7 @@ class Jail:
     def close(self) -> None:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        if not self._ended.wait(_EXIT_SECONDS):
+        if not self._ended.is_set():
             # The program's child is the namespace's init. The kernel reports its end once all else has ended.
             pid = self._child.pid
             for init in kernel.text(f"/proc/{pid}/task/{pid}/children").split():

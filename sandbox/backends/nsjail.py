@@ -15,15 +15,18 @@ def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
 
 def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
     command = (
-        *(_program(environ), "--mode", "o", "--quiet", "--hostname", HOSTNAME),
+        *(_program(environ, spec.workspace), "--mode", "o", "--quiet", "--hostname", HOSTNAME),
         *(["--disable_clone_newnet"] if spec.online else []),
+        *("--user", f"{spec.uid}:{spec.uid}", "--group", f"{spec.gid}:{spec.gid}"),
         *("--chroot", ROOT),  # the stage has made each mount read-only or not
         "--proc_rw",  # for the worker, to mark commands as the first to go when memory runs out
         *("--time_limit", "0", "--disable_rlimits", "--nice_level", "0"),  # its defaults suit no build
         "--",
     )
-    return Jail(spec, within=command)
+    return Jail(spec, within=command, changes_user=True)
 
 
-def _program(environ: Mapping[str, str]) -> str:
-    return find_program("nsjail", "Build it from github.com/google/nsjail and put it on PATH", environ)
+def _program(environ: Mapping[str, str], workspace: str | None = None) -> str:
+    return find_program(
+        "nsjail", "Build it from github.com/google/nsjail and put it on PATH", environ, workspace
+    )

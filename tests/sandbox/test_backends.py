@@ -19,6 +19,7 @@ from tests.support.backends import backend as backend
 from tests.support.backends import prepare
 from tests.support.boxes import WORKSPACE, eventually, make_overlay, output, owned_folder, start
 from tests.support.images import busybox_image
+from tests.support.needs import program
 
 
 def listen(backend):
@@ -114,6 +115,14 @@ def test_a_missing_program_is_explained(monkeypatch):
     monkeypatch.setattr(jail.shutil, "which", lambda *_, **__: None)
     with pytest.raises(Unavailable, match="apt-get install bubblewrap"):
         check_backend(SandboxConfig("bubblewrap"))
+
+
+def test_a_program_on_the_path_is_passed_over_if_it_is_the_repositorys(tmp_path):
+    planted = owned_folder(tmp_path / "bin", {"bwrap": "#!/bin/sh\n"}) / "bwrap"
+    planted.chmod(0o755)
+    environ = {"PATH": f"{planted.parent}:{os.environ['PATH']}"}
+    assert jail.find_program("bwrap", "", environ, "/elsewhere") == str(planted)
+    assert jail.find_program("bwrap", "", environ, str(tmp_path)) == program("bwrap")
 
 
 def test_a_jail_that_cannot_be_built_is_explained_and_leaves_nothing(tmp_path):

@@ -42,6 +42,7 @@ def test_the_conformance_suite_passes_without_root(backend, tree):
     home = tree / f"home-{backend.name}"
     home.mkdir()
     os.chown(home, user.pw_uid, user.pw_gid)
+    engine = {name: value for name, value in os.environ.items() if name.startswith("DOCKER_")}
     chosen = f"{backend.name} and ({ON_GVISOR})" if backend.name == "gvisor" else backend.name
     done = subprocess.run(
         [
@@ -57,7 +58,7 @@ def test_the_conformance_suite_passes_without_root(backend, tree):
             "test_conformance.py",
         ],
         cwd=tree,
-        env={"PATH": "/usr/bin:/bin", "HOME": home, "TMPDIR": home, "CI": "true"} | backend.environ,
+        env={"PATH": "/usr/bin:/bin", "HOME": home, "TMPDIR": home, "CI": "true"} | engine | backend.environ,
         user=user.pw_uid,
         group=user.pw_gid,
         extra_groups=[grp.getgrnam("docker").gr_gid],
