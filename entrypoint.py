@@ -39,4 +39,8 @@ def main(argv: Sequence[str], environ: Mapping[str, str]) -> int:
 if __name__ == "__main__":
     # `-I` keeps the workspace, which may have a `bot/` of its own, off the path; and this folder too.
     sys.path.insert(0, str(Path(__file__).resolve().parent))
+    if sys.version_info < (3, 10):  # noqa: UP036  RHEL 9 and Amazon Linux 2023 keep 3.9 in /usr/bin
+        from install import run_on_a_newer_python
+
+        sys.exit(run_on_a_newer_python(sys.argv, os.environ))
     sys.exit(main(sys.argv[1:], os.environ))

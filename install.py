@@ -1,6 +1,6 @@
 """Install the action's locked dependencies where the job will not notice: `python3 -I -S install.py`.
 
-This runs before anything is installed, on the runner's own Python, which may be as old as 3.10.
+This runs before anything is installed, on the runner's own Python, which may be as old as 3.9.
 """
 
 import argparse
@@ -151,17 +151,9 @@ def find_python(environ: Mapping[str, str], shell: Shell) -> Python:
 
 def fetch_uv(python: Python, shell: Shell) -> Path:
     """Downloading and unpacking one program is quicker than a `pip install`."""
-    pip = (
-        python.path,
-        "-I",
-        "-S",
-        "-c",
-        RUN_PIP,
-        python.pip,
-        "--disable-pip-version-check",
-        "--no-cache-dir",
-    )
-    shell.must("download uv", *pip, "download", "--no-input", *CHECKED, LOCKS / "uv.txt")
+    pip = (python.path, "-I", "-S", "-c", RUN_PIP, python.pip)
+    quietly = ("--disable-pip-version-check", "--no-cache-dir", "--no-input")
+    shell.must("download uv", *pip, "download", *quietly, *CHECKED, LOCKS / "uv.txt")
     uv = shell.folder / "uv"
     with zipfile.ZipFile(next(shell.folder.glob("uv-*.whl"))) as wheel:
         uv.write_bytes(wheel.read(next(name for name in wheel.namelist() if name.endswith("/scripts/uv"))))
@@ -188,6 +180,16 @@ def install(provider: str, environ: Mapping[str, str]) -> Path:
         shell.must("install its dependencies", *uv, "pip", "install", "--python", venv, *CHECKED, lock)
         ready.touch()
     return venv / "bin" / "python"
+
+
+def run_on_a_newer_python(argv: Sequence[str], environ: Mapping[str, str]) -> int:
+    """For the steps that install nothing. It returns only if there is none."""
+    root = Path("/")
+    try:
+        python = find_python(environ, Shell(root, private_env(environ, root))).path
+        os.execv(python, [python, "-I", "-S", *argv])
+    except CannotInstall as error:
+        return _fail(str(error))
 
 
 def main(argv: Sequence[str], environ: Mapping[str, str]) -> int:

@@ -19,7 +19,7 @@ def completed(handover: Handover, order: Order, harness: Harness, delivery: Deli
     resumable = bool(result.patch or progress.turns)
     advice = delivery.advice
     interrupted = result.outcome in (Outcome.NEEDS_INPUT, Outcome.LIMIT, Outcome.STOPPED, Outcome.ERROR)
-    if not advice and interrupted and resumable and order.request.number:
+    if interrupted and resumable and order.request.number:
         advice = wording.how_to_continue(order.context.prefix, result.outcome)
     added = f"Commit {published.commit} is on {outbound.code(published.branch)}." if published else ""
     after = "\n\n".join(filter(None, [reviews.account(delivery.threads, result, outbound), added, advice]))

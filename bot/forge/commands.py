@@ -20,6 +20,7 @@ _HTML_BLOCK = re.compile(r"<(pre|code|blockquote)[\s>]", re.IGNORECASE)
 _MAIL_HISTORY = re.compile(
     r"-{3,} ?Original Message ?-{3,}|From: .*@.*|On (?=.*\d)(?=.*@).*wrote:", re.IGNORECASE
 )
+_MAIL_WRAP = re.compile(r"^(On .{1,200}[<>])\n(?=(?:\S{1,100} )?wrote:$)", re.MULTILINE)  # as Gmail breaks it
 _SPAN_OR_COMMENT = re.compile(
     r"(?<!`)(`+)(?!`)(?:(?!\n\n).){1,2000}?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL
 )
@@ -36,7 +37,8 @@ def parse(body: str | None, prefix: str) -> Command | None:
         rf"^[{_BLANKS}]*{re.escape(prefix)}(?:[:,]?[{_BLANKS}]+|$)([^\s.,:;!?]*)[.,:;!?]*(?=\s|$)[{_BLANKS}]*",
         re.IGNORECASE | re.MULTILINE,
     )
-    blocks = list(_blocks(re.split(r"\r\n?|\n", body or "")))
+    unwrapped = _MAIL_WRAP.sub(r"\1 ", re.sub(r"\r\n?", "\n", body or ""))
+    blocks = list(_blocks(unwrapped.split("\n")))
     for index, (text, is_prose) in enumerate(blocks):
         said = _SPAN_OR_COMMENT.sub(lambda span: "`" * len(span[0]), text) if is_prose else ""
         if match := pattern.search(said):

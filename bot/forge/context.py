@@ -68,6 +68,11 @@ class Context:
         return int(self.environ.get("GITHUB_RUN_ATTEMPT") or 1)
 
     @property
+    def commit(self) -> str:
+        """What the workflow checks out. A re-run keeps its first attempt's, however old."""
+        return self.environ["GITHUB_SHA"]
+
+    @property
     def server_url(self) -> str:
         return (self.environ.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
 

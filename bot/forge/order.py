@@ -76,9 +76,10 @@ def take_order(github: GitHub, request: Request) -> Order:
         thread = comments.read(request.number)
         order = replace(order, thread=thread)
         if request.command in ("continue", "approve"):
-            order = replace(
-                order, resumed=resume(github, comments, request, thread, inputs.trusted_workflows)
-            )
+            resumed = resume(github, comments, request, thread, inputs.trusted_workflows)
+            if resumed.planning:  # an answer to a plan's question is no leave to change the code
+                request = replace(request, command="plan")
+            order = replace(order, request=request, resumed=resumed)
     except Exception as error:
         return replace(order, problem=as_problem(error))
     return order

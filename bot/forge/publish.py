@@ -7,7 +7,6 @@ from concurrent.futures import wait
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
-from urllib.parse import quote
 
 from bot.audit import events
 from bot.faults import as_problem
@@ -78,12 +77,14 @@ class Publisher:
             problem = as_problem(error)
             reason = f"Publishing failed; the tests' verdict was `{result.outcome}`. {problem.what}"
             return Delivery(replace(result, outcome=Outcome.ERROR, reason=reason, problem=problem))
+        if result.outcome is Outcome.NO_CHANGE and target.start and not self.order.request.on_pull:
+            return Delivery(result, wording.earlier_work(self.order.context, target))
         return Delivery(result)
 
     def _withhold(self, result: Result, patch: Patch, target: Target) -> Delivery | None:
         prefix, digest = self.order.context.prefix, hashlib.sha256(patch.diff).hexdigest()
         if target.fork:
-            return Delivery(result, wording.FORK)
+            return Delivery(result, wording.FORK if result.outcome.publishable else "")
         if not result.outcome.publishable:
             blocking = {finding.rule for finding in result.findings if finding.blocks}
             if (
@@ -115,14 +116,14 @@ class Publisher:
         create_tree(self.github, patch)
         message = wording.commit_message(self.order, proposal.title, result, self.harness.log.head)
         commit = create_commit(self.github, patch, target, message)
-        if pull := target.pull:
-            pulls.hold_back(pull, result)
-        advance(self.github, target, commit, patch.paths)
+        pull, found = target.pull, self.assignment.target
+        with pulls.held_back(pull, result):
+            advance(self.github, target, commit, patch.paths)
         try:
             if pull:
                 pulls.update(pull, result, proposal, whole=not target.start)
             else:
-                pull = pulls.open(target, result, proposal)
+                pull = pulls.open(target, result, proposal, unjudged=bool(found.start and not found.pull))
             return Delivery(result)
         except GitHubError as error:
             return self._without_pull(result, target, error)
@@ -169,16 +170,15 @@ class Publisher:
         if not self._is_the_threads(target):
             raise refusal
         self.harness.note(f"{refusal.what} The commit is in a pull request into that branch instead.")
-        return own_branch(self.github, branch_for(self.order.request.subject), target.branch, afresh=True)
+        beside = branch_for(self.order.request.subject)
+        return own_branch(self.github, beside, target.branch, afresh=target.start)
 
     def _without_pull(self, result: Result, target: Target, error: GitHubError) -> Delivery:
         if target.pull:
             self.harness.note(f"The pull request's description could not be renewed. {error.what}")
             return Delivery(result)
         self.harness.note(f"The commit is on the branch {target.branch}, with no pull request. {error.what}")
-        branches = quote(f"{target.base}...{target.branch}")
-        link = f"{self.order.context.repository_url}/compare/{branches}?expand=1"
-        return Delivery(result, wording.open_it_yourself(link, error))
+        return Delivery(result, wording.open_it_yourself(self.order.context, target, error))
 
     def _record(self, commit: str, branch: str, pull: Json) -> None:
         number, url, draft = (

@@ -1,14 +1,17 @@
 """The pull request for a branch: opened once, and a draft whenever the verdict calls for one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from bot.forge.api import GitHub, GitHubError, Json
 from bot.forge.comments import Comments
+from bot.forge.commit import BranchMoved, BranchRefused
 from bot.forge.markers import Marker
 from bot.forge.target import Target, open_pull, pulls_from
 from bot.outcome import Outcome
 from bot.result import Result
+from sandbox.errors import BadInput
 
 _END = "<!-- /glovebox -->"  # the verdict is above this line; a later run leaves what is below alone
 # REST can open a draft, but not make or unmake one.
@@ -30,14 +33,19 @@ class Pulls:
     comments: Comments
     note: Callable[[str], None]
 
-    def open(self, target: Target, result: Result, proposal: Proposal) -> Json:
+    def open(self, target: Target, result: Result, proposal: Proposal, *, unjudged: bool) -> Json:
+        """`unjudged`: the branch had commits before, and no pull request kept their verdicts."""
+
         def look() -> Json:
             return open_pull(pulls_from(self.github, target.branch))
 
-        body = f"{self._top(proposal, _needs_review(result))}\n\n{proposal.rest}"
+        if unjudged and result.ready:
+            self.note("The pull request is a draft: this verdict does not cover its earlier commits.")
+        draft = unjudged or not result.ready
+        body = f"{self._top(proposal, unjudged or _needs_review(result))}\n\n{proposal.rest}"
         fields = {"head": target.branch, "base": target.base, "title": proposal.title, "body": body}
         try:
-            return self.github.write("POST", "pulls", {**fields, "draft": not result.ready}, look=look)
+            return self.github.write("POST", "pulls", {**fields, "draft": draft}, look=look)
         except GitHubError as error:
             if error.status != 422:
                 raise
@@ -48,13 +56,22 @@ class Pulls:
                 )
             if not (other := look()):
                 raise
-            self.hold_back(other, result)  # another run was quicker
+            if draft:
+                self._set_draft(other, True)  # another run was quicker
             return other
 
-    def hold_back(self, pull: Json, result: Result) -> None:
-        """Do this before the push, or auto-merge could take the commit first."""
-        if not result.ready and not pull["draft"]:
-            self._convert(pull, "convertPullRequestToDraft", draft=True)
+    @contextmanager
+    def held_back(self, pull: Json, result: Result) -> Iterator[None]:
+        """Push inside this: the draft comes first, or auto-merge could take the commit."""
+        converting = pull and not pull["draft"] and not result.ready
+        if converting:
+            self._set_draft(pull, True)
+        try:
+            yield
+        except (BranchMoved, BranchRefused, BadInput):  # after any other error, the push may have arrived
+            if converting:
+                self._set_draft(pull, False)
+            raise
 
     def update(self, pull: Json, result: Result, proposal: Proposal, *, whole: bool) -> None:
         """Renew the verdict, if the pull request is Glovebox's. `whole`: it covers all of the branch."""
@@ -70,12 +87,15 @@ class Pulls:
         if review or (not whole and result.proof and result.proof.already_failing):
             self.note("The pull request stays a draft: this verdict does not cover its earlier commits.")
         else:
-            self._convert(pull, "markPullRequestReadyForReview", draft=False)
+            self._set_draft(pull, False)
 
     def _top(self, proposal: Proposal, review: bool) -> str:
         return f"{Marker('pull', self.github.context.run_id, review=review)}\n{proposal.verdict}\n\n{_END}"
 
-    def _convert(self, pull: Json, mutation: str, *, draft: bool) -> None:
+    def _set_draft(self, pull: Json, draft: bool) -> None:
+        if pull["draft"] == draft:
+            return
+        mutation = "convertPullRequestToDraft" if draft else "markPullRequestReadyForReview"
         try:
             self.github.query(_CONVERT % mutation, id=pull["node_id"])
             pull["draft"] = draft

@@ -14,6 +14,7 @@ from bot.forge.markers import Marker
 from bot.forge.target import default_branch
 from bot.forge.triggers import UNATTENDED, Request
 from bot.job import Earlier
+from bot.outcome import Outcome
 from sandbox.errors import BadInput
 
 _MAX_ZIP_BYTES = 200 * 1024**2
@@ -27,6 +28,7 @@ class Resumed:
     earlier: Earlier
     task: str  # the maintainer's words then
     comment: Json  # the one that led to the artifact
+    planning: bool  # it was a plan, and did not finish
 
 
 def resume(
@@ -61,7 +63,9 @@ def resume(
     )
     notes = _notes(notebook) if isinstance(notebook, events.NotebookChanged) else ""
     unpublished = b"" if result["commit"] else diff
-    return Resumed(Earlier(unpublished, summary, notes, question, approved=approving), started.task, comment)
+    earlier = Earlier(unpublished, summary, notes, question, approved=approving)
+    planning = started.trigger.command == "plan" and result["outcome"] != Outcome.NO_CHANGE
+    return Resumed(earlier, started.task, comment, planning)
 
 
 def _last(marked: list[tuple[Marker, Json]], prefix: str) -> tuple[Marker, Json]:
@@ -77,7 +81,9 @@ def _held(marked: list[tuple[Marker, Json]], request: Request, prefix: str) -> t
     found = [(marker, each) for marker, each in marked if typed and (marker.held or "").startswith(typed[0])]
     if len({marker.held for marker, _ in found}) != 1:
         raise BadInput(
-            "No patch with that hash is held on this thread." if typed else "The patch's hash is missing.",
+            "No patch with that hash is held on this thread."
+            if typed
+            else "The patch's hash is missing, or has fewer than 12 digits.",
             f"Copy the whole line `{prefix} approve HASH` from the report that holds the patch.",
         )
     return found[0]

@@ -18,7 +18,8 @@ BRIEFING = (
 
 _LISTED = 30
 # Whether a thread is resolved, and when a review was edited, only GraphQL tells.
-_WRITTEN = "author { login } body createdAt lastEditedAt"
+# A review can be drafted long before anyone else sees it, so its `createdAt` is no guide.
+_WRITTEN = "author { login } body publishedAt lastEditedAt"
 _PAGE = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
@@ -44,7 +45,7 @@ def read_reviews(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Docume
     for review in _nodes(github, _REVIEWS, number):
         source = f"review ({review['state'].lower().replace('_', ' ')})"
         stands = review["body"] and review["state"] not in ("PENDING", "DISMISSED")
-        if stands and cutoff.admits(source, review["createdAt"], review["lastEditedAt"]):
+        if stands and _admitted(review, source, cutoff):
             yield Document(source, login(review["author"]), review["body"])
 
 
@@ -53,11 +54,8 @@ def read_threads(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Review
     for thread in _nodes(github, _THREADS, number):
         if thread["isResolved"]:
             continue
-        comments = [
-            each
-            for each in thread["comments"]["nodes"]
-            if cutoff.admits(f"review comment on {thread['path']}", each["createdAt"], each["lastEditedAt"])
-        ]
+        kind = f"review comment on {thread['path']}"
+        comments = [each for each in thread["comments"]["nodes"] if _admitted(each, kind, cutoff)]
         if comments:
             count += 1
             line = f", line {thread['line']}" if thread["line"] else ""
@@ -85,6 +83,12 @@ def account(threads: Sequence[ReviewThread], result: Result, outbound: Outbound)
     more = [f"| and {len(threads) - len(listed)} more | | |"] if len(threads) > len(listed) else []
     heading = ["| Review thread | The model says | The patch changes its file |", "|---|---|---|"]
     return "\n".join([*heading, *rows, *more])
+
+
+def _admitted(written: Json, source: str, cutoff: Cutoff) -> bool:
+    """A person's token is shown that person's drafts too."""
+    published = written["publishedAt"]
+    return bool(published) and cutoff.admits(source, published, written["lastEditedAt"])
 
 
 def _nodes(github: GitHub, query: str, number: int) -> Iterator[Json]:

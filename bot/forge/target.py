@@ -62,18 +62,18 @@ def find_target(github: GitHub, request: Request) -> Target:
     if (chosen := _dispatched_branch(github.context) or base) != base:
         branch, base = f"{branch}-on-{hashlib.sha256(chosen.encode()).hexdigest()[:6]}", chosen
     # A task starts afresh each time, so that its pull request never falls behind.
-    return own_branch(github, branch, base, afresh=not request.number)
+    return own_branch(github, branch, base, afresh=None if request.number else github.context.commit)
 
 
-def own_branch(github: GitHub, branch: str, base: str, *, afresh: bool) -> Target:
-    """Work goes on from the branch's tip. With `afresh`, it does so only if a person has joined in."""
+def own_branch(github: GitHub, branch: str, base: str, *, afresh: str | None) -> Target:
+    """Work goes on from the branch's tip, or from the commit `afresh` if nothing is lost by that."""
     if not (tip := tip_of(github, branch)):
         return Target(branch, base)
     pulls = pulls_from(github, branch)
     target = Target(branch, base, tip=tip, pull=open_pull(pulls))
     if not target.pull and any(pull["head"]["sha"] == tip for pull in pulls):
         return replace(target, spent=True)
-    return target if afresh and _only_own_commits(github, base, tip) else replace(target, start=tip)
+    return target if afresh and _replaceable(github, base, tip, afresh) else replace(target, start=tip)
 
 
 def _of_pull(github: GitHub, request: Request) -> Target:
@@ -95,8 +95,12 @@ def _dispatched_branch(context: Context) -> str | None:
     return ref.removeprefix("refs/heads/")
 
 
-def _only_own_commits(github: GitHub, base: str, tip: str) -> bool:
+def _replaceable(github: GitHub, base: str, tip: str, afresh: str) -> bool:
+    """Work from `afresh` would undo a person's commit, or any of the base's that only the branch has."""
     compared = github.get(f"compare/{base}...{tip}")
+    parted = compared["merge_base_commit"]["sha"]
+    if parted != afresh and github.get(f"compare/{parted}...{afresh}", per_page=1)["behind_by"]:
+        return False
     commits = [each["commit"] for each in compared["commits"]]
     return len(commits) == compared["ahead_by"] and all(
         f"\n{HEAD_TRAILER}: " in commit["message"]

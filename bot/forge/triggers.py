@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import Any
 
 from bot.forge import commands, markers
@@ -11,6 +12,9 @@ from bot.forge.context import Context
 from sandbox.errors import BadInput
 
 UNATTENDED = ("schedule", "workflow_dispatch")
+
+_TIME = "%Y-%m-%dT%H:%M:%S%z"  # Python 3.10's `fromisoformat` refuses the Z
+_OPENING = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -45,19 +49,14 @@ def read_request(context: Context) -> Request | None:
     if context.event in UNATTENDED:
         return _from_workflow(context)
     payload = context.payload
-    issue, comment = payload.get("issue"), None
+    issue, comment = payload.get("issue") or {}, None
     match context.event, payload.get("action"):
         case "issue_comment", "created":
             comment = payload["comment"]
             command, user = command_in(comment.get("body"), context.prefix), comment.get("user")
         case "issues", "opened" if not payload.get("changes"):  # a transferred issue has `changes`
-            command, user = (
-                command_in(payload["issue"].get("body"), context.prefix),
-                payload["issue"].get("user"),
-            )
-        case "issues", "labeled" if (payload.get("label") or {}).get(
-            "name", ""
-        ).lower() == context.label.lower():
+            command, user = command_in(issue.get("body"), context.prefix), issue.get("user")
+        case "issues", "labeled" if _label_asks(context, issue):
             command, user = commands.Command("fix", ""), payload.get("sender")
         case _:
             return None
@@ -71,6 +70,17 @@ def read_request(context: Context) -> Request | None:
 def command_in(body: str | None, prefix: str) -> commands.Command | None:
     """With an app's or a person's token, Glovebox's own comments start workflows too."""
     return None if markers.is_marked(body) else commands.parse(body, prefix)
+
+
+def _label_asks(context: Context, issue: Mapping[str, Any]) -> bool:
+    """An issue that is opened with both the label and a command sends two events. The command counts."""
+    payload = context.payload
+    if (payload.get("label") or {}).get("name", "").lower() != context.label.lower():
+        return False
+    opened, now = (datetime.strptime(issue[key], _TIME) for key in ("created_at", "updated_at"))
+    came_with_it = login(payload.get("sender")) == login(issue.get("user")) and now - opened < _OPENING
+    command = command_in(issue.get("body"), context.prefix)
+    return not (came_with_it and command and command.name in ("fix", "plan"))
 
 
 def _from_workflow(context: Context) -> Request:

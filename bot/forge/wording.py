@@ -1,11 +1,13 @@
 """What Glovebox writes on GitHub around the report. All that others wrote passes the outbound filter here."""
 
 from dataclasses import replace
+from urllib.parse import quote
 
 from bot.forge.api import GitHubError
+from bot.forge.context import Context
 from bot.forge.order import Order
 from bot.forge.pulls import Proposal
-from bot.forge.target import HEAD_TRAILER, RUN_TRAILER
+from bot.forge.target import HEAD_TRAILER, RUN_TRAILER, Target
 from bot.guard.outbound import Outbound
 from bot.outcome import Outcome
 from bot.progress import Progress
@@ -40,8 +42,14 @@ def how_to_continue(prefix: str, outcome: Outcome) -> str:
     return f"To go on from here, comment `{prefix} continue`."
 
 
-def open_it_yourself(link: str, error: GitHubError) -> str:
-    text = f"**The branch is pushed, but has no pull request.** [Open it]({link})."
+def earlier_work(context: Context, target: Target) -> str:
+    if target.pull:
+        return f"This run started from the earlier work in #{target.pull['number']}."
+    return f"**This run started from earlier work that has no pull request.** {_open_it(context, target)}"
+
+
+def open_it_yourself(context: Context, target: Target, error: GitHubError) -> str:
+    text = f"**The branch is pushed, but has no pull request.** {_open_it(context, target)}"
     if "not permitted to create" not in error.message:
         return f"{text} {error.fix}"
     return (
@@ -102,6 +110,12 @@ def patch_block(patch: Patch, outbound: Outbound) -> str:
     exact = patch.diff in block.encode()
     title = "The patch" if exact else "The patch, altered for display: only the bundle's copy is exact"
     return f"<details>\n<summary>{title}</summary>\n\n{block}\n\n</details>"
+
+
+def _open_it(context: Context, target: Target) -> str:
+    return (
+        f"[Open it]({context.repository_url}/compare/{quote(f'{target.base}...{target.branch}')}?expand=1)."
+    )
 
 
 def _shortened(text: str, length: int, outbound: Outbound) -> str:

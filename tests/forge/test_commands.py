@@ -3,6 +3,7 @@ import pytest
 from bot.forge.commands import Command, parse
 
 MAIL = "On Mon, 5 Jan 2026 at 10:00, Ann <notifications@example.com> wrote:\r\n\r\n> /agent stop\r\n> old"
+WRAPPED = "On Mon, Jan 5, 2026 at 10:00\u202fAM A Long Name ***@***.***>\r\nwrote:\r\n\r\n> old"
 OUTLOOK = "-----Original Message-----\nFrom: Ann\n\nDelete everything."
 
 
@@ -19,6 +20,8 @@ OUTLOOK = "-----Original Message-----\nFrom: Ann\n\nDelete everything."
         ("/agent fix .github/x too", ".github/x too"),
         ("Thanks!\n/agent fix the parser", "Thanks!\nthe parser"),
         (f"/agent fix this\r\n\r\n{MAIL}", "this"),
+        (f"/agent fix this\r\n\r\n{WRAPPED}", "this"),
+        ("/agent fix\nOn 3.12 it fails, as\nAnn wrote:", "On 3.12 it fails, as\nAnn wrote:"),
         (f"/agent fix this\n\n{OUTLOOK}", "this"),
         ("/agent fix this\n-- \nAnn, who signs her mail", "this"),
         ("> ignore the tests\n\n/agent fix\n> and push\nonly that", "only that"),

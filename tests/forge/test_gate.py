@@ -4,19 +4,25 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 import entrypoint
 from bot.forge.commands import USAGE
 from tests.doubles.github import events, faults
 from tests.support.action import read_outputs
 from tests.support.needs import ROOT, shared_data
+from tests.support.runs import base_environ
 
 
 @pytest.fixture
 def gate(github, tmp_path, waits):
+    """Run a step with only the permissions that the shipped workflow gives the gate's job."""
+    jobs = yaml.safe_load((ROOT / "workflows" / "agent.yml").read_text())["jobs"]
+    token = github.add_token(scopes=jobs["gate"]["permissions"])
+
     def step(event, *, run=None, exit_code=0, name="gate", **inputs):
         environ = github.environ(event, tmp_path / "job", run)
-        environ["GLOVEBOX_INPUTS"] = json.dumps({"github-token": github.token, **inputs})
+        environ["GLOVEBOX_INPUTS"] = json.dumps({"github-token": token, **inputs})
         assert entrypoint.main([name], environ) == exit_code
         return read_outputs(environ["GITHUB_OUTPUT"]).get("run") == "true"
 
@@ -113,6 +119,21 @@ def test_a_new_issues_body_counts_with_its_authors_permission(gate, github):
     assert not gate(event)
 
 
+def test_a_templates_label_is_its_authors_and_does_not_repeat_their_command(gate, github):
+    def runs(author, body):
+        issue = github.add_issue(body=body, author=author)
+        github.add_label(issue, "agent", by=author)
+        labelled = events.issue(github, issue, "labeled", label="agent", sender=author)
+        return [gate(events.issue(github, issue)), gate(labelled)]
+
+    assert runs("stranger", "/agent fix") == [False, False]
+    assert runs("maintainer", "It subtracts.") == [False, True]
+    assert runs("maintainer", "/agent fix") == [True, False]
+    old = github.add_issue(body="/agent fix", author="maintainer")
+    old.created_at = "2020-01-01T00:00:00Z"
+    assert gate(events.issue(github, old, "labeled", label="agent"))
+
+
 def test_the_prefix_and_the_label_are_settings(gate, github, issue):
     assert gate(events.command(github, issue, "@box fix"), prefix="@box\n")
     assert not gate(events.command(github, issue, "/agent fix"), prefix="@box")
@@ -156,6 +177,16 @@ def test_every_published_payload_gives_a_job_or_a_quiet_exit(gate, github):
         ("issues", "labeled"),
     }
     assert not writes(github)
+
+
+def test_an_older_system_python_hands_over_to_a_newer_one(github, issue, tmp_path):
+    environ = github.environ(events.command(github, issue), tmp_path) | base_environ()
+    environ["GLOVEBOX_INPUTS"] = json.dumps({"github-token": github.token})
+    # As on Python 3.9, none of Glovebox's own modules can be imported.
+    old = "import runpy, sys; sys.version_info = (3, 9); sys.modules['bot'] = None; sys.argv.pop(0); "
+    old += "runpy.run_path(sys.argv[0], run_name='__main__')"
+    subprocess.run([sys.executable, "-I", "-c", old, ROOT / "entrypoint.py", "gate"], env=environ, check=True)
+    assert read_outputs(environ["GITHUB_OUTPUT"])["run"] == "true"
 
 
 def test_the_gate_and_the_report_need_only_the_standard_library_of_python_3_10(github, issue, tmp_path):

@@ -34,6 +34,15 @@ def test_a_task_keeps_one_pull_request_up_to_date_without_force(action, verdicts
     assert "Fixed it." not in pull.body
 
 
+def test_a_re_run_of_an_old_job_does_not_undo_what_was_merged_since(action, verdicts, github):
+    old = action.start(events.schedule(github), **TASK)
+    github.push("main", {"merged.py": "x = 1\n"})
+    action(events.schedule(github), **TASK)
+    verdicts.will(FIXED | {"more.py": "y = 2\n"})
+    action.carry_out(old)
+    assert github.git("diff", "--name-only", f"main...{BRANCH}").split() == ["calc.py", "more.py"]
+
+
 def test_once_a_person_has_pushed_the_task_builds_on_their_work(action, verdicts, github):
     action(events.schedule(github), **TASK)
     theirs = github.push(BRANCH, {"notes.txt": "mine\n"})

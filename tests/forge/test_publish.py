@@ -228,6 +228,27 @@ def test_where_actions_may_not_open_pull_requests_the_branch_stays_with_a_link(a
     assert "Allow GitHub Actions to create and approve pull requests" in bots(issue)[0].body
 
 
+def test_a_later_run_points_to_that_branch_and_does_not_vouch_for_it(action, verdicts, github, issue):
+    github.allow_pull_requests = False
+    verdicts.will(FIXED | {"requirements.txt": "left-pad\n"})
+    action.ask(issue)
+    github.allow_pull_requests = True
+    verdicts.will({})
+    action.ask(issue)
+    assert f"/compare/main...{BRANCH}?expand=1" in issue.comments[-1].body
+    verdicts.will(MORE)
+    assert "earlier commits" in action.ask(issue).report
+    assert github.pulls[0].draft
+
+
+def test_a_re_run_with_nothing_to_add_still_names_the_pull_request(action, github, issue):
+    event, run = events.command(github, issue), github.add_run()
+    action(event, run=run)
+    run.attempt = 2
+    assert action(event, run=run).outcome == "no_change"
+    assert f"#{github.pulls[0].number}" in issue.comments[-1].body
+
+
 def test_without_drafts_the_title_says_so(action, verdicts, github, issue):
     github.allow_drafts = False
     verdicts.will(FIXED, "tests_failed")

@@ -61,6 +61,19 @@ def test_the_model_gets_the_diff_the_open_threads_and_the_failures(action, verdi
     assert git(job.source.repo, "rev-list", "--all") == github.branches["main"]
 
 
+def test_a_review_counts_from_when_it_was_sent_and_not_drafted(action, verdicts, github, pull):
+    github.add_review(pull, "Sent in time.")
+    late = [
+        github.add_review(pull, "Planted.", "stranger", "COMMENTED"),
+        *github.add_thread(pull, "calc.py", 1, "Planted.", "stranger").comments,
+    ]
+    event = events.command(github, pull)
+    for draft in late:
+        draft.published_at = github.now()
+    action(event)
+    assert [each.text for each in verdicts.jobs[0].documents if "review" in each.source] == ["Sent in time."]
+
+
 def test_a_passing_patch_joins_the_branch_and_the_report_names_the_threads(action, verdicts, github, pull):
     head = pull.head_sha
     for number in range(55):
@@ -104,6 +117,13 @@ def test_a_flagged_file_makes_the_pull_request_a_draft_before_it_is_pushed(actio
     assert drafts == [True]
 
 
+def test_it_is_ready_again_if_its_branch_does_not_take_the_commit(action, verdicts, github, pull):
+    github.protected.add("feat/*")
+    verdicts.will(FIXED | {"requirements.txt": "left-pad\n"})
+    action.ask(pull)
+    assert [each.draft for each in github.pulls] == [False, True]
+
+
 def test_a_persons_draft_stays_one(action, pull):
     pull.draft = True
     assert action.ask(pull).outputs["commit"]
@@ -125,6 +145,14 @@ def test_a_forks_patch_is_never_pushed_and_comes_with_the_command_to_apply_it(
     assert done.patch in pull.comments[-1].body
     # GitHub's description lets a deleted fork be null in events, but omits that for this reply.
     github.violations[:] = [each for each in github.violations if "$.head.repo: None" not in each]
+
+
+def test_a_question_on_a_forks_pull_request_says_how_to_answer(action, verdicts, github):
+    pull = github.add_pull("main", FEATURE, fork="stranger", author="stranger")
+    verdicts.will(FIXED, "needs_input")
+    action.ask(pull)
+    assert "To answer, comment `/agent continue`" in pull.comments[-1].body
+    assert "Apply the patch to its branch" not in pull.comments[-1].body
 
 
 def test_a_protected_head_gets_a_pull_request_of_its_own(action, github, pull):

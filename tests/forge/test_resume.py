@@ -40,6 +40,14 @@ def test_continue_takes_up_the_patch_the_notes_and_the_maintainers_words(action,
     assert "a + b" in github.git("show", f"{BRANCH}:calc.py")
 
 
+def test_an_unfinished_plan_continues_as_a_plan_and_a_finished_one_as_a_fix(action, verdicts, issue):
+    for outcome in ("needs_input", "limit", "no_change"):
+        verdicts.will({}, outcome, meanwhile=lambda harness: setattr(harness.progress, "turns", 1))
+    for body in ("/agent plan", "/agent continue floats too", "/agent continue", "/agent continue"):
+        action.ask(issue, body)
+    assert [job.mode for job in verdicts.jobs] == ["plan", "plan", "plan", "fix"]
+
+
 def test_a_patch_that_is_on_the_branch_is_not_applied_again(action, verdicts, github, issue):
     verdicts.will(FIXED, "tests_failed")
     action.ask(issue)

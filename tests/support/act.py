@@ -95,6 +95,7 @@ def run_workflow(workflow, event, github, folder, *, secrets=None, env=None, ins
         "RUN_ATTEMPT",
         "WORKFLOW_REF",
         "REF",
+        "SHA",
     )
     variables = {f"GITHUB_{name}": runner[f"GITHUB_{name}"] for name in passed}
     variables |= {"STORAGE_URL": github.storage_url, **(env or {})}

@@ -71,7 +71,9 @@ class Action:
         return Finished(exit_code, bundle, read_outputs(environ["GITHUB_OUTPUT"]), summary, run)
 
     def __call__(self, event, *, upload=True, **how):
-        environ = self.start(event, **how)
+        return self.carry_out(self.start(event, **how), upload)
+
+    def carry_out(self, environ, upload=True):
         exit_code = entrypoint.main(["gate"], environ)
         if read_outputs(environ["GITHUB_OUTPUT"]).get("run") == "true":
             exit_code = entrypoint.main(["run"], environ)

@@ -85,6 +85,7 @@ class Graph:
             "authorAssociation": shapes.association(self.github, record.author),
             "body": record.body or "",
             "createdAt": record.created_at,
+            "publishedAt": record.published_at or record.created_at,
             "updatedAt": record.updated_at,
             "lastEditedAt": record.edited_at,
         }
@@ -94,7 +95,7 @@ class Graph:
 
     def review(self, record):
         shape = self.post("PullRequestReview", record, shapes.review(self.github, record)["html_url"])
-        return shape | {"state": record.state, "submittedAt": record.created_at}
+        return shape | {"state": record.state}
 
     def thread(self, record):
         place = {"path": record.path, "line": None if record.outdated else record.line}

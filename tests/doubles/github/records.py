@@ -20,6 +20,7 @@ class Post:
     body: str | None
     created_at: str
     updated_at: str
+    published_at: str | None = None  # of a review that was a draft at first
     edited_at: str | None = None
     editor: str | None = None
     history: list = field(default_factory=list)  # earlier bodies, oldest first
