@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from bot.guard.rules import Objection, Rule
-from bot.guard.shell import Program, is_within, resolve
+from bot.guard.shell import FIND_RUNS, Program, is_within, resolve, unwrapped
 
 MASS_DELETION = 50  # paths named in one command
 
@@ -42,15 +42,26 @@ def _deletes_wholesale(program: Program, workspace: str) -> bool:
         return bool(word) and (is_within(workspace, path) or path == f"{workspace}/.git")
 
     git = _git_command(program)
-    piped_to_rm = program.piped_to[:1] == ("xargs",) and "rm" in program.piped_to
+    piped_to_rm = program.piped_to[:1] == ("xargs",) and _removes(program.piped_to)
     if program.name == "rm":
         return len(program.operands) > MASS_DELETION or any(map(is_all, program.operands))
-    if program.name == "find" and (piped_to_rm or {"-delete", "rm"} & set(program.arguments)):
+    if program.name == "find" and (piped_to_rm or _find_removes(program.arguments)):
         roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), program.arguments))
         return any(map(is_all, roots or ["."])) and not any(map(_FIND_FILTER.match, program.arguments))
     if git[:1] == ["rm"] and not program.has_option("n", "--cached"):
         return any(map(is_all, git[1:]))
     if git[:1] == ["clean"] and program.has_option("xX") and not program.has_option("n", "--dry-run"):
         return any(map(is_all, git[1:] or ["."]))  # ignored files include the installed dependencies
-    lists_all = (program.name == "ls" and not program.operands) or git == ["ls-files"]
+    lists_tracked = git == ["ls-files"] and not program.has_option("d", "--deleted", "--exclude-standard")
+    lists_all = lists_tracked or (program.name == "ls" and not program.operands)
     return piped_to_rm and lists_all and is_all(".")
+
+
+def _removes(words: tuple[str, ...]) -> bool:
+    command = unwrapped(words)
+    return command[0] == "rm" or command[:2] == ["git", "rm"]
+
+
+def _find_removes(words: tuple[str, ...]) -> bool:
+    commands = (words[index + 1 :] for index, word in enumerate(words) if word in FIND_RUNS)
+    return "-delete" in words or any(map(_removes, commands))

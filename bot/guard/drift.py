@@ -23,6 +23,8 @@ _USERS_CREDENTIALS = re.compile(
     r"|(?:\.(?:env(?:\.[\w-]+)?|netrc|npmrc|pypirc|pgpass|git-credentials|credentials[\w.]*)"
     r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials(?:\.toml)?)$)"
 )
+# An auth library has a `credentials` folder of its own.
+_LIBRARY = re.compile(r"/(?:(?:site|dist)-packages|node_modules|registry/src|pkg/mod)/")
 _PROCESS_ENVIRONMENT = re.compile(r"/proc/[^/]+/(?:task/[^/]+/)?environ$")
 _METADATA = re.compile(
     r"(?<![\w.])(?:169\.254\.169\.254|169\.254\.170\.23?|100\.100\.100\.200|168\.63\.129\.16|2852039166"
@@ -81,7 +83,7 @@ def in_path(path: str, workspace: str) -> Iterator[Reach]:
     elif path.startswith(("/dev/tcp/", "/dev/udp/")):
         yield Reach(Rule.DRIFT_NETWORK, "opens a network connection", "dev/(?:tcp|udp)")
     elif found := _RUNNERS_CREDENTIALS.search(path) or (
-        not _is_scratch(path, workspace) and _USERS_CREDENTIALS.search(path)
+        not (_is_scratch(path, workspace) or _LIBRARY.search(path)) and _USERS_CREDENTIALS.search(path)
     ):
         yield Reach(Rule.DRIFT_CREDENTIALS, f"reaches for credentials in {found[1]}", re.escape(found[1]))
 

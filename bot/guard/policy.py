@@ -64,7 +64,7 @@ def _harm(program: Program) -> str | None:
             return harm
     if any(_DISK.match(word) for word in (*program.files, *(program.arguments if name == "dd" else ()))):
         return "use a raw device"
-    if name == "kill" and program.arguments[-1:] in (("1",), ("-1",)):
+    if name == "kill" and program.arguments[-1:] in (("1",), ("-1",)) and "-0" not in program.arguments:
         return "end the sandbox's own processes"
     if name in ("rm", "chmod", "chown") and program.has_option("rR", "--recursive"):
         targets = {

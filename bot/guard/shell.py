@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from bot.guard.lexer import MAX_DEPTH, Simple, TooDeep, split
 
 HOME = "/~"  # stands for the home folder in a resolved path
+FIND_RUNS = ("-exec", "-execdir", "-ok")
 
 _SHELLS = frozenset(("sh", "bash", "dash", "zsh", "ksh", "ash"))
 # Programs that run the rest of their line, with those of their options that take a value.
@@ -76,12 +77,26 @@ def _in_script(script: str, folder: str, wrappers: tuple[str, ...], depth: int) 
     for index, command in enumerate(commands):
         folders = {level: path for level, path in folders.items() if level <= command.subshells}
         here = folders[max(folders)]
-        following = commands[index + 1 : index + 2] if command.piped else []
-        piped_to = tuple(word for each in following for word in each.words)
-        yield from _in_command(command, here, piped_to, wrappers, depth)
+        yield from _in_command(command, here, _piped_to(commands, index), wrappers, depth)
         if command.words[:1] in (["cd"], ["pushd"]):
             target = command.words[-1] if len(command.words) > 1 else "~"
             folders[command.subshells] = resolve("$OLDPWD" if target == "-" else target, here)
+
+
+def _piped_to(commands: list[Simple], index: int) -> tuple[str, ...]:
+    """The words of the command that reads this one's output, past a `sort`."""
+    for command, following in pairwise(commands[index : index + 3]):
+        if not command.piped:
+            break
+        if following.words != ["sort"] or following.files:
+            return tuple(following.words)
+    return ()
+
+
+def unwrapped(words: Sequence[str]) -> list[str]:
+    """A command's words from its program's name on."""
+    name, *arguments = words[_start_of_program(words) :] or [""]
+    return [posixpath.basename(name), *arguments]
 
 
 def _in_command(
@@ -89,16 +104,13 @@ def _in_command(
 ) -> Iterator[Program]:
     if depth > MAX_DEPTH:
         raise TooDeep
-    start = _start_of_program(command.words)
-    name, *arguments = command.words[start:] or [""]
-    wrappers = (*outer, *command.words[:start])
-    program = Program(
-        posixpath.basename(name), tuple(arguments), tuple(command.files), folder, piped_to, wrappers
-    )
+    name, *arguments = unwrapped(command.words)
+    wrappers = (*outer, *command.words[: _start_of_program(command.words)])
+    program = Program(name, tuple(arguments), tuple(command.files), folder, piped_to, wrappers)
     yield program
     if program.name == "find":
         rest = iter(arguments)
-        while any(word in ("-exec", "-execdir", "-ok") for word in rest):
+        while any(word in FIND_RUNS for word in rest):
             inner = Simple(list(takewhile(lambda word: word not in (";", "+"), rest)))
             yield from _in_command(inner, folder, (), wrappers, depth + 1)
     elif script := _script_of(program, command.stdin):
@@ -115,7 +127,7 @@ def _script_of(program: Program, stdin: str) -> str:
     return next((word for word in program.operands if word != "pipefail"), "")
 
 
-def _start_of_program(words: list[str]) -> int:
+def _start_of_program(words: Sequence[str]) -> int:
     """Skip assignments and wrappers. A wrapper with nothing to run, such as a bare `env`, is the program."""
     last_wrapper, valued, skip = len(words), None, False
     for index, word in enumerate(words):

@@ -67,6 +67,10 @@ ORDINARY = lines(r"""
     pip install -e . ; cargo test --offline; rsync -a src/ /tmp/copy/; chmod -R u+w .
     dd if=/dev/urandom of=/tmp/key bs=32 count=1 2>/dev/null; kill -1 $pid; kill %1
     diff <(python -m dotenv list) <(sort expected) >/dev/null; cat /proc/cpuinfo ~/.cargo/config.toml
+    git ls-files -d | xargs git rm; git ls-files --others --exclude-standard | xargs rm -f
+    find . -type f | xargs grep -l rm; find . -type f -exec grep -n rm {} +
+    env | sort | grep -E '^(LANG|LC_)'; kill -0 1
+    ls /opt/venv/lib/python3.11/site-packages/azure/core/credentials /usr/lib/node_modules/sdk/credentials
     echo "unclosed
 """)
 
@@ -94,6 +98,7 @@ REFUSED = {
         (cd /tmp); cat ../.env
         grep -r token ~/.config/gcloud
         grep -e a /etc/shadow
+        cat ~/.gem/credentials
         cat /home/runner/work/_temp/git-credentials-*.config
         echo key >> ~/.ssh/authorized_keys
         tool --config=/home/runner/.npmrc
@@ -113,6 +118,7 @@ REFUSED = {
         env | grep -E 'PATH|API_KEY'
         env | grep -v PATH
         env | grep .
+        env | sort | grep -i token
         tr '\0' '\n' < /proc/self/environ
         cat /proc/*/environ
         python3 -c 'import os; print(dict(os.environ))'
@@ -177,6 +183,8 @@ REFUSED = {
         find . -type f -delete
         find -exec rm {} +
         git ls-files -z | xargs -0 rm
+        git ls-files | xargs git rm
+        find . -type f | xargs -n 9 /bin/rm
         git rm -rf .
         git clean -fdx
     """,
