@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from rich.console import Console
 
@@ -17,12 +18,18 @@ _STAGES = {
 }
 
 
+class _Stderr(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit, and the run's work would be lost."""
+        self.quiet = True
+
+
 class LiveProgress:
     """A listener on the audit log."""
 
     def __init__(self, clean: Callable[[str], str]) -> None:
         self._clean = clean
-        self._console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+        self._console = _Stderr(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._cost = 0.0
         self._plan: list[events.PlanItem] = []
 
@@ -30,7 +37,8 @@ class LiveProgress:
         if isinstance(event, events.ModelReplied | events.ModelRetried):
             self._cost += event.cost_usd
         for text, style in (*self._work(event), *_stages(event)):
-            self._console.out(f"${self._cost:.2f}  {self._clean(text)}", style=style)
+            with suppress(OSError):  # the terminal was closed, and the run has yet to save its patch
+                self._console.out(f"${self._cost:.2f}  {self._clean(text)}", style=style)
 
     def _work(self, event: events.Event) -> Iterator[tuple[str, str]]:
         match event:
@@ -65,6 +73,8 @@ def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
 
 
 def print_report(markdown: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    markdown = markdown.encode(encoding, "backslashreplace").decode(encoding)
     if not sys.stdout.isatty():
         print(markdown)
         return

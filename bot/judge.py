@@ -6,7 +6,8 @@ from dataclasses import asdict, replace
 
 from bot.audit import events
 from bot.ending import cut_short
-from bot.guard.patch import SECRET_RULE, judge_patch, too_large
+from bot.guard.patch import judge_patch, too_large
+from bot.guard.rules import Finding, Rule
 from bot.harness import Harness
 from bot.job import Job
 from bot.outcome import Outcome
@@ -15,7 +16,9 @@ from bot.proof.verdict import Proof
 from bot.result import Result
 from bot.workcopy import WorkingCopy
 from sandbox.errors import Problem
-from sandbox.patch import PatchTooLarge
+from sandbox.patch import Patch, PatchTooLarge
+
+_PARTLY_KEPT = "The patch is too large to keep whole, so the new files that commands made are left out."
 
 
 class Judge:
@@ -28,7 +31,8 @@ class Judge:
 
     def judge(self) -> Result:
         wait = self._harness.switch.wait
-        result = self._gate(wait(self._prover.by_products) if self._copy.unexplained_files() else ())
+        result, taken = self._gate(wait(self._prover.by_products) if self._copy.unexplained_files() else ())
+        self._harness.log.append(taken)
         patch = result.patch
         if result.outcome is not Outcome.UNTESTED or patch is None:
             return result
@@ -45,38 +49,44 @@ class Judge:
         self._copy.workshop.halt()
         ending = cut_short(error, self._harness)
         try:
-            kept = self._gate(by_products)
+            kept, taken = self._gate(by_products)
         except Problem:
             return ending
+        with suppress(Problem):  # the log may be what failed, and the work is still worth keeping
+            self._harness.log.append(taken)
         return replace(ending, patch=kept.patch, findings=kept.findings)
 
-    def _gate(self, by_products: Collection[str]) -> Result:
-        """`blocked`, `no_change`, or a patch that is `untested` so far."""
-        harness = self._harness
+    def _gate(self, by_products: Collection[str]) -> tuple[Result, events.PatchTaken]:
+        """`blocked`, `no_change`, or a patch that is `untested` so far; and the record of that."""
+        harness, copy = self._harness, self._copy
+        findings: tuple[Finding, ...] = ()
+        held = "The patch gate held the patch back."
         try:
-            patch, left_out = self._copy.take_patch(by_products)
+            patch, left_out = copy.take_patch(by_products)
         except PatchTooLarge as error:
-            return Result(Outcome.BLOCKED, "The patch is too large to keep.", findings=(too_large(error),))
-        findings = judge_patch(patch, harness.settings, harness.secrets, approved=self._approved)
-        if leaking := {finding.path for finding in findings if finding.rule == SECRET_RULE}:
-            patch = self._copy.workshop.subset(patch, set(patch.paths) - leaking)
-        harness.log.append(
-            events.PatchTaken(
-                base_commit=patch.base,
-                tree=patch.tree,
-                files=[
-                    events.ChangedFile(path=each.path, status=each.status, mode=each.mode, blob=each.blob)
-                    for each in patch.changes
-                ],
-                left_out=left_out,
-                findings=[events.GateFinding(**asdict(finding)) for finding in findings],
-            )
-        )
+            patch, left_out, findings = copy.take_edits(), [], (too_large(error),)
+            held = _PARTLY_KEPT if patch else "The patch is too large to keep."
+        findings += judge_patch(patch, harness.settings, harness.secrets, approved=self._approved)
+        if leaking := {finding.path for finding in findings if finding.rule == Rule.PATCH_SECRET}:
+            patch = copy.workshop.subset(patch, set(patch.paths) - leaking)
         if any(finding.blocks for finding in findings):
-            return Result(
-                Outcome.BLOCKED, "The patch gate held the patch back.", patch=patch, findings=findings
-            )
-        if not patch:
-            why = "The run was read-only." if self._copy.read_only else "No file was changed."
-            return Result(Outcome.NO_CHANGE, why, patch=patch)
-        return Result(Outcome.UNTESTED, "The patch has not been tested.", patch=patch, findings=findings)
+            outcome, reason = Outcome.BLOCKED, held
+        elif patch:
+            outcome, reason = Outcome.UNTESTED, "The patch has not been tested."
+        else:
+            outcome = Outcome.NO_CHANGE
+            reason = "The run was read-only." if copy.read_only else "No file was changed."
+        return Result(outcome, reason, patch=patch, findings=findings), _record_of(patch, left_out, findings)
+
+
+def _record_of(patch: Patch, left_out: list[str], findings: tuple[Finding, ...]) -> events.PatchTaken:
+    return events.PatchTaken(
+        base_commit=patch.base,
+        tree=patch.tree,
+        files=[
+            events.ChangedFile(path=each.path, status=each.status, mode=each.mode, blob=each.blob)
+            for each in patch.changes
+        ],
+        left_out=left_out,
+        findings=[events.GateFinding(**asdict(finding)) for finding in findings],
+    )

@@ -10,6 +10,7 @@ from bot.agent.model import Model, check_credentials
 from bot.audit import events
 from bot.audit.bundle import check_unmounted
 from bot.guard.calls import check_mode
+from bot.guard.patch import secrets_in
 from bot.harness import Harness, Record
 from bot.job import Job
 from bot.switch import background
@@ -86,7 +87,7 @@ def working_copy(
         ) from None
     if start:
         # Redaction cannot see into base64 that was compressed first, as git's binary hunks are.
-        leaks = any(harness.secrets.found_in(change.content) for change in start.changes)
+        leaks = any(secrets_in(change, harness.secrets) for change in start.changes)
         carried = "" if leaks else b64encode(start.diff).decode()
         harness.log.append(events.PatchCarried(tree=start.tree, diff_base64=carried, approved=job.approved))
     return WorkingCopy(workshop, harness, start, files, _read_only(job, harness))

@@ -1,6 +1,6 @@
 """The copy that the model works on: its sandbox for each attempt, and the patch that it holds."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from bot.agent.tools.tool import Desk
@@ -11,7 +11,7 @@ from bot.proof.litter import is_cache
 from sandbox.box import Sandbox
 from sandbox.checkout import Checkout
 from sandbox.errors import SandboxDied, Unavailable
-from sandbox.patch import Patch
+from sandbox.patch import Patch, PatchTooLarge
 from sandbox.workshop import Workshop
 
 _DIFF_SO_FAR = """
@@ -87,9 +87,17 @@ class WorkingCopy:
                 return True
             return False
 
-        return self.desk.checkout.take_patch(
-            leave_out=leave_out, max_files=MAX_FILES, max_bytes=MAX_BYTES
-        ), left_out
+        return self._take(leave_out), left_out
+
+    def take_edits(self) -> Patch:
+        """What can be kept of a patch that is too large: all but the new files of commands, or nothing."""
+        try:
+            return self._take(lambda path: path not in self.desk.written)
+        except PatchTooLarge:
+            return self.workshop.subset(self.start, ())
+
+    def _take(self, leave_out: Callable[[str], bool]) -> Patch:
+        return self.desk.checkout.take_patch(leave_out=leave_out, max_files=MAX_FILES, max_bytes=MAX_BYTES)
 
     def _new_desk(self) -> Desk:
         harness = self._harness

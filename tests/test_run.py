@@ -1,5 +1,6 @@
 """The whole pipeline through `glovebox fix`: real git, real Docker, the real SDK, a scripted model."""
 
+import errno
 import os
 
 import pytest
@@ -7,10 +8,14 @@ import pytest
 from bot.audit.log import AuditLog
 from bot.cli import main
 from bot.guard.rules import Rule
-from sandbox.errors import Unavailable
+from bot.harness import open_harness
+from bot.job import Earlier, Job, Trigger
+from bot.run import run as run_job
+from bot.settings import Settings
+from sandbox.source import Source
 from tests.doubles.model import call, say, together
 from tests.support.repos import CALC, FIX, REGRESSION_TEST, git, make_repo, write
-from tests.support.runs import PYTEST
+from tests.support.runs import PYTEST, Run, base_environ
 
 
 def snapshot(folder):
@@ -143,18 +148,40 @@ def test_a_long_issue_is_shortened_and_stays_readable(fix, model, tmp_path):
 
 
 def test_a_call_that_cannot_be_recorded_is_not_run(fix, model, monkeypatch):
-    append = AuditLog.append
+    write_line = AuditLog._write
 
-    def full_disk(log, event):
-        if getattr(event, "tool", None) == "edit_file":
-            raise Unavailable("The audit log cannot be written.", "Free some space.")
-        append(log, event)
+    def full_disk(log, line):
+        if b'"tool":"edit_file"' in line:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write_line(log, line)
 
-    monkeypatch.setattr(AuditLog, "append", full_disk)
+    monkeypatch.setattr(AuditLog, "_write", full_disk)
     run = fix(call("write_file", **REGRESSION_TEST), call("edit_file", **FIX))
-    assert (run.exit_code, run.outcome) == (3, "error")
+    assert (run.exit_code, run.report.splitlines()[0]) == (3, "## Error")
     assert "test_sum.py" in run.patch
     assert "a + b" not in run.patch
+
+
+def test_a_patch_that_is_too_large_is_refused_on_record_and_its_edits_are_kept(fix):
+    flood = call("run_bash", command="head -c 21M /dev/zero > dump.bin")
+    run = fix(together(call("edit_file", **FIX), flood), say("Done."), max_turns=2)
+    assert (run.exit_code, run.outcome) == (1, "blocked")
+    assert [each["rule"] for each in run.events("patch_taken")[-1]["findings"]] == [Rule.PATCH_TOO_LARGE]
+    assert "+    return a + b" in run.patch
+    assert "dump.bin" not in run.patch
+
+
+def test_a_carried_patch_that_deletes_a_secret_stays_out_of_the_log_and_the_bundle(tmp_path):
+    secret = "planted-credential-value"
+    repo = make_repo(tmp_path / "leaky", {**CALC, "key.bin": b"\0" + secret.encode() * 9})
+    write(repo, {"key.bin": None})
+    earlier = Earlier(git(repo, "diff", "--binary").encode() + b"\n\n")
+    job, out = Job(Source(repo), "", mode="test", earlier=earlier), tmp_path / "out"
+    trigger, given = Trigger("cli", "me"), {"TOKEN": secret}
+    with open_harness(Settings(), trigger, "", out, base_environ(), credentials=given) as harness:
+        result = run_job(job, harness)
+    assert (result.outcome, result.patch.diff) == ("blocked", b"")
+    assert Run(1, out).events("patch_carried")[0]["diff_base64"] == ""
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from bot.agent.tools.tool import Desk, Output, Tool, failure
 from bot.agent.tools.toolbox import InvalidCall, Toolbox
 from bot.audit import events
 from bot.guard.calls import CallGate, refuse_schema
-from bot.guard.rules import Decision
+from bot.guard.rules import Decision, Rule
 from bot.guard.secrets import Secrets
 from bot.guard.untrusted import external_document, tool_result
 from bot.harness import Harness
@@ -65,6 +65,9 @@ class Dispatcher:
             decision = wait(lambda: self._judge(tool, desk))
         except InvalidCall as invalid:
             return self._refuse(call, refuse_schema(invalid.errors), invalid.errors)
+        except SandboxDied as death:  # a path is resolved in the sandbox, so the gate could not judge
+            self._record(call, Decision(False, Rule.SANDBOX_DIED, death.what), [])
+            raise
         if not decision.allowed:
             return self._refuse(call, decision, [])
         self._record(call, decision, [])

@@ -29,11 +29,11 @@ Your routine:
 was wrong, what you changed, and what you could not do or check.
 Skip a step that does not fit the task. If nothing needs changing, change nothing and say why.
 
-The files that you leave changed become the patch, so keep scratch files in /tmp. Do not commit or push. \
-Glovebox runs the tests itself on a fresh copy, with and without your fix, and reports what it finds: \
-files that git ignores are not in that copy, and removing, skipping or weakening a test is reported. \
-A patch that changes CI files, CODEOWNERS, git's own files, or hook, editor or agent configuration is \
-held back."""
+The files that you leave changed become the patch, so make scratch files in /tmp, with run_bash. \
+Do not commit or push. Glovebox runs the tests itself on a fresh copy, with and without your fix, and \
+reports what it finds: files that git ignores are not in that copy, and removing, skipping or weakening a \
+test is reported. A patch that changes CI files, CODEOWNERS, git's own files, or hook, editor or agent \
+configuration is held back."""
 
 _READ_ROUTINE = """\
 The repository is read-only in this run, and only /tmp is writable. Read the request and the code, and \

@@ -14,7 +14,6 @@ from sandbox.patch import Change, Patch, PatchTooLarge
 
 MAX_FILES = 1_000
 MAX_BYTES = 20_000_000
-SECRET_RULE = Rule.PATCH_SECRET
 
 _LINK, _SUBMODULE = "120000", "160000"
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -46,11 +45,15 @@ def too_large(error: PatchTooLarge) -> Finding:
     return Finding(Rule.PATCH_TOO_LARGE, None, reason, blocks=True)
 
 
+def secrets_in(change: Change, secrets: Secrets) -> tuple[str, ...]:
+    """Their names. The old content counts too, since a diff quotes it."""
+    return secrets.found_in(b"\0".join((os.fsencode(change.path), change.content, change.before)))
+
+
 def _refusals(
     change: Change, settings: Settings, secrets: Secrets, approved: bool
 ) -> Iterator[tuple[Rule, str]]:
-    # The old content counts too, since a diff quotes it.
-    if names := secrets.found_in(b"\0".join((os.fsencode(change.path), change.content, change.before))):
+    if names := secrets_in(change, secrets):
         yield Rule.PATCH_SECRET, f"It holds the value of {', '.join(names)}."
     if not approved and (why := protection(change.path, settings.protected_paths, settings.allow_paths)):
         yield Rule.PATCH_PROTECTED, f"It is protected: {why}."

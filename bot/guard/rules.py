@@ -52,6 +52,8 @@ class Rule(StrEnum):
     SECRET_SANDBOX = "secret.sandbox"
     SECRET_REDACTED = "secret.redacted"
 
+    SANDBOX_DIED = "sandbox.died"
+
     LIMIT_TURNS = "limit.turns"
     LIMIT_TOOL_CALLS = "limit.tool-calls"
     LIMIT_COST = "limit.cost"

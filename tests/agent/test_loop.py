@@ -90,12 +90,17 @@ def test_a_model_that_gives_out_loses_no_work(fix, ending, outcome, exit_code):
 
 
 def test_a_dead_sandbox_is_started_again_once(fix, model, repo):
-    def kill_the_sandbox(_request):
-        (container,) = sandboxes_of(repo)
-        container.kill()
-        return call("run_bash", command="true")
+    def on_a_dead_sandbox(step):
+        def kill(_request):
+            (container,) = sandboxes_of(repo)
+            container.kill()
+            return step
 
-    run = fix(EDIT, kill_the_sandbox, LOOK, kill_the_sandbox, LOOK)
+        return kill
+
+    run = fix(EDIT, on_a_dead_sandbox(LOOK), LOOK, on_a_dead_sandbox(call("run_bash", command="true")), LOOK)
+    rules = [each["rule"] for each in run.events("call_decided")]
+    assert rules == [Rule.PERMISSION_FREE, Rule.SANDBOX_DIED, Rule.PERMISSION_FREE, Rule.PERMISSION_FREE]
     assert (run.exit_code, run.outcome) == (3, "error")
     assert [is_error for _, is_error in model.results()] == [False, True, False]
     assert "a + b" in model.results()[2][0]
