@@ -1,5 +1,6 @@
 """Dependencies that a patch changes and nothing installed: its tests run against the old ones."""
 
+import configparser
 import json
 import re
 import tomllib
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from bot.guard.kinds import is_lock_file, is_manifest
 from sandbox.patch import Patch
 
+_TEST_DATA = re.compile(r"(?:^|/)(?:fixtures|__fixtures__|test[_-]?data|tests?/data)/")
 _ABOUT_DEPENDENCIES = re.compile(
     r"(?i).*dependenc.*|requires?(?:-dev)?|(?:dev-)?packages|overrides|resolutions|patch|replace|sources"
     r"|imports|catalogs?"
@@ -21,12 +23,15 @@ def uninstalled(patch: Patch, prepared: Patch | None) -> tuple[str, ...]:
     for change in patch.changes:
         installed.setdefault(change.path, change.before)
         wanted[change.path] = change.content
-    return tuple(
-        path
-        for path, content in wanted.items()
-        if (is_lock_file(path) and content != installed[path])
-        or (is_manifest(path) and _needs(path, content) != _needs(path, installed[path]))
-    )
+    return tuple(path for path, content in wanted.items() if _asks_for_more(path, installed[path], content))
+
+
+def _asks_for_more(path: str, installed: bytes, wanted: bytes) -> bool:
+    if _TEST_DATA.search(path):
+        return False
+    if is_lock_file(path):
+        return wanted != installed
+    return is_manifest(path) and _needs(path, wanted) != _needs(path, installed)
 
 
 def _needs(path: str, content: bytes) -> object:
@@ -36,10 +41,21 @@ def _needs(path: str, content: bytes) -> object:
             return dict(_tables(tomllib.loads(content.decode())))
         if path.endswith(".json"):
             return dict(_tables(json.loads(content or b"{}")))
-    except (ValueError, RecursionError):
+        if path.endswith("setup.cfg"):
+            return _requirements(content.decode())
+    except (ValueError, RecursionError, configparser.Error):
         pass
+    if path.endswith("setup.py") and b"require" not in content:  # often a module like any other
+        return []
     lines = (line.strip() for line in content.splitlines())
     return [line for line in lines if line and not line.startswith((b"#", b"//"))]
+
+
+def _requirements(text: str) -> dict[str, str]:
+    parser = configparser.RawConfigParser()
+    parser.read_string(text)
+    options = {f"{section}.{key}": value for section in parser for key, value in parser[section].items()}
+    return {name: value for name, value in options.items() if "require" in name}
 
 
 def _tables(value: object, prefix: str = "") -> Iterator[tuple[str, object]]:

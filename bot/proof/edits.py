@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.guard.globs import compile_globs
@@ -17,10 +17,16 @@ _TEST_FOLDER = re.compile(
 _TEST_NAME = re.compile(
     r"(?:^|/)(?:test[_-][^/]*|tests?|[^/]*[._-](?:tests?|spec|unittest)|[^/]+Tests?)\.\w+$"
 )
+_SCRIPT = re.compile(
+    r"(?:^|[;&|(])\s*(?:\w+=\S*\s+)*(?:(?:python[\d.]*|node|ruby|perl|(?:ba)?sh)\s+(?:-[^m\s]+\s+)*)?"
+    r"(?:\./)?(\w[\w./-]*)"
+)
+_RECIPES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _SKIP = re.compile(
-    r"\b(?:skip(?:if|If|Unless|Test)?|Skip(?:f|Now|Test)?|importorskip|xfail|expectedFailure|todo|xit|xtest"
-    r"|xdescribe)\b|#\[ignore|@(?:Disabled|Ignore)"
+    r"\b(?:skip(?:if|If|Unless|Test)?|Skip(?:f|Now|Test)?|importorskip|xfail|expectedFailure|xit|xtest"
+    r"|xdescribe)\b|\b(?:t|it|test|describe|suite)\.todo\b|\btodo: *(?:true|['\"])"
+    r"|#\[ignore|@(?:Disabled|Ignore)"
 )
 _IMPORT = re.compile(r"(?:import|from|use|using|#include)\s|.*\brequire\(|[\w$]+,$|[^\w]*$")
 _REACHES_OTHER_TESTS = re.compile(
@@ -60,7 +66,7 @@ def same_test(reported: str, declared: str) -> bool:
     )
 
 
-def find_edits(patch: Patch, patterns: Sequence[str] = ()) -> Edits:
+def find_edits(patch: Patch, patterns: Sequence[str] = (), commands: Sequence[str] = ()) -> Edits:
     old: dict[str, str] = {}
     new: dict[str, str] = {}
     changed = set()
@@ -78,21 +84,23 @@ def find_edits(patch: Patch, patterns: Sequence[str] = ()) -> Edits:
         new |= {f"{path}::{name}": text for name, text in now.tests.items()}
         if not before or is_test_config(path):
             continue
+        holds_tests = bool(was.tests or _TEST_NAME.search(path))  # as opposed to helpers or data
         if change.status == "deleted":
             if not was.tests and before not in moved:
-                (files_removed if _TEST_NAME.search(path) else files_edited).append(path)
-        elif _skips("\n".join(now.rest)) > _skips("\n".join(was.rest)):
+                (files_removed if holds_tests else files_edited).append(path)
+        elif holds_tests and _skips("\n".join(now.rest)) > _skips("\n".join(was.rest)):
             files_skipped.append(path)
         elif _rest_changed(was, now):
             files_edited.append(path)
     kept = [name for name in old if name in new and old[name].strip() != new[name].strip()]
+    scripts = {script for command in commands for script in _scripts(command)}
     return Edits(
         changed=frozenset(changed),
         added=tuple(name for name in new if name not in old),
         edited=(*kept, *files_edited, *files_skipped),
         removed=(*(name for name in old if name not in new), *files_removed),
         skipped=(*(name for name in kept if _skips(new[name]) > _skips(old[name])), *files_skipped),
-        setup=tuple(change.path for change in patch.changes if changes_test_config(change)),
+        setup=tuple(each.path for each in patch.changes if each.path in scripts or changes_test_config(each)),
     )
 
 
@@ -108,6 +116,12 @@ def inline_tests_diff(change: Change) -> bytes:
     return b"".join(
         line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
     )
+
+
+def _scripts(command: str) -> Iterator[str]:
+    """The files that a test command may run as programs."""
+    for script in _SCRIPT.findall(command):
+        yield from _RECIPES.get(script, (script,))
 
 
 def _skips(text: str) -> int:

@@ -87,7 +87,7 @@ class Prover:
         return frozenset(path for ran in runs.values() for path in ran.new_files)
 
     def prove(self, patch: Patch) -> Proof:
-        edits = find_edits(patch, self._settings.test_paths)
+        edits = find_edits(patch, self._settings.test_paths, self._commands)
         if not self._commands:
             return judge((), edits)
         base = self._baseline()

@@ -14,7 +14,10 @@ _GIST_LINES = 8
 _FRAME = re.compile(r"\n\s+at \S|(?: \{)?\s+code: 'ERR_TEST_FAILURE'")
 _THROWN = re.compile(r"^\W{0,2}\w*Error\b.*", re.MULTILINE)
 _SEPARATOR = re.compile(r"::|[/.]")
-_RUNS_TESTS = re.compile(r"(?!\s*cd\s).*\b(?:py\.?test|unittest|c?test|nextest|vitest|jest|mocha)\b")
+_RUNS_TESTS = re.compile(
+    r"(?!\s*(?:cd|cp|mv|ln|rm|mkdir|touch|echo|export|source|\.)\s)"
+    r".*\b(?:py\.?test|unittest|c?test|nextest|vitest|jest|mocha)\b"
+)
 _NO_NETWORK = re.compile(
     r"Network is unreachable|Temporary failure in name resolution|Name or service not known"
     r"|Could not resolve host|failed to lookup address|no such host|UnknownHostException"

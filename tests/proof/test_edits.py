@@ -68,6 +68,26 @@ def test_changes_to_the_set_up_are_named():
     assert find_edits(patch(files)).setup == ("conftest.py", "pyproject.toml")
 
 
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("cd . && python3 -u check.py", ("check.py",)),
+        ("CI=1 ./ci/all.sh", ("ci/all.sh",)),
+        ("make -s check", ("Makefile",)),
+        ("python -m doctest check.py; grep -q x Makefile", ()),
+    ],
+)
+def test_a_change_to_the_script_that_the_command_runs_is_named(command, named):
+    changed = patch(dict.fromkeys(["check.py", "ci/all.sh", "Makefile"], ("a", "b")))
+    assert find_edits(changed, commands=[command]).setup == named
+
+
+def test_words_that_only_look_like_a_skip_are_none():
+    assert edits_of("tests/words.txt", "hop\n", "hop\nskip\n").skipped == ()
+    assert edits_of("a.test.js", NODE, NODE.replace("(1)", "(todo)")).skipped == ()
+    assert edits_of("a.test.js", NODE, NODE.replace("'a', ", "'a', { todo: true }, ")).skipped
+
+
 def test_tests_are_known_by_the_usual_names_or_by_the_setting():
     tests = [
         "tests/data/a.json",
@@ -105,6 +125,13 @@ def test_rust_tests_are_parted_from_the_fix_in_their_file(tmp_path, before):
         ("package.json", '{"devDependencies": {"a": "1"}}', '{"devDependencies": {"a": "2"}}', True),
         ("package.json", '{"main": "a.js"}', '{"main": "b.js"}', False),
         ("Cargo.toml", "[dependencies]\na = '1'", "[dependencies", True),
+        ("setup.py", "setup(install_requires=['a'])", "setup(install_requires=['b'])", True),
+        ("app/commands/setup.py", "def run(): 1", "def run(): 2", False),
+        ("setup.cfg", "[options]\ninstall_requires = a", "[options]\ninstall_requires = b", True),
+        ("setup.cfg", "[options.extras_require]\nx = a", "[options.extras_require]\nx = b", True),
+        ("setup.cfg", "[metadata]\nversion = 1", "[metadata]\nversion = 2", False),
+        ("tests/requirements.txt", "a==1", "a==2", True),
+        ("tests/fixtures/app/package-lock.json", None, "{}", False),
     ],
 )
 def test_only_a_change_of_dependencies_needs_installing(path, before, after, counts):

@@ -198,7 +198,12 @@ def test_a_linter_beside_the_tests_is_judged_alone(before, after, outcome):
 
 
 @pytest.mark.parametrize(
-    ("command", "outcome"), [("cd tests && pytest", PROVEN), ("pytest && ruff check", INCONCLUSIVE)]
+    ("command", "outcome"),
+    [
+        ("cd tests && pytest", PROVEN),
+        ("cp .env.test .env && mkdir -p test-results && export MODE=test && pytest", PROVEN),
+        ("pytest && ruff check", INCONCLUSIVE),
+    ],
 )
 def test_an_old_failure_may_not_keep_the_rest_of_a_command_from_running(command, outcome):
     assert verdict("-b", "-b -n", "-b +n", command=command).outcome == outcome
