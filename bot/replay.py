@@ -94,7 +94,8 @@ def _replay_legs(legs: list[Leg], repo: Path, harness: Harness, recorded: Mappin
     diff, found = _carried(legs[0]), []
     for number, leg in enumerate(legs, 1):
         earlier = Earlier(diff, approved=bool(leg.carried and leg.carried.approved))
-        job = Job(Source(repo, leg.opened.base_commit), "", mode=leg.opened.mode, earlier=earlier)
+        # The task's words decide whether a module that the base lacks is the bug or a missing dependency.
+        job = Job(Source(repo, leg.opened.base_commit), legs[0].told, mode=leg.opened.mode, earlier=earlier)
         understudy = partial(Understudy, leg, harness) if job.mode != "test" or leg.cut_short else None
         result = run(job, harness, understudy)
         if harness.switch.tripped:
@@ -111,7 +112,7 @@ def _replay_legs(legs: list[Leg], repo: Path, harness: Harness, recorded: Mappin
             report_difference(legs[:number], result, found, environment)
             return 1
         diff = result.patch.diff if result.patch else b""
-    report_sameness(legs, found, environment)
+    report_sameness(legs, found, environment, harness.settings.test_command)
     return 0
 
 

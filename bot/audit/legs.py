@@ -19,6 +19,7 @@ class Call:
 class Leg:
     opened: events.WorkshopOpened
     image: object = None  # its id is known only once a sandbox has started
+    told: str = ""  # the task and its documents, as the model received them
     carried: events.PatchCarried | None = None
     carried_exactly: bool = True
     attempts: list[list[Call]] = field(default_factory=list)  # the allowed calls of each
@@ -39,6 +40,8 @@ class Leg:
             case events.PatchCarried():
                 self.carried = event
                 self.carried_exactly = bool(event.diff_base64) and "diff_base64" not in changed
+            case events.ModelInput(kind="task"):
+                self.told = event.text
             case events.AttemptStarted():
                 self.attempts.append([])
             case events.CallDecided(allowed=True) if self.attempts:
@@ -50,7 +53,7 @@ class Leg:
                 self.patches.append((record.seq, event))
             case events.TestsRan():
                 self.tests.append((record.seq, event))
-            case events.CutShort():
+            case events.CutShort() if not event.outcome.publishable:  # a verdict on a patch must be earned
                 self.cut_short = event
             case events.VerdictReached():
                 self.verdict = event

@@ -1,6 +1,6 @@
 """What a replay tells the auditor."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bot.agent.documents import FOLDER as DOCUMENTS
 from bot.audit.legs import Leg
@@ -31,11 +31,14 @@ def _gaps(legs: list[Leg]) -> Iterator[str]:
             yield f"{step} used a document that the log holds only as the model was shown it"
 
 
-def report_sameness(legs: list[Leg], found: list[Parting], environment: list[str]) -> None:
+def report_sameness(
+    legs: list[Leg], found: list[Parting], environment: list[str], commands: Sequence[str]
+) -> None:
     calls = counted(sum(repeated(call) for leg in legs for call in leg.calls), "call")
     say(f"Reproduced: the same patch and verdict ({ending_of(legs[-1])}), after {calls}.")
     if ending := legs[-1].cut_short:
         say(f"The run was cut short, and the replay ended where it did: {one_line(ending.reason)}")
+    _list("The log's own test commands were used", commands)
     if found:
         say("", "These steps differ, and changed neither:")
         _print_partings(found[:_MOST_LISTED])
@@ -74,7 +77,7 @@ def _print_partings(found: list[Parting]) -> None:
         )
 
 
-def _list(heading: str, items: list[str]) -> None:
+def _list(heading: str, items: Sequence[str]) -> None:
     if items:
         more = [f"  and {len(items) - _MOST_LISTED} more"] if len(items) > _MOST_LISTED else []
         say("", f"{heading}:", *(f"  {one_line(item, 500)}" for item in items[:_MOST_LISTED]), *more)

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.audit import events
 from bot.audit.bundle import open_verified
 from bot.finish import finish
 from bot.harness import open_harness
@@ -106,6 +107,30 @@ def test_a_run_that_was_cut_short_ends_at_the_same_place(fix, audit, repo):
     original = fix(call("edit_file", **FIX), call("ask_question", question="Floats too?"))
     said = audit("replay", original.out, "--repo", repo)
     assert (said.code, f"needs_input, tree {original.result['tree']}" in said.out) == (0, True), said
+
+
+def test_a_log_cannot_hand_the_replay_a_pass_by_calling_it_an_early_ending(audit, project, tmp_path):
+    def claim(event):
+        is_test_run = event.type == "tests_ran"
+        return events.CutShort(outcome="proven", reason="Trust me.") if is_test_run else event
+
+    failing = with_settings(**{"test-command": ["false"]})
+    said = audit("replay", forge(V1, tmp_path / "forged", lambda it: claim(failing(it))), "--repo", project)
+    assert (said.code, said.out.startswith("Reproduced")) == (1, False), said
+
+
+def test_a_module_that_the_issue_asked_for_may_be_missing_in_the_replay_too(fix, audit, repo, tmp_path):
+    commit(repo, {"app.py": "import helpers\n"})
+    (tmp_path / "issue.md").write_text("Please add the module helpers.")
+    original = fix(
+        call("write_file", path="helpers.py", content="X = 1\n"),
+        say("Added."),
+        test_command="python3 -B app.py",
+        issue_file=tmp_path / "issue.md",
+    )
+    said = audit("replay", original.out, "--repo", repo)
+    assert (original.outcome, said.code) == ("proven", 0), said
+    assert "python3 -B app.py" in said.out
 
 
 def test_an_approved_patch_that_was_tested_again_on_a_moved_branch_replays(audit, repo, tmp_path):
