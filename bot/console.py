@@ -8,14 +8,9 @@ from rich.console import Console
 
 from bot.audit import events
 from bot.progress import subject_of
+from bot.words import STAGES, count
 
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "done": "[x]"}
-_STAGES = {
-    "before": "before any change",
-    "without_fix": "without the fix",
-    "with_fix": "with the patch",
-    "again": "once more",
-}
 
 
 class _Stderr(Console):
@@ -66,10 +61,10 @@ def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
         case events.AttemptStarted() if event.number > 1:
             yield f"Attempt {event.number}", "dim"
         case events.PatchTaken() if event.files:
-            yield f"The patch changes {len(event.files)} file{'s' * (len(event.files) > 1)}", "dim"
+            yield f"The patch changes {count(len(event.files), 'file')}", "dim"
         case events.TestsRan():
             ending = "timed out" if event.timed_out else f"exit status {event.status}"
-            yield f"Tested {_STAGES[event.stage]}: {ending}", "dim"
+            yield f"Tested {STAGES[event.stage]}: {ending}", "dim"
 
 
 def print_report(markdown: str) -> None:

@@ -5,12 +5,8 @@ from dataclasses import dataclass, replace
 from pydantic import JsonValue
 
 from bot.audit import events
+from bot.words import STAGES
 
-_TEST_STAGES = {
-    "without_fix": "Ran the new tests without the fix",
-    "with_fix": "Ran the tests with the patch",
-    "again": "Ran the failing tests again",
-}
 _SUBJECT_LENGTH = 120
 
 
@@ -56,8 +52,8 @@ class Progress:
             case events.PatchTaken():
                 self.left_out = tuple(event.left_out)
                 self.activity = "Checking the patch"
-            case events.TestsRan() if event.stage in _TEST_STAGES:
-                self.activity = _TEST_STAGES[event.stage]
+            case events.TestsRan() if event.stage != "before":  # that one runs beside the model
+                self.activity = f"Tested {STAGES[event.stage]}"
             case events.VerdictReached():
                 self.activity = "Finishing"
             case events.Published():

@@ -9,8 +9,8 @@ from bot.outcome import Outcome
 from bot.progress import Progress, Step
 from bot.proof.runs import Trial
 from bot.proof.verdict import Proof
-from bot.proof.wording import count
 from bot.result import Result
+from bot.words import count
 
 HEADINGS = {
     Outcome.PROVEN: "Proven",

@@ -5,11 +5,12 @@ import tempfile
 from pathlib import Path
 
 from bot.audit.bundle import open_verified
-from bot.audit.text import counted, printable
+from bot.audit.text import printable
 from bot.forge.api import GitHub, GitHubError, connect
 from bot.forge.comments import Comments
 from bot.forge.context import Context
 from bot.forge.runner import Runner
+from bot.words import count
 from sandbox.errors import BadInput, Problem
 
 DEFAULT_BRANCH = "glovebox-archive"
@@ -38,7 +39,7 @@ def main(context: Context) -> int:
                 failed = True
     if blobs:
         _commit(github, branch, blobs, f"Archive the audit bundles of pull request {number}")
-    runner.say(f"{counted(len(blobs), 'bundle')} added to {branch}; {len(kept)} there already.")
+    runner.say(f"{count(len(blobs), 'bundle')} added to {branch}; {len(kept)} there already.")
     return int(failed)
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from bot.audit.chain import Mismatch
 from bot.audit.commit import Commit
 from bot.audit.files import LOG, NAMES, PATCH, Files, open_files
-from bot.audit.text import counted, one_line, say
+from bot.audit.text import one_line, say
 from bot.audit.verify import Verified, anchored_records, verify
+from bot.words import count
 from sandbox.errors import BadInput
 
 
@@ -51,7 +52,7 @@ def _facts(verified: Verified, files: Files) -> dict[str, str]:
         facts["Ending"] = f"no seal: the run was killed, or the log's end was cut off.{torn}"
     elif not run.verdict or run.verdict.outcome != seal.outcome:
         facts["Ending"] = f"{seal.outcome}. {seal.reason}"
-    facts["Log"] = f"{counted(verified.count, 'record')}, head {verified.head}"
+    facts["Log"] = f"{count(verified.count, 'record')}, head {verified.head}"
     facts["Files"] = f"{', '.join(verified.checked)} match the seal" if verified.checked else "none checked"
     if unchecked := sorted({*files.names, *(NAMES if verified.checked else ())} - {LOG, *verified.checked}):
         facts["Ignored"] = ", ".join(unchecked)

@@ -93,6 +93,6 @@ def _show(args: argparse.Namespace, _environ: Mapping[str, str]) -> int:
 
 
 def _replay(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
-    from bot.replay import replay
+    from bot.replay.command import replay
 
     return replay(args.bundle, args.repo.expanduser(), read_settings(args, SandboxSettings), environ)

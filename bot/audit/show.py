@@ -15,9 +15,10 @@ from bot.audit.chain import Chain, Mismatch
 from bot.audit.files import LOG, NAMES, PATCH, open_files
 from bot.audit.page import render_page
 from bot.audit.record import Record
-from bot.audit.text import counted, one_line, printable, say
+from bot.audit.text import one_line, printable, say
 from bot.audit.timeline import Entry, timeline
 from bot.audit.verify import verify
+from bot.words import count
 from sandbox.errors import BadInput
 
 _EXIT_CODES = {"intact": 0, "unfinished": 0, "altered": 1, "unreadable": 2}
@@ -57,7 +58,7 @@ def show_timeline(path: Path, filters: Filters, *, full: bool, as_json: bool) ->
             verified, fault = None, mismatch
         if verified and not as_json:
             run = verified.run
-            totals = f"{counted(run.calls, 'call')}, {counted(run.refusals, 'refusal')}, ${run.cost_usd:.2f}"
+            totals = f"{count(run.calls, 'call')}, {count(run.refusals, 'refusal')}, ${run.cost_usd:.2f}"
             outcome = verified.seal.outcome if verified.seal else "unfinished"
             say(f"Run: {one_line(run.request)}", f"Outcome: {outcome} ({totals}, {run.seconds:.0f} s)", "")
         with files.open(LOG) as stream:
@@ -168,7 +169,7 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
         return f"{value:.2f}" if isinstance(value, float) else one_line("-" if value is None else str(value))
 
     sums = {name: sum(row[name] or 0 for row in rows) for name in ("cost_usd", "calls", "refusals")}
-    total = {"began": counted(len(rows), "bundle"), **sums}
+    total = {"began": count(len(rows), "bundle"), **sums}
     table = [list(_COLUMNS), *([cell(row.get(name, "")) for name in _COLUMNS] for row in (*rows, total))]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for line in table:

@@ -24,10 +24,6 @@ def one_line(text: str, limit: int = 160) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def say(*lines: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     print(printable("\n".join(lines)).encode(encoding, "backslashreplace").decode(encoding))

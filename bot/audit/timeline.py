@@ -7,15 +7,8 @@ from typing import Literal
 
 from bot.audit import events
 from bot.audit.record import Record
-from bot.audit.text import counted
 from bot.progress import subject_of
-
-STAGES = {
-    "before": "before the patch",
-    "without_fix": "without the fix",
-    "with_fix": "with the patch",
-    "again": "run again",
-}
+from bot.words import STAGES, count
 
 
 @dataclass(frozen=True)
@@ -136,14 +129,12 @@ def _of_model(event: events.Event) -> Account | None:
     match event:
         case events.ModelInput():
             parts = _parts(("As the model received it", event.text), ("Images, by SHA-256", event.images))
-            return Account("to model", f"{event.kind}, {counted(len(event.text), 'character')}", parts)
+            return Account("to model", f"{event.kind}, {count(len(event.text), 'character')}", parts)
         case events.ModelReplied():
             said = [block for block in event.content if block.get("type") != "tool_use"]
             prose = [(kind, block.get(kind, block)) for block in said if (kind := str(block.get("type")))]
             calls = [block for block in event.content if block.get("type") == "tool_use"]
-            line = " ".join(str(text) for kind, text in prose if kind == "text") or counted(
-                len(calls), "call"
-            )
+            line = " ".join(str(text) for kind, text in prose if kind == "text") or count(len(calls), "call")
             usage = {"model": event.model, "stop_reason": event.stop_reason, **dict(event.usage)}
             parts = _parts(*prose, ("Calls", calls), (f"Usage, in {event.seconds:.1f} s", usage))
             return Account(f"turn {event.turn}", line, parts, f"${event.cost_usd:.4f}")

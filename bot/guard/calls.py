@@ -11,6 +11,8 @@ from bot.guard.secrets import Secrets
 from bot.settings import PermissionMode, Settings
 from sandbox.errors import BadInput
 
+Kind = Literal["read", "edit", "shell", "web", "harness"]
+
 _ASKS_ABOUT = {"accept-edits": ("shell", "web"), "ask": ("edit", "shell", "web")}
 _CONTENT_SHOWN = 2_000
 
@@ -20,7 +22,7 @@ class Intent:
     """What a call would do, in the terms that the gate judges."""
 
     tool: str
-    kind: Literal["read", "edit", "shell", "web", "harness"]
+    kind: Kind
     command: str = ""
     path: str = ""  # absolute, with links and `..` resolved in the sandbox
     url: str = ""

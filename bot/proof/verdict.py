@@ -8,7 +8,8 @@ from bot.outcome import Outcome
 from bot.proof.compare import Comparison, compare
 from bot.proof.edits import Edits, same_test
 from bot.proof.runs import Trial
-from bot.proof.wording import count, describe_failure
+from bot.proof.wording import describe_failure
+from bot.words import count
 
 Names = tuple[str, ...]
 Found = Sequence[tuple[Trial, Comparison]]

@@ -9,10 +9,6 @@ _DETAILS = 5
 _OUTPUT_LENGTH = 6_000
 
 
-def count(number: int, singular: str, plural: str = "") -> str:
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
-
-
 def describe_base(runs: Iterable[tuple[str, Run]]) -> str:
     parts = ["Glovebox ran the tests on the unchanged code."]
     for command, run in runs:

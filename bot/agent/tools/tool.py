@@ -3,14 +3,14 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.json_schema import GenerateJsonSchema
 
 from bot.agent.conversation import ToolSpec
 from bot.audit.events import NotebookChanged
-from bot.guard.calls import Intent
+from bot.guard.calls import Intent, Kind
 from bot.guard.rules import Rule
 from bot.guard.web import WebFault
 from bot.settings import Settings
@@ -88,7 +88,7 @@ class Tool(Strict):
     """An instance is one call, its arguments checked. A subclass's docstring is written for the model."""
 
     name: ClassVar[str]
-    kind: ClassVar[Literal["read", "edit", "shell", "web", "harness"]]
+    kind: ClassVar[Kind]
 
     @classmethod
     def spec(cls) -> ToolSpec:

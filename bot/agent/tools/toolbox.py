@@ -11,7 +11,7 @@ from bot.agent.tools.reading import GlobFiles, Grep, ReadFile
 from bot.agent.tools.shell import RunBash, RunTests
 from bot.agent.tools.tool import Tool
 
-_IN_SANDBOX = (ReadFile, GlobFiles, Grep, WriteFile, EditFile, RunBash, RunTests)
+IN_SANDBOX = (ReadFile, GlobFiles, Grep, WriteFile, EditFile, RunBash, RunTests)
 _IN_HARNESS = (WebFetch, Todo, Scratchpad, AskQuestion)
 
 
@@ -24,7 +24,7 @@ class InvalidCall(Exception):
 class Toolbox:
     def __init__(self, *, read_only: bool = False, web: bool = False) -> None:
         absent = {"edit" if read_only else None, None if web else "web"}
-        every: tuple[type[Tool], ...] = (*_IN_SANDBOX, *_IN_HARNESS)
+        every: tuple[type[Tool], ...] = (*IN_SANDBOX, *_IN_HARNESS)
         self._tools = {tool.name: tool for tool in every if tool.kind not in absent}
 
     def specs(self) -> list[ToolSpec]:

@@ -10,9 +10,10 @@ from bot.audit.overview import Overview
 from bot.audit.page.diff import split_diff
 from bot.audit.page.table import tables_of
 from bot.audit.record import Record
-from bot.audit.text import counted, one_line, revealed
-from bot.audit.timeline import STAGES, timeline
+from bot.audit.text import one_line, revealed
+from bot.audit.timeline import timeline
 from bot.outcome import Outcome
+from bot.words import STAGES, count
 
 # What the timeline shows until the reader asks for everything.
 _GROUPS = {"call_decided": "call"} | dict.fromkeys(
@@ -35,7 +36,7 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
     style, script = _asset("page.css"), _asset("page.js")
 
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_shown)
-    environment.filters |= {"clock": _clock, "counted": counted, "one_line": one_line}
+    environment.filters |= {"clock": _clock, "counted": count, "one_line": one_line}
     return environment.from_string(_asset("page.html")).render(
         # Should escaping ever fail, the browser still runs and loads nothing but these two.
         policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "

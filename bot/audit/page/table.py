@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.audit import events
-from bot.audit.timeline import STAGES
+from bot.words import STAGES
 
 _MAX_ROWS = 2000
 

@@ -11,16 +11,16 @@ from pydantic import JsonValue, ValidationError
 from bot.audit.bundle import Bundle
 from bot.audit.chain import Chain, Mismatch
 from bot.audit.files import PATCH, open_files
-from bot.audit.legs import Leg, legs_of
 from bot.audit.objects import Objects, borrow_objects
-from bot.audit.parting import changes, environment_changes, partings
-from bot.audit.replayed import ending_of, report_difference, report_environment, report_sameness
 from bot.audit.text import one_line, printable, say
-from bot.audit.understudy import Understudy
 from bot.audit.verify import check_seal, verify
 from bot.console import LiveProgress
 from bot.harness import Harness, open_harness
 from bot.job import Earlier, Job, Trigger
+from bot.replay.account import ending_of, report_difference, report_environment, report_sameness
+from bot.replay.legs import Leg, legs_of
+from bot.replay.parting import changes, environment_changes, partings
+from bot.replay.understudy import Understudy
 from bot.run import run
 from bot.settings import SandboxSettings, Settings
 from sandbox.errors import BadInput

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from bot.agent.documents import FOLDER as DOCUMENTS
-from bot.audit.legs import Leg
-from bot.audit.parting import Parting, describe
-from bot.audit.text import counted, one_line, say
-from bot.audit.understudy import repeated
+from bot.audit.text import one_line, say
+from bot.replay.legs import Leg
+from bot.replay.parting import Parting, describe
+from bot.replay.understudy import repeated
 from bot.result import Result
+from bot.words import count
 
 _MOST_LISTED = 8
 
@@ -34,7 +35,7 @@ def _gaps(legs: list[Leg]) -> Iterator[str]:
 def report_sameness(
     legs: list[Leg], found: list[Parting], environment: list[str], commands: Sequence[str]
 ) -> None:
-    calls = counted(sum(repeated(call) for leg in legs for call in leg.calls), "call")
+    calls = count(sum(repeated(call) for leg in legs for call in leg.calls), "call")
     say(f"Reproduced: the same patch and verdict ({ending_of(legs[-1])}), after {calls}.")
     if ending := legs[-1].cut_short:
         say(f"The run was cut short, and the replay ended where it did: {one_line(ending.reason)}")

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from bot.audit import events
 from bot.audit.commit import differing_paths
-from bot.audit.legs import Call, Leg
 from bot.audit.text import one_line
-from bot.audit.timeline import STAGES
 from bot.progress import subject_of
+from bot.replay.legs import Call, Leg
+from bot.words import STAGES
 
 # What no two runs print alike: dates, times of day, durations, addresses and temporary names.
 _NOISE = re.compile(

@@ -7,20 +7,19 @@ from pydantic import JsonValue
 
 from bot.agent.calls import Dispatcher
 from bot.agent.conversation import ToolCall
-from bot.agent.tools.toolbox import Toolbox
-from bot.audit.legs import Call, Leg
+from bot.agent.tools.toolbox import IN_SANDBOX, Toolbox
 from bot.guard.calls import CallGate
 from bot.harness import Harness
 from bot.outcome import RunEnded
+from bot.replay.legs import Call, Leg
 from bot.workcopy import WorkingCopy
 
 _ALIAS = "/tmp/workspace"
-_IN_SANDBOX = ("read_file", "glob_files", "grep", "write_file", "edit_file", "run_bash", "run_tests")
 
 
 def repeated(call: Call) -> bool:
     """Only what ran to its end inside the sandbox. No page is fetched and nobody is asked."""
-    return call.finished is not None and call.decided.tool in _IN_SANDBOX
+    return call.finished is not None and any(call.decided.tool == tool.name for tool in IN_SANDBOX)
 
 
 class Understudy:

@@ -1,0 +1,1 @@
+"""A recorded run, made again by the real pipeline and compared with its log."""

@@ -1,0 +1,13 @@
+"""Wording that the terminal, the report and the audit viewer share."""
+
+# The test runs, in the order in which a reader compares them.
+STAGES = {
+    "before": "before the patch",
+    "without_fix": "without the fix",
+    "with_fix": "with the patch",
+    "again": "once more",
+}
+
+
+def count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
