@@ -48,20 +48,13 @@ def take_inventory(
     }
     blobs = base.store.blobs(locks.values())
     return Environment(
-        image=_image_id(image, environ) if image else None,
+        image=image,
         tools={
             name: _managed(program, base, environ) or _version(name, program)
             for name, program in programs.items()
         },
         lock_files={path: hashlib.sha256(blobs[blob]).hexdigest() for path, blob in locks.items()},
     )
-
-
-def _image_id(name: str, environ: Mapping[str, str]) -> str:
-    from sandbox.backends import engine, images  # the docker SDK is slow to import
-
-    with engine.connect(environ) as api, engine.doing(f"inspect the image {name}"):
-        return str(images.fetch(api, name)["Id"])
 
 
 def _managed(program: Path, base: Base, environ: Mapping[str, str]) -> str:

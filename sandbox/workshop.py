@@ -73,8 +73,8 @@ class Workshop:
             self._git = Git(self._environ, self._source.repo)
             clone = Clone.find(self._git, self._source.repo)
             extras = [parse_mount(text, clone, self._environ) for text in self._config.mounts]
-            check_backend(self._config, self._environ)
             self._config = replace(self._config, image=default_image(self._config, self._environ))
+            self._image_id = check_backend(self._config, self._environ)
             self._scratch = Path(tempfile.mkdtemp(prefix="glovebox-")).resolve()
             self._user = sandbox_user(clone.root)
             self._load(clone)
@@ -90,7 +90,7 @@ class Workshop:
 
     def describe(self) -> Environment:
         with self._working():
-            return take_inventory(self._base, self._toolchain, self._config.image, self._environ)
+            return take_inventory(self._base, self._toolchain, self._image_id, self._environ)
 
     def trusted_file(self, path: str) -> bytes | None:
         return self._store.file(self._trusted, path)

@@ -12,7 +12,7 @@ from sandbox.compare import diff_between
 from sandbox.errors import BadInput, Unavailable
 from sandbox.git import find_git
 from sandbox.source import Remote, Source
-from tests.doubles.github import GitHubDouble
+from tests.doubles.github import GitHubDouble, faults
 from tests.sandbox.workshop.helpers import fingerprint, patch_of, refusals, run
 from tests.support.repos import CALC, commit, git, make_repo, write
 
@@ -263,6 +263,15 @@ class TestPullRequests:
         )
         with pytest.raises(Unavailable, match="contents: read"):
             shop(Source(repo, ref, remote=Remote(github.clone_url, (ref,), "wrong")))
+
+    def test_a_fetch_that_meets_a_server_error_is_tried_again(self, shop, github, repo):
+        head = github.push("theirs", {"a": "1"})
+        github.fail(faults.server_error, on="git-upload-pack")
+        assert (
+            shop(Source(repo, head, remote=Remote(github.clone_url, (head,), github.token))).base_commit
+            == head
+        )
+        assert 502 in [request.status for request in github.requests]
 
     def test_the_diff_of_6000_files_comes_from_git_and_is_cut_to_size(self, repo, tmp_path):
         git(repo, "checkout", "-qb", "big")

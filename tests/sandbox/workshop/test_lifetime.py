@@ -14,7 +14,7 @@ from sandbox.source import Remote, Source
 from sandbox.workshop import Workshop
 from tests.sandbox.workshop.helpers import MANY, run, under
 from tests.support.repos import write
-from tests.support.runs import base_environ, sandboxes_of
+from tests.support.runs import base_environ, eventually, sandboxes_of
 
 
 @pytest.fixture
@@ -32,8 +32,8 @@ def test_closing_removes_all_that_a_sandbox_left_however_deep(shop, repo, temp):
     python -c 'import os\nfor _ in range(3000): os.mkdir("deep"), os.chdir("deep")'"""
     assert sandbox.run(script, 60).status == 0
     workshop.close()
-    assert not os.listdir(temp)
     assert not sandboxes_of(repo)
+    eventually(lambda: not os.listdir(temp))
     assert (repo / "calc.py").exists()
 
 

@@ -1,5 +1,6 @@
 """`setup` and `prepare`, against a package index that the test serves."""
 
+import shutil
 import threading
 import zipfile
 from functools import partial
@@ -11,6 +12,7 @@ from sandbox.errors import BadInput
 from sandbox.source import Source
 from tests.doubles.model import call, say
 from tests.sandbox.workshop.helpers import MANY, fingerprint, patch_of, run, under
+from tests.sandbox.workshop.projects import UV
 from tests.support.images import busybox_image
 from tests.support.repos import FIX, commit, git, write
 from tests.support.runs import PYTEST
@@ -88,11 +90,15 @@ def test_setup_runs_in_an_image_too_and_stops_at_its_first_failing_line(shop, re
     assert run(workshop, "cat ~/log; which python || true") == "one"
 
 
-def test_the_edits_of_prepare_are_a_patch_and_its_installs_are_only_in_prepared_copies(shop, repo, index):
+def test_the_edits_of_prepare_are_a_patch_and_its_installs_are_only_in_prepared_copies(
+    shop, repo, index, tmp_path
+):
     commit(repo, {"requirements.txt": "pebble==1\n"})
-    workshop = shop(repo)
+    (tmp_path / "bin").mkdir()
+    shutil.copy(UV, tmp_path / "bin")
+    workshop = shop(repo, {"PATH": f"{tmp_path}/bin:/usr/bin"})
     install = f"uv pip install -q --python env --index-url {index} -r requirements.txt"
-    assert workshop.setup(f"python -m venv --without-pip env\n{install}", 60).status == 0
+    assert workshop.setup(f"uv venv -q --python /usr/bin/python3 env\n{install}", 60).status == 0
     done, patch = workshop.prepare(
         f"echo pebble==2 > requirements.txt\n{install}\nmkdir node_modules\ntouch node_modules/a", 60
     )
@@ -108,7 +114,7 @@ def test_only_the_default_branchs_code_ever_has_the_network(shop, repo):
     head = commit(repo, {"install.sh": "echo stranger"})
     git(repo, "checkout", "-q", "main")
     specs = []
-    workshop = shop(Source(repo, head), screen=specs.append)
+    workshop = shop(Source(repo, head), {"PATH": "/usr/bin"}, screen=specs.append)
     assert workshop.setup("sh install.sh", 60).output == "trusted\n"
     done, patch = workshop.prepare("sh install.sh; echo 2 > pins", 60)
     assert (done.output, patch.base, patch.paths) == ("trusted\n", head, ("pins",))
