@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from statistics import median
 
-from bench.agents import Script, run_glovebox, run_mini
+from bench.agents import Script, Trace, run_glovebox, run_mini
 from bench.rig import Rig, timed
 from bench.table import Row, duration, faster, megabytes
 from bot.demo.server import Handler, serving
@@ -24,13 +24,12 @@ def reading(steps: int) -> Script:
 
 
 def speed(rig: Rig) -> Iterator[Row]:
-    echoes = [[f"echo {turn} {call}" for call in range(_CALLS_AT_ONCE)] for turn in range(5)]
-    ours, theirs = (median(run(rig, echoes).steps) / _CALLS_AT_ONCE for run in (run_glovebox, run_mini))
+    echoes = [[f"echo {turn} {call}" for call in range(_CALLS_AT_ONCE)] for turn in range(2)]
+    ours, theirs = (_step(side) / _CALLS_AT_ONCE for side in _in_turns(rig, echoes))
     yield faster("One shell call, round trip", ours, _MINI, theirs, 20)
 
-    rounds = [(run_glovebox(rig, reading(50)), run_mini(rig, reading(50))) for _ in range(_ROUNDS)]
-    sides = list(zip(*rounds, strict=True))
-    ours, theirs = (median(step for trace in side for step in trace.steps) for side in sides)
+    sides = _in_turns(rig, reading(50))
+    ours, theirs = map(_step, sides)
     yield faster("One step, request to request", ours, _MINI, theirs, 5)
     ours, theirs = (median(trace.seconds for trace in side) for side in sides)
     yield faster("A 50-step run, start to exit", ours, _MINI, theirs, 3)
@@ -62,6 +61,16 @@ def memory(rig: Rig) -> Iterator[Row]:
     for name, script in scripts.items():
         peak = run_glovebox(rig, script, watch_memory=True).peak_bytes
         yield Row(f"Peak memory, {name}", megabytes(peak), target="200 MB", met=0 < peak < _MEMORY_LIMIT)
+
+
+def _in_turns(rig: Rig, script: Script) -> list[tuple[Trace, ...]]:
+    """Glovebox's runs and mini-swe-agent's, alternating so that both meet the same load."""
+    rounds = [(run_glovebox(rig, script), run_mini(rig, script)) for _ in range(_ROUNDS)]
+    return list(zip(*rounds, strict=True))
+
+
+def _step(traces: tuple[Trace, ...]) -> float:
+    return median(step for trace in traces for step in trace.steps)
 
 
 def _sending(body: bytes) -> float:
