@@ -69,6 +69,8 @@ def _attempts(
                 break
             chances[result.outcome] -= 1
             feedback = prompts.feedback_message(result)
+        if result.patch is not None and result.outcome is not Outcome.BLOCKED:
+            copy.note_ignored(result.patch)
     except Exception as error:
         result = judge.salvage(error)
     return replace(result, summary=summary)

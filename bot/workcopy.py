@@ -96,6 +96,13 @@ class WorkingCopy:
         except PatchTooLarge:
             return self.workshop.subset(self.start, ())
 
+    def note_ignored(self, patch: Patch) -> None:
+        """A file that the model wrote and git ignores would vanish with the copy, unmentioned."""
+        written = self.desk.written if self._attempts else set()
+        for path in sorted(written - set(patch.paths)):
+            if path not in self.desk.checkout.base.entries and self.desk.checkout.holds(path):
+                self._harness.note(f"The model wrote `{path}`, which git ignores, so the patch lacks it.")
+
     def _take(self, leave_out: Callable[[str], bool]) -> Patch:
         return self.desk.checkout.take_patch(leave_out=leave_out, max_files=MAX_FILES, max_bytes=MAX_BYTES)
 

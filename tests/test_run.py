@@ -14,7 +14,7 @@ from bot.run import run as run_job
 from bot.settings import Settings
 from sandbox.source import Source
 from tests.doubles.model import call, say, together
-from tests.support.repos import CALC, FIX, REGRESSION_TEST, git, make_repo, write
+from tests.support.repos import CALC, FIX, REGRESSION_TEST, commit, git, make_repo, write
 from tests.support.runs import PYTEST, Run, base_environ
 
 
@@ -50,8 +50,10 @@ def test_a_fix_is_proven_bundled_and_leaves_the_clone_alone(fix, repo, model, tm
     assert git(repo, "write-tree") == run.events("verdict_reached")[-1]["tree"]
 
 
-def test_what_tests_leave_stays_out_and_what_the_model_generates_goes_in(fix):
+def test_what_tests_leave_stays_out_and_what_the_model_generates_goes_in(fix, repo):
+    commit(repo, {".gitignore": "local.cfg\n"})
     run = fix(
+        call("write_file", path="local.cfg", content="ignored"),
         call(
             "run_bash",
             command="echo 1 > migration.sql; echo x > by-base.log; mkdir __pycache__; >__pycache__/a.pyc",
@@ -64,6 +66,7 @@ def test_what_tests_leave_stays_out_and_what_the_model_generates_goes_in(fix):
     assert [file["path"] for file in taken["files"]] == ["migration.sql"]
     assert sorted(taken["left_out"]) == ["__pycache__/a.pyc", "by-base.log", "by-new-test.log"]
     assert "by-base.log" in run.report
+    assert "`local.cfg`" in run.report.partition("### Notes")[2].partition("<details>")[0]
 
 
 def test_failing_tests_go_back_to_the_model_on_the_same_copy(fix, model):

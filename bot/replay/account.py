@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.agent.documents import FOLDER as DOCUMENTS
 from bot.audit.text import one_line, say
+from bot.guard.rules import Rule
 from bot.replay.legs import Leg
 from bot.replay.parting import Parting, describe
 from bot.replay.understudy import repeated
@@ -22,6 +23,9 @@ def _gaps(legs: list[Leg]) -> Iterator[str]:
     """What the log does not hold in full."""
     if not legs[0].carried_exactly:
         yield "the patch that the run started from was redacted"
+    for seq, patch in (taken for leg in legs for taken in leg.patches):
+        if any(finding.rule == Rule.PATCH_SECRET for finding in patch.findings):
+            yield f"record {seq} (the patch) had a file with a secret, which was redacted"
     for call in (call for leg in legs for call in leg.calls):
         step = f"record {call.seq} ({describe(call)})"
         if not call.finished and call.decided.tool != "ask_question":

@@ -103,6 +103,13 @@ def test_a_redacted_step_is_not_called_a_mismatch(fix, audit, repo):
     assert (said.code, said.out.splitlines()[0]) == (1, "NOT REPRODUCED: a step was redacted."), said
 
 
+def test_a_file_that_was_withheld_for_its_secret_is_not_called_a_mismatch(fix, audit, repo):
+    step = call("run_bash", command="echo planted-''secret-value > found.txt")
+    original = fix(step, say("Done."), max_turns=2, environ={"MY_TOKEN": "planted-secret-value"})
+    said = audit("replay", original.out, "--repo", repo)
+    assert (said.code, said.out.splitlines()[0]) == (1, "NOT REPRODUCED: a step was redacted."), said
+
+
 def test_a_run_that_was_cut_short_ends_at_the_same_place(fix, audit, repo):
     original = fix(call("edit_file", **FIX), call("ask_question", question="Floats too?"))
     said = audit("replay", original.out, "--repo", repo)
