@@ -3,6 +3,8 @@
 This runs before anything is installed, on the runner's own Python, which may be as old as 3.9.
 """
 
+from __future__ import annotations
+
 import argparse
 import configparser
 import hashlib
@@ -63,7 +65,7 @@ class Shell:
     folder: Path
     env: Mapping[str, str]
 
-    def run(self, *command: str | Path) -> "subprocess.CompletedProcess[str]":
+    def run(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             command,
             cwd=self.folder,

@@ -24,7 +24,7 @@ def main(context: Context) -> int:
     if not left:
         return 0  # no run was admitted
     url = context.environ.get("GLOVEBOX_ARTIFACT_URL")
-    runner.output(**left.outputs, outcome=left.outcome or "error", audit_head=left.head)
+    runner.output(**left.outputs, outcome=left.outcome, audit_head=left.head)
     runner.output(artifact_url=url, bundle=context.bundle)
     github = connect(context, installed=False)
     footer = _footer(github, left)
@@ -39,8 +39,7 @@ def _post(github: GitHub, left: Handover, report: str, footer: str) -> list[GitH
     """The report goes on the pull request and the thread that asked links to it, or else holds it."""
     context, comments, errors = github.context, Comments(github, left.login), []
     artifact = context.environ.get("GLOVEBOX_ARTIFACT_ID") or None
-    marker = Marker("status", context.run_id, left.outcome or "error", artifact, left.head, left.held)
-    marker = replace(marker, resumable=left.resumable)
+    marker = Marker("status", context.run_id, left.outcome, artifact, left.head, left.held, left.resumable)
     text = report
     if left.pull and left.pull != left.number:
         try:

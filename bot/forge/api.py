@@ -4,6 +4,8 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import getitem
 from time import sleep
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
@@ -14,9 +16,12 @@ from sandbox.errors import Unavailable
 
 Json = Any
 
+PAGE_SIZE = 100
+
 _TRIES = 5
 _LONGEST_WAIT_SECONDS = 130  # covers a secondary limit; an hourly one is not worth a runner's time
-_PAGE_SIZE = 100
+_MAX_ZIP_BYTES = 200 * 1024**2
+_GRAPHQL_STATUSES = {"FORBIDDEN": 403, "NOT_FOUND": 404, "RATE_LIMITED": 429}
 
 
 class GitHubError(Unavailable):
@@ -41,7 +46,7 @@ class GitHubError(Unavailable):
             return "Try again when GitHub has recovered."
         if self.status == 401:
             return "The token is wrong or has expired. An app's token lasts an hour: lower `max-minutes`."
-        if "locked" in self.message:
+        if "is locked" in self.message:
             return "Unlock the conversation."
         if self.status in (403, 404):
             return "The token lacks a permission. Give the job the `permissions:` of the shipped workflow."
@@ -78,7 +83,7 @@ class GitHub:
         """Every item of a list, which some replies wrap in an object under `key`."""
         page = 1
         while True:
-            reply = self._read(self._url(path, {**query, "per_page": _PAGE_SIZE, "page": page}))
+            reply = self._read(self._url(path, {**query, "per_page": PAGE_SIZE, "page": page}))
             yield from reply.data[key] if key else reply.data
             if 'rel="next"' not in reply.headers.get("link", ""):
                 return
@@ -86,8 +91,7 @@ class GitHub:
 
     def changed(self, path: str, etag: str, **query: object) -> tuple[Json, str]:
         """The reply and its tag. The reply is None if it would be the one that `etag` came with."""
-        headers = {"If-None-Match": etag} if etag else {}
-        reply = self._retrying(lambda: self._send("GET", self._url(path, query), None, headers))
+        reply = self._read(self._url(path, query), {"If-None-Match": etag} if etag else None)
         return reply.data, reply.headers.get("etag", etag)
 
     def write(
@@ -112,13 +116,30 @@ class GitHub:
                 self.before_write("POST", urlsplit(url).path, body)
             reply = self._send("POST", url, body)
             if errors := reply.data.get("errors"):
-                status = {"FORBIDDEN": 403, "NOT_FOUND": 404, "RATE_LIMITED": 429}.get(
-                    errors[0].get("type"), 422
-                )
+                status = _GRAPHQL_STATUSES.get(errors[0].get("type"), 422)
                 raise GitHubError("a GraphQL query", status, errors[0]["message"], _wait(status, reply, ""))
             return reply.data["data"]
 
         return self._retrying(attempt)
+
+    def about_repository(self, document: str, **variables: object) -> Json:
+        """A query of `repository(owner: $owner, name: $name)`."""
+        owner, name = self.context.repository.split("/")
+        return self.query(document, owner=owner, name=name, **variables)["repository"]
+
+    def nodes(self, document: str, *path: str, **variables: object) -> Iterator[Json]:
+        """Every node of the connection at `path` in the repository. The query takes the cursor `$after`."""
+        after = None
+        while True:
+            page = reduce(getitem, path, self.about_repository(document, after=after, **variables))
+            yield from page["nodes"]
+            if not page["pageInfo"]["hasNextPage"]:
+                return
+            after = page["pageInfo"]["endCursor"]
+
+    def bundle(self, artifact_id: int | str) -> bytes:
+        """An artifact, as a zip."""
+        return self.download(f"actions/artifacts/{artifact_id}/zip", _MAX_ZIP_BYTES)
 
     def download(self, path: str, limit: int, *, tail: bool = False) -> bytes:
         """A file behind a redirect. Past `limit` bytes it is refused, or with `tail` its start is dropped."""
@@ -143,8 +164,8 @@ class GitHub:
         rooted = path if path.startswith("/") else f"/repos/{self.context.repository}/{path}".rstrip("/")
         return self.context.api_url + quote(rooted) + (f"?{urlencode(query)}" if query else "")
 
-    def _read(self, url: str) -> Response:
-        reply: Response = self._retrying(lambda: self._send("GET", url, None))
+    def _read(self, url: str, headers: Mapping[str, str] | None = None) -> Response:
+        reply: Response = self._retrying(lambda: self._send("GET", url, None, headers))
         return reply
 
     def _send(self, method: str, url: str, body: Json, headers: Mapping[str, str] | None = None) -> Response:

@@ -55,8 +55,8 @@ class Comments:
 
     def _find(self, wanted: Marker, thread: Iterable[Json]) -> Json:
         for comment in thread:
-            marker = markers.read(comment.get("body"))
-            if marker and (marker.kind, marker.run) == (wanted.kind, wanted.run) and self.is_own(comment):
+            marker = self.marker_of(comment)
+            if marker and (marker.kind, marker.run) == (wanted.kind, wanted.run):
                 return comment
         return None
 

@@ -15,7 +15,7 @@ class Handover:
     number: int | None  # the thread that asked
     comment: int | None = None  # the progress comment there
     login: str | None = None  # the bot's
-    outcome: str | None = None  # None until the bundle is sealed
+    outcome: str = "error"  # stands if the run never reports
     verdict: str = ""  # one paragraph
     report: str = ""
     patch: str = ""  # as a collapsed block, if it is on no branch

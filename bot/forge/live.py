@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, repeat
 
-from bot.forge.api import GitHub, GitHubError, Json
+from bot.forge.api import PAGE_SIZE, GitHub, GitHubError, Json
 from bot.forge.comments import Comments
 from bot.forge.gate import write_permission
 from bot.forge.markers import Marker
@@ -19,7 +19,6 @@ FIRST_EDIT_SECONDS = (10.0, 20.0, 30.0)
 EDIT_SECONDS = 65.0
 
 _PLAN_ITEMS = 30
-_PAGE_SIZE = 100
 
 
 @contextmanager
@@ -121,10 +120,10 @@ class StopWatcher:
         self._after_id = request.comment["id"] if request.comment and queued_at else max(before, default=0)
 
     def poll(self) -> None:
-        comments, etag = self._github.changed(self._path, self._etag, per_page=_PAGE_SIZE, **self._since)
+        comments, etag = self._github.changed(self._path, self._etag, per_page=PAGE_SIZE, **self._since)
         self.notice(comments or [])
         self._etag = etag  # only now, so that a failed permission check is made again
-        if comments and len(comments) == _PAGE_SIZE:
+        if comments and len(comments) == PAGE_SIZE:
             self._since = {"since": comments[-1]["created_at"]}
 
     def notice(self, comments: Iterable[Json]) -> None:

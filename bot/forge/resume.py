@@ -17,7 +17,6 @@ from bot.job import Earlier
 from bot.outcome import Outcome
 from sandbox.errors import BadInput
 
-_MAX_ZIP_BYTES = 200 * 1024**2
 _HASH = re.compile(r"\b[0-9a-f]{12,64}\b")
 # On any other event, the workflow file may be a pull request's own.
 _EVENTS = ("issue_comment", "issues", *UNATTENDED)
@@ -35,16 +34,19 @@ def resume(
     github: GitHub, comments: Comments, request: Request, thread: Sequence[Json], workflows: Sequence[str]
 ) -> Resumed:
     context = github.context
-    marked = [(marker, each) for each in reversed(thread) if (marker := comments.marker_of(each))]
     marked = [
-        (marker, each) for marker, each in marked if marker.kind == "status" and marker.run != context.run_id
+        (marker, each)
+        for each in reversed(thread)
+        if (marker := comments.marker_of(each)) and marker.kind == "status" and marker.run != context.run_id
     ]
     approving = request.command == "approve"
     marker, comment = _held(marked, request, context.prefix) if approving else _last(marked, context.prefix)
     again = f"Start again with `{context.prefix} fix`."
-    _check_origin(github, marker, workflows, again)
+    if not marker.artifact:
+        raise BadInput("The earlier run's bundle was not uploaded.", again)
+    _check_origin(github, marker.artifact, workflows, again)
     archive = context.folder / "earlier.zip"
-    archive.write_bytes(github.download(f"actions/artifacts/{marker.artifact}/zip", _MAX_ZIP_BYTES))
+    archive.write_bytes(github.bundle(marker.artifact))
     with open_verified(archive) as bundle:
         last = {type(event): event for event in bundle.events()}
         result, diff = bundle.result, bundle.diff
@@ -89,11 +91,9 @@ def _held(marked: list[tuple[Marker, Json]], request: Request, prefix: str) -> t
     return found[0]
 
 
-def _check_origin(github: GitHub, marker: Marker, workflows: Sequence[str], again: str) -> None:
+def _check_origin(github: GitHub, artifact_id: str, workflows: Sequence[str], again: str) -> None:
     """Every workflow's token comments as the same bot, and any workflow can upload an artifact."""
-    if not marker.artifact:
-        raise BadInput("The earlier run's bundle was not uploaded.", again)
-    artifact = github.find(f"actions/artifacts/{marker.artifact}")
+    artifact = github.find(f"actions/artifacts/{artifact_id}")
     if not artifact or artifact["expired"]:
         raise BadInput("The earlier run's bundle has expired or was deleted.", again)
     run = github.get(f"actions/runs/{artifact['workflow_run']['id']}")

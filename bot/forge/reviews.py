@@ -42,7 +42,7 @@ class ReviewThread:
 
 
 def read_reviews(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Document]:
-    for review in _nodes(github, _REVIEWS, number):
+    for review in github.nodes(_REVIEWS, "pullRequest", "page", number=number):
         source = f"review ({review['state'].lower().replace('_', ' ')})"
         stands = review["body"] and review["state"] not in ("PENDING", "DISMISSED")
         if stands and _admitted(review, source, cutoff):
@@ -51,7 +51,7 @@ def read_reviews(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Docume
 
 def read_threads(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[ReviewThread]:
     count = 0
-    for thread in _nodes(github, _THREADS, number):
+    for thread in github.nodes(_THREADS, "pullRequest", "page", number=number):
         if thread["isResolved"]:
             continue
         kind = f"review comment on {thread['path']}"
@@ -89,15 +89,3 @@ def _admitted(written: Json, source: str, cutoff: Cutoff) -> bool:
     """A person's token is shown that person's drafts too."""
     published = written["publishedAt"]
     return bool(published) and cutoff.admits(source, published, written["lastEditedAt"])
-
-
-def _nodes(github: GitHub, query: str, number: int) -> Iterator[Json]:
-    owner, name = github.context.repository.split("/")
-    after = None
-    while True:
-        data = github.query(query, owner=owner, name=name, number=number, after=after)
-        page = data["repository"]["pullRequest"]["page"]
-        yield from page["nodes"]
-        if not page["pageInfo"]["hasNextPage"]:
-            return
-        after = page["pageInfo"]["endCursor"]

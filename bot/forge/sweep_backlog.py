@@ -66,18 +66,8 @@ def read_backlog(github: GitHub, label: str) -> list[Entry]:
         for pull in github.pages("pulls", state="open")
         if (pull["head"]["repo"] or {}).get("id") == pull["base"]["repo"]["id"]
     }
-    return [_judge(issue, label, branches, may_write) for issue in _labelled(github, label)]
-
-
-def _labelled(github: GitHub, label: str) -> Iterator[Json]:
-    owner, name = github.context.repository.split("/")
-    after = None
-    while True:
-        page = github.query(_ISSUES, owner=owner, name=name, label=label, after=after)["repository"]["issues"]
-        yield from page["nodes"]
-        if not page["pageInfo"]["hasNextPage"]:
-            return
-        after = page["pageInfo"]["endCursor"]
+    issues = github.nodes(_ISSUES, "issues", label=label)
+    return [_judge(issue, label, branches, may_write) for issue in issues]
 
 
 def _judge(issue: Json, label: str, branches: set[str], may_write: Callable[[str], bool]) -> Entry:

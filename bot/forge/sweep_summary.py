@@ -12,7 +12,6 @@ from bot.forge.runner import Runner
 from bot.forge.sweep import Plan
 from sandbox.errors import BadInput
 
-_MAX_ZIP_BYTES = 200 * 1024**2
 _MAX_RESULT_BYTES = 1024**2
 _LISTED = 100  # issues in one row
 
@@ -54,7 +53,7 @@ def _ending(github: GitHub, artifact: Json) -> Ending | None:
     if not artifact:
         return None
     try:
-        data = github.download(f"actions/artifacts/{artifact['id']}/zip", _MAX_ZIP_BYTES)
+        data = github.bundle(artifact["id"])
         with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("result.json") as file:
             result = json.loads(file.read(_MAX_RESULT_BYTES))
         outcome = re.fullmatch("[a-z_]{1,20}", result["outcome"])

@@ -42,6 +42,8 @@ def read_issue(github: GitHub, request: Request, cutoff: Cutoff) -> Json:
         return issue
     if now.get("pull_request"):
         raise BadInput(f"`issue` is #{request.number}, which is a pull request.", "Give an issue's number.")
+    if now["state"] != "open":  # a sweep's job may have waited an hour for its turn
+        raise BadInput(f"#{request.number} is closed, so no run was started.", "Reopen it if it needs a fix.")
     if cutoff.time and _last_edit(github, now["number"]) > cutoff.time:
         raise BadInput(
             f"#{request.number} was edited after {cutoff.time}, when a maintainer vouched for it.",
@@ -76,8 +78,7 @@ def check_size(thread: Sequence[Document]) -> None:
 
 def _last_edit(github: GitHub, number: int) -> str:
     """Only GraphQL tells an edit of the body from a new comment, and only the events show a new title."""
-    owner, name = github.context.repository.split("/")
-    body = github.query(_LAST_EDIT, owner=owner, name=name, number=number)["repository"]["issue"]
+    body = github.about_repository(_LAST_EDIT, number=number)["issue"]
     titles = (
         each["created_at"] for each in github.pages(f"issues/{number}/events") if each["event"] == "renamed"
     )

@@ -165,9 +165,11 @@ def test_every_published_payload_gives_a_job_or_a_quiet_exit(gate, github):
         event = events.adopt(github, path)
         if gate(event, task="Tidy up."):
             jobs.add((event.name, "as it is"))
+        if gate(event, task="Tidy up.", label="bug"):
+            jobs.add((event.name, event.payload.get("action")))
         for post in filter(None, map(event.payload.get, ("issue", "comment", "review"))):
             post["body"] = "/agent fix"
-        if gate(event, task="Tidy up.", label="bug"):
+        if gate(event, task="Tidy up."):
             jobs.add((event.name, event.payload.get("action")))
     assert jobs == {
         ("workflow_dispatch", "as it is"),

@@ -121,6 +121,13 @@ def test_an_issue_named_by_the_workflow_is_refused_if_edited_since(read, github,
     assert job is None if edit else len(job.documents) == 1
 
 
+def test_an_issue_that_was_closed_while_its_job_waited_costs_nothing(read, github, issue):
+    issue.state = "closed"
+    job, done = read(events.schedule(github), issue="1")
+    assert (job, done.exit_code) == (None, 2)
+    assert read(events.command(github, issue))[0]
+
+
 def test_a_screenshot_is_typed_by_its_bytes_or_left_out_with_a_note(read, github, monkeypatch):
     github.private = False
     monkeypatch.setattr("bot.forge.screenshots._STORAGE", (f"{github.storage_url}/",))
