@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from sandbox.folder import Folder, User, copy_tree
+from sandbox.globs import matching
 from sandbox.survey import Survey
 
 
@@ -39,6 +40,8 @@ _CREDENTIALS = _names("""
     pip.conf uv.toml .pypirc npmrc .npmrc .yarnrc .yarnrc.yml .condarc condarc .netrc .git-credentials
     credentials credentials.toml credentials.json auth.json .env .env.*
 """)
+_GIT_CONFIGS = (".git/config", "*/.git/config", "*/*/.git/config")
+_GIT_TOKEN = re.compile(r"(?i)extraheader|https?://[^/\s]+@")
 # Up to here a copy is quicker than a mount.
 _FEW_FILES, _FEW_BYTES = 200, 10_000_000
 
@@ -89,6 +92,14 @@ def credential_files(folder: Path) -> Iterator[str]:
         with suppress(OSError):
             listing = Folder(folder).list(inner, _CREDENTIALS.search)
             yield from (path for path, status in listing.items() if stat.S_ISREG(status.st_mode))
+
+
+def stored_tokens(source: Path) -> Iterator[str]:
+    """Where actions/checkout, pip or Composer left a token with a dependency that it cloned."""
+    if source.name != "node_modules":  # which is slow to search, and in which npm keeps no clone
+        for path, folder, _ in matching(_GIT_CONFIGS, {"": Folder(source)}):
+            if _GIT_TOKEN.search(folder.text(path)):
+                yield path
 
 
 def _is_small(source: Path) -> bool:

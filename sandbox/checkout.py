@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sandbox.base import Base, edits_of
 from sandbox.box import Sandbox
-from sandbox.carried import Carried, credential_files
+from sandbox.carried import Carried, credential_files, stored_tokens
 from sandbox.folder import Folder, User, ancestors, copy_tree, folders_of, remove_tree
 from sandbox.globs import matching
 from sandbox.installs import Installs
@@ -165,11 +165,13 @@ class Checkout:
                     self.folder / f"overlay-{number}", carried.layers[path], path, self.user
                 )
                 self.overlays[path] = overlay
+                for name in stored_tokens(overlay.lower[-1]):
+                    Folder(overlay.upper).make_file(name, self.user)
             else:
                 self._files.make_folder(path.rpartition("/")[0], self.user)
-                copy_tree(carried.copies[path], self.root / path, self.user)
-                for name in list(credential_files(self.root / path)):
-                    (self.root / path / name).unlink()
+                copy_tree(carried.copies[path], copy := self.root / path, self.user)
+                for name in (*credential_files(copy), *stored_tokens(copy)):
+                    (copy / name).unlink()
 
     def _make_git_dir(self) -> None:
         """History to read and room to commit, with no remote, hook or credential."""

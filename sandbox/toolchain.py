@@ -37,6 +37,7 @@ _FURTHER_PARTS = {
     "release": ("release", "conf", "jmods", "jre"),  # a JDK
     "bin/m2.conf": ("boot", "conf"),  # Maven
     "shims": ("shims", "versions", "version", "installs", "plugins", "*env.d"),  # pyenv, rbenv, asdf
+    "autoload.php": ("*",),  # Composer's `vendor`
     "Cellar": ("Cellar", "opt"),  # Homebrew
 }
 _PREFIX_VARIABLES = ("JAVA_HOME", "GOROOT", "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT")
@@ -83,10 +84,12 @@ def find_toolchain(environ: Mapping[str, str], workspace: Path, carried: Iterabl
     venvs = (path for path in carried if os.path.exists(path / "pyvenv.cfg"))
     for prefix in (*_named(environ, _PREFIX_VARIABLES), *venvs, Path("/usr/local")):
         finder.add_prefix(prefix)
-    search_path = [os.path.normpath(folder) for folder in os.get_exec_path(environ) if os.path.isabs(folder)]
+    search_path = [
+        _as_inside(folder, workspace) for folder in os.get_exec_path(environ) if os.path.isabs(folder)
+    ]
     for entry in search_path:
         finder.add_programs(Path(entry))
-    caches = (cache for cache in _caches(environ, workspace) if cache.is_dir() and finder.admits(cache))
+    caches = filter(finder.admits, filter(os.path.isdir, _caches(environ, workspace)))
     return Toolchain(
         paths=tuple(path for path in sorted(finder.paths) if finder.paths.isdisjoint(path.parents)),
         caches=tuple(caches),
@@ -97,6 +100,12 @@ def find_toolchain(environ: Mapping[str, str], workspace: Path, carried: Iterabl
 
 def root_links() -> dict[str, str]:
     return {path: os.readlink(path) for path in _TOP if os.path.islink(path)}
+
+
+def _as_inside(folder: str, workspace: Path) -> str:
+    """The copy is at the clone's real path, and a link that leads there does not come along."""
+    real = os.path.realpath(folder)
+    return real if Path(real).is_relative_to(workspace) else os.path.normpath(folder)
 
 
 def _named(environ: Mapping[str, str], names: Iterable[str]) -> list[Path]:
@@ -145,8 +154,13 @@ class _Finder:
         """A folder on PATH."""
         if folder.name in ("bin", "sbin", "shims"):
             self.add_prefix(folder.parent)
+        for above in folder.parents:
+            if above.name == "node_modules":  # its `.bin` only starts the packages beside it, such as pnpm
+                self.add(above)
         if not self._has(folder) and any(map(_is_program, _children(folder))):
             self.add(folder)
+            if self._has(folder):
+                self._follow_links(folder)
 
     def add_prefix(self, prefix: Path) -> None:
         if prefix in self.prefixes or prefix in (Path("/"), Path("/usr")) or not os.path.isdir(prefix):
@@ -159,8 +173,7 @@ class _Finder:
             key, _, value = line.partition("=")
             if key.strip() == "home" and os.path.isabs(value.strip()):
                 self.add_programs(Path(os.path.normpath(value.strip())))
-        for link in filter(os.path.islink, _children(prefix / "bin")):
-            self._follow(link)
+        self._follow_links(prefix / "bin")
 
     def _parts(self, prefix: Path) -> list[Path]:
         if is_too_wide(prefix.resolve(), self._wide):  # such as ~/.local
@@ -171,14 +184,15 @@ class _Finder:
         parts = [child for child in children if any(fnmatchcase(child.name, name) for name in names)]
         return [prefix, *parts] if parts == children else parts
 
-    def _follow(self, link: Path) -> None:
+    def _follow_links(self, folder: Path) -> None:
         """pipx, uv and others put on PATH only a link to the program."""
-        step = Path(os.path.normpath(link.parent / link.readlink()))
-        for program in (step, Path(os.path.realpath(link))):
-            if not self._has(program) and _is_program(program):
-                if program.parent.name == "bin":
-                    self.add_prefix(program.parent.parent)
-                self.add(program)
+        for link in filter(os.path.islink, _children(folder)):
+            step = Path(os.path.normpath(folder / link.readlink()))
+            for program in (step, Path(os.path.realpath(link))):
+                if not self._has(program) and _is_program(program):
+                    if program.parent.name == "bin":
+                        self.add_prefix(program.parent.parent)
+                    self.add(program)
 
     def _has(self, path: Path) -> bool:
         return f"{path}/".startswith(self._mounted)

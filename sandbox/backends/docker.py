@@ -17,6 +17,7 @@ from sandbox.interpreter import interpreter
 from sandbox.overlays import clear_work, mount_options
 from sandbox.services import parse_service
 from sandbox.spec import Overlay, SandboxSpec
+from sandbox.toolchain import root_links
 
 _CPU_PERIOD = 100_000
 
@@ -28,7 +29,12 @@ def check(config: SandboxConfig, environ: Mapping[str, str]) -> str | None:
             engine.require_internal(api, config.network)
         for service in services:
             readiness(service, images.fetch(api, service.image))
-        return images.fetch(api, config.image)["Id"] if config.image else None
+        if config.image:
+            return str(images.fetch(api, config.image)["Id"])
+        images.empty(
+            api, root_links()
+        )  # or a run's first sandboxes, which start together, would each make one
+        return None
 
 
 def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:

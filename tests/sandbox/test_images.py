@@ -40,6 +40,15 @@ def test_an_image_needs_only_a_shell(name, tmp_path):
     assert not backend.leftovers(tmp_path)
 
 
+def test_the_empty_image_is_made_by_the_check_so_that_first_sandboxes_do_not_race_to_make_it(monkeypatch):
+    links = {f"/{uuid.uuid4().hex}": "usr"}
+    monkeypatch.setattr(docker, "root_links", lambda: links)
+    assert check_backend(SandboxConfig()) is None
+    with engine.connect(os.environ) as api:
+        monkeypatch.setattr(api, "import_image_from_data", lambda *_, **__: pytest.fail("it was missing"))
+        api.remove_image(images.empty(api, links))
+
+
 def test_an_image_without_a_shell_is_refused(tmp_path):
     backend = prepare("docker")
     with engine.connect(os.environ) as api:

@@ -11,6 +11,13 @@ def under(folder, files):
     return {f"{folder}/{name}": content for name, content in files.items()}
 
 
+def programs(folder, *paths):
+    """Each prints its own name."""
+    write(folder, {path: f"#!/bin/sh\necho {Path(path).name}\n" for path in paths})
+    for path in paths:
+        (folder / path).chmod(0o755)
+
+
 def run(workshop, script, checkout=None, **options):
     """The output of a script that must succeed, in a sandbox of its own."""
     with workshop.start(checkout or workshop.copy(), "test", **options) as sandbox:

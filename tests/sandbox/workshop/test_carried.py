@@ -51,6 +51,18 @@ def test_dependencies_and_builds_come_along_and_other_ignored_files_do_not(shop,
     assert not workshop.notes
 
 
+@pytest.mark.parametrize("filler", [{}, MANY], ids=["copied", "overlaid"])
+def test_a_clone_among_the_dependencies_comes_without_its_stored_token(shop, repo, filler):
+    configs = {
+        ".git/config": '[http "https://example.test/"]\n\textraheader = AUTHORIZATION: basic planted\n',
+        "acme/private/.git/config": '[remote "origin"]\n\turl = https://planted@example.test/a\n',
+        "open/.git/config": '[remote "origin"]\n\turl = ssh://git@example.test/open\n',
+    }
+    commit(repo, {".gitignore": "vendor\n"})
+    write(repo, under("vendor", {**configs, **filler}))
+    assert run(shop(repo), "grep -rl example.test vendor") == "vendor/open/.git/config"
+
+
 def test_installs_that_no_rule_ignores_come_along_but_stay_out_of_the_patch(shop, repo):
     write(repo, {"node_modules/a.js": "", "env/pyvenv.cfg": "", "build/notes.txt": "uncommitted"})
     checkout = shop(repo).copy()

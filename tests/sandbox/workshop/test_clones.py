@@ -61,6 +61,11 @@ def test_each_kind_of_clone_works_and_is_not_touched(shop, tmp_path, make):
     assert fingerprint(tmp_path / "all") == before
 
 
+def test_a_commit_without_files_works(shop, tmp_path):
+    workshop = shop(make_repo(tmp_path / "repo", {}))
+    assert patch_of(workshop, {"first": "1"}).paths == ("first",)
+
+
 def test_a_sha256_repository_works(shop, tmp_path):
     git(tmp_path, "init", "-q", "--object-format=sha256", "repo")
     commit(tmp_path / "repo", CALC)

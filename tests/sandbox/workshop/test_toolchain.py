@@ -8,16 +8,10 @@ import pytest
 
 from sandbox.errors import BadInput
 from sandbox.toolchain import find_toolchain
-from tests.sandbox.workshop.helpers import run
+from tests.sandbox.workshop.helpers import programs, run
 from tests.support.repos import commit, write
 
 SECRET = "planted-by-an-earlier-step"
-
-
-def programs(folder, *paths):
-    write(folder, {path: f"#!/bin/sh\necho {Path(path).name}\n" for path in paths})
-    for path in paths:
-        (folder / path).chmod(0o755)
 
 
 @pytest.fixture
@@ -47,6 +41,21 @@ def test_tools_on_path_run_and_the_credentials_around_them_are_not_there(shop, r
     words = run(shop(repo, environ), script).split()
     assert words == ["one", "two", "three", "four", "five", "six", "seven", "eight", "cached"]
     assert not (home / ".cargo/registry/new").exists()
+
+
+def test_a_link_in_a_folder_that_is_too_wide_brings_nothing_in(repo, home):
+    programs(home, "private/bin/deploy")
+    (home / "deploy").symlink_to(home / "private/bin/deploy")
+    paths = find_toolchain({"HOME": str(home), "PATH": str(home)}, repo).paths
+    assert not [path for path in paths if path.is_relative_to(home)]
+
+
+def test_a_clone_that_is_reached_through_a_link_keeps_its_own_programs_on_path(shop, repo, home):
+    programs(repo, ".venv/bin/mine")
+    write(repo, {".venv/pyvenv.cfg": "", "docs/page": ""})
+    (link := home / "link").symlink_to(repo)
+    workshop = shop(link / "docs", {"PATH": f"{link}/.venv/bin"})
+    assert run(workshop, "pwd; mine").splitlines() == [str(repo), "mine"]
 
 
 def test_a_socket_in_a_prefix_or_a_mount_is_covered(shop, repo, home):
