@@ -15,6 +15,9 @@ _CANNOT_IMPORT = re.compile(
 _NO_TESTS = re.compile(
     r"^Ran 0 tests|^[#ℹ] tests 0$|(?<!\[)\bno tests (?:ran|to run|(?:were )?found)", re.I | re.M
 )
+# Cargo and Go speak of each package apart, and Mocha of its passes apart from its failures.
+_EMPTY_PART = re.compile(r"^running 0 tests|\[no test(?: files|s to run)\]|^ *0 passing", re.M)
+_FULL_PART = re.compile(r"^running [1-9]|^ok\s(?!.*\[no tests to run)|\b[1-9]\d* pass(?:ed|ing)", re.M)
 _FAILED_FAST = re.compile(r"stopping after \d+ failures|tests? (?:was|were) not run due to")
 
 
@@ -94,6 +97,8 @@ def _ran_nothing(run: Run) -> bool:
         return False
     if run.cases:
         return run.status == 0 and not any(case.passed for case in run.cases.values())
+    if run.status == 0 and _EMPTY_PART.search(run.output) and not _FULL_PART.search(run.output):
+        return True
     summary = run.output[-_SUMMARY_LENGTH:]
     return bool(_NO_TESTS.search(summary)) or (run.cases is not None and run.status in (0, 5))
 

@@ -96,6 +96,17 @@ CASES = {
     "no report: newly red": (GREEN, RED, RED, FAILED),
     "no report: always red": (RED, RED, RED, INCONCLUSIVE),
     "no report: nothing ran": (GREEN, None, Run(0, output="Ran 0 tests in 0.000s\n\nOK"), INCONCLUSIVE),
+    "no report: a crate with no tests": (GREEN, None, Run(0, output="running 0 tests\n" * 2), INCONCLUSIVE),
+    "no report: a crate with no doctests": (
+        GREEN,
+        None,
+        Run(0, output="running 2 tests\nrunning 0 tests"),
+        PASSED,
+    ),
+    "no report: Go with no tests": (GREEN, None, Run(0, output="?  \ta\t[no test files]"), INCONCLUSIVE),
+    "no report: Go with some": (GREEN, None, Run(0, output="?  \ta\t[no test files]\nok  \tb\t1s"), PASSED),
+    "no report: Mocha with no tests": (GREEN, None, Run(0, output="\n  0 passing (1ms)\n"), INCONCLUSIVE),
+    "no report: Mocha with only failures": (GREEN, None, Run(1, output="  0 passing\n  1 failing"), FAILED),
     "a runner that stops at an old failure": (
         "-b",
         "-n",
