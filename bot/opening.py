@@ -29,8 +29,13 @@ def connect(harness: Harness, record: Record, stack: ExitStack) -> Future[Model]
     check_mode(harness.settings.permission_mode, harness.terminal is not None)
     check_credentials(harness.settings, harness.environ)
     model = background(lambda: Model(harness.settings, harness.environ, record))
-    stack.callback(model.add_done_callback, lambda made: made.exception() or made.result().close())
+    stack.callback(model.add_done_callback, _disconnect)
     return model
+
+
+def _disconnect(model: Future[Model]) -> None:
+    if not model.exception():
+        model.result().close()
 
 
 def new_workshop(job: Job, harness: Harness, record: Record) -> Workshop:

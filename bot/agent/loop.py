@@ -58,6 +58,7 @@ class Agent:
         self._task = prompts.task_message(job, settings, workshop.workspace, tagged, copy.start)
         self._images = documents.images
         self._lasting: list[str] = []  # what was said after the task and must outlive a restart
+        self._answered = False  # in this conversation
         self._begin("task")
 
     @property
