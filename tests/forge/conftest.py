@@ -1,7 +1,35 @@
+import jinja2
 import pytest
 
 from tests.doubles.github import GitHubDouble
 from tests.support.action import Action, Verdicts
+from tests.support.repos import make_repo
+
+
+@pytest.fixture(scope="session")
+def repo(tmp_path_factory):
+    """Shared, since each double works on a clone of it."""
+    return make_repo(tmp_path_factory.mktemp("source"))
+
+
+@pytest.fixture(scope="session")
+def patches():
+    return {}
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _one_compiled_page():
+    """Compiling report.html's template anew would be a fifth of each run's time."""
+    compile_template, compiled = jinja2.Environment.compile, {}
+
+    def once(environment, source):
+        if source not in compiled:
+            compiled[source] = compile_template(environment, source)
+        return compiled[source]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(jinja2.Environment, "compile", once)
+        yield
 
 
 @pytest.fixture
@@ -24,8 +52,8 @@ def waits(monkeypatch):
 
 
 @pytest.fixture
-def verdicts(github, monkeypatch):
-    stand_in = Verdicts(github)
+def verdicts(github, monkeypatch, patches):
+    stand_in = Verdicts(github, patches)
     monkeypatch.setattr("bot.action.run", stand_in)
     monkeypatch.setattr("bot.forge.publish.run", stand_in)
     return stand_in

@@ -94,7 +94,7 @@ def play(real, tmp_path, monkeypatch, waits):
         with GitHubDouble(folder, real.source) as github:
             thread, event, inputs = scene(github)
             breaks(github)
-            finished = Action(github, folder)(event, test_command=PYTEST, **inputs)
+            finished = Action(github, folder, workspace=real.source)(event, test_command=PYTEST, **inputs)
             if worked:
                 assert_safe(github, finished, real.result.patch)
             return github, thread, finished

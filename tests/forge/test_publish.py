@@ -78,7 +78,8 @@ def test_other_outcomes_publish_nothing(action, verdicts, github, issue, written
     assert "So say the tests." in bots(issue)[0].body
 
 
-def test_odd_files_arrive_byte_for_byte(action, verdicts, github, issue, repo):
+def test_odd_files_arrive_byte_for_byte(action, verdicts, github, issue, tmp_path):
+    git(tmp_path, "clone", "--quiet", str(github.bare), str(repo := tmp_path / "clone"))
     base = commit(repo, {"was-file": "x", "was-folder/inner": "y", "tool.sh": "true\n", "old name": "z\n"})
     git(repo, "push", "--quiet", str(github.bare), "main")
     git(repo, "rm", "-rq", "was-file", "was-folder", "old name")

@@ -18,25 +18,13 @@ import entrypoint
 from bot.forge import live, sweep, sweep_size
 from bot.forge.markers import Marker
 from bot.forge.sweep_backlog import LeftOut
-from tests.doubles.github import GitHubDouble, events, faults
+from tests.doubles.github import events, faults
 from tests.support.action import read_outputs
 from tests.support.needs import ROOT
-from tests.support.repos import make_repo
 
 LABEL = "agent-backlog"
 BOT = "github-actions[bot]"
 WORKFLOW = yaml.safe_load((ROOT / "workflows" / "sweep.yml").read_text())
-
-
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    return make_repo(tmp_path_factory.mktemp("source"))
-
-
-@pytest.fixture
-def github(tmp_path, source):
-    with GitHubDouble(tmp_path, source) as double:
-        yield double
 
 
 @pytest.fixture

@@ -15,17 +15,8 @@ from tests.support.needs import ROOT, program
 from tests.support.runs import base_environ
 
 ACTION = "glovebox-dev/glovebox@v1"
-SHIPPED = (
-    "action.yml",
-    "entrypoint.py",
-    "install.py",
-    "requirements",
-    "bot",
-    "sandbox",
-    "gate",
-    "sweep",
-    "archive",
-)
+MANIFESTS = ("action.yml", "gate", "sweep", "archive")
+CODE = ("entrypoint.py", "install.py", "requirements", "bot", "sandbox")
 UPLOAD_STUB = ROOT / "tests" / "doubles" / "upload-artifact"
 # How the installer reaches this machine's package index.
 NETWORK = re.compile(
@@ -62,17 +53,20 @@ class Acted:
 
 
 def copy_action(folder, install):
-    """The action as a runner downloads it: no environment and no caches."""
+    """The action as a runner downloads it. Without `install`, its steps run this checkout's compiled code."""
     folder.mkdir()
-    for source in (ROOT / name for name in SHIPPED):
+    for source in (ROOT / name for name in MANIFESTS + (CODE if install else ())):
         if source.is_dir():
             shutil.copytree(source, folder / source.name, ignore=shutil.ignore_patterns("__pycache__"))
         else:
             shutil.copy(source, folder)
     if not install:
-        output = f"python={sys.executable}"
+        output, entrypoint = f"python={sys.executable}", str(ROOT / "entrypoint.py")
         (folder / "install.py").write_text(
             f"import os; print({output!r}, file=open(os.environ['GITHUB_OUTPUT'], 'a'))"
+        )
+        (folder / "entrypoint.py").write_text(
+            f"import runpy; runpy.run_path({entrypoint!r}, None, '__main__')"
         )
     return folder
 
@@ -86,31 +80,14 @@ def run_workflow(workflow, event, github, folder, *, secrets=None, env=None, ins
     run = github.add_run(event.name, f".github/workflows/{workflow}", actor=event.actor)
     folder = Path(folder, f"run-{run.id}")
     runner = github.environ(event, folder, run)
-    passed = (
-        "SERVER_URL",
-        "API_URL",
-        "GRAPHQL_URL",
-        "REPOSITORY",
-        "RUN_ID",
-        "RUN_ATTEMPT",
-        "WORKFLOW_REF",
-        "REF",
-        "SHA",
-    )
-    variables = {f"GITHUB_{name}": runner[f"GITHUB_{name}"] for name in passed}
+    passed = re.compile(r"GITHUB_(\w+_URL|REPOSITORY|RUN_ID|RUN_ATTEMPT|WORKFLOW_REF|REF)")
+    variables = {name: value for name, value in runner.items() if passed.fullmatch(name)}
     variables |= {"STORAGE_URL": github.storage_url, **(env or {})}
     secrets = {"GITHUB_TOKEN": github.add_token(scopes=_permissions(path)), **(secrets or {})}
     upload = re.search(r"actions/upload-artifact@\w+", (ROOT / "action.yml").read_text())[0]
     command = [
-        *(
-            program("act"),
-            event.name,
-            "--json",
-            "--workflows",
-            path,
-            "--eventpath",
-            runner["GITHUB_EVENT_PATH"],
-        ),
+        *(program("act"), event.name, "--json"),
+        *("--workflows", path, "--eventpath", runner["GITHUB_EVENT_PATH"]),
         *("--actor", event.actor, "--platform", "ubuntu-latest=-self-hosted"),
         *("--action-cache-path", folder / "cache"),
         # By default act fetches actions, binds a server to the outward address and reads these files.

@@ -39,8 +39,9 @@ class Finished(Run):
 
 
 class Action:
-    def __init__(self, github, folder, environ=None):
-        self.github, self.folder, self.environ = github, folder, environ or {}
+    def __init__(self, github, folder, environ=None, workspace=None):
+        """Without `workspace`, each job has a checkout of its own."""
+        self.github, self.folder, self.environ, self.workspace = github, folder, environ or {}, workspace
         self._numbers = itertools.count(1)
 
     def start(self, event, *, run=None, token=None, **inputs):
@@ -49,7 +50,7 @@ class Action:
         run = run or github.add_run(event.name, actor=event.actor)
         typed = {name.replace("_", "-"): str(value) for name, value in inputs.items()}
         job = github.environ(event, folder, run) | {
-            "GITHUB_WORKSPACE": str(github.checkout(folder / "work space")),
+            "GITHUB_WORKSPACE": str(self.workspace or github.checkout(folder / "work space")),
             "GLOVEBOX_INPUTS": json.dumps({"github-token": token or github.token, **typed}),
             "GLOVEBOX_IS_JOB_TOKEN": json.dumps(not token or github.tokens[token].kind == "actions"),
             "GLOVEBOX_FOLDER": str(folder / "glovebox"),
@@ -86,8 +87,9 @@ class Action:
 class Verdicts:
     """Stands in for `bot.run.run`, with no sandbox and no model. Its patch and its patch gate are real."""
 
-    def __init__(self, github):
-        self.github, self.jobs, self._script = github, [], []
+    def __init__(self, github, patches):
+        """`patches` keeps, from test to test, those that were made on a workflow's own checkout."""
+        self.github, self.jobs, self._script, self._patches = github, [], [], patches
 
     def will(self, files=None, outcome="proven", *, meanwhile=None, summary="Fixed it.", **proof):
         """`files` is what the model writes, or a diff. `meanwhile` is called with the harness."""
@@ -116,6 +118,14 @@ class Verdicts:
         return record_verdict(result, harness)
 
     def _patch(self, job, files, environ):
+        if job.source.remote or job.earlier:
+            return self._make_patch(job, files, environ)
+        key = (environ["GITHUB_SHA"], repr(files))
+        if key not in self._patches:
+            self._patches[key] = self._make_patch(job, files, environ)
+        return self._patches[key]
+
+    def _make_patch(self, job, files, environ):
         source = job.source
         with tempfile.TemporaryDirectory() as folder:
             store = Store(Clone.find(Git(environ, source.repo), source.repo), Path(folder))

@@ -1,7 +1,10 @@
-"""The bare repository behind the double."""
+"""The bare repository behind the double. The commonest calls skip git: a process costs milliseconds."""
 
+import hashlib
 import subprocess
 import uuid
+import zlib
+from pathlib import Path
 
 from tests.support.repos import GIT_ENV
 
@@ -36,23 +39,32 @@ class Bare:
         return True
 
     def refs(self, prefix="refs/"):
-        lines = self.text("for-each-ref", "--format=%(refname) %(objectname)").splitlines()
-        pairs = (line.split(" ") for line in lines)
-        return {name.removeprefix(prefix): sha for name, sha in pairs if name.startswith(prefix)}
+        packed = self.path / "packed-refs"
+        lines = packed.read_text().splitlines() if packed.exists() else []
+        found = {line[41:]: line[:40] for line in lines if line[0] not in "#^"}
+        for path in filter(Path.is_file, (self.path / "refs").rglob("*")):
+            found[path.relative_to(self.path).as_posix()] = path.read_text().strip()
+        return {name.removeprefix(prefix): found[name] for name in sorted(found) if name.startswith(prefix)}
 
-    def kinds(self, names):
-        """The type of each named object, or "missing"."""
-        asked = "".join(f"{name}\n" for name in names).encode()
-        return [
-            line.split()[-1]
-            for line in self.text("cat-file", "--batch-check=%(objecttype)", stdin=asked).splitlines()
-        ]
+    def kind(self, sha):
+        """The object's type, or "missing"."""
+        if (loose := self._loose(sha)).exists():
+            return zlib.decompressobj().decompress(loose.read_bytes(), 32).split()[0].decode()
+        return self.text("cat-file", "--batch-check=%(objecttype)", stdin=f"{sha}\n".encode()).split()[-1]
+
+    def _loose(self, sha):
+        return self.path / "objects" / sha[:2] / sha[2:]
 
     def is_ancestor(self, older, newer):
         return self.succeeds("merge-base", "--is-ancestor", older, newer)
 
     def blob(self, data):
-        return self.text("hash-object", "-w", "--stdin", stdin=data)
+        stored = b"blob %d\0%b" % (len(data), data)
+        sha = hashlib.sha1(stored).hexdigest()
+        if not (loose := self._loose(sha)).exists():
+            loose.parent.mkdir(exist_ok=True)
+            loose.write_bytes(zlib.compress(stored))
+        return sha
 
     def entries(self, tree, *flags):
         """(mode, type, sha, path) of each entry."""

@@ -12,7 +12,7 @@ WORKFLOWS = ".github/workflows/"
 
 
 def is_object(github, sha, *kinds):
-    return bool(re.fullmatch("[0-9a-f]{40}", sha)) and github.store.kinds([sha])[0] in kinds
+    return bool(re.fullmatch("[0-9a-f]{40}", sha)) and github.store.kind(sha) in kinds
 
 
 def resolve(github, ref):
