@@ -44,12 +44,14 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     if args.env_file:
         text = io.StringIO(read_text(args.env_file, "--env-file"))
         environ = {**environ, **{k: v for k, v in dotenv_values(stream=text, interpolate=False).items() if v}}
-    issue = read_text(args.issue_file, "--issue-file") if args.issue_file else ""
+    file = args.issue_file
+    issue = read_text(file, "--issue-file") if file else ""
     if not (args.task.strip() or issue.strip() or settings.prepare):
         raise BadInput(
             "There is nothing to work on.", "Give --task TEXT, or --issue-file FILE with some text."
         )
-    documents = (Document(args.issue_file.name, None, issue),) if issue else ()
+    # In Markdown, a log's `[ERROR]: failed` would be a hidden link definition.
+    documents = (Document(file.name, None, issue, markdown=file.suffix != ".log"),) if issue else ()
     job = Job(Source(args.repo.expanduser()), args.task, documents)
     state = Path(environ.get("XDG_STATE_HOME") or Path(environ.get("HOME") or Path.home(), ".local", "state"))
     return fix(job, settings, args.out.expanduser() if args.out else new_folder(state / "glovebox"), environ)

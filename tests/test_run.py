@@ -139,12 +139,13 @@ def test_style_guides_come_from_the_commit_as_data(fix, model, tmp_path):
 
 
 def test_a_long_issue_is_shortened_and_stays_readable(fix, model, tmp_path):
-    write(tmp_path, {"log.txt": "".join(f"line {n}\n" for n in range(10_000))})
+    write(tmp_path, {"ci.log": "[ERROR]: failed\n" + "".join(f"line {n}\n" for n in range(10_000))})
     fix(
         call("grep", pattern="^line 5000$", path="/glovebox/files/document-1.txt"),
         say("Read it."),
-        issue_file=tmp_path / "log.txt",
+        issue_file=tmp_path / "ci.log",
     )
+    assert "[ERROR]: failed" in model.told(0)
     assert "line 5000\n" not in model.told(0)
     assert "/glovebox/files/document-1.txt" in model.told(0)
     assert "line 5000" in model.results()[0][0]

@@ -1,12 +1,14 @@
 """One request to the model, tried until it gives a whole reply or there is no point in trying again."""
 
+import gc
 import json
 import random
 import socket
+import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -44,7 +46,8 @@ class Model:
         self, settings: Settings, environ: Mapping[str, str], record: Callable[[Event], None]
     ) -> None:
         check_credentials(settings, environ)
-        from bot.agent.providers import connect
+        with _without_collections():
+            from bot.agent.providers import connect
 
         given = variables(environ)
         self.settings = settings
@@ -189,6 +192,21 @@ class _Line:
         if self._socket:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)  # closing would not wake the reader
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """The SDK's import makes thousands of classes that live for good. Freezing them spares the
+    collector its walks: during the import, in later steps, and for half a second at exit."""
+    wanted = gc.isenabled() and "anthropic" not in sys.modules
+    if wanted:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if wanted:
+            gc.freeze()
+            gc.enable()
 
 
 def _fault(state: RetryCallState) -> Transient:

@@ -4,8 +4,6 @@ Credentials are always passed in. Left to themselves, the cloud SDKs search the 
 machine's metadata service, and a run would spend under whatever identity the runner happens to have.
 """
 
-import atexit
-import gc
 import json
 from collections.abc import Mapping
 from functools import partial
@@ -26,7 +24,6 @@ _ANTHROPIC = "https://api.anthropic.com"
 
 
 def connect(provider: Provider, given: Mapping[str, str]) -> Client:
-    atexit.register(gc.freeze)  # or exiting takes half a second, to collect the SDK's thousands of classes
     build = {"anthropic": _anthropic, "bedrock": _bedrock, "vertex": _vertex, "foundry": _foundry}[provider]
     options = {
         "base_url": given.get(BASE_URL_VARIABLE[provider]),
