@@ -9,7 +9,7 @@ demo: $(VENV)/.ready
 	@$(BIN)/glovebox demo
 
 test: $(VENV)/.ready
-	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist loadgroup $(ARGS)
 
 lint: $(VENV)/.ready
 	$(BIN)/ruff check .

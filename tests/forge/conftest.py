@@ -1,4 +1,3 @@
-import jinja2
 import pytest
 
 from tests.doubles.github import GitHubDouble
@@ -15,21 +14,6 @@ def repo(tmp_path_factory):
 @pytest.fixture(scope="session")
 def patches():
     return {}
-
-
-@pytest.fixture(scope="package", autouse=True)
-def _one_compiled_page():
-    """Compiling report.html's template anew would be a fifth of each run's time."""
-    compile_template, compiled = jinja2.Environment.compile, {}
-
-    def once(environment, source):
-        if source not in compiled:
-            compiled[source] = compile_template(environment, source)
-        return compiled[source]
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(jinja2.Environment, "compile", once)
-        yield
 
 
 @pytest.fixture

@@ -3,7 +3,11 @@
 import base64
 import hashlib
 from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
+
+from jinja2 import Environment, Template
+from markupsafe import Markup
 
 from bot.audit import events
 from bot.audit.overview import Overview
@@ -24,9 +28,6 @@ _GROUPS = {"call_decided": "call"} | dict.fromkeys(
 
 def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | None) -> str:
     """`ending` is None for a run that was killed."""
-    import jinja2  # here, since every run imports this module long before it ends
-    from markupsafe import Markup
-
     log, run = list(records), Overview()
     for record in log:
         run.add(record)
@@ -35,9 +36,7 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
     changed, cut = split_diff(diff)
     style, script = _asset("page.css"), _asset("page.js")
 
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_shown)
-    environment.filters |= {"clock": _clock, "counted": count, "one_line": one_line}
-    return environment.from_string(_asset("page.html")).render(
+    return _template().render(
         # Should escaping ever fail, the browser still runs and loads nothing but these two.
         policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
         f"style-src {_allow(style)}; script-src {_allow(script)}",
@@ -58,6 +57,13 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
         turns=turns,
         dearest=max((turn.cost_usd for turn in turns), default=0),
     )
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_shown)
+    environment.filters |= {"clock": _clock, "counted": count, "one_line": one_line}
+    return environment.from_string(_asset("page.html"))
 
 
 def _asset(name: str) -> str:
