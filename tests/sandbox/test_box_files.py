@@ -10,6 +10,8 @@ from sandbox.errors import SandboxDied
 from tests.support.backends import prepare
 from tests.support.boxes import LIMITS, WORKSPACE, eventually, output, owned_folder, start
 
+pytestmark = pytest.mark.xdist_group("files")
+
 PROJECT = {
     ".gitignore": "deps/\n*.log\n",
     "README.md": "A needle.\n",

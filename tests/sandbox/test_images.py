@@ -17,14 +17,14 @@ from sandbox.backends import docker, engine, images
 from sandbox.box import check_backend, default_image
 from sandbox.config import SandboxConfig
 from sandbox.errors import BadInput
-from tests.support.backends import ENGINES, JAILS, prepare
+from tests.support.backends import ENGINES, JAILS, grouped, prepare
 from tests.support.boxes import output, owned_folder, start
 from tests.support.images import archive, busybox_image, debian_image
 
 MANIFEST = "application/vnd.docker.distribution.manifest.v2+json"
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", grouped(*ENGINES))
 def test_an_image_needs_only_a_shell(name, tmp_path):
     backend = prepare(name)
     files = {".gitignore": "build/\n*.log\n!keep.log\n", "src/.gitignore": "/made.c\n"}

@@ -11,6 +11,8 @@ from sandbox.spec import Bind
 from tests.support.backends import prepare
 from tests.support.boxes import make_spec, owned_folder, start
 
+pytestmark = pytest.mark.xdist_group("probe")
+
 
 def weaknesses(monkeypatch, folder, weaken, **changes):
     strong = docker._config

@@ -16,6 +16,8 @@ from tests.support.boxes import eventually, output, start
 from tests.support.images import busybox_image, postgres_image, postgres_programs
 from tests.support.needs import ROOT
 
+pytestmark = pytest.mark.xdist_group("services")
+
 
 @pytest.fixture
 def backend(tmp_path):

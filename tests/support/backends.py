@@ -54,7 +54,12 @@ class Backend:
         return [item.get("Id") or item["Name"] for item in mine]
 
 
-@pytest.fixture(scope="module", params=NAMES)
+def grouped(*names):
+    """As parameters. One pytest-xdist worker takes a backend's tests, and makes its fixtures once."""
+    return [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in names]
+
+
+@pytest.fixture(scope="module", params=grouped(*NAMES))
 def backend(request):
     return prepare(request.param)
 

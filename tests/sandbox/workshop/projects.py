@@ -29,7 +29,9 @@ class Project:
 
 
 def sh(folder, *command, **environ):
-    done = subprocess.run(command, cwd=folder, env={**os.environ, **environ}, capture_output=True, text=True)
+    # A hard link into uv's cache would change its ctime whenever another test installs the same file.
+    env = {**os.environ, "UV_LINK_MODE": "copy", "PYTHONDONTWRITEBYTECODE": "", **environ}
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -76,11 +78,22 @@ PyMODINIT_FUNC PyInit__fast(void) { return PyModule_Create(&module); }
 }
 
 
+def compile_pytest(venv):
+    """A sandbox writes no bytecode, so each of a project's five test runs would compile pytest again."""
+    sh(venv, venv / "bin/python", "-m", "pytest", "--help")
+
+
+def uv_sync(project, *how):
+    sh(project, UV, "sync", *how, "--python", sys.executable, VIRTUAL_ENV="")
+    compile_pytest(project / ".venv")
+
+
 def pip_install(project, venv, *how):
     sh(project, UV, "venv", "--python", sys.executable, venv)
     sh(project, UV, "pip", "install", "--python", venv, "pytest", "setuptools")
     pip = (sys.executable, "-m", "pip", "--python", venv / "bin/python")
     sh(project, *pip, "install", "--no-build-isolation", "--no-index", *how)
+    compile_pytest(venv)
     return path_with(venv / "bin")
 
 
@@ -96,7 +109,7 @@ def pip_editable(folder):
 
 def uv(folder):
     repo = make_repo(folder / "repo", {**PYTHON, ".gitignore": "*.egg-info\nuv.lock\n"})
-    sh(repo, UV, "sync", "--python", sys.executable, VIRTUAL_ENV="")
+    uv_sync(repo)
     (folder / "bin").mkdir()
     (folder / "bin/uv").symlink_to(UV)
     return Project(repo, "uv run pytest", *PYTHON_BUG, path_with(folder / "bin"))
@@ -185,7 +198,7 @@ endforeach()
 
 def monorepo(folder):
     repo = make_repo(folder / "repo", {**under("api", PYTHON), **under("web", NODE)})
-    sh(repo / "api", UV, "sync", "--no-editable", "--python", sys.executable, VIRTUAL_ENV="")
+    uv_sync(repo / "api", "--no-editable")
     environ = path_with(npm_install(repo / "web", folder))
     command = "cd api && .venv/bin/pytest\ncd web && npm test"
     source, bug, test = PYTHON_BUG

@@ -15,6 +15,11 @@ def install(tmp_path_factory):
     return cache(lambda kind: kind(tmp_path_factory.mktemp(kind.__name__)))
 
 
+def sharing(kind):
+    """One pytest-xdist worker takes all the tests of a project, so that it is installed once."""
+    return pytest.mark.xdist_group(kind.__name__)
+
+
 def try_patch(workshop, files, command):
     """Whether the command passes with these files, and what is said of stale code."""
     patch = patch_of(workshop, files)
@@ -23,7 +28,7 @@ def try_patch(workshop, files, command):
     return done.status == 0, workshop.stale_code(patch, checkout)
 
 
-@pytest.mark.parametrize("kind", projects.KINDS)
+@pytest.mark.parametrize("kind", [pytest.param(kind, marks=sharing(kind)) for kind in projects.KINDS])
 def test_a_scripted_model_fixes_it_and_a_breaking_edit_turns_its_suite_red(install, fix, shop, kind):
     project = install(kind)
     before = fingerprint(project.repo)
@@ -43,6 +48,7 @@ def test_a_scripted_model_fixes_it_and_a_breaking_edit_turns_its_suite_red(insta
     assert fingerprint(project.repo) == before
 
 
+@sharing(projects.pip_plain)
 def test_without_the_mend_a_plain_pip_install_lets_a_broken_patch_pass(install, shop, monkeypatch):
     project = install(projects.pip_plain)
     assert "PYTHONPATH" in shop(project.repo, project.environ).notes[0]
@@ -50,6 +56,7 @@ def test_without_the_mend_a_plain_pip_install_lets_a_broken_patch_pass(install, 
     assert try_patch(shop(project.repo, project.environ), project.with_bug("b * 9"), "pytest") == (True, ())
 
 
+@sharing(projects.pip_editable)
 def test_an_edit_of_the_same_size_within_a_second_is_what_runs(install, shop):
     project = install(projects.pip_editable)
     workshop = shop(project.repo, project.environ)
@@ -60,6 +67,7 @@ def test_an_edit_of_the_same_size_within_a_second_is_what_runs(install, shop):
     assert workshop.start(workshop.copy(), "test").finish(f"{look}; {edit}; {look}", 60).output == "7\n3\n"
 
 
+@sharing(projects.extension)
 def test_an_extension_that_is_not_rebuilt_makes_the_run_inconclusive(install, fix):
     project = install(projects.extension)
     done = fix(
@@ -73,6 +81,7 @@ def test_an_extension_that_is_not_rebuilt_makes_the_run_inconclusive(install, fi
     assert "did not rebuild" in done.report
 
 
+@sharing(projects.c)
 def test_ctest_alone_is_noticed_only_when_c_has_changed(install, shop):
     project = install(projects.c)
     workshop = shop(project.repo, project.environ)
