@@ -1,4 +1,8 @@
-"""Finds files by glob in a copy, whose overlays lie in other folders than the one they appear in."""
+"""Finds files by glob in a copy, whose overlays lie in other folders than the one they appear in.
+
+It matches a name at a time, so that it enters only the folders that can hold a match. The model's glob tool
+(worker/globs.py) filters a listing instead, and speaks the wider dialect of .gitignore.
+"""
 
 import stat
 from collections.abc import Iterable, Iterator, Mapping

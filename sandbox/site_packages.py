@@ -19,9 +19,8 @@ from sandbox.base import Base
 from sandbox.folder import Folder
 from sandbox.globs import matching
 
-_RECORDS = [
-    f"{lib}python*/*-packages/*.dist-info/RECORD" for lib in ("lib/", "")
-]  # a layer may be `lib` alone
+# A layer may be a whole prefix, or its `lib` alone.
+_RECORDS = [f"{lib}python*/*-packages/*.dist-info/RECORD" for lib in ("lib/", "")]
 
 
 @dataclass(frozen=True)

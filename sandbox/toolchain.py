@@ -13,18 +13,10 @@ from sandbox.folder import Folder
 
 _TOP = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
 _ETC = (
-    *(
-        "alternatives",
-        "ld.so.cache",
-        "ld-musl-*.path",
-        "os-release",
-        "debian_version",
-        "localtime",
-        "timezone",
-    ),
-    *("services", "protocols", "mime.types", "fonts", "ssl/certs", "ssl/openssl.cnf", "ssl/cert.pem"),
-    *("pki/ca-trust", "pki/tls/certs", "crypto-policies", "java-*", "maven/m2.conf", "maven/logging", "R"),
-    "python3*",
+    *("alternatives", "ld.so.cache", "ld-musl-*.path", "os-release", "debian_version"),
+    *("localtime", "timezone", "services", "protocols", "mime.types", "fonts"),
+    *("ssl/certs", "ssl/openssl.cnf", "ssl/cert.pem", "pki/ca-trust", "pki/tls/certs", "crypto-policies"),
+    *("java-*", "maven/m2.conf", "maven/logging", "R", "python3*"),
 )
 _SHARED = ("/tmp", "/var/tmp", "/home", "/root", "/Users", "/opt", "/var/lib", "/mnt", "/srv", "/etc")
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/run/")
