@@ -4,6 +4,7 @@ It matches a name at a time, so that it enters only the folders that can hold a 
 (worker/globs.py) filters a listing instead, and speaks the wider dialect of .gitignore.
 """
 
+import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -17,7 +18,7 @@ Pattern = tuple[str, ...]
 def matching(globs: Iterable[str], folders: Mapping[str, Folder]) -> Iterator[tuple[str, Folder, str]]:
     """Each matching regular file's path, its folder, and its path there. `folders` is by mount point."""
     for top, folder in folders.items():
-        patterns = {PurePosixPath(glob).parts for glob in globs}
+        patterns = {PurePosixPath(each).parts for glob in globs for each in _alternatives(glob)}
         for name in PurePosixPath(top).parts:
             patterns = _after(patterns, name)
         pending = [("", patterns)]
@@ -33,6 +34,15 @@ def matching(globs: Iterable[str], folders: Mapping[str, Folder]) -> Iterator[tu
                     pending.append((path, rest - {()}))
                 elif stat.S_ISREG(status.st_mode) and rest & {(), ("**",)}:
                     yield f"{top}/{path}" if top else path, folder, path
+
+
+def _alternatives(glob: str) -> Iterator[str]:
+    """`a.{b,c}` as `a.b` and `a.c`."""
+    if braces := re.search(r"\{([^{}]*,[^{}]*)\}", glob):
+        for choice in braces[1].split(","):
+            yield from _alternatives(glob[: braces.start()] + choice + glob[braces.end() :])
+    else:
+        yield glob
 
 
 def _after(patterns: set[Pattern], name: str) -> set[Pattern]:

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -63,10 +62,3 @@ def output(box, command, timeout=60):
     done = box.run(command, timeout)
     assert done.status == 0, done
     return done.output
-
-
-def eventually(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)

@@ -1,4 +1,4 @@
-"""One run of the installed wheel on a real published project, for the tests that need such a run."""
+"""The wheel in an environment of its own, and one run of it on a real published project."""
 
 import hashlib
 import os
@@ -37,7 +37,6 @@ SCRIPT = [
 class Published:
     run: Run
     repo: Path
-    glovebox: Path
     environ: dict  # with the project's virtual environment active, and no key
 
 
@@ -88,8 +87,8 @@ def download_project(folder):
     return make_repo(folder / SDIST, {".gitignore": ".venv/\n*.egg-info/\n__pycache__/\n"})
 
 
-def fix_published_project(folder):
-    glovebox, repo = install_wheel(folder), download_project(folder)
+def fix_published_project(glovebox, folder):
+    repo = download_project(folder)
     programs = new_environment(repo / ".venv", "pytest", "--editable", repo)
     environ = {**base_environ(), "PATH": os.pathsep.join([str(programs), os.environ["PATH"]])}
     settings = {
@@ -100,4 +99,4 @@ def fix_published_project(folder):
     }
     with ModelDouble(SCRIPT) as model:
         sh(glovebox, "fix", *flags(settings), env={**environ, **model.environ}, cwd=repo)
-    return Published(Run(0, folder / "out"), repo, glovebox, environ)
+    return Published(Run(0, folder / "out"), repo, environ)
