@@ -6,8 +6,9 @@ import pytest
 
 from bot.cli import main
 from tests.doubles.model import call, hang, say
+from tests.support.boxes import eventually
 from tests.support.repos import FIX
-from tests.support.runs import Run, eventually, sandboxes_of, spawn_fix
+from tests.support.runs import Run, sandboxes_of, spawn_fix
 
 RUNNER_GRACE_SECONDS = 7.5  # between the runner's SIGINT and its SIGTERM
 

@@ -10,9 +10,10 @@ import entrypoint
 from bot.cli import main
 from tests.doubles.github import events
 from tests.doubles.model import call, hang, say, together
+from tests.support.boxes import eventually
 from tests.support.needs import ROOT
 from tests.support.repos import FIX, REGRESSION_TEST, git
-from tests.support.runs import PYTEST, eventually, sandboxes_of
+from tests.support.runs import PYTEST, sandboxes_of
 
 BRANCH = "glovebox-issue-1"
 

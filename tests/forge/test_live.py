@@ -7,7 +7,7 @@ from bot.audit import events as log
 from bot.forge import live
 from tests.doubles.github import events, faults
 from tests.support.action import FIXED
-from tests.support.runs import eventually
+from tests.support.boxes import eventually
 
 
 @pytest.fixture

@@ -17,10 +17,9 @@ from sandbox.spec import Bind
 from sandbox.worker import kernel
 from tests.support.backends import backend as backend
 from tests.support.backends import prepare
-from tests.support.boxes import WORKSPACE, make_overlay, output, owned_folder, start
+from tests.support.boxes import WORKSPACE, eventually, make_overlay, output, owned_folder, start
 from tests.support.images import busybox_image
 from tests.support.needs import program
-from tests.support.runs import eventually
 
 
 def listen(backend):

@@ -8,8 +8,7 @@ import pytest
 from sandbox.box import FileFault
 from sandbox.errors import SandboxDied
 from tests.support.backends import prepare
-from tests.support.boxes import LIMITS, WORKSPACE, output, owned_folder, start
-from tests.support.runs import eventually
+from tests.support.boxes import LIMITS, WORKSPACE, eventually, output, owned_folder, start
 
 pytestmark = pytest.mark.xdist_group("files")
 

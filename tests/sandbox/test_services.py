@@ -12,10 +12,9 @@ from sandbox.config import SandboxConfig
 from sandbox.errors import BadInput, Unavailable
 from sandbox.services import Service, parse_service
 from tests.support.backends import prepare
-from tests.support.boxes import output, start
+from tests.support.boxes import eventually, output, start
 from tests.support.images import busybox_image, postgres_image, postgres_programs
 from tests.support.needs import ROOT
-from tests.support.runs import eventually
 
 pytestmark = pytest.mark.xdist_group("services")
 

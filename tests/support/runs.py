@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,10 +72,3 @@ def sandboxes_of(repo):
     return [
         each for each in listed if any(mount["Destination"] == str(repo) for mount in each.attrs["Mounts"])
     ]
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.05)

@@ -13,8 +13,9 @@ from sandbox.errors import BadInput, SandboxDied, Unavailable
 from sandbox.source import Remote, Source
 from sandbox.workshop import Workshop
 from tests.sandbox.workshop.helpers import MANY, run, under
+from tests.support.boxes import eventually
 from tests.support.repos import write
-from tests.support.runs import base_environ, eventually, sandboxes_of
+from tests.support.runs import base_environ, sandboxes_of
 
 
 @pytest.fixture
