@@ -54,6 +54,7 @@ def variables(
         chosen |= _OFFLINE
     if toolchain.paths:  # an image has its own tools, and its own PATH
         chosen |= {name: environ[name] for name in _TOOL_VARIABLES if environ.get(name)}
+        chosen["SHELL"] = "/bin/bash"  # or bash looks its user up at every start
         # pip installs under ~/.local when `setup` meets a read-only interpreter.
         folders = (*toolchain.search_path, f"{home}/.local/bin", "/usr/local/bin", "/usr/bin", "/bin")
         chosen["PATH"] = os.pathsep.join(dict.fromkeys(folders))

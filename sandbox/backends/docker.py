@@ -58,6 +58,10 @@ class DockerSandbox(Container):
             )
             self._config = _config(spec, image["Id"], self.extras.folders)
             self._config["HostConfig"] |= changes
+            # A third of a start goes on the engine's set-up of an empty network. Without it the sandbox
+            # still has a loopback of its own; only sidecars, and an image's /etc/hosts, need the engine's.
+            offline = self._config["HostConfig"]["NetworkMode"] == "none"
+            self._config["NetworkDisabled"] = offline and not (spec.services or spec.image)
             super().__init__(api, self._config)
         try:
             self._start_services(spec)

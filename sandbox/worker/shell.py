@@ -39,7 +39,7 @@ class Shell:
         self._poll.register(self._wake, select.POLLIN)
 
     def which(self, name: str) -> str | None:
-        folders = ["/bin", "/usr/bin", *self._env.get("PATH", "").split(":")]
+        folders = ["/usr/bin", "/bin", *self._env.get("PATH", "").split(":")]
         paths = (f"{folder}/{name}" for folder in folders if folder.startswith("/"))
         return next((path for path in paths if os.access(path, os.X_OK)), None)
 
