@@ -1,4 +1,4 @@
-"""The audit log: what a record costs to write, and a long log to verify. Also `python -m bench.audit`."""
+"""The audit log: what a record costs to write, and a long log to verify."""
 
 import subprocess
 import sys
@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from bench.table import HEADER, Row, duration, megabytes
+from bench.rig import Rig
+from bench.table import Row, duration, megabytes
 from bot.audit.events import CallFinished
 from bot.audit.log import AuditLog
 from bot.guard.secrets import Secrets
@@ -23,7 +24,7 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
 
-def audit(_rig: object = None) -> Iterator[Row]:
+def audit(_rig: Rig) -> Iterator[Row]:
     secrets = Secrets.scan({}, {"key": "a made-up credential"}, {})
     event = CallFinished(id="1", result="a line of a test's output\n" * 40, is_error=False, seconds=0.1)
     for count in (10_000, 100_000):
@@ -38,7 +39,3 @@ def audit(_rig: object = None) -> Iterator[Row]:
         name = f"`audit verify`, {count:,} records of 1 KB"
         yield Row(name, f"{took}, {megabytes(peak)}", target=megabytes(_MOST_BYTES), met=peak < _MOST_BYTES)
     yield Row("Redact and append a record of 1 KB", f"{(written - began) / count * 1000:.2f} ms")
-
-
-if __name__ == "__main__":
-    print(HEADER, *audit(), sep="\n")
