@@ -79,7 +79,7 @@ def _session(rig: Rig, repo: Path, check: str = "true") -> Timing:
             patch = checkout.take_patch()
             rounds.append((started - began, searched - started, time.perf_counter() - searched))
             if done.status != 0 or "needle_1" not in found or len(patch.changes) != 2:
-                raise SystemExit(f"The session went wrong: {done}, {found!r}, {patch}")
+                raise SystemExit(f"The run went wrong: {done}, {found!r}, {patch}")
     return Timing(*map(median, zip(*rounds, strict=True)))
 
 

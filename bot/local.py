@@ -5,6 +5,7 @@ import getpass
 import io
 import os
 import shlex
+import shutil
 import sys
 import time
 from collections.abc import Mapping
@@ -81,7 +82,8 @@ def fix(job: Job, settings: Settings, out: Path, environ: Mapping[str, str]) -> 
     if result.patch:
         repo = job.source.repo.absolute()
         print(f"Apply:  {shlex.join(['git', '-C', str(repo), 'apply', str(out / 'changes.patch')])}")
-    print(f"Verify: glovebox audit verify {shlex.quote(str(out))} --head {head}")
+    program = "glovebox" if shutil.which("glovebox") else str(Path(sys.executable).with_name("glovebox"))
+    print(f"Verify: {shlex.join([program, 'audit', 'verify', str(out), '--head', head])}")
     return result.exit_code
 
 

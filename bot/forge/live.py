@@ -95,9 +95,11 @@ class ProgressComment:
             for item in progress.plan[:_PLAN_ITEMS]
         )
         cost = f"${progress.cost_usd:.2f} of ${self._harness.settings.max_cost_usd:.2f}"
+        note = progress.scratchpad.strip().rpartition("\n")[2]
         parts = [
             "**Glovebox is working on this.**",
             "\n".join(plan),
+            f"The model's latest note: {out.inline(note[:300])}" if note else "",
             f"Step {len(progress.steps)}: {out.code(progress.activity)}" if progress.steps else "",
             f"{cost} · [Run]({self._context.run_url}) · `{self._context.prefix} stop` ends it",
         ]

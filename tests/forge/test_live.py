@@ -19,7 +19,7 @@ def quick(monkeypatch):
 
 def take_a_step(harness):
     plan = [log.PlanItem(text="Read", status="done"), log.PlanItem(text="Ask @team", status="in_progress")]
-    harness.log.append(log.NotebookChanged(plan=plan, notes=""))
+    harness.log.append(log.NotebookChanged(plan=plan, notes="Older.\nIt *subtracts*, @team."))
     harness.log.append(log.ModelRetried(attempt=1, cause="Overloaded.", wait_seconds=0, cost_usd=0.25))
     call = {"id": "1", "tool": "grep", "arguments": {"pattern": "add"}, "errors": []}
     harness.log.append(log.CallDecided(**call, allowed=True, rule="", reason=""))
@@ -52,7 +52,8 @@ def test_one_comment_shows_the_plan_the_step_and_the_cost(action, verdicts, gith
     verdicts.will(FIXED, meanwhile=work)
     action.ask(issue)
     body, idle_edits = shown
-    assert "- [x] Read\n- [ ] Ask @\u200bteam ← now\n\nStep 1: `grep add`\n\n$0.25 of $5.00" in body
+    assert "- [x] Read\n- [ ] Ask @\u200bteam ← now\n\n" in body
+    assert "note: It \\*subtracts\\*, @\u200bteam.\n\nStep 1: `grep add`\n\n$0.25 of $5.00" in body
     assert (idle_edits, len(issue.comments)) == (0, 2)
     assert issue.comments[0].reactions == [("github-actions[bot]", "eyes")]
 
