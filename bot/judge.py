@@ -69,6 +69,7 @@ class Judge:
         findings += judge_patch(patch, harness.settings, harness.secrets, approved=self._approved)
         if leaking := {finding.path for finding in findings if finding.rule == Rule.PATCH_SECRET}:
             patch = copy.workshop.subset(patch, set(patch.paths) - leaking)
+            held += " Files that hold a secret are left out of the bundle."
         if any(finding.blocks for finding in findings):
             outcome, reason = Outcome.BLOCKED, held
         elif patch:
