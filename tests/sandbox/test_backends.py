@@ -122,7 +122,8 @@ def test_a_program_on_the_path_is_passed_over_if_it_is_the_repositorys(tmp_path)
     planted.chmod(0o755)
     environ = {"PATH": f"{planted.parent}:{os.environ['PATH']}"}
     assert jail.find_program("bwrap", "", environ, "/elsewhere") == str(planted)
-    assert jail.find_program("bwrap", "", environ, str(tmp_path)) == program("bwrap")
+    installed = program("bwrap")
+    assert jail.find_program("bwrap", "", environ, str(tmp_path)) == installed
 
 
 def test_a_jail_that_cannot_be_built_is_explained_and_leaves_nothing(tmp_path):
