@@ -4,7 +4,6 @@ import hashlib
 import os
 import subprocess
 import sys
-import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,8 +81,7 @@ def download_project(folder):
     )
     archive = folder / f"{SDIST}.tar.gz"
     assert hashlib.sha256(archive.read_bytes()).hexdigest() == SHA256
-    with tarfile.open(archive) as tar:
-        tar.extractall(folder, filter="data")
+    sh("tar", "--no-same-owner", "-xzf", archive, cwd=folder)
     return make_repo(folder / SDIST, {".gitignore": ".venv/\n*.egg-info/\n__pycache__/\n"})
 
 
