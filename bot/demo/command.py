@@ -3,7 +3,6 @@
 import argparse
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -17,6 +16,7 @@ from bot.job import Document, Job
 from bot.local import fix, new_folder
 from bot.settings import SandboxSettings, Settings
 from sandbox.errors import Unavailable
+from sandbox.git import Git
 from sandbox.source import Source
 
 
@@ -57,21 +57,17 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
 
 def _new_project(out: Path, environ: Mapping[str, str]) -> Path:
     """Kept beside the bundle, so that the patch can be applied and the run replayed."""
-    git = ["git", "-c", "user.name=Glovebox", "-c", "user.email=glovebox@localhost"]
-    plain = {
-        "PATH": environ.get("PATH", os.defpath),
-        "GIT_CONFIG_GLOBAL": os.devnull,
-        "GIT_CONFIG_NOSYSTEM": "1",
-    }
+    author = {"user.name": "Glovebox", "user.email": "glovebox@localhost"}
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         project = Path(tempfile.mkdtemp(prefix="project-", dir=out.parent))
         for file in Path(__file__).with_name("project").glob("*.py"):
             shutil.copy(file, project)
+        git = Git(environ, project)
         for step in (["init"], ["add", "."], ["commit", "--message", "Parse durations"]):
-            subprocess.run([*git, *step], cwd=project, env=plain, check=True, capture_output=True)
-    except (OSError, subprocess.CalledProcessError) as error:
+            git.run(project, *step, settings=author)
+    except OSError as error:
         raise Unavailable(
-            f"Cannot make the demo's repository: {error}", "Install git, and give --out a writable folder."
+            f"Cannot make the demo's repository: {error}", "Give --out a writable folder."
         ) from None
     return project
