@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.agent import prompts
 from bot.guard.rules import Rule
 from bot.switch import KillSwitch
 from tests.doubles.model import call, cut_off, error, hang, overflow, refusal, say, together
@@ -10,6 +11,7 @@ from tests.support.runs import sandboxes_of
 
 EDIT = call("edit_file", **FIX)
 LOOK = call("read_file", path="calc.py")
+PLANTED = "planted-value-0123456789"
 FILL = "for n in $(seq 30); do head -c 1M /dev/zero > .git/fill-$n; done; sleep 20"
 
 
@@ -106,3 +108,16 @@ def test_a_dead_sandbox_is_started_again_once(fix, model, repo):
     assert "a + b" in model.results()[2][0]
     assert len(model.requests) == 4
     assert "+    return a + b" in run.patch
+
+
+def test_a_secret_in_the_task_does_not_reach_the_model(fix, model):
+    fix(say("Done."), task=f"Log in with {PLANTED} and fix add.", environ={"DEPLOY_TOKEN": PLANTED})
+    assert "and fix add." in model.told(0)
+    assert PLANTED not in model.told(0)
+
+
+def test_a_system_prompt_that_holds_a_secret_is_never_sent(fix, model, monkeypatch):
+    monkeypatch.setattr(prompts, "system_prompt", lambda _read_only: f"Use {PLANTED}.")
+    run = fix(say("Done."), environ={"DEPLOY_TOKEN": PLANTED})
+    assert (run.exit_code, model.requests) == (2, [])
+    assert Rule.SECRET_PROMPT in run.report
