@@ -33,6 +33,8 @@ inputs:
     description: Other workflow files whose bundles the continue and approve commands accept.
   retention-days:
     description: Days to keep the bundle, up to the repository's limit.
+  job-status:
+    description: The job's status so far. If it is failure, the run only reports that.
 
   # The settings, each also a flag of `glovebox fix`. A blank value means the default.
   test-command:

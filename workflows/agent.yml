@@ -42,6 +42,8 @@ jobs:
           persist-credentials: false
       # Install your project's dependencies here, as your CI does.
       - uses: glovebox-dev/glovebox@v1
+        if: ${{ !cancelled() }}
         with:
+          job-status: ${{ job.status }} # so that the thread hears of a failed step above
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           test-command: pytest

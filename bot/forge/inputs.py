@@ -42,6 +42,9 @@ class GitHubInputs(Inputs):
     retention_days: Count | None = Field(
         default=None, description="Days to keep the bundle, up to the repository's limit."
     )
+    job_status: str | None = Field(
+        default=None, description="The job's status so far. If it is failure, the run only reports that."
+    )
 
 
 def check_names(typed: Mapping[str, str]) -> None:

@@ -70,6 +70,7 @@ def take_order(github: GitHub, request: Request) -> Order:
         order = replace(order, request=request, inputs=inputs)
         order = replace(order, settings=Settings.parse(context.inputs))
         check_names(context.inputs)
+        _check_earlier_steps(inputs)
         if not request.number:
             _check_task(order)
             return order
@@ -83,6 +84,14 @@ def take_order(github: GitHub, request: Request) -> Order:
     except Exception as error:
         return replace(order, problem=as_problem(error))
     return order
+
+
+def _check_earlier_steps(inputs: GitHubInputs) -> None:
+    if inputs.job_status == "failure":
+        raise BadInput(
+            "A step before Glovebox's failed, so the project may not be checked out or installed.",
+            "Read that step in the run's log, and correct it. If it may fail, give it `continue-on-error`.",
+        )
 
 
 def _check_task(order: Order) -> None:

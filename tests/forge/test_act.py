@@ -26,9 +26,11 @@ def repo(tmp_path):
 
 @pytest.fixture
 def act(github, model, tmp_path):
-    def run(workflow, event, install=True, **env):
+    def run(workflow, event, install=True, step=None, **env):
         secrets, env = {"ANTHROPIC_API_KEY": model.key}, {"ANTHROPIC_BASE_URL": model.url, **env}
-        acted = run_workflow(workflow, event, github, tmp_path, secrets=secrets, env=env, install=install)
+        acted = run_workflow(
+            workflow, event, github, tmp_path, secrets=secrets, env=env, install=install, step=step
+        )
         print(acted.log)
         return acted
 
@@ -104,6 +106,14 @@ def test_a_failed_installation_is_reported_on_the_issue(act, github, model, tmp_
     assert "could not download uv" in acted.log
     assert "could not be installed" in issue.comments[1].body
     assert not model.requests
+
+
+def test_a_failed_step_of_the_workflow_s_own_is_reported_on_the_issue(act, github, model):
+    issue = github.add_issue()
+    acted = act("agent.yml", events.command(github, issue), install=False, step="exit 1")
+    assert acted.jobs == [("gate", "success"), ("agent", "failure")]
+    assert "A step before Glovebox's failed" in issue.comments[1].body
+    assert (len(github.artifacts), model.requests) == (1, [])
 
 
 def test_a_sweep_gives_each_issue_a_job_and_sums_them_up(act, github, model, repo):

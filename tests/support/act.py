@@ -71,15 +71,17 @@ def copy_action(folder, install):
     return folder
 
 
-def run_workflow(workflow, event, github, folder, *, secrets=None, env=None, install=True):
+def run_workflow(workflow, event, github, folder, *, secrets=None, env=None, install=True, step=None):
     """`workflow` is a file's name under workflows/. The token may do only what some job of it asks for.
 
     Without `install`, the action runs in the tests' own environment, which saves seconds for each job.
+    `step` is a script to run where the workflow has the project's own installation.
     """
-    path = ROOT / "workflows" / workflow
     run = github.add_run(event.name, f".github/workflows/{workflow}", actor=event.actor)
     folder = Path(folder, f"run-{run.id}")
     runner = github.environ(event, folder, run)
+    path, text = folder / workflow, (ROOT / "workflows" / workflow).read_text()
+    path.write_text(re.sub("# Install your project's.*", f"- run: {step}", text) if step else text)
     passed = re.compile(r"GITHUB_(\w+_URL|REPOSITORY|RUN_ID|RUN_ATTEMPT|WORKFLOW_REF|REF)")
     variables = {name: value for name, value in runner.items() if passed.fullmatch(name)}
     variables |= {"STORAGE_URL": github.storage_url, **(env or {})}
