@@ -17,6 +17,7 @@ _ETC = (
     *("localtime", "timezone", "services", "protocols", "mime.types", "fonts"),
     *("ssl/certs", "ssl/openssl.cnf", "ssl/cert.pem", "pki/ca-trust", "pki/tls/certs", "crypto-policies"),
     *("java-*", "maven/m2.conf", "maven/logging", "R", "python3*"),
+    *("php/*/cli", "php/*/mods-available"),  # they load the extensions; a web server's pools hold secrets
 )
 _SHARED = ("/tmp", "/var/tmp", "/home", "/root", "/Users", "/opt", "/var/lib", "/mnt", "/srv", "/etc")
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/run/")

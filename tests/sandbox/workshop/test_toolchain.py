@@ -2,6 +2,7 @@
 
 import os
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from sandbox.errors import BadInput
 from sandbox.toolchain import find_toolchain
 from tests.sandbox.workshop.helpers import programs, run
+from tests.support.needs import program
 from tests.support.repos import commit, write
 
 SECRET = "planted-by-an-earlier-step"
@@ -106,6 +108,11 @@ echo $MINE $UV_OFFLINE; cat /glovebox/files/note"""
     workshop = shop(repo, env={"MINE": "$literal"})
     words = run(workshop, script, files={"note": b"hello"}).split()
     assert words == ["glovebox", "True", "127.0.0.1", "80", "True", "True", "$literal", "1", "hello"]
+
+
+def test_php_has_its_extensions(shop, repo):
+    outside = subprocess.run([program("php"), "-m"], capture_output=True, text=True, check=True).stdout
+    assert run(shop(repo), "php -m") == outside.strip()
 
 
 def test_a_read_only_copy_cannot_be_written(shop, repo):
