@@ -1,6 +1,8 @@
 """What the user should know about how their clone became the copy."""
 
+import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from sandbox.base import Base
 from sandbox.installs import Installs
@@ -18,6 +20,14 @@ def about_clone(base: Base, uncommitted: Sequence[str]) -> Iterator[str]:
         yield f"Submodules that the clone has not checked out are empty in the sandbox: {listed(absent)}."
     if pointers := [path for path, content in base.lfs.items() if not content]:
         yield f"Git LFS files that the clone has not fetched are pointers in the sandbox: {listed(pointers)}."
+
+
+def about_scratch(scratch: Path) -> Iterator[str]:
+    if os.statvfs(scratch).f_flag & getattr(os, "ST_NOEXEC", 0):  # only Linux tells
+        yield (
+            f"{scratch.parent} is mounted noexec, so no program or script in the copy can be started. "
+            "If the tests need one, point TMPDIR at another disk."
+        )
 
 
 def about_installs(installs: Installs) -> Iterator[str]:

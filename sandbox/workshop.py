@@ -22,7 +22,7 @@ from sandbox.harvest import LeftOut, from_clone, from_sandbox
 from sandbox.installs import Installs
 from sandbox.inventory import Environment, take_inventory
 from sandbox.layout import Layout, sandbox_user
-from sandbox.notes import about_clone, about_installs
+from sandbox.notes import about_clone, about_installs, about_scratch
 from sandbox.patch import Patch, PatchConflict
 from sandbox.source import Source
 from sandbox.spec import SandboxSpec
@@ -76,6 +76,7 @@ class Workshop:
             self._config = replace(self._config, image=default_image(self._config, self._environ))
             self._image_id = check_backend(self._config, self._environ)
             self._scratch = Path(tempfile.mkdtemp(prefix="glovebox-")).resolve()
+            self.notes += about_scratch(self._scratch)
             self._user = sandbox_user(clone.root)
             self._load(clone)
             installs, self.left_out = from_clone(self._base, self._user, self._new_folder("installs"))

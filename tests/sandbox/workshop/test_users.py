@@ -63,6 +63,18 @@ def test_a_runner_that_is_not_root_leaves_nothing_behind():
     assert told == ["1001", "calc.py | locked shut"]
 
 
+def test_a_temp_folder_that_starts_no_program_is_named(shop, repo, monkeypatch):
+    assert not shop(repo).notes
+    temp = open_folder("glovebox-noexec-")
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "noexec", "tmpfs", temp], check=True)
+    try:
+        monkeypatch.setattr("tempfile.tempdir", str(temp))
+        with shop(repo) as workshop:
+            assert workshop.notes[0].startswith(f"{temp} is mounted noexec")
+    finally:
+        subprocess.run(["umount", temp], check=True)
+
+
 def test_a_machine_laid_out_like_a_hosted_runner_gives_its_tools_and_no_credential(repo):
     root = open_folder("glovebox-hosted-")
     home, python = root / "runner", root / "opt/hostedtoolcache/Python/3.12.0/x64"
