@@ -110,9 +110,11 @@ echo $MINE $UV_OFFLINE; cat /glovebox/files/note"""
     assert words == ["glovebox", "True", "127.0.0.1", "80", "True", "True", "$literal", "1", "hello"]
 
 
-def test_php_has_its_extensions(shop, repo):
+def test_php_has_its_extensions_and_no_other_configuration(shop, repo):
     outside = subprocess.run([program("php"), "-m"], capture_output=True, text=True, check=True).stdout
     assert run(shop(repo), "php -m") == outside.strip()
+    paths = find_toolchain({"PATH": ""}, repo).paths
+    assert {path.name for path in paths if path.is_relative_to("/etc/php")} <= {"cli", "mods-available"}
 
 
 def test_a_read_only_copy_cannot_be_written(shop, repo):
