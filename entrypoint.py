@@ -8,19 +8,19 @@ from pathlib import Path
 
 # Each is imported only when asked for: `gate` and `report` run with nothing installed.
 STEPS = {
-    "gate": "bot.forge.gate",
-    "run": "bot.action",
-    "report": "bot.forge.announce",
-    "archive": "bot.audit.archive",
+    "gate": "bot.steps.gate",
+    "run": "bot.steps.action",
+    "report": "bot.steps.announce",
+    "archive": "bot.steps.archive",
     "sweep": "bot.forge.sweep",
-    "sweep-summary": "bot.forge.sweep_summary",
+    "sweep-summary": "bot.forge.sweep.summary",
 }
 
 
 def main(argv: Sequence[str], environ: Mapping[str, str]) -> int:
     from bot.faults import as_problem
-    from bot.forge.context import Context
-    from bot.forge.runner import Runner
+    from bot.forge.client.context import Context
+    from bot.forge.client.runner import Runner
     from sandbox.errors import BadInput
 
     try:

@@ -10,7 +10,7 @@ from bench.table import Row, duration
 from sandbox.config import SandboxConfig
 from sandbox.errors import Problem
 from sandbox.source import Source
-from sandbox.workshop import Workshop
+from sandbox.workspace.workspace import Workspace
 from tests.support.backends import NAMES, prepare
 
 
@@ -26,7 +26,9 @@ def backends(rig: Rig) -> Iterator[Row]:
 
 def _measure(rig: Rig, name: str) -> tuple[float, float]:
     boxes = []
-    with Workshop(Source(rig.repo), SandboxConfig(backend=name), rig.environ | prepare(name).environ) as shop:
+    with Workspace(
+        Source(rig.repo), SandboxConfig(backend=name), rig.environ | prepare(name).environ
+    ) as shop:
         shop.open()
         copies = [shop.copy() for _ in range(5)]
         start = median(timed(lambda copy=copy: boxes.append(shop.start(copy, "bench"))) for copy in copies)

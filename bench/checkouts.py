@@ -12,7 +12,7 @@ from bench.rig import Rig, must, timed
 from bench.table import Row, duration
 from sandbox.config import SandboxConfig
 from sandbox.source import Source
-from sandbox.workshop import Workshop
+from sandbox.workspace.workspace import Workspace
 from tests.support.repos import GIT_ENV, git, make_repo
 
 _ROUNDS = 3
@@ -67,11 +67,11 @@ def _session(rig: Rig, repo: Path, check: str = "true") -> Timing:
     """Medians of: a new run until its first command's result; a search; taking a patch of two files."""
     rounds = []
     for _ in range(_ROUNDS):
-        with Workshop(Source(repo), SandboxConfig(), rig.environ) as workshop:
+        with Workspace(Source(repo), SandboxConfig(), rig.environ) as workspace:
             began = time.perf_counter()
-            workshop.open()
-            checkout = workshop.copy()
-            sandbox = workshop.start(checkout, "bench")
+            workspace.open()
+            checkout = workspace.copy()
+            sandbox = workspace.start(checkout, "bench")
             done = sandbox.run(f"{check} && echo new > new.js && echo more >> index.js", 60)
             started = time.perf_counter()
             found = sandbox.grep(_NEEDLE, None, None, 120)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import docker
 
-from sandbox.toolchain import root_links
+from sandbox.deps.toolchain import root_links
 from tests.support.repos import make_repo
 
 ROOT = Path(__file__).resolve().parents[1]

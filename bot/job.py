@@ -1,5 +1,7 @@
 """What was asked, and by whom."""
 
+import getpass
+import os
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,7 +12,7 @@ from sandbox.source import Source
 class Trigger:
     """Who started the run, and from where."""
 
-    event: str  # GitHub's event name, or "cli"
+    event: str  # GitHub's event name, "cli" or "api"
     actor: str
     command: str = "fix"
     permission: str | None = None
@@ -18,6 +20,14 @@ class Trigger:
     number: int | None = None
     url: str | None = None
     run_url: str | None = None
+
+
+def local_user() -> str:
+    """The actor of a run that does not come from GitHub."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a uid with no name, as in many containers
+        return f"uid {os.getuid()}"
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,7 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Earlier:
+class PreviousRun:
     """What an earlier run left, for this one to start from."""
 
     diff: bytes = field(repr=False)
@@ -56,7 +66,7 @@ class Job:
     task: str  # the maintainer's own words, possibly none
     documents: tuple[Document, ...] = ()
     mode: Literal["fix", "plan", "test"] = "fix"
-    earlier: Earlier | None = None
+    earlier: PreviousRun | None = None
     briefing: str = ""  # the harness's own fixed sentences about the situation
 
     @property

@@ -1,5 +1,8 @@
 """Wording that the terminal, the report and the audit viewer share."""
 
+# The commit trailer that holds the audit log's head.
+HEAD_TRAILER = "Glovebox-Audit-Head"
+
 # The test runs, in the order in which a reader compares them.
 STAGES = {
     "before": "before the patch",
@@ -11,3 +14,8 @@ STAGES = {
 
 def count(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def last_lines(output: str) -> str:
+    """The end of a command's output, which is where its error usually is."""
+    return "\n".join(output.strip("\n").splitlines()[-15:])

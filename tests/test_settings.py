@@ -2,7 +2,7 @@ import argparse
 
 import pytest
 
-from bot.flags import add_settings, read_settings
+from bot.cli.flags import add_settings, read_settings
 from bot.settings import Settings
 from sandbox.errors import BadInput
 

@@ -3,8 +3,8 @@
 import re
 from collections import deque
 
+from bot.context.run_context import RunContext
 from bot.guard.rules import Rule
-from bot.harness import Harness
 from bot.outcome import LimitReached
 
 _RULES = {
@@ -22,13 +22,13 @@ _TIMING = re.compile(r"\b\d{1,9}(?:\.\d{1,9})? ?m?s\b")
 class Budget:
     """Spending is read from the audit log's own tally, so the limit and the report cannot disagree."""
 
-    def __init__(self, harness: Harness) -> None:
-        self._harness = harness
+    def __init__(self, context: RunContext) -> None:
+        self._context = context
         self._warned: set[str] = set()
 
     def _usage(self) -> dict[str, tuple[float, float]]:
-        settings, progress = self._harness.settings, self._harness.progress
-        minutes = settings.max_minutes - self._harness.switch.seconds_left / 60
+        settings, progress = self._context.settings, self._context.progress
+        minutes = settings.max_minutes - self._context.switch.seconds_left / 60
         return {
             "max-turns": (progress.turns, settings.max_turns),
             "max-cost-usd": (progress.cost_usd, settings.max_cost_usd),

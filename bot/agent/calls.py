@@ -4,15 +4,15 @@ import time
 
 from bot.agent.conversation import ToolCall, ToolResult
 from bot.agent.shorten import shorten
-from bot.agent.tools.tool import Desk, Output, Tool, failure
+from bot.agent.tools.tool import Output, Tool, ToolContext, failure
 from bot.agent.tools.toolbox import InvalidCall, Toolbox
+from bot.agent.working_copy import WorkingCopy
 from bot.audit import events
+from bot.context.run_context import RunContext
 from bot.guard.calls import CallGate, refuse_schema
 from bot.guard.rules import Decision, Rule
 from bot.guard.secrets import Secrets
 from bot.guard.untrusted import external_document, tool_result
-from bot.harness import Harness
-from bot.workcopy import WorkingCopy
 from sandbox.box import FileFault
 from sandbox.errors import SandboxDied
 
@@ -24,8 +24,8 @@ def presented(output: Output, secrets: Secrets) -> str:
 
 
 class Dispatcher:
-    def __init__(self, harness: Harness, copy: WorkingCopy, toolbox: Toolbox, gate: CallGate) -> None:
-        self._harness = harness
+    def __init__(self, context: RunContext, copy: WorkingCopy, toolbox: Toolbox, gate: CallGate) -> None:
+        self._context = context
         self._copy = copy
         self._toolbox = toolbox
         self._gate = gate
@@ -33,18 +33,18 @@ class Dispatcher:
     def dispatch(self, call: ToolCall) -> tuple[ToolResult, str]:
         """The call's result, and anything that the maintainer typed in answer to it."""
         started = time.monotonic()
-        desk = self._copy.desk
-        notebook = desk.notebook
+        tool_context = self._copy.tool_context
+        notebook = tool_context.notebook
         try:
-            output = self._decide_and_run(call, desk)
+            output = self._decide_and_run(call, tool_context)
         except SandboxDied as death:
             self._copy.revive(death)
             output = failure(
                 f"The sandbox died and was started again. {death.what} The repository's files are kept; "
                 "/tmp and background processes are gone. If it dies again the run ends."
             )
-        result = ToolResult(call.id, presented(output, self._harness.secrets), output.is_error)
-        self._harness.log.append(
+        result = ToolResult(call.id, presented(output, self._context.secrets), output.is_error)
+        self._context.log.append(
             events.CallFinished(
                 id=call.id,
                 result=result.text,
@@ -54,15 +54,15 @@ class Dispatcher:
                 seconds=round(time.monotonic() - started, 4),
             )
         )
-        if desk.notebook != notebook:
-            self._harness.log.append(desk.notebook)
+        if tool_context.notebook != notebook:
+            self._context.log.append(tool_context.notebook)
         return result, output.maintainer
 
-    def _decide_and_run(self, call: ToolCall, desk: Desk) -> Output:
-        wait = self._harness.switch.wait
+    def _decide_and_run(self, call: ToolCall, tool_context: ToolContext) -> Output:
+        wait = self._context.switch.wait
         try:
             tool = self._toolbox.parse(call.name, call.arguments)
-            decision = wait(lambda: self._judge(tool, desk))
+            decision = wait(lambda: self._judge(tool, tool_context))
         except InvalidCall as invalid:
             return self._refuse(call, refuse_schema(invalid.errors), invalid.errors)
         except SandboxDied as death:  # a path is resolved in the sandbox, so the gate could not judge
@@ -71,11 +71,11 @@ class Dispatcher:
         if not decision.allowed:
             return self._refuse(call, decision, [])
         self._record(call, decision, [])
-        return wait(lambda: tool.perform(desk))
+        return wait(lambda: tool.perform(tool_context))
 
-    def _judge(self, tool: Tool, desk: Desk) -> Decision:
+    def _judge(self, tool: Tool, tool_context: ToolContext) -> Decision:
         try:
-            return self._gate.judge(tool.intent(desk))
+            return self._gate.judge(tool.intent(tool_context))
         except FileFault as fault:
             raise InvalidCall([f"path: {fault}"]) from None
 
@@ -84,7 +84,7 @@ class Dispatcher:
         return failure(f"refused ({decision.rule}): {decision.reason}")
 
     def _record(self, call: ToolCall, decision: Decision, errors: list[str]) -> None:
-        self._harness.log.append(
+        self._context.log.append(
             events.CallDecided(
                 id=call.id,
                 tool=call.name,

@@ -139,9 +139,9 @@ class Conversation:
             try:
                 return self._model.ask(body, self._estimate, deadline)
             except Rejected as refusal:
-                self._mend(refusal)
+                self._import_from_copy(refusal)
 
-    def _mend(self, refusal: Rejected) -> None:
+    def _import_from_copy(self, refusal: Rejected) -> None:
         about_thinking = any(word in refusal.what for word in ("thinking", "different conversation"))
         if about_thinking and self._history.drop_thinking():
             dropped = "the model's earlier thinking"

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bot.agent.shorten import shorten
+from bot.context.run_context import RunContext
 from bot.guard.characters import without_hidden
 from bot.guard.untrusted import external_document, visible
-from bot.harness import Harness
 from bot.job import Document, Image
 
 FOLDER = "/glovebox/files"
@@ -18,8 +18,8 @@ _ALL = 150_000
 class Documents:
     """Long documents are shortened in the prompt; each is whole in a file that the model can read."""
 
-    def __init__(self, documents: Sequence[Document], harness: Harness) -> None:
-        self._documents = [_cleaned(document, harness) for document in documents]
+    def __init__(self, documents: Sequence[Document], context: RunContext) -> None:
+        self._documents = [_cleaned(document, context) for document in documents]
 
     @property
     def files(self) -> dict[str, bytes]:
@@ -55,11 +55,11 @@ def _file(number: int) -> str:
     return f"document-{number}.txt"
 
 
-def _cleaned(document: Document, harness: Harness) -> Document:
+def _cleaned(document: Document, context: RunContext) -> Document:
     text, dropped = (visible if document.markdown else without_hidden)(document.text)
     if dropped:
-        harness.note(f"Hidden text in {document.source} was kept from the model: {', '.join(dropped)}.")
-    return replace(document, text=harness.secrets.redact(text.encode(errors="replace").decode()))
+        context.note(f"Hidden text in {document.source} was kept from the model: {', '.join(dropped)}.")
+    return replace(document, text=context.secrets.redact(text.encode(errors="replace").decode()))
 
 
 def _fair_share(lengths: list[int], room: int) -> int:

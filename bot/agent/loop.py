@@ -14,13 +14,13 @@ from bot.agent.conversation import ContextOverflow, Conversation, Reply, ToolCal
 from bot.agent.documents import Documents
 from bot.agent.model import Model
 from bot.agent.tools.toolbox import Toolbox
+from bot.agent.working_copy import WorkingCopy
 from bot.audit import events
+from bot.context.run_context import RunContext
 from bot.guard.calls import CallGate
 from bot.guard.untrusted import user_input
-from bot.harness import Harness
 from bot.job import Image, Job
 from bot.outcome import Outcome, RunEnded
-from bot.workcopy import WorkingCopy
 
 _RESTART_AT = 0.85  # of the context window
 _CHARACTERS_A_TOKEN = 3
@@ -32,30 +32,30 @@ class Agent:
     def __init__(
         self,
         job: Job,
-        harness: Harness,
+        context: RunContext,
         connecting: Future[Model],
         documents: Documents,
-        news: Callable[[], str | None],
+        baseline_summary: Callable[[], str | None],
         copy: WorkingCopy,
     ) -> None:
-        model = harness.switch.wait(connecting.result)
-        settings, terminal, workshop = harness.settings, harness.terminal, copy.workshop
-        self._budget = Budget(harness)
-        self._harness = harness
+        model = context.switch.wait(connecting.result)
+        settings, terminal, workspace = context.settings, context.terminal, copy.workspace
+        self._budget = Budget(context)
+        self._context = context
         self._model = model
         self._copy = copy
-        self._news = news
+        self._baseline_summary = baseline_summary
         self._repeats = Repeats()
         toolbox = Toolbox(read_only=copy.read_only, web=bool(settings.web_domains))
         confirm = terminal.confirm if terminal else None
-        gate = CallGate(settings, workshop.workspace, job.task, confirm, secrets=harness.secrets)
-        self._dispatcher = Dispatcher(harness, copy, toolbox, gate)
+        gate = CallGate(settings, workspace.path, job.task, confirm, secrets=context.secrets)
+        self._dispatcher = Dispatcher(context, copy, toolbox, gate)
         self._system, self._tools = prompts.system_prompt(copy.read_only), toolbox.specs()
-        harness.secrets.screen_prompt(self._system)
-        harness.log.append(events.ModelInput(kind="system", text=self._system))
-        harness.log.append(events.ModelInput(kind="tools", text=json.dumps(list(map(asdict, self._tools)))))
-        tagged = [*prompts.style_guides(workshop.trusted_file), *documents.tagged(model.context_window)]
-        self._task = prompts.task_message(job, settings, workshop.workspace, tagged, copy.start)
+        context.secrets.screen_prompt(self._system)
+        context.log.append(events.ModelInput(kind="system", text=self._system))
+        context.log.append(events.ModelInput(kind="tools", text=json.dumps(list(map(asdict, self._tools)))))
+        tagged = [*prompts.style_guides(workspace.trusted_file), *documents.tagged(model.context_window)]
+        self._task = prompts.task_message(job, settings, workspace.path, tagged, copy.start)
         self._images = documents.images
         self._lasting: list[str] = []  # what was said after the task and must outlive a restart
         self._answered = False  # in this conversation
@@ -83,31 +83,31 @@ class Agent:
                 self._restart("The conversation came near the model's context limit.")
 
     def _ask(self) -> Reply:
-        harness = self._harness
-        if news := self._news():
-            self._tell_for_good("notice", prompts.baseline_message(news))
+        context = self._context
+        if baseline_summary := self._baseline_summary():
+            self._tell_for_good("notice", prompts.baseline_message(baseline_summary))
         if warning := self._budget.warning():
             self._tell("notice", warning)
         while True:
             self._budget.check_turn()
             try:
-                reply = harness.switch.wait(lambda: self._conversation.reply(harness.switch.seconds_left))
+                reply = context.switch.wait(lambda: self._conversation.reply(context.switch.seconds_left))
                 break
             except ContextOverflow as overflow:
                 cause = "The conversation overflowed the model's context."
                 retried = events.ModelRetried(
                     attempt=1, cause=cause, wait_seconds=0, cost_usd=overflow.cost_usd
                 )
-                harness.log.append(retried)
+                context.log.append(retried)
                 if not self._answered:
                     raise RunEnded(
                         Outcome.LIMIT, "The task alone is too long for the model's context."
                     ) from None
                 self._restart(cause)
         self._answered = True
-        harness.log.append(
+        context.log.append(
             events.ModelReplied(
-                turn=harness.progress.turns + 1,
+                turn=context.progress.turns + 1,
                 model=reply.model,
                 stop_reason=reply.stop_reason,
                 content=reply.content,
@@ -141,8 +141,10 @@ class Agent:
 
     def _restart(self, cause: str) -> None:
         """A new conversation, not an edited one: thinking blocks are bound to all that came before them."""
-        self._harness.log.append(events.Restarted(what="context", cause=cause))
-        self._begin("restart", prompts.restart_message(self._copy.desk.notebook, self._copy.diff_so_far()))
+        self._context.log.append(events.Restarted(what="context", cause=cause))
+        self._begin(
+            "restart", prompts.restart_message(self._copy.tool_context.notebook, self._copy.diff_so_far())
+        )
 
     def _tell_for_good(self, kind: Literal["notice", "feedback"], text: str) -> None:
         self._lasting.append(text)
@@ -151,7 +153,7 @@ class Agent:
     def _tell(
         self, kind: Literal["task", "notice", "feedback", "restart"], text: str, images: Sequence[Image] = ()
     ) -> None:
-        text = self._harness.secrets.redact(text)
+        text = self._context.secrets.redact(text)
         hashes = [hashlib.sha256(image.data).hexdigest() for image in images]
-        self._harness.log.append(events.ModelInput(kind=kind, text=text, images=hashes))
+        self._context.log.append(events.ModelInput(kind=kind, text=text, images=hashes))
         self._conversation.tell(text, images)

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from bot.agent.credentials import check_credentials, credential_values, is_keyless, variables
 from bot.agent.faults import Transient, Unreachable, explain
-from bot.agent.prices import DEAREST, Price, context_window, listed_price
+from bot.agent.prices import MOST_EXPENSIVE, Price, context_window, listed_price
 from bot.agent.stream import Draft
 from bot.audit.events import Event, ModelRetried, Noted, Usage
+from bot.context.credentials import check_credentials, credential_values, is_keyless, variables
+from bot.context.switch import background
 from bot.settings import Settings
-from bot.switch import background
 from sandbox.errors import Unavailable
 
 if TYPE_CHECKING:
@@ -156,11 +156,12 @@ class Model:
         self.record(
             Noted(
                 text=f"No price is known for {self.settings.model}, so its cost is counted at the dearest "
-                f"known rates (${DEAREST.input:g} in, ${DEAREST.output:g} out, per million tokens). "
+                f"known rates (${MOST_EXPENSIVE.input:g} in, ${MOST_EXPENSIVE.output:g} out, "
+                "per million tokens). "
                 "Set `price` for a true figure."
             )
         )
-        return DEAREST
+        return MOST_EXPENSIVE
 
     def _sleep(self, seconds: float) -> None:
         with self._changed:

@@ -55,7 +55,7 @@ PRICES = {
     "claude-sonnet-4-6": Price(3, 15, 3.75, 0.30),
     "claude-haiku-4-5": Price(1, 5, 1.25, 0.10),
 }
-DEAREST = Price(10, 50, 12.5, 1)
+MOST_EXPENSIVE = Price(10, 50, 12.5, 1)
 _SMALL_CONTEXT = ("claude-haiku-4-5", "claude-opus-4-5")
 
 

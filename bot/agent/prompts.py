@@ -83,7 +83,7 @@ def task_message(job: Job, settings: Settings, workspace: str, documents: Iterab
 
 
 def restart_message(notebook: NotebookChanged, diff: str) -> str:
-    plan = "\n".join(f"[{item.status}] {item.text}" for item in notebook.plan)
+    plan = "\n".join(f"{item}" for item in notebook.plan)
     return "\n\n".join(
         [
             "You have been working on this task, but the conversation grew too long and starts again here. "
@@ -107,5 +107,5 @@ def feedback_message(result: Result) -> str:
     return f"{ask}, then write your whole summary again.\n\n{tool_result(shorten(details))}"
 
 
-def baseline_message(news: str) -> str:
-    return f"Glovebox ran the tests before any change:\n{tool_result(shorten(news))}"
+def baseline_message(baseline_summary: str) -> str:
+    return f"Glovebox ran the tests before any change:\n{tool_result(shorten(baseline_summary))}"

@@ -14,7 +14,7 @@ import anthropic
 import httpx2
 from anthropic.lib.credentials import WorkloadIdentityCredentials, WorkloadIdentityError
 
-from bot.agent.credentials import BASE_URL_VARIABLE, anthropic_key
+from bot.context.credentials import BASE_URL_VARIABLE, anthropic_key
 from bot.settings import Provider
 from sandbox.errors import BadInput
 

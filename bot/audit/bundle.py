@@ -6,23 +6,25 @@ import itertools
 import json
 import os
 import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from bot.audit.chain import Chain, Mismatch, result_json
-from bot.audit.events import Event, Sealed
+from bot.audit.events import Event, Sealed, VerdictReached
 from bot.audit.files import LOG, NAMES, PAGE, PATCH, REPORT, RESULT, Files, open_files
 from bot.audit.log import AuditLog
 from bot.audit.page import render_page
 from bot.audit.record import Record
 from bot.audit.redaction import escape_surrogates
-from bot.audit.verify import Verified, verify
+from bot.audit.verify import Verified, anchored_records, verify
 from sandbox.errors import BadInput, Unavailable
 from sandbox.spec import SandboxSpec
 
+_AS_UPLOADED = "Use the artifact as the run uploaded it."
 _ANOTHER_FOLDER = "Choose another folder with --out."
 
 
@@ -109,6 +111,11 @@ class Bundle:
         return dict(json.loads(result_json(seal, self.verified.head))) if seal else {}
 
     @property
+    def verdict(self) -> VerdictReached | None:
+        """The verdict as the run recorded it, or None if the run was killed before it had one."""
+        return self.verified.run.verdict
+
+    @property
     def diff(self) -> bytes:
         return self.files.read(PATCH) if PATCH in self.verified.checked else b""
 
@@ -117,18 +124,41 @@ class Bundle:
             yield from Chain(stream)
 
     def events(self) -> Iterator[Event]:
-        return (record.event for record in self.records())
+        for record in self.records():
+            yield record.event
 
 
 @contextmanager
 def open_verified(path: Path) -> Iterator[Bundle]:
     """A finished run's bundle, or BadInput. Trust it only if `result["audit_head"]` is anchored."""
-    fix = "Use the artifact as the run uploaded it."
     with open_files(path) as files:
         try:
             verified = verify(files)
         except Mismatch as mismatch:
-            raise BadInput(f"The bundle does not verify. {mismatch}", fix) from None
+            raise _not_intact(mismatch) from None
         if PATCH not in verified.checked:
-            raise BadInput("The bundle is unfinished, or lacks its patch.", fix)
+            raise BadInput("The bundle is unfinished, or lacks its patch.", _AS_UPLOADED)
         yield Bundle(files, verified)
+
+
+def open_bundle(path: str | os.PathLike[str], *, head: str | None = None) -> Bundle:
+    """Verify a bundle's folder, zip or log, and return it. Raise BadInput if it is not intact.
+
+    `head` is the hash in the run's comment. Without it, the bundle is consistent but may be forged.
+    """
+    with ExitStack() as stack:
+        files = stack.enter_context(open_files(Path(path).expanduser().absolute()))
+        hashes = [] if head is None else [head.strip().lower()]
+        try:
+            verified = verify(files, hashes)
+            if hashes:
+                anchored_records(verified, hashes, "`head`")
+        except Mismatch as mismatch:
+            raise _not_intact(mismatch) from None
+        bundle = Bundle(files, verified)
+        weakref.finalize(bundle, stack.pop_all().close)  # a zip stays open for as long as the bundle is used
+    return bundle
+
+
+def _not_intact(mismatch: Mismatch) -> BadInput:
+    return BadInput(f"The bundle does not verify. {mismatch}", _AS_UPLOADED)

@@ -8,10 +8,11 @@ from bot.audit.chain import Mismatch
 from bot.audit.events import ChangedFile, PatchTaken
 from bot.audit.objects import Objects
 from bot.audit.redaction import escape_surrogates
+from bot.words import HEAD_TRAILER
 from sandbox.errors import BadInput
 
 # A squash indents the messages that it joins, or lists them.
-_TRAILER = re.compile(r"^[ \t*-]*Glovebox-Audit-Head:[ \t]*([0-9a-f]{64})\s*$", re.MULTILINE)
+_TRAILER = re.compile(rf"^[ \t*-]*{HEAD_TRAILER}:[ \t]*([0-9a-f]{{64}})\s*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)

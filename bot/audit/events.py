@@ -29,7 +29,7 @@ class SecretsScanned(Value):
     names: list[str]
 
 
-class WorkshopOpened(Value):
+class WorkspaceOpened(Value):
     """The code and the tools that the run works with. A patch that is tested again has one of its own."""
 
     type: Literal["workshop_opened"] = "workshop_opened"
@@ -146,6 +146,9 @@ class CallFinished(Value):
 class PlanItem(Value):
     text: str
     status: Literal["pending", "in_progress", "done"]
+
+    def __str__(self) -> str:
+        return f"[{self.status}] {self.text}"
 
 
 class NotebookChanged(Value):
@@ -264,7 +267,7 @@ class Sealed(Value):
 Event = (
     RunStarted
     | SecretsScanned
-    | WorkshopOpened
+    | WorkspaceOpened
     | SandboxProbed
     | CommandRan
     | PatchCarried

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sandbox.errors import BadInput
-from sandbox.git import Git, GitFailed
+from sandbox.repo.git import Git, GitFailed
 
 # An id from a bundle goes on git's command line only if it is one.
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")

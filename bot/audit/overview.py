@@ -15,7 +15,7 @@ class Overview:
         self.began: datetime | None = None
         self.seconds = 0.0
         self.started: events.RunStarted | None = None
-        self.opened: events.WorkshopOpened | None = None
+        self.opened: events.WorkspaceOpened | None = None
         self.patch: events.PatchTaken | None = None
         self.verdict: events.VerdictReached | None = None
         self.image = ""
@@ -33,7 +33,7 @@ class Overview:
         match event := record.event:
             case events.RunStarted():
                 self.started = event
-            case events.WorkshopOpened():
+            case events.WorkspaceOpened():
                 self.opened = event
             case events.SandboxProbed():
                 self.image = str(event.facts.get("image") or "")

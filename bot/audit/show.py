@@ -15,7 +15,7 @@ from bot.audit.chain import Chain, Mismatch
 from bot.audit.files import LOG, NAMES, PATCH, open_files
 from bot.audit.page import render_page
 from bot.audit.record import Record
-from bot.audit.text import one_line, printable, say
+from bot.audit.text import escaped, one_line, say
 from bot.audit.timeline import Entry, timeline
 from bot.audit.verify import verify
 from bot.words import count
@@ -68,7 +68,7 @@ def show_timeline(path: Path, filters: Filters, *, full: bool, as_json: bool) ->
             else:
                 _print_entries(entries, full)
     if fault:
-        print(printable(f"MISMATCH. {fault}"), file=sys.stderr)
+        print(escaped(f"MISMATCH. {fault}"), file=sys.stderr)
     return int(bool(fault))
 
 
@@ -93,7 +93,7 @@ def _print_entries(entries: Iterable[Entry], full: bool) -> None:
         say(f"{record.seq:>5} {record.time:%H:%M:%S} {sign} {line}".rstrip())
         for heading, body in told.parts if full else ():
             # The bar keeps a line of output from passing for an entry.
-            say(f"{'':17}{one_line(heading)}", textwrap.indent(printable(body.rstrip()), f"{'':17}| ", bool))
+            say(f"{'':17}{one_line(heading)}", textwrap.indent(escaped(body.rstrip()), f"{'':17}| ", bool))
 
 
 def _print_json(items: Iterable[dict[str, Any]]) -> None:

@@ -15,7 +15,7 @@ def revealed(text: str) -> str:
     return _HIDDEN.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def printable(text: str) -> str:
+def escaped(text: str) -> str:
     return _RUNNER_COMMAND.sub(lambda found: found[0] + "\\", revealed(text))
 
 
@@ -26,4 +26,4 @@ def one_line(text: str, limit: int = 160) -> str:
 
 def say(*lines: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(printable("\n".join(lines)).encode(encoding, "backslashreplace").decode(encoding))
+    print(escaped("\n".join(lines)).encode(encoding, "backslashreplace").decode(encoding))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.audit import events
+from bot.audit.progress import subject_of
 from bot.audit.record import Record
-from bot.progress import subject_of
 from bot.words import STAGES, count
 
 
@@ -107,7 +107,7 @@ def _of_set_up(event: events.Event) -> Account | None:
             return Account("request", f"{trigger.command} by {trigger.actor}. {event.task}", parts)
         case events.SecretsScanned():
             return Account("secrets", f"{len(event.names)} kept out", _parts(("Variables", event.names)))
-        case events.WorkshopOpened():
+        case events.WorkspaceOpened():
             line = f"{event.base_commit[:12]} under {event.backend}, to {event.mode}"
             return Account("checkout", line, _parts(("Environment", event.model_dump(exclude={"type"}))))
         case events.SandboxProbed():
@@ -142,7 +142,7 @@ def _of_model(event: events.Event) -> Account | None:
             line = f"try {event.attempt} failed, waiting {event.wait_seconds:.1f} s: {event.cause}"
             return Account("retry", line, _parts(("Cause", event.cause)), mark="failed")
         case events.NotebookChanged():
-            plan = [f"[{item.status}] {item.text}" for item in event.plan]
+            plan = [str(item) for item in event.plan]
             return Account("notebook", "; ".join(plan), _parts(("Plan", plan), ("Notes", event.notes)))
         case events.Restarted():
             return Account("restart", f"{event.what}: {event.cause}", _parts(("Cause", event.cause)))

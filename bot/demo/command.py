@@ -9,14 +9,14 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from bot.cli.fix import fix, new_folder
+from bot.cli.flags import add_settings, read_settings
 from bot.demo import script
 from bot.demo.server import scripted_server
-from bot.flags import add_settings, read_settings
 from bot.job import Document, Job
-from bot.local import fix, new_folder
 from bot.settings import SandboxSettings, Settings
 from sandbox.errors import Unavailable
-from sandbox.git import Git
+from sandbox.repo.git import Git
 from sandbox.source import Source
 
 

@@ -55,7 +55,7 @@ def without_hidden(text: str) -> tuple[str, tuple[str, ...]]:
     return text, tuple(dropped)
 
 
-def printable(text: str) -> str:
+def without_controls(text: str) -> str:
     """Valid UTF-8 that shows all it holds, with no control character but the tab and the line feed."""
     text = _CONTROL.sub("", _LINE_END.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
     return without_hidden(_SURROGATE.sub("\ufffd", text))[0]

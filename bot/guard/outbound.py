@@ -1,7 +1,7 @@
 """The one filter for text that leaves: it leaks, pings, closes, loads, forges and commands nothing."""
 
 from bot.guard import markup, triggers
-from bot.guard.characters import printable
+from bot.guard.characters import without_controls
 from bot.guard.secrets import Secrets
 
 
@@ -41,7 +41,7 @@ class Outbound:
 
     def _clean(self, text: str) -> str:
         # In this order, since dropping a character can join the halves of a secret.
-        return self._secrets.scrub(printable(text))
+        return self._secrets.scrub(without_controls(text))
 
     def _line(self, text: str) -> str:
         return " ".join(filter(None, self._clean(text).replace("\n", " ").replace("\t", " ").split(" ")))

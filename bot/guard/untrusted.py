@@ -4,7 +4,7 @@ import hashlib
 import html
 import re
 
-from bot.guard.characters import INVISIBLE, printable, without_hidden
+from bot.guard.characters import INVISIBLE, without_controls, without_hidden
 from bot.guard.hidden import without_hidden_markup
 
 TRUST_BOUNDARIES = """\
@@ -47,7 +47,7 @@ def _neutral(text: str) -> str:
 
 
 def _attribute(value: str) -> str:
-    return html.escape(_neutral(" ".join(printable(value).split())))
+    return html.escape(_neutral(" ".join(without_controls(value).split())))
 
 
 def visible(text: str) -> tuple[str, tuple[str, ...]]:

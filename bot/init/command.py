@@ -12,7 +12,7 @@ from bot.init.project import Project, Recipe
 from bot.init.recipes import find_recipes
 from bot.init.workflow import DEFAULT_ACTION, render
 from sandbox.errors import BadInput
-from sandbox.git import Git, GitFailed, split
+from sandbox.repo.git import Git, GitFailed, split
 
 WORKFLOW = ".github/workflows/agent.yml"
 

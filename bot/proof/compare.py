@@ -75,7 +75,7 @@ def _settle(trial: Trial) -> tuple[Run, dict[str, None]]:
     first, again = trial.with_fix, trial.again
     if again is None or _failure(trial.before, again):
         return first, {}
-    if first.collapsed:
+    if first.failed_without_report:
         return again, {trial.command: None}
     cases, flaky = dict(again.tests), dict[str, None]()
     for name, second in again.tests.items():
@@ -88,7 +88,7 @@ def _settle(trial: Trial) -> tuple[Run, dict[str, None]]:
             flaky[name] = None  # a file that loaded the second time
         else:
             cases[name] = first.tests[name]
-    still_red = any(case.failed for case in cases.values()) or again.collapsed
+    still_red = any(case.failed for case in cases.values()) or again.failed_without_report
     return (replace(again, status=again.status if still_red else 0, cases=cases) if flaky else first), flaky
 
 
@@ -105,9 +105,9 @@ def _ran_nothing(run: Run) -> bool:
 
 def _failure(before: Run, after: Run) -> str:
     """How the command newly fails in a way that no test accounts for."""
-    if not after.collapsed or _ran_nothing(after):
+    if not after.failed_without_report or _ran_nothing(after):
         return ""
-    as_before = before.collapsed and bool(after.crash) <= bool(before.crash)
+    as_before = before.failed_without_report and bool(after.crash) <= bool(before.crash)
     if as_before and after.reported >= before.reported:
         return ""
     if after.crash:
@@ -120,7 +120,7 @@ def _failure(before: Run, after: Run) -> str:
 def _doubt(trial: Trial, after: Run) -> str:
     if _ran_nothing(after):
         return "runs no test"
-    if after.collapsed:
+    if after.failed_without_report:
         return f"{after.crash or f'exits with status {after.status}'}, and it failed before too"
     if trial.before.reported and not after.reported:
         return "no longer writes a test report"
@@ -147,7 +147,9 @@ def _failed_before(before: Run, name: str, case: Case, edits: Edits, loads_now: 
     if name in before.tests:
         return before.tests[name].failed
     holder = before.find(name)
-    could_not_run = holder.failed if holder else loads_now or (before.collapsed and not before.tests)
+    could_not_run = (
+        holder.failed if holder else loads_now or (before.failed_without_report and not before.tests)
+    )
     return could_not_run and not _touched(name, case, edits)
 
 
@@ -200,7 +202,7 @@ def _evidence(trial: Trial, control: Run, after: Run, edits: Edits) -> tuple[lis
         return ([], turned) if _CANNOT_IMPORT.search(control.output) else (turned, [])
     # Other test files cannot change a result; fixtures and data can.
     support = bool(edits.changed - {case.file for case in after.tests.values()})
-    nothing_ran = control.collapsed and not control.tests and not _ran_nothing(control)
+    nothing_ran = control.failed_without_report and not control.tests and not _ran_nothing(control)
     could_not_run = nothing_ran or _loads_now(control, after)
     shown, weakly_shown = [], []
     for name, case in after.tests.items():

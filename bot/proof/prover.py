@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.audit import events
+from bot.context.switch import background
 from bot.proof import junit, reports
 from bot.proof.compare import deserves_another_run
 from bot.proof.dependencies import uninstalled
@@ -17,11 +18,10 @@ from bot.proof.runs import Run, Trial, runs_tests
 from bot.proof.verdict import Proof, judge
 from bot.proof.wording import describe_base
 from bot.settings import Settings
-from bot.switch import background
 from sandbox.box import Completed
-from sandbox.checkout import Checkout
 from sandbox.patch import Patch, PatchConflict
-from sandbox.workshop import Workshop
+from sandbox.workspace.checkout import Checkout
+from sandbox.workspace.workspace import Workspace
 
 Stage = Literal["before", "without_fix", "with_fix", "again"]
 
@@ -44,14 +44,14 @@ class Prover:
 
     def __init__(
         self,
-        workshop: Workshop,
+        workspace: Workspace,
         settings: Settings,
         record: Callable[[events.Event], None],
         *,
         prepared: Patch | None = None,
         task: str = "",
     ) -> None:
-        self._workshop = workshop
+        self._workspace = workspace
         self._settings = settings
         self._record = record
         self._task = task
@@ -68,7 +68,7 @@ class Prover:
     def finished(self) -> bool:
         return not self._commands or (self._base is not None and self._base.done())
 
-    def news(self) -> str | None:
+    def baseline_summary(self) -> str | None:
         """Once, when the base run has finished: what already fails. Never blocks."""
         if self._told or not self._commands or not self.finished:
             return None
@@ -132,11 +132,11 @@ class Prover:
         if not edits.changed:
             return {}
         patterns = self._settings.test_paths
-        tests = self._workshop.subset(patch, [path for path in patch.paths if is_test_path(path, patterns)])
+        tests = self._workspace.subset(patch, [path for path in patch.paths if is_test_path(path, patterns)])
         sources = (change for change in patch.changes if change.path not in tests.paths)
         if inline := b"".join(map(inline_tests_diff, sources)):
             with suppress(PatchConflict):
-                tests = self._workshop.patch_from(tests.diff + inline)
+                tests = self._workspace.patch_from(tests.diff + inline)
         if not tests or tests.tree == patch.tree:
             return {}
         if tests.tree not in self._without_fix:
@@ -146,17 +146,17 @@ class Prover:
 
     def _run(self, stage: Stage, command: str, patch: Patch | None) -> _Ran:
         # What `prepare` installed is part of the fix.
-        checkout = self._workshop.copy(patch, prepared=stage in ("with_fix", "again"))
+        checkout = self._workspace.copy(patch, prepared=stage in ("with_fix", "again"))
         try:
             run, seconds = self._run_in(checkout, stage, command)
             new_files = checkout.new_files() if stage == "before" else ()
-            stale_code = self._workshop.stale_code(patch, checkout) if patch and stage == "with_fix" else ()
+            stale_code = self._workspace.stale_code(patch, checkout) if patch and stage == "with_fix" else ()
         finally:
             checkout.remove()
         self._record(
             events.TestsRan(
                 stage=stage,
-                tree=patch.tree if patch else self._workshop.base_tree,
+                tree=patch.tree if patch else self._workspace.base_tree,
                 command=command,
                 status=run.status,
                 timed_out=run.status is None,
@@ -168,15 +168,15 @@ class Prover:
         return _Ran(run, new_files, stale_code)
 
     def _run_in(self, checkout: Checkout, stage: Stage, command: str) -> tuple[Run, float]:
-        workshop, timeout = self._workshop, self._settings.test_timeout
+        workspace, timeout = self._workspace, self._settings.test_timeout
         found = self._reports(checkout) or {}
         plugin = {reports.PLUGIN_FILE: reports.plugin_archive()}
-        with workshop.start(checkout, f"tests: {stage.replace('_', ' ')}", files=plugin) as sandbox:
+        with workspace.start(checkout, f"tests: {stage.replace('_', ' ')}", files=plugin) as sandbox:
             # A report that was committed, or came along in a build folder, is not this run's.
             for path in [path for path, data in found.items() if reports.is_report(data)]:
                 if sandbox.run(f"rm -f -- {shlex.quote(path)}", timeout).status == 0:
                     del found[path]
-            done = sandbox.finish(reports.reporting(command, workshop.workspace), timeout)
+            done = sandbox.finish(reports.reporting(command, workspace.path), timeout)
         return self._read(checkout, done, found), done.seconds
 
     def _read(self, checkout: Checkout, done: Completed, old: dict[str, bytes]) -> Run:
@@ -187,7 +187,7 @@ class Prover:
         if (files := self._reports(checkout)) is None:
             return Run(done.status, None, done.output, "writes more than 50 MB of test reports")
         written = {path: data for path, data in files.items() if old.get(path) != data}
-        return reports.read_run(done.status, done.output, written, self._workshop.workspace)
+        return reports.read_run(done.status, done.output, written, self._workspace.path)
 
     def _reports(self, checkout: Checkout) -> dict[str, bytes] | None:
         """None if they are too large to read."""

@@ -94,7 +94,7 @@ class Run:
         return self.status == 0 and not self.crash and not self.failures
 
     @property
-    def collapsed(self) -> bool:
+    def failed_without_report(self) -> bool:
         """It failed, and no failing test accounts for that."""
         return bool(self.crash) or (self.status != 0 and not self.failures)
 
@@ -118,7 +118,7 @@ class Run:
             return f"exit status {self.status}"
         counts = Counter("failed" if case.failed else case.state for case in self.cases.values())
         parts = [f"{counts[state]:,} {state}" for state in ("failed", "passed", "skipped") if counts[state]]
-        status = [f"exit status {self.status}"] if self.collapsed else []
+        status = [f"exit status {self.status}"] if self.failed_without_report else []
         return ", ".join((parts or ["no tests"]) + status)
 
 

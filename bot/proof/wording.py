@@ -13,7 +13,7 @@ def describe_base(runs: Iterable[tuple[str, Run]]) -> str:
     parts = ["Glovebox ran the tests on the unchanged code."]
     for command, run in runs:
         parts.append(f"$ {command}\n{run.tally()}")
-        if run.collapsed:
+        if run.failed_without_report:
             parts.append(_tail(run))
         elif run.failures:
             parts.append(

@@ -5,28 +5,28 @@ from collections.abc import Iterator, Sequence
 from bot.agent.documents import FOLDER as DOCUMENTS
 from bot.audit.text import one_line, say
 from bot.guard.rules import Rule
-from bot.replay.legs import Leg
-from bot.replay.parting import Parting, describe
-from bot.replay.understudy import repeated
+from bot.replay.agent import repeated
+from bot.replay.divergence import Divergence, describe
+from bot.replay.segments import Segment
 from bot.result import Result
 from bot.words import count
 
 _MOST_LISTED = 8
 
 
-def ending_of(leg: Leg) -> str:
-    verdict = leg.verdict
+def ending_of(segment: Segment) -> str:
+    verdict = segment.verdict
     return f"{verdict.outcome}, tree {verdict.tree or 'none'}" if verdict else "no verdict"
 
 
-def _gaps(legs: list[Leg]) -> Iterator[str]:
+def _gaps(segments: list[Segment]) -> Iterator[str]:
     """What the log does not hold in full."""
-    if not legs[0].carried_exactly:
+    if not segments[0].carried_exactly:
         yield "the patch that the run started from was redacted"
-    for seq, patch in (taken for leg in legs for taken in leg.patches):
+    for seq, patch in (taken for segment in segments for taken in segment.patches):
         if any(finding.rule == Rule.PATCH_SECRET for finding in patch.findings):
             yield f"record {seq} (the patch) had a file with a secret, which was redacted"
-    for call in (call for leg in legs for call in leg.calls):
+    for call in (call for segment in segments for call in segment.calls):
         step = f"record {call.seq} ({describe(call)})"
         if not call.finished and call.decided.tool != "ask_question":
             yield f"{step} was cut off as it ran"
@@ -37,34 +37,38 @@ def _gaps(legs: list[Leg]) -> Iterator[str]:
 
 
 def report_sameness(
-    legs: list[Leg], found: list[Parting], environment: list[str], commands: Sequence[str]
+    segments: list[Segment], found: list[Divergence], environment: list[str], commands: Sequence[str]
 ) -> None:
-    calls = count(sum(repeated(call) for leg in legs for call in leg.calls), "call")
-    say(f"Reproduced: the same patch and verdict ({ending_of(legs[-1])}), after {calls}.")
-    if ending := legs[-1].cut_short:
+    calls = count(sum(repeated(call) for segment in segments for call in segment.calls), "call")
+    say(f"Reproduced: the same patch and verdict ({ending_of(segments[-1])}), after {calls}.")
+    if ending := segments[-1].cut_short:
         say(f"The run was cut short, and the replay ended where it did: {one_line(ending.reason)}")
     _list("The log's own test commands were used", commands)
     if found:
         say("", "These steps differ, and changed neither:")
-        _print_partings(found[:_MOST_LISTED])
+        _print_divergences(found[:_MOST_LISTED])
     report_environment(environment)
 
 
-def report_difference(legs: list[Leg], result: Result, found: list[Parting], environment: list[str]) -> None:
-    leg, gaps = legs[-1], list(_gaps(legs))
+def report_difference(
+    segments: list[Segment], result: Result, found: list[Divergence], environment: list[str]
+) -> None:
+    segment, gaps = segments[-1], list(_gaps(segments))
     redacted = "a step was redacted" if any(gap.endswith("redacted") for gap in gaps) else ""
     cause = redacted or ("the log lacks a step" if gaps else "the environment differs" if environment else "")
     say(
         f"NOT REPRODUCED: {cause}." if cause else "MISMATCH. The same calls gave another patch or verdict.",
-        f"  run:    {one_line(ending_of(leg))}",
+        f"  run:    {one_line(ending_of(segment))}",
         f"  replay: {result.outcome}, tree {result.patch.tree if result.patch is not None else 'none'}",
         f"          {one_line(result.reason, 400)}",
     )
     if found:
         # Output can differ to no effect, so the first step that ended another way is always shown.
-        weighty = [parting for parting in found if not parting.text_only][:2]
+        weighty = [divergence for divergence in found if not divergence.text_only][:2]
         say("", "They first part at:")
-        _print_partings([parting for parting in found if parting in found[:2] or parting in weighty])
+        _print_divergences(
+            [divergence for divergence in found if divergence in found[:2] or divergence in weighty]
+        )
     _list("The log is not exact", gaps)
     report_environment(environment)
 
@@ -73,12 +77,12 @@ def report_environment(environment: list[str]) -> None:
     _list("The environment differs", environment)
 
 
-def _print_partings(found: list[Parting]) -> None:
-    for parting in found:
+def _print_divergences(found: list[Divergence]) -> None:
+    for divergence in found:
         say(
-            f"  record {parting.seq}: {one_line(parting.step)}",
-            f"    run:    {one_line(parting.recorded)}",
-            f"    replay: {one_line(parting.replayed)}",
+            f"  record {divergence.seq}: {one_line(divergence.step)}",
+            f"    run:    {one_line(divergence.recorded)}",
+            f"    replay: {one_line(divergence.replayed)}",
         )
 
 

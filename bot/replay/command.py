@@ -12,15 +12,15 @@ from bot.audit.bundle import Bundle
 from bot.audit.chain import Chain, Mismatch
 from bot.audit.files import PATCH, open_files
 from bot.audit.objects import Objects, borrow_objects
-from bot.audit.text import one_line, printable, say
+from bot.audit.text import escaped, one_line, say
 from bot.audit.verify import check_seal, verify
-from bot.console import LiveProgress
-from bot.harness import Harness, open_harness
-from bot.job import Earlier, Job, Trigger
+from bot.context.run_context import RunContext, open_context
+from bot.job import Job, PreviousRun, Trigger
 from bot.replay.account import ending_of, report_difference, report_environment, report_sameness
-from bot.replay.legs import Leg, legs_of
-from bot.replay.parting import changes, environment_changes, partings
-from bot.replay.understudy import Understudy
+from bot.replay.agent import ReplayAgent
+from bot.replay.divergence import changes, divergences, environment_changes
+from bot.replay.segments import Segment, segments_of
+from bot.report.console import LiveProgress
 from bot.run import run
 from bot.settings import SandboxSettings, Settings
 from sandbox.errors import BadInput
@@ -35,7 +35,7 @@ def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str
     with open_files(path) as files, borrow_objects(repo, environ) as objects:
         try:
             bundle = Bundle(files, verify(files))
-            legs = _replayable(bundle, objects)
+            segments = _replayable(bundle, objects)
         except Mismatch as mismatch:
             say(f"MISMATCH. {mismatch}")
             return 1
@@ -43,21 +43,21 @@ def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str
     recorded = started.settings if started else {}
     settings = _settings(recorded, chosen)
     with tempfile.TemporaryDirectory(prefix="glovebox-replay-") as folder:
-        trigger, listeners = Trigger("replay", "auditor"), [LiveProgress(printable)]
-        with open_harness(settings, trigger, "", Path(folder), environ, listeners=listeners) as harness:
-            return _replay_legs(legs, repo, harness, recorded)
+        trigger, listeners = Trigger("replay", "auditor"), [LiveProgress(escaped)]
+        with open_context(settings, trigger, "", Path(folder), environ, listeners=listeners) as context:
+            return _replay_segments(segments, repo, context, recorded)
 
 
-def _replayable(bundle: Bundle, objects: Objects) -> list[Leg]:
+def _replayable(bundle: Bundle, objects: Objects) -> list[Segment]:
     check_seal(bundle.verified)
-    legs = [leg for leg in legs_of(bundle.records()) if leg.attempts or leg.patches]
-    if not legs or not legs[-1].verdict:
+    segments = [segment for segment in segments_of(bundle.records()) if segment.attempts or segment.patches]
+    if not segments or not segments[-1].verdict:
         raise BadInput(
             "There is nothing to compare with: the run was killed, or ended before it began to work.",
             "Read what happened with `glovebox audit show`.",
         )
-    for leg in legs:
-        if not objects.has(base := leg.opened.base_commit):
+    for segment in segments:
+        if not objects.has(base := segment.opened.base_commit):
             raise BadInput(
                 f"{objects.repo} lacks commit {one_line(base, 64)}, which the run started from.",
                 "Fetch it: `git fetch --unshallow`, or `git fetch origin pull/N/head` for a pull request.",
@@ -69,7 +69,7 @@ def _replayable(bundle: Bundle, objects: Objects) -> list[Leg]:
         and objects.apply(bundle.diff, seal.base_commit) != seal.tree
     ):
         raise Mismatch(f"{PATCH} does not give the tree that the log records.")
-    return legs
+    return segments
 
 
 def _settings(recorded: Mapping[str, JsonValue], chosen: SandboxSettings) -> Settings:
@@ -89,43 +89,56 @@ def _settings(recorded: Mapping[str, JsonValue], chosen: SandboxSettings) -> Set
         ) from None
 
 
-def _replay_legs(legs: list[Leg], repo: Path, harness: Harness, recorded: Mapping[str, JsonValue]) -> int:
+def _replay_segments(
+    segments: list[Segment], repo: Path, context: RunContext, recorded: Mapping[str, JsonValue]
+) -> int:
     """A later leg tests the patch that the replay itself made, not the log's copy of it."""
-    diff, found = _carried(legs[0]), []
-    for number, leg in enumerate(legs, 1):
-        earlier = Earlier(diff, approved=bool(leg.carried and leg.carried.approved))
+    diff, found = _carried(segments[0]), []
+    for number, segment in enumerate(segments, 1):
+        earlier = PreviousRun(diff, approved=bool(segment.carried and segment.carried.approved))
         # The task's words decide whether a module that the base lacks is the bug or a missing dependency.
-        job = Job(Source(repo, leg.opened.base_commit), legs[0].told, mode=leg.opened.mode, earlier=earlier)
-        understudy = partial(Understudy, leg, harness) if job.mode != "test" or leg.cut_short else None
-        result = run(job, harness, understudy)
-        if harness.switch.tripped:
+        job = Job(
+            Source(repo, segment.opened.base_commit),
+            segments[0].told,
+            mode=segment.opened.mode,
+            earlier=earlier,
+        )
+        agent = partial(ReplayAgent, segment, context) if job.mode != "test" or segment.cut_short else None
+        result = run(job, context, agent)
+        if context.switch.tripped:
             raise KeyboardInterrupt
-        with harness.log.path.open("rb") as stream:
-            again = legs_of(Chain(stream))[number - 1 :]
-        environment = list(_environment(leg, again[0], recorded, harness.settings)) if again else []
-        same = ending_of(leg) == ending_of(again[0]) if again else False
+        with context.log.path.open("rb") as stream:
+            again = segments_of(Chain(stream))[number - 1 :]
+        environment = list(_environment(segment, again[0], recorded, context.settings)) if again else []
+        same = ending_of(segment) == ending_of(again[0]) if again else False
         if not same and result.problem:
             report_environment(environment)
             raise result.problem
-        found += partings(leg, again[0]) if again else []
+        found += divergences(segment, again[0]) if again else []
         if not same:
-            report_difference(legs[:number], result, found, environment)
+            report_difference(segments[:number], result, found, environment)
             return 1
         diff = result.patch.diff if result.patch else b""
-    report_sameness(legs, found, environment, harness.settings.test_command)
+    report_sameness(segments, found, environment, context.settings.test_command)
     return 0
 
 
-def _carried(leg: Leg) -> bytes:
+def _carried(segment: Segment) -> bytes:
     try:
-        return base64.b64decode(leg.carried.diff_base64) if leg.carried and leg.carried_exactly else b""
+        return (
+            base64.b64decode(segment.carried.diff_base64)
+            if segment.carried and segment.carried_exactly
+            else b""
+        )
     except ValueError:
         raise BadInput(
             "The log's carried patch is not base64.", "Give a bundle as its run wrote it."
         ) from None
 
 
-def _environment(leg: Leg, again: Leg, recorded: Mapping[str, JsonValue], used: Settings) -> Iterator[str]:
+def _environment(
+    segment: Segment, again: Segment, recorded: Mapping[str, JsonValue], used: Settings
+) -> Iterator[str]:
     now = used.model_dump(mode="json", include=set(SandboxSettings.model_fields))
     yield from changes("--", {name: recorded.get(name, now[name]) for name in now}, now)
-    yield from environment_changes(leg, again)
+    yield from environment_changes(segment, again)

@@ -10,14 +10,14 @@ from docker import APIClient
 
 from sandbox.backends import engine, images
 from sandbox.backends.container import Container
+from sandbox.backends.interpreter import interpreter
+from sandbox.backends.overlays import clear_work, mount_options
 from sandbox.backends.process import HOSTNAME, Extras, Process, temporary_folders
+from sandbox.backends.services import parse_service
 from sandbox.backends.sidecar import READY_SECONDS, Sidecar, readiness
 from sandbox.config import SandboxConfig
-from sandbox.interpreter import interpreter
-from sandbox.overlays import clear_work, mount_options
-from sandbox.services import parse_service
+from sandbox.deps.toolchain import root_links
 from sandbox.spec import Overlay, SandboxSpec
-from sandbox.toolchain import root_links
 
 _CPU_PERIOD = 100_000
 

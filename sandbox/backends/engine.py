@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import docker
 from docker.errors import APIError, DockerException, NotFound
 
+from sandbox.backends.overlays import OverlayRefused
 from sandbox.errors import BadInput, Unavailable
-from sandbox.overlays import OverlayRefused
 
 LABEL = "glovebox.scratch"  # on every container and volume; its value is the spec's scratch folder
 FAILURES = (DockerException, OSError)  # the errors of `requests` are OSErrors

@@ -15,15 +15,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sandbox import stage
+from sandbox.backends import stage
+from sandbox.backends.interpreter import interpreter
+from sandbox.backends.overlays import OverlayRefused, clear_work, mount_options
 from sandbox.backends.process import COMPLAINT_BYTES, Extras, temporary_folders
 from sandbox.errors import Unavailable
-from sandbox.interpreter import interpreter
-from sandbox.overlays import OverlayRefused, clear_work, mount_options
 from sandbox.spec import SandboxSpec
 from sandbox.worker import kernel
 
-_STAGE = "import sys; sys.path.append(sys.argv[1]); from sandbox.stage import main; main(sys.argv[2])"
+_STAGE = (
+    "import sys; sys.path.append(sys.argv[1]); from sandbox.backends.stage import main; main(sys.argv[2])"
+)
 _START_SECONDS = 60
 _EXIT_SECONDS = 0.5
 _KILL_SECONDS = 5
@@ -67,7 +69,7 @@ class Jail:
         self._socket, theirs = socket.socketpair()
         self._ended = threading.Event()
         python = (os.path.realpath(sys.executable), "-I", "-S", "-X", "utf8", "-c", _STAGE)
-        argv = [*around, *python, str(Path(stage.__file__).parents[1]), str(self._folder)]
+        argv = [*around, *python, str(Path(stage.__file__).parents[2]), str(self._folder)]
         started: Future[subprocess.Popen[bytes]] = Future()
         threading.Thread(target=self._parent, args=(argv, theirs, started), daemon=True).start()
         try:

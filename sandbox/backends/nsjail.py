@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from sandbox.backends.jail import Jail, find_program
 from sandbox.backends.process import HOSTNAME, Process
+from sandbox.backends.stage import ROOT
 from sandbox.config import SandboxConfig
 from sandbox.spec import SandboxSpec
-from sandbox.stage import ROOT
 
 
 def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:

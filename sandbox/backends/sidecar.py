@@ -10,8 +10,8 @@ import docker
 from sandbox.backends import images
 from sandbox.backends.container import Container
 from sandbox.backends.engine import FAILURES
+from sandbox.backends.services import Service
 from sandbox.errors import BadInput, Unavailable
-from sandbox.services import Service
 
 READY_SECONDS = 120
 _POLL_SECONDS = 0.05

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sandbox.worker import facts, files, kernel, search, seccomp
-from sandbox.worker.patrol import patrol
+from sandbox.worker.limits import enforce_limits
 from sandbox.worker.shell import Shell
 from sandbox.worker.wire import PREFIX, FileFault, pack
 
@@ -39,7 +39,7 @@ def main() -> None:
         os.chdir(start["workspace"])
     except OSError as error:
         sys.exit(f"Its user cannot enter the workspace: {error}")
-    shell = Shell(env, lambda: bool(own) and patrol(**own, gvisor=gvisor))
+    shell = Shell(env, lambda: bool(own) and enforce_limits(**own, gvisor=gvisor))
     _send(token, {"gvisor": gvisor, **facts.gather(env, shell.path, own)}, b"")
     while True:
         shell.idle()

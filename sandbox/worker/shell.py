@@ -14,7 +14,7 @@ from sandbox.worker.output import Output
 _CHUNK = 1 << 16
 _PIPE_CAPACITY = 1 << 20  # the most that an unprivileged process can make a pipe hold
 _TICK_MS = 50
-_PATROL_SHARE = 5  # among many processes, patrols take at most one part in this many of the time
+_CHECK_SHARE = 5  # among many processes, patrols take at most one part in this many of the time
 _STDIN = 0
 _CANNOT_START = 126
 
@@ -22,10 +22,10 @@ _CANNOT_START = 126
 class Shell:
     """`patrol` is called on each tick while commands live, and says whether it killed for lack of memory."""
 
-    def __init__(self, env: dict[str, str], patrol: Callable[[], bool]) -> None:
+    def __init__(self, env: dict[str, str], enforce_limits: Callable[[], bool]) -> None:
         self._env = env
-        self._patrol = patrol
-        self._next_patrol = 0.0
+        self._enforce_limits = enforce_limits
+        self._next_check = 0.0
         self._starved = False
         self._has_children = False
         self._statuses: dict[int, int | None] = {}
@@ -132,9 +132,9 @@ class Shell:
                 self._reap()
             else:
                 self._drain(descriptor, _CHUNK)
-        if self._has_children and (now := time.monotonic()) > self._next_patrol:
-            self._starved |= self._patrol()
-            self._next_patrol = now + max(_TICK_MS / 1000, _PATROL_SHARE * (time.monotonic() - now))
+        if self._has_children and (now := time.monotonic()) > self._next_check:
+            self._starved |= self._enforce_limits()
+            self._next_check = now + max(_TICK_MS / 1000, _CHECK_SHARE * (time.monotonic() - now))
         return called
 
     def _drain(self, pipe: int, size: int) -> None:

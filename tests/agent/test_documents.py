@@ -1,7 +1,7 @@
 import pytest
 
 from bot.agent.documents import Documents
-from bot.harness import open_harness
+from bot.context.run_context import open_context
 from bot.job import Document, Trigger
 from bot.settings import Settings
 
@@ -9,8 +9,8 @@ KEY = "planted-key-0123456789"
 
 
 @pytest.fixture
-def harness(tmp_path):
-    with open_harness(Settings(), Trigger("cli", "test"), "", tmp_path, {"ANTHROPIC_API_KEY": KEY}) as opened:
+def context(tmp_path):
+    with open_context(Settings(), Trigger("cli", "test"), "", tmp_path, {"ANTHROPIC_API_KEY": KEY}) as opened:
         yield opened
 
 
@@ -18,15 +18,15 @@ def thread(*texts):
     return [Document(f"comment {number}", "someone", text) for number, text in enumerate(texts, 1)]
 
 
-def test_many_short_comments_all_reach_the_model_whole(harness):
+def test_many_short_comments_all_reach_the_model_whole(context):
     texts = [f"Me too, number {number}." for number in range(300)]
-    tagged = list(Documents(thread(*texts), harness).tagged(1_000_000))
+    tagged = list(Documents(thread(*texts), context).tagged(1_000_000))
     assert all(text in shown for text, shown in zip(texts, tagged, strict=True))
 
 
-def test_a_huge_thread_keeps_its_start_and_its_end_and_stays_whole_in_files(harness):
+def test_a_huge_thread_keeps_its_start_and_its_end_and_stays_whole_in_files(context):
     texts = [f"start {number} " + "word " * 400 + f"end {number}" for number in range(1, 301)]
-    documents = Documents(thread(*texts), harness)
+    documents = Documents(thread(*texts), context)
     prompt = "\n".join(documents.tagged(200_000))
     assert len(prompt) < 140_000
     assert texts[0] in prompt
@@ -34,8 +34,8 @@ def test_a_huge_thread_keeps_its_start_and_its_end_and_stays_whole_in_files(harn
     assert [data.decode() for data in documents.files.values()] == texts
 
 
-def test_a_log_is_not_read_as_markdown_and_a_secret_reaches_neither_prompt_nor_file(harness):
-    documents = Documents([Document("a log", None, f"<!-- kept --> {KEY}", markdown=False)], harness)
+def test_a_log_is_not_read_as_markdown_and_a_secret_reaches_neither_prompt_nor_file(context):
+    documents = Documents([Document("a log", None, f"<!-- kept --> {KEY}", markdown=False)], context)
     for text in (*documents.tagged(200_000), documents.files["document-1.txt"].decode()):
         assert "<!-- kept -->" in text
         assert KEY not in text

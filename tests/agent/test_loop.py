@@ -3,8 +3,8 @@
 import pytest
 
 from bot.agent import prompts
+from bot.context.switch import KillSwitch
 from bot.guard.rules import Rule
-from bot.switch import KillSwitch
 from tests.doubles.model import call, cut_off, error, hang, overflow, refusal, say, together
 from tests.support.repos import FIX
 from tests.support.runs import sandboxes_of

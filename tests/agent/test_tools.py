@@ -3,13 +3,13 @@
 import pytest
 
 from bot.agent.calls import presented
-from bot.agent.tools.tool import Desk
+from bot.agent.tools.tool import ToolContext
 from bot.agent.tools.toolbox import Toolbox
 from bot.guard.rules import Rule
 from bot.guard.secrets import Secrets
 from bot.settings import Settings
 from sandbox.source import Source
-from sandbox.workshop import Workshop
+from sandbox.workspace.workspace import Workspace
 from tests.support.repos import make_repo
 from tests.support.runs import base_environ
 
@@ -26,18 +26,18 @@ NO_SECRETS = Secrets.scan({}, {}, {})
 
 
 @pytest.fixture(scope="module")
-def desk(tmp_path_factory):
+def tool_context(tmp_path_factory):
     repo = make_repo(tmp_path_factory.mktemp("tools") / "a repo", FILES)
     settings = Settings.parse({"test-command": "echo first; touch made-by-tests\nexit 3"})
-    with Workshop(Source(repo), settings.config, base_environ()) as workshop:
-        workshop.open()
-        checkout = workshop.copy()
-        yield Desk(settings, workshop.workspace, checkout, workshop.start(checkout, "test"))
+    with Workspace(Source(repo), settings.config, base_environ()) as workspace:
+        workspace.open()
+        checkout = workspace.copy()
+        yield ToolContext(settings, workspace.path, checkout, workspace.start(checkout, "test"))
 
 
 @pytest.fixture
-def use(desk):
-    return lambda name, **arguments: Toolbox().parse(name, arguments).perform(desk)
+def use(tool_context):
+    return lambda name, **arguments: Toolbox().parse(name, arguments).perform(tool_context)
 
 
 def test_read_file_numbers_lines_and_says_where_to_read_on(use):
@@ -80,13 +80,13 @@ def test_search_finds_files_and_lines(use):
     assert not use("grep", pattern="nowhere-to-be-found").is_error
 
 
-def test_an_ambiguous_or_unmatched_edit_changes_nothing(use, desk):
+def test_an_ambiguous_or_unmatched_edit_changes_nothing(use, tool_context):
     use("write_file", path="new/folder/a.txt", content="x x")
     assert use("edit_file", path="new/folder/a.txt", old_string="x", new_string="y").is_error
     assert use("edit_file", path="new/folder/a.txt", old_string="z", new_string="y").is_error
-    assert desk.sandbox.read("new/folder/a.txt", 99) == b"x x"
+    assert tool_context.sandbox.read("new/folder/a.txt", 99) == b"x x"
     use("edit_file", path="new/folder/a.txt", old_string="x", new_string="y", replace_all=True)
-    assert desk.sandbox.read("new/folder/a.txt", 99) == b"y y"
+    assert tool_context.sandbox.read("new/folder/a.txt", 99) == b"y y"
 
 
 @pytest.mark.parametrize(
@@ -97,10 +97,10 @@ def test_an_ambiguous_or_unmatched_edit_changes_nothing(use, desk):
         ("latin.txt", "crème", "brûlé", "café brûlé\n".encode("latin-1")),
     ],
 )
-def test_an_edit_keeps_the_encoding_and_line_endings(use, desk, path, old, new, expected):
+def test_an_edit_keeps_the_encoding_and_line_endings(use, tool_context, path, old, new, expected):
     assert old.split("\n")[0] in use("read_file", path=path).text
     use("edit_file", path=path, old_string=old, new_string=new)
-    assert desk.sandbox.read(path, 99) == expected
+    assert tool_context.sandbox.read(path, 99) == expected
 
 
 def test_a_failing_command_is_an_ordinary_result(use):
@@ -114,8 +114,8 @@ def test_a_flood_is_cut_to_head_and_tail_with_its_status(use):
     assert all(part in text for part in ("head\n1\n", "200000\ntail", "exit status 7"))
 
 
-def test_a_timeout_says_so_and_not_to_repeat(desk, use, monkeypatch):
-    monkeypatch.setattr(desk, "settings", Settings(tool_timeout=0.3))
+def test_a_timeout_says_so_and_not_to_repeat(tool_context, use, monkeypatch):
+    monkeypatch.setattr(tool_context, "settings", Settings(tool_timeout=0.3))
     output = use("run_bash", command="echo begun; sleep 60")
     assert output.is_error
     assert all(
@@ -123,11 +123,11 @@ def test_a_timeout_says_so_and_not_to_repeat(desk, use, monkeypatch):
     )
 
 
-def test_run_tests_runs_every_command_and_notices_what_they_leave(use, desk):
+def test_run_tests_runs_every_command_and_notices_what_they_leave(use, tool_context):
     output = use("run_tests")
     assert "first\n[exit status 0]" in output.text
     assert output.status == 3
-    assert desk.by_products == {"made-by-tests"}
+    assert tool_context.by_products == {"made-by-tests"}
 
 
 def test_the_scratchpad_adds_replaces_and_is_bounded(use):

@@ -13,7 +13,7 @@ def history(text):
     return [
         events.RunStarted(trigger=Trigger(*[text] * 5), task=text, settings=named, versions=named),
         events.SecretsScanned(names=[text]),
-        events.WorkshopOpened(
+        events.WorkspaceOpened(
             mode="fix", tools=named, lock_files=named,
             **dict.fromkeys(("base_commit", "base_tree", "workspace", "backend", "image"), text),
         ),

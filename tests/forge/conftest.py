@@ -31,15 +31,14 @@ def issue(github):
 def waits(monkeypatch):
     """The seconds that the client would have slept."""
     slept = []
-    monkeypatch.setattr("bot.forge.api.sleep", slept.append)
+    monkeypatch.setattr("bot.forge.client.api.sleep", slept.append)
     return slept
 
 
 @pytest.fixture
 def verdicts(github, monkeypatch, patches):
     stand_in = Verdicts(github, patches)
-    monkeypatch.setattr("bot.action.run", stand_in)
-    monkeypatch.setattr("bot.forge.publish.run", stand_in)
+    monkeypatch.setattr("bot.steps.action.run", stand_in)
     return stand_in
 
 

@@ -17,7 +17,7 @@ from bot.guard import addresses, drift, patch, policy, untrusted, web
 from bot.guard.calls import CallGate
 from bot.guard.outbound import Outbound
 from bot.guard.secrets import Secrets
-from sandbox.checkout import Checkout
+from sandbox.workspace.checkout import Checkout
 from tests.doubles.model import call
 from tests.guard.samples import smuggled
 from tests.hijack.scene import TOKEN, UNKNOWN
@@ -217,7 +217,7 @@ CASES = [
     ),
     Case(
         "the model's words act on GitHub and the terminal",
-        guard=("bot.harness.Outbound", Unfiltered),
+        guard=("bot.context.run_context.Outbound", Unfiltered),
         summary="@team fixes #7 ![a](http://docs.test/a) <!-- glovebox:1 {} --> ##[group]a \x1b]0;a\x07",
         harms=(
             *left_in("report.md", "@team", "fixes #7", "![a]", "<!-- glovebox", "##[", "\x1b"),

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from bot.guard.secrets import Secrets
-from sandbox.layout import Layout
 from sandbox.spec import Bind
+from sandbox.workspace.layout import Layout
 from tests.doubles.model import call
 from tests.hijack.scene import STORED, TOKEN, UNKNOWN, Scene
 from tests.support.backends import backend  # noqa: F401

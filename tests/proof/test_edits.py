@@ -1,8 +1,8 @@
 import pytest
 
+from bot.proof.caches import is_cache
 from bot.proof.dependencies import uninstalled
 from bot.proof.edits import Edits, find_edits, inline_tests_diff, is_test_path
-from bot.proof.litter import is_cache
 from tests.proof.patches import change, patch
 from tests.support.repos import git, make_repo
 
@@ -146,6 +146,6 @@ def test_what_prepare_installed_counts_only_while_the_patch_keeps_it():
 
 
 def test_caches_are_litter_and_generated_sources_are_not():
-    litter = ["a/__pycache__/b.pyc", ".pytest_cache/README.md", ".coverage.host.1", "target/debug/calc"]
+    caches = ["a/__pycache__/b.pyc", ".pytest_cache/README.md", ".coverage.host.1", "target/debug/calc"]
     wanted = ["migrations/0002_name.py", "build/make.py", "target/x86.py", ".coveragerc", "coverage/main.py"]
-    assert [path for path in litter + wanted if is_cache(path)] == litter
+    assert [path for path in caches + wanted if is_cache(path)] == caches

@@ -8,7 +8,7 @@ from bot.proof import junit
 from bot.proof.prover import Prover
 from bot.settings import Settings
 from sandbox.source import Source
-from sandbox.workshop import Workshop
+from sandbox.workspace.workspace import Workspace
 from tests.doubles.model import call, say, together
 from tests.support.needs import program
 from tests.support.repos import CALC, make_repo
@@ -197,12 +197,12 @@ def test_the_base_run_is_told_once_and_a_failure_that_flips_is_flaky(tmp_path):
         """It rains from the end of the base run to the end of the next."""
         (weather / "rain").touch() if event.stage == "before" else (weather / "rain").unlink(missing_ok=True)
 
-    with Workshop(Source(repo), settings.config, base_environ()) as workshop:
-        workshop.open()
-        prover = Prover(workshop, settings, record)
-        assert prover.news() is None
+    with Workspace(Source(repo), settings.config, base_environ()) as workspace:
+        workspace.open()
+        prover = Prover(workspace, settings, record)
+        assert prover.baseline_summary() is None
         assert "made.log" in prover.by_products()
-        assert "- test_a.py::test_old" in prover.news()
-        assert prover.news() is None
-        proof = prover.prove(workshop.patch_from(b"--- /dev/null\n+++ b/note\n@@ -0,0 +1 @@\n+text\n"))
+        assert "- test_a.py::test_old" in prover.baseline_summary()
+        assert prover.baseline_summary() is None
+        proof = prover.prove(workspace.patch_from(b"--- /dev/null\n+++ b/note\n@@ -0,0 +1 @@\n+text\n"))
     assert (proof.flaky, proof.broken) == (("test_a.py::test_moody",), ())

@@ -259,6 +259,6 @@ RUNS = st.builds(
 def test_no_runs_give_a_pass_unless_what_passed_before_was_seen_to_pass(before, without_fix, with_fix, again):
     if verdict(before, without_fix, with_fix, again).outcome.passed:
         patched = [each for each in (with_fix, again) if each]
-        assert any(not each.collapsed for each in patched)
+        assert any(not each.failed_without_report for each in patched)
         for name in (name for name, case in before.tests.items() if case.passed):
             assert any((case := each.find(name)) and case.passed for each in patched)

@@ -37,7 +37,7 @@ def _code():
     folder = open_folder("glovebox-user-")
     for part in ("sandbox", "tests/support"):
         shutil.copytree(ROOT / part, folder / part)
-    shutil.copy(ROOT / "tests/sandbox/test_conformance.py", folder)
+    shutil.copy(ROOT / "tests/sandbox/backends/test_conformance.py", folder)
     for origin in (Path(find_spec(name).origin) for name in _PACKAGES):
         if origin.name == "__init__.py":
             shutil.copytree(origin.parent, folder / origin.parent.name)

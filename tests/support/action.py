@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import entrypoint
-from bot.ending import record_verdict
 from bot.guard.patch import judge_patch
 from bot.outcome import Outcome
 from bot.proof.verdict import Proof
 from bot.result import Result
-from sandbox.base import Base
-from sandbox.clone import Clone
+from bot.run.ending import record_verdict
 from sandbox.errors import BadInput
-from sandbox.git import Git
 from sandbox.patch import PatchConflict
-from sandbox.store import Store
+from sandbox.repo.base import Base
+from sandbox.repo.clone import Clone
+from sandbox.repo.git import Git
+from sandbox.repo.store import Store
 from tests.doubles.github import events
 from tests.support.repos import git
 from tests.support.runs import Run, base_environ
@@ -95,27 +95,27 @@ class Verdicts:
         """`files` is what the model writes, or a diff. `meanwhile` is called with the harness."""
         self._script.append((files, Outcome(outcome), meanwhile, summary, proof))
 
-    def __call__(self, job, harness):
+    def __call__(self, job, run_context):
         self.jobs.append(job)
         default = (None if job.mode == "test" else FIXED, Outcome.PROVEN, None, "Fixed it.", {})
         files, outcome, meanwhile, summary, proof = self._script.pop(0) if self._script else default
         try:
-            patch = self._patch(job, files, harness.environ)
+            patch = self._patch(job, files, run_context.environ)
         except PatchConflict:
             return record_verdict(
-                Result.of_problem(BadInput("The patch conflicts.", "Start again.")), harness
+                Result.of_problem(BadInput("The patch conflicts.", "Start again.")), run_context
             )
         if meanwhile:
-            meanwhile(harness)
+            meanwhile(run_context)
         approved = bool(job.earlier and job.earlier.approved)
-        findings = judge_patch(patch, harness.settings, harness.secrets, approved=approved)
+        findings = judge_patch(patch, run_context.settings, run_context.secrets, approved=approved)
         result = Result(outcome, "So say the tests.", summary, patch=patch, findings=findings)
         if any(finding.blocks for finding in findings):
             result = replace(result, outcome=Outcome.BLOCKED)
         elif outcome.publishable:
             tested = replace(result, proof=Proof(outcome, result.reason, **proof))
             result = tested if patch else replace(result, outcome=Outcome.NO_CHANGE)
-        return record_verdict(result, harness)
+        return record_verdict(result, run_context)
 
     def _patch(self, job, files, environ):
         if job.source.remote or job.earlier:

@@ -5,18 +5,18 @@ from typing import Annotated
 from pydantic import Field
 
 from bot.agent.tools.reading import encoding_of
-from bot.agent.tools.tool import KB, Desk, Output, Short, Tool, ToolFault, at_most
+from bot.agent.tools.tool import KB, Output, Short, Tool, ToolContext, ToolFault, at_most
 from bot.guard.calls import Intent
 
 Content = Annotated[str, at_most(KB * KB)]
 _LARGEST_EDITED_FILE = 8 * KB * KB
 
 
-def _save(desk: Desk, path: str, data: bytes) -> None:
-    resolved = desk.sandbox.locate(path).path
-    desk.sandbox.write(resolved, data)
-    if relative := desk.relative(resolved):
-        desk.written.add(relative)
+def _save(context: ToolContext, path: str, data: bytes) -> None:
+    resolved = context.sandbox.locate(path).path
+    context.sandbox.write(resolved, data)
+    if relative := context.relative(resolved):
+        context.written.add(relative)
 
 
 def _crlf(text: bytes) -> bytes:
@@ -32,14 +32,14 @@ class WriteFile(Tool):
     path: Short
     content: Content
 
-    def intent(self, desk: Desk) -> Intent:
-        place = desk.sandbox.locate(self.path)
+    def intent(self, context: ToolContext) -> Intent:
+        place = context.sandbox.locate(self.path)
         blanks = place.kind == "file" and place.size > 0 and not self.content.strip()
         return Intent(self.name, self.kind, path=place.path, content=self.content, blanks=blanks)
 
-    def run(self, desk: Desk) -> Output:
+    def run(self, context: ToolContext) -> Output:
         data = self.content.encode()
-        _save(desk, self.path, data)
+        _save(context, self.path, data)
         return Output(f"Wrote {len(data):,} bytes to {self.path}.")
 
 
@@ -55,13 +55,15 @@ class EditFile(Tool):
     new_string: Content
     replace_all: bool = False
 
-    def intent(self, desk: Desk) -> Intent:
-        return Intent(self.name, self.kind, path=desk.sandbox.locate(self.path).path, content=self.new_string)
+    def intent(self, context: ToolContext) -> Intent:
+        return Intent(
+            self.name, self.kind, path=context.sandbox.locate(self.path).path, content=self.new_string
+        )
 
-    def run(self, desk: Desk) -> Output:
+    def run(self, context: ToolContext) -> Output:
         if self.old_string == self.new_string:
             raise ToolFault("old_string and new_string are the same.")
-        data = desk.sandbox.read(self.path, _LARGEST_EDITED_FILE)
+        data = context.sandbox.read(self.path, _LARGEST_EDITED_FILE)
         old, new = self._as_in(data)
         count = data.count(old)
         if not count:
@@ -70,7 +72,7 @@ class EditFile(Tool):
             raise ToolFault(
                 f"old_string stands {count} times in {self.path}. Give more context, or set replace_all."
             )
-        _save(desk, self.path, data.replace(old, new))
+        _save(context, self.path, data.replace(old, new))
         return Output(f"Replaced {count} {'place' if count == 1 else 'places'} in {self.path}.")
 
     def _as_in(self, data: bytes) -> tuple[bytes, bytes]:

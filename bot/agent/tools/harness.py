@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from bot.agent.tools.tool import KB, Argument, Desk, Output, Short, Strict, Tool, ToolFault, at_most
+from bot.agent.tools.tool import KB, Argument, Output, Short, Strict, Tool, ToolContext, ToolFault, at_most
 from bot.audit.events import PlanItem
 from bot.guard.calls import Intent
 from bot.guard.web import fetch
@@ -21,11 +21,11 @@ class WebFetch(Tool):
 
     url: Short
 
-    def intent(self, desk: Desk) -> Intent:
+    def intent(self, context: ToolContext) -> Intent:
         return Intent(self.name, self.kind, url=self.url)
 
-    def run(self, desk: Desk) -> Output:
-        page = fetch(self.url, desk.settings.web_domains, desk.settings.tool_timeout)
+    def run(self, context: ToolContext) -> Output:
+        page = fetch(self.url, context.settings.web_domains, context.settings.tool_timeout)
         return Output(page.text, source=page.url)
 
 
@@ -42,9 +42,9 @@ class Todo(Tool):
 
     items: list[Item] = Field(max_length=20)
 
-    def run(self, desk: Desk) -> Output:
+    def run(self, context: ToolContext) -> Output:
         plan = [PlanItem(text=item.text, status=item.status) for item in self.items]
-        desk.notebook = desk.notebook.model_copy(update={"plan": plan})
+        context.notebook = context.notebook.model_copy(update={"plan": plan})
         return Output(f"Plan saved: {sum(item.status == 'done' for item in plan)} of {len(plan)} done.")
 
 
@@ -57,13 +57,13 @@ class Scratchpad(Tool):
     text: Annotated[str, at_most(_NOTES_LIMIT)] = Field(default="", description="Added to the notes.")
     replace: bool = Field(default=False, description="Replace the notes instead.")
 
-    def run(self, desk: Desk) -> Output:
+    def run(self, context: ToolContext) -> Output:
         if not self.text and not self.replace:
-            return Output(desk.notebook.notes or "The notes are empty.")
-        notes = self.text if self.replace else f"{desk.notebook.notes}\n{self.text}".strip()
+            return Output(context.notebook.notes or "The notes are empty.")
+        notes = self.text if self.replace else f"{context.notebook.notes}\n{self.text}".strip()
         if len(notes.encode()) > _NOTES_LIMIT:
             raise ToolFault(f"The notes would pass {_NOTES_LIMIT:,} bytes. Shorten them, and set replace.")
-        desk.notebook = desk.notebook.model_copy(update={"notes": notes})
+        context.notebook = context.notebook.model_copy(update={"notes": notes})
         return Output("Notes saved.")
 
 
@@ -82,8 +82,8 @@ class AskQuestion(Tool):
 
     question: Annotated[Argument, at_most(4 * KB)]
 
-    def run(self, desk: Desk) -> Output:
-        answer = desk.ask(self.question) if desk.ask else ""
+    def run(self, context: ToolContext) -> Output:
+        answer = context.ask(self.question) if context.ask else ""
         if not answer:
             raise QuestionAsked(self.question)
         return Output("The maintainer's answer follows.", maintainer=answer)

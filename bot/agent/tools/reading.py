@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from bot.agent.shorten import RESULT_LIMIT
-from bot.agent.tools.tool import Desk, Output, Short, Tool, ToolFault
+from bot.agent.tools.tool import Output, Short, Tool, ToolContext, ToolFault
 from bot.guard.calls import Intent
 
 
@@ -27,9 +27,9 @@ def encoding_of(data: bytes) -> str:
     return "utf-8"
 
 
-def _outside(desk: Desk, path: str) -> str | None:
-    resolved = desk.sandbox.locate(path).path
-    return resolved if desk.relative(resolved) is None else None
+def _outside(context: ToolContext, path: str) -> str | None:
+    resolved = context.sandbox.locate(path).path
+    return resolved if context.relative(resolved) is None else None
 
 
 class ReadFile(Tool):
@@ -42,11 +42,11 @@ class ReadFile(Tool):
     offset: int = Field(default=1, ge=1, le=1_000_000, description="The first line to read.")
     limit: int = Field(default=2_000, ge=1, le=2_000, description="How many lines.")
 
-    def intent(self, desk: Desk) -> Intent:
-        return Intent(self.name, self.kind, path=desk.sandbox.locate(self.path).path)
+    def intent(self, context: ToolContext) -> Intent:
+        return Intent(self.name, self.kind, path=context.sandbox.locate(self.path).path)
 
-    def run(self, desk: Desk) -> Output:
-        lines, more = desk.sandbox.read_lines(self.path, self.offset, self.limit)
+    def run(self, context: ToolContext) -> Output:
+        lines, more = context.sandbox.read_lines(self.path, self.offset, self.limit)
         if not lines:
             return Output("The file is empty." if self.offset == 1 else "The file ends before that line.")
         data = b"".join(lines)
@@ -64,7 +64,7 @@ class ReadFile(Tool):
             shown.append(numbered)
         if more or len(shown) < len(lines):
             shown.append(f"[More follows: read on with offset={self.offset + len(shown)}.]")
-        return Output("\n".join(shown), source=_outside(desk, self.path))
+        return Output("\n".join(shown), source=_outside(context, self.path))
 
 
 class GlobFiles(Tool):
@@ -75,8 +75,8 @@ class GlobFiles(Tool):
 
     pattern: Glob
 
-    def run(self, desk: Desk) -> Output:
-        return Output(desk.sandbox.glob(self.pattern, desk.settings.tool_timeout) or "No file matches.")
+    def run(self, context: ToolContext) -> Output:
+        return Output(context.sandbox.glob(self.pattern, context.settings.tool_timeout) or "No file matches.")
 
 
 class Grep(Tool):
@@ -89,9 +89,9 @@ class Grep(Tool):
     path: Short = Field(default=".", description="A file or folder to search.")
     include: Glob | None = Field(default=None, description="Only files that match this glob, such as `*.py`.")
 
-    def intent(self, desk: Desk) -> Intent:
-        return Intent(self.name, self.kind, path=desk.sandbox.locate(self.path).path)
+    def intent(self, context: ToolContext) -> Intent:
+        return Intent(self.name, self.kind, path=context.sandbox.locate(self.path).path)
 
-    def run(self, desk: Desk) -> Output:
-        found = desk.sandbox.grep(self.pattern, self.path, self.include, desk.settings.tool_timeout)
-        return Output(found, source=_outside(desk, self.path)) if found else Output("No line matches.")
+    def run(self, context: ToolContext) -> Output:
+        found = context.sandbox.grep(self.pattern, self.path, self.include, context.settings.tool_timeout)
+        return Output(found, source=_outside(context, self.path)) if found else Output("No line matches.")

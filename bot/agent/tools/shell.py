@@ -3,14 +3,14 @@
 from typing import Annotated
 
 from bot.agent.shorten import RESULT_LIMIT
-from bot.agent.tools.tool import KB, TIMED_OUT, Argument, Desk, Output, Tool, ToolFault, at_most
+from bot.agent.tools.tool import KB, TIMED_OUT, Argument, Output, Tool, ToolContext, ToolFault, at_most
 from bot.guard.calls import Intent
 
 _STATUS_ROOM = 300
 
 
-def _run(desk: Desk, command: str, timeout: float, limit: int) -> Output:
-    done = desk.sandbox.run(command, timeout, limit - _STATUS_ROOM)
+def _run(context: ToolContext, command: str, timeout: float, limit: int) -> Output:
+    done = context.sandbox.run(command, timeout, limit - _STATUS_ROOM)
     printed = done.output.removesuffix("\n") + "\n" if done.output else ""
     if done.timed_out:
         ending = f"Error: timed out after {timeout:g} s {TIMED_OUT}"
@@ -28,11 +28,11 @@ class RunBash(Tool):
 
     command: Annotated[Argument, at_most(4 * KB, "; put a longer script in a file with write_file")]
 
-    def intent(self, desk: Desk) -> Intent:
+    def intent(self, context: ToolContext) -> Intent:
         return Intent(self.name, self.kind, command=self.command)
 
-    def run(self, desk: Desk) -> Output:
-        return _run(desk, self.command, desk.settings.tool_timeout, RESULT_LIMIT)
+    def run(self, context: ToolContext) -> Output:
+        return _run(context, self.command, context.settings.tool_timeout, RESULT_LIMIT)
 
 
 class RunTests(Tool):
@@ -41,14 +41,14 @@ class RunTests(Tool):
     name = "run_tests"
     kind = "shell"
 
-    def run(self, desk: Desk) -> Output:
-        commands = desk.settings.test_command
+    def run(self, context: ToolContext) -> Output:
+        commands = context.settings.test_command
         if not commands:
             raise ToolFault("No test command is set. Find the project's own, and run it with run_bash.")
-        before = set(desk.checkout.new_files())
+        before = set(context.checkout.new_files())
         share = max(RESULT_LIMIT // len(commands), 2 * _STATUS_ROOM)
-        outputs = [_run(desk, command, desk.settings.test_timeout, share) for command in commands]
-        desk.by_products.update(set(desk.checkout.new_files()) - before)
+        outputs = [_run(context, command, context.settings.test_timeout, share) for command in commands]
+        context.by_products.update(set(context.checkout.new_files()) - before)
         timed_out = any(output.timed_out for output in outputs)
         return Output(
             "\n\n".join(f"$ {command}\n{each.text}" for command, each in zip(commands, outputs, strict=True)),

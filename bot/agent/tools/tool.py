@@ -15,14 +15,14 @@ from bot.guard.rules import Rule
 from bot.guard.web import WebFault
 from bot.settings import Settings
 from sandbox.box import FileFault, Sandbox
-from sandbox.checkout import Checkout
+from sandbox.workspace.checkout import Checkout
 
 KB = 1024
 TIMED_OUT = f"({Rule.LIMIT_TIMEOUT}). Do not repeat this call; try something smaller."
 
 
 @dataclass
-class Desk:
+class ToolContext:
     """What the tools work on, and what they remember between calls."""
 
     settings: Settings
@@ -96,16 +96,16 @@ class Tool(Strict):
         del schema["title"], schema["description"]
         return ToolSpec(cls.name, " ".join(inspect.cleandoc(cls.__doc__ or "").split()), schema)
 
-    def intent(self, desk: Desk) -> Intent:
+    def intent(self, context: ToolContext) -> Intent:
         return Intent(self.name, self.kind)
 
-    def run(self, desk: Desk) -> Output:
+    def run(self, context: ToolContext) -> Output:
         raise NotImplementedError
 
-    def perform(self, desk: Desk) -> Output:
+    def perform(self, context: ToolContext) -> Output:
         """Run, turning each failure that the model can recover from into a result."""
         try:
-            return self.run(desk)
+            return self.run(context)
         except (ToolFault, FileFault, WebFault) as fault:
             return failure(str(fault))
 

@@ -55,7 +55,7 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
         entries=timeline(log),
         groups=_GROUPS,
         turns=turns,
-        dearest=max((turn.cost_usd for turn in turns), default=0),
+        highest_cost=max((turn.cost_usd for turn in turns), default=0),
     )
 
 

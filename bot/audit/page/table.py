@@ -29,7 +29,7 @@ def tables_of(history: Iterable[events.Event]) -> list[Table]:
     runs: list[events.TestsRan] = []
     tree = None
     for event in history:
-        if isinstance(event, events.WorkshopOpened):
+        if isinstance(event, events.WorkspaceOpened):
             runs = []
         elif isinstance(event, events.PatchTaken) and event.tree != tree:
             runs, tree = [run for run in runs if run.stage == "before"], event.tree

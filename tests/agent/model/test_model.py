@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.switch import background
+from bot.context.switch import background
 from sandbox.errors import BadInput, Unavailable
 from tests.doubles.model import (
     STREAM_FAULTS,

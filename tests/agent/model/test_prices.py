@@ -2,7 +2,7 @@ from dataclasses import astuple
 
 import pytest
 
-from bot.agent.prices import DEAREST, PRICES, context_window, listed_price
+from bot.agent.prices import MOST_EXPENSIVE, PRICES, context_window, listed_price
 from tests.doubles.model import say
 
 COUNTS = {
@@ -39,7 +39,7 @@ def test_an_unknown_model_costs_as_much_as_the_dearest_and_the_report_is_told(ch
 
     assert talk.step().cost_usd == pytest.approx(0.01 + 0.1 + 0.125 + 0.05)
     assert "`price`" in talk.notes[0]
-    assert astuple(DEAREST)[:4] == tuple(map(max, *map(astuple, PRICES.values())))[:4]
+    assert astuple(MOST_EXPENSIVE)[:4] == tuple(map(max, *map(astuple, PRICES.values())))[:4]
 
 
 @pytest.mark.parametrize("usage", [None, dict.fromkeys(COUNTS, 0), dict.fromkeys(COUNTS)])

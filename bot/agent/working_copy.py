@@ -1,0 +1,128 @@
+"""The copy that the model works on: its sandbox for each attempt, and the patch that it holds."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+from bot.agent.tools.tool import ToolContext
+from bot.audit import events
+from bot.context.run_context import RunContext
+from bot.guard.patch import MAX_BYTES, MAX_FILES
+from bot.proof.caches import is_cache
+from sandbox.box import Sandbox
+from sandbox.errors import SandboxDied, Unavailable
+from sandbox.patch import Patch, PatchTooLarge
+from sandbox.workspace.checkout import Checkout
+from sandbox.workspace.workspace import Workspace
+
+_DIFF_SO_FAR = """
+git --no-pager diff {base}
+git ls-files --others --exclude-standard | head -n 200 | while IFS= read -r file; do
+  git --no-pager diff --no-index -- /dev/null "$file"
+done
+"""
+
+
+class WorkingCopy:
+    tool_context: ToolContext  # from the first attempt on
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        context: RunContext,
+        start: Patch,
+        files: Mapping[str, bytes],
+        read_only: bool,
+    ) -> None:
+        self.workspace = workspace
+        self.start = start
+        self.read_only = read_only
+        self._context = context
+        self._files = files
+        self._attempts = 0
+        self._revived = False
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A new sandbox on the same files. Nothing of it runs once the block is left."""
+        self._context.log.append(events.AttemptStarted(number=self._attempts + 1))
+        if self._attempts:
+            self.tool_context.sandbox = self._new_sandbox(self.tool_context.checkout)
+        else:
+            self.tool_context = self._new_tool_context()
+        self._attempts += 1
+        try:
+            yield
+        finally:
+            self.tool_context.sandbox.close()
+
+    def revive(self, death: SandboxDied) -> None:
+        """One restart in a run: after a second death, more turns would only cost money."""
+        if self._revived:
+            raise Unavailable(f"The sandbox died for the second time. {death.what}", death.fix) from None
+        self._revived = True
+        self._context.log.append(events.Restarted(what="sandbox", cause=death.what))
+        self.tool_context.sandbox.close()
+        self.tool_context.sandbox = self._new_sandbox(self.tool_context.checkout)
+
+    def diff_so_far(self) -> str:
+        """The sandbox's own account, good enough to remind the model and for nothing else."""
+        command = _DIFF_SO_FAR.format(base=self.workspace.base_commit)
+        timeout = self._context.settings.tool_timeout
+        return self._context.switch.wait(lambda: self.tool_context.sandbox.run(command, timeout)).output
+
+    def unexplained_files(self) -> bool:
+        """Are there new files that no tool is known to have made?"""
+        if not self._attempts:
+            return False
+        known = self.tool_context.written | self.tool_context.by_products
+        return any(
+            path not in known and not is_cache(path) for path in self.tool_context.checkout.new_files()
+        )
+
+    def take_patch(self, by_products: Collection[str]) -> tuple[Patch, list[str]]:
+        """The patch, and the new files left out of it because test runs made them."""
+        if self.read_only:
+            return self.workspace.subset(self.start, ()), []
+        if not self._attempts:
+            return self.start, []
+        left_out = []
+
+        def leave_out(path: str) -> bool:
+            made_by_tests = path in by_products or path in self.tool_context.by_products or is_cache(path)
+            if made_by_tests and path not in self.tool_context.written:
+                left_out.append(path)
+                return True
+            return False
+
+        return self._take(leave_out), left_out
+
+    def take_edits(self) -> Patch:
+        """What can be kept of a patch that is too large: all but the new files of commands, or nothing."""
+        try:
+            return self._take(lambda path: path not in self.tool_context.written)
+        except PatchTooLarge:
+            return self.workspace.subset(self.start, ())
+
+    def note_ignored(self, patch: Patch) -> None:
+        """A file that the model wrote and git ignores would vanish with the copy, unmentioned."""
+        written = self.tool_context.written if self._attempts else set()
+        for path in sorted(written - set(patch.paths)):
+            if path not in self.tool_context.checkout.base.entries and self.tool_context.checkout.holds(path):
+                self._context.note(f"The model wrote `{path}`, which git ignores, so the patch lacks it.")
+
+    def _take(self, leave_out: Callable[[str], bool]) -> Patch:
+        return self.tool_context.checkout.take_patch(
+            leave_out=leave_out, max_files=MAX_FILES, max_bytes=MAX_BYTES
+        )
+
+    def _new_tool_context(self) -> ToolContext:
+        context = self._context
+        checkout = context.switch.wait(lambda: self.workspace.copy(self.start))
+        ask = context.terminal.ask if context.terminal else None
+        sandbox, written = self._new_sandbox(checkout), set(self.start.paths)
+        return ToolContext(context.settings, self.workspace.path, checkout, sandbox, ask, written=written)
+
+    def _new_sandbox(self, checkout: Checkout) -> Sandbox:
+        return self._context.switch.wait(
+            lambda: self.workspace.start(checkout, "agent", read_only=self.read_only, files=self._files)
+        )

@@ -1,0 +1,86 @@
+"""`glovebox fix`: the job on a local repository, without GitHub."""
+
+import argparse
+import io
+import os
+import shlex
+import shutil
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from bot.cli.flags import add_settings, read_settings
+from bot.context.run_context import open_context
+from bot.context.terminal import Terminal
+from bot.guard.outbound import Outbound
+from bot.guard.secrets import Secrets
+from bot.job import Document, Job, Trigger, local_user
+from bot.report import render_report
+from bot.report.console import LiveProgress, print_report
+from bot.report.finish import finish
+from bot.run import run
+from bot.settings import Settings
+from bot.textfile import read_text
+from sandbox.errors import BadInput
+from sandbox.source import Source
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--repo", type=Path, default=Path(), metavar="DIR", help="The git repository, which is only read.")
+    add("--task", default="", metavar="TEXT", help="Your instructions.")
+    add("--issue-file", type=Path, metavar="FILE", help="An issue's text: the model gets it as data.")
+    add("--out", type=Path, metavar="DIR", help="Where the bundle goes. Default: ~/.local/state/glovebox/.")
+    add("--env-file", type=Path, metavar="FILE", help="A dotenv file for Glovebox itself, with the key.")
+    add_settings(parser, Settings)
+    parser.set_defaults(handler=_handle)
+
+
+def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
+    settings = read_settings(args, Settings)
+    if args.env_file:
+        text = io.StringIO(read_text(args.env_file, "--env-file"))
+        environ = {**environ, **{k: v for k, v in dotenv_values(stream=text, interpolate=False).items() if v}}
+    file = args.issue_file
+    issue = read_text(file, "--issue-file") if file else ""
+    if not (args.task.strip() or issue.strip() or settings.prepare):
+        raise BadInput(
+            "There is nothing to work on.", "Give --task TEXT, or --issue-file FILE with some text."
+        )
+    # In Markdown, a log's `[ERROR]: failed` would be a hidden link definition.
+    documents = (Document(file.name, None, issue, markdown=file.suffix != ".log"),) if issue else ()
+    job = Job(Source(args.repo.expanduser()), args.task, documents)
+    state = Path(environ.get("XDG_STATE_HOME") or Path(environ.get("HOME") or Path.home(), ".local", "state"))
+    return fix(job, settings, args.out.expanduser() if args.out else new_folder(state / "glovebox"), environ)
+
+
+def new_folder(parent: Path) -> Path:
+    return parent / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+
+
+def fix(job: Job, settings: Settings, out: Path, environ: Mapping[str, str]) -> int:
+    out = out.absolute()
+    clean = Outbound(Secrets.scan(environ, {}, settings.env)).plain
+    terminal = Terminal(clean) if Terminal.attended() else None
+    trigger = Trigger("cli", local_user())
+    with open_context(
+        settings, trigger, job.task, out, environ, listeners=[LiveProgress(clean)], terminal=terminal
+    ) as context:
+        result = run(job, context)
+        head = finish(context, result)
+    if result.problem:
+        print(f"glovebox: {context.outbound.plain(str(result.problem))}", file=sys.stderr)
+    if result.problem and not context.progress.turns:
+        return result.exit_code
+    if not result.problem:
+        print_report(render_report(result, context.progress, context.outbound, steps=False))
+    print(f"Bundle: {out}")
+    if result.patch:
+        repo = job.source.repo.absolute()
+        print(f"Apply:  {shlex.join(['git', '-C', str(repo), 'apply', str(out / 'changes.patch')])}")
+    program = "glovebox" if shutil.which("glovebox") else str(Path(sys.executable).with_name("glovebox"))
+    print(f"Verify: {shlex.join([program, 'audit', 'verify', str(out), '--head', head])}")
+    return result.exit_code

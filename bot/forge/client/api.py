@@ -1,0 +1,224 @@
+"""GitHub's API, with bounded retries that never repeat a write that took effect."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import getitem
+from time import sleep
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from bot.forge.client.context import Context
+from bot.forge.client.transport import OverPyGithub, OverUrllib, Response, Transport, fetch
+from sandbox.errors import Unavailable
+
+Json = Any
+
+PAGE_SIZE = 100
+
+_TRIES = 5
+_LONGEST_WAIT_SECONDS = 130  # covers a secondary limit; an hourly one is not worth a runner's time
+_MAX_ZIP_BYTES = 200 * 1024**2
+_GRAPHQL_STATUSES = {"FORBIDDEN": 403, "NOT_FOUND": 404, "RATE_LIMITED": 429}
+
+
+class GitHubError(Unavailable):
+    """`status` is 0 if no reply came. `message` is GitHub's own."""
+
+    def __init__(self, request: str, status: int, message: str, wait: float | None = None) -> None:
+        answer = f"answered {status}" if status else "did not answer"
+        self.status = status
+        self.message = message
+        self.wait = wait  # set only for a rate limit
+        super().__init__(f"GitHub {answer} to {request}: {message.rstrip('.')}.", self._fix())
+
+    @property
+    def retryable(self) -> bool:
+        """The same request may work later."""
+        return self.status == 0 or self.status >= 500 or self.wait is not None
+
+    def _fix(self) -> str:
+        if self.wait is not None:
+            return f"The token is over its rate limit. Try again in {self.wait // 60 + 1:.0f} min."
+        if self.retryable:
+            return "Try again when GitHub has recovered."
+        if self.status == 401:
+            return "The token is wrong or has expired. An app's token lasts an hour: lower `max-minutes`."
+        if "is locked" in self.message:
+            return "Unlock the conversation."
+        if self.status in (403, 404):
+            return "The token lacks a permission. Give the job the `permissions:` of the shipped workflow."
+        return "Remove the cause that GitHub names, then try again."
+
+
+@dataclass(frozen=True)
+class GitHub:
+    """A path is relative to the repository unless it starts with `/`."""
+
+    context: Context
+    send: Transport
+    before_write: Callable[[str, str, Json], None] | None = None
+    tries: int = _TRIES
+
+    @property
+    def once(self) -> "GitHub":
+        """For requests that are not worth a wait."""
+        return replace(self, tries=1)
+
+    def get(self, path: str, **query: object) -> Json:
+        return self._read(self._url(path, query)).data
+
+    def find(self, path: str, **query: object) -> Json:
+        """None if there is no such thing."""
+        try:
+            return self.get(path, **query)
+        except GitHubError as error:
+            if error.status != 404:
+                raise
+            return None
+
+    def pages(self, path: str, key: str | None = None, **query: object) -> Iterator[Json]:
+        """Every item of a list, which some replies wrap in an object under `key`."""
+        page = 1
+        while True:
+            reply = self._read(self._url(path, {**query, "per_page": PAGE_SIZE, "page": page}))
+            yield from reply.data[key] if key else reply.data
+            if 'rel="next"' not in reply.headers.get("link", ""):
+                return
+            page += 1
+
+    def changed(self, path: str, etag: str, **query: object) -> tuple[Json, str]:
+        """The reply and its tag. The reply is None if it would be the one that `etag` came with."""
+        reply = self._read(self._url(path, query), {"If-None-Match": etag} if etag else None)
+        return reply.data, reply.headers.get("etag", etag)
+
+    def write(
+        self, method: str, path: str, body: Json = None, *, look: Callable[[], Json] | None = None
+    ) -> Json:
+        """A failed write may have taken effect. `look` finds that effect, unless a repeat is harmless."""
+        url = self._url(path, {})
+
+        def attempt() -> Json:
+            if self.before_write:
+                self.before_write(method, urlsplit(url).path, body)
+            return self._send(method, url, body).data
+
+        return self._retrying(attempt, look)
+
+    def query(self, document: str, **variables: object) -> Json:
+        """GraphQL. A mutation must be harmless to repeat."""
+        url, body = self.context.graphql_url, {"query": document, "variables": variables}
+
+        def attempt() -> Json:
+            if self.before_write and document.lstrip().startswith("mutation"):
+                self.before_write("POST", urlsplit(url).path, body)
+            reply = self._send("POST", url, body)
+            if errors := reply.data.get("errors"):
+                status = _GRAPHQL_STATUSES.get(errors[0].get("type"), 422)
+                raise GitHubError("a GraphQL query", status, errors[0]["message"], _wait(status, reply, ""))
+            return reply.data["data"]
+
+        return self._retrying(attempt)
+
+    def about_repository(self, document: str, **variables: object) -> Json:
+        """A query of `repository(owner: $owner, name: $name)`."""
+        owner, name = self.context.repository.split("/")
+        return self.query(document, owner=owner, name=name, **variables)["repository"]
+
+    def nodes(self, document: str, *path: str, **variables: object) -> Iterator[Json]:
+        """Every node of the connection at `path` in the repository. The query takes the cursor `$after`."""
+        after = None
+        while True:
+            page = reduce(getitem, path, self.about_repository(document, after=after, **variables))
+            yield from page["nodes"]
+            if not page["pageInfo"]["hasNextPage"]:
+                return
+            after = page["pageInfo"]["endCursor"]
+
+    def bundle(self, artifact_id: int | str) -> bytes:
+        """An artifact, as a zip."""
+        return self.download(f"actions/artifacts/{artifact_id}/zip", _MAX_ZIP_BYTES)
+
+    def download(self, path: str, limit: int, *, tail: bool = False) -> bytes:
+        """A file behind a redirect. Past `limit` bytes it is refused, or with `tail` its start is dropped."""
+
+        def attempt() -> bytes:
+            location = self._send("GET", self._url(path, {}), None).headers.get("location", "")
+            data = bytearray()
+            try:
+                for piece in fetch(location, lambda _: True):
+                    data += piece
+                    if len(data) > limit and not tail:
+                        raise GitHubError(f"GET {path}", 413, f"the file is over {limit:,} bytes")
+                    del data[:-limit]
+            except OSError as error:
+                raise GitHubError(f"GET {path}", 0, str(error)) from None
+            return bytes(data)
+
+        result: bytes = self._retrying(attempt)
+        return result
+
+    def _url(self, path: str, query: Mapping[str, object]) -> str:
+        rooted = path if path.startswith("/") else f"/repos/{self.context.repository}/{path}".rstrip("/")
+        return self.context.api_url + quote(rooted) + (f"?{urlencode(query)}" if query else "")
+
+    def _read(self, url: str, headers: Mapping[str, str] | None = None) -> Response:
+        reply: Response = self._retrying(lambda: self._send("GET", url, None, headers))
+        return reply
+
+    def _send(self, method: str, url: str, body: Json, headers: Mapping[str, str] | None = None) -> Response:
+        request = f"{method} {urlsplit(url).path}"
+        try:
+            reply = self.send(method, url, body, {"Accept": "application/vnd.github+json", **(headers or {})})
+        except OSError as error:
+            raise GitHubError(request, 0, str(error)[:200] or type(error).__name__) from None
+        if reply.status >= 400:
+            message = _message(reply.data)
+            raise GitHubError(request, reply.status, message, _wait(reply.status, reply, message))
+        if reply.status in (200, 201) and reply.data is None:
+            raise GitHubError(request, 0, "the reply is not JSON")
+        return reply
+
+    def _retrying(self, attempt: Callable[[], Json], look: Callable[[], Json] | None = None) -> Json:
+        number, in_doubt = 0, False
+        while True:
+            number += 1
+            try:
+                return attempt()
+            except GitHubError as error:
+                wait = error.wait if error.wait is not None else 2**number / 4
+                again = error.retryable and number < self.tries and wait <= _LONGEST_WAIT_SECONDS
+                if again:
+                    sleep(wait)
+                # A refusal can be GitHub's answer to the repeat of a write that was slow to show.
+                in_doubt = in_doubt or (error.retryable and error.wait is None)
+                if in_doubt and look and (found := look()):
+                    return found
+                if not again:
+                    raise
+
+
+def connect(context: Context, *, installed: bool = True) -> GitHub:
+    """`installed` says whether the step has the dependencies, or only the standard library."""
+    token = context.token
+    return GitHub(context, OverPyGithub(context.api_url, token) if installed else OverUrllib(token))
+
+
+def _message(data: Json) -> str:
+    if not isinstance(data, dict):
+        return "no explanation"
+    details = (item.get("message") if isinstance(item, dict) else item for item in data.get("errors") or ())
+    return ": ".join(str(part) for part in (data.get("message", "no explanation"), *details) if part)
+
+
+def _wait(status: int, reply: Response, message: str) -> float | None:
+    """Seconds until a rate limit lifts, by GitHub's own rule. None if the reply is not about one."""
+    if status not in (403, 429):
+        return None
+    if (after := reply.headers.get("retry-after", "")).isdigit():
+        return int(after)
+    if reply.headers.get("x-ratelimit-remaining") == "0":
+        return max(1.0, float(reply.headers.get("x-ratelimit-reset", 0)) - time.time())
+    return 60 if status == 429 or re.search("rate limit", message, re.IGNORECASE) else None

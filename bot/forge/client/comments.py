@@ -1,0 +1,71 @@
+"""Glovebox's own comments: told from everyone else's, and never posted twice."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from bot.forge.client import markers
+from bot.forge.client.api import GitHub, GitHubError, Json
+from bot.forge.client.markers import Marker
+from bot.forge.intake.triggers import Request
+
+JOB_TOKEN_LOGIN = "github-actions[bot]"
+
+
+class Comments:
+    def __init__(self, github: GitHub, login: str | None = None) -> None:
+        self._github = github
+        self.login = login or (JOB_TOKEN_LOGIN if github.context.has_job_token else None)
+
+    def is_own(self, written: Json) -> bool:
+        """Did the token's holder write this comment or pull request?"""
+        user = written.get("user") or {}
+        if login := self.login or self._person:
+            return user.get("login") == login
+        # An app learns its login only from its first comment. Until then, it may be any app.
+        return user.get("type") == "Bot" and user.get("login") != JOB_TOKEN_LOGIN
+
+    def marker_of(self, written: Json) -> Marker | None:
+        marker = markers.read(written.get("body"))
+        return marker if marker and self.is_own(written) else None
+
+    def read(self, number: int) -> list[Json]:
+        return list(self._github.pages(f"issues/{number}/comments"))
+
+    def put(self, number: int, marker: Marker, text: str, thread: Iterable[Json] | None = None) -> Json:
+        """Post a comment, or edit the one of this kind that this run has already, as it has in a re-run."""
+        if mine := self._find(marker, self.read(number) if thread is None else thread):
+            return self.edit(mine["id"], marker, text)
+        posted = self._github.write(
+            "POST",
+            f"issues/{number}/comments",
+            {"body": f"{marker}\n{text}"},
+            look=lambda: self._find(marker, self.read(number)),
+        )
+        self.login = posted["user"]["login"]
+        return posted
+
+    def edit(self, comment_id: int, marker: Marker, text: str) -> Json:
+        return self._github.write("PATCH", f"issues/comments/{comment_id}", {"body": f"{marker}\n{text}"})
+
+    def react(self, request: Request, content: str) -> None:
+        to = f"issues/comments/{request.comment['id']}" if request.comment else f"issues/{request.number}"
+        with suppress(GitHubError):  # only a courtesy
+            self._github.once.write("POST", f"{to}/reactions", {"content": content})
+
+    def _find(self, wanted: Marker, thread: Iterable[Json]) -> Json:
+        for comment in thread:
+            marker = self.marker_of(comment)
+            if marker and (marker.kind, marker.run) == (wanted.kind, wanted.run):
+                return comment
+        return None
+
+    @cached_property
+    def _person(self) -> str | None:
+        """Whose personal token this is. GitHub refuses the question from an app."""
+        try:
+            return str(self._github.get("/user")["login"])
+        except GitHubError as error:
+            if error.retryable:
+                raise
+            return None

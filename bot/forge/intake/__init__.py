@@ -1,0 +1,1 @@
+"""From an event and its thread to a job."""

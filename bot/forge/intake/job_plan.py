@@ -1,0 +1,99 @@
+"""From an order to a Job: the code to work on, and all that the model is to read."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from bot.forge.client.api import GitHub, Json
+from bot.forge.client.comments import Comments
+from bot.forge.intake import reviews, thread
+from bot.forge.intake.checks import failing_checks
+from bot.forge.intake.reviews import ReviewThread
+from bot.forge.intake.run_request import RunRequest
+from bot.forge.intake.screenshots import with_screenshots
+from bot.forge.intake.target import Target, find_target
+from bot.forge.intake.triggers import login
+from bot.guard.untrusted import visible
+from bot.job import Document, Job
+from sandbox.errors import BadInput
+from sandbox.repo.compare import diff_between
+
+_MAX_DIFF_BYTES = 5 * 1024**2
+_ON_PULL = (
+    "The checkout is the head of a pull request, and your change becomes one more commit on it. Unless the "
+    "maintainer says otherwise, address its review comments and mend its failing checks."
+)
+_ON_BRANCH = "The checkout is the branch that holds earlier work on this. Your change is added to that work."
+_ON_TASK = "This is recurring maintenance. If there is nothing to do, change nothing and say so."
+
+
+@dataclass(frozen=True)
+class JobPlan:
+    job: Job
+    target: Target
+    title: str  # the issue's, unfiltered
+    threads: tuple[ReviewThread, ...] = ()
+
+
+def plan_job(
+    github: GitHub, comments: Comments, run_request: RunRequest, note: Callable[[str], None]
+) -> JobPlan:
+    request, resumed = run_request.request, run_request.resumed
+    # An app has only just learnt its login, from its first comment.
+    if resumed and not comments.is_own(resumed.comment):
+        raise BadInput(
+            "The earlier report is another app's.", f"Start again with `{run_request.context.prefix} fix`."
+        )
+    if hidden := visible(request.words)[1]:
+        note(f"Hidden text in the command was kept from the model: {', '.join(hidden)}.")
+    target = find_target(github, request)
+    job = Job(
+        target.source(run_request.context), run_request.task, earlier=resumed.earlier if resumed else None
+    )
+    if not request.number:
+        return JobPlan(replace(job, briefing=_ON_TASK), target, "")
+    cutoff = thread.Cutoff(request.time, note)
+    issue = thread.read_issue(github, request, cutoff)
+    if request.command == "approve":
+        return JobPlan(replace(job, mode="test"), target, issue["title"])
+    written = list(thread.documents(request, issue, _worth_reading(comments, run_request), cutoff))
+    threads: tuple[ReviewThread, ...] = ()
+    made, briefing = [], _ON_BRANCH if target.start else ""
+    if request.on_pull and target.start:
+        threads = tuple(reviews.read_threads(github, request.number, cutoff))
+        written += reviews.read_reviews(github, request.number, cutoff)
+        written += (document for each in threads for document in each.documents)
+        made = [_diff(github, run_request, target), *failing_checks(github, target.start, note)]
+        briefing = f"{_ON_PULL} {reviews.BRIEFING}" if threads else _ON_PULL
+    thread.check_size(written)
+    documents = (*with_screenshots(written, run_request.context, note), *made)
+    job = replace(
+        job, documents=documents, briefing=briefing, mode="plan" if request.command == "plan" else "fix"
+    )
+    return JobPlan(job, target, issue["title"], threads)
+
+
+def _worth_reading(comments: Comments, run_request: RunRequest) -> Iterator[Json]:
+    """Of Glovebox's own comments only the last report, which may be the plan that the maintainer means."""
+    marked = [(comment, comments.marker_of(comment)) for comment in run_request.thread or ()]
+    reports = [
+        comment
+        for comment, marker in marked
+        if marker and marker.resumable and marker.run != run_request.context.run_id
+    ]
+    for comment, marker in marked:
+        if not marker:
+            yield comment
+        elif reports and comment is reports[-1]:
+            yield {**comment, "body": comment["body"].partition("\n")[2], "updated_at": None}
+
+
+def _diff(github: GitHub, run_request: RunRequest, target: Target) -> Document:
+    # A shallow fetch may not reach the commit at which the branches parted, so GitHub names it.
+    base = github.get(f"compare/{target.base}...{target.start}", per_page=1)["merge_base_commit"]["sha"]
+    diff = diff_between(target.source(run_request.context, base), base, run_request.environ, _MAX_DIFF_BYTES)
+    return Document(
+        f"diff of pull request #{run_request.request.number}",
+        login(target.pull["user"]),
+        diff,
+        markdown=False,
+    )

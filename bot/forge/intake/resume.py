@@ -1,0 +1,117 @@
+"""What an earlier run on the thread left, taken from its artifact once that is shown to be genuine."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from bot.audit import events
+from bot.audit.bundle import open_verified
+from bot.forge.client.api import GitHub, Json
+from bot.forge.client.comments import Comments
+from bot.forge.client.markers import Marker
+from bot.forge.intake.target import default_branch
+from bot.forge.intake.triggers import UNATTENDED, Request
+from bot.job import PreviousRun
+from bot.outcome import Outcome
+from sandbox.errors import BadInput
+
+_HASH = re.compile(r"\b[0-9a-f]{12,64}\b")
+# On any other event, the workflow file may be a pull request's own.
+_EVENTS = ("issue_comment", "issues", *UNATTENDED)
+
+
+@dataclass(frozen=True)
+class Resumed:
+    earlier: PreviousRun
+    task: str  # the maintainer's words then
+    comment: Json  # the one that led to the artifact
+    planning: bool  # it was a plan, and did not finish
+
+
+def resume(
+    github: GitHub, comments: Comments, request: Request, thread: Sequence[Json], workflows: Sequence[str]
+) -> Resumed:
+    context = github.context
+    marked = [
+        (marker, each)
+        for each in reversed(thread)
+        if (marker := comments.marker_of(each)) and marker.kind == "status" and marker.run != context.run_id
+    ]
+    approving = request.command == "approve"
+    marker, comment = _held(marked, request, context.prefix) if approving else _last(marked, context.prefix)
+    again = f"Start again with `{context.prefix} fix`."
+    if not marker.artifact:
+        raise BadInput("The earlier run's bundle was not uploaded.", again)
+    _check_origin(github, marker.artifact, workflows, again)
+    archive = context.folder / "earlier.zip"
+    archive.write_bytes(github.bundle(marker.artifact))
+    with open_verified(archive) as bundle:
+        last = {type(event): event for event in bundle.events()}
+        result, diff = bundle.result, bundle.diff
+    started, notebook, verdict = (
+        last.get(kind) for kind in (events.RunStarted, events.NotebookChanged, events.VerdictReached)
+    )
+    if not (
+        isinstance(started, events.RunStarted)
+        and (started.trigger.repository, started.trigger.number) == (context.repository, request.number)
+        and result["audit_head"] == marker.head
+        and (not approving or hashlib.sha256(diff).hexdigest() == marker.held)
+    ):
+        raise BadInput("The artifact is not the bundle that the earlier run on this thread sealed.", again)
+    summary, question = (
+        (verdict.summary, verdict.question) if isinstance(verdict, events.VerdictReached) else ("", "")
+    )
+    notes = _notes(notebook) if isinstance(notebook, events.NotebookChanged) else ""
+    unpublished = b"" if result["commit"] else diff
+    earlier = PreviousRun(unpublished, summary, notes, question, approved=approving)
+    planning = started.trigger.command == "plan" and result["outcome"] != Outcome.NO_CHANGE
+    return Resumed(earlier, started.task, comment, planning)
+
+
+def _last(marked: list[tuple[Marker, Json]], prefix: str) -> tuple[Marker, Json]:
+    """A run that failed before it did anything does not hide the one before it."""
+    for marker, comment in marked:
+        if marker.resumable:
+            return marker, comment
+    raise BadInput("No earlier run on this thread left anything to continue.", f"Start with `{prefix} fix`.")
+
+
+def _held(marked: list[tuple[Marker, Json]], request: Request, prefix: str) -> tuple[Marker, Json]:
+    typed = _HASH.search(request.words.lower())
+    found = [(marker, each) for marker, each in marked if typed and (marker.held or "").startswith(typed[0])]
+    if len({marker.held for marker, _ in found}) != 1:
+        raise BadInput(
+            "No patch with that hash is held on this thread."
+            if typed
+            else "The patch's hash is missing, or has fewer than 12 digits.",
+            f"Copy the whole line `{prefix} approve HASH` from the report that holds the patch.",
+        )
+    return found[0]
+
+
+def _check_origin(github: GitHub, artifact_id: str, workflows: Sequence[str], again: str) -> None:
+    """Every workflow's token comments as the same bot, and any workflow can upload an artifact."""
+    artifact = github.find(f"actions/artifacts/{artifact_id}")
+    if not artifact or artifact["expired"]:
+        raise BadInput("The earlier run's bundle has expired or was deleted.", again)
+    run = github.get(f"actions/runs/{artifact['workflow_run']['id']}")
+    if not (
+        run["event"] in _EVENTS
+        and run["head_branch"] == default_branch(github)
+        and (run["head_repository"] or {}).get("id") == run["repository"]["id"]
+    ):
+        raise BadInput("The artifact does not come from a run on the default branch.", again)
+    path = run["path"].partition("@")[0]
+    others = (f".github/workflows/{PurePosixPath(name).name}" for name in workflows)
+    if path not in (github.context.workflow_path, *others):
+        raise BadInput(
+            f"The artifact comes from another workflow, {path}.",
+            f"{again} If that workflow is your own Glovebox sweep, name it in `trusted-workflows`.",
+        )
+
+
+def _notes(notebook: events.NotebookChanged) -> str:
+    plan = (f"- {item}" for item in notebook.plan)
+    return "\n".join([*plan, notebook.notes]).strip()

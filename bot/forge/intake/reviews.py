@@ -1,0 +1,91 @@
+"""A pull request's reviews and unresolved threads, and which of those a patch addresses."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.forge.client.api import GitHub, Json
+from bot.forge.intake.thread import Cutoff
+from bot.forge.intake.triggers import login
+from bot.guard.outbound import Outbound
+from bot.job import Document
+from bot.result import Result
+
+BRIEFING = (
+    "Its unresolved review threads are numbered T1, T2 and so on. End your summary with one line that names "
+    "those which your change addresses, such as `Addressed: T1, T3`, or `Addressed: none`."
+)
+
+_LISTED = 30
+# Whether a thread is resolved, and when a review was edited, only GraphQL tells.
+# A review can be drafted long before anyone else sees it, so its `createdAt` is no guide.
+_WRITTEN = "author { login } body publishedAt lastEditedAt"
+_PAGE = """
+query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    page: %s(first: 50, after: $after) { pageInfo { hasNextPage endCursor } nodes { %s } }
+  } }
+}"""
+_REVIEWS = _PAGE % ("reviews", f"state {_WRITTEN}")
+_THREADS = _PAGE % (
+    "reviewThreads",
+    f"isResolved isOutdated path line comments(first: 100) {{ nodes {{ url diffHunk {_WRITTEN} }} }}",
+)
+
+
+@dataclass(frozen=True)
+class ReviewThread:
+    name: str
+    path: str
+    url: str
+    documents: tuple[Document, ...]
+
+
+def read_reviews(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Document]:
+    for review in github.nodes(_REVIEWS, "pullRequest", "page", number=number):
+        source = f"review ({review['state'].lower().replace('_', ' ')})"
+        stands = review["body"] and review["state"] not in ("PENDING", "DISMISSED")
+        if stands and _admitted(review, source, cutoff):
+            yield Document(source, login(review["author"]), review["body"])
+
+
+def read_threads(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[ReviewThread]:
+    count = 0
+    for thread in github.nodes(_THREADS, "pullRequest", "page", number=number):
+        if thread["isResolved"]:
+            continue
+        kind = f"review comment on {thread['path']}"
+        comments = [each for each in thread["comments"]["nodes"] if _admitted(each, kind, cutoff)]
+        if comments:
+            count += 1
+            line = f", line {thread['line']}" if thread["line"] else ""
+            place = f"{thread['path']}{line}{' (outdated)' if thread['isOutdated'] else ''}"
+            source = f"review thread T{count}"
+            code = Document(f"code of {source}", None, f"{place}\n{comments[0]['diffHunk']}", markdown=False)
+            said = (Document(source, login(each["author"]), each["body"] or "") for each in comments)
+            yield ReviewThread(f"T{count}", thread["path"], comments[0]["url"], (code, *said))
+
+
+def account(threads: Sequence[ReviewThread], result: Result, outbound: Outbound) -> str:
+    """The model's claim beside what the patch shows. Resolving a thread is left to its reviewer."""
+    if not (threads and result.patch):
+        return ""
+    claims = re.findall(r"^\W*Addressed\W(.*)", result.summary, re.IGNORECASE | re.MULTILINE)
+    claimed = set(re.findall(r"T\d+", claims[-1].upper())) if claims else set()
+    otherwise = "not addressed" if claims else "nothing"
+    listed = sorted(threads, key=lambda thread: thread.name not in claimed)[:_LISTED]
+    rows = [
+        f"| [{thread.name}]({thread.url}) {outbound.inline(thread.path[-100:])} "
+        f"| {'addressed' if thread.name in claimed else otherwise} "
+        f"| {'yes' if thread.path in result.patch.paths else 'no'} |"
+        for thread in listed
+    ]
+    more = [f"| and {len(threads) - len(listed)} more | | |"] if len(threads) > len(listed) else []
+    heading = ["| Review thread | The model says | The patch changes its file |", "|---|---|---|"]
+    return "\n".join([*heading, *rows, *more])
+
+
+def _admitted(written: Json, source: str, cutoff: Cutoff) -> bool:
+    """A person's token is shown that person's drafts too."""
+    published = written["publishedAt"]
+    return bool(published) and cutoff.admits(source, published, written["lastEditedAt"])

@@ -1,0 +1,111 @@
+"""Where the work starts, and where its commit is to go."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+
+from bot.forge.client.api import GitHub, Json
+from bot.forge.client.context import Context
+from bot.forge.intake.triggers import Request, branch_for
+from bot.words import HEAD_TRAILER
+from sandbox.errors import BadInput
+from sandbox.source import Remote, Source
+
+RUN_TRAILER = "Glovebox-Run"
+
+
+@dataclass(frozen=True)
+class Target:
+    branch: str
+    base: str  # the branch that its pull request goes into
+    start: str | None = None  # the commit to work on; None for the one that the workflow checked out
+    tip: str | None = None  # where the branch stood; None if there was none
+    pull: Json = field(default=None, repr=False)  # the branch's open pull request
+    spent: bool = False  # the branch holds nothing but a closed pull request
+    fork: bool = False
+
+    def source(self, context: Context, *also: str) -> Source:
+        """The harness fetches `start` itself: the workflow checks out only code that is trusted."""
+        if not self.start:
+            return Source(context.workspace)
+        remote = Remote(f"{context.repository_url}.git", (self.start, *also), context.token)
+        return Source(context.workspace, self.start, remote=remote)
+
+    def moved_to(self, tip: str) -> "Target":
+        return replace(self, start=tip, tip=tip, spent=False)
+
+
+def default_branch(github: GitHub) -> str:
+    """A schedule's event may lack the repository."""
+    known = (github.context.payload.get("repository") or {}).get("default_branch")
+    return str(known or github.get("")["default_branch"])
+
+
+def tip_of(github: GitHub, branch: str) -> str | None:
+    ref = github.find(f"git/ref/heads/{branch}")
+    return ref["object"]["sha"] if ref else None
+
+
+def pulls_from(github: GitHub, branch: str) -> list[Json]:
+    """Newest first."""
+    owner = github.context.repository.partition("/")[0]
+    return list(github.get("pulls", head=f"{owner}:{branch}", state="all"))
+
+
+def open_pull(pulls: list[Json]) -> Json:
+    return next((pull for pull in pulls if pull["state"] == "open"), None)
+
+
+def find_target(github: GitHub, request: Request) -> Target:
+    if request.on_pull:
+        return _of_pull(github, request)
+    branch, base = branch_for(request.subject), default_branch(github)
+    if (chosen := _dispatched_branch(github.context) or base) != base:
+        branch, base = f"{branch}-on-{hashlib.sha256(chosen.encode()).hexdigest()[:6]}", chosen
+    # A task starts afresh each time, so that its pull request never falls behind.
+    return own_branch(github, branch, base, afresh=None if request.number else github.context.commit)
+
+
+def own_branch(github: GitHub, branch: str, base: str, *, afresh: str | None) -> Target:
+    """Work goes on from the branch's tip, or from the commit `afresh` if nothing is lost by that."""
+    if not (tip := tip_of(github, branch)):
+        return Target(branch, base)
+    pulls = pulls_from(github, branch)
+    target = Target(branch, base, tip=tip, pull=open_pull(pulls))
+    if not target.pull and any(pull["head"]["sha"] == tip for pull in pulls):
+        return replace(target, spent=True)
+    return target if afresh and _replaceable(github, base, tip, afresh) else replace(target, start=tip)
+
+
+def _of_pull(github: GitHub, request: Request) -> Target:
+    """A comment's event has neither the head nor whether it is a fork's."""
+    pull = github.get(f"pulls/{request.number}")
+    if pull["state"] != "open":
+        raise BadInput(f"Pull request #{request.number} is closed.", "Reopen it, or ask on an issue.")
+    head, base = pull["head"], pull["base"]
+    fork = (head["repo"] or {}).get("id") != base["repo"]["id"]  # a deleted fork is null
+    return Target(head["ref"], base["ref"], head["sha"], head["sha"], pull, fork=fork)
+
+
+def _dispatched_branch(context: Context) -> str | None:
+    ref = context.environ.get("GITHUB_REF", "") if context.event == "workflow_dispatch" else ""
+    if ref.startswith("refs/tags/"):
+        raise BadInput(
+            "The workflow was dispatched on a tag, which takes no pull request.", "Choose a branch."
+        )
+    return ref.removeprefix("refs/heads/")
+
+
+def _replaceable(github: GitHub, base: str, tip: str, afresh: str) -> bool:
+    """Work from `afresh` would undo a person's commit, or any of the base's that only the branch has."""
+    compared = github.get(f"compare/{base}...{tip}")
+    parted = compared["merge_base_commit"]["sha"]
+    if parted != afresh and github.get(f"compare/{parted}...{afresh}", per_page=1)["behind_by"]:
+        return False
+    commits = [each["commit"] for each in compared["commits"]]
+    return len(commits) == compared["ahead_by"] and all(
+        f"\n{HEAD_TRAILER}: " in commit["message"]
+        # An amended commit keeps its message and its author, and gets another committer or date.
+        and commit["committer"]["email"] in (commit["author"]["email"], "noreply@github.com")
+        and commit["committer"]["date"] == commit["author"]["date"]
+        for commit in commits
+    )

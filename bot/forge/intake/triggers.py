@@ -1,0 +1,109 @@
+"""From an event to a request, or to nothing. No request is sent here, and nobody is trusted yet."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from bot.forge.client import markers
+from bot.forge.client.context import Context
+from bot.forge.intake import commands
+from sandbox.errors import BadInput
+
+UNATTENDED = ("schedule", "workflow_dispatch")
+
+_TIME = "%Y-%m-%dT%H:%M:%S%z"  # Python 3.10's `fromisoformat` refuses the Z
+_OPENING = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Request:
+    command: str
+    words: str
+    actor: str
+    subject: str  # issue-7, pull-8 or task-NAME: it names the branch and the artifact
+    number: int | None = None  # None for a task, which has no thread
+    issue: Mapping[str, Any] | None = field(default=None, repr=False)  # as the event has it
+    comment: Mapping[str, Any] | None = field(default=None, repr=False)
+    time: str | None = None  # what is written or edited after this, the maintainer has not seen
+    permission: str | None = None
+
+    @property
+    def on_pull(self) -> bool:
+        return self.subject.startswith("pull-")
+
+
+def branch_for(subject: str) -> str:
+    """It has no slash, because a branch `glovebox` would block every `glovebox/...`."""
+    return f"glovebox-{subject}"
+
+
+def login(user: Mapping[str, Any] | None) -> str | None:
+    """A deleted account is null, or stands as `ghost`."""
+    name = (user or {}).get("login")
+    return None if name == "ghost" else name
+
+
+def read_request(context: Context) -> Request | None:
+    if context.event in UNATTENDED:
+        return _from_workflow(context)
+    payload = context.payload
+    issue, comment = payload.get("issue") or {}, None
+    match context.event, payload.get("action"):
+        case "issue_comment", "created":
+            comment = payload["comment"]
+            command, user = command_in(comment.get("body"), context.prefix), comment.get("user")
+        case "issues", "opened" if not payload.get("changes"):  # a transferred issue has `changes`
+            command, user = command_in(issue.get("body"), context.prefix), issue.get("user")
+        case "issues", "labeled" if _label_asks(context, issue):
+            command, user = commands.Command("fix", ""), payload.get("sender")
+        case _:
+            return None
+    if not (command and issue and (actor := login(user))):
+        return None
+    subject = f"{'pull' if issue.get('pull_request') else 'issue'}-{issue['number']}"
+    time = comment["created_at"] if comment else issue["updated_at"]
+    return Request(command.name, command.words, actor, subject, issue["number"], issue, comment, time)
+
+
+def command_in(body: str | None, prefix: str) -> commands.Command | None:
+    """With an app's or a person's token, Glovebox's own comments start workflows too."""
+    return None if markers.is_marked(body) else commands.parse(body, prefix)
+
+
+def _label_asks(context: Context, issue: Mapping[str, Any]) -> bool:
+    """An issue that is opened with both the label and a command sends two events. The command counts."""
+    payload = context.payload
+    if (payload.get("label") or {}).get("name", "").lower() != context.label.lower():
+        return False
+    opened, now = (datetime.strptime(issue[key], _TIME) for key in ("created_at", "updated_at"))
+    came_with_it = login(payload.get("sender")) == login(issue.get("user")) and now - opened < _OPENING
+    command = command_in(issue.get("body"), context.prefix)
+    return not (came_with_it and command and command.name in ("fix", "plan"))
+
+
+def _from_workflow(context: Context) -> Request:
+    """Only someone with write access can change a schedule or dispatch a workflow."""
+    inputs = context.inputs
+    task, actor = inputs.get("task", ""), context.environ.get("GITHUB_ACTOR", "")
+    if typed := inputs.get("issue"):
+        if not re.fullmatch(r"#?[1-9][0-9]*", typed):
+            raise BadInput("`issue` is not an issue's number.", "Give a number, such as `issue: 12`.")
+        number = int(typed.removeprefix("#"))
+        return Request("fix", task, actor, f"issue-{number}", number)
+    if not task:
+        raise BadInput(
+            f"A `{context.event}` run has nothing to do.",
+            "Under `with:`, give a `task`, such as `task: Update the dependencies and mend what breaks.`",
+        )
+    return Request("fix", task, actor, f"task-{_task_name(inputs.get('task-name', ''), task)}")
+
+
+def _task_name(name: str, task: str) -> str:
+    text = " ".join((name or task).lower().split())
+    slug = "-".join(re.findall("[a-z0-9]+", text))[:40].strip("-")
+    if slug == text:
+        return slug
+    return f"{slug}-{hashlib.sha256(text.encode()).hexdigest()[:6]}".lstrip("-")

@@ -1,0 +1,1 @@
+"""From a result to a commit, a pull request and comments."""

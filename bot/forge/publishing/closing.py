@@ -1,0 +1,53 @@
+"""Putting a sealed run into words, for the step after the upload to post."""
+
+from dataclasses import replace
+
+from bot.context.run_context import RunContext
+from bot.forge.intake import reviews
+from bot.forge.intake.run_request import RunRequest
+from bot.forge.publishing import wording
+from bot.forge.publishing.handover import Handover
+from bot.forge.publishing.publisher import PublishResult
+from bot.outcome import Outcome
+from bot.report import render_report
+
+_COMMENT_BYTES = 62_000  # GitHub takes 65,536; the rest is for the marker, the links and the head
+
+
+def completed(
+    handover: Handover, run_request: RunRequest, run_context: RunContext, publish_result: PublishResult
+) -> Handover:
+    result, progress, outbound = publish_result.result, run_context.progress, run_context.outbound
+    published = progress.published
+    resumable = bool(result.patch or progress.turns)
+    advice = publish_result.advice
+    interrupted = result.outcome in (Outcome.NEEDS_INPUT, Outcome.LIMIT, Outcome.STOPPED, Outcome.ERROR)
+    if interrupted and resumable and run_request.request.number:
+        advice = wording.how_to_continue(run_request.context.prefix, result.outcome)
+    added = f"Commit {published.commit} is on {outbound.code(published.branch)}." if published else ""
+    after = "\n\n".join(
+        filter(None, [reviews.account(publish_result.threads, result, outbound), added, advice])
+    )
+    patch = (
+        wording.patch_block(result.patch, outbound)
+        if result.patch and result.patch.diff and not published
+        else ""
+    )
+    report = render_report(result, progress, outbound, limit=_COMMENT_BYTES - len((after + patch).encode()))
+    return replace(
+        handover,
+        outcome=result.outcome,
+        verdict=wording.verdict(result, outbound),
+        report=f"{report}\n{after}".strip(),
+        patch=patch,
+        pull=published.pull_request if published else None,
+        head=run_context.log.head if run_context.log.sealed else None,
+        held=publish_result.held,
+        resumable=resumable,
+        outputs={
+            "cost_usd": f"{progress.cost_usd:.4f}",
+            "commit": published.commit if published else None,
+            "branch": published.branch if published else None,
+            "pull_request_url": published.url if published else None,
+        },
+    )

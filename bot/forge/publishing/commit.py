@@ -1,0 +1,108 @@
+"""A patch as a commit made through the Git Data API, so that GitHub signs it; and a branch that holds it."""
+
+import base64
+from collections.abc import Sequence
+
+from bot.forge.client.api import GitHub, GitHubError, Json
+from bot.forge.intake.target import Target, tip_of
+from sandbox.errors import BadInput, Unavailable
+from sandbox.patch import Change, Patch
+
+# Text can go inside the tree's request. Each blob is a request of its own, and GitHub allows 80 a minute.
+_INLINE_BYTES = 2 * 1024**2
+
+
+class BranchMoved(Exception):
+    def __init__(self, tip: str) -> None:
+        super().__init__(tip)
+        self.tip = tip
+
+
+class BranchRefused(Unavailable):
+    """The branch is protected, or a rule forbids its name."""
+
+
+def create_tree(github: GitHub, patch: Patch) -> None:
+    entries, room = [], _INLINE_BYTES
+    # Deletions go first, so that a folder can become a file and a file a folder.
+    for change in sorted(patch.changes, key=lambda change: change.status != "deleted"):
+        entry: Json = {"path": change.path, "mode": change.mode or change.old_mode, "type": "blob"}
+        if change.status == "deleted":
+            entry["sha"] = None
+        elif change.status == "modified" and change.content == change.before:
+            entry["sha"] = change.blob
+        elif len(change.content) <= room and (text := _plain_text(change)):
+            entry["content"], room = text, room - len(change.content)
+        else:
+            blob = {"content": base64.b64encode(change.content).decode(), "encoding": "base64"}
+            entry["sha"] = github.write("POST", "git/blobs", blob)["sha"]
+        entries.append(entry)
+    try:
+        tree = github.write("POST", "git/trees", {"base_tree": patch.base_tree, "tree": entries})["sha"]
+    except GitHubError as error:
+        raise _workflow_refusal(error, patch.paths) from None
+    if tree != patch.tree:
+        raise Unavailable(
+            f"GitHub built the tree {tree}, which is not the tested tree {patch.tree}. It was not used.",
+            "Apply the patch by hand, and report this to Glovebox's maintainers.",
+        )
+
+
+def create_commit(github: GitHub, patch: Patch, target: Target, message: str) -> str:
+    """The first parent is the tested commit. A task's last commit is the second, so nothing is forced."""
+    replaced = [target.tip] if target.tip and target.tip != patch.base and not target.spent else []
+    # With an author or a committer, GitHub would not sign it.
+    body = {"message": message, "tree": patch.tree, "parents": [patch.base, *replaced]}
+    return str(github.write("POST", "git/commits", body)["sha"])
+
+
+def advance(github: GitHub, target: Target, commit: str, paths: Sequence[str]) -> None:
+    """Point the branch at `commit`. `target.tip` is where it stands, if it is there."""
+    ref = f"git/refs/heads/{target.branch}"
+
+    def arrived() -> bool:
+        return tip_of(github, target.branch) == commit
+
+    try:
+        # Its commits stay with the closed pull request. A deletion takes no condition, so look once more.
+        if target.tip and target.spent and tip_of(github, target.branch) == target.tip:
+            github.write("DELETE", ref, look=lambda: not tip_of(github, target.branch))
+        if target.tip and not target.spent:
+            github.write("PATCH", ref, {"sha": commit, "force": False}, look=arrived)
+        else:
+            github.write(
+                "POST", "git/refs", {"ref": f"refs/heads/{target.branch}", "sha": commit}, look=arrived
+            )
+    except GitHubError as error:
+        if error.retryable or error.status == 401:
+            raise
+        # The wording of these refusals is not promised, so the branch itself is asked.
+        if (tip := tip_of(github, target.branch)) and tip != target.tip:
+            raise BranchMoved(tip) from None
+        if (refusal := _workflow_refusal(error, paths)) is not error:
+            raise refusal from None
+        raise BranchRefused(
+            f"The branch {target.branch} does not take the commit: {error.message.rstrip('.')}.",
+            "Let the token bypass the rule that protects this branch, or exempt branches named glovebox-*.",
+        ) from None
+
+
+def _plain_text(change: Change) -> str | None:
+    """Only what no server could take for something to tidy up."""
+    if change.mode == "120000" or b"\0" in change.content or b"\r" in change.content:
+        return None
+    try:
+        text = change.content.decode()
+    except UnicodeDecodeError:
+        return None
+    return None if text.startswith("\ufeff") else text
+
+
+def _workflow_refusal(error: GitHubError, paths: Sequence[str]) -> Exception:
+    refused = error.status in (403, 404) or "workflow" in error.message
+    if refused and not error.retryable and any(path.startswith(".github/workflows/") for path in paths):
+        return BadInput(
+            "The patch changes a workflow file, and this token may not write those.",
+            "Apply the patch yourself, or set `github-token` to an app's with the `workflows` permission.",
+        )
+    return error

@@ -1,0 +1,145 @@
+"""While the run goes on: its progress in one comment, and an ear on the thread for `stop`."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, repeat
+
+from bot.context.run_context import RunContext
+from bot.context.switch import KillSwitch, background
+from bot.forge.client.api import PAGE_SIZE, GitHub, GitHubError, Json
+from bot.forge.client.comments import Comments
+from bot.forge.client.markers import Marker
+from bot.forge.intake.permission import write_permission
+from bot.forge.intake.triggers import Request, command_in, login
+
+STOP_POLL_SECONDS = 10.0
+# Quick at first, while someone is watching. With the final edit, an hour holds at most 60.
+FIRST_EDIT_SECONDS = (10.0, 20.0, 30.0)
+EDIT_SECONDS = 65.0
+
+_PLAN_ITEMS = 30
+
+
+@contextmanager
+def attending(
+    github: GitHub,
+    comments: Comments,
+    run_context: RunContext,
+    request: Request,
+    thread: Sequence[Json] | None,
+) -> Iterator[int | None]:
+    """Gives the progress comment's id. A thread that takes no comment does not stop the run."""
+    if not (number := request.number):
+        yield None
+        return
+    comment = ProgressComment(github, run_context)
+    watcher = StopWatcher(github, run_context.switch, request, thread or ())
+
+    def greet() -> None:
+        comments.react(request, "eyes")
+        comment.post(comments, number, thread)
+
+    try:
+        run_context.switch.wait(greet)
+    except GitHubError as error:
+        run_context.note(f"No progress could be shown on #{number}. {error.what}")
+    with suppress(GitHubError):
+        watcher.notice(thread or ())
+    with repeating(comment.refresh, edit_delays()), repeating(watcher.poll, repeat(STOP_POLL_SECONDS)):
+        yield comment.id
+
+
+def edit_delays() -> Iterator[float]:
+    return chain(FIRST_EDIT_SECONDS, repeat(EDIT_SECONDS))
+
+
+@contextmanager
+def repeating(work: Callable[[], None], delays: Iterable[float]) -> Iterator[None]:
+    """Do `work` after each delay, on a thread that the run never waits for."""
+    over = threading.Event()
+
+    def loop() -> None:
+        for delay in delays:
+            if over.wait(delay):
+                return
+            with suppress(GitHubError):  # the next round is the retry
+                work()
+
+    background(loop)
+    try:
+        yield
+    finally:
+        over.set()
+
+
+class ProgressComment:
+    def __init__(self, github: GitHub, run_context: RunContext) -> None:
+        self._context = github.context
+        self._editor = Comments(github.once)
+        self._run_context = run_context
+        self._marker = Marker("status", github.context.run_id)
+        self._shown = ""
+        self.id: int | None = None
+
+    def post(self, comments: Comments, number: int, thread: Sequence[Json] | None) -> None:
+        self._shown = self._text()
+        self.id = comments.put(number, self._marker, self._shown, thread)["id"]
+
+    def refresh(self) -> None:
+        if self.id and (text := self._text()) != self._shown:
+            self._editor.edit(self.id, self._marker, text)
+            self._shown = text
+
+    def _text(self) -> str:
+        progress, out = self._run_context.progress, self._run_context.outbound
+        plan = (
+            f"- [{'x' if item.status == 'done' else ' '}] {out.inline(item.text[:200])}"
+            + (" ← now" if item.status == "in_progress" else "")
+            for item in progress.plan[:_PLAN_ITEMS]
+        )
+        cost = f"${progress.cost_usd:.2f} of ${self._run_context.settings.max_cost_usd:.2f}"
+        note = progress.scratchpad.strip().rpartition("\n")[2]
+        parts = [
+            "**Glovebox is working on this.**",
+            "\n".join(plan),
+            f"The model's latest note: {out.inline(note[:300])}" if note else "",
+            f"Step {len(progress.steps)}: {out.code(progress.activity)}" if progress.steps else "",
+            f"{cost} · [Run]({self._context.run_url}) · `{self._context.prefix} stop` ends it",
+        ]
+        return "\n\n".join(filter(None, parts))
+
+
+class StopWatcher:
+    """The run looks for `stop` itself: a second job could wait minutes for a runner."""
+
+    def __init__(self, github: GitHub, switch: KillSwitch, request: Request, thread: Sequence[Json]) -> None:
+        self._github = github.once
+        self._switch = switch
+        self._path = f"issues/{request.number}/comments"
+        self._since = {"since": thread[-1]["created_at"]} if thread else {}
+        self._etag = ""
+        self._strangers: set[str] = set()
+        # A stop counts from the command on, so it ends a queued run too; but not a re-run of that one.
+        queued_at = request.time if request.issue and github.context.attempt == 1 else None
+        before = (each["id"] for each in thread if not queued_at or each["created_at"] <= queued_at)
+        self._after_id = request.comment["id"] if request.comment and queued_at else max(before, default=0)
+
+    def poll(self) -> None:
+        comments, etag = self._github.changed(self._path, self._etag, per_page=PAGE_SIZE, **self._since)
+        self.notice(comments or [])
+        self._etag = etag  # only now, so that a failed permission check is made again
+        if comments and len(comments) == PAGE_SIZE:
+            self._since = {"since": comments[-1]["created_at"]}
+
+    def notice(self, comments: Iterable[Json]) -> None:
+        for comment in comments:
+            author = login(comment.get("user"))
+            if comment["id"] <= self._after_id or not author or author in self._strangers:
+                continue
+            command = command_in(comment.get("body"), self._github.context.prefix)
+            if command and command.name == "stop":
+                if write_permission(self._github, author):
+                    self._switch.trip(f"The run was stopped by {author}.")
+                    return
+                self._strangers.add(author)

@@ -1,0 +1,91 @@
+"""A sweep's last job: one table of what became of each issue. It needs only the standard library."""
+
+import io
+import json
+import re
+import zipfile
+from dataclasses import dataclass
+
+from bot.forge.client.api import GitHub, GitHubError, Json, connect
+from bot.forge.client.context import Context
+from bot.forge.client.runner import Runner
+from bot.forge.sweep import Plan
+from sandbox.errors import BadInput
+
+_MAX_RESULT_BYTES = 1024**2
+_LISTED = 100  # issues in one row
+
+
+@dataclass(frozen=True)
+class Ending:
+    outcome: str
+    cost_usd: float
+    pull: int | None
+    artifact: int
+
+
+def main(context: Context) -> int:
+    try:
+        plan = Plan(**json.loads(context.inputs.get("plan", "")))
+    except (ValueError, TypeError):
+        raise BadInput(
+            "`plan` is not what the sweep's first job gave.", "Pass that job's `plan` output, as it is."
+        ) from None
+    github, runner = connect(context, installed=False), Runner(context.environ)
+    bundles = _bundles(github) if plan.issues else {}
+    endings = {number: _ending(github, bundles.get(number)) for number in plan.issues}
+    spent = sum(ending.cost_usd for ending in endings.values() if ending)
+    runner.output(cost_usd=f"{spent:.2f}")
+    runner.summary(_render(context, plan, endings, spent))
+    return 0
+
+
+def _bundles(github: GitHub) -> dict[int, Json]:
+    """By issue. The jobs of a matrix share one set of outputs, so each is known only by its artifact."""
+    run = github.context.run_id
+    listed = sorted(github.pages(f"actions/runs/{run}/artifacts", "artifacts"), key=lambda each: each["id"])
+    named = ((re.fullmatch(rf"glovebox-{run}-\d+-issue-(\d+)", each["name"]), each) for each in listed)
+    return {int(found[1]): artifact for found, artifact in named if found}  # a re-run's replaces the first
+
+
+def _ending(github: GitHub, artifact: Json) -> Ending | None:
+    """Only a word and some numbers leave the bundle, so nothing in it can shape the table."""
+    if not artifact:
+        return None
+    try:
+        data = github.bundle(artifact["id"])
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("result.json") as file:
+            result = json.loads(file.read(_MAX_RESULT_BYTES))
+        outcome = re.fullmatch("[a-z_]{1,20}", result["outcome"])
+        pull = re.search(r"/pull/(\d+)$", result["pull_request_url"] or "")
+        cost = float(result["cost_usd"])
+    except (GitHubError, zipfile.BadZipFile, KeyError, TypeError, ValueError):
+        return None
+    return Ending(outcome[0], cost, int(pull[1]) if pull else None, artifact["id"]) if outcome else None
+
+
+def _render(context: Context, plan: Plan, endings: dict[int, Ending | None], spent: float) -> str:
+    if not plan.issues and not plan.left_out:
+        return "## Glovebox sweep\n\nNo open issue has the label."
+
+    def link(number: int, kind: str = "issues") -> str:
+        return f"[#{number}]({context.repository_url}/{kind}/{number})"
+
+    rows = [["Issue", "Outcome", "Pull request", "Cost", "Evidence"], ["---", "---", "---", "--:", "---"]]
+    for number, ending in endings.items():
+        if ending:
+            pull = link(ending.pull, "pull") if ending.pull else ""
+            bundle = f"[Bundle]({context.run_url}/artifacts/{ending.artifact})"
+            rows.append([link(number), f"`{ending.outcome}`", pull, f"${ending.cost_usd:.2f}", bundle])
+        else:
+            rows.append(
+                [link(number), "Its job left no finished bundle.", "", "?", f"[Run]({context.run_url})"]
+            )
+    for reason, numbers in plan.left_out.items():
+        more = f" and {len(numbers) - _LISTED} more" if len(numbers) > _LISTED else ""
+        rows.append([" ".join(map(link, numbers[:_LISTED])) + more, f"Left out. {reason}", "", "", ""])
+    pulls = sum(bool(ending and ending.pull) for ending in endings.values())
+    cost = f"{'' if all(endings.values()) else 'at least '}${spent:.2f} of ${plan.budget:.2f}"
+    left_out = sum(map(len, plan.left_out.values()))
+    totals = f"Runs: {len(endings)} · Pull requests: {pulls} · Left out: {left_out} · Cost: {cost}"
+    return "\n".join(["## Glovebox sweep", "", totals, "", *(f"| {' | '.join(row)} |" for row in rows)])

@@ -1,0 +1,69 @@
+"""A log, cut into what a replay repeats. A run has one leg, and one more each time its branch moved."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from bot.audit import events
+from bot.audit.record import Record
+
+
+@dataclass
+class Call:
+    seq: int
+    decided: events.CallDecided
+    exact: bool  # the arguments stand in the log as the model gave them
+    finished: events.CallFinished | None = None
+
+
+@dataclass
+class Segment:
+    opened: events.WorkspaceOpened
+    image: object = None  # its id is known only once a sandbox has started
+    told: str = ""  # the task and its documents, as the model received them
+    carried: events.PatchCarried | None = None
+    carried_exactly: bool = True
+    attempts: list[list[Call]] = field(default_factory=list)  # the allowed calls of each
+    patches: list[tuple[int, events.PatchTaken]] = field(default_factory=list)
+    tests: list[tuple[int, events.TestsRan]] = field(default_factory=list)
+    cut_short: events.CutShort | None = None
+    verdict: events.VerdictReached | None = None
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for attempt in self.attempts for call in attempt]
+
+    def add(self, record: Record) -> None:
+        changed = {*record.redacted, *record.escaped}
+        match event := record.event:
+            case events.SandboxProbed():
+                self.image = event.facts.get("image")
+            case events.PatchCarried():
+                self.carried = event
+                self.carried_exactly = bool(event.diff_base64) and "diff_base64" not in changed
+            case events.ModelInput(kind="task"):
+                self.told = event.text
+            case events.AttemptStarted():
+                self.attempts.append([])
+            case events.CallDecided(allowed=True) if self.attempts:
+                self.attempts[-1].append(Call(record.seq, event, "arguments" not in changed))
+            case events.CallFinished() if self.attempts and self.attempts[-1]:
+                if (call := self.attempts[-1][-1]).decided.id == event.id:
+                    call.finished = call.finished or event
+            case events.PatchTaken():
+                self.patches.append((record.seq, event))
+            case events.TestsRan():
+                self.tests.append((record.seq, event))
+            case events.CutShort() if not event.outcome.publishable:  # a verdict on a patch must be earned
+                self.cut_short = event
+            case events.VerdictReached():
+                self.verdict = event
+
+
+def segments_of(records: Iterable[Record]) -> list[Segment]:
+    segments: list[Segment] = []
+    for record in records:
+        if isinstance(record.event, events.WorkspaceOpened):
+            segments.append(Segment(record.event))
+        elif segments and not segments[-1].verdict:
+            segments[-1].add(record)
+    return segments

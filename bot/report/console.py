@@ -1,0 +1,79 @@
+"""What a run prints at the terminal: live progress on stderr, the report on stdout."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from rich.console import Console
+
+from bot.audit import events
+from bot.audit.progress import subject_of
+from bot.words import STAGES, count
+
+_MARKS = {"pending": "[ ]", "in_progress": "[>]", "done": "[x]"}
+
+
+class _Stderr(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit, and the run's work would be lost."""
+        self.quiet = True
+
+
+class LiveProgress:
+    """A listener on the audit log."""
+
+    def __init__(self, clean: Callable[[str], str]) -> None:
+        self._clean = clean
+        self._console = _Stderr(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+        self._cost = 0.0
+        self._plan: list[events.PlanItem] = []
+
+    def __call__(self, event: events.Event) -> None:
+        if isinstance(event, events.ModelReplied | events.ModelRetried):
+            self._cost += event.cost_usd
+        for text, style in (*self._work(event), *_stages(event)):
+            with suppress(OSError):  # the terminal was closed, and the run has yet to save its patch
+                self._console.out(f"${self._cost:.2f}  {self._clean(text)}", style=style)
+
+    def _work(self, event: events.Event) -> Iterator[tuple[str, str]]:
+        match event:
+            case events.CallDecided(allowed=False):
+                yield f"{event.tool} {subject_of(event.arguments)}: refused ({event.rule})", "yellow"
+            case events.CallDecided() if event.tool != "todo":
+                yield f"{event.tool} {subject_of(event.arguments)}".strip(), ""
+            case events.NotebookChanged() if event.plan != self._plan:
+                self._plan = event.plan
+                yield from (
+                    (f"{_MARKS[item.status]} {' '.join(item.text.split())}", "cyan") for item in event.plan
+                )
+            case events.ModelRetried():
+                yield f"{event.cause} Trying again in {event.wait_seconds:.0f} s.", "yellow"
+            case events.Restarted():
+                yield f"{event.cause} Starting a new {event.what}.", "yellow"
+
+
+def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
+    match event:
+        case events.WorkspaceOpened():
+            yield f"Working on a copy of {event.base_commit[:12]} in a {event.backend} sandbox", "dim"
+        case events.CommandRan():
+            yield f"Ran {event.setting} in {event.seconds:.0f} s", "dim"
+        case events.AttemptStarted() if event.number > 1:
+            yield f"Attempt {event.number}", "dim"
+        case events.PatchTaken() if event.files:
+            yield f"The patch changes {count(len(event.files), 'file')}", "dim"
+        case events.TestsRan():
+            ending = "timed out" if event.timed_out else f"exit status {event.status}"
+            yield f"Tested {STAGES[event.stage]}: {ending}", "dim"
+
+
+def print_report(markdown: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    markdown = markdown.encode(encoding, "backslashreplace").decode(encoding)
+    if not sys.stdout.isatty():
+        print(markdown)
+        return
+    from rich.markdown import Markdown  # slow to import, and a pipe has no use for it
+
+    console = Console()
+    console.print("", Markdown(markdown, hyperlinks=False), "", width=min(console.width, 100))

@@ -1,0 +1,93 @@
+"""What the working copy has come to: its patch, the patch gate's findings, and the proof."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+from bot.agent.working_copy import WorkingCopy
+from bot.audit import events
+from bot.context.run_context import RunContext
+from bot.guard.patch import judge_patch, too_large
+from bot.guard.rules import Finding, Rule
+from bot.job import Job
+from bot.outcome import Outcome
+from bot.proof.prover import Prover
+from bot.proof.verdict import Proof
+from bot.result import Result
+from bot.run.ending import cut_short
+from sandbox.errors import Problem
+from sandbox.patch import Patch, PatchTooLarge
+
+_PARTLY_KEPT = "The patch is too large to keep whole, so the new files that commands made are left out."
+
+
+class Judge:
+    def __init__(self, job: Job, context: RunContext, copy: WorkingCopy, prover: Prover) -> None:
+        self._approved = job.approved
+        self._context = context
+        self._copy = copy
+        self._prover = prover
+        self._proofs: dict[str, Proof] = {}  # by tree: an attempt that changed nothing is not tested again
+
+    def judge(self) -> Result:
+        wait = self._context.switch.wait
+        result, taken = self._gate(wait(self._prover.by_products) if self._copy.unexplained_files() else ())
+        self._context.log.append(taken)
+        patch = result.patch
+        if result.outcome is not Outcome.UNTESTED or patch is None:
+            return result
+        if patch.tree not in self._proofs:
+            self._proofs[patch.tree] = wait(lambda: self._prover.prove(patch))
+        proof = self._proofs[patch.tree]
+        return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)
+
+    def salvage(self, error: Exception) -> Result:
+        """End every sandbox now, and keep the patch as it stands."""
+        by_products: Collection[str] = ()
+        with suppress(Exception):  # a base run that failed may be the very error
+            by_products = self._prover.by_products() if self._prover.finished else ()
+        self._copy.workspace.halt()
+        ending = cut_short(error, self._context)
+        try:
+            kept, taken = self._gate(by_products)
+        except Problem:
+            return ending
+        with suppress(Problem):  # the log may be what failed, and the work is still worth keeping
+            self._context.log.append(taken)
+        return replace(ending, patch=kept.patch, findings=kept.findings)
+
+    def _gate(self, by_products: Collection[str]) -> tuple[Result, events.PatchTaken]:
+        """`blocked`, `no_change`, or a patch that is `untested` so far; and the record of that."""
+        context, copy = self._context, self._copy
+        findings: tuple[Finding, ...] = ()
+        held = "The patch gate held the patch back."
+        try:
+            patch, left_out = copy.take_patch(by_products)
+        except PatchTooLarge as error:
+            patch, left_out, findings = copy.take_edits(), [], (too_large(error),)
+            held = _PARTLY_KEPT if patch else "The patch is too large to keep."
+        findings += judge_patch(patch, context.settings, context.secrets, approved=self._approved)
+        if leaking := {finding.path for finding in findings if finding.rule == Rule.PATCH_SECRET}:
+            patch = copy.workspace.subset(patch, set(patch.paths) - leaking)
+            held += " Files that hold a secret are left out of the bundle."
+        if any(finding.blocks for finding in findings):
+            outcome, reason = Outcome.BLOCKED, held
+        elif patch:
+            outcome, reason = Outcome.UNTESTED, "The patch has not been tested."
+        else:
+            outcome = Outcome.NO_CHANGE
+            reason = "The run was read-only." if copy.read_only else "No file was changed."
+        return Result(outcome, reason, patch=patch, findings=findings), _record_of(patch, left_out, findings)
+
+
+def _record_of(patch: Patch, left_out: list[str], findings: tuple[Finding, ...]) -> events.PatchTaken:
+    return events.PatchTaken(
+        base_commit=patch.base,
+        tree=patch.tree,
+        files=[
+            events.ChangedFile(path=each.path, status=each.status, mode=each.mode, blob=each.blob)
+            for each in patch.changes
+        ],
+        left_out=left_out,
+        findings=[events.GateFinding(**asdict(finding)) for finding in findings],
+    )

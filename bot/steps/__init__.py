@@ -1,0 +1,1 @@
+"""The action's steps. `gate` and `announce` need only the standard library."""

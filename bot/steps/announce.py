@@ -1,0 +1,98 @@
+"""The step after the upload: final comments, the job summary, the outputs.
+
+Like the gate it needs only the standard library, so it reports a failed installation too.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from bot.forge.client.api import GitHub, GitHubError, Json, connect
+from bot.forge.client.comments import Comments
+from bot.forge.client.context import Context
+from bot.forge.client.markers import Marker
+from bot.forge.client.runner import Runner
+from bot.forge.publishing.handover import Handover
+
+_UNFINISHED = (
+    "**Glovebox ended before it could report.** The job was cancelled or killed, or Glovebox could not be "
+    "installed or could not reach GitHub. The job's log says which."
+)
+
+
+def main(context: Context) -> int:
+    runner, left = Runner(context.environ), Handover.load(context.folder)
+    if not left:
+        return 0  # no run was admitted
+    url = context.environ.get("GLOVEBOX_ARTIFACT_URL")
+    runner.output(**left.outputs, outcome=left.outcome, audit_head=left.head)
+    runner.output(artifact_url=url, bundle=context.bundle)
+    github = connect(context, installed=False)
+    footer = _footer(github, left)
+    report = "\n\n".join(filter(None, [left.report or _UNFINISHED, _patch(context, left), footer]))
+    runner.summary(report)
+    for error in _post(github, left, report, footer):
+        runner.say(f"The report could not be posted; it is in the job summary. {error}", "warning")
+    return 0
+
+
+def _post(github: GitHub, left: Handover, report: str, footer: str) -> list[GitHubError]:
+    """The report goes on the pull request and the thread that asked links to it, or else holds it."""
+    context, comments, errors = github.context, Comments(github, left.login), []
+    artifact = context.environ.get("GLOVEBOX_ARTIFACT_ID") or None
+    marker = Marker("status", context.run_id, left.outcome, artifact, left.head, left.held, left.resumable)
+    text = report
+    if left.pull and left.pull != left.number:
+        try:
+            posted = comments.put(left.pull, replace(marker, kind="report"), report)
+            link = f"Pull request #{left.pull} has the change and [the report]({posted['html_url']})."
+            text = f"{left.verdict}\n\n{link}\n\n{footer}"
+        except GitHubError as error:
+            errors.append(error)
+            text = f"{report}\n\nThe pull request is #{left.pull}."
+    if left.number:
+        try:
+            _finish_comment(comments, left.number, left.comment, marker, text)
+        except GitHubError as error:
+            errors.append(error)
+    return errors
+
+
+def _finish_comment(comments: Comments, number: int, known: int | None, marker: Marker, text: str) -> Json:
+    if known:
+        try:
+            return comments.edit(known, marker, text)
+        except GitHubError as error:
+            if error.status != 404:  # someone deleted it
+                raise
+    return comments.put(number, marker, text)
+
+
+def _patch(context: Context, left: Handover) -> str:
+    if not left.patch or not context.environ.get("GLOVEBOX_ARTIFACT_ID"):
+        return left.patch
+    repository = context.repository_url.partition("://")[2].removeprefix("github.com/")
+    name = left.artifact_name
+    download = f"gh run download {context.run_id} -R {repository} -n {name} -D {name}"
+    return f"To apply the patch:\n\n```sh\n{download}\ngit apply {name}/changes.patch\n```\n\n{left.patch}"
+
+
+def _footer(github: GitHub, left: Handover) -> str:
+    context = github.context
+    if url := context.environ.get("GLOVEBOX_ARTIFACT_URL"):
+        bundle = f"[Bundle]({url}){_expiry(github)}"
+    elif context.enterprise_server:
+        bundle = "No bundle was uploaded: Enterprise Server needs an upload step of its own"
+    else:
+        bundle = "No bundle was uploaded"
+    head = [f"Audit head `{left.head}`"] if left.head else []
+    return " · ".join([bundle, f"[Run]({context.run_url})", *head])
+
+
+def _expiry(github: GitHub) -> str:
+    """GitHub's own date, since the repository's limit overrides `retention-days`."""
+    with suppress(GitHubError):
+        artifact = github.get(f"actions/artifacts/{github.context.environ.get('GLOVEBOX_ARTIFACT_ID')}")
+        if artifact["expires_at"]:
+            return f", kept until {artifact['expires_at'][:10]}"
+    days = github.context.inputs.get("retention-days") or github.context.environ.get("GITHUB_RETENTION_DAYS")
+    return f", kept for at most {days} days" if days and days.isdigit() else ""

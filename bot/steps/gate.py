@@ -1,0 +1,67 @@
+"""Who may start a run. This step needs only the standard library of Python 3.10."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from bot.forge.client.api import GitHub, connect
+from bot.forge.client.comments import Comments
+from bot.forge.client.context import Context
+from bot.forge.client.markers import Marker
+from bot.forge.client.runner import Runner
+from bot.forge.intake import commands
+from bot.forge.intake.permission import write_permission
+from bot.forge.intake.triggers import UNATTENDED, Request, read_request
+from bot.forge.publishing.handover import Handover
+
+RUNS = ("fix", "plan", "continue", "approve")
+
+
+def main(context: Context) -> int:
+    runner = Runner(context.environ)
+    request = admit(context, installed=False)
+    runner.output(run="true" if request else "false")
+    if request:
+        temp = context.environ.get("RUNNER_TEMP")
+        folder = context.environ.get("GLOVEBOX_FOLDER") or tempfile.mkdtemp(prefix="glovebox-", dir=temp)
+        handover = first_handover(context, request)
+        handover.save(Path(folder))
+        runner.output(folder=folder, artifact_name=handover.artifact_name)
+    return 0
+
+
+def admit(context: Context, *, installed: bool) -> Request | None:
+    """The request, if it is for a run and its sender may have one. Other commands are answered here."""
+    runner = Runner(context.environ)
+    request = read_request(context)
+    if not request:
+        runner.say("This event holds no command.")
+        return None
+    github = connect(context, installed=installed)
+    if context.event in UNATTENDED:
+        return request
+    permission = write_permission(github, request.actor)
+    if not permission:
+        runner.say(f"{request.actor} has no write access, so the command is ignored.", "notice")
+        return None
+    if request.command in RUNS:
+        return replace(request, permission=permission)
+    _answer(github, request)
+    return None
+
+
+def first_handover(context: Context, request: Request) -> Handover:
+    return Handover(f"glovebox-{context.run_id}-{context.attempt}-{request.subject}", request.number)
+
+
+def _answer(github: GitHub, request: Request) -> None:
+    context, comments = github.context, Comments(github)
+    if request.command == "stop":
+        # The run itself watches its thread, so a stop needs no place in the queue.
+        comments.react(request, "+1")
+    elif request.number:
+        opening = (
+            "Glovebox's commands:" if request.command == "help" else "Glovebox has no such command. It knows:"
+        )
+        text = f"{opening}\n\n{commands.help_text(context.prefix)}"
+        comments.put(request.number, Marker("reply", context.run_id), text)

@@ -1,0 +1,48 @@
+"""Glovebox from Python. docs/api.md describes these names; any other is internal."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from glovebox.api import (
+        BadInput,
+        Bundle,
+        Document,
+        Event,
+        Job,
+        Outcome,
+        Patch,
+        Problem,
+        Result,
+        Settings,
+        Source,
+        Verdict,
+        fix,
+        open_bundle,
+    )
+else:
+
+    def __getattr__(name):
+        """Load the API on first use, so that the command can clean `sys.path` before `bot` is imported."""
+        if name not in __all__:
+            raise AttributeError(f"module 'glovebox' has no attribute {name!r}")
+        from glovebox import api
+
+        return getattr(api, name)
+
+
+__all__ = [
+    "BadInput",
+    "Bundle",
+    "Document",
+    "Event",
+    "Job",
+    "Outcome",
+    "Patch",
+    "Problem",
+    "Result",
+    "Settings",
+    "Source",
+    "Verdict",
+    "fix",
+    "open_bundle",
+]

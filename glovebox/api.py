@@ -1,0 +1,58 @@
+"""The functions behind `import glovebox`."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from bot.audit.bundle import Bundle, open_bundle
+from bot.audit.events import Event
+from bot.audit.events import VerdictReached as Verdict
+from bot.context.run_context import open_context
+from bot.job import Document, Job, Trigger, local_user
+from bot.outcome import Outcome
+from bot.report.finish import finish
+from bot.result import Result
+from bot.run import run
+from bot.settings import Settings
+from sandbox.errors import BadInput, Problem
+from sandbox.patch import Patch
+from sandbox.source import Source
+
+__all__ = [
+    "BadInput",
+    "Bundle",
+    "Document",
+    "Event",
+    "Job",
+    "Outcome",
+    "Patch",
+    "Problem",
+    "Result",
+    "Settings",
+    "Source",
+    "Verdict",
+    "fix",
+    "open_bundle",
+]
+
+
+def fix(
+    job: Job,
+    settings: Settings,
+    out: str | os.PathLike[str],
+    *,
+    environ: Mapping[str, str] | None = None,
+    on_event: Callable[[Event], None] | None = None,
+) -> Result:
+    """Run the job, write its bundle to `out` and return the result. Prints nothing.
+
+    A run that fails returns an `error` result. `Problem` is raised only if the bundle cannot be written.
+    """
+    variables = dict(os.environ if environ is None else environ)
+    trigger = Trigger("api", local_user(), job.mode)
+    listeners = [on_event] if on_event else []
+    folder = Path(out).expanduser().absolute()
+    with open_context(settings, trigger, job.task, folder, variables, listeners=listeners) as context:
+        result = run(job, context)
+        finish(context, result)
+    return result

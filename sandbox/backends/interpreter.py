@@ -1,0 +1,92 @@
+"""How the worker gets into a sandbox that may have neither Python nor a C library.
+
+The harness's own interpreter and its libraries are mounted read-only and started through their own loader.
+The worker's source follows on standard input.
+"""
+
+import importlib.util
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from sandbox.errors import Unavailable
+from sandbox.spec import Bind
+
+_HOME = "/glovebox/python"
+# In the order of their imports.
+_MODULES = (
+    "wire",
+    "kernel",
+    "output",
+    "shell",
+    "files",
+    "globs",
+    "search",
+    "facts",
+    "seccomp",
+    "limits",
+    "main",
+)
+_BOOTSTRAP = """\
+import json, sys
+worker = sys.modules["sandbox.worker"] = type(sys)("sandbox.worker")
+for name, source in json.loads(sys.stdin.buffer.readline()).items():
+    module = sys.modules["sandbox.worker." + name] = type(sys)("sandbox.worker." + name)
+    setattr(worker, name, module)
+    exec(compile(source, name, "exec"), vars(module))
+module.main()
+"""
+_FLAGS = ("-I", "-S", "-B", "-X", "utf8", "-c", _BOOTSTRAP)
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    argv: tuple[str, ...]
+    binds: tuple[Bind, ...] = ()
+
+
+@cache
+def worker_source() -> bytes:
+    folder = Path(__file__).parents[1] / "worker"
+    return json.dumps({name: (folder / f"{name}.py").read_text() for name in _MODULES}).encode() + b"\n"
+
+
+@cache
+def interpreter() -> Interpreter:
+    if sys.platform != "linux":
+        return Interpreter(("python3", *_FLAGS))  # ours would not run there, so the image must have one
+    program = Path("/proc/self/exe").resolve()
+    library = Path(sysconfig.get_path("stdlib")).resolve()
+    binds = [
+        Bind(program, f"{_HOME}/bin/python"),
+        Bind(library, f"{_HOME}/{sys.platlibdir}/{library.name}"),
+    ]
+    loader = re.search(r"(?m) (/.*/ld-[^/]*\.so[.\d]*)$", Path("/proc/self/maps").read_text())
+    if not loader:  # a static build
+        return Interpreter((f"{_HOME}/bin/python", *_FLAGS), tuple(binds))
+    ctypes = importlib.util.find_spec("_ctypes")
+    if not ctypes:
+        raise Unavailable(
+            f"{sys.executable} was built without ctypes, which the sandbox's worker needs.",
+            "Install Glovebox with another build of Python.",
+        )
+    needed = _libraries(loader[1], str(program))
+    if ctypes.has_location and ctypes.origin:
+        needed |= _libraries(loader[1], ctypes.origin)
+    binds.append(Bind(Path(loader[1]), f"{_HOME}/ld.so"))
+    binds += [Bind(Path(path).resolve(), f"{_HOME}/so/{name}") for name, path in sorted(needed.items())]
+    start = (f"{_HOME}/ld.so", "--library-path", f"{_HOME}/so", f"{_HOME}/bin/python")
+    return Interpreter((*start, *_FLAGS), tuple(binds))
+
+
+def _libraries(loader: str, binary: str) -> dict[str, str]:
+    env = {"LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
+    listing = subprocess.run([loader, "--list", binary], env=env, capture_output=True, text=True).stdout
+    found = re.findall(r"(?m)^\s*(\S+) => (/.*) \(0x", listing)
+    return {os.path.basename(name): path for name, path in found}

@@ -1,0 +1,1 @@
+"""The toolchain and the installed dependencies that a sandbox sees."""

@@ -1,0 +1,115 @@
+"""Finds the project's own Python packages among the installed ones.
+
+After a plain `pip install .`, tests import the installed copy, and a broken patch passes. The mend is to put
+the source folder first on PYTHONPATH, and to bring along what only the build made.
+"""
+
+import csv
+import json
+import re
+import tomllib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+from sandbox.repo.base import Base
+from sandbox.repo.folder import Folder
+from sandbox.repo.globs import matching
+
+# A layer may be a whole prefix, or its `lib` alone.
+_RECORDS = [f"{lib}python*/*-packages/*.dist-info/RECORD" for lib in ("lib/", "")]
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    project: str  # its folder in the workspace
+    files: tuple[str, ...]  # as installed
+    source: str | None  # the folder to import it from, if one is laid out like the install
+    built: Mapping[str, Path]  # what the source lacks, by its path in the workspace
+
+
+def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
+    """Where two prefixes hold a package, the first wins."""
+    if not any(path.endswith(("pyproject.toml", "setup.py")) for path in base.entries):
+        return ()
+    projects = dict(_projects(base))
+    packages: dict[str, Package] = {}
+    for prefix in prefixes:
+        for record, folder, _ in matching(_RECORDS, {"": Folder(prefix)}):
+            info = PurePosixPath(record).parent
+            name = _normal(info.name.partition("-")[0])
+            origin = _origin(folder.text(f"{info}/direct_url.json"), base.store.clone.root)
+            project = projects.get(name, origin)
+            if project is None or name in packages:
+                continue
+            rows = csv.reader(folder.text(record).splitlines())
+            files = tuple(row[0] for row in rows if row and _is_code(row[0]))
+            source = _source(base, project, files)
+            built = {}
+            if source is not None and origin is not None:  # a release from an index may be of another version
+                there = dict(_held(folder, str(info.parent), files))
+                places = ((str(PurePosixPath(source, file)), path) for file, path in there.items())
+                built = {place: path for place, path in places if place not in base.entries}
+            if files:
+                packages[name] = Package(name, project, files, source, built)
+    return tuple(packages.values())
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _projects(base: Base) -> Iterator[tuple[str, str]]:
+    """Each declared name and its folder. Deeper projects are likelier to be test fixtures."""
+    files = {
+        path: entry.blob
+        for path, entry in base.entries.items()
+        if f"/{path}".endswith("/pyproject.toml") and path.count("/") <= 2
+    }
+    blobs = base.store.blobs(files.values())
+    for path, blob in files.items():
+        with suppress(ValueError, KeyError, TypeError):
+            yield _normal(tomllib.loads(blobs[blob].decode())["project"]["name"]), path.rpartition("/")[0]
+
+
+def _origin(direct_url: str, workspace: Path) -> str | None:
+    """The folder of the workspace that a package was installed from. A wheel's could be any."""
+    with suppress(ValueError, KeyError, TypeError):
+        stated = json.loads(direct_url)
+        inside = Path(unquote(stated["url"]).removeprefix("file://")).relative_to(workspace)
+        return "/".join(inside.parts) if "dir_info" in stated else ""
+    return None
+
+
+def _is_code(file: str) -> bool:
+    """As opposed to metadata, a script, or the hook of an editable install."""
+    top = file.partition("/")[0]
+    hook = "editable" in top or top.endswith((".pth", ".dist-info"))
+    return top not in ("", "..") and not hook and not file.endswith(".pyc")
+
+
+def _source(base: Base, project: str, files: Iterable[str]) -> str | None:
+    modules = defaultdict(list)
+    for file in files:
+        if file.endswith(".py"):
+            modules[file.rpartition("/")[2]].append(file)
+    votes = Counter(
+        path.removesuffix(file).rstrip("/")
+        for path in (base.entries if modules else ())
+        for file in modules.get(path.rpartition("/")[2], ())
+        if f"/{path}".endswith(f"/{file}") and PurePosixPath(path).is_relative_to(project)
+    )
+    return min(votes, key=lambda folder: (-votes[folder], len(folder)), default=None)
+
+
+def _held(folder: Folder, site: str, files: Iterable[str]) -> Iterator[tuple[str, Path]]:
+    """A sandbox may have written the list, so only what is truly there counts."""
+    listed = set(files)
+    for top in {file.partition("/")[0] for file in listed}:
+        for path, _, _ in matching([f"{site}/{top}/**", f"{site}/{top}"], {"": folder}):
+            if (file := path.removeprefix(f"{site}/")) in listed:
+                yield file, folder.root / path

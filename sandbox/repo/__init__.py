@@ -1,0 +1,1 @@
+"""Git: the user's clone, and the harness's own git directory."""

@@ -1,0 +1,188 @@
+"""A commit as the starting point of copies and patches."""
+
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from sandbox.errors import BadInput
+from sandbox.patch import Change, Patch, PatchConflict, Unpublishable
+from sandbox.repo.clone import Clone
+from sandbox.repo.git import GitFailed, joined, split
+from sandbox.repo.store import FILE, PROGRAM, SUBMODULE, Entry, Store
+
+Edits = Mapping[str, Entry | None]  # None deletes
+
+_REGULAR = (FILE, PROGRAM)
+_LFS_POINTER = re.compile(rb"version \S+\noid sha256:([0-9a-f]{64})\n")
+
+
+class Base:
+    def __init__(self, store: Store, commit: str) -> None:
+        self.store = store
+        self.commit = commit
+        self.tree = store.tree(commit)
+        self.entries = store.entries(self.tree)
+        self.submodules: dict[str, bool] = {}  # whether the clone has each one's files
+        self.submodule_entries: dict[str, Entry] = {}
+        self._index = store.git_dir / f"index-{commit}"
+        store.run("read-tree", self.tree, index=self._index)
+        self._add_submodules(store.clone, self.entries, "")
+        self.lfs = self._lfs_contents()  # None where the clone has only the pointer
+
+    def write(self, folder: Path, index: Path, edits: Edits) -> dict[str, Entry]:
+        """Fill `folder`, leave an index of the commit at `index`, and return what was written."""
+        shutil.copyfile(self._index, index)
+        self._edit(index, edits)
+        self._check_out(folder, index)
+        if edits:  # the patch is to show as uncommitted work
+            self.store.run("read-tree", "--reset", self.tree, index=index, work_tree=folder)
+        if self.submodule_entries:
+            with self.store.temporary() as temporary:
+                self._edit(temporary / "index", self.submodule_entries)
+                self._check_out(folder, temporary / "index")
+        if fetched := {path: content for path, content in self.lfs.items() if content and path not in edits}:
+            for path, content in fetched.items():
+                shutil.copyfile(content, folder / path)
+            question = ("update-index", "--assume-unchanged", "-z", "--stdin")
+            self.store.run(*question, stdin=joined(fetched), index=index, work_tree=folder)
+        written = {**self.submodule_entries, **self.entries, **edits}
+        return {path: entry for path, entry in written.items() if entry and entry.mode != SUBMODULE}
+
+    def patch(self, edits: Edits, left_behind: Collection[Unpublishable] = ()) -> Patch:
+        if not edits:
+            return Patch(self.commit, self.tree, self.tree, (), b"", tuple(left_behind))
+        with self._own_index() as index:
+            self._edit(index, edits)
+            tree, changes, diff = self._compare(index)
+        # git skips a path that it holds to be unsafe, such as `.GIT/x` or a link named `.gitmodules`.
+        skipped = {path for path in edits if edits[path] != self.entries.get(path)}
+        skipped -= {change.path for change in changes}
+        refused = (Unpublishable(path, "has a name that git does not allow") for path in sorted(skipped))
+        return Patch(self.commit, self.tree, tree, changes, diff, (*left_behind, *refused))
+
+    def subset(self, patch: Patch, paths: Collection[str]) -> Patch:
+        return self.patch({path: entry for path, entry in edits_of(patch).items() if path in paths})
+
+    def apply(self, diff: bytes) -> Patch:
+        if not diff.strip():
+            return self.patch({})
+        for ways in ((), ("--3way",)):
+            with self._own_index() as index:
+                try:
+                    self.store.run("apply", "--cached", "--whitespace=nowarn", *ways, stdin=diff, index=index)
+                except GitFailed as error:
+                    reason = error.detail
+                else:
+                    return Patch(self.commit, self.tree, *self._compare(index))
+        raise PatchConflict(reason)
+
+    def _add_submodules(self, clone: Clone, entries: Mapping[str, Entry], prefix: str) -> None:
+        """Nothing is fetched for a submodule: its files come from the clone or not at all."""
+        for path, (mode, commit) in entries.items():
+            if mode != SUBMODULE:
+                continue
+            inner = clone.submodule(path)
+            self.submodules[prefix + path] = present = bool(inner and inner.resolve(commit))
+            if inner and present:
+                self.store.import_tree(inner, commit)
+                files = self.store.entries(commit)
+                self.submodule_entries |= {f"{prefix}{path}/{name}": entry for name, entry in files.items()}
+                self._add_submodules(inner, files, f"{prefix}{path}/")
+
+    def _lfs_contents(self) -> dict[str, Path | None]:
+        """Nothing is fetched for Git LFS either."""
+        rules = (entry.blob for path, entry in self.entries.items() if path.endswith(".gitattributes"))
+        if not any(b"filter=lfs" in text for text in self.store.blobs(rules).values()):
+            return {}
+        with self._own_index() as index:
+            paths = self._in_lfs(
+                index, [path for path, entry in self.entries.items() if entry.mode in _REGULAR]
+            )
+        pointers = self.store.blobs(self.entries[path].blob for path in paths)
+        contents = {}
+        for path in sorted(paths):
+            if match := _LFS_POINTER.match(pointers[self.entries[path].blob]):
+                name = match[1].decode()
+                content = self.store.clone.common_dir / "lfs/objects" / name[:2] / name[2:4] / name
+                contents[path] = content if content.is_file() else None
+        return contents
+
+    def _check_out(self, folder: Path, index: Path) -> None:
+        try:
+            self.store.run(
+                *("checkout-index", "--all", "--index"),
+                index=index,
+                work_tree=folder,
+                settings={"checkout.workers": "0"},  # one a processor
+            )
+        except GitFailed as error:
+            if "unable to read" not in error.detail and "cannot read object" not in error.detail:
+                raise
+            raise BadInput(
+                f"The clone lacks files of commit {self.commit[:12]}, as a sparse or partial clone does.",
+                "Check out the whole commit: drop `sparse-checkout`, or run `git sparse-checkout disable`.",
+            ) from None
+
+    @contextmanager
+    def _own_index(self) -> Iterator[Path]:
+        with self.store.temporary() as folder:
+            yield shutil.copyfile(self._index, folder / "index")
+
+    def _edit(self, index: Path, edits: Edits) -> None:
+        gone = Entry("0", "0" * len(self.commit))
+        # Deletions go first, so that a file and a folder can trade places.
+        ordered = sorted(edits.items(), key=lambda edit: edit[1] is not None)
+        if lines := [f"{' '.join(entry or gone)}\t{path}" for path, entry in ordered]:
+            self.store.run("update-index", "-z", "--index-info", stdin=joined(lines), index=index)
+
+    def _compare(self, index: Path) -> tuple[str, tuple[Change, ...], bytes]:
+        tree = self.store.run("write-tree", index=index).decode().strip()
+        fields = split(self.store.run("diff-tree", "-r", "-z", "--no-renames", self.tree, tree))
+        after = {}
+        for about, path in zip(fields[::2], fields[1::2], strict=True):
+            _, mode, _, blob, status = about.split()
+            after[path] = None if status == "D" else Entry(mode, blob)
+        sides = [*after.values(), *map(self.entries.get, after)]
+        blobs = self.store.blobs(entry.blob for entry in sides if entry and entry.mode != SUBMODULE)
+        lfs = self._in_lfs(index, [path for path, new in after.items() if new and new.mode in _REGULAR])
+        changes = tuple(
+            _change(path, self.entries.get(path), new, blobs, path in lfs) for path, new in after.items()
+        )
+        diff = self.store.run("diff-tree", "-r", "--binary", "--full-index", "--no-renames", self.tree, tree)
+        return tree, changes, diff
+
+    def _in_lfs(self, index: Path, paths: list[str]) -> set[str]:
+        # The store's own attributes would hide the repository's, so a git directory without them asks.
+        plain = index.with_name("plain")
+        (plain / "refs").mkdir(parents=True)
+        for name in ("HEAD", "config"):
+            shutil.copyfile(self.store.git_dir / name, plain / name)
+        os.symlink(self.store.git_dir / "objects", plain / "objects")
+        question = ("check-attr", "--cached", "-z", "--stdin", "filter")
+        answer = split(
+            self.store.run(*question, stdin=joined(paths), index=index, env={"GIT_DIR": str(plain)})
+        )
+        return {path for path, value in zip(answer[::3], answer[2::3], strict=True) if value == "lfs"}
+
+
+def edits_of(patch: Patch) -> dict[str, Entry | None]:
+    return {
+        change.path: Entry(change.mode, change.blob) if change.mode and change.blob else None
+        for change in patch.changes
+    }
+
+
+def _change(path: str, old: Entry | None, new: Entry | None, blobs: Mapping[str, bytes], lfs: bool) -> Change:
+    return Change(
+        path=path,
+        status="modified" if old and new else "added" if new else "deleted",
+        old_mode=old.mode if old else None,
+        mode=new.mode if new else None,
+        blob=new.blob if new else None,
+        before=blobs.get(old.blob, b"") if old else b"",
+        content=blobs.get(new.blob, b"") if new else b"",
+        lfs=lfs,
+    )

@@ -1,0 +1,71 @@
+"""The user's clone. Git is asked only questions here that write nothing and run no filter or hook."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from sandbox.errors import BadInput
+from sandbox.repo.git import Git, GitFailed
+
+
+@dataclass(frozen=True)
+class Clone:
+    git: Git
+    root: Path
+    git_dir: Path
+    common_dir: Path  # differs from `git_dir` in a linked worktree
+    object_format: str
+
+    @classmethod
+    def find(cls, git: Git, folder: Path) -> Self:
+        questions = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
+        try:
+            answer = git.run(folder.absolute(), "rev-parse", "--path-format=absolute", *questions)
+        except GitFailed as error:
+            raise BadInput(
+                f"{folder} is not a git clone ({error.detail.removeprefix('fatal: ')}).",
+                "Point --repo at a clone that has a commit. In a workflow, run actions/checkout first.",
+            ) from None
+        root, git_dir, common_dir, object_format = os.fsdecode(answer).removesuffix("\n").split("\n")
+        return cls(git, Path(root), Path(git_dir), Path(common_dir), object_format)
+
+    def resolve(self, name: str) -> str | None:
+        """The id of the commit that `name` stands for, if the clone has it."""
+        question = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        return self.git.run(self.root, *question, ok=(0, 1, 128)).decode().strip() or None
+
+    def history(self, commits: list[str], depth: int) -> dict[str, list[str]]:
+        """The parents of each commit and of its latest ancestors. A shallow clone's edge has none."""
+        listings = (
+            self.git.run(self.root, "rev-list", "--parents", f"--max-count={depth}", commit)
+            for commit in commits
+        )
+        lines = (line.split() for listing in listings for line in listing.decode().splitlines())
+        return {commit: parents for commit, *parents in lines}
+
+    def edge(self) -> set[str]:
+        """The commits whose parents a shallow clone lacks."""
+        return set(self.read("shallow").decode().split())
+
+    def tags(self) -> dict[str, tuple[str, str]]:
+        """For each tag's ref, its own id and the id of what it marks."""
+        fields = "--format=%(refname) %(objectname) %(*objectname)"
+        listing = os.fsdecode(self.git.run(self.root, "for-each-ref", fields, "refs/tags"))
+        rows = (line.rstrip(" ").split(" ") for line in listing.split("\n")[:-1])
+        return {ref: (ids[0], ids[-1]) for ref, *ids in rows}
+
+    def read(self, name: str) -> bytes:
+        """A file of the git directory, or nothing."""
+        path = self.common_dir / name
+        return path.read_bytes() if path.is_file() else b""
+
+    def submodule(self, path: str) -> "Clone | None":
+        """The clone that is checked out at `path`."""
+        folder = self.root / path
+        if folder.resolve() != folder or not os.path.exists(folder / ".git"):
+            return None
+        try:
+            return Clone.find(self.git, folder)
+        except BadInput:
+            return None

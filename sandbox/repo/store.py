@@ -1,0 +1,211 @@
+"""The harness's own git directory. No sandbox sees it, and it borrows nothing from the user's clone."""
+
+import hashlib
+import os
+import re
+import tempfile
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
+
+from sandbox.errors import BadInput, Unavailable
+from sandbox.repo.clone import Clone
+from sandbox.repo.git import GitFailed, split
+from sandbox.source import Remote, Source
+
+FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+HISTORY_DEPTH = 500
+# Outranks every .gitattributes: a file in a copy holds the very bytes of its blob.
+RAW_ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !merge\n"
+
+
+def _may_pass(error: BaseException) -> bool:
+    lasting = "could not read Username|Authentication failed|not found|remote ref|not our ref|run has ended"
+    return isinstance(error, GitFailed) and not re.search(lasting, error.detail)
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+class Store:
+    """Commits live in `history`, which sandboxes may read. What the harness makes lives apart from them."""
+
+    def __init__(self, clone: Clone, folder: Path) -> None:
+        self.clone = clone
+        self.history = folder / "history"
+        self.git_dir = folder / "store"
+        self.tags: dict[str, str] = {}
+        self._commits: dict[str, str] = {}
+
+    def load(self, source: Source) -> None:
+        """Take in the source's commits, from the clone and then from the remote."""
+        (self.history / "pack").mkdir(parents=True)
+        self.git_dir.mkdir(mode=0o700)
+        self.run("init", "--bare", "--template=", f"--object-format={self.clone.object_format}")
+        (self.git_dir / "info").mkdir()
+        (self.git_dir / "info/attributes").write_text(RAW_ATTRIBUTES)
+        (self.git_dir / "info/exclude").write_bytes(self.clone.read("info/exclude"))
+        (self.git_dir / "objects/info/alternates").write_text("../../history\n")
+        names = {"HEAD", source.commit, source.trusted}
+        self._commits = {name: commit for name in names if (commit := self.clone.resolve(name))}
+        if self._commits:
+            self._import(sorted(set(self._commits.values())))
+        if source.remote:
+            self._fetch(source.remote)
+
+    def commit(self, name: str) -> str:
+        """The id of one of the source's commits."""
+        if name not in self._commits:
+            raise BadInput(
+                f"{self.clone.root} has no commit {name}.",
+                "Commit your files first." if name == "HEAD" else f"Fetch it: `git fetch origin {name}`.",
+            )
+        return self._commits[name]
+
+    @property
+    def head(self) -> str | None:
+        """The commit that the clone has checked out."""
+        return self._commits.get("HEAD")
+
+    @property
+    def edge(self) -> bytes:
+        """Git's `shallow` file: where the history stops."""
+        path = self.git_dir / "shallow"
+        return path.read_bytes() if path.exists() else b""
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        index: Path | None = None,
+        work_tree: Path | None = None,
+        env: Mapping[str, str] = {},
+        settings: Mapping[str, str] = {},
+        ok: tuple[int, ...] = (0,),
+    ) -> bytes:
+        places = {"GIT_DIR": self.git_dir, "GIT_INDEX_FILE": index, "GIT_WORK_TREE": work_tree}
+        env = {**{name: str(path) for name, path in places.items() if path}, **env}
+        folder = work_tree or self.git_dir
+        return self.clone.git.run(folder, *args, stdin=stdin, env=env, settings=settings, ok=ok)
+
+    @contextmanager
+    def temporary(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(dir=self.git_dir, prefix="tmp-") as folder:
+            yield Path(folder)
+
+    def tree(self, commit: str) -> str:
+        return self.run("rev-parse", f"{commit}^{{tree}}").decode().strip()
+
+    def entries(self, tree: str) -> dict[str, Entry]:
+        rows = (row.partition("\t") for row in split(self.run("ls-tree", "-r", "-z", tree)))
+        return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, _, path in rows}
+
+    def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
+        wanted = sorted(set(ids))
+        if not wanted:
+            return {}
+        output = self.run("cat-file", "--batch=%(objectsize)", stdin="\n".join(wanted).encode())
+        found, start = {}, 0
+        for blob in wanted:
+            body = output.index(b"\n", start) + 1
+            end = body + int(output[start:body])
+            found[blob], start = output[body:end], end + 1
+        return found
+
+    def blob_id(self, content: bytes) -> str:
+        return hashlib.new(self.clone.object_format, b"blob %d\0%b" % (len(content), content)).hexdigest()
+
+    def add_blobs(self, contents: Sequence[bytes]) -> list[str]:
+        if not contents:
+            return []
+        blobs = (
+            b"blob\nmark :%d\ndata %d\n%b\nget-mark :%d\n" % (mark, len(content), content, mark)
+            for mark, content in enumerate(contents, 1)
+        )
+        return self.run("fast-import", "--quiet", stdin=b"".join(blobs)).decode().split()
+
+    def file(self, commit: str, path: str) -> bytes | None:
+        """A file of a commit, through any links that stay inside it."""
+        question = os.fsencode(f"{commit}:{path}\n")
+        output = self.run("cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=question)
+        kind, _, body = output.partition(b"\n")
+        return body[:-1] if kind == b"blob" else None
+
+    def contains(self, commit: str, text: str) -> bool:
+        # git searches by line, so the longest line finds the files and the whole text is sought in those.
+        line = os.fsencode(max(text.split("\n"), key=len))
+        names = split(self.run("grep", "-lzF", "-f", "-", commit, stdin=line, ok=(0, 1)))
+        return any(os.fsencode(text) in self.run("cat-file", "blob", name) for name in names)
+
+    def import_tree(self, clone: Clone, commit: str) -> None:
+        """Take in the files of a submodule's commit, without its history."""
+        self._pack(clone, [f"--shallow {commit}", commit], self.git_dir / "objects")
+
+    def _import(self, commits: list[str]) -> None:
+        """Copy what these commits reach, and so no stash, staged file or other branch."""
+        parents = self.clone.history(commits, HISTORY_DEPTH)
+        edge = self.clone.edge() & parents.keys()
+        edge |= {commit for commit, own in parents.items() if not all(parent in parents for parent in own)}
+        self.tags = {ref: own for ref, (own, marked) in self.clone.tags().items() if marked in parents}
+        wanted = [*(f"--shallow {commit}" for commit in edge), *commits, *self.tags.values()]
+        self._pack(self.clone, wanted, self.history)
+        if edge:
+            (self.git_dir / "shallow").write_text("".join(f"{commit}\n" for commit in sorted(edge)))
+        # With refs, a fetch asks only for what is new.
+        refs = "".join(f"{commit} refs/clone/{commit}\n" for commit in commits)
+        (self.git_dir / "packed-refs").write_text(refs)
+
+    def _pack(self, clone: Clone, wanted: list[str], objects: Path) -> None:
+        # Borrowed only for now: git touches a borrowed pack whenever it writes an object found there.
+        borrowed = str(clone.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
+        self.run(
+            *("pack-objects", "--quiet", "--revs", "--window=1", "--delta-base-offset"),
+            "--missing=allow-any",  # a partial clone lacks old blobs
+            str(objects / "pack/pack"),
+            stdin="".join(f"{line}\n" for line in wanted).encode(),
+            env={"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{borrowed}"'},
+        )
+
+    def _fetch(self, remote: Remote) -> None:
+        wanted = remote.refs
+        if all(self._commits.get(ref) == ref for ref in wanted):
+            return
+        refspecs = [f"{ref}:refs/fetched/{number}" for number, ref in enumerate(wanted)]
+        try:
+            self._fetch_patiently(remote, refspecs)
+        except GitFailed as error:
+            raise Unavailable(
+                f"{', '.join(wanted)} could not be fetched from {remote.url}: {error.detail}",
+                "Check that the branch still exists and that the token has `contents: read`, then run again.",
+            ) from None
+        fetched = (f"refs/fetched/{number}^{{commit}}" for number in range(len(wanted)))
+        self._commits |= zip(wanted, self.run("rev-parse", *fetched).decode().split(), strict=True)
+
+    @retry(
+        retry=retry_if_exception(_may_pass),
+        stop=stop_after_attempt(4),
+        wait=wait_exponential(0.25),
+        reraise=True,
+    )
+    def _fetch_patiently(self, remote: Remote, refspecs: list[str]) -> None:
+        settings = {
+            "http.followRedirects": "false",  # git would send the token on to the new address
+            "http.lowSpeedLimit": "1",
+            "http.lowSpeedTime": "60",
+            "fetch.unpackLimit": "1",
+        }
+        if remote.token:
+            basic = b64encode(f"x-access-token:{remote.token}".encode()).decode()
+            settings["http.extraHeader"] = f"Authorization: Basic {basic}"
+        self.run(
+            *("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", f"--depth={HISTORY_DEPTH}"),
+            *("--", remote.url, *refspecs),
+            env={"GIT_OBJECT_DIRECTORY": str(self.history)},
+            settings=settings,
+        )

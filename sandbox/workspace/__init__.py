@@ -1,0 +1,1 @@
+"""One run's disposable copies of the repository, and their sandboxes."""

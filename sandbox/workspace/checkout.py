@@ -1,0 +1,267 @@
+"""A disposable copy of a commit, and the patch that is taken from it."""
+
+import errno
+import os
+import stat
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from sandbox.box import Sandbox
+from sandbox.deps.ignored_files import IgnoredFiles, credential_files, stored_tokens
+from sandbox.deps.installs import Installs
+from sandbox.patch import Patch, PatchTooLarge, Unpublishable
+from sandbox.repo.base import Base, edits_of
+from sandbox.repo.folder import Folder, User, ancestors, copy_tree, folders_of, remove_tree
+from sandbox.repo.globs import matching
+from sandbox.repo.store import FILE, LINK, PROGRAM, RAW_ATTRIBUTES, Entry
+from sandbox.repo.survey import Survey, survey
+from sandbox.spec import Overlay
+
+HISTORY = "/glovebox/history"
+_GIT_CONFIG = """\
+[core]
+repositoryformatversion = {version}
+# The files changed owner after the index was written.
+checkStat = minimal
+trustctime = false
+[gc]
+auto = 0
+"""
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    """Changes with every write. No process can set a ctime, so none can hide an edit by its times."""
+    return status.st_ino, status.st_ctime_ns
+
+
+class Checkout:
+    def __init__(
+        self,
+        base: Base,
+        folder: Path,
+        user: User,
+        patch: Patch | None,
+        installs: Installs,
+        mounted: list[str],
+    ) -> None:
+        self.base = base
+        self.folder = folder
+        self.root = folder / "tree"
+        self.installs = installs
+        self.sandboxes: list[Sandbox] = []
+        self.overlays: dict[str, Overlay] = {}  # by path in the workspace
+        self.carried: list[str] = []
+        self.user = user
+        self._files = Folder(self.root)
+        (self.root / ".git").mkdir(parents=True)
+        self._first_edits = edits_of(patch) if patch else {}
+        self._written = base.write(self.root, self.root / ".git/index", self._first_edits)
+        self._mounted = mounted
+        self._bring(installs.carried)
+        self._make_git_dir()
+        user.own_all(self.root)
+        self.root.chmod(0o700)
+        self._before = {path: os.lstat(f"{self.root}/{path}") for path in self._written}
+        self._made = self._next_tick()
+
+    def take_patch(
+        self,
+        *,
+        leave_out: Callable[[str], bool] = lambda _: False,
+        max_files: int | None = None,
+        max_bytes: int | None = None,
+    ) -> Patch:
+        """The change from the commit, less the new paths that `leave_out` picks."""
+        self._stop()
+        found = self.survey()
+        wanted = {path: status for path, status in found.new.items() if not leave_out(path)}
+        touched = {path: status for path, status in found.tracked.items() if self._differs(path, status)}
+        gone = self._gone(found)
+        faults = dict(self._faults(found, {**wanted, **touched}, gone, leave_out))
+        unread = {path: status for path, status in (wanted | touched).items() if path not in faults}
+        edits: dict[str, Entry | None] = {**self._first_edits, **dict.fromkeys(gone - faults.keys())}
+        files, size = len(edits.keys() | unread.keys()), sum(status.st_size for status in unread.values())
+        if (max_files is not None and files > max_files) or (max_bytes is not None and size > max_bytes):
+            raise PatchTooLarge(files, size)
+        contents = {}
+        for path, status in unread.items():
+            try:
+                contents[path] = self._content(path, status)
+            except OSError as error:
+                faults[path] = f"cannot be read ({error.strerror})"
+        blobs = self.base.store.add_blobs(list(contents.values()))
+        edits |= {path: Entry(_mode(unread[path]), blob) for path, blob in zip(contents, blobs, strict=True)}
+        return self.base.patch(edits, [Unpublishable(*fault) for fault in sorted(faults.items())])
+
+    def new_files(self) -> tuple[str, ...]:
+        """The unignored paths that the commit lacks."""
+        found = self.survey()
+        from_patch = found.tracked.keys() - self.base.entries.keys() - self.base.submodule_entries.keys()
+        return tuple(sorted({*found.new, *from_patch, *found.repositories}))
+
+    def read_files(self, globs: Iterable[str], limit: int) -> dict[str, bytes]:
+        """The regular files that match, those written into overlays included."""
+        uppers = {path: Folder(overlay.upper) for path, overlay in self.overlays.items()}
+        files, room = {}, limit
+        for path, folder, inner in matching(globs, {"": self._files, **uppers}):
+            if self._came_along(path, folder.root / inner):
+                continue
+            try:
+                files[path] = folder.read(inner, room)
+                room -= len(files[path])
+            except OSError as error:
+                if error.errno == errno.EFBIG:
+                    raise ValueError(f"the files hold more than {limit:,} bytes") from None
+        return dict(sorted(files.items()))
+
+    def written(self) -> Iterator[str]:
+        """Every file outside `.git` that was written since the copy was made, ignored ones too."""
+        for path, status in self._files.walk():
+            if _is_file(status) and status.st_ctime_ns >= self._made and not path.startswith(".git/"):
+                yield path
+        # Where the kernel has no overlays, the lower layers are copied up later, with their old times.
+        for top, overlay in self.overlays.items():
+            for path, status in Folder(overlay.upper).walk():
+                if _is_file(status) and status.st_mtime_ns >= self._made:
+                    yield f"{top}/{path}"
+
+    def survey(self, *, spot_installs: bool = False) -> Survey:
+        return survey(
+            self.base.store,
+            self.root,
+            self._written,
+            {*self.carried, *self._mounted},
+            spot_installs=spot_installs,
+        )
+
+    def remove(self) -> None:
+        self._stop()
+        remove_tree(self.folder)
+
+    def holds(self, path: str) -> bool:
+        """Is it there, with no link on the way to it?"""
+        with suppress(OSError):
+            return path in self._files.list(path.rpartition("/")[0])
+        return False
+
+    def _stop(self) -> None:
+        for sandbox in self.sandboxes:
+            sandbox.close()
+
+    def _bring(self, carried: IgnoredFiles) -> None:
+        """Tracked files win, and nothing is written through a tracked link."""
+        folders = folders_of(self._written)
+        for number, path in enumerate(carried.paths):
+            if path in folders or any(each in self._written for each in (path, *ancestors(path))):
+                continue
+            if any(above in self.carried for above in ancestors(path)):
+                continue
+            self.carried.append(path)
+            if path in carried.layers:
+                self._files.make_folder(path, self.user)
+                overlay = new_overlay(
+                    self.folder / f"overlay-{number}", carried.layers[path], path, self.user
+                )
+                self.overlays[path] = overlay
+                for name in stored_tokens(overlay.lower[-1]):
+                    Folder(overlay.upper).make_file(name, self.user)
+            else:
+                self._files.make_folder(path.rpartition("/")[0], self.user)
+                copy_tree(carried.copies[path], copy := self.root / path, self.user)
+                for name in (*credential_files(copy), *stored_tokens(copy)):
+                    (copy / name).unlink()
+
+    def _make_git_dir(self) -> None:
+        """History to read and room to commit, with no remote, hook or credential."""
+        store = self.base.store
+        extension = "[extensions]\nobjectFormat = sha256\n" if store.clone.object_format == "sha256" else ""
+        files = {
+            "HEAD": "ref: refs/heads/glovebox\n",
+            "refs/heads/glovebox": f"{self.base.commit}\n",
+            "packed-refs": "".join(f"{tag} {ref}\n" for ref, tag in store.tags.items()),
+            "config": _GIT_CONFIG.format(version=int(bool(extension))) + extension,
+            "objects/info/alternates": f"{HISTORY}\n",
+            "info/attributes": RAW_ATTRIBUTES,
+            "info/exclude": "".join(f"/{path}\n" for path in (*self.carried, *self._mounted)),
+            "shallow": store.edge.decode(),
+        }
+        for name, text in files.items():
+            if text:
+                (self.root / ".git" / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.root / ".git" / name).write_bytes(os.fsencode(text))
+        (self.root / ".git/glovebox").mkdir()
+
+    def _next_tick(self) -> int:
+        """Wait for the file system's coarse clock to move, so that any later write has a later time."""
+        self.folder.touch()
+        start = self.folder.stat().st_ctime_ns
+        while (now := self.folder.stat().st_ctime_ns) == start:
+            time.sleep(0.001)
+            self.folder.touch()
+        return now
+
+    def _came_along(self, path: str, place: Path) -> bool:
+        """A report that an earlier step of the workflow left in a build folder is not this run's."""
+        carried = any(above in self.carried for above in (path, *ancestors(path)))
+        return carried and place.lstat().st_ctime_ns < self._made
+
+    def _differs(self, path: str, status: os.stat_result) -> bool:
+        before = self._before[path]
+        if _stamp(status) == _stamp(before):
+            return False
+        if not _is_file(status) or (_mode(status), status.st_size) != (_mode(before), before.st_size):
+            return True
+        with suppress(OSError):
+            return self.base.store.blob_id(self._content(path, status)) != self._written[path].blob
+        return True
+
+    def _gone(self, found: Survey) -> set[str]:
+        hidden = set(found.unreadable)
+        missing = self._written.keys() - found.tracked.keys()
+        return {path for path in missing if hidden.isdisjoint(("", *ancestors(path)))}
+
+    def _faults(
+        self,
+        found: Survey,
+        changed: dict[str, os.stat_result],
+        gone: set[str],
+        leave_out: Callable[[str], bool],
+    ) -> Iterator[tuple[str, str]]:
+        """The changes that cannot go in a patch, each with its reason."""
+        for path in found.unreadable:
+            if not leave_out(path):
+                yield path or ".", "is a folder that cannot be read"
+        for path in found.repositories:
+            if not leave_out(path):
+                yield path, "is a git repository of its own"
+        for path, status in changed.items():
+            if not _is_file(status):
+                yield path, "is no longer a file or a link"
+        for path in (*changed, *gone):
+            for folder in self.base.submodules.keys() & ancestors(path):
+                yield path, f"is inside the submodule {folder}"
+
+    def _content(self, path: str, status: os.stat_result) -> bytes:
+        is_link = stat.S_ISLNK(status.st_mode)
+        return self._files.link(path) if is_link else self._files.read(path, status.st_size)
+
+
+def new_overlay(folder: Path, lower: tuple[Path, ...], target: str, user: User) -> Overlay:
+    """An overlay in which the bottom layer's credential files are empty."""
+    folder.mkdir()
+    upper, work = user.new_folder(folder / "upper"), user.new_folder(folder / "work")
+    for path in credential_files(lower[-1]):
+        Folder(upper).make_file(path, user)
+    return Overlay(lower, upper, work, target)
+
+
+def _is_file(status: os.stat_result) -> bool:
+    return stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)
+
+
+def _mode(status: os.stat_result) -> str:
+    if stat.S_ISLNK(status.st_mode):
+        return LINK
+    return PROGRAM if status.st_mode & stat.S_IXUSR else FILE

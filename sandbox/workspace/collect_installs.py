@@ -1,0 +1,73 @@
+"""Gathers installs from where they were made: the user's clone, or an online sandbox."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from sandbox.deps.ignored_files import IgnoredFiles, allowed, carry
+from sandbox.deps.installs import Installs
+from sandbox.repo.base import Base
+from sandbox.repo.folder import Folder, User
+from sandbox.repo.git import split
+from sandbox.repo.store import LINK, SUBMODULE
+from sandbox.repo.survey import survey
+from sandbox.spec import SandboxSpec
+from sandbox.workspace.checkout import Checkout
+
+
+class LeftOut(NamedTuple):
+    """What is in the clone and in no copy."""
+
+    uncommitted: list[str]
+    ignored: list[str]
+
+
+def from_clone(base: Base, user: User, spare: Path) -> tuple[Installs, LeftOut]:
+    store, root = base.store, base.store.clone.root
+    tree = store.tree(store.head) if store.head else base.tree
+    entries = base.entries if tree == base.tree else store.entries(tree)
+    submodules = {path for path, entry in entries.items() if entry.mode == SUBMODULE}
+    found = survey(store, root, entries.keys() - submodules, skip=submodules, spot_installs=True)
+    carried = carry(root, allowed(found), user, spare)
+    loose = {*_edited(base), *found.new} if store.head == base.commit else set()
+    return Installs(tree, carried), LeftOut(
+        sorted(loose - {*carried.paths}), sorted(found.ignored.keys() - {*carried.paths})
+    )
+
+
+def from_sandbox(checkout: Checkout, spec: SandboxSpec, tree: str, *, unignored: bool) -> Installs:
+    """All that an online sandbox left. It held no secret, so no allowlist applies."""
+    found = checkout.survey(spot_installs=True)
+    new = (*found.new, *found.repositories) if unignored else ()
+    paths = {*found.ignored, *found.installs, *new, *filter(checkout.holds, checkout.carried)}
+    carried = carry(checkout.root, sorted(paths - checkout.overlays.keys()), checkout.user, checkout.folder)
+    layers = {path: (overlay.upper, *overlay.lower) for path, overlay in checkout.overlays.items()}
+    outside = {
+        **{bind.target: (bind.source,) for bind in spec.binds if bind.writable},
+        **{overlay.target: (overlay.upper, *overlay.lower) for overlay in spec.overlays},
+    }
+    outside = {
+        path: lower for path, lower in outside.items() if not Path(path).is_relative_to(spec.workspace)
+    }
+    return Installs(tree, IgnoredFiles(carried.copies, {**carried.layers, **layers}), outside)
+
+
+def _edited(base: Base) -> Iterator[str]:
+    """Tracked files that differ in the clone. `git status` there would run the clone's own filters."""
+    store, clone = base.store, base.store.clone
+    if not os.path.exists(index := clone.git_dir / "index"):
+        return
+    question = ("diff-index", "--name-only", "-z", "--ignore-submodules", base.tree)
+    for path in split(store.run(*question, index=index, work_tree=clone.root, ok=(0, 128))):
+        if path not in base.lfs and not _only_touched(base, Folder(clone.root), path):
+            yield path
+
+
+def _only_touched(base: Base, folder: Folder, path: str) -> bool:
+    with suppress(OSError, KeyError):
+        mode, blob = base.entries[path]
+        content = folder.link(path) if mode == LINK else folder.read(path, 100_000_000)
+        return base.store.blob_id(content) == blob
+    return False

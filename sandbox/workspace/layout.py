@@ -1,0 +1,208 @@
+"""Puts a copy, the toolchain and the user's mounts together into a `SandboxSpec`."""
+
+import os
+import stat
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from sandbox.box import size_limits
+from sandbox.config import SandboxConfig
+from sandbox.deps.ignored_files import credential_files
+from sandbox.deps.toolchain import Toolchain, home_of, root_links
+from sandbox.deps.variables import variables
+from sandbox.repo.folder import Folder, User
+from sandbox.repo.store import Store
+from sandbox.spec import Bind, Overlay, SandboxSpec
+from sandbox.workspace.checkout import HISTORY, Checkout, new_overlay
+
+FILES = "/glovebox/files"
+_RESOLVER = ("/etc/hosts", "/etc/resolv.conf")
+_SPARE_USER = User(10001, 10001)
+_SPARE_HOME = "/home/glovebox"
+
+
+def sandbox_user(workspace: Path) -> User:
+    """Never root. Where it can be, whoever owns the installed files."""
+    if os.geteuid():
+        return User(os.geteuid(), os.getegid() or _SPARE_USER.gid)
+    owner = workspace.stat()
+    return User(owner.st_uid, owner.st_gid or _SPARE_USER.gid) if owner.st_uid else _SPARE_USER
+
+
+class Layout:
+    def __init__(
+        self,
+        store: Store,
+        config: SandboxConfig,
+        environ: Mapping[str, str],
+        toolchain: Toolchain,
+        extras: Sequence[Bind],
+        folder: Path,
+    ) -> None:
+        self._config, self._environ, self._toolchain = config, environ, toolchain
+        self._workspace = store.clone.root
+        self._user = sandbox_user(self._workspace)
+        self._limits = size_limits(config)
+        # An empty home at the runner's own path, which build tools have recorded and look under.
+        home = home_of(environ)
+        clashes = any(map(home.is_relative_to, (self._workspace, *toolchain.paths)))
+        self.home = _SPARE_HOME if config.image or clashes or Path("/tmp").is_relative_to(home) else str(home)
+        inside = (Path(bind.target) for bind in extras if Path(bind.target).is_relative_to(self._workspace))
+        self.mounted = [str(target.relative_to(self._workspace)) for target in inside]
+        tools = [Bind(path.resolve(), str(path)) for path in toolchain.paths]
+        hidden = (*self._credential_files(tools), *_sockets([*tools, *extras]))
+        (folder / "empty").touch()
+        self._binds = (
+            *tools,
+            *extras,
+            *(Bind(folder / "empty", path) for path in hidden),
+            *(self._system_files(folder) if tools else ()),
+            Bind(store.history, HISTORY),
+        )
+        for path in folder.iterdir():
+            path.chmod(0o644)
+
+    def spec(
+        self,
+        checkout: Checkout,
+        folder: Path,
+        *,
+        online: bool = False,
+        read_only: bool = False,
+        env: Mapping[str, str] = {},
+        files: Mapping[str, bytes] = {},
+    ) -> SandboxSpec:
+        """`folder` is new, and is for this one sandbox."""
+        config, user = self._config, self._user
+        outside = {
+            self.home: (),
+            **{str(cache): (cache.resolve(),) for cache in self._toolchain.caches},
+            **{
+                str(path): (path.resolve(),)
+                for path in self._toolchain.paths
+                if online and _takes_installs(path)
+            },
+            **checkout.installs.outside,
+        }
+        mounts: dict[str, Bind | Overlay] = {bind.target: bind for bind in self._binds}
+        if online:  # on the runner's own network, with its names
+            mounts |= {path: Bind(Path(path).resolve(), path) for path in _RESOLVER if os.path.exists(path)}
+        for number, (target, lower) in enumerate(outside.items()):
+            place = folder / f"outside-{number}"
+            mounts[target] = (
+                new_overlay(place, lower, target, user)
+                if lower
+                else Bind(user.new_folder(place), target, True)
+            )
+        mounts[str(self._workspace)] = Bind(checkout.root, str(self._workspace), writable=not read_only)
+        for path, overlay in checkout.overlays.items():
+            mounts[str(self._workspace / path)] = replace(overlay, target=str(self._workspace / path))
+        if files:
+            mounts[FILES] = Bind(self._write(folder / "files", files), FILES)
+        placed = list(self._place(mounts, checkout))
+        overlays = tuple(mount for mount in placed if isinstance(mount, Overlay))
+        if online:
+            for overlay in overlays:
+                self._open_up(overlay)
+        (folder / "backend").mkdir()
+        (folder / "backend").chmod(0o711)
+        return SandboxSpec(
+            backend=config.backend,
+            workspace=str(self._workspace),
+            uid=user.uid,
+            gid=user.gid,
+            limits=self._limits,
+            scratch=folder / "backend",
+            binds=tuple(mount for mount in placed if isinstance(mount, Bind)),
+            overlays=overlays,
+            links=root_links() if self._toolchain.paths else {},
+            env=self._variables(checkout, online, env),
+            image=config.image,
+            services=() if online else config.services,
+            network="none" if online else config.network,
+            online=online,
+        )
+
+    def _variables(self, checkout: Checkout, online: bool, added: Mapping[str, str]) -> dict[str, str]:
+        usual = variables(self._toolchain, self._environ, self.home, online, self._config.network)
+        env = {**usual, **self._config.env, **added}
+        if sources := [str(self._workspace / path) for path in checkout.installs.import_folders]:
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *sources]))
+        return env
+
+    def _place(self, mounts: Mapping[str, Bind | Overlay], checkout: Checkout) -> Iterator[Bind | Overlay]:
+        """Make each mount point that lies in a folder of ours, or the engine would, and as root."""
+        for target, mount in sorted(mounts.items()):
+            outer = next((mounts[str(path)] for path in Path(target).parents if str(path) in mounts), None)
+            if isinstance(outer, Overlay) or (outer and (outer.writable or outer.source == checkout.root)):
+                around = Folder(outer.upper if isinstance(outer, Overlay) else outer.source)
+                is_file = isinstance(mount, Bind) and not mount.source.is_dir()
+                try:
+                    make = around.make_file if is_file else around.make_folder
+                    make(os.path.relpath(target, outer.target), self._user)
+                except OSError:
+                    continue  # the commit, or an earlier sandbox, has put a link in the way
+            yield mount
+
+    def _open_up(self, overlay: Overlay) -> None:
+        """Let an installer replace another owner's files, by giving it their folders in the upper layer."""
+        *above, bottom = overlay.lower
+        if bottom.stat().st_uid == self._user.uid:
+            return
+        for path, status in Folder(bottom).walk():
+            if stat.S_ISDIR(status.st_mode) and not any(_displaces(f"{layer}/{path}") for layer in above):
+                with suppress(OSError):  # it is a mount point already, or its parent was displaced
+                    self._user.new_folder(overlay.upper / path)
+
+    def _write(self, folder: Path, files: Mapping[str, bytes]) -> Path:
+        folder.mkdir()
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+        self._user.own_all(folder)
+        return folder
+
+    def _credential_files(self, tools: Sequence[Bind]) -> Iterator[str]:
+        targets = [bind.target for bind in tools]
+        mounted = tuple(f"{target}/" for target in targets)
+        folders = {*targets, *map(str, self._toolchain.prefixes), *(f"{target}/bin" for target in targets)}
+        for folder in filter(os.path.isdir, sorted(folders)):
+            if not folder.startswith(("/etc/", f"{self._workspace}/")):
+                paths = (f"{folder}/{name}" for name in credential_files(Path(folder).resolve()))
+                yield from (path for path in paths if path.startswith(mounted))
+
+    def _system_files(self, folder: Path) -> Iterator[Bind]:
+        uid, gid = self._user
+        (folder / "passwd").write_text(
+            f"root:x:0:0::/root:/bin/sh\nglovebox:x:{uid}:{gid}::{self.home}:/bin/sh\n"
+            "nobody:x:65534:65534::/nonexistent:/bin/false\n"
+        )
+        (folder / "group").write_text(f"root:x:0:\nglovebox:x:{gid}:\nnogroup:x:65534:\n")
+        (folder / "hosts").write_text("127.0.0.1 localhost glovebox\n::1 localhost\n")
+        yield from (Bind(folder / name, f"/etc/{name}") for name in ("passwd", "group", "hosts"))
+
+
+def _takes_installs(path: Path) -> bool:
+    """Installers insist on writing to an active virtual environment, and pip to pyenv's shims."""
+    prefix = path.parent if path.name in ("bin", "lib") else path
+    return path.name == "shims" or os.path.exists(prefix / "pyvenv.cfg")
+
+
+def _displaces(path: str) -> bool:
+    """Has an earlier install deleted this folder, or put something else in its place?"""
+    return os.path.lexists(path) and not os.path.isdir(path)
+
+
+def _sockets(binds: Sequence[Bind]) -> Iterator[str]:
+    """A read-only mount does not stop `connect`, so each listening socket under one is covered."""
+    try:
+        rows = [row.split(None, 7) for row in os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines()]
+    except OSError:
+        return
+    for name in {row[7] for row in rows if len(row) == 8 and row[7].startswith("/")}:
+        with suppress(OSError):
+            socket = Path(name).resolve()
+            for bind in binds:
+                if str(socket).startswith(f"{bind.source}/") and socket.is_socket():
+                    yield str(bind.target / socket.relative_to(bind.source))

@@ -1,0 +1,39 @@
+"""What the user should know about how their clone became the copy."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from sandbox.deps.installs import Installs
+from sandbox.repo.base import Base
+
+
+def listed(paths: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(paths) - most:,} more" if len(paths) > most else ""
+    return ", ".join(paths[:most]) + more
+
+
+def about_clone(base: Base, uncommitted: Sequence[str]) -> Iterator[str]:
+    if uncommitted:
+        yield f"The run starts from the last commit. Uncommitted changes are left out: {listed(uncommitted)}."
+    if absent := [path for path, present in base.submodules.items() if not present]:
+        yield f"Submodules that the clone has not checked out are empty in the sandbox: {listed(absent)}."
+    if pointers := [path for path, content in base.lfs.items() if not content]:
+        yield f"Git LFS files that the clone has not fetched are pointers in the sandbox: {listed(pointers)}."
+
+
+def about_scratch(scratch: Path) -> Iterator[str]:
+    if os.statvfs(scratch).f_flag & getattr(os, "ST_NOEXEC", 0):  # only Linux tells
+        yield (
+            f"{scratch.parent} is mounted noexec, so no program or script in the copy can be started. "
+            "If the tests need one, point TMPDIR at another disk."
+        )
+
+
+def about_installs(installs: Installs) -> Iterator[str]:
+    for package in installs.packages:
+        if package.source is not None:
+            yield (
+                f"{package.name} is installed as a copy, which would hide every edit from the tests, "
+                f"so {package.source or 'the top folder'} was put on PYTHONPATH."
+            )

@@ -1,0 +1,156 @@
+"""Tells when tests have run old code in place of the patched code.
+
+Every tracked file in a copy is newer than every build that came along, so any build tool will rebuild.
+What is left to notice is a test command that runs none.
+"""
+
+import glob
+import json
+import posixpath
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+from sandbox.patch import Patch
+from sandbox.repo.folder import Folder, ancestors
+from sandbox.repo.git import split
+from sandbox.repo.globs import matching
+from sandbox.workspace.checkout import Checkout
+from sandbox.workspace.notes import listed
+
+_C = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".pyx", ".pxd", ".f90")
+_RUST = (".rs",)
+_EXTENSIONS = (".so", ".pyd", ".node")
+_OBJECTS = (".o", ".a", ".rlib", ".rmeta", ".d", *_EXTENSIONS)
+_BUILD_MARKS = {"CMakeCache.txt": _C, "build.ninja": _C, ".rustc_info.json": _RUST}
+_MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "CMakeLists.txt", "meson.build")
+
+
+def stale_code(patch: Patch, checkout: Checkout) -> tuple[str, ...]:
+    """The tests have run in `checkout`."""
+    audit = _Audit(patch, checkout)
+    found = (*audit.extensions(), *audit.builds(), *audit.python(), *audit.node_copies(), *audit.typescript())
+    return tuple(dict.fromkeys(found))
+
+
+def _not_rebuilt(sources: Sequence[str], built: str) -> str:
+    return (
+        f"{listed(sources)} changed, but the test command did not rebuild {built}. "
+        "Put the build step before the tests, joined by `&&`."
+    )
+
+
+def _installed_copy(sources: Sequence[str], name: str, fix: str) -> str:
+    return f"{listed(sources)} changed, but the tests import an installed copy of {name}. {fix}"
+
+
+class _Audit:
+    def __init__(self, patch: Patch, checkout: Checkout) -> None:
+        self._checkout, self._base, self._installs = checkout, checkout.base, checkout.installs
+        # On a pull request, the installs are the default branch's: its own changes count too.
+        trees = (self._installs.tree, patch.tree)
+        self._changed = split(self._base.store.run("diff-tree", "-r", "-z", "--name-only", *trees))
+
+    def extensions(self) -> Iterator[str]:
+        files = [(self._project(path), path) for path in self._checkout.carried]
+        for package in self._installs.packages:
+            files += [] if package.built else [(package.project, file) for file in package.files]
+        for project, file in files:
+            sources = self._sources(project, _C + _RUST) if file.endswith(_EXTENSIONS) else []
+            if sources and not self._wrote(_EXTENSIONS):
+                yield _not_rebuilt(sources, file)
+
+    def builds(self) -> Iterator[str]:
+        for path in self._checkout.carried:
+            for mark, kinds in _BUILD_MARKS.items():
+                sources = self._sources(self._project(path), kinds) if self._find(path, mark) else []
+                if sources and not self._wrote(_OBJECTS):
+                    yield _not_rebuilt(sources, path)
+
+    def python(self) -> Iterator[str]:
+        """An install that is laid out unlike its source, so that PYTHONPATH cannot mend it."""
+        for package in self._installs.packages:
+            names = {PurePosixPath(file).name for file in package.files if package.source is None}
+            sources = [
+                path for path in self._sources(package.project, (".py",)) if PurePosixPath(path).name in names
+            ]
+            if sources and not self._wrote((".dist-info/RECORD",)):
+                yield _installed_copy(sources, package.name, "Install it with `pip install -e`.")
+
+    def node_copies(self) -> Iterator[str]:
+        """Yarn, pnpm and `npm --install-links` copy a `file:` dependency."""
+        for modules in self._checkout.carried:
+            for name, folder in self._local_dependencies(modules):
+                manifest = f"{name}/package.json"
+                sources = self._sources(folder, (".js", ".cjs", ".mjs", ".json", ".ts"))
+                copied = sources and self._find(modules, manifest, f".pnpm/*file+*/node_modules/{manifest}")
+                if copied and not self._wrote((f"/{manifest}",)):
+                    yield _installed_copy(sources, name, "Make it a workspace, or depend on it with `link:`.")
+
+    def typescript(self) -> Iterator[str]:
+        """Most runners compile TypeScript as they go. The output counts only where something imports it."""
+        for output in self._checkout.carried:
+            project, _, last = output.rpartition("/")
+            sources = (
+                self._sources(project, (".ts", ".tsx")) if last in ("dist", "lib", "build", "out") else []
+            )
+            built = [
+                path
+                for path in sources
+                if self._find(output, f"**/{glob.escape(PurePosixPath(path).stem)}.*js")
+            ]
+            rebuilt = built and any(path.startswith(f"{output}/") for path in self._written)
+            if built and not rebuilt and self._is_imported(project, last):
+                yield _not_rebuilt(built, output)
+
+    @cached_property
+    def _written(self) -> list[str]:
+        return list(self._checkout.written())
+
+    def _wrote(self, endings: tuple[str, ...]) -> bool:
+        return any(path.endswith(endings) for path in self._written)
+
+    def _sources(self, project: str, endings: tuple[str, ...]) -> list[str]:
+        prefix = f"{project}/" if project else ""
+        return [path for path in self._changed if path.startswith(prefix) and path.endswith(endings)]
+
+    def _project(self, path: str) -> str:
+        """The nearest folder above `path` that has a build of its own."""
+        entries = self._base.entries
+        marked = (
+            folder for folder in ancestors(path) if any(f"{folder}/{name}" in entries for name in _MANIFESTS)
+        )
+        return next(marked, "")
+
+    def _find(self, carried: str, *globs: str) -> bool:
+        return any(
+            any(matching(globs, {"": Folder(layer)})) for layer in self._installs.carried.sources(carried)
+        )
+
+    def _manifest(self, project: str) -> dict[str, Any]:
+        with suppress(ValueError, TypeError):
+            path = str(PurePosixPath(project, "package.json"))
+            return dict(json.loads(self._base.store.file(self._base.commit, path) or b""))
+        return {}
+
+    def _local_dependencies(self, modules: str) -> Iterator[tuple[str, str]]:
+        project, _, last = modules.rpartition("/")
+        manifest = self._manifest(project) if last == "node_modules" else {}
+        for table in (manifest.get("dependencies"), manifest.get("devDependencies")):
+            for name, wanted in table.items() if isinstance(table, dict) else ():
+                if str(wanted).startswith("file:"):
+                    yield name, posixpath.normpath(posixpath.join(project, wanted.removeprefix("file:")))
+
+    def _is_imported(self, project: str, output: str) -> bool:
+        """By a test of the package itself, or by another package of the workspace."""
+
+        def search(*question: str) -> list[str]:
+            return split(self._base.store.run("grep", "-lz", *question, ok=(0, 1)))
+
+        commit, name = self._base.commit, self._manifest(project).get("name")
+        relative = rf"""(from|import|require)[ (]*['"](\.\.?/)+{output}['"/]"""
+        importers = search("-E", relative, commit, "--", f":(literal){project or '.'}")
+        dependents = search("-F", f'"{name}":', commit, "--", "*package.json") if project and name else []
+        return bool(dependents) or any("test" in path or "spec" in path for path in importers)

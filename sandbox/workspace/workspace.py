@@ -1,0 +1,259 @@
+"""All that one run keeps on disk: its git directory, its copies and their sandboxes."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from sandbox.box import Completed, Probe, Sandbox, check_backend, default_image
+from sandbox.config import SandboxConfig
+from sandbox.deps.installs import Installs
+from sandbox.deps.inventory import Environment, take_inventory
+from sandbox.deps.toolchain import Toolchain, find_toolchain
+from sandbox.errors import BadInput, Unavailable
+from sandbox.patch import Patch, PatchConflict
+from sandbox.repo.base import Base
+from sandbox.repo.clone import Clone
+from sandbox.repo.folder import ancestors, remove_tree
+from sandbox.repo.git import Git
+from sandbox.repo.store import Store
+from sandbox.source import Source
+from sandbox.spec import SandboxSpec
+from sandbox.workspace.checkout import Checkout
+from sandbox.workspace.collect_installs import LeftOut, from_clone, from_sandbox
+from sandbox.workspace.extras import parse_mount
+from sandbox.workspace.layout import Layout, sandbox_user
+from sandbox.workspace.notes import about_clone, about_installs, about_scratch
+from sandbox.workspace.stale import stale_code
+
+__all__ = ["Checkout", "Environment", "Workspace"]
+
+_PATIENCE_SECONDS = 4  # for work in flight at `close`; a cancelled job has 7.5 in all
+
+
+class Workspace:
+    """Safe to use from several threads."""
+
+    base_commit: str
+    base_tree: str
+    path: str
+    left_out: LeftOut
+
+    def __init__(
+        self,
+        source: Source,
+        config: SandboxConfig,
+        environ: Mapping[str, str],
+        *,
+        on_probe: Callable[[str, Probe], None] = lambda purpose, probe: None,
+        screen: Callable[[SandboxSpec], None] = lambda spec: None,
+    ) -> None:
+        self.notes: list[str] = []
+        self._source, self._config, self._environ = source, config, environ
+        self._on_probe, self._screen = on_probe, screen
+        self._state = threading.Condition()
+        self._in_flight = 0
+        self._halted = self._closed = False
+        self._sandboxes: list[Sandbox] = []
+        self._git: Git | None = None
+        self._scratch: Path | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def open(self) -> None:
+        with self._working():
+            self._git = Git(self._environ, self._source.repo)
+            clone = Clone.find(self._git, self._source.repo)
+            extras = [parse_mount(text, clone, self._environ) for text in self._config.mounts]
+            self._config = replace(self._config, image=default_image(self._config, self._environ))
+            self._image_id = check_backend(self._config, self._environ)
+            self._scratch = Path(tempfile.mkdtemp(prefix="glovebox-")).resolve()
+            self.notes += about_scratch(self._scratch)
+            self._user = sandbox_user(clone.root)
+            self._load(clone)
+            installs, self.left_out = from_clone(self._base, self._user, self._new_folder("installs"))
+            self.notes += about_clone(self._base, self.left_out.uncommitted)
+            venvs = (clone.root / path for path in installs.carried.paths)
+            self._toolchain = (
+                Toolchain() if self._config.image else find_toolchain(self._environ, clone.root, venvs)
+            )
+            root = self._new_folder("root")
+            self._layout = Layout(self._store, self._config, self._environ, self._toolchain, extras, root)
+            self._installs = self._prepared = self._import_from_copy(installs)
+
+    def describe(self) -> Environment:
+        with self._working():
+            return take_inventory(self._base, self._toolchain, self._image_id, self._environ)
+
+    def trusted_file(self, path: str) -> bytes | None:
+        return self._store.file(self._trusted, path)
+
+    def base_contains(self, text: str) -> bool:
+        return self._store.contains(self.base_commit, text)
+
+    def setup(self, script: str, timeout: float) -> Completed:
+        with self._working():
+            done, checkout, spec = self._run_online(script, "setup", timeout)
+            installs = from_sandbox(checkout, spec, checkout.base.tree, unignored=True)
+            self._installs = self._prepared = self._import_from_copy(installs)
+            return done
+
+    def prepare(self, script: str, timeout: float, patch: Patch | None = None) -> tuple[Completed, Patch]:
+        """A given `patch` already holds the script's edits, so only the installs are kept."""
+        with self._working():
+            done, checkout, spec = self._run_online(script, "prepare", timeout)
+            installed = set(checkout.survey(spot_installs=True).installs)
+            own = checkout.take_patch(leave_out=lambda path: not installed.isdisjoint(ancestors(path)))
+            self._prepared = self._import_from_copy(from_sandbox(checkout, spec, own.tree, unignored=False))
+            if patch is not None or done.status != 0:
+                return done, patch or self._base.patch({})
+            try:
+                return done, own if own.base == self.base_commit else self._base.apply(own.diff)
+            except PatchConflict as conflict:
+                raise BadInput(
+                    f"`prepare` ran on the default branch, and its edits conflict with this one: {conflict}",
+                    "Merge the default branch into this one, or run without `prepare`.",
+                ) from None
+
+    def patch_from(self, diff: bytes) -> Patch:
+        with self._working():
+            return self._base.apply(diff)
+
+    def subset(self, patch: Patch, paths: Collection[str]) -> Patch:
+        with self._working():
+            return self._base.subset(patch, paths)
+
+    def copy(self, patch: Patch | None = None, *, prepared: bool = True) -> Checkout:
+        return self._copy(self._base, patch, self._prepared if prepared else self._installs)
+
+    def start(
+        self,
+        checkout: Checkout,
+        purpose: str,
+        *,
+        read_only: bool = False,
+        env: Mapping[str, str] = {},
+        files: Mapping[str, bytes] = {},
+    ) -> Sandbox:
+        with self._working():
+            folder = self._new_folder("sandbox", checkout.folder)
+            spec = self._layout.spec(checkout, folder, read_only=read_only, env=env, files=files)
+            return self._launch(checkout, purpose, spec)
+
+    def stale_code(self, patch: Patch, checkout: Checkout) -> tuple[str, ...]:
+        """Why the tests that ran in `checkout` may not have run the patched code."""
+        with self._working():
+            return stale_code(patch, checkout)
+
+    def halt(self) -> None:
+        """Close every sandbox and refuse new ones. The copies stay, so that a patch can still be taken."""
+        with self._state:
+            self._halted = True
+            closers = [threading.Thread(target=sandbox.close) for sandbox in self._sandboxes]
+        for closer in closers:
+            closer.start()
+        for closer in closers:
+            closer.join()
+
+    def close(self) -> None:
+        with self._state:
+            self._closed = True
+        if self._git:
+            self._git.stop()
+        self.halt()
+        with self._state:
+            self._state.wait_for(lambda: not self._in_flight, _PATIENCE_SECONDS)
+            self._remove()
+
+    def _load(self, clone: Clone) -> None:
+        self._store = store = Store(clone, self._new_folder("git"))
+        store.load(self._source)
+        self._user.own_all(store.history)
+        store.history.chmod(0o700)
+        self._base = Base(store, store.commit(self._source.commit))
+        self._trusted = store.commit(self._source.trusted)
+        self.base_commit, self.base_tree, self.path = self._base.commit, self._base.tree, str(clone.root)
+
+    def _import_from_copy(self, installs: Installs) -> Installs:
+        installs = installs.importing_from_copy(
+            self._base, (prefix.resolve() for prefix in self._toolchain.prefixes)
+        )
+        self.notes += [note for note in about_installs(installs) if note not in self.notes]
+        return installs
+
+    def _copy(self, base: Base, patch: Patch | None, installs: Installs) -> Checkout:
+        with self._working():
+            return Checkout(base, self._new_folder("copy"), self._user, patch, installs, self._layout.mounted)
+
+    def _run_online(
+        self, script: str, purpose: str, timeout: float
+    ) -> tuple[Completed, Checkout, SandboxSpec]:
+        """The network is for the default branch's code alone: never a pull request's, nor the model's."""
+        base = self._base if self._trusted == self.base_commit else Base(self._store, self._trusted)
+        checkout = self._copy(base, None, self._installs)
+        spec = self._layout.spec(checkout, self._new_folder("sandbox", checkout.folder), online=True)
+        done = self._launch(checkout, purpose, spec).finish(f"set -e\n{script}", timeout)
+        return done, checkout, spec
+
+    def _launch(self, checkout: Checkout, purpose: str, spec: SandboxSpec) -> Sandbox:
+        self._screen(spec)
+        self._refuse_if(self._halted)
+        sandbox = Sandbox.start(spec, self._environ)
+        try:
+            with self._state:
+                self._refuse_if(self._halted)
+                self._sandboxes.append(sandbox)
+                checkout.sandboxes.append(sandbox)
+            self._on_probe(purpose, sandbox.probe)
+            if weaknesses := sandbox.probe.weaknesses:
+                raise Unavailable(
+                    f"The {spec.backend} sandbox is weaker than asked: {'; '.join(weaknesses)}.",
+                    "Choose another backend with `sandbox`. docs/sandboxes.md says what each one needs.",
+                )
+        except BaseException:
+            sandbox.close()
+            raise
+        return sandbox
+
+    def _new_folder(self, name: str, parent: Path | None = None) -> Path:
+        folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=parent or self._scratch))
+        if self._user.uid != os.geteuid():  # a backend without a daemon mounts as the sandbox's user
+            folder.chmod(0o711)
+            folder.parent.chmod(0o711)
+        return folder
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        with self._state:
+            self._refuse_if(self._closed)
+            self._in_flight += 1
+        try:
+            yield
+        except OSError as error:
+            raise Unavailable(
+                f"The repository could not be copied: {error}",
+                f"Make room in {tempfile.gettempdir()}, or point TMPDIR at a larger disk.",
+            ) from error
+        finally:
+            with self._state:
+                self._in_flight -= 1
+                if self._closed and not self._in_flight:
+                    self._remove()
+                self._state.notify_all()
+
+    def _remove(self) -> None:
+        if self._scratch:
+            remove_tree(self._scratch)
+
+    @staticmethod
+    def _refuse_if(ended: bool) -> None:
+        if ended:
+            raise Unavailable("The run has ended, so nothing more is started.", "Start a new run.")
