@@ -103,7 +103,7 @@ def _run(
 
 @contextmanager
 def _model(replies: list, trace: Trace, *, streams: bool) -> Iterator[str]:
-    """It parses and checks nothing, so that its own time does not grow with the history."""
+    """Serve the replies. Requests are not parsed, so the server's time does not grow with the history."""
 
     class Scripted(Handler):
         def do_POST(self) -> None:

@@ -1,4 +1,4 @@
-"""The audit log: what a record costs to write, and a long log to verify."""
+"""The audit log: the time to write a record, and to verify a long log."""
 
 import subprocess
 import sys
@@ -14,7 +14,7 @@ from bot.audit.events import CallFinished
 from bot.audit.log import AuditLog
 from bot.guard.secrets import Secrets
 
-_MOST_BYTES = 100 * 10**6
+_MAX_BYTES = 100 * 10**6
 # A child's own figure from getrusage starts at its parent's size.
 _VERIFY = """
 import re, sys
@@ -37,5 +37,5 @@ def audit(_rig: Rig) -> Iterator[Row]:
             printed = subprocess.check_output([sys.executable, "-c", _VERIFY, folder])
             took, peak = duration(time.perf_counter() - written), int(printed.split()[-1]) * 1024
         name = f"`audit verify`, {count:,} records of 1 KB"
-        yield Row(name, f"{took}, {megabytes(peak)}", target=megabytes(_MOST_BYTES), met=peak < _MOST_BYTES)
+        yield Row(name, f"{took}, {megabytes(peak)}", target=megabytes(_MAX_BYTES), met=peak < _MAX_BYTES)
     yield Row("Redact and append a record of 1 KB", f"{(written - began) / count * 1000:.2f} ms")

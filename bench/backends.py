@@ -28,8 +28,10 @@ def _measure(rig: Rig, name: str) -> tuple[float, float]:
     boxes = []
     with Workspace(
         Source(rig.repo), SandboxConfig(backend=name), rig.environ | prepare(name).environ
-    ) as shop:
-        shop.open()
-        copies = [shop.copy() for _ in range(5)]
-        start = median(timed(lambda copy=copy: boxes.append(shop.start(copy, "bench"))) for copy in copies)
+    ) as workspace:
+        workspace.open()
+        copies = [workspace.copy() for _ in range(5)]
+        start = median(
+            timed(lambda copy=copy: boxes.append(workspace.start(copy, "bench"))) for copy in copies
+        )
         return start, median(timed(lambda: boxes[0].run("true", 10)) for _ in range(50))

@@ -64,7 +64,7 @@ def files(rig: Rig) -> Iterator[Row]:
 
 
 def _session(rig: Rig, repo: Path, check: str = "true") -> Timing:
-    """Medians of: a new run until its first command's result; a search; taking a patch of two files."""
+    """Return the median times to a new run's first result, to search, and to take a two-file patch."""
     rounds = []
     for _ in range(_ROUNDS):
         with Workspace(Source(repo), SandboxConfig(), rig.environ) as workspace:
@@ -84,7 +84,7 @@ def _session(rig: Rig, repo: Path, check: str = "true") -> Timing:
 
 
 def _tracked(rig: Rig, count: int) -> Path:
-    """A packed repository, like a fresh clone, of distinct files of about 500 bytes."""
+    """Create a packed repository, like a fresh clone, of distinct files of about 500 bytes."""
     repo = rig.folder()
     texts = {f"src/{n // 100}/{n}.js": f"export const value{n} = compute({n});\n" * 12 for n in range(count)}
     entries = (

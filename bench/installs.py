@@ -40,8 +40,8 @@ def _no_command(rig: Rig) -> Row:
         comment = github.add_comment(issue, "Could /agent fix this?", author="maintainer")
         environ = github.environ(events.comment(github, issue, comment), rig.folder())
         seconds = timed(lambda: must(*_BARE_PYTHON, ROOT / "entrypoint.py", "gate", env=environ))
-    said = Path(environ["GITHUB_OUTPUT"]).read_text()
-    stops = "false" in said and "true" not in said
+    outputs = Path(environ["GITHUB_OUTPUT"]).read_text()
+    stops = "false" in outputs and "true" not in outputs
     return Row("A comment that is no command", duration(seconds), target="no install", met=stops)
 
 

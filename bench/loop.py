@@ -25,10 +25,10 @@ def reading(steps: int) -> Script:
 
 def speed(rig: Rig) -> Iterator[Row]:
     echoes = [[f"echo {turn} {call}" for call in range(_CALLS_AT_ONCE)] for turn in range(2)]
-    ours, theirs = (_step(side) / _CALLS_AT_ONCE for side in _in_turns(rig, echoes))
+    ours, theirs = (_step(side) / _CALLS_AT_ONCE for side in _alternate(rig, echoes))
     yield faster("One shell call, round trip", ours, _MINI, theirs, 20)
 
-    sides = _in_turns(rig, reading(50))
+    sides = _alternate(rig, reading(50))
     ours, theirs = map(_step, sides)
     yield faster("One step, request to request", ours, _MINI, theirs, 5)
     ours, theirs = (median(trace.seconds for trace in side) for side in sides)
@@ -63,8 +63,8 @@ def memory(rig: Rig) -> Iterator[Row]:
         yield Row(f"Peak memory, {name}", megabytes(peak), target="200 MB", met=0 < peak < _MEMORY_LIMIT)
 
 
-def _in_turns(rig: Rig, script: Script) -> list[tuple[Trace, ...]]:
-    """Glovebox's runs and mini-swe-agent's, alternating so that both meet the same load."""
+def _alternate(rig: Rig, script: Script) -> list[tuple[Trace, ...]]:
+    """Run Glovebox and mini-swe-agent alternately, so that both have the same load."""
     rounds = [(run_glovebox(rig, script), run_mini(rig, script)) for _ in range(_ROUNDS)]
     return list(zip(*rounds, strict=True))
 
@@ -74,7 +74,7 @@ def _step(traces: tuple[Trace, ...]) -> float:
 
 
 def _sending(body: bytes) -> float:
-    """What a request of this size costs with nothing but the standard library."""
+    """Return the time to encode and send this request with only the standard library."""
 
     class Sink(Handler):
         def do_POST(self) -> None:

@@ -1,4 +1,4 @@
-"""mini-swe-agent at its quickest: its own prompts, with no console and no saved trajectory.
+"""Runs mini-swe-agent in its fastest form: its own prompts, no console and no saved trajectory.
 
 Runs in mini-swe-agent's environment: mini_driver.py IMAGE REPO LABEL TASK
 """

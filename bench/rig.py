@@ -45,7 +45,7 @@ class Rig(ExitStack):
 
     @cached_property
     def environ(self) -> dict[str, str]:
-        """No credential, and the system's toolchain for both agents."""
+        """Both agents' variables: the system's toolchain, and no credential."""
         engine = {name: os.environ[name] for name in ("DOCKER_HOST",) if name in os.environ}
         return {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(self.folder()), **engine}
 
@@ -63,7 +63,7 @@ class Rig(ExitStack):
 
     @cached_property
     def mini(self) -> Path:
-        """Kept between runs, since it is large."""
+        """mini-swe-agent's environment. It is large, so it is kept between runs."""
         lock = ROOT / "bench/requirements.txt"
         venv = ROOT / ".tools" / f"mini-swe-agent-{hashlib.sha256(lock.read_bytes()).hexdigest()[:12]}"
         if not (venv / "ready").exists():
@@ -76,7 +76,7 @@ class Rig(ExitStack):
 
     @cached_property
     def image(self) -> str:
-        """Empty but for the links into /usr, which is mounted from this machine."""
+        """An image that holds only the links into /usr, which is mounted from this machine."""
         archive = io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
             for path, target in root_links().items():

@@ -1,4 +1,4 @@
-"""Figures, and the Markdown that carries them."""
+"""Formats figures as rows of a Markdown table."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,9 @@ class Row:
 def duration(seconds: float) -> str:
     if abs(seconds) >= 1:
         return f"{seconds:.2f} s"
-    return f"{seconds * 1000:.0f} ms" if abs(seconds) >= 0.02 else f"{seconds * 1000:.1f} ms"
+    if abs(seconds) >= 0.02:
+        return f"{seconds * 1000:.0f} ms"
+    return f"{seconds * 1000:.1f} ms"
 
 
 def megabytes(size: int) -> str:

@@ -1,4 +1,4 @@
-"""Which variables each provider needs, checked before anything slow or costly starts."""
+"""Which variables each provider needs, checked before anything slow or expensive starts."""
 
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -45,7 +45,7 @@ _EXTRA_PACKAGE: Mapping[Provider, str] = {"bedrock": "botocore", "vertex": "goog
 
 
 def variables(environ: Mapping[str, str]) -> dict[str, str]:
-    """Values as meant: a pasted secret often ends in a newline, and a missing one arrives empty."""
+    """Strip values and drop empty ones: pasted secrets often end in a newline, and missing ones are ""."""
     return {name: value.strip() for name, value in environ.items() if value.strip()}
 
 

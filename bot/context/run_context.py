@@ -43,7 +43,7 @@ class RunContext:
 
     @contextmanager
     def recorder(self) -> Iterator[Record]:
-        """For threads that the run may abandon: once the block is left, an attempt to record ends them."""
+        """Yield a function that logs events. After the block it raises, which ends an abandoned thread."""
         lock, is_open = threading.Lock(), True
 
         def record(event: events.Event) -> None:
@@ -81,8 +81,8 @@ def open_context(
     with switch.on_signals():
         moved = prepare_folder(out)
         with closing(AuditLog(out / LOG, secrets.scrub, [progress, *listeners])) as log:
-            shown = settings.model_dump(mode="json")
-            log.append(events.RunStarted(trigger=trigger, task=task, settings=shown, versions=versions))
+            recorded = settings.model_dump(mode="json")
+            log.append(events.RunStarted(trigger=trigger, task=task, settings=recorded, versions=versions))
             log.append(events.SecretsScanned(names=list(secrets.names)))
             if moved:
                 log.append(events.Noted(text=f"The folder's earlier bundle is now in {moved}."))

@@ -22,18 +22,18 @@ def background(work: Callable[[], T]) -> Future[T]:
     """Start `work` on a thread that does not keep the process alive."""
     future: Future[T] = Future()
 
-    def settle() -> None:
+    def run() -> None:
         try:
             future.set_result(work())
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=settle, daemon=True).start()
+    threading.Thread(target=run, daemon=True).start()
     return future
 
 
 class KillSwitch:
-    """Slow work runs on a thread while the caller waits here, so no signal lands inside a clean-up."""
+    """Runs slow work on a thread while the caller waits, so that no signal interrupts a clean-up."""
 
     def __init__(self, minutes: float) -> None:
         self._minutes = minutes
@@ -71,7 +71,7 @@ class KillSwitch:
             if not future.done():
                 self.check()
         if future.exception():
-            self.check()  # Ctrl-C reaches child processes too: their failure is only its echo
+            self.check()  # Ctrl-C reaches child processes too: report the stop, not their failure
         return future.result()
 
     @contextmanager
@@ -82,9 +82,9 @@ class KillSwitch:
         # Only the main thread may set handlers; a host program that runs us elsewhere calls `trip`.
         on_main = threading.current_thread() is threading.main_thread()
         numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if on_main else ()
-        earlier = {number: signal.signal(number, handle) for number in numbers}
+        previous = {number: signal.signal(number, handle) for number in numbers}
         try:
             yield
         finally:
-            for number, handler in earlier.items():
+            for number, handler in previous.items():
                 signal.signal(number, handler)

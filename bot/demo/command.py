@@ -30,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     chosen = read_settings(args, SandboxSettings)
-    ours = {"test-command": "python3 check.py", "test-report": "junit.xml", "max-cost-usd": 1}
-    settings = Settings.model_validate({**chosen.model_dump(), **ours})
+    fixed = {"test-command": "python3 check.py", "test-report": "junit.xml", "max-cost-usd": 1}
+    settings = Settings.model_validate({**chosen.model_dump(), **fixed})
     out = (args.out or new_folder(Path("glovebox-out"))).absolute()
     job = Job(Source(_new_project(out, environ)), "", (Document("the demo's issue", None, script.ISSUE),))
     # The sandbox takes its tools from PATH, and this interpreter is the one Python known to be there.
@@ -45,7 +45,7 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
         else:
             print(
                 "No ANTHROPIC_API_KEY, so the model's replies are scripted and nothing is billed.\n"
-                "All else is real: the sandbox, the tools, the tests and the audit log.",
+                "Everything else is real: the sandbox, the tools, the tests and the audit log.",
                 flush=True,
             )
             url = stack.enter_context(scripted_server(script.replies()))
@@ -56,7 +56,7 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
 
 
 def _new_project(out: Path, environ: Mapping[str, str]) -> Path:
-    """Kept beside the bundle, so that the patch can be applied and the run replayed."""
+    """Create the demo's repository beside the bundle, so that the patch can be applied and replayed."""
     author = {"user.name": "Glovebox", "user.email": "glovebox@localhost"}
     try:
         out.parent.mkdir(parents=True, exist_ok=True)

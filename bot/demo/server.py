@@ -9,11 +9,11 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_PIECE = 48
+_CHUNK = 48
 
 
 def stream_events(message: Json) -> Iterator[Json]:
-    """The events that add up to a whole message."""
+    """Yield the stream events of a whole message."""
     opening: Json = message | {"content": [], "stop_reason": None, "stop_details": None}
     closing: Json = {"delta": {name: message.get(name) for name in ("stop_reason", "stop_details")}}
     if usage := message.get("usage"):
@@ -33,7 +33,7 @@ def stream_events(message: Json) -> Iterator[Json]:
 
 def _split(block: Json) -> tuple[Json, list[Json]]:
     def deltas(kind: str, field: str, text: str) -> list[Json]:
-        return [{"type": kind, field: text[at : at + _PIECE]} for at in range(0, len(text), _PIECE)]
+        return [{"type": kind, field: text[at : at + _CHUNK]} for at in range(0, len(text), _CHUNK)]
 
     match block["type"]:
         case "text":
@@ -96,17 +96,17 @@ def serving(handler: type[Handler]) -> Iterator[str]:
 
 @contextmanager
 def scripted_server(replies: Sequence[list[Json]]) -> Iterator[str]:
-    """Give each reply in turn, then the last for good. A `tool_use` block needs no `id`."""
+    """Serve each reply in turn, then repeat the last. A `tool_use` block needs no `id`."""
     script = iter(enumerate(replies))
 
     class Scripted(Handler):
         def do_POST(self) -> None:
             body = self.read_body()
             turn, blocks = next(script, (len(replies), replies[-1]))
-            content = [
-                {"id": f"toolu_{turn}_{index}", **block} if block["type"] == "tool_use" else block
-                for index, block in enumerate(blocks)
-            ]
+            content = [dict(block) for block in blocks]
+            for index, block in enumerate(content):
+                if block["type"] == "tool_use":
+                    block.setdefault("id", f"toolu_{turn}_{index}")
             message = {
                 "id": f"msg_{turn}",
                 "type": "message",
