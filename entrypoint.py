@@ -1,4 +1,4 @@
-"""The action's process: `python -I entrypoint.py STEP`."""
+"""Run one step of the action: `python -I entrypoint.py STEP`."""
 
 import importlib
 import os
@@ -37,7 +37,7 @@ def main(argv: Sequence[str], environ: Mapping[str, str]) -> int:
 
 
 if __name__ == "__main__":
-    # `-I` keeps the workspace, which may have a `bot/` of its own, off the path; and this folder too.
+    # `-I` keeps the workspace, which may have a `bot/` of its own, off the path. It omits this folder too.
     sys.path.insert(0, str(Path(__file__).resolve().parent))
     if sys.version_info < (3, 10):  # noqa: UP036  RHEL 9 and Amazon Linux 2023 keep 3.9 in /usr/bin
         from install import run_on_a_newer_python

@@ -1,4 +1,4 @@
-"""Install the action's locked dependencies where the job will not notice: `python3 -I -S install.py`.
+"""Install the action's locked dependencies apart from the job's own: `python3 -I -S install.py`.
 
 This runs before anything is installed, on the runner's own Python, which may be as old as 3.9.
 """
@@ -81,21 +81,21 @@ class Shell:
         done = self.run(*command)
         if done.returncode == 0:
             return
-        said = "\n".join(done.stderr.strip().splitlines()[-12:])
-        if "hash" in said.lower():
+        stderr = "\n".join(done.stderr.strip().splitlines()[-12:])
+        if "hash" in stderr.lower():
             fix = (
                 "A download is not the file that the lock names. Check the runner's package mirror and proxy."
             )
         else:
             fix = (
                 "Run the job again if the package index was down. If the runner reaches only a mirror, "
-                "set PIP_INDEX_URL under the step's `env:`, and SSL_CERT_FILE for a private authority."
+                "set PIP_INDEX_URL under the step's `env:`, and SSL_CERT_FILE for a private CA."
             )
-        raise CannotInstall(f"Glovebox could not {purpose}:\n{said}", fix)
+        raise CannotInstall(f"Glovebox could not {purpose}:\n{stderr}", fix)
 
 
 def private_env(environ: Mapping[str, str], folder: Path) -> dict[str, str]:
-    """Keep only the way to the package index. Any mirror will do, since every file's hash is checked."""
+    """Return only the variables needed to reach the package index. Hashes make any mirror safe."""
     env = {name: value for name, value in environ.items() if name.upper() in INHERITED}
     env |= {"PATH": os.defpath, "TMPDIR": str(folder), "PIP_CONFIG_FILE": os.devnull, "UV_NO_CONFIG": "1"}
     machine = _pip_settings(Path(environ.get("HOME", "/")))
@@ -110,7 +110,7 @@ def private_env(environ: Mapping[str, str], folder: Path) -> dict[str, str]:
 
 
 def _pip_settings(home: Path) -> dict[str, str]:
-    """A self-hosted runner's mirror is often only in pip's own files, which uv does not read."""
+    """Return pip's settings. A self-hosted runner's mirror is often only there, and uv ignores them."""
     parser = configparser.RawConfigParser(strict=False)
     try:
         parser.read(["/etc/pip.conf", home / ".pip" / "pip.conf", home / ".config" / "pip" / "pip.conf"])
@@ -121,7 +121,7 @@ def _pip_settings(home: Path) -> dict[str, str]:
 
 
 def candidates(environ: Mapping[str, str]) -> Iterator[Path]:
-    """The machine's interpreters first: what leads PATH is likely the project's."""
+    """Yield interpreters to try, the machine's first: the first on PATH is likely the project's."""
     cached = Path(environ.get("RUNNER_TOOL_CACHE") or "/opt/hostedtoolcache").glob("Python/3.1[1-4].*/*/bin")
     on_path = map(Path, environ.get("PATH", "").split(os.pathsep))
     for folder in (*map(Path, SYSTEM_FOLDERS), *sorted(cached, reverse=True), *on_path):
@@ -152,7 +152,7 @@ def find_python(environ: Mapping[str, str], shell: Shell) -> Python:
 
 
 def fetch_uv(python: Python, shell: Shell) -> Path:
-    """Downloading and unpacking one program is quicker than a `pip install`."""
+    """Download and unpack uv, and return its path. This is quicker than `pip install`."""
     pip = (python.path, "-I", "-S", "-c", RUN_PIP, python.pip)
     quietly = ("--disable-pip-version-check", "--no-cache-dir", "--no-input")
     shell.must("download uv", *pip, "download", *quietly, *CHECKED, LOCKS / "uv.txt")
@@ -164,7 +164,7 @@ def fetch_uv(python: Python, shell: Shell) -> Path:
 
 
 def install(provider: str, environ: Mapping[str, str]) -> Path:
-    """Returns the private interpreter. A second use of the action in one job finds it ready."""
+    """Install the dependencies, once per job, and return the private interpreter."""
     if not environ.get("RUNNER_TEMP"):
         raise CannotInstall("RUNNER_TEMP is not set.", "Outside a workflow, install Glovebox with pip.")
     lock = LOCKS / f"{provider if provider in OWN_LOCK else 'runtime'}.txt"
@@ -185,7 +185,7 @@ def install(provider: str, environ: Mapping[str, str]) -> Path:
 
 
 def run_on_a_newer_python(argv: Sequence[str], environ: Mapping[str, str]) -> int:
-    """For the steps that install nothing. It returns only if there is none."""
+    """Restart a step that installs nothing on Python 3.11 or later. Return an exit code if none exists."""
     root = Path("/")
     try:
         python = find_python(environ, Shell(root, private_env(environ, root))).path

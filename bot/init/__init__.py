@@ -1,4 +1,4 @@
-"""`glovebox init`: a workflow for a repository, from what its files say about it."""
+"""`glovebox init`: write a workflow for a repository from its configuration files."""
 
 from bot.init.command import add_arguments
 

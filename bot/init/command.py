@@ -73,9 +73,11 @@ def _write(path: Path, workflow: bytes, *, force: bool) -> str:
         path.write_bytes(workflow)
     except OSError as error:
         raise BadInput(
-            f"{path} cannot be written: {error.strerror}.", "Mend that, or use --print and save it yourself."
+            f"{path} cannot be written: {error.strerror}.", "Fix that, or use --print and save it yourself."
         ) from None
-    return f"{'Replaced' if existed else 'Wrote'} {path}."
+    if existed:
+        return f"Replaced {path}."
+    return f"Wrote {path}."
 
 
 def _left_to_do(found: Sequence[tuple[Project, Recipe]], files: Sequence[str], action: str) -> Iterator[str]:

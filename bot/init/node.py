@@ -59,7 +59,7 @@ def _manager(project: Project) -> tuple[str, tuple[str, ...]]:
 
 
 def _reporting(project: Project, plain: str, script: str) -> str | None:
-    """The test command with JUnit XML, where the project has what that takes."""
+    """Return a test command that writes JUnit XML, or None if the project has no such reporter."""
     last = re.split(r"&&|;|\|", script)[-1]  # only it receives further arguments
     more = f"{plain} --" if plain.startswith("npm") else plain
     if "reporter" in script:

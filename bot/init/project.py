@@ -18,7 +18,7 @@ class Action:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Commands and the report's path are relative to the project's folder."""
+    """How to install and test a project. Commands and the report's path are relative to its folder."""
 
     name: str
     actions: tuple[Action, ...]
@@ -36,7 +36,7 @@ class Project:
     files: frozenset[str]  # relative to the folder
 
     def path(self, name: str) -> str:
-        """As a workflow names it."""
+        """Return the file's path from the top of the repository."""
         return f"{self.folder}/{name}" if self.folder else name
 
     def inside(self, command: str) -> str:
@@ -55,7 +55,7 @@ class Project:
             return ""
 
     def table(self, name: str, *keys: str) -> dict[str, Any]:
-        """A table in a TOML or JSON file: empty if anything on the way is missing or malformed."""
+        """Return a table of a TOML or JSON file, or an empty one if it is missing or malformed."""
         try:
             value = json.loads(self.text(name)) if name.endswith(".json") else tomllib.loads(self.text(name))
         except ValueError:

@@ -55,7 +55,7 @@ def _version(project: Project) -> dict[str, str]:
 
 
 def _with_manager(project: Project) -> tuple[str, list[str]] | None:
-    """Each of these makes `.venv`, which comes along into the sandbox."""
+    """Return the package manager and its install commands, which all create `.venv`. None means pip."""
     extras = "".join(f" --extra {name}" for name in _extras(project))
     groups = "".join(f" --group {name}" for name in _groups(project))
     if "uv.lock" in project.files:
@@ -72,7 +72,7 @@ def _with_manager(project: Project) -> tuple[str, list[str]] | None:
 
 
 def _with_pip(project: Project, requirements: list[str], runner: list[str]) -> list[str]:
-    """A command for each file: one hash in a file would make pip demand hashes for all the rest."""
+    """Return pip commands, one a requirements file: a hash in one would make pip require them in all."""
     itself = []
     if "setup.py" in project.files or {"project", "build-system"} & project.table("pyproject.toml").keys():
         extras = ",".join(_extras(project))

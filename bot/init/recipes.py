@@ -28,7 +28,7 @@ def _go(project: Project) -> Recipe:
 
 
 def _rust(project: Project) -> Recipe:
-    """GitHub's runners have rustup, which installs the toolchain that the project names."""
+    """Return a recipe with no set-up action: the runner's rustup installs the project's toolchain."""
     locked = " --locked" if "Cargo.lock" in project.files else ""
     return Recipe(
         name="Rust",
@@ -48,8 +48,12 @@ _LANGUAGES: tuple[tuple[tuple[str, ...], Callable[[Project], Recipe]], ...] = (
 
 
 def find_recipes(root: Path, files: Collection[str]) -> list[tuple[Project, Recipe]]:
-    """A manifest with no tests, beside one that has some, is taken to be for tooling."""
-    found = [each for manifests, cook in _LANGUAGES for each in _outermost(root, files, manifests, cook)]
+    """Return each project with its recipe. If some have tests, those without are left out as tooling."""
+    found = [
+        each
+        for manifests, make_recipe in _LANGUAGES
+        for each in _outermost(root, files, manifests, make_recipe)
+    ]
     if not found and any(name.endswith(".py") for name in files):
         scripts = Project(root, "", frozenset(files))
         found = [(scripts, recipe)] if (recipe := python.recipe(scripts)).has_tests else []
@@ -57,9 +61,9 @@ def find_recipes(root: Path, files: Collection[str]) -> list[tuple[Project, Reci
 
 
 def _outermost(
-    root: Path, files: Collection[str], manifests: tuple[str, ...], cook: Callable[[Project], Recipe]
+    root: Path, files: Collection[str], manifests: tuple[str, ...], make_recipe: Callable[[Project], Recipe]
 ) -> Iterator[tuple[Project, Recipe]]:
-    """A project with tests is taken to cover those inside it, as a workspace does."""
+    """Yield one language's projects, except those inside a project that has tests."""
     folders = {folder for folder, _, name in (path.rpartition("/") for path in files) if name in manifests}
     covered: tuple[str, ...] = ()
     for folder in sorted(folders):
@@ -68,6 +72,6 @@ def _outermost(
             continue
         inner = frozenset(path.removeprefix(prefix) for path in files if path.startswith(prefix))
         project = Project(root, folder, inner)
-        recipe = cook(project)
+        recipe = make_recipe(project)
         covered += (prefix,) if recipe.has_tests else ()
         yield project, recipe
