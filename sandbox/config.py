@@ -9,7 +9,7 @@ BackendName = Literal["docker", "gvisor", "bubblewrap", "firejail", "nsjail"]
 
 @dataclass(frozen=True)
 class SandboxConfig:
-    """Sizes are in bytes. A limit of None is sized to the machine."""
+    """The sandbox's settings. Sizes are in bytes. A limit of None is sized to the machine."""
 
     backend: BackendName = "docker"
     image: str | None = None

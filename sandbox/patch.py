@@ -20,7 +20,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Unpublishable:
-    """A change that no git tree can carry."""
+    """A change that a git tree cannot hold."""
 
     path: str
     reason: str  # follows the path in a sentence

@@ -17,7 +17,7 @@ class Bind:
 
 @dataclass(frozen=True)
 class Overlay:
-    """Folders that look writable inside, while every write lands in `upper`. The first of `lower` wins."""
+    """Folders that look writable inside, while every write goes to `upper`. The first of `lower` wins."""
 
     lower: tuple[Path, ...]
     upper: Path
@@ -27,7 +27,7 @@ class Overlay:
 
 @dataclass(frozen=True)
 class Limits:
-    """Sizes are in bytes."""
+    """One sandbox's limits. Sizes are in bytes."""
 
     memory: int
     cpus: float
@@ -37,7 +37,10 @@ class Limits:
 
 @dataclass(frozen=True)
 class SandboxSpec:
-    """The root is empty and read-only unless `image` is set. Shorter targets are mounted first."""
+    """One sandbox's mounts, user, limits and network.
+
+    The root is empty and read-only unless `image` is set. Shorter targets are mounted first.
+    """
 
     backend: BackendName
     workspace: str

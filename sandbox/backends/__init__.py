@@ -1,4 +1,4 @@
-"""A backend is only a way to start the worker under a `SandboxSpec`."""
+"""The backends. Each one starts the worker as a `SandboxSpec` describes."""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -17,5 +17,5 @@ class Backend(Protocol):
 
 
 def load(name: BackendName) -> Backend:
-    """Each backend is the module of its name. The Docker SDK is slow to import, so none is loaded early."""
+    """Import the backend's module. This is done on demand because the Docker SDK is slow to import."""
     return cast(Backend, import_module(f"sandbox.backends.{name}"))

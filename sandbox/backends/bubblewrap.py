@@ -14,9 +14,10 @@ def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
 
 
 def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
+    network = ["--share-net"] if spec.online else []
     command = (
         *(_program(environ, spec.workspace), "--unshare-all", "--unshare-user", "--hostname", HOSTNAME),
-        *(["--share-net"] if spec.online else []),
+        *network,
         "--as-pid-1",  # bubblewrap's own init would hold the channel open where commands can reach it
         "--die-with-parent",
         *("--dev-bind", ROOT, "/"),  # the stage has made each mount read-only or not, and without devices

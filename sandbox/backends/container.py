@@ -44,7 +44,7 @@ class Container:
 
     def _watch_for_removal(self) -> None:
         # The SDK's `wait` blocks, and a container that has removed itself cannot be asked. The engine sends
-        # this reply's headers once it is watching, so nothing can be missed.
+        # this reply's headers once it is watching, so the exit cannot be missed.
         address = url(self._api, f"containers/{self.id}/wait")
         reply = self._api.post(address, params={"condition": "removed"}, stream=True, timeout=None)
 
@@ -94,7 +94,7 @@ class Container:
         if not self.gone.is_set():
             self._remove()
         self.gone.wait(_REMOVAL_SECONDS)
-        # The SDK hangs the HTTP response on the stream. Closed in the other order, it complains.
+        # The SDK attaches the HTTP response to the stream, and warns if the socket is closed first.
         getattr(self._attached, "_response", self._attached).close()
         self._socket.close()
 

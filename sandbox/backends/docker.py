@@ -31,9 +31,8 @@ def check(config: SandboxConfig, environ: Mapping[str, str]) -> str | None:
             readiness(service, images.fetch(api, service.image))
         if config.image:
             return str(images.fetch(api, config.image)["Id"])
-        images.empty(
-            api, root_links()
-        )  # or a run's first sandboxes, which start together, would each make one
+        # Make it now. Otherwise a run's first sandboxes, which start together, would each make one.
+        images.empty(api, root_links())
         return None
 
 
@@ -43,7 +42,7 @@ def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
 
 class DockerSandbox(Container):
     def __init__(self, api: APIClient, spec: SandboxSpec, changes: dict[str, Any]) -> None:
-        """`changes` go over the container's HostConfig."""
+        """Start the container and its services. `changes` override entries of its HostConfig."""
         self._overlays = spec.overlays
         self._sidecars: list[Sidecar] = []
         with engine.doing("start the sandbox"):
@@ -58,8 +57,8 @@ class DockerSandbox(Container):
             )
             self._config = _config(spec, image["Id"], self.extras.folders)
             self._config["HostConfig"] |= changes
-            # A third of a start goes on the engine's set-up of an empty network. Without it the sandbox
-            # still has a loopback of its own; only sidecars, and an image's /etc/hosts, need the engine's.
+            # The engine takes a third of the start-up time to set up an empty network. The sandbox has a
+            # loopback without that step, which only sidecars and an image's /etc/hosts need.
             offline = self._config["HostConfig"]["NetworkMode"] == "none"
             self._config["NetworkDisabled"] = offline and not (spec.services or spec.image)
             super().__init__(api, self._config)
@@ -70,8 +69,9 @@ class DockerSandbox(Container):
             raise
 
     def _start_services(self, spec: SandboxSpec) -> None:
-        # An online sandbox's loopback is the runner's own.
-        for service in () if spec.online else map(parse_service, spec.services):
+        if spec.online:  # its loopback is the runner's own
+            return
+        for service in map(parse_service, spec.services):
             with engine.doing(f"start the service {service.image}"):
                 self._sidecars.append(Sidecar(self._api, service, self.id, _shared(spec)))
         deadline = time.monotonic() + READY_SECONDS
@@ -92,7 +92,7 @@ class DockerSandbox(Container):
 
 
 def _shared(spec: SandboxSpec) -> dict[str, Any]:
-    """What holds for a sandbox and for its services."""
+    """Return the configuration that a sandbox and its services share."""
     return {
         "Labels": {engine.LABEL: str(spec.scratch)},
         "Healthcheck": {"Test": ["NONE"]},
@@ -103,7 +103,7 @@ def _shared(spec: SandboxSpec) -> dict[str, Any]:
             "CgroupnsMode": "private",
             "Memory": spec.limits.memory,
             "MemorySwap": spec.limits.memory,
-            # Unlike NanoCpus, a quota may exceed what the engine has, which in a virtual machine is less.
+            # Unlike NanoCpus, a quota may exceed the engine's CPUs, of which a virtual machine has fewer.
             "CpuPeriod": _CPU_PERIOD,
             "CpuQuota": max(1000, int(spec.limits.cpus * _CPU_PERIOD)),
             "PidsLimit": spec.limits.pids,
@@ -142,7 +142,7 @@ def _config(spec: SandboxSpec, image: str, volumes: tuple[str, ...]) -> dict[str
 
 
 def _overlay_volume(overlay: Overlay, labels: dict[str, str]) -> dict[str, Any]:
-    """The engine mounts it, so the harness needs no root. Having no name, it goes when the container goes."""
+    """Describe an overlay as an anonymous volume, which the engine mounts and removes with the container."""
     driver = {
         "Name": "local",
         "Options": {"type": "overlay", "device": "overlay", "o": mount_options(overlay)},

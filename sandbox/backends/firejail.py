@@ -18,12 +18,15 @@ def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
 
 
 def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
+    network = [] if spec.online else ["--net=none"]
+    # As root, the stage needs its capabilities to mount, and drops them afterwards.
+    capabilities = ["--caps.drop=all"] if os.geteuid() else []
     command = (
         *(_program(environ, spec.workspace), "--quiet", "--noprofile", f"--hostname={HOSTNAME}"),
         *("--nonewprivs", "--nogroups", "--ipc-namespace"),
-        *([] if spec.online else ["--net=none"]),
-        *(["--caps.drop=all"] if os.geteuid() else []),  # root's stage needs them to mount, then drops them
-        *("--deterministic-exit-code", "--deterministic-shutdown"),  # end with the worker, and as it did
+        *network,
+        *capabilities,
+        *("--deterministic-exit-code", "--deterministic-shutdown"),  # exit with the worker's status
     )  # after a "--", Firejail would hand the rest to the user's login shell
     return Jail(spec, around=command)
 

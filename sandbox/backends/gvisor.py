@@ -11,7 +11,7 @@ from sandbox.config import SandboxConfig
 from sandbox.errors import Unavailable
 from sandbox.spec import SandboxSpec
 
-# Docker's limits fall on gVisor as a whole, and would end the sandbox instead of a command. So the worker
+# Docker's limits apply to gVisor as a whole, and would end the sandbox instead of a command. So the worker
 # enforces the limits that were asked for, and these leave room above them.
 _SPARE_MEMORY = 512 << 20
 _SPARE_TASKS = 1024
@@ -44,8 +44,9 @@ def _runtime(api: APIClient, online: bool) -> str:
     with engine.doing("list its runtimes"):
         if name in api.info()["Runtimes"]:
             return name
+    purpose = " for `setup` and `prepare`" if online else ""
     raise Unavailable(
-        f"Docker has no runtime named {name}, which gVisor needs{' for `setup` and `prepare`' * online}.",
+        f"Docker has no runtime named {name}, which gVisor needs{purpose}.",
         f"Install gVisor, run `sudo runsc install --runtime={name} -- --network={network}`, "
         "then `sudo systemctl reload docker`.",
     )

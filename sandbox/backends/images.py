@@ -24,7 +24,7 @@ def find(api: docker.APIClient, name: str) -> dict[str, Any] | None:
 
 
 def fetch(api: docker.APIClient, name: str) -> dict[str, Any]:
-    """The image's description, after pulling it if it is missing."""
+    """Return the image's description, after pulling it if it is missing."""
     try:
         if found := find(api, name):
             return found
@@ -41,7 +41,7 @@ def fetch(api: docker.APIClient, name: str) -> dict[str, Any]:
 
 
 def empty(api: docker.APIClient, links: Mapping[str, str]) -> str:
-    """An image of nothing but symbolic links, made once for each set of them."""
+    """Return the name of an image that holds only these symbolic links, and make it if it is missing."""
     tag = _tag(json.dumps(sorted(links.items())).encode())
     if not find(api, f"glovebox-empty:{tag}"):
         archive = io.BytesIO()
@@ -60,7 +60,7 @@ def empty(api: docker.APIClient, links: Mapping[str, str]) -> str:
 
 
 def ready_made(api: docker.APIClient, arguments: Mapping[str, str] | None = None) -> str:
-    """The image of Glovebox's own Dockerfile, built once for each version of it."""
+    """Return the name of the image of Glovebox's own Dockerfile, and build it if it is missing."""
     package = Path(__file__).parents[1]
     # A wheel has it in the package, and a checkout at its top.
     recipe = next(path for path in (package / "Dockerfile", package.parent / "Dockerfile") if path.exists())

@@ -20,7 +20,7 @@ from sandbox.backends.interpreter import interpreter
 from sandbox.backends.overlays import OverlayRefused, clear_work, mount_options
 from sandbox.backends.process import COMPLAINT_BYTES, Extras, temporary_folders
 from sandbox.errors import Unavailable
-from sandbox.spec import SandboxSpec
+from sandbox.spec import Bind, SandboxSpec
 from sandbox.worker import kernel
 
 _STAGE = (
@@ -46,8 +46,9 @@ def find_program(name: str, remedy: str, environ: Mapping[str, str], workspace: 
 
 
 class Jail:
-    """`around` is a program that starts the stage; `within` is one that the stage starts.
+    """A sandbox that runs as a child process.
 
+    `around` is a program that starts the stage; `within` is one that the stage starts.
     With a root harness the stage becomes the sandbox's user, unless `within` changes user by itself.
     """
 
@@ -84,7 +85,7 @@ class Jail:
     def _parent(
         self, argv: list[str], stream: socket.socket, started: Future[subprocess.Popen[bytes]]
     ) -> None:
-        """The jail is killed when the thread that started it ends, so this one stays for as long as it."""
+        """Start the child and wait for it. The kernel kills it if the thread that started it ends."""
         env = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
         try:
             with stream:
@@ -134,7 +135,8 @@ class Jail:
     def wait(self, timeout: float) -> int | None:
         if not self._ended.wait(timeout):
             return None
-        return self._child.returncode if self._child.returncode >= 0 else 128 - self._child.returncode
+        status = self._child.returncode
+        return status if status >= 0 else 128 - status
 
     def ran_out_of_memory(self) -> bool:
         return False  # the worker kills a command instead
@@ -157,11 +159,16 @@ class Jail:
             clear_work(overlay)
 
 
+def _bind_mount(bind: Bind) -> tuple[str, str, str]:
+    kind = "rw" if bind.writable else "ro"
+    return kind, bind.target, str(bind.source)
+
+
 def _plan(spec: SandboxSpec, within: Sequence[str]) -> dict[str, Any]:
     python = interpreter()
     mounts = [
         *(("tmpfs", path, f"mode=1777,size={size}") for path, size in temporary_folders(spec.limits).items()),
-        *(("rw" if b.writable else "ro", b.target, str(b.source)) for b in (*spec.binds, *python.binds)),
+        *map(_bind_mount, (*spec.binds, *python.binds)),
         *(("overlay", overlay.target, mount_options(overlay)) for overlay in spec.overlays),
     ]
     return {

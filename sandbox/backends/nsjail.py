@@ -14,13 +14,14 @@ def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
 
 
 def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
+    network = ["--disable_clone_newnet"] if spec.online else []
     command = (
         *(_program(environ, spec.workspace), "--mode", "o", "--quiet", "--hostname", HOSTNAME),
-        *(["--disable_clone_newnet"] if spec.online else []),
+        *network,
         *("--user", f"{spec.uid}:{spec.uid}", "--group", f"{spec.gid}:{spec.gid}"),
         *("--chroot", ROOT),  # the stage has made each mount read-only or not
-        "--proc_rw",  # for the worker, to mark commands as the first to go when memory runs out
-        *("--time_limit", "0", "--disable_rlimits", "--nice_level", "0"),  # its defaults suit no build
+        "--proc_rw",  # lets the worker mark commands to be killed first when memory runs out
+        *("--time_limit", "0", "--disable_rlimits", "--nice_level", "0"),  # the defaults are too low
         "--",
     )
     return Jail(spec, within=command, changes_user=True)

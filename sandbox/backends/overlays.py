@@ -1,4 +1,4 @@
-"""Overlay mounts, and the copies that stand in for them where the kernel or the file system refuses."""
+"""Overlay mounts, and the copies that replace them where the kernel or the file system has none."""
 
 import os
 import re
@@ -24,7 +24,7 @@ def mount_options(overlay: Overlay) -> str:
 
 
 def clear_work(overlay: Overlay) -> bool:
-    """Remove the folder of mode 000 that a mount leaves behind, and say whether it is gone."""
+    """Remove the folder of mode 000 that a mount leaves behind, and return whether it is gone."""
     left = overlay.work / "work"
     with suppress(OSError):
         left.rmdir()
@@ -38,10 +38,11 @@ def as_copies(spec: SandboxSpec) -> SandboxSpec:
     """Fill each upper folder from its lower ones, and bind it instead."""
     owner = (spec.uid, spec.gid) if os.geteuid() == 0 else (-1, -1)
     for overlay in spec.overlays:
-        filled = overlay.work / "copied"  # or a restart would bring deleted files back
+        filled = overlay.work / "copied"  # filling it twice would bring deleted files back
         try:
-            for lower in () if filled.exists() else overlay.lower:
-                _fill(lower, overlay.upper, owner)
+            if not filled.exists():
+                for lower in overlay.lower:
+                    _fill(lower, overlay.upper, owner)
             filled.touch()
         except OSError as error:
             raise Unavailable(

@@ -1,4 +1,4 @@
-"""A started sandbox, as every backend hands it over."""
+"""The interface of a started sandbox, which every backend implements."""
 
 import time
 from collections.abc import Callable
@@ -27,13 +27,13 @@ class Process(Protocol):
         """Write to the worker's standard input. Raises OSError."""
 
     def receive(self, timeout: float) -> bytes:
-        """Some of the worker's standard output, or nothing at its end. Raises OSError."""
+        """Return some of the worker's standard output, or nothing at its end. Raises OSError."""
 
     def complaints(self) -> str:
-        """The end of what went to standard error."""
+        """Return the last part of standard error."""
 
     def wait(self, timeout: float) -> int | None:
-        """The exit status, as seen from outside."""
+        """Return the exit status as seen from outside, or None if it is still running."""
 
     def ran_out_of_memory(self) -> bool: ...
 
@@ -42,7 +42,7 @@ class Process(Protocol):
 
 
 class Reader:
-    """Exact sizes from a stream, by a deadline. Raises EOFError and TimeoutError."""
+    """Reads an exact number of bytes from a stream by a deadline. Raises EOFError and TimeoutError."""
 
     def __init__(self, receive: Callable[[float], bytes]) -> None:
         self._receive = receive
@@ -61,6 +61,6 @@ class Reader:
 
 
 def temporary_folders(limits: Limits) -> dict[str, int]:
-    """The tmpfs mounts and their sizes. They count as memory, so even when all are full some is left."""
+    """Return the size of each tmpfs mount. They count as memory, so together they stay below its limit."""
     size = min(limits.memory // 2, limits.disk)
     return {"/tmp": size, "/var/tmp": size // 4, "/dev/shm": size // 2}

@@ -17,16 +17,16 @@ READY_SECONDS = 120
 _POLL_SECONDS = 0.05
 _YEAR = 365 * 86_400
 # Servers do not watch their input, so a shell does it for them, and ends the container when the harness dies.
-_KEEPER = 'exec 3<&0; "$@" >&2 3<&- & service=$!; { read -r _ <&3; kill -9 $service; } & wait $service'
+_WATCHDOG = 'exec 3<&0; "$@" >&2 3<&- & service=$!; { read -r _ <&3; kill -9 $service; } & wait $service'
 # Entry points start as root, take over a data folder and change user.
 _CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "NET_BIND_SERVICE", "SETGID", "SETUID")
 
 
 def readiness(service: Service, image: dict[str, Any]) -> str:
-    """A shell command that succeeds, in the sidecar, once the service is ready."""
-    tests = [_listening([port]) for port in service.ports] + (
-        [f"({service.ready}\n)"] if service.ready else []
-    )
+    """Return a shell command that succeeds, in the sidecar, once the service is ready."""
+    tests = [_listening([port]) for port in service.ports]
+    if service.ready:
+        tests.append(f"({service.ready}\n)")
     exposed = [int(port[:-4]) for port in image["Config"].get("ExposedPorts") or () if port.endswith("/tcp")]
     if not tests and not exposed:
         raise BadInput(
@@ -44,14 +44,14 @@ def _listening(ports: list[int]) -> str:
 
 class Sidecar(Container):
     def __init__(self, api: docker.APIClient, service: Service, sandbox: str, shared: dict[str, Any]) -> None:
-        """`shared` is the part of the sandbox's configuration that holds here too: labels and limits."""
+        """Start the service. `shared` has the labels and limits that it takes from the sandbox."""
         image = images.fetch(api, service.image)
         self._image = service.image
         self._readiness = readiness(service, image)
         settings = image["Config"]
         command = [*(settings.get("Entrypoint") or ()), *(service.arguments or settings.get("Cmd") or ())]
         host = shared["HostConfig"] | {"NetworkMode": f"container:{sandbox}", "CapAdd": _CAPABILITIES}
-        own = {"Image": image["Id"], "Entrypoint": ["sh", "-c", _KEEPER, "sh"], "Cmd": command}
+        own = {"Image": image["Id"], "Entrypoint": ["sh", "-c", _WATCHDOG, "sh"], "Cmd": command}
         super().__init__(api, shared | own | {"Env": service.env, "HostConfig": host})
         self._draining = threading.Thread(target=self._drain, daemon=True)
         self._draining.start()

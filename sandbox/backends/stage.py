@@ -44,7 +44,7 @@ def _run(plan: dict[str, Any], folder: str) -> None:
     privileged = os.geteuid() == 0
     argv = [*plan["within"], *plan["worker"]]
     if not privileged:
-        _own_users()
+        _new_user_namespace()
     kernel.call("unshare", _NEW_MOUNTS)
     _mount("none", "/", flags=_RECURSIVE | _PRIVATE)
     _mount("tmpfs", folder, "tmpfs", _NOSUID | _NODEV, "mode=1777,size=1m")
@@ -63,14 +63,14 @@ def _run(plan: dict[str, Any], folder: str) -> None:
         os.setgid(plan["gid"])
         os.setuid(plan["uid"])
     if privileged and not plan["within"]:
-        kernel.prctl(kernel.PR_SET_DUMPABLE, 1)  # or /proc/self would stay root's
-        _own_users()  # the limit on processes is counted for each user namespace
+        kernel.prctl(kernel.PR_SET_DUMPABLE, 1)  # otherwise /proc/self would still belong to root
+        _new_user_namespace()  # the limit on processes is counted for each user namespace
     kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
     os.write(1, BUILT)
     os.execve(program, argv, {})
 
 
-def _own_users() -> None:
+def _new_user_namespace() -> None:
     uid, gid = os.geteuid(), os.getegid()
     kernel.call("unshare", _NEW_USERS)
     for name, text in (("setgroups", "deny"), ("uid_map", f"{uid} {uid} 1"), ("gid_map", f"{gid} {gid} 1")):
@@ -92,11 +92,15 @@ def _build(root: str, plan: dict[str, Any], privileged: bool) -> None:
         if kind == "tmpfs":
             _mount("tmpfs", _place(root, target), "tmpfs", _NOSUID | _NODEV, source)
         elif kind == "overlay":
-            _overlay(_place(root, target), source if privileged else f"{source},userxattr")
+            options = source if privileged else f"{source},userxattr"
+            _overlay(_place(root, target), options)
         else:
             place = _place(root, target, os.path.isdir(source))
             _mount(source, place, flags=_BIND | _RECURSIVE)
-            _restrict(place, _NOSUID | _NODEV | (kind == "ro") * _READ_ONLY, _AT_RECURSIVE)
+            attributes = _NOSUID | _NODEV
+            if kind == "ro":
+                attributes |= _READ_ONLY
+            _restrict(place, attributes, _AT_RECURSIVE)
     _restrict(root, _READ_ONLY)
 
 
@@ -117,10 +121,13 @@ def _place(root: str, target: str, folder: bool = True) -> str:
             if (hops := hops + 1) > 40:
                 raise OSError(f"{target}: too many links")
             link = os.readlink(root + path)
-            path, pending = "/" if link.startswith("/") else os.path.dirname(path), link.split("/") + pending
+            path = "/" if link.startswith("/") else os.path.dirname(path)
+            pending = link.split("/") + pending
     if not os.path.exists(root + path):
-        os.makedirs(root + path if folder else os.path.dirname(root + path), exist_ok=True)
-        if not folder:
+        if folder:
+            os.makedirs(root + path, exist_ok=True)
+        else:
+            os.makedirs(os.path.dirname(root + path), exist_ok=True)
             os.close(os.open(root + path, os.O_CREAT, 0o644))
     return root + path
 

@@ -64,23 +64,23 @@ class DiskFull(Exception):
 
 
 def check_backend(config: SandboxConfig, environ: Mapping[str, str] = os.environ) -> str | None:
-    """Raise a Problem if these settings cannot work here. Returns the id of `image`, pulled if need be."""
+    """Raise a Problem if these settings cannot work here. Returns the id of `image`, pulled if missing."""
     needs = (
         ("image", config.image, ("docker", "gvisor")),
         ("services", config.services, ("docker",)),
         ("network", config.network != "none", ("docker",)),
     )
-    for setting, used, able in needs:
-        if used and config.backend not in able:
+    for setting, used, supported in needs:
+        if used and config.backend not in supported:
             raise BadInput(
                 f"The {config.backend} sandbox cannot offer `{setting}`.",
-                f"Set `sandbox` to {' or '.join(able)}, or leave `{setting}` out.",
+                f"Set `sandbox` to {' or '.join(supported)}, or leave `{setting}` out.",
             )
     return backends.load(config.backend).check(config, environ)
 
 
 def default_image(config: SandboxConfig, environ: Mapping[str, str] = os.environ) -> str | None:
-    """None means the runner's toolchain, whose programs run in a sandbox only on Linux."""
+    """Return the image to use, or None for the runner's toolchain, which works only on Linux."""
     if config.image or sys.platform == "linux":
         return config.image
     from sandbox.backends import engine, images
@@ -102,7 +102,7 @@ def size_limits(config: SandboxConfig) -> Limits:
 
 
 class Sandbox:
-    """Every method raises SandboxDied once the sandbox is gone."""
+    """A running sandbox. Every method raises SandboxDied once the sandbox is gone."""
 
     probe: Probe
 
@@ -118,7 +118,7 @@ class Sandbox:
 
     @classmethod
     def start(cls, spec: SandboxSpec, environ: Mapping[str, str] = os.environ) -> Self:
-        """`environ` is the harness's, for DOCKER_HOST and PATH. None of it gets in."""
+        """Start and probe a sandbox. `environ` gives DOCKER_HOST and PATH, and is not passed in."""
         backend, copied = backends.load(spec.backend), False
         try:
             process = backend.launch(spec, environ)
@@ -126,13 +126,13 @@ class Sandbox:
             process, copied = backend.launch(as_copies(spec), environ), True
         box = cls(spec, process)
         try:
-            box.probe = judge(box._greet() | {"overlays_copied": copied}, spec, process.extras)
+            box.probe = judge(box._handshake() | {"overlays_copied": copied}, spec, process.extras)
         except BaseException:
             box.close()
             raise
         return box
 
-    def _greet(self) -> dict[str, Any]:
+    def _handshake(self) -> dict[str, Any]:
         spec, limits = self._spec, self._spec.limits
         own = {"memory": limits.memory, "pids": limits.pids, "temporary": list(temporary_folders(limits))}
         start = {
@@ -145,7 +145,7 @@ class Sandbox:
         try:
             facts, _ = self._channel.ask(start, timeout=_START_SECONDS, limit=0, preface=worker_source())
         except ChannelBroken as error:
-            raise self._death(error) from None
+            raise self._close_with_error(error) from None
         if not facts["shell"]:
             raise BadInput(
                 f"The sandbox ({spec.image or 'the toolchain of this machine'}) has neither bash nor sh.",
@@ -165,11 +165,13 @@ class Sandbox:
     def finish(self, command: str, timeout: float, limit: int = TEXT_LIMIT) -> Completed:
         """Run the last command. Its status is the sandbox's own, which is read from outside."""
         with self:
-            told = self._command("finish", command, timeout, limit)
+            result = self._command("finish", command, timeout, limit)
             status = self._process.wait(_EXIT_SECONDS)
-            if status is None or (not told.timed_out and status != told.status):
-                raise self._death(ChannelBroken(f"reported status {told.status} but ended with {status}"))
-            return told
+            if status is None or (not result.timed_out and status != result.status):
+                raise self._close_with_error(
+                    ChannelBroken(f"reported status {result.status} but ended with {status}")
+                )
+            return result
 
     def locate(self, path: str) -> Place:
         match self._ask("locate", path=path)[0]:
@@ -179,18 +181,18 @@ class Sandbox:
                 "size": int(size),
             }:
                 return Place(real, kind, size)
-        raise self._death(ChannelBroken("sent a malformed reply"))
+        raise self._close_with_error(ChannelBroken("sent a malformed reply"))
 
     def read(self, path: str, limit: int) -> bytes:
         return self._ask("read", most=limit, path=path, limit=limit)[1]
 
     def read_lines(self, path: str, offset: int, count: int) -> tuple[list[bytes], bool]:
-        """Up to `count` lines from line `offset` (the first is 1), and whether more follow."""
+        """Return up to `count` lines from line `offset` (the first is 1), and whether more follow."""
         reply, data = self._ask("read_lines", most=2 * LINES_LIMIT, path=path, offset=offset, count=count)
         return io.BytesIO(data).readlines()[:count], reply.get("more") is True
 
     def write(self, path: str, data: bytes) -> None:
-        """All or nothing, even if the sandbox is killed meanwhile."""
+        """Write the whole file or nothing, even if the sandbox is killed meanwhile."""
         self._ask("write", data, path=path)
 
     def glob(self, pattern: str, timeout: float) -> str:
@@ -200,7 +202,7 @@ class Sandbox:
         return self._search("grep", timeout, pattern=pattern, path=path, include=include)
 
     def close(self) -> None:
-        """Safe from any thread, also during a call. Nothing of the sandbox runs afterwards."""
+        """End the sandbox and all its processes. Safe from any thread, also during a call."""
         with self._closing:
             if not self._closed:
                 self._closed = True
@@ -211,10 +213,10 @@ class Sandbox:
         began = time.monotonic()
         reply, data = self._ask(op, most=limit * _UTF8, timeout=timeout, command=command, limit=limit)
         match reply:
-            case {"status": int() | None as status, "out_of_memory": bool(starved)}:
+            case {"status": int() | None as status, "out_of_memory": bool(out_of_memory)}:
                 output = data.decode(errors="replace")[:limit]
-                return Completed(status, output, status is None, time.monotonic() - began, starved)
-        raise self._death(ChannelBroken("sent a malformed reply"))
+                return Completed(status, output, status is None, time.monotonic() - began, out_of_memory)
+        raise self._close_with_error(ChannelBroken("sent a malformed reply"))
 
     def _search(self, op: str, timeout: float, **fields: Any) -> str:
         _, data = self._ask(op, most=TEXT_LIMIT * _UTF8, timeout=timeout, **fields)
@@ -230,15 +232,15 @@ class Sandbox:
                     raise ChannelClosed
                 reply, data = self._channel.ask(request, data, timeout=timeout + _GRACE_SECONDS, limit=most)
             except ChannelBroken as error:
-                raise self._death(error) from None
+                raise self._close_with_error(error) from None
         self._disk.check()
         if self._disk.full:
-            raise self._death(ChannelClosed())
+            raise self._close_with_error(ChannelClosed())
         if "fault" in reply:
             raise FileFault(str(reply["fault"]).encode(errors="replace").decode()[:TEXT_LIMIT])
         return reply, data
 
-    def _death(self, error: ChannelBroken) -> Exception:
+    def _close_with_error(self, error: ChannelBroken) -> Exception:
         what, fix = f"The sandbox {error}.", "Run again. If it happens again, run `glovebox doctor`."
         if self._closed:
             what = "The sandbox was closed."

@@ -12,11 +12,11 @@ _LARGEST_FIELDS = 1 << 18
 
 
 class ChannelBroken(Exception):
-    """Nothing more can be asked. The text completes "The sandbox ..."."""
+    """The channel can take no more requests. The text completes "The sandbox ..."."""
 
 
 class ChannelClosed(ChannelBroken):
-    """The worker's end has gone."""
+    """The worker closed its end."""
 
 
 class Channel:
@@ -28,7 +28,7 @@ class Channel:
     def ask(
         self, fields: dict[str, Any], data: bytes = b"", *, timeout: float, limit: int, preface: bytes = b""
     ) -> tuple[dict[str, Any], bytes]:
-        """One request and its reply, which may carry at most `limit` bytes of data."""
+        """Send one request and return its reply, which may carry at most `limit` bytes of data."""
         deadline = time.monotonic() + timeout
         try:
             self._process.send(preface + pack(self._token, fields, data), timeout)

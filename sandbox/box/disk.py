@@ -14,7 +14,10 @@ _BLOCK = 512
 
 
 class DiskWatch:
-    """Counting takes a walk, so it waits until the fall in free space says that the limit may be near."""
+    """Calls `on_full` when more than `limit` bytes have been written to the folders.
+
+    Walking the folders is slow, so it is done only once free space has fallen by enough to reach the limit.
+    """
 
     def __init__(self, folders: Sequence[Path], limit: int, on_full: Callable[[], None]) -> None:
         self._folders = folders
@@ -49,7 +52,7 @@ class DiskWatch:
     def _count(self, free: int) -> None:
         self._counted, complete = self._written()
         self._most_free = free
-        # A walk misses closed folders, and files that are deleted but held open.
+        # A walk misses unreadable folders, and files that are deleted but held open.
         unexplained = self._free_at_start - free >= self._limit and (not complete or free < _RESERVE)
         self.full = self._counted >= self._limit or unexplained
 
@@ -60,7 +63,10 @@ class DiskWatch:
             return 0
 
     def _written(self) -> tuple[int, bool]:
-        """The size of all that changed since the start, by ctime, which a command cannot set."""
+        """Return the size of the files changed since the start, and whether every folder could be read.
+
+        Changes are found by ctime, which a command cannot set.
+        """
         sizes: dict[int, int] = {}
         complete = True
         pending = [str(folder) for folder in self._folders]

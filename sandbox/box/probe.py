@@ -1,4 +1,4 @@
-"""Judges what the worker found inside against what was asked for."""
+"""Compares what the worker found in the sandbox with the spec, and lists each weakness."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -31,7 +31,7 @@ def listen(backend):
     return socket.create_server(("127.0.0.1", 0))
 
 
-def test_an_online_sandbox_has_the_machines_network_and_no_other_freedom(backend, tmp_path):
+def test_an_online_sandbox_has_the_machines_network_and_is_otherwise_confined(backend, tmp_path):
     with ThreadPoolExecutor(1) as thread:
         listener = thread.submit(listen, backend).result()
     with listener, start(backend, tmp_path, online=True) as box:
@@ -70,7 +70,7 @@ def test_any_other_network_is_refused(name, words, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["docker", "bubblewrap"])
-def test_a_copy_stands_in_for_an_overlay_that_cannot_be_mounted(name, tmp_path):
+def test_a_copy_replaces_an_overlay_that_cannot_be_mounted(name, tmp_path):
     backend = prepare(name)
     overlay = make_overlay(tmp_path, {"both": "first"}, {"both": "second", "pkg/old": "old", "gone": ""})
     overlay = replace(overlay, work=owned_folder(overlay.upper / ".work"))  # which the kernel refuses
@@ -117,7 +117,7 @@ def test_a_missing_program_is_explained(monkeypatch):
         check_backend(SandboxConfig("bubblewrap"))
 
 
-def test_a_program_on_the_path_is_passed_over_if_it_is_the_repositorys(tmp_path):
+def test_a_program_on_the_path_is_skipped_if_it_is_the_repositorys(tmp_path):
     planted = owned_folder(tmp_path / "bin", {"bwrap": "#!/bin/sh\n"}) / "bwrap"
     planted.chmod(0o755)
     environ = {"PATH": f"{planted.parent}:{os.environ['PATH']}"}

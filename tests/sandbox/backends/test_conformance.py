@@ -81,7 +81,7 @@ def test_each_command_has_a_fresh_shell_in_the_workspace(box):
     assert output(box, 'echo "$PWD:$LEFT"') == f"{WORKSPACE}:\n"
 
 
-def test_a_prompt_meets_the_end_of_input_and_no_terminal(box):
+def test_a_prompt_reads_the_end_of_input_and_no_terminal(box):
     done = box.run("read -r answer; echo $?; cat; cat /dev/tty", 30)
     assert (done.status, done.output[:2]) == (1, "1\n")
 
@@ -155,7 +155,7 @@ def test_only_the_workspace_and_the_temporary_folders_can_be_written(box, home):
     assert (home / "checkout/made").stat().st_uid == UID
 
 
-def test_the_machine_is_out_of_sight(box, home):
+def test_the_machine_is_not_visible(box, home):
     assert box.run(f"cat {home}/secret || cat /proc/1/root{home}/secret", 30).status == 1
     assert box.run(f"test -e /proc/{os.getpid()}/cwd/pyproject.toml", 30).status == 1
 

@@ -178,7 +178,7 @@ def test_a_bad_pattern_or_path_is_explained(box):
         box.grep("x", "absent", None, 30)
 
 
-def test_a_pattern_that_backtracks_for_ever_times_out_and_the_sandbox_lives(box, place):
+def test_a_pattern_that_backtracks_forever_times_out_and_the_sandbox_lives(box, place):
     box.write(f"{place}/f", b"a" * 100)
     with pytest.raises(FileFault, match=r"timed out after 0\.1 s"):
         box.grep("(a+)+b", place, None, 0.1)
