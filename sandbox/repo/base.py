@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from sandbox.errors import BadInput
 from sandbox.patch import Change, Patch, PatchConflict, Unpublishable
@@ -37,7 +38,7 @@ class Base:
         shutil.copyfile(self._index, index)
         self._edit(index, edits)
         self._check_out(folder, index)
-        if edits:  # the patch is to show as uncommitted work
+        if edits:  # the patch must appear as uncommitted work
             self.store.run("read-tree", "--reset", self.tree, index=index, work_tree=folder)
         if self.submodule_entries:
             with self.store.temporary() as temporary:
@@ -46,8 +47,8 @@ class Base:
         if fetched := {path: content for path, content in self.lfs.items() if content and path not in edits}:
             for path, content in fetched.items():
                 shutil.copyfile(content, folder / path)
-            question = ("update-index", "--assume-unchanged", "-z", "--stdin")
-            self.store.run(*question, stdin=joined(fetched), index=index, work_tree=folder)
+            command = ("update-index", "--assume-unchanged", "-z", "--stdin")
+            self.store.run(*command, stdin=joined(fetched), index=index, work_tree=folder)
         written = {**self.submodule_entries, **self.entries, **edits}
         return {path: entry for path, entry in written.items() if entry and entry.mode != SUBMODULE}
 
@@ -57,7 +58,7 @@ class Base:
         with self._own_index() as index:
             self._edit(index, edits)
             tree, changes, diff = self._compare(index)
-        # git skips a path that it holds to be unsafe, such as `.GIT/x` or a link named `.gitmodules`.
+        # git skips a path that it considers unsafe, such as `.GIT/x` or a link named `.gitmodules`.
         skipped = {path for path in edits if edits[path] != self.entries.get(path)}
         skipped -= {change.path for change in changes}
         refused = (Unpublishable(path, "has a name that git does not allow") for path in sorted(skipped))
@@ -69,10 +70,11 @@ class Base:
     def apply(self, diff: bytes) -> Patch:
         if not diff.strip():
             return self.patch({})
-        for ways in ((), ("--3way",)):
+        for options in ((), ("--3way",)):
             with self._own_index() as index:
                 try:
-                    self.store.run("apply", "--cached", "--whitespace=nowarn", *ways, stdin=diff, index=index)
+                    command = ("apply", "--cached", "--whitespace=nowarn", *options)
+                    self.store.run(*command, stdin=diff, index=index)
                 except GitFailed as error:
                     reason = error.detail
                 else:
@@ -80,7 +82,7 @@ class Base:
         raise PatchConflict(reason)
 
     def _add_submodules(self, clone: Clone, entries: Mapping[str, Entry], prefix: str) -> None:
-        """Nothing is fetched for a submodule: its files come from the clone or not at all."""
+        """Add the files of each submodule that the clone has checked out. Nothing is fetched."""
         for path, (mode, commit) in entries.items():
             if mode != SUBMODULE:
                 continue
@@ -93,7 +95,7 @@ class Base:
                 self._add_submodules(inner, files, f"{prefix}{path}/")
 
     def _lfs_contents(self) -> dict[str, Path | None]:
-        """Nothing is fetched for Git LFS either."""
+        """Return the clone's content file for each Git LFS pointer. Nothing is fetched."""
         rules = (entry.blob for path, entry in self.entries.items() if path.endswith(".gitattributes"))
         if not any(b"filter=lfs" in text for text in self.store.blobs(rules).values()):
             return {}
@@ -116,7 +118,7 @@ class Base:
                 *("checkout-index", "--all", "--index"),
                 index=index,
                 work_tree=folder,
-                settings={"checkout.workers": "0"},  # one a processor
+                settings={"checkout.workers": "0"},  # one worker for each processor
             )
         except GitFailed as error:
             if "unable to read" not in error.detail and "cannot read object" not in error.detail:
@@ -155,15 +157,15 @@ class Base:
         return tree, changes, diff
 
     def _in_lfs(self, index: Path, paths: list[str]) -> set[str]:
-        # The store's own attributes would hide the repository's, so a git directory without them asks.
+        # The store's own attributes would hide the repository's, so use a git directory without them.
         plain = index.with_name("plain")
         (plain / "refs").mkdir(parents=True)
         for name in ("HEAD", "config"):
             shutil.copyfile(self.store.git_dir / name, plain / name)
         os.symlink(self.store.git_dir / "objects", plain / "objects")
-        question = ("check-attr", "--cached", "-z", "--stdin", "filter")
+        command = ("check-attr", "--cached", "-z", "--stdin", "filter")
         answer = split(
-            self.store.run(*question, stdin=joined(paths), index=index, env={"GIT_DIR": str(plain)})
+            self.store.run(*command, stdin=joined(paths), index=index, env={"GIT_DIR": str(plain)})
         )
         return {path for path, value in zip(answer[::3], answer[2::3], strict=True) if value == "lfs"}
 
@@ -176,9 +178,14 @@ def edits_of(patch: Patch) -> dict[str, Entry | None]:
 
 
 def _change(path: str, old: Entry | None, new: Entry | None, blobs: Mapping[str, bytes], lfs: bool) -> Change:
+    status: Literal["added", "modified", "deleted"] = "modified"
+    if not old:
+        status = "added"
+    elif not new:
+        status = "deleted"
     return Change(
         path=path,
-        status="modified" if old and new else "added" if new else "deleted",
+        status=status,
         old_mode=old.mode if old else None,
         mode=new.mode if new else None,
         blob=new.blob if new else None,

@@ -1,4 +1,4 @@
-"""The user's clone. Git is asked only questions here that write nothing and run no filter or hook."""
+"""The user's clone. The git commands here write nothing and run no filter or hook."""
 
 import os
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ class Clone:
 
     @classmethod
     def find(cls, git: Git, folder: Path) -> Self:
-        questions = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
+        options = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
         try:
-            answer = git.run(folder.absolute(), "rev-parse", "--path-format=absolute", *questions)
+            answer = git.run(folder.absolute(), "rev-parse", "--path-format=absolute", *options)
         except GitFailed as error:
             raise BadInput(
                 f"{folder} is not a git clone ({error.detail.removeprefix('fatal: ')}).",
@@ -31,12 +31,12 @@ class Clone:
         return cls(git, Path(root), Path(git_dir), Path(common_dir), object_format)
 
     def resolve(self, name: str) -> str | None:
-        """The id of the commit that `name` stands for, if the clone has it."""
-        question = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
-        return self.git.run(self.root, *question, ok=(0, 1, 128)).decode().strip() or None
+        """Return the id of the commit that `name` refers to, if the clone has it."""
+        command = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        return self.git.run(self.root, *command, ok=(0, 1, 128)).decode().strip() or None
 
     def history(self, commits: list[str], depth: int) -> dict[str, list[str]]:
-        """The parents of each commit and of its latest ancestors. A shallow clone's edge has none."""
+        """Return the parents of each commit and its latest ancestors. A shallow boundary commit has none."""
         listings = (
             self.git.run(self.root, "rev-list", "--parents", f"--max-count={depth}", commit)
             for commit in commits
@@ -45,23 +45,23 @@ class Clone:
         return {commit: parents for commit, *parents in lines}
 
     def edge(self) -> set[str]:
-        """The commits whose parents a shallow clone lacks."""
+        """Return the commits whose parents a shallow clone lacks."""
         return set(self.read("shallow").decode().split())
 
     def tags(self) -> dict[str, tuple[str, str]]:
-        """For each tag's ref, its own id and the id of what it marks."""
+        """Return, for each tag's ref, the tag's id and the id of the object that it points to."""
         fields = "--format=%(refname) %(objectname) %(*objectname)"
         listing = os.fsdecode(self.git.run(self.root, "for-each-ref", fields, "refs/tags"))
         rows = (line.rstrip(" ").split(" ") for line in listing.split("\n")[:-1])
         return {ref: (ids[0], ids[-1]) for ref, *ids in rows}
 
     def read(self, name: str) -> bytes:
-        """A file of the git directory, or nothing."""
+        """Return a file of the git directory, or b"" if it does not exist."""
         path = self.common_dir / name
         return path.read_bytes() if path.is_file() else b""
 
     def submodule(self, path: str) -> "Clone | None":
-        """The clone that is checked out at `path`."""
+        """Return the clone that is checked out at `path`."""
         folder = self.root / path
         if folder.resolve() != folder or not os.path.exists(folder / ".git"):
             return None

@@ -1,4 +1,4 @@
-"""A pull request's diff, from git: the API's stops at 3,000 files."""
+"""A pull request's diff, made with git because the API's diff stops at 3,000 files."""
 
 import tempfile
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from sandbox.source import Source
 
 
 def diff_between(source: Source, base: str, environ: Mapping[str, str], limit: int) -> str:
-    """What `source.commit` changes since it left `base`, a summary first, cut at `limit` bytes."""
+    """Return a summary and the diff of `source.commit` since its merge base with `base`, cut at `limit`."""
     clone = Clone.find(Git(environ, source.repo), source.repo)
     with tempfile.TemporaryDirectory(prefix="glovebox-") as folder:
         store = Store(clone, Path(folder))

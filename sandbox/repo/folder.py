@@ -38,7 +38,7 @@ class User(NamedTuple):
 
 
 def ancestors(path: str) -> Iterator[str]:
-    """The folders above a relative path, nearest first."""
+    """Yield the folders above a relative path, nearest first."""
     while path := path.rpartition("/")[0]:
         yield path
 
@@ -50,12 +50,12 @@ def folders_of(paths: Iterable[str]) -> set[str]:
 
 @dataclass(frozen=True)
 class Folder:
-    """Paths are relative to `root`, which is "" itself. Whatever is amiss raises `OSError`."""
+    """Paths are relative to `root`, which is "" itself. Every failure raises `OSError`."""
 
     root: Path
 
     def list(self, path: str, wanted: Callable[[str], object] = bool) -> dict[str, os.stat_result]:
-        """What a folder holds under a wanted name, by path."""
+        """Return the folder's entries whose names `wanted` accepts, by path."""
         prefix = f"{path}/" if path else ""
         with self._open(path) as folder, os.scandir(folder) as entries:
             return {
@@ -65,7 +65,7 @@ class Folder:
             }
 
     def walk(self, path: str = "") -> Iterator[tuple[str, os.stat_result]]:
-        """All that can be listed under `path`, parents first."""
+        """Yield everything that can be listed under `path`, parents first."""
         pending = [path]
         while pending:
             with suppress(OSError):
@@ -86,7 +86,7 @@ class Folder:
             return file.read(size)
 
     def text(self, path: str, limit: int = 10_000_000) -> str:
-        """A file's text, or "" if it cannot be had."""
+        """Return a file's text, or "" if it cannot be read."""
         try:
             return os.fsdecode(self.read(path, limit))
         except OSError:
@@ -102,7 +102,7 @@ class Folder:
             pass
 
     def make_file(self, path: str, user: User) -> None:
-        """See that a regular file is there, to mount on."""
+        """Create a regular file to mount on, unless one exists."""
         parent, _, name = path.rpartition("/")
         with self._open(parent, maker=user) as folder:
             with suppress(FileExistsError):
@@ -131,7 +131,7 @@ class Folder:
 
 
 def copy_tree(source: Path, target: Path, user: User) -> None:
-    """Copy a file, a link or a folder with its times. Sockets, devices and unreadable files stay behind."""
+    """Copy a file, a link or a folder with its times. Skip sockets, devices and unreadable files."""
     inside = Folder(source).walk()  # nothing, unless it is a folder
     for path, status in (("", source.lstat()), *inside):
         if stat.S_ISDIR(status.st_mode):
@@ -143,14 +143,14 @@ def copy_tree(source: Path, target: Path, user: User) -> None:
 
 
 def remove_tree(root: Path) -> None:
-    """A huge tree is finished in the background, so that it delays no report. The process outlives that."""
+    """Remove a tree. A huge one is finished in a background thread, which the process waits for at exit."""
     remover = threading.Thread(target=_remove_tree, args=(root,), daemon=False)
     remover.start()
     remover.join(_REMOVAL_SECONDS)
 
 
 def _remove_tree(root: Path) -> None:
-    """Remove all that can be, however deep it lies and whatever its permissions."""
+    """Remove everything that can be removed, at any depth and with any permissions."""
     pending = [str(root)]
     while pending:
         folder = pending.pop()

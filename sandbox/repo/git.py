@@ -36,7 +36,7 @@ class GitFailed(Unavailable):
 
 
 def find_git(environ: Mapping[str, str], repo: Path, system: Iterable[str] = _SYSTEM_FOLDERS) -> Path:
-    """The system's git, or else one on PATH that is neither in the project nor in a virtual environment."""
+    """Return the system's git, or else one on PATH outside the project and any virtual environment."""
     on_path = (Path(folder).resolve() for folder in os.get_exec_path(environ) if os.path.isabs(folder))
     outside = (
         folder
@@ -52,12 +52,12 @@ def find_git(environ: Mapping[str, str], repo: Path, system: Iterable[str] = _SY
 
 
 def joined(paths: Iterable[str]) -> bytes:
-    """Input for git's `-z`."""
+    """Encode paths as input for git's `-z`."""
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 def split(output: bytes) -> list[str]:
-    """Output of git's `-z`."""
+    """Split the output of git's `-z` into fields."""
     return os.fsdecode(output).split("\0")[:-1]
 
 
@@ -89,7 +89,7 @@ class Git:
         settings: Mapping[str, str] = {},
         ok: tuple[int, ...] = (0,),
     ) -> bytes:
-        # Settings travel in the environment, where other users cannot read a token.
+        # Settings are passed in the environment, where other users cannot read a token.
         config = {**_SETTINGS, **settings}
         environ = {**self._environ, **env, "GIT_CONFIG_COUNT": str(len(config))}
         for number, (key, value) in enumerate(config.items()):
@@ -116,7 +116,7 @@ class Git:
         return output
 
     def stop(self) -> None:
-        """End what is running, and run nothing more."""
+        """Kill the running git commands, and refuse new ones."""
         with self._lock:
             self._stopped = True
             for process in self._running:

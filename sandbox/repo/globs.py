@@ -1,7 +1,7 @@
-"""Finds files by glob in a copy, whose overlays lie in other folders than the one they appear in.
+"""Finds files by glob in a copy, whose overlays are stored outside the folders where they appear.
 
 It matches a name at a time, so that it enters only the folders that can hold a match. The model's glob tool
-(worker/globs.py) filters a listing instead, and speaks the wider dialect of .gitignore.
+(worker/globs.py) filters a listing instead, and supports the wider syntax of .gitignore.
 """
 
 import re
@@ -16,7 +16,7 @@ Pattern = tuple[str, ...]
 
 
 def matching(globs: Iterable[str], folders: Mapping[str, Folder]) -> Iterator[tuple[str, Folder, str]]:
-    """Each matching regular file's path, its folder, and its path there. `folders` is by mount point."""
+    """Yield each matching regular file's path, folder and path in it. `folders` is keyed by mount point."""
     for top, folder in folders.items():
         patterns = {PurePosixPath(each).parts for glob in globs for each in _alternatives(glob)}
         for name in PurePosixPath(top).parts:
@@ -37,7 +37,7 @@ def matching(globs: Iterable[str], folders: Mapping[str, Folder]) -> Iterator[tu
 
 
 def _alternatives(glob: str) -> Iterator[str]:
-    """`a.{b,c}` as `a.b` and `a.c`."""
+    """Expand `a.{b,c}` into `a.b` and `a.c`."""
     if braces := re.search(r"\{([^{}]*,[^{}]*)\}", glob):
         for choice in braces[1].split(","):
             yield from _alternatives(glob[: braces.start()] + choice + glob[braces.end() :])
@@ -46,7 +46,7 @@ def _alternatives(glob: str) -> Iterator[str]:
 
 
 def _after(patterns: set[Pattern], name: str) -> set[Pattern]:
-    """What is left of each pattern once it has matched one more name."""
+    """Return what is left of each pattern after it has matched one more name."""
     rest = set()
     for pattern in filter(None, patterns):
         if pattern[0] == "**":

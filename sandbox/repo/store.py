@@ -19,13 +19,13 @@ from sandbox.source import Remote, Source
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 HISTORY_DEPTH = 500
-# Outranks every .gitattributes: a file in a copy holds the very bytes of its blob.
+# Overrides every .gitattributes: a file in a copy holds the exact bytes of its blob.
 RAW_ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !merge\n"
 
 
-def _may_pass(error: BaseException) -> bool:
-    lasting = "could not read Username|Authentication failed|not found|remote ref|not our ref|run has ended"
-    return isinstance(error, GitFailed) and not re.search(lasting, error.detail)
+def _is_retryable(error: BaseException) -> bool:
+    permanent = "could not read Username|Authentication failed|not found|remote ref|not our ref|run has ended"
+    return isinstance(error, GitFailed) and not re.search(permanent, error.detail)
 
 
 class Entry(NamedTuple):
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 
 
 class Store:
-    """Commits live in `history`, which sandboxes may read. What the harness makes lives apart from them."""
+    """Stores commits in `history`, which sandboxes may read, and the harness's own objects elsewhere."""
 
     def __init__(self, clone: Clone, folder: Path) -> None:
         self.clone = clone
@@ -44,7 +44,7 @@ class Store:
         self._commits: dict[str, str] = {}
 
     def load(self, source: Source) -> None:
-        """Take in the source's commits, from the clone and then from the remote."""
+        """Import the source's commits, from the clone and then from the remote."""
         (self.history / "pack").mkdir(parents=True)
         self.git_dir.mkdir(mode=0o700)
         self.run("init", "--bare", "--template=", f"--object-format={self.clone.object_format}")
@@ -60,7 +60,7 @@ class Store:
             self._fetch(source.remote)
 
     def commit(self, name: str) -> str:
-        """The id of one of the source's commits."""
+        """Return the id of one of the source's commits."""
         if name not in self._commits:
             raise BadInput(
                 f"{self.clone.root} has no commit {name}.",
@@ -131,24 +131,24 @@ class Store:
         return self.run("fast-import", "--quiet", stdin=b"".join(blobs)).decode().split()
 
     def file(self, commit: str, path: str) -> bytes | None:
-        """A file of a commit, through any links that stay inside it."""
-        question = os.fsencode(f"{commit}:{path}\n")
-        output = self.run("cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=question)
+        """Return a file of a commit, following links that stay inside the commit."""
+        request = os.fsencode(f"{commit}:{path}\n")
+        output = self.run("cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=request)
         kind, _, body = output.partition(b"\n")
         return body[:-1] if kind == b"blob" else None
 
     def contains(self, commit: str, text: str) -> bool:
-        # git searches by line, so the longest line finds the files and the whole text is sought in those.
+        # git searches by line, so find the files by the longest line, then look for the whole text.
         line = os.fsencode(max(text.split("\n"), key=len))
         names = split(self.run("grep", "-lzF", "-f", "-", commit, stdin=line, ok=(0, 1)))
         return any(os.fsencode(text) in self.run("cat-file", "blob", name) for name in names)
 
     def import_tree(self, clone: Clone, commit: str) -> None:
-        """Take in the files of a submodule's commit, without its history."""
+        """Import the files of a submodule's commit, without its history."""
         self._pack(clone, [f"--shallow {commit}", commit], self.git_dir / "objects")
 
     def _import(self, commits: list[str]) -> None:
-        """Copy what these commits reach, and so no stash, staged file or other branch."""
+        """Copy the objects reachable from these commits: no stash, staged file or other branch."""
         parents = self.clone.history(commits, HISTORY_DEPTH)
         edge = self.clone.edge() & parents.keys()
         edge |= {commit for commit, own in parents.items() if not all(parent in parents for parent in own)}
@@ -162,7 +162,7 @@ class Store:
         (self.git_dir / "packed-refs").write_text(refs)
 
     def _pack(self, clone: Clone, wanted: list[str], objects: Path) -> None:
-        # Borrowed only for now: git touches a borrowed pack whenever it writes an object found there.
+        # An alternate for this command only: git touches an alternate's pack when it writes an object in it.
         borrowed = str(clone.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
         self.run(
             *("pack-objects", "--quiet", "--revs", "--window=1", "--delta-base-offset"),
@@ -178,7 +178,7 @@ class Store:
             return
         refspecs = [f"{ref}:refs/fetched/{number}" for number, ref in enumerate(wanted)]
         try:
-            self._fetch_patiently(remote, refspecs)
+            self._fetch_with_retries(remote, refspecs)
         except GitFailed as error:
             raise Unavailable(
                 f"{', '.join(wanted)} could not be fetched from {remote.url}: {error.detail}",
@@ -188,12 +188,12 @@ class Store:
         self._commits |= zip(wanted, self.run("rev-parse", *fetched).decode().split(), strict=True)
 
     @retry(
-        retry=retry_if_exception(_may_pass),
+        retry=retry_if_exception(_is_retryable),
         stop=stop_after_attempt(4),
         wait=wait_exponential(0.25),
         reraise=True,
     )
-    def _fetch_patiently(self, remote: Remote, refspecs: list[str]) -> None:
+    def _fetch_with_retries(self, remote: Remote, refspecs: list[str]) -> None:
         settings = {
             "http.followRedirects": "false",  # git would send the token on to the new address
             "http.lowSpeedLimit": "1",

@@ -1,4 +1,4 @@
-"""What a working tree holds, beside what a commit tracks.
+"""Compares the paths in a working tree with those that a commit tracks.
 
 git is not shown the tree itself: it would open any nested `.git`, and wait for ever on a `.gitignore`
 that is a FIFO. It sees only a skeleton of the folders, with a copy of each ignore file.
@@ -18,9 +18,9 @@ from sandbox.repo.store import Store
 
 @dataclass
 class Survey:
-    tracked: dict[str, os.stat_result] = field(default_factory=dict)  # whatever they are now, bar folders
+    tracked: dict[str, os.stat_result] = field(default_factory=dict)  # of any type now, except folders
     new: dict[str, os.stat_result] = field(default_factory=dict)  # unignored files and links
-    ignored: dict[str, os.stat_result] = field(default_factory=dict)  # a folder stands for all that is in it
+    ignored: dict[str, os.stat_result] = field(default_factory=dict)  # a folder's contents are not listed
     installs: list[str] = field(default_factory=list)  # folders of dependencies, ignored or not
     repositories: list[str] = field(default_factory=list)  # new folders that hold a `.git`
     unreadable: list[str] = field(default_factory=list)  # folders
@@ -29,13 +29,13 @@ class Survey:
 def survey(
     store: Store, root: Path, tracked: Collection[str], skip: Container[str], *, spot_installs: bool = False
 ) -> Survey:
-    """With `spot_installs`, a folder that says it holds dependencies is not entered."""
+    """Classify the paths under `root`. With `spot_installs`, folders of dependencies are not entered."""
     with store.temporary() as skeleton:
         return _Surveyor(store, Folder(root), skeleton, tracked, skip, spot_installs).run()
 
 
 def _holds_installs(path: str, listing: Container[str]) -> bool:
-    """Does the folder say so itself? Such a one may lack an ignore rule, or hold its own."""
+    """Return whether the folder's name or a marker file shows dependencies. It may not be ignored."""
     marks = ("pyvenv.cfg", "conda-meta", "CMakeCache.txt", "meson-info", ".rustc_info.json")
     named = path.endswith(".egg-info") or path.rpartition("/")[2] == "node_modules"
     return named or any(f"{path}/{mark}" in listing for mark in marks)
@@ -57,16 +57,16 @@ class _Surveyor:
         self._found = Survey()
 
     def run(self) -> Survey:
-        strangers: dict[str, os.stat_result] = {}
+        untracked: dict[str, os.stat_result] = {}
         pending = [""]
         while pending:
             while pending:
-                pending += self._enter(pending.pop(), strangers)
-            pending, strangers = self._sort(strangers), {}
+                pending += self._enter(pending.pop(), untracked)
+            pending, untracked = self._classify(untracked), {}
         return self._found
 
-    def _enter(self, folder: str, strangers: dict[str, os.stat_result]) -> list[str]:
-        """Note what is in a folder, and return the tracked folders there."""
+    def _enter(self, folder: str, untracked: dict[str, os.stat_result]) -> list[str]:
+        """Record what is in a folder, and return the tracked folders there."""
         try:
             listing = self._folder.list(folder)
         except OSError:
@@ -92,25 +92,25 @@ class _Surveyor:
             elif not is_folder and path in self._tracked:
                 self._found.tracked[path] = status
             elif path not in self._skip:
-                strangers[path] = status
+                untracked[path] = status
         return inner
 
-    def _sort(self, strangers: dict[str, os.stat_result]) -> list[str]:
-        """File each untracked path, and return the unignored folders among them."""
-        if not strangers:
+    def _classify(self, untracked: dict[str, os.stat_result]) -> list[str]:
+        """Classify each untracked path, and return the unignored folders among them."""
+        if not untracked:
             return []
-        folders = {path for path, status in strangers.items() if stat.S_ISDIR(status.st_mode)}
+        folders = {path for path, status in untracked.items() if stat.S_ISDIR(status.st_mode)}
         for folder in folders:  # or a rule such as `build/` would not match
             with suppress(OSError):
                 (self._skeleton / folder).mkdir(parents=True, exist_ok=True)
         answer = self._store.run(
             *("check-ignore", "--no-index", "-z", "--stdin"),
-            stdin=joined(f"./{path}" for path in strangers),  # a leading `:` would be pathspec magic
+            stdin=joined(f"./{path}" for path in untracked),  # a leading `:` would be pathspec magic
             work_tree=self._skeleton,
             ok=(0, 1),
         )
         ignored = {path.removeprefix("./") for path in split(answer)}
-        for path, status in strangers.items():
+        for path, status in untracked.items():
             if path in ignored:
                 self._found.ignored[path] = status
             elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):

@@ -12,10 +12,10 @@ _MAX_LOGS = 5  # a matrix fails the same way many times
 _MAX_LOG_BYTES = 8 * 1024**2
 _LINES_BEFORE = 200
 _LINES_AFTER = 3
-_EARLY_SIGNS = 40
+_MAX_EARLY_FAILURES = 40
 _LINE_LENGTH = 500
 _NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;?]*[A-Za-z]", re.MULTILINE)
-_SIGN = re.compile(r"\b(FAIL(ED|URE)?|ERROR|error(\[\w+\])?:|Traceback|panicked|not ok)|^E {3}|\w+Error\b")
+_FAILURE = re.compile(r"\b(FAIL(ED|URE)?|ERROR|error(\[\w+\])?:|Traceback|panicked|not ok)|^E {3}|\w+Error\b")
 
 
 def failing_checks(github: GitHub, commit: str, note: Callable[[str], None]) -> Iterator[Document]:
@@ -50,26 +50,32 @@ def _statuses(github: GitHub, commit: str) -> Iterator[Document]:
 
 
 def cut_to_failure(log: str) -> str:
-    """The end of the step that failed, after any earlier lines of that step which look like failures."""
+    """Return the end of the failed step, preceded by its earlier lines that look like failures."""
     lines = [line[:_LINE_LENGTH] for line in _NOISE.sub("", log).splitlines()]
     errors = [number for number, line in enumerate(lines) if line.startswith("##[error]")]
     # A step may annotate errors and go on. The runner's own line marks the step that failed.
     exits = [number for number in errors if "Process completed with exit code" in lines[number]]
-    end = exits[0] + 1 if exits else errors[-1] + 1 + _LINES_AFTER if errors else len(lines)
+    if exits:
+        end = exits[0] + 1
+    elif errors:
+        end = errors[-1] + 1 + _LINES_AFTER
+    else:
+        end = len(lines)
     starts = (number for number, line in enumerate(lines[:end]) if line.startswith("##[group]Run "))
     step = lines[max(starts, default=0) : end]
     if len(step) <= _LINES_BEFORE + 1:
         return "\n".join(step)
     early = step[1:-_LINES_BEFORE]
-    signs = [line for line in early if _SIGN.search(line)][:_EARLY_SIGNS]
-    marker = f"[{len(early) - len(signs):,} of the step's earlier lines are left out]"
-    return "\n".join([step[0], *signs, marker, *step[-_LINES_BEFORE:]])
+    failures = [line for line in early if _FAILURE.search(line)][:_MAX_EARLY_FAILURES]
+    marker = f"[{len(early) - len(failures):,} of the step's earlier lines are left out]"
+    return "\n".join([step[0], *failures, marker, *step[-_LINES_BEFORE:]])
 
 
 def _log(github: GitHub, run: Json, note: Callable[[str], None]) -> str:
     job = re.search(r"/job/(\d+)", run.get("details_url") or "")
+    job_id = job[1] if job else run["id"]
     try:
-        log = github.download(f"actions/jobs/{job[1] if job else run['id']}/logs", _MAX_LOG_BYTES, tail=True)
+        log = github.download(f"actions/jobs/{job_id}/logs", _MAX_LOG_BYTES, tail=True)
     except GitHubError as error:
         note(f"The log of the check {run['name']} could not be read. {error.what} {error.fix}")
         return ""

@@ -1,4 +1,4 @@
-"""Finding a command in a comment: at the start of a line that its writer says, and does not quote."""
+"""Finds a command in a comment: at the start of a line that is not a quotation or code."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,10 @@ from dataclasses import dataclass
 USAGE = {
     "fix": ("[instructions]", "Change the code, test the change, and open or update a pull request."),
     "plan": ("[instructions]", "Read the code and answer here. Nothing is changed."),
-    "continue": ("[answer]", "Take up the last run's patch and notes, after a question, a limit or a stop."),
+    "continue": (
+        "[answer]",
+        "Resume from the last run's patch and notes, after a question, a limit or a stop.",
+    ),
     "approve": ("HASH", "Test the held patch with that hash, and publish it."),
     "stop": ("", "End the run on this thread."),
     "help": ("", "Show this list."),
@@ -29,7 +32,7 @@ _SPAN_OR_COMMENT = re.compile(
 @dataclass(frozen=True)
 class Command:
     name: str  # in lower case; not in USAGE if it was mistyped
-    words: str  # the rest of the comment, less what it quotes
+    words: str  # the rest of the comment, without what it quotes
 
 
 def parse(body: str | None, prefix: str) -> Command | None:
@@ -40,8 +43,8 @@ def parse(body: str | None, prefix: str) -> Command | None:
     unwrapped = _MAIL_WRAP.sub(r"\1 ", re.sub(r"\r\n?", "\n", body or ""))
     blocks = list(_blocks(unwrapped.split("\n")))
     for index, (text, is_prose) in enumerate(blocks):
-        said = _SPAN_OR_COMMENT.sub(lambda span: "`" * len(span[0]), text) if is_prose else ""
-        if match := pattern.search(said):
+        searchable = _SPAN_OR_COMMENT.sub(lambda span: "`" * len(span[0]), text) if is_prose else ""
+        if match := pattern.search(searchable):
             blocks[index] = (text[: match.start()] + text[match.end() :], True)
             words = "\n".join(_uncommented(text) if prose else text for text, prose in blocks)
             return Command(match[1].lower() or "help", words.strip(_BLANKS + "\n"))
@@ -54,12 +57,12 @@ def help_text(prefix: str) -> str:
 
 
 def _uncommented(prose: str) -> str:
-    """An issue template's hints are in HTML comments, and are not the writer's words."""
+    """Remove HTML comments. They hold an issue template's hints, not the writer's words."""
     return _SPAN_OR_COMMENT.sub(lambda match: match[0] if match[1] else "", prose)
 
 
 def _blocks(lines: list[str]) -> Iterator[tuple[str, bool]]:
-    """The unquoted text in runs, each with whether it is prose or code."""
+    """Yield the unquoted text in blocks, each with True for prose or False for code."""
     prose: list[str] = []
     rest = iter(lines)
     for line in rest:
@@ -76,8 +79,11 @@ def _blocks(lines: list[str]) -> Iterator[tuple[str, bool]]:
             code = "" if tag[1].lower() == "blockquote" else code
         elif text and line.expandtabs(4).startswith("    ") and not in_paragraph:
             code = line
+        elif text.startswith("<!--"):
+            prose += _through(rest, line, "-->", closes_itself=True).split("\n")
+            continue
         else:
-            prose += _through(rest, line, "-->", True).split("\n") if text.startswith("<!--") else [line]
+            prose.append(line)
             continue
         if prose:
             yield "\n".join(prose), True
@@ -87,7 +93,7 @@ def _blocks(lines: list[str]) -> Iterator[tuple[str, bool]]:
 
 
 def _through(rest: Iterator[str], first: str, end: str, closes_itself: bool) -> str:
-    """`first` and the lines after it, through the one that matches `end`."""
+    """Return `first` and the lines after it, up to and including the one that matches `end`."""
     taken = [first]
     if not (closes_itself and re.search(end, first)):
         for line in rest:

@@ -11,7 +11,7 @@ from sandbox.errors import BadInput
 
 
 class GitHubInputs(Inputs):
-    """Those that the gate needs are also read as plain text from the `Context`, with nothing installed."""
+    """The action's own inputs. The gate, which installs nothing, reads some as text from the `Context`."""
 
     anthropic_api_key: str | None = Field(
         default=None, repr=False, description="The model's key. Without it, ANTHROPIC_API_KEY is read."
@@ -48,7 +48,7 @@ class GitHubInputs(Inputs):
 
 
 def check_names(typed: Mapping[str, str]) -> None:
-    """The runner only warns of a misspelt input, and a misspelt limit would not hold."""
+    """Refuse a misspelt input. The runner only warns, and a misspelt limit would be ignored."""
     known = [*Settings.descriptions(), *GitHubInputs.descriptions()]
     for name in typed:
         if name not in known and (meant := get_close_matches(name, known, 1, 0.8)):

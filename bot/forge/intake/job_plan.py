@@ -1,4 +1,4 @@
-"""From an order to a Job: the code to work on, and all that the model is to read."""
+"""Turns a run request into a Job: the code to work on, and the documents for the model."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from sandbox.repo.compare import diff_between
 _MAX_DIFF_BYTES = 5 * 1024**2
 _ON_PULL = (
     "The checkout is the head of a pull request, and your change becomes one more commit on it. Unless the "
-    "maintainer says otherwise, address its review comments and mend its failing checks."
+    "maintainer says otherwise, address its review comments and fix its failing checks."
 )
 _ON_BRANCH = "The checkout is the branch that holds earlier work on this. Your change is added to that work."
 _ON_TASK = "This is recurring maintenance. If there is nothing to do, change nothing and say so."
@@ -38,7 +38,7 @@ def plan_job(
     github: GitHub, comments: Comments, run_request: RunRequest, note: Callable[[str], None]
 ) -> JobPlan:
     request, resumed = run_request.request, run_request.resumed
-    # An app has only just learnt its login, from its first comment.
+    # An app's login is known only after its first comment, so this cannot be checked earlier.
     if resumed and not comments.is_own(resumed.comment):
         raise BadInput(
             "The earlier report is another app's.", f"Start again with `{run_request.context.prefix} fix`."
@@ -46,9 +46,8 @@ def plan_job(
     if hidden := visible(request.words)[1]:
         note(f"Hidden text in the command was kept from the model: {', '.join(hidden)}.")
     target = find_target(github, request)
-    job = Job(
-        target.source(run_request.context), run_request.task, earlier=resumed.earlier if resumed else None
-    )
+    earlier = resumed.earlier if resumed else None
+    job = Job(target.source(run_request.context), run_request.task, earlier=earlier)
     if not request.number:
         return JobPlan(replace(job, briefing=_ON_TASK), target, "")
     cutoff = thread.Cutoff(request.time, note)
@@ -57,7 +56,8 @@ def plan_job(
         return JobPlan(replace(job, mode="test"), target, issue["title"])
     written = list(thread.documents(request, issue, _worth_reading(comments, run_request), cutoff))
     threads: tuple[ReviewThread, ...] = ()
-    made, briefing = [], _ON_BRANCH if target.start else ""
+    made: list[Document] = []
+    briefing = _ON_BRANCH if target.start else ""
     if request.on_pull and target.start:
         threads = tuple(reviews.read_threads(github, request.number, cutoff))
         written += reviews.read_reviews(github, request.number, cutoff)
@@ -66,14 +66,14 @@ def plan_job(
         briefing = f"{_ON_PULL} {reviews.BRIEFING}" if threads else _ON_PULL
     thread.check_size(written)
     documents = (*with_screenshots(written, run_request.context, note), *made)
-    job = replace(
-        job, documents=documents, briefing=briefing, mode="plan" if request.command == "plan" else "fix"
-    )
+    job = replace(job, documents=documents, briefing=briefing)
+    if request.command == "plan":
+        job = replace(job, mode="plan")
     return JobPlan(job, target, issue["title"], threads)
 
 
 def _worth_reading(comments: Comments, run_request: RunRequest) -> Iterator[Json]:
-    """Of Glovebox's own comments only the last report, which may be the plan that the maintainer means."""
+    """Yield people's comments and Glovebox's last report, which may be the plan that is referred to."""
     marked = [(comment, comments.marker_of(comment)) for comment in run_request.thread or ()]
     reports = [
         comment
@@ -88,7 +88,7 @@ def _worth_reading(comments: Comments, run_request: RunRequest) -> Iterator[Json
 
 
 def _diff(github: GitHub, run_request: RunRequest, target: Target) -> Document:
-    # A shallow fetch may not reach the commit at which the branches parted, so GitHub names it.
+    # A shallow fetch may not reach the merge base, so ask GitHub for it.
     base = github.get(f"compare/{target.base}...{target.start}", per_page=1)["merge_base_commit"]["sha"]
     diff = diff_between(target.source(run_request.context, base), base, run_request.environ, _MAX_DIFF_BYTES)
     return Document(

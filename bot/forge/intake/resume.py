@@ -1,4 +1,4 @@
-"""What an earlier run on the thread left, taken from its artifact once that is shown to be genuine."""
+"""Reads an earlier run's patch and notes from its artifact, after verifying the artifact."""
 
 import hashlib
 import re
@@ -40,7 +40,10 @@ def resume(
         if (marker := comments.marker_of(each)) and marker.kind == "status" and marker.run != context.run_id
     ]
     approving = request.command == "approve"
-    marker, comment = _held(marked, request, context.prefix) if approving else _last(marked, context.prefix)
+    if approving:
+        marker, comment = _held(marked, request, context.prefix)
+    else:
+        marker, comment = _last(marked, context.prefix)
     again = f"Start again with `{context.prefix} fix`."
     if not marker.artifact:
         raise BadInput("The earlier run's bundle was not uploaded.", again)
@@ -60,9 +63,9 @@ def resume(
         and (not approving or hashlib.sha256(diff).hexdigest() == marker.held)
     ):
         raise BadInput("The artifact is not the bundle that the earlier run on this thread sealed.", again)
-    summary, question = (
-        (verdict.summary, verdict.question) if isinstance(verdict, events.VerdictReached) else ("", "")
-    )
+    summary = question = ""
+    if isinstance(verdict, events.VerdictReached):
+        summary, question = verdict.summary, verdict.question
     notes = _notes(notebook) if isinstance(notebook, events.NotebookChanged) else ""
     unpublished = b"" if result["commit"] else diff
     earlier = PreviousRun(unpublished, summary, notes, question, approved=approving)
@@ -71,7 +74,7 @@ def resume(
 
 
 def _last(marked: list[tuple[Marker, Json]], prefix: str) -> tuple[Marker, Json]:
-    """A run that failed before it did anything does not hide the one before it."""
+    """Return the last resumable run, skipping runs that failed before they did anything."""
     for marker, comment in marked:
         if marker.resumable:
             return marker, comment
@@ -80,19 +83,17 @@ def _last(marked: list[tuple[Marker, Json]], prefix: str) -> tuple[Marker, Json]
 
 def _held(marked: list[tuple[Marker, Json]], request: Request, prefix: str) -> tuple[Marker, Json]:
     typed = _HASH.search(request.words.lower())
-    found = [(marker, each) for marker, each in marked if typed and (marker.held or "").startswith(typed[0])]
+    fix = f"Copy the whole line `{prefix} approve HASH` from the report that holds the patch."
+    if not typed:
+        raise BadInput("The patch's hash is missing, or has fewer than 12 digits.", fix)
+    found = [(marker, each) for marker, each in marked if (marker.held or "").startswith(typed[0])]
     if len({marker.held for marker, _ in found}) != 1:
-        raise BadInput(
-            "No patch with that hash is held on this thread."
-            if typed
-            else "The patch's hash is missing, or has fewer than 12 digits.",
-            f"Copy the whole line `{prefix} approve HASH` from the report that holds the patch.",
-        )
+        raise BadInput("No patch with that hash is held on this thread.", fix)
     return found[0]
 
 
 def _check_origin(github: GitHub, artifact_id: str, workflows: Sequence[str], again: str) -> None:
-    """Every workflow's token comments as the same bot, and any workflow can upload an artifact."""
+    """Refuse an artifact from an untrusted workflow. All workflows comment as the same bot."""
     artifact = github.find(f"actions/artifacts/{artifact_id}")
     if not artifact or artifact["expired"]:
         raise BadInput("The earlier run's bundle has expired or was deleted.", again)

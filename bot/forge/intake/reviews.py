@@ -17,8 +17,8 @@ BRIEFING = (
 )
 
 _LISTED = 30
-# Whether a thread is resolved, and when a review was edited, only GraphQL tells.
-# A review can be drafted long before anyone else sees it, so its `createdAt` is no guide.
+# Only GraphQL says whether a thread is resolved and when a review was edited.
+# A review can be drafted long before anyone else sees it, so use `publishedAt`, not `createdAt`.
 _WRITTEN = "author { login } body publishedAt lastEditedAt"
 _PAGE = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -44,8 +44,8 @@ class ReviewThread:
 def read_reviews(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Document]:
     for review in github.nodes(_REVIEWS, "pullRequest", "page", number=number):
         source = f"review ({review['state'].lower().replace('_', ' ')})"
-        stands = review["body"] and review["state"] not in ("PENDING", "DISMISSED")
-        if stands and _admitted(review, source, cutoff):
+        is_current = review["body"] and review["state"] not in ("PENDING", "DISMISSED")
+        if is_current and _admitted(review, source, cutoff):
             yield Document(source, login(review["author"]), review["body"])
 
 
@@ -59,7 +59,8 @@ def read_threads(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Review
         if comments:
             count += 1
             line = f", line {thread['line']}" if thread["line"] else ""
-            place = f"{thread['path']}{line}{' (outdated)' if thread['isOutdated'] else ''}"
+            outdated = " (outdated)" if thread["isOutdated"] else ""
+            place = f"{thread['path']}{line}{outdated}"
             source = f"review thread T{count}"
             code = Document(f"code of {source}", None, f"{place}\n{comments[0]['diffHunk']}", markdown=False)
             said = (Document(source, login(each["author"]), each["body"] or "") for each in comments)
@@ -67,25 +68,26 @@ def read_threads(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Review
 
 
 def account(threads: Sequence[ReviewThread], result: Result, outbound: Outbound) -> str:
-    """The model's claim beside what the patch shows. Resolving a thread is left to its reviewer."""
+    """Return a table of each thread, the model's claim and whether the patch changes the thread's file."""
     if not (threads and result.patch):
         return ""
     claims = re.findall(r"^\W*Addressed\W(.*)", result.summary, re.IGNORECASE | re.MULTILINE)
     claimed = set(re.findall(r"T\d+", claims[-1].upper())) if claims else set()
     otherwise = "not addressed" if claims else "nothing"
     listed = sorted(threads, key=lambda thread: thread.name not in claimed)[:_LISTED]
-    rows = [
-        f"| [{thread.name}]({thread.url}) {outbound.inline(thread.path[-100:])} "
-        f"| {'addressed' if thread.name in claimed else otherwise} "
-        f"| {'yes' if thread.path in result.patch.paths else 'no'} |"
-        for thread in listed
-    ]
-    more = [f"| and {len(threads) - len(listed)} more | | |"] if len(threads) > len(listed) else []
+    rows = []
+    for thread in listed:
+        claim = "addressed" if thread.name in claimed else otherwise
+        changed = "yes" if thread.path in result.patch.paths else "no"
+        path = outbound.inline(thread.path[-100:])
+        rows.append(f"| [{thread.name}]({thread.url}) {path} | {claim} | {changed} |")
+    if len(threads) > len(listed):
+        rows.append(f"| and {len(threads) - len(listed)} more | | |")
     heading = ["| Review thread | The model says | The patch changes its file |", "|---|---|---|"]
-    return "\n".join([*heading, *rows, *more])
+    return "\n".join([*heading, *rows])
 
 
 def _admitted(written: Json, source: str, cutoff: Cutoff) -> bool:
-    """A person's token is shown that person's drafts too."""
+    """Return whether it was published before the cutoff. A person's token also sees their drafts."""
     published = written["publishedAt"]
     return bool(published) and cutoff.admits(source, published, written["lastEditedAt"])

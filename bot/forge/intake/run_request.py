@@ -1,4 +1,4 @@
-"""All that must be known before the audit log's first record: the settings, and the maintainer's words."""
+"""What the audit log's first record needs: the settings and the maintainer's words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -49,12 +49,14 @@ class RunRequest:
 
     @property
     def environ(self) -> dict[str, str]:
-        key = self.context.inputs.get("anthropic-api-key")
-        return {**self.context.environ, **({"ANTHROPIC_API_KEY": key} if key else {})}
+        environ = dict(self.context.environ)
+        if key := self.context.inputs.get("anthropic-api-key"):
+            environ["ANTHROPIC_API_KEY"] = key
+        return environ
 
     @property
     def needs_approval(self) -> bool:
-        """A push with any token but the job's own starts CI, with its secrets, on unread code."""
+        """Whether to hold the patch. A push with any token but the job's starts CI on unreviewed code."""
         asked = self.inputs.require_approval
         required = not self.context.has_job_token if asked is None else asked
         return required and self.request.command != "approve"
@@ -78,7 +80,7 @@ def read_run_request(github: GitHub, request: Request) -> RunRequest:
         run_request = replace(run_request, thread=thread)
         if request.command in ("continue", "approve"):
             resumed = resume(github, comments, request, thread, inputs.trusted_workflows)
-            if resumed.planning:  # an answer to a plan's question is no leave to change the code
+            if resumed.planning:  # an answer to a plan's question is not permission to change the code
                 request = replace(request, command="plan")
             run_request = replace(run_request, request=request, resumed=resumed)
     except Exception as error:

@@ -58,13 +58,13 @@ def is_attachment(url: str, context: Context) -> bool:
 
 
 def is_storage(url: str, context: Context) -> bool:
-    """Where an attachment's address may redirect to."""
+    """Return whether an attachment's address may redirect to `url`."""
     isolated = context.server_url.replace("://", "://media.")  # Enterprise Server's subdomain for files
     return url.startswith((f"{context.server_url}/", f"{isolated}/", *_STORAGE))
 
 
 def image_of(data: bytes) -> Image:
-    """One image that the model refuses would fail every request of the run."""
+    """Return the image, or raise `OSError` if the model would refuse it and so fail every request."""
     try:
         if data.startswith(b"\x89PNG\r\n\x1a\n") and b"IEND" in data:
             kind, sides = "png", struct.unpack_from(">II", data, 16)

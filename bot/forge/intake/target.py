@@ -1,4 +1,4 @@
-"""Where the work starts, and where its commit is to go."""
+"""Where the work starts, and which branch gets its commit."""
 
 import hashlib
 from dataclasses import dataclass, field, replace
@@ -18,13 +18,13 @@ class Target:
     branch: str
     base: str  # the branch that its pull request goes into
     start: str | None = None  # the commit to work on; None for the one that the workflow checked out
-    tip: str | None = None  # where the branch stood; None if there was none
+    tip: str | None = None  # the branch's tip when the run began; None if there was no branch
     pull: Json = field(default=None, repr=False)  # the branch's open pull request
     spent: bool = False  # the branch holds nothing but a closed pull request
     fork: bool = False
 
     def source(self, context: Context, *also: str) -> Source:
-        """The harness fetches `start` itself: the workflow checks out only code that is trusted."""
+        """Return the code to work on. `start` is fetched, as the workflow checks out only trusted code."""
         if not self.start:
             return Source(context.workspace)
         remote = Remote(f"{context.repository_url}.git", (self.start, *also), context.token)
@@ -35,7 +35,7 @@ class Target:
 
 
 def default_branch(github: GitHub) -> str:
-    """A schedule's event may lack the repository."""
+    """Return the default branch, from the API if the event lacks it, as a schedule's may."""
     known = (github.context.payload.get("repository") or {}).get("default_branch")
     return str(known or github.get("")["default_branch"])
 
@@ -46,7 +46,7 @@ def tip_of(github: GitHub, branch: str) -> str | None:
 
 
 def pulls_from(github: GitHub, branch: str) -> list[Json]:
-    """Newest first."""
+    """Return the branch's pull requests, newest first."""
     owner = github.context.repository.partition("/")[0]
     return list(github.get("pulls", head=f"{owner}:{branch}", state="all"))
 
@@ -66,7 +66,7 @@ def find_target(github: GitHub, request: Request) -> Target:
 
 
 def own_branch(github: GitHub, branch: str, base: str, *, afresh: str | None) -> Target:
-    """Work goes on from the branch's tip, or from the commit `afresh` if nothing is lost by that."""
+    """Return a target that starts at the branch's tip, or at the commit `afresh` if that loses nothing."""
     if not (tip := tip_of(github, branch)):
         return Target(branch, base)
     pulls = pulls_from(github, branch)
@@ -77,7 +77,7 @@ def own_branch(github: GitHub, branch: str, base: str, *, afresh: str | None) ->
 
 
 def _of_pull(github: GitHub, request: Request) -> Target:
-    """A comment's event has neither the head nor whether it is a fork's."""
+    """Read the pull request. A comment's event names neither its head nor its head's repository."""
     pull = github.get(f"pulls/{request.number}")
     if pull["state"] != "open":
         raise BadInput(f"Pull request #{request.number} is closed.", "Reopen it, or ask on an issue.")
@@ -96,10 +96,10 @@ def _dispatched_branch(context: Context) -> str | None:
 
 
 def _replaceable(github: GitHub, base: str, tip: str, afresh: str) -> bool:
-    """Work from `afresh` would undo a person's commit, or any of the base's that only the branch has."""
+    """Return whether restarting from `afresh` would drop only Glovebox's own, unamended commits."""
     compared = github.get(f"compare/{base}...{tip}")
-    parted = compared["merge_base_commit"]["sha"]
-    if parted != afresh and github.get(f"compare/{parted}...{afresh}", per_page=1)["behind_by"]:
+    merge_base = compared["merge_base_commit"]["sha"]
+    if merge_base != afresh and github.get(f"compare/{merge_base}...{afresh}", per_page=1)["behind_by"]:
         return False
     commits = [each["commit"] for each in compared["commits"]]
     return len(commits) == compared["ahead_by"] and all(

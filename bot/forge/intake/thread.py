@@ -1,4 +1,4 @@
-"""An issue and its comments as documents, as they stood when the maintainer asked."""
+"""An issue and its comments as documents, as they were when the maintainer asked."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ query($owner: String!, $name: String!, $number: Int!) {
 
 @dataclass(frozen=True)
 class Cutoff:
-    """The maintainer vouched for the thread as it was then. What came later, a stranger may have planted."""
+    """Leaves out text that was written or edited after the request, which the maintainer has not seen."""
 
-    time: str | None  # as GitHub writes it, so that texts compare
+    time: str | None  # in GitHub's format, so that times compare as strings
     note: Callable[[str], None]
 
     def admits(self, source: str, created: str | None, edited: str | None = None) -> bool:
@@ -32,7 +32,7 @@ class Cutoff:
 
 
 def read_issue(github: GitHub, request: Request, cutoff: Cutoff) -> Json:
-    """The event's own text wherever there is an event."""
+    """Return the issue as the event has it, or from the API if the event has none."""
     now = github.get(f"issues/{request.number}")
     if issue := request.issue:
         if (now["title"], now.get("body") or "") != (issue["title"], issue.get("body") or ""):
@@ -47,7 +47,7 @@ def read_issue(github: GitHub, request: Request, cutoff: Cutoff) -> Json:
     if cutoff.time and _last_edit(github, now["number"]) > cutoff.time:
         raise BadInput(
             f"#{request.number} was edited after {cutoff.time}, when a maintainer vouched for it.",
-            "Read it again, then remove its label and add it anew.",
+            "Read it again, then remove its label and add it again.",
         )
     return now
 
@@ -77,7 +77,7 @@ def check_size(thread: Sequence[Document]) -> None:
 
 
 def _last_edit(github: GitHub, number: int) -> str:
-    """Only GraphQL tells an edit of the body from a new comment, and only the events show a new title."""
+    """Return when the body or title last changed. Only GraphQL has the first, and only events the second."""
     body = github.about_repository(_LAST_EDIT, number=number)["issue"]
     titles = (
         each["created_at"] for each in github.pages(f"issues/{number}/events") if each["event"] == "renamed"

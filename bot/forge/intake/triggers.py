@@ -1,4 +1,4 @@
-"""From an event to a request, or to nothing. No request is sent here, and nobody is trusted yet."""
+"""Reads the request from an event, if it has one. This calls no API and checks no permission."""
 
 import hashlib
 import re
@@ -27,7 +27,7 @@ class Request:
     number: int | None = None  # None for a task, which has no thread
     issue: Mapping[str, Any] | None = field(default=None, repr=False)  # as the event has it
     comment: Mapping[str, Any] | None = field(default=None, repr=False)
-    time: str | None = None  # what is written or edited after this, the maintainer has not seen
+    time: str | None = None  # the maintainer has not seen what is written or edited after this
     permission: str | None = None
 
     @property
@@ -36,12 +36,12 @@ class Request:
 
 
 def branch_for(subject: str) -> str:
-    """It has no slash, because a branch `glovebox` would block every `glovebox/...`."""
+    """Return the branch's name. It has no slash: a branch `glovebox` would block every `glovebox/...`."""
     return f"glovebox-{subject}"
 
 
 def login(user: Mapping[str, Any] | None) -> str | None:
-    """A deleted account is null, or stands as `ghost`."""
+    """Return the login, or None for a deleted account, which GitHub gives as null or `ghost`."""
     name = (user or {}).get("login")
     return None if name == "ghost" else name
 
@@ -63,18 +63,19 @@ def read_request(context: Context) -> Request | None:
             return None
     if not (command and issue and (actor := login(user))):
         return None
-    subject = f"{'pull' if issue.get('pull_request') else 'issue'}-{issue['number']}"
+    kind = "pull" if issue.get("pull_request") else "issue"
+    subject = f"{kind}-{issue['number']}"
     time = comment["created_at"] if comment else issue["updated_at"]
     return Request(command.name, command.words, actor, subject, issue["number"], issue, comment, time)
 
 
 def command_in(body: str | None, prefix: str) -> commands.Command | None:
-    """With an app's or a person's token, Glovebox's own comments start workflows too."""
+    """Parse a command, except in Glovebox's own comments, which start workflows with some tokens."""
     return None if markers.is_marked(body) else commands.parse(body, prefix)
 
 
 def _label_asks(context: Context, issue: Mapping[str, Any]) -> bool:
-    """An issue that is opened with both the label and a command sends two events. The command counts."""
+    """Return whether the label starts a run. It does not if the issue was just opened with a command."""
     payload = context.payload
     if (payload.get("label") or {}).get("name", "").lower() != context.label.lower():
         return False
@@ -85,7 +86,7 @@ def _label_asks(context: Context, issue: Mapping[str, Any]) -> bool:
 
 
 def _from_workflow(context: Context) -> Request:
-    """Only someone with write access can change a schedule or dispatch a workflow."""
+    """Read the request from the inputs. Only a writer can change a schedule or dispatch a workflow."""
     inputs = context.inputs
     task, actor = inputs.get("task", ""), context.environ.get("GITHUB_ACTOR", "")
     if typed := inputs.get("issue"):
@@ -96,7 +97,7 @@ def _from_workflow(context: Context) -> Request:
     if not task:
         raise BadInput(
             f"A `{context.event}` run has nothing to do.",
-            "Under `with:`, give a `task`, such as `task: Update the dependencies and mend what breaks.`",
+            "Under `with:`, give a `task`, such as `task: Update the dependencies and fix what breaks.`",
         )
     return Request("fix", task, actor, f"task-{_task_name(inputs.get('task-name', ''), task)}")
 

@@ -79,7 +79,7 @@ def _amount(name: str, text: str) -> Decimal:
 
 
 def _allowance(github: GitHub) -> Allowance | None:
-    """An Enterprise Server has no limits until its administrator sets them, and then answers 404."""
+    """Return the token's rate limit, or None. An Enterprise Server without limits answers 404."""
     limits = github.find("/rate_limit")
     core = limits and limits["resources"]["core"]
     return Allowance(core["limit"], core["remaining"]) if core else None

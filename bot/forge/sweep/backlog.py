@@ -39,10 +39,10 @@ query($owner: String!, $name: String!, $label: String!, $after: String) {
 class LeftOut(Enum):
     HAS_FIX = "An open pull request fixes it."
     UNVOUCHED = "Its label was not added by someone with write access. Remove it and add it yourself."
-    EDITED = "It was edited after it was labelled. Read it again, then remove the label and add it anew."
+    EDITED = "It was edited after it was labelled. Read it again, then remove the label and add it again."
     LOCKED = "It is locked, so a run could not report there."
-    TRIED = "Glovebox has taken it up since it was labelled. To try again, add the label anew."
-    FAILING = f"{MAX_ERRORS} runs ended in an error. Mend the cause, then add the label anew."
+    TRIED = "Glovebox has worked on it since it was labelled. To retry, add the label again."
+    FAILING = f"{MAX_ERRORS} runs ended in an error. Fix the cause, then add the label again."
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Entry:
 
 
 def read_backlog(github: GitHub, label: str) -> list[Entry]:
-    """Oldest first."""
+    """Return the open issues that have the label, oldest first."""
 
     @cache
     def may_write(login: str) -> bool:
@@ -88,11 +88,12 @@ def _judge(issue: Json, label: str, branches: set[str], may_write: Callable[[str
     outcomes = list(_outcomes(issue["comments"]["nodes"], since, may_write))
     if any(outcome != "error" for outcome in outcomes):
         return Entry(number, LeftOut.TRIED)
-    return Entry(number, LeftOut.FAILING if len(outcomes) >= MAX_ERRORS else None, since, len(outcomes))
+    left_out = LeftOut.FAILING if len(outcomes) >= MAX_ERRORS else None
+    return Entry(number, left_out, since, len(outcomes))
 
 
 def _outcomes(comments: list[Json], since: str, may_write: Callable[[str], bool]) -> Iterator[str | None]:
-    """Of the runs that began after `since`; None for one under way. They may have used any token."""
+    """Yield the outcome of each run that began after `since`, with any token; None if still running."""
     for comment in comments:
         marker, author = markers.read(comment["body"]), comment["author"]
         if not (marker and marker.kind == "status" and author and comment["createdAt"] >= since):
@@ -102,5 +103,6 @@ def _outcomes(comments: list[Json], since: str, may_write: Callable[[str], bool]
 
 
 def _login(actor: Json) -> str:
-    """GraphQL drops an app's suffix, and what is left may be a person's login."""
-    return str(actor["login"] + ("[bot]" if actor["__typename"] == "Bot" else ""))
+    """Return the REST login. GraphQL drops an app's suffix, and the rest may be a person's login."""
+    suffix = "[bot]" if actor["__typename"] == "Bot" else ""
+    return f"{actor['login']}{suffix}"

@@ -26,11 +26,11 @@ class Allowance:
 @dataclass(frozen=True)
 class Size:
     runs: int
-    bound: str  # what allows no more
+    bound: str  # the limit that decided the number
 
 
 def edits(minutes: float) -> int:
-    """The most that a run edits its progress comment in any one hour."""
+    """Return the most edits that a run makes to its progress comment in one hour."""
     return min(60, 3 + math.ceil(minutes))
 
 
@@ -39,12 +39,12 @@ def writes(minutes: float) -> int:
 
 
 def requests(minutes: float) -> int:
-    """Looking for `stop` is free while the thread is unchanged, so it costs one read for each edit."""
+    """Return a run's requests. Polling for `stop` counts only when the thread changed: once an edit."""
     return writes(minutes) + RUN_READS + edits(minutes)
 
 
 def size_sweep(budget: Decimal, each: Decimal, minutes: float, allowance: Allowance | None) -> Size:
-    """Every run is taken to spend all that it may, and all within one hour."""
+    """Return how many runs fit, assuming that each reaches its limits and all run within one hour."""
     sizes = [Size(int(budget / each), "the budget"), Size(MATRIX_JOBS, "the size of a matrix")]
     if allowance:
         spare = max(0, allowance.remaining - allowance.limit + int(allowance.limit * SHARE))

@@ -41,7 +41,7 @@ def main(context: Context) -> int:
 
 
 def _bundles(github: GitHub) -> dict[int, Json]:
-    """By issue. The jobs of a matrix share one set of outputs, so each is known only by its artifact."""
+    """Return each issue's artifact. The jobs of a matrix share one set of outputs, so those are no use."""
     run = github.context.run_id
     listed = sorted(github.pages(f"actions/runs/{run}/artifacts", "artifacts"), key=lambda each: each["id"])
     named = ((re.fullmatch(rf"glovebox-{run}-\d+-issue-(\d+)", each["name"]), each) for each in listed)
@@ -49,7 +49,7 @@ def _bundles(github: GitHub) -> dict[int, Json]:
 
 
 def _ending(github: GitHub, artifact: Json) -> Ending | None:
-    """Only a word and some numbers leave the bundle, so nothing in it can shape the table."""
+    """Read a run's ending. Only a word and numbers are taken, so a bundle cannot inject Markdown."""
     if not artifact:
         return None
     try:
@@ -61,7 +61,10 @@ def _ending(github: GitHub, artifact: Json) -> Ending | None:
         cost = float(result["cost_usd"])
     except (GitHubError, zipfile.BadZipFile, KeyError, TypeError, ValueError):
         return None
-    return Ending(outcome[0], cost, int(pull[1]) if pull else None, artifact["id"]) if outcome else None
+    if not outcome:
+        return None
+    number = int(pull[1]) if pull else None
+    return Ending(outcome[0], cost, number, artifact["id"])
 
 
 def _render(context: Context, plan: Plan, endings: dict[int, Ending | None], spent: float) -> str:
@@ -85,7 +88,9 @@ def _render(context: Context, plan: Plan, endings: dict[int, Ending | None], spe
         more = f" and {len(numbers) - _LISTED} more" if len(numbers) > _LISTED else ""
         rows.append([" ".join(map(link, numbers[:_LISTED])) + more, f"Left out. {reason}", "", "", ""])
     pulls = sum(bool(ending and ending.pull) for ending in endings.values())
-    cost = f"{'' if all(endings.values()) else 'at least '}${spent:.2f} of ${plan.budget:.2f}"
+    cost = f"${spent:.2f} of ${plan.budget:.2f}"
+    if not all(endings.values()):
+        cost = f"at least {cost}"
     left_out = sum(map(len, plan.left_out.values()))
     totals = f"Runs: {len(endings)} · Pull requests: {pulls} · Left out: {left_out} · Cost: {cost}"
     return "\n".join(["## Glovebox sweep", "", totals, "", *(f"| {' | '.join(row)} |" for row in rows)])

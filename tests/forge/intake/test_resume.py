@@ -23,7 +23,7 @@ def take_notes(run_context):
     )
 
 
-def test_continue_takes_up_the_patch_the_notes_and_the_maintainers_words(action, verdicts, github, issue):
+def test_continue_restores_the_patch_the_notes_and_the_maintainers_words(action, verdicts, github, issue):
     verdicts.will(FIXED, "limit", meanwhile=take_notes, summary="Half done.")
     first = action.ask(issue, "/agent fix add")
     assert "`/agent continue`" in issue.comments[-1].body
@@ -115,7 +115,7 @@ def repack(github, issue):
     github.artifacts[0].data = packed.getvalue()
 
 
-def test_only_a_genuine_artifact_is_taken_up(action, verdicts, github, issue):
+def test_only_a_genuine_artifact_is_used(action, verdicts, github, issue):
     verdicts.will(PROTECTED)
     verdicts.will(PROTECTED)
     action.ask(issue)
@@ -147,7 +147,7 @@ def test_only_a_genuine_artifact_is_taken_up(action, verdicts, github, issue):
 
 
 @pytest.mark.parametrize("body", ["/agent continue", "/agent approve", "/agent approve 0123456789abcdef"])
-def test_with_nothing_to_take_up_the_reply_says_what_to_do(action, verdicts, issue, body):
+def test_with_nothing_to_resume_the_reply_says_what_to_do(action, verdicts, issue, body):
     assert (action.ask(issue, body).exit_code, verdicts.jobs) == (2, [])
     assert "**Fix:**" in issue.comments[-1].body
 
