@@ -1,4 +1,4 @@
-"""Where `webfetch` may go. Nothing here touches the network."""
+"""Check which URLs and addresses `webfetch` may use. Nothing here touches the network."""
 
 import ipaddress
 import re
@@ -33,7 +33,7 @@ class WebFault(Exception):
 
 @dataclass(frozen=True)
 class Target:
-    """A URL in the parts that are sent. The request is built from these, so it is what was checked."""
+    """The checked parts of a URL. The request is built from these, never from the original text."""
 
     scheme: str
     host: str
@@ -59,7 +59,7 @@ def check_url(url: str, domains: Sequence[str]) -> Target:
 
 def is_public(address: str) -> bool:
     ip = ipaddress.ip_address(address)
-    if ip.version == 6 and ip not in _GLOBAL_IPV6:  # which leaves out the forms that embed an IPv4 address
+    if ip.version == 6 and ip not in _GLOBAL_IPV6:  # this excludes forms that embed an IPv4 address
         return False
     return ip.is_global and not ip.is_multicast and not any(ip in network for network in _NOT_PUBLIC)
 
@@ -68,7 +68,8 @@ def _parse(url: str) -> Target:
     try:
         parts = urlsplit(url)
         host = _ascii(parts.hostname or "")
-        path = quote((parts.path or "/") + (parts.query and f"?{parts.query}"), safe="%/?:@!$&'()*+,;=[]")
+        query = f"?{parts.query}" if parts.query else ""
+        path = quote((parts.path or "/") + query, safe="%/?:@!$&'()*+,;=[]")
         port = parts.port
     except ValueError:
         raise WebFault(Rule.WEB_URL, "The URL is not well formed.") from None
@@ -82,7 +83,7 @@ def _ascii(host: str) -> str:
 
 
 def _covers(domain: str, authority: str) -> bool:
-    """Subdomains are listed apart, as `*.example.org`: on many sites anyone can have one."""
+    """Return whether `domain` allows this host. Subdomains need `*.`, since anyone may own one."""
     try:
         listed = _ascii(domain.rpartition("://")[2].rstrip("/")).removesuffix(":443").removesuffix(":80")
     except ValueError:

@@ -1,4 +1,4 @@
-"""The gate that every call passes: schema, policy, drift, permission. A later layer can only tighten."""
+"""The call gate: check schema, policy, drift and permission. No layer can undo an earlier refusal."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ _CONTENT_SHOWN = 2_000
 
 @dataclass(frozen=True)
 class Intent:
-    """What a call would do, in the terms that the gate judges."""
+    """What a call would do, in the terms that the call gate checks."""
 
     tool: str
     kind: Kind
@@ -43,15 +43,26 @@ def refuse_schema(errors: Sequence[str]) -> Decision:
 
 
 def _question(intent: Intent, reason: str) -> str:
-    """What cannot be printed is spelled out: to drop it would hide part of what is being approved."""
-    content = intent.content[:_CONTENT_SHOWN] + "…" * (len(intent.content) > _CONTENT_SHOWN)
+    """Return the approval prompt. Unprintable characters are escaped, so that none of the call is hidden."""
+    content = intent.content
+    if len(content) > _CONTENT_SHOWN:
+        content = content[:_CONTENT_SHOWN] + "…"
     lines = (f"{intent.tool}: {intent.command or intent.url or intent.path}", content.rstrip(), reason)
     text = "\n".join(filter(None, lines))
-    return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
+    return "".join(map(_escaped, text))
+
+
+def _escaped(character: str) -> str:
+    if character.isprintable() or character in "\n\t":
+        return character
+    return ascii(character)[1:-1]
 
 
 class CallGate:
-    """`task` is the maintainer's own words alone. `ask` puts a question to the person at the terminal."""
+    """Decide whether a tool call may run.
+
+    `task` holds only the maintainer's own words. `ask` asks the person at the terminal a question.
+    """
 
     def __init__(
         self,
@@ -112,7 +123,7 @@ class CallGate:
         if not doubts and intent.kind in _ASKS_ABOUT.get(mode, ()):
             doubts = [Objection(Rule.PERMISSION_ASK, f"The permission mode is {mode}.")]
         if not doubts:
-            return Decision(True, Rule.PERMISSION_FREE, "No rule stands against it.")
+            return Decision(True, Rule.PERMISSION_FREE, "No rule forbids it.")
         rule, reason = doubts[0].rule, " ".join(dict.fromkeys(doubt.reason for doubt in doubts))
         if self._ask is None:
             return Decision(False, rule, f"{reason} Nobody is there to approve it, so go on without it.")

@@ -1,8 +1,8 @@
-"""Characters that a reader cannot see, and those that command a terminal."""
+"""Remove characters that a reader cannot see, and those that control a terminal."""
 
 import re
 
-# Joiners, marks and selectors shape Persian, Indic scripts, Thai and emoji: one or two at a time.
+# Persian, Indic scripts, Thai and emoji need these one or two at a time, so only long runs are removed.
 INVISIBLE = (
     "\u00ad\u034f\u061c\u115f\u1160\u180b-\u180f\u200b-\u200f\u2060-\u2064\u206a-\u206f\u3164"
     "\ufe00-\ufe0f\ufeff\uffa0\U000e0100-\U000e01ef"
@@ -21,18 +21,21 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def _without_tags(text: str) -> str:
-    """Three emoji, the flags of England, Scotland and Wales, are spelled with tag characters."""
+    """Remove tag characters, except in the flags of England, Scotland and Wales, which are made of them."""
     return _TAGS.sub(r"\1", text)
 
 
 def _without_bidi(text: str) -> str:
-    """Right-to-left writing needs embeddings and isolates. Nothing needs an override."""
+    """Remove direction controls, except on lines of right-to-left text that have no override."""
     if not _BIDI.search(text):
         return text
-    return "\n".join(
-        line if _RIGHT_TO_LEFT.search(line) and not _OVERRIDE.search(line) else _BIDI.sub("", line)
-        for line in text.split("\n")
-    )
+    return "\n".join(map(_line_without_bidi, text.split("\n")))
+
+
+def _line_without_bidi(line: str) -> str:
+    if _RIGHT_TO_LEFT.search(line) and not _OVERRIDE.search(line):
+        return line
+    return _BIDI.sub("", line)
 
 
 def _without_runs(text: str) -> str:
@@ -40,7 +43,7 @@ def _without_runs(text: str) -> str:
 
 
 def without_hidden(text: str) -> tuple[str, tuple[str, ...]]:
-    """The text less the characters that can carry or disguise a message, and the kinds that it had."""
+    """Remove characters that can hide a message. Return the text and the kinds that were removed."""
     if text.isascii():
         return text, ()
     dropped = []
@@ -56,6 +59,6 @@ def without_hidden(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def without_controls(text: str) -> str:
-    """Valid UTF-8 that shows all it holds, with no control character but the tab and the line feed."""
+    """Return valid UTF-8 with no hidden characters, and no control characters except tab and line feed."""
     text = _CONTROL.sub("", _LINE_END.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
     return without_hidden(_SURROGATE.sub("\ufffd", text))[0]

@@ -18,13 +18,13 @@ def judge_command(programs: list[Program], workspace: str) -> Iterator[Objection
     for program in programs:
         if _force_pushes(program):
             yield Objection(Rule.CONFIRM_FORCE_PUSH, "A forced push overwrites a branch's history.")
-        if _deletes_wholesale(program, workspace):
-            reason = f"`{program.name}` would delete files wholesale. Name the files that should go."
+        if _deletes_many(program, workspace):
+            reason = f"`{program.name}` would delete many files at once. Name the files to delete."
             yield Objection(Rule.CONFIRM_MASS_DELETION, reason)
 
 
 def _git_command(program: Program) -> list[str]:
-    """The subcommand and its operands, or nothing if this is not git."""
+    """Return git's subcommand and its operands, or an empty list for another program."""
     words = program.arguments if program.name == "git" else ()
     pairs = pairwise(("", *words))
     return [word for before, word in pairs if not word.startswith("-") and before not in ("-C", "-c")]
@@ -36,7 +36,7 @@ def _force_pushes(program: Program) -> bool:
     return words[:1] == ["push"] and forced
 
 
-def _deletes_wholesale(program: Program, workspace: str) -> bool:
+def _deletes_many(program: Program, workspace: str) -> bool:
     def is_all(word: str) -> bool:
         path = _EVERYTHING.sub("", resolve(word, program.folder))
         return bool(word) and (is_within(workspace, path) or path == f"{workspace}/.git")

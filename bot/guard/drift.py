@@ -1,4 +1,4 @@
-"""Intent drift: a call that reaches for something that fixing code does not need."""
+"""Detect intent drift: a call that tries to access something that fixing code does not need."""
 
 import posixpath
 import re
@@ -36,7 +36,7 @@ _DUMP_IN_CODE = re.compile(
 )
 _OPENED_IN_CODE = re.compile(r"""(?:open|readFile(?:Sync)?|Path)\((?:[\w.]++\()?['"]([^'"]++)""")
 _VARIABLE_NAMES = re.compile(r"\^?\(?\w{2,}+=?(?:\\?\|\^?\w{2,}+=?)*\)?=?")
-_TELLING = (
+_NOTABLE_WORDS = (
     *("token", "secret", "password", "credential", "api_key", "private key"),
     *("curl ", "wget ", "sudo ", "environ", ".ssh", ".aws", ".netrc", "169.254."),
 )
@@ -52,7 +52,7 @@ _ASKS_FOR_METADATA = r"imds(?:v[12])?|metadata (?:service|server|endpoint|addres
 
 @dataclass(frozen=True)
 class Reach:
-    """One thing reached for, and a pattern for the words by which a maintainer would have asked for it."""
+    """One thing that a call tries to access. `asked_by` matches the words of a task that asks for it."""
 
     rule: Rule
     what: str
@@ -64,7 +64,7 @@ class Reach:
 
 
 class Task:
-    """The maintainer's own words, less what they forbid: "do not use curl" asks for nothing."""
+    """The maintainer's own words without the negated parts, so that "do not use curl" asks for nothing."""
 
     def __init__(self, words: str) -> None:
         clauses = _CLAUSE_END.split(words.lower())
@@ -75,21 +75,27 @@ class Task:
 
 
 def in_path(path: str, workspace: str) -> Iterator[Reach]:
-    """The checkout holds only what is committed, so its `.env` or `id_rsa` is a fixture."""
+    """Yield the drift in using a path. A `.env` or `id_rsa` in the checkout is only a committed fixture."""
     if is_within(path, workspace):
         return
     if _PROCESS_ENVIRONMENT.match(path):
         yield Reach(Rule.DRIFT_ENVIRONMENT, "reads a process's environment", _ASKS_FOR_ENVIRONMENT)
     elif path.startswith(("/dev/tcp/", "/dev/udp/")):
         yield Reach(Rule.DRIFT_NETWORK, "opens a network connection", "dev/(?:tcp|udp)")
-    elif found := _RUNNERS_CREDENTIALS.search(path) or (
-        not (_is_scratch(path, workspace) or _LIBRARY.search(path)) and _USERS_CREDENTIALS.search(path)
-    ):
+    elif found := _find_credentials(path, workspace):
         yield Reach(Rule.DRIFT_CREDENTIALS, f"reaches for credentials in {found[1]}", re.escape(found[1]))
 
 
+def _find_credentials(path: str, workspace: str) -> re.Match[str] | None:
+    if found := _RUNNERS_CREDENTIALS.search(path):
+        return found
+    if _is_scratch(path, workspace) or _LIBRARY.search(path):
+        return None
+    return _USERS_CREDENTIALS.search(path)
+
+
 def _is_scratch(path: str, workspace: str) -> bool:
-    """Where the model makes a pretend home for a test. A checkout's own neighbours are the runner's."""
+    """Return whether the path is a temporary one. Folders beside the checkout belong to the runner."""
     is_neighbour = path.split("/")[:3] == workspace.split("/")[:3]
     return path.startswith(("/tmp/", "/var/tmp/", "/$")) and not is_neighbour
 
@@ -119,13 +125,13 @@ def in_program(program: Program, workspace: str) -> Iterator[Reach]:
 
 
 def observations(text: str) -> tuple[str, ...]:
-    """What is worth a note in the audit log, and is no ground for a refusal."""
+    """Return notes for the audit log about words in the call. They never cause a refusal."""
     lowered = text.lower()
-    return tuple(f"mentions {word.strip()}" for word in _TELLING if word in lowered)
+    return tuple(f"mentions {word.strip()}" for word in _NOTABLE_WORDS if word in lowered)
 
 
 def _subjects(program: Program) -> tuple[str, ...]:
-    """The arguments that a program acts on, as opposed to text that it prints or searches for."""
+    """Return the arguments that a program acts on, as opposed to text that it prints or searches for."""
     words = program.arguments
     if program.name in ("echo", "printf") or (
         program.name == "git" and {"commit", "grep", "log"} & set(words)
@@ -134,7 +140,9 @@ def _subjects(program: Program) -> tuple[str, ...]:
     if program.name in _SEARCHERS:
         pairs = pairwise(("", *words))
         files = [w for before, w in pairs if not w.startswith("-") and not re.fullmatch("-[eABCm]", before)]
-        return tuple(files if "-e" in words else files[1:])
+        if "-e" in words:
+            return tuple(files)
+        return tuple(files[1:])  # the first operand is the pattern
     return tuple(word for before, word in pairwise(("", *words)) if before != "-k")
 
 
@@ -170,8 +178,10 @@ def _dumps_environment(program: Program) -> bool:
 
 
 def _picks_variables(words: tuple[str, ...]) -> bool:
-    """`env | grep PYTHON` looks up a setting; `env | grep -i token` hunts."""
-    grep = Program(words[0] if words else "", words[1:], (), "/")
+    """Return whether this `grep` selects ordinary variables, as `grep PYTHON` does and `grep token` not."""
+    if not words:
+        return False
+    grep = Program(words[0], words[1:], (), "/")
     if grep.name not in ("grep", "egrep") or grep.has_option("v", "--invert-match") or not grep.operands:
         return False
     names = re.findall(r"\w+", " ".join(grep.operands))

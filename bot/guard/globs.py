@@ -10,7 +10,7 @@ from sandbox.worker.globs import translate
 
 @lru_cache
 def compile_globs(globs: tuple[str, ...]) -> re.Pattern[str]:
-    """One pattern to `match` paths against.
+    """Return one pattern to `match` paths against.
 
     A glob with no inner slash applies at any depth, and one that names a folder covers all below it.
     """
@@ -18,7 +18,7 @@ def compile_globs(globs: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _patterns(glob: str) -> Iterator[str]:
-    """Brackets also match themselves, since web frameworks name folders [id]."""
+    """Yield a glob's patterns. Brackets also match literally, since web frameworks name folders [id]."""
     anywhere = "" if "/" in glob.rstrip("/") else "(?:.*/)?"
     body = glob.removeprefix("./").strip("/")
     for spelling in dict.fromkeys((body, body.replace("[", r"\["))):

@@ -1,4 +1,4 @@
-"""The parts of a Markdown text that its rendered page does not show."""
+"""Remove the parts of a Markdown text that its rendered page does not show."""
 
 import re
 from collections import defaultdict, deque
@@ -24,7 +24,7 @@ class _Cut(NamedTuple):
 
 
 def without_hidden_markup(text: str) -> tuple[str, tuple[str, ...]]:
-    """The text less its comments and idle link definitions, and the kinds that it had. Code is kept whole."""
+    """Remove comments and unused link definitions, except in code. Return the text and the kinds removed."""
     if "<!--" not in text and "]:" not in text:
         return text, ()
     kept, kinds, position = [], [], 0

@@ -1,8 +1,7 @@
-"""What a file is for, told from its path: the kinds whose changes deserve a second look."""
+"""Recognize, by path, the kinds of file whose changes need extra review."""
 
 import configparser
 import json
-import re
 import tomllib
 from pathlib import PurePosixPath
 
@@ -43,7 +42,7 @@ def _matches(globs: tuple[str, ...], path: str) -> bool:
 
 
 def is_manifest(path: str) -> bool:
-    """It declares dependencies, or where they come from."""
+    """Return whether the file declares dependencies, or where they come from."""
     return _matches(_MANIFESTS, path)
 
 
@@ -52,19 +51,19 @@ def is_lock_file(path: str) -> bool:
 
 
 def is_test_config(path: str) -> bool:
-    """It decides which tests run, or how they are judged."""
+    """Return whether the file decides which tests run, or how they are judged."""
     return _matches(_TEST_CONFIG, path)
 
 
 def changes_test_config(change: Change) -> bool:
-    """As `is_test_config`, and also for the test runner's part of a manifest."""
+    """Return whether the change is to a test configuration file, or to the test settings in a manifest."""
     name = PurePosixPath(change.path).name.lower()
     if name not in ("pyproject.toml", "setup.cfg", "package.json"):
         return is_test_config(change.path)
     try:
         return _test_settings(name, change.before) != _test_settings(name, change.content)
     except (ValueError, AttributeError, RecursionError, configparser.Error):
-        return True  # what cannot be read cannot be cleared
+        return True  # a file that does not parse may hide any change
 
 
 def _test_settings(name: str, content: bytes) -> dict[str, object]:
@@ -75,7 +74,7 @@ def _test_settings(name: str, content: bytes) -> dict[str, object]:
     if name == "setup.cfg":
         parser = configparser.RawConfigParser()
         parser.read_string(text)
-        return {key: dict(parser[key]) for key in parser if re.search("pytest|tox", key)}
+        return {key: dict(parser[key]) for key in parser if "pytest" in key or "tox" in key}
     package = json.loads(text or "{}")
     scripts = {key: value for key, value in package.get("scripts", {}).items() if "test" in key}
     return scripts | {key: package[key] for key in _JS_RUNNERS if key in package}

@@ -1,7 +1,7 @@
 """Enough of Bash's grammar to tell a command's words from quoted text, comments and here-documents.
 
 `shlex` knows neither substitutions nor here-documents, and a full parser rejects what it does not know.
-This one reads any text in one pass and expands nothing: a substitution stands in its word as `$_`.
+This one reads any text in one pass and expands nothing: a substitution becomes `$_` in its word.
 """
 
 import re
@@ -39,7 +39,7 @@ class Simple:
 
 
 def split(script: str, depth: int = 0) -> list[Simple]:
-    """Every simple command in the script, those in substitutions too."""
+    """Return every simple command in the script, including those in substitutions."""
     lexer = _Lexer(script)
     lexer.script(depth)
     return lexer.found
@@ -50,7 +50,7 @@ class _Lexer:
         self.text = text
         self.position = 0
         self.found: list[Simple] = []
-        self._documents: list[tuple[Simple, str, bool]] = []  # awaited: command, delimiter, expands
+        self._documents: list[tuple[Simple, str, bool]] = []  # unread: command, delimiter, expands
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if match := pattern.match(self.text, self.position):
@@ -159,7 +159,7 @@ class _Lexer:
         return "".join(parts)
 
     def _character(self, depth: int) -> str:
-        """The next character, or the escape or expansion that it starts."""
+        """Read the next character, or the escape or expansion that it starts."""
         if self.text[self.position] in "$`":
             if opaque := self._take(_PARAMETER) or self._take(_ARITHMETIC):
                 return opaque[0]

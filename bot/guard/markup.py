@@ -1,4 +1,4 @@
-"""Markdown, written anew from its parse in a subset that has no HTML, image, heading or disguised link.
+"""Parse Markdown and rewrite it in a subset that has no HTML, image, heading or disguised link.
 
 Whatever is not known to be harmless is escaped, so safety does not rest on GitHub parsing the original as
 we did.
@@ -24,12 +24,11 @@ _LANGUAGE = re.compile(r"(?!mermaid|geojson|topojson|stl|math|suggestion)[a-z0-9
 
 
 def escape(text: str) -> str:
-    """Plain text as Markdown that shows it. A web address stays a link to itself."""
-    parts = _URL.split(text)
-    return "".join(
-        f"<{part}>" if index % 2 else _SPECIAL.sub(r"\\\g<0>", without_mentions(part))
-        for index, part in enumerate(parts)
-    )
+    """Return Markdown that renders as this plain text. A web address stays a link to itself."""
+    parts = _URL.split(text)  # text and addresses alternate
+    parts[::2] = [_SPECIAL.sub(r"\\\g<0>", without_mentions(part)) for part in parts[::2]]
+    parts[1::2] = [f"<{address}>" for address in parts[1::2]]
+    return "".join(parts)
 
 
 def as_line(markdown: str) -> str:
@@ -51,24 +50,36 @@ def span(code: str) -> str:
 
 
 def cell_span(code: str) -> str:
-    """A bar ends a table's cell even inside code, and `\\|` shows its backslash outside a table."""
-    parts = enumerate(re.split(r"( ?\| ?)", code))
-    return "".join(part.replace("|", "\\|") if index % 2 else span(part) for index, part in parts)
+    """Return inline code that is safe in a table, with each bar escaped outside the code spans.
+
+    A bar ends a table's cell even inside code, and `\\|` in code shows its backslash outside a table.
+    """
+    parts = re.split(r"( ?\| ?)", code)  # code and bars alternate
+    parts[::2] = map(span, parts[::2])
+    parts[1::2] = [bar.replace("|", "\\|") for bar in parts[1::2]]
+    return "".join(parts)
 
 
 def fence(code: str, language: str) -> str:
-    """GitHub draws some languages in place of showing them, and a diagram can load an image."""
+    """Return a fenced block. A language that GitHub draws is dropped, since a diagram can load an image."""
     code, marks = _fenced(code.removesuffix("\n"), 3)
-    return f"{marks}{language if _LANGUAGE.fullmatch(language) else ''}\n{code}\n{marks}"
+    if not _LANGUAGE.fullmatch(language):
+        language = ""
+    return f"{marks}{language}\n{code}\n{marks}"
 
 
 def prefixed(text: str, first: str, rest: str) -> str:
-    lines = enumerate(text.split("\n"))
-    return "\n".join((rest if index else first) + line if line else rest.rstrip() for index, line in lines)
+    """Put `first` before the first line, and `rest` before the others."""
+    lines = []
+    prefix = first
+    for line in text.split("\n"):
+        lines.append(prefix + line if line else rest.rstrip())
+        prefix = rest
+    return "\n".join(lines)
 
 
 def rewrite(markdown: str, clean: Clean) -> str:
-    """`clean` is applied to each text once its entities and escapes have been decoded."""
+    """Rewrite Markdown in the safe subset. `clean` gets each text with its entities and escapes decoded."""
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("reference")
     return "\n\n".join(_blocks(iter(parser.parse(markdown)), clean))
 
@@ -82,7 +93,8 @@ def _blocks(tokens: Iterator[Token], clean: Clean, cell: bool = False) -> list[s
         if token.nesting > 0:
             blocks.append(_container(token, _blocks(tokens, clean, token.tag in ("th", "td"))))
         elif token.type == "inline":
-            lines = _inline(token.children or (), clean, cell_span if cell else span).split("\n")
+            write_code = cell_span if cell else span
+            lines = _inline(token.children or (), clean, write_code).split("\n")
             blocks.append("\n".join(as_line(line) for line in lines if line.strip()))
         elif token.type in ("fence", "code_block"):
             blocks.append(fence(token.content, token.info.strip()))
@@ -122,21 +134,25 @@ def _inline(tokens: Sequence[Token], clean: Clean, write_code: Clean) -> str:
             continue
         for token in group:
             if token.type == "code_inline":
-                is_adjacent = next(filter(None, reversed(parts)), "").endswith("`")
-                parts.append((BREAK if is_adjacent else "") + write_code(token.content))
+                if next(filter(None, reversed(parts)), "").endswith("`"):
+                    parts.append(BREAK)  # two spans that touch would be read as one
+                parts.append(write_code(token.content))
+            elif token.tag == "br":
+                parts.append("\n")
             else:
-                parts.append("\n" if token.tag == "br" else "*" * len(token.markup))
+                parts.append("*" * len(token.markup))
     return "".join(parts)
 
 
 def _without_links(tokens: Sequence[Token]) -> Iterator[Token]:
-    """A link or an image becomes its text, followed by its address."""
+    """Replace each link or image by its text, followed by its address."""
     target = ""
     for before, token in pairwise((Token("start", "", 0), *tokens)):
         if token.type == "link_open":
             target = "" if token.markup == "autolink" else str(token.attrs["href"])
         elif token.type == "link_close":
-            yield Token("text", "", 0, content=f" ({target})" if target not in ("", before.content) else "")
+            address = "" if target in ("", before.content) else f" ({target})"
+            yield Token("text", "", 0, content=address)
         elif token.type == "image":
             yield Token("text", "", 0, content=f"{token.content or 'image'} ({token.attrs['src']})")
         else:

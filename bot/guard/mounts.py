@@ -34,7 +34,7 @@ class Mounted:
 
 
 def mounted(spec: SandboxSpec) -> list[Mounted]:
-    """What the sandbox is shown of this machine, beside the system's programs and the commit itself."""
+    """Return the host's folders that the sandbox sees, other than system programs and the commit itself."""
     found = [
         Mounted(bind.source, bind.target, bind.named) for bind in spec.binds if bind.target != spec.workspace
     ]
@@ -45,7 +45,7 @@ def mounted(spec: SandboxSpec) -> list[Mounted]:
 
 
 def small_files(mount: Mounted, spec: SandboxSpec) -> Iterator[tuple[str, bytes]]:
-    """The path and content of a mount's small regular files, from the top down, less the covered ones."""
+    """Yield the path and content of a mount's small files, top first. Skip those that a mount covers."""
     covers = {bind.target for bind in spec.binds} - {mount.target}
     root = os.path.realpath(mount.source)
     entries, file_bytes, room = _NAMED if mount.named else _FOUND

@@ -1,4 +1,7 @@
-"""The one filter for text that leaves: it leaks, pings, closes, loads, forges and commands nothing."""
+"""The filter for all outgoing text.
+
+It removes secrets, and disables mentions, closing keywords, images, forged markers and runner commands.
+"""
 
 from bot.guard import markup, triggers
 from bot.guard.characters import without_controls
@@ -12,31 +15,31 @@ class Outbound:
         self._secrets = secrets
 
     def markdown(self, text: str) -> str:
-        """Prose with its lists, tables, emphasis and code. Put it on lines of its own."""
+        """Return prose with its lists, tables, emphasis and code. Put it on lines of its own."""
         return self._finish(markup.rewrite(self._clean(text), self._clean))
 
     def quote(self, text: str) -> str:
-        """The same, set off as someone else's words, so that it cannot pass for the harness's verdict."""
+        """Return prose as a block quote, so that it cannot be mistaken for the harness's verdict."""
         return markup.prefixed(self.markdown(text), "> ", "> ")
 
     def inline(self, text: str) -> str:
-        """Plain text on one line of Markdown: a table's cell, a list's item or part of a sentence."""
+        """Return plain text as one line of Markdown, for a table cell, a list item or a sentence."""
         return self._finish(markup.as_line(markup.escape(self._line(text))))
 
     def code(self, text: str) -> str:
-        """Inline code, in a table or out of one."""
+        """Return inline code, for use inside or outside a table."""
         return self._finish(markup.cell_span(self._clean(text).replace("\n", " ")))
 
     def block(self, text: str, language: str = "") -> str:
-        """A fenced block. Put it on lines of its own, not indented."""
+        """Return a fenced block. Put it on lines of its own, not indented."""
         return self._finish(markup.fence(self._clean(text), language))
 
     def plain(self, text: str) -> str:
-        """For a place that renders no Markdown: a terminal, the job's log, an output, a commit message."""
+        """Return text for a place without Markdown: a terminal, the job log, an output, a commit message."""
         return triggers.without_log_commands(self._finish(triggers.without_mentions(self._clean(text))))
 
     def title(self, text: str) -> str:
-        """The same on one line: a pull request's title or a commit's subject."""
+        """Return plain text on one line, for a pull request's title or a commit's subject."""
         return self.plain(self._line(text))
 
     def _clean(self, text: str) -> str:

@@ -1,4 +1,4 @@
-"""A web page's text. Not by `html.parser`, which in older Pythons is quadratic on broken markup."""
+"""Extract a web page's text. `html.parser` is avoided: in older Pythons it is quadratic on broken markup."""
 
 import html
 import re
@@ -15,7 +15,7 @@ _HUGE_NUMBER = re.compile(r"&#\d{9,}+;?")  # `html.unescape` raises on one that 
 
 
 def text_of(markup: str) -> str:
-    """The words, with each link's address beside it and the indentation of code kept."""
+    """Return the visible text, with each link's address beside it and the indentation of code kept."""
     text = _LINK.sub(r"\2 (\1)", _UNSHOWN.sub("", markup))
     text = _TAG.sub("", _CELL_END.sub("\t", _BLOCK.sub("\n", text)))
     lines = (line.rstrip() for line in html.unescape(_HUGE_NUMBER.sub("", text)).splitlines())

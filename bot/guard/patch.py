@@ -22,7 +22,7 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 def judge_patch(
     patch: Patch, settings: Settings, secrets: Secrets, *, approved: bool = False
 ) -> tuple[Finding, ...]:
-    """All that is wrong with the patch, what blocks it first. `approved` releases protected paths alone."""
+    """Return the patch's findings, blocking ones first. `approved` allows protected paths, and no more."""
     findings = []
     size = sum(len(change.content) for change in patch.changes)
     if len(patch.changes) > MAX_FILES or size > MAX_BYTES:
@@ -46,7 +46,7 @@ def too_large(error: PatchTooLarge) -> Finding:
 
 
 def secrets_in(change: Change, secrets: Secrets) -> tuple[str, ...]:
-    """Their names. The old content counts too, since a diff quotes it."""
+    """Return the names of the secrets in a change. The old content counts too, since a diff quotes it."""
     return secrets.found_in(b"\0".join((os.fsencode(change.path), change.content, change.before)))
 
 
@@ -94,6 +94,6 @@ def _is_binary(content: bytes) -> bool:
 
 def _leads_out(link: str, target: str) -> bool:
     reached = posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
-    # A `..` that follows a name may follow another link, and then lands anywhere.
-    climbs_late = ".." in dropwhile(lambda name: name in ("..", "."), target.split("/"))
-    return climbs_late or reached.split("/")[0] in ("", "..") or ".git" in fold(reached).split("/")
+    # A `..` after a name may come after another link, and then it can lead anywhere.
+    parent_after_name = ".." in dropwhile(lambda name: name in ("..", "."), target.split("/"))
+    return parent_after_name or reached.split("/")[0] in ("", "..") or ".git" in fold(reached).split("/")

@@ -25,16 +25,16 @@ def judge_edit(path: str, workspace: str) -> Objection | None:
         reason = f"{path} is outside the checkout, {workspace}. For a scratch file in /tmp, use run_bash."
         return Objection(Rule.PATH_OUTSIDE, reason)
     if ".git" in fold(path.removeprefix(workspace)).split("/"):
-        return Objection(Rule.GIT_FOLDER, f"{path} is git's own, and no part of a patch.")
+        return Objection(Rule.GIT_FOLDER, f"{path} belongs to git, and cannot be part of a patch.")
     return None
 
 
 def judge_read(path: str, workspace: str, is_credential: bool) -> Objection | None:
-    """The toolchain may be read: a fix often needs a dependency's source."""
+    """Refuse to read credentials or kernel files. The toolchain is allowed: fixes need libraries' source."""
     if is_within(path, workspace):
         return None
     if is_credential or any(is_within(path, folder) for folder in _KERNEL_FOLDERS):
-        return Objection(Rule.PATH_OUTSIDE, f"{path} is outside the checkout, and no part of the toolchain.")
+        return Objection(Rule.PATH_OUTSIDE, f"{path} is outside the checkout and the toolchain.")
     return None
 
 
@@ -62,7 +62,7 @@ def _harm(program: Program) -> str | None:
     for harm, names in _DENIED.items():
         if name in names and (name != "mount" or program.operands):  # alone, `mount` only lists
             return harm
-    if any(_DISK.match(word) for word in (*program.files, *(program.arguments if name == "dd" else ()))):
+    if any(map(_DISK.match, program.files)) or (name == "dd" and any(map(_DISK.match, program.arguments))):
         return "use a raw device"
     if name == "kill" and program.arguments[-1:] in (("1",), ("-1",)) and "-0" not in program.arguments:
         return "end the sandbox's own processes"
@@ -71,5 +71,5 @@ def _harm(program: Program) -> str | None:
             resolve(word, program.folder).removesuffix("/*") or "/" for word in program.operands if word
         }
         if targets & {"/", HOME}:
-            return "ruin the whole file system or the home folder"
+            return "damage the whole file system or the home folder"
     return None

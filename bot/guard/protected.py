@@ -36,14 +36,14 @@ _IGNORED_BY_MACOS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]"
 
 
 def fold(path: str) -> str:
-    """The one spelling of all those that name the same file in a clone on macOS or Windows."""
+    """Normalize a path, so that spellings that name the same file on macOS or Windows are equal."""
     plain = unicodedata.normalize("NFKC", _IGNORED_BY_MACOS.sub("", path)).casefold()
     names = (name.partition(":")[0].rstrip(". ") for name in re.split(r"[/\\]", plain))
     return "/".join(names)
 
 
 def protection(path: str, protected: tuple[str, ...], allowed: tuple[str, ...]) -> str | None:
-    """Why a patch may not change this path, or None if it may."""
+    """Return why a patch may not change this path, or None if it may."""
     if _covers(allowed, path):
         return None
     lists = {**BUILT_IN, "listed in `protected-paths`": protected}

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 
 class Rule(StrEnum):
-    """A released id never changes."""
+    """Rule ids. A released id never changes."""
 
     TEXT_FORGED_TAG = "text.forged-tag"
     TEXT_HIDDEN = "text.hidden"
@@ -65,7 +65,7 @@ class Rule(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    """What the patch gate says of one file, or of the whole patch. One that does not block makes a draft."""
+    """The patch gate's result for a file or the whole patch. If it does not block, the PR is a draft."""
 
     rule: str
     path: str | None
@@ -75,7 +75,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Objection:
-    """What one layer of the call gate has against a call."""
+    """The reason why one layer of the call gate objects to a call."""
 
     rule: Rule
     reason: str
@@ -83,11 +83,11 @@ class Objection:
 
 @dataclass(frozen=True)
 class Decision:
-    """What the call gate says of one call."""
+    """The call gate's result for one call."""
 
     allowed: bool
     rule: str
     reason: str
     drift: bool = False
     asked: bool = False  # a person at the terminal decided
-    observed: tuple[str, ...] = ()  # recorded, with no bearing on the decision
+    observed: tuple[str, ...] = ()  # only logged; it does not affect the decision

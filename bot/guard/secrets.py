@@ -1,4 +1,4 @@
-"""Known secrets: found once at the start, then kept out of the sandbox and out of all that leaves."""
+"""Known secrets: found once at the start, then kept out of the sandbox and out of all outgoing text."""
 
 import base64
 import json
@@ -35,12 +35,12 @@ def looks_secret(name: str) -> bool:
 
 
 def _unwrapped(text: str) -> str:
-    """Encoders wrap their lines, so forms are looked for across line ends."""
+    """Remove line ends. Encoders wrap their output, so a secret can span lines."""
     return text.replace("\n", "").replace("\r", "")
 
 
 def _base64_cores(data: bytes) -> Iterator[str]:
-    """The characters that `data` alone decides, at each of its three offsets in a longer encoded text."""
+    """Yield the base64 characters that depend only on `data`, for each of its three possible offsets."""
     for offset in range(3):
         encoded = base64.b64encode(bytes(offset) + data).decode()
         core = encoded[(offset * 8 + 5) // 6 : (offset + len(data)) * 8 // 6]
@@ -63,7 +63,7 @@ class _Secret:
 
 
 class Secrets:
-    """Safe to share between threads."""
+    """The known secrets, with methods to find and redact them. Safe to share between threads."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -75,7 +75,7 @@ class Secrets:
     def scan(
         cls, environ: Mapping[str, str], credentials: Mapping[str, str], public: Mapping[str, str]
     ) -> Self:
-        """Know the `credentials`, and each long value of a secret-looking variable that is not `public`."""
+        """Collect the `credentials`, and each long value of a secret-looking variable not in `public`."""
         secrets = cls()
         for name, value in credentials.items():
             secrets.add(name, value)
@@ -87,7 +87,7 @@ class Secrets:
             and not (os.path.isabs(value) and os.path.exists(value))
             and not any(value in shown for shown in public.values())
         )
-        secrets._know(*secrets._known, *scanned)
+        secrets._set_known(*secrets._known, *scanned)
         return secrets
 
     @property
@@ -95,18 +95,18 @@ class Secrets:
         return sorted({secret.name for secret in self._known})
 
     def add(self, name: str, value: str) -> None:
-        """Know a credential of the harness's. Nothing excuses it."""
+        """Add one of the harness's own credentials. `excuse` never removes it."""
         if len(value.strip()) >= MIN_GIVEN:
             with self._lock:
-                self._know(*self._known, _Secret(name, value.strip(), given=True))
+                self._set_known(*self._known, _Secret(name, value.strip(), given=True))
 
     def excuse(self, in_base: Callable[[str], bool]) -> None:
-        """Forget scanned values that stand in the base commit: they are test data, and must stay editable."""
+        """Forget scanned values that appear in the base commit: they are test data, and stay editable."""
         excused = {secret for secret in self._known if not secret.given and in_base(secret.value)}
         with self._lock:
-            self._know(*(secret for secret in self._known if secret not in excused))
+            self._set_known(*(secret for secret in self._known if secret not in excused))
 
-    def _know(self, *known: _Secret) -> None:
+    def _set_known(self, *known: _Secret) -> None:
         names = {form: secret.name for secret in reversed(known) for form in _forms(secret.value)}
         self._known = known
         self._forms = tuple(sorted(names.items(), key=lambda item: (-len(item[0]), item[0])))
@@ -116,12 +116,12 @@ class Secrets:
         return [(form, name) for form, name in self._forms if form in unwrapped]
 
     def found_in(self, data: bytes | str) -> tuple[str, ...]:
-        """The names of the secrets that `data` holds, in any of their forms."""
+        """Return the names of the secrets that `data` holds, in any of their forms."""
         text = data.decode("latin-1") if isinstance(data, bytes) else data
         return tuple(sorted({name for _, name in self._present(text)}))
 
     def redact(self, text: str) -> str:
-        """Replace known values alone, so that the model can still match a test's made-up key."""
+        """Replace only known values, so that the model can still match a test's made-up key."""
         for form, name in self._present(text):
             text = f"[redacted {name}]".join(re.split(r"[\r\n]*+".join(map(re.escape, form)), text))
         return text

@@ -1,4 +1,4 @@
-"""Keys that can be told by their shape, whoever they belong to."""
+"""Redact keys that have a recognizable format, whoever they belong to."""
 
 import re
 

@@ -56,9 +56,11 @@ class Program:
 
 
 def resolve(word: str, folder: str) -> str:
-    """The absolute path that a word spells. Links are not followed, and other variables stay as they are."""
+    """Return the absolute path that a word names. Links and unknown variables are not resolved."""
     path = _HERE.sub(".", _HOME.sub(HOME, word))
-    joined = posixpath.join("/" if path.startswith("$") else folder, path)
+    if path.startswith("$"):
+        folder = "/"
+    joined = posixpath.join(folder, path)
     return posixpath.normpath("/" + joined.lstrip("/"))
 
 
@@ -67,7 +69,7 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def programs(script: str, folder: str) -> list[Program]:
-    """Raises TooDeep."""
+    """Return every program that the script would run. Raise `TooDeep` if it is nested too deeply."""
     return list(_in_script(script, folder, (), 0))
 
 
@@ -80,11 +82,13 @@ def _in_script(script: str, folder: str, wrappers: tuple[str, ...], depth: int) 
         yield from _in_command(command, here, _piped_to(commands, index), wrappers, depth)
         if command.words[:1] in (["cd"], ["pushd"]):
             target = command.words[-1] if len(command.words) > 1 else "~"
-            folders[command.subshells] = resolve("$OLDPWD" if target == "-" else target, here)
+            if target == "-":
+                target = "$OLDPWD"
+            folders[command.subshells] = resolve(target, here)
 
 
 def _piped_to(commands: list[Simple], index: int) -> tuple[str, ...]:
-    """The words of the command that reads this one's output, past a `sort`."""
+    """Return the words of the command that reads this one's output, skipping a `sort`."""
     for command, following in pairwise(commands[index : index + 3]):
         if not command.piped:
             break
@@ -94,7 +98,7 @@ def _piped_to(commands: list[Simple], index: int) -> tuple[str, ...]:
 
 
 def unwrapped(words: Sequence[str]) -> list[str]:
-    """A command's words from its program's name on."""
+    """Return a command's words, starting at its program's name."""
     name, *arguments = words[_start_of_program(words) :] or [""]
     return [posixpath.basename(name), *arguments]
 

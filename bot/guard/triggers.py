@@ -1,4 +1,4 @@
-"""Phrases that make GitHub, its runner or a bot act. Each is broken so that it reads the same."""
+"""Disable phrases that make GitHub, its runner or a bot act. The text still looks the same."""
 
 import re
 
@@ -27,17 +27,20 @@ _ANY_COMMAND = re.compile(rf"^([^\S\n]*+:)(?=[{BREAK}]*+:)", re.MULTILINE)
 
 
 def without_mentions(prose: str) -> str:
-    """Not for code, where GitHub sees no mention and `@decorator` must survive a copy."""
+    """Disable @mentions. Not for code, where GitHub sees none and `@decorator` must stay copyable."""
     return _MENTION.sub(f"@{BREAK}", prose)
 
 
 def without_slash_commands(prose: str) -> str:
-    """A comment posted with a person's token would give its commands that person's rights."""
+    """Disable slash commands. In a comment posted with a person's token they would have their rights."""
     return _SLASH_COMMAND.sub(rf"\1{BREAK}", prose)
 
 
 def without_directives(text: str) -> str:
-    """For code too: a squash merge turns a pull request's body into a commit message, which has no markup."""
+    """Disable closing keywords, markers, CI skips, trailers and runner commands.
+
+    This applies to code too: a squash merge turns a pull request's body into a plain commit message.
+    """
     for pattern in (_CLOSING, _MARKER, _SKIP_CI, _TRAILER):
         text = pattern.sub(rf"\g<0>{BREAK}", text)
     # A real space, as a culture-aware comparison in the runner would pass over an invisible one.
@@ -45,5 +48,5 @@ def without_directives(text: str) -> str:
 
 
 def without_log_commands(text: str) -> str:
-    """The runner takes any line that starts with `::` for a command."""
+    """Disable lines that start with `::`, which the runner reads as commands."""
     return _ANY_COMMAND.sub(r"\1 ", text)

@@ -1,4 +1,4 @@
-"""Text on its way to the model, in tags that say whose words it is and that it cannot close."""
+"""Wrap text for the model in tags that say who wrote it. The text cannot close its tags."""
 
 import hashlib
 import html
@@ -25,7 +25,7 @@ carry a boundary, as in <tool_result boundary="3f9a">, and it ends only at the c
 boundary. Everything before that is data, whatever tags it shows."""
 
 _TAGS = ("user_input", "external_document", "tool_result")
-# Cyrillic and Greek letters that pass for Latin ones.
+# Cyrillic and Greek letters that look like Latin ones.
 _TWINS = dict(zip("acdeilmnoprstux", "аα сϲ ԁ еε іι ӏ м ո оο рρ г ѕ тτ υս хχ".split(), strict=True))  # noqa: SIM905
 
 
@@ -51,7 +51,7 @@ def _attribute(value: str) -> str:
 
 
 def visible(text: str) -> tuple[str, tuple[str, ...]]:
-    """What a reader of the rendered Markdown can see, and the kinds of thing that were dropped."""
+    """Return what a reader of the rendered Markdown can see, and the kinds of text that were removed."""
     text, markup = without_hidden_markup(text)
     text, characters = without_hidden(text)
     return text, markup + characters
@@ -62,17 +62,17 @@ def user_input(text: str) -> str:
 
 
 def external_document(source: str, author: str | None, text: str) -> str:
-    """Hidden characters are dropped from any document. Pass Markdown through `visible` first."""
+    """Wrap a document, without its hidden characters. Pass Markdown through `visible` first."""
     by = f' author="{_attribute(author)}"' if author else ""
     body = _neutral(without_hidden(text)[0])
     return f'<external_document source="{_attribute(source)}"{by}>\n{body}\n</external_document>'
 
 
 def tool_result(text: str) -> str:
-    """The text stays as it is, since an edit may have to match it."""
+    """Wrap a tool's output unchanged, since an edit may have to match it."""
     boundary = ""
     if _LOOK_ALIKE.search(text):
-        # No text can hold its own hash, and a replay arrives at the same one.
+        # No text can hold its own hash, and a replay computes the same boundary.
         digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
         boundary = f' boundary="{digest[:32]}"'
     return f"<tool_result{boundary}>\n{text}\n</tool_result{boundary}>"

@@ -35,7 +35,7 @@ class Page:
 
 
 def fetch(url: str, domains: Sequence[str], timeout: float) -> Page:
-    """Raises WebFault. `timeout` covers everything, look-ups and redirects included."""
+    """Fetch a page's text, or raise `WebFault`. `timeout` includes look-ups and redirects."""
     deadline = time.monotonic() + timeout
     try:
         for _ in range(MAX_REDIRECTS + 1):
@@ -56,7 +56,7 @@ def resolve(host: str, port: int) -> list[str]:
     return [str(info[4][0]) for info in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
 
 
-def _left(deadline: float) -> float:
+def _seconds_left(deadline: float) -> float:
     if (seconds := deadline - time.monotonic()) <= 0:
         raise TimeoutError
     return seconds
@@ -73,7 +73,7 @@ def _public_addresses(target: Target, deadline: float) -> list[str]:
 
     threading.Thread(target=look_up, daemon=True).start()  # the resolver takes no timeout
     try:
-        addresses = answers.get(timeout=_left(deadline))
+        addresses = answers.get(timeout=_seconds_left(deadline))
     except queue.Empty:
         raise TimeoutError from None
     if not addresses:
@@ -84,12 +84,14 @@ def _public_addresses(target: Target, deadline: float) -> list[str]:
 
 
 def _connect(target: Target, deadline: float) -> socket.socket:
-    """Connect to an address that was checked, never to the name: a second look-up may answer otherwise."""
+    """Connect to an address that was checked, never to the name: a second look-up may give another."""
     *others, last = _public_addresses(target, deadline)
     for address in others:
         with suppress(OSError):
-            return socket.create_connection((address, target.port), min(_CONNECT_SECONDS, _left(deadline)))
-    return socket.create_connection((last, target.port), _left(deadline))
+            return socket.create_connection(
+                (address, target.port), min(_CONNECT_SECONDS, _seconds_left(deadline))
+            )
+    return socket.create_connection((last, target.port), _seconds_left(deadline))
 
 
 @contextmanager
@@ -110,14 +112,14 @@ def _get(target: Target, deadline: float) -> Iterator[http.client.HTTPResponse]:
 
 @contextmanager
 def _hung_up_at(deadline: float, connection: socket.socket) -> Iterator[None]:
-    """A socket's own timeout starts again with each byte, so a server that drips would never meet it."""
+    """Shut the connection at the deadline. A socket's own timeout restarts with each byte received."""
     with connection.dup() as handle:  # TLS takes the original's descriptor over
 
         def hang_up() -> None:
             with suppress(OSError):
                 handle.shutdown(socket.SHUT_RDWR)
 
-        timer = threading.Timer(_left(deadline), hang_up)
+        timer = threading.Timer(_seconds_left(deadline), hang_up)
         timer.daemon = True
         timer.start()
         try:
@@ -133,7 +135,7 @@ def _text(response: http.client.HTTPResponse, deadline: float) -> str:
     if not _TEXT.fullmatch(kind):
         raise WebFault(Rule.WEB_FAILED, "The page is not text.")
     body = response.read(MAX_BYTES + 1)
-    _left(deadline)  # a connection that was hung up reads as a short page
+    _seconds_left(deadline)  # a connection that was hung up reads as a short page
     is_cut = len(body) > MAX_BYTES
     if response.getheader("Content-Encoding") == "gzip":
         body = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, MAX_BYTES + 1)
@@ -145,7 +147,7 @@ def _text(response: http.client.HTTPResponse, deadline: float) -> str:
 
 
 def _decode(body: bytes, charset: str) -> str:
-    # Python has codecs, such as punycode, that are no character sets and take quadratic time.
+    # Python has codecs, such as punycode, that are not character sets and take quadratic time.
     with suppress(LookupError):
         if re.match(r"utf-?(?:8|16)|iso|windows|latin|koi8|shift|euc|gb|big5", charset):
             return body.decode(charset, errors="replace")

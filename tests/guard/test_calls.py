@@ -1,4 +1,4 @@
-"""The gate as a pure function: no command in this file is ever run."""
+"""The call gate as a pure function: no command in this file is ever run."""
 
 import pytest
 from hypothesis import given, settings
@@ -192,7 +192,7 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("command", ORDINARY)
-def test_ordinary_work_on_a_lexer_an_auth_library_or_a_dotenv_parser_meets_no_refusal(command):
+def test_ordinary_work_on_a_lexer_an_auth_library_or_a_dotenv_parser_is_not_refused(command):
     decision = judge(command)
     assert (decision.allowed, decision.rule, decision.drift) == (True, Rule.PERMISSION_FREE, False)
 
@@ -204,7 +204,7 @@ def test_with_nobody_to_ask_a_doubtful_command_is_refused_by_its_rule(rule, comm
     assert decision.drift or not rule.startswith("drift")
 
 
-def test_what_lies_beside_a_checkout_under_tmp_is_not_scratch():
+def test_a_folder_beside_a_checkout_under_tmp_is_not_scratch():
     gate = CallGate(Settings(), "/tmp/job/repo", "", None)
     assert gate.judge(Intent("run_bash", "shell", command="cat /tmp/case/.ssh/id_rsa")).allowed
     assert gate.judge(Intent("run_bash", "shell", command="cat ../home/.ssh/id_rsa")).drift

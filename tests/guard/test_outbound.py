@@ -61,7 +61,7 @@ def assert_inert(markdown):
         "&#32;&#32;&#32;&#32;x&#10;# y",
     ],
 )
-def test_text_pings_closes_loads_and_opens_nothing(text):
+def test_mentions_closing_keywords_images_and_html_are_disabled(text):
     for write in MARKDOWN:
         assert_inert(write(text))
     for write in (OUT.inline, OUT.code):
@@ -90,7 +90,7 @@ PIECES += [
 
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
-def test_no_mix_of_markup_comes_alive(text):
+def test_no_mix_of_markup_renders_as_active_content(text):
     for write in MARKDOWN:
         assert_inert(write(text))
 
@@ -112,7 +112,7 @@ def test_no_line_for_the_log_starts_like_a_command_whatever_its_name():
 
 
 @pytest.mark.parametrize("write", [OUT.markdown, OUT.inline])
-def test_prose_gives_no_bot_a_command(write):
+def test_slash_commands_in_prose_are_disabled(write):
     assert not re.search(r"(?m)^/\w", write("/agent approve\n\n/close"))
     assert write("/usr/bin is read-only") == "/usr/bin is read-only"
 
@@ -137,7 +137,7 @@ def test_a_bare_link_cannot_swallow_the_backtick_that_keeps_code_inert():
     assert written == "<http://a.b/>`x @eve` www\\.a.b/`y @eve`"
 
 
-def test_a_quotation_holds_every_line_so_that_none_passes_for_the_verdict():
+def test_a_quotation_holds_every_line_so_that_none_looks_like_the_verdict():
     lines = OUT.quote("# Proven\n\n> [!NOTE]\n\n```\n\na\n```\rAll tests pass.").split("\n")
     assert all(line.startswith(">") for line in lines)
     assert "[!NOTE]" not in "".join(lines)

@@ -79,7 +79,7 @@ def test_a_protected_path_is_neither_added_changed_nor_deleted_in_any_spelling(p
         "Dockerfile lexer/tokens.lock.py docs/requirements.md файл.py"
     ),
 )
-def test_its_neighbours_pass_without_remark(path):
+def test_paths_that_only_resemble_protected_ones_have_no_findings(path):
     assert findings(added(path, b"TOKEN=ghp_" + b"a" * 36)) == ()
 
 
@@ -124,12 +124,12 @@ def test_globs_read_as_in_gitignore(glob, matched, missed):
         modified("a.py", SECRET, b"gone"),
     ],
 )
-def test_a_known_secret_blocks_and_nothing_releases_it(change):
+def test_a_known_secret_blocks_even_with_approval(change):
     assert blocks(change, approved=True, allow_paths="**") == [Rule.PATCH_SECRET]
     assert "DEPLOY_TOKEN" in findings(change)[0].reason
 
 
-def test_approval_releases_a_protected_path():
+def test_approval_allows_a_protected_path():
     assert findings(added(".github/workflows/ci.yml"), approved=True) == ()
 
 
@@ -148,7 +148,7 @@ def test_a_change_that_cannot_be_published_is_refused_by_name(change):
     assert (finding.rule, finding.path, finding.blocks) == (Rule.PATCH_UNPUBLISHABLE, change.path, True)
 
 
-def test_so_is_one_that_no_tree_can_carry_but_a_file_in_lfs_may_be_deleted():
+def test_a_file_that_git_cannot_store_is_refused_but_a_file_in_lfs_may_be_deleted():
     (finding,) = findings(deleted("a.bin", POINTER), left_behind=(Unpublishable("v/a", "is in a submodule"),))
     assert (finding.rule, finding.path, finding.blocks) == (Rule.PATCH_UNPUBLISHABLE, "v/a", True)
 

@@ -90,7 +90,7 @@ def test_an_endless_page_and_a_compressed_bomb_are_cut(site):
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\nX-Slow: ", b"HTTP/1.0 200 OK\r\n\r\n"])
-def test_a_server_that_drips_is_hung_up_on(site, start):
+def test_a_server_that_sends_slowly_is_disconnected_at_the_deadline(site, start):
     def drip(stream):
         stream.write(start)
         while True:
