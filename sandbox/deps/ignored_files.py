@@ -15,12 +15,12 @@ from sandbox.repo.survey import Survey
 
 
 def _names(globs: str) -> re.Pattern[str]:
-    """Matches a path that ends in one of these."""
+    """Return a pattern for paths that end in one of these globs."""
     choices = (re.escape(glob).replace(r"\*", "[^/]*") for glob in globs.split())
     return re.compile(rf"(?:\A|/)(?:{'|'.join(choices)})\Z")
 
 
-# Read by the tests and seldom written, so an overlay serves whoever owns them.
+# Tests read these and rarely write them, so an overlay works whoever owns the files.
 _DEPENDENCIES = _names("""
     node_modules bower_components .pnpm-store .yarn/cache .yarn/unplugged vendor vendor/bundle Pods
     .venv venv .tox .nox .pixi .eggs __pypackages__ deps .dart_tool
@@ -42,13 +42,13 @@ _CREDENTIALS = _names("""
 """)
 _GIT_CONFIGS = (".git/config", "*/.git/config", "*/*/.git/config")
 _GIT_TOKEN = re.compile(r"(?i)extraheader|https?://[^/\s]+@")
-# Up to here a copy is quicker than a mount.
+# Up to this size, copying a folder is faster than mounting it.
 _FEW_FILES, _FEW_BYTES = 200, 10_000_000
 
 
 @dataclass(frozen=True)
 class IgnoredFiles:
-    """By path in the workspace."""
+    """The source of each untracked path that a copy gets, keyed by its path in the workspace."""
 
     copies: Mapping[str, Path] = field(default_factory=dict)
     layers: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)  # of overlays, the top one first
@@ -62,7 +62,7 @@ class IgnoredFiles:
 
 
 def allowed(found: Survey) -> list[str]:
-    """What may come from the user's clone."""
+    """Return the untracked paths that may be taken from the user's clone."""
     paths = {*found.installs, *filter(_EXTENSIONS.search, found.new)}
     for path, status in found.ignored.items():
         kinds = (_FILES,) if stat.S_ISREG(status.st_mode) else (_DEPENDENCIES, _BUILDS, _FILES)
@@ -72,13 +72,13 @@ def allowed(found: Survey) -> list[str]:
 
 
 def carry(root: Path, paths: Iterable[str], user: User, spare: Path) -> IgnoredFiles:
-    """Choose how each path under `root` gets into copies. `spare` is a new folder, for stand-ins."""
+    """Choose a copy or an overlay for each path. Folders that need a new owner are copied into `spare`."""
     copies, layers = {}, {}
     for number, path in enumerate(paths):
         source = root / path
         if _is_small(source):
             copies[path] = source
-        elif _serves_as_it_is(source, user):
+        elif _can_overlay_in_place(source, user):
             layers[path] = (source,)
         else:
             copy_tree(source, spare / str(number), user)
@@ -87,7 +87,7 @@ def carry(root: Path, paths: Iterable[str], user: User, spare: Path) -> IgnoredF
 
 
 def credential_files(folder: Path) -> Iterator[str]:
-    """Where installers keep index passwords: at the top of a prefix, or in its `etc`."""
+    """Yield the files in which installers keep index passwords: at the top of a prefix, or in its `etc`."""
     for inner in ("", "etc"):
         with suppress(OSError):
             listing = Folder(folder).list(inner, _CREDENTIALS.search)
@@ -95,7 +95,7 @@ def credential_files(folder: Path) -> Iterator[str]:
 
 
 def stored_tokens(source: Path) -> Iterator[str]:
-    """Where actions/checkout, pip or Composer left a token with a dependency that it cloned."""
+    """Yield the git configs of cloned dependencies where actions/checkout, pip or Composer left a token."""
     if source.name != "node_modules":  # which is slow to search, and in which npm keeps no clone
         for path, folder, _ in matching(_GIT_CONFIGS, {"": Folder(source)}):
             if _GIT_TOKEN.search(folder.text(path)):
@@ -107,8 +107,8 @@ def _is_small(source: Path) -> bool:
     return len(sizes) <= _FEW_FILES and sum(sizes) <= _FEW_BYTES
 
 
-def _serves_as_it_is(source: Path, user: User) -> bool:
-    """An overlay keeps each file's owner, and a build must rewrite its files."""
+def _can_overlay_in_place(source: Path, user: User) -> bool:
+    """Whether the folder can be a lower layer. Overlays keep owners, and a build must rewrite its files."""
     status = source.stat()
     only_read = bool(_DEPENDENCIES.search(str(source))) or os.path.exists(source / "pyvenv.cfg")
     return status.st_uid == user.uid or (only_read and bool(status.st_mode & stat.S_IXOTH))

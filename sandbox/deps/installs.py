@@ -18,7 +18,7 @@ class Installs:
     packages: tuple[Package, ...] = ()  # installed copies of the project's own code
 
     def importing_from_copy(self, base: Base, prefixes: Iterable[Path]) -> Self:
-        """See to it that the project's Python packages are imported from the copy."""
+        """Return these installs, set up so that the project's Python packages are imported from the copy."""
         inside = (source for path in self.carried.paths for source in self.carried.sources(path))
         outside = (
             path for layers in self.outside.values() for top in layers for path in (top, top / ".local")

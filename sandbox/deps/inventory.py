@@ -16,8 +16,8 @@ from sandbox.repo.store import FILE
 
 _TOOLS = ("python3", "node", "go", "rustc", "java", "ruby", "cc")
 _LOCK_FILES = ("*.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum", "requirements*.txt", "pylock*.toml")
-# Where a prefix states its version. No tool is run to ask: one on PATH may be the repository's.
-_STATED = {
+# The file that states each tool's version. Tools are not run, because one on PATH may be repository code.
+_VERSION_FILES = {
     "python3": ("pyvenv.cfg", r"(?m)^version(?:_info)? = (\S+)"),
     "node": (
         "include/node/node_version.h",
@@ -50,15 +50,15 @@ def take_inventory(
     return Environment(
         image=image,
         tools={
-            name: _managed(program, base, environ) or _version(name, program)
+            name: _managed_version(program, base, environ) or _version(name, program)
             for name, program in programs.items()
         },
         lock_files={path: hashlib.sha256(blobs[blob]).hexdigest() for path, blob in locks.items()},
     )
 
 
-def _managed(program: Path, base: Base, environ: Mapping[str, str]) -> str:
-    """pyenv's choice, or rustup's default."""
+def _managed_version(program: Path, base: Base, environ: Mapping[str, str]) -> str:
+    """Return the version that pyenv or rustup selects, or "" if neither manages the program."""
     if program.match("shims/python3"):
         pinned = os.fsdecode(base.store.file(base.commit, ".python-version") or b"")
         chosen = environ.get("PYENV_VERSION") or pinned or Folder(program.parent.parent).text("version")
@@ -72,8 +72,8 @@ def _managed(program: Path, base: Base, environ: Mapping[str, str]) -> str:
 
 
 def _version(name: str, program: Path) -> str:
-    if name in _STATED:
-        file, pattern = _STATED[name]
+    if name in _VERSION_FILES:
+        file, pattern = _VERSION_FILES[name]
         for place in (program, program.resolve()):
             if stated := re.search(pattern, Folder(place.parent.parent).text(file)):
                 return ".".join(stated.groups())

@@ -1,6 +1,6 @@
 """Finds the project's own Python packages among the installed ones.
 
-After a plain `pip install .`, tests import the installed copy, and a broken patch passes. The mend is to put
+After a plain `pip install .`, tests import the installed copy, and a broken patch passes. The fix is to put
 the source folder first on PYTHONPATH, and to bring along what only the build made.
 """
 
@@ -33,7 +33,7 @@ class Package:
 
 
 def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
-    """Where two prefixes hold a package, the first wins."""
+    """Return the project's packages that are installed in `prefixes`. The first prefix that has one wins."""
     if not any(path.endswith(("pyproject.toml", "setup.py")) for path in base.entries):
         return ()
     projects = dict(_projects(base))
@@ -41,7 +41,7 @@ def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
     for prefix in prefixes:
         for record, folder, _ in matching(_RECORDS, {"": Folder(prefix)}):
             info = PurePosixPath(record).parent
-            name = _normal(info.name.partition("-")[0])
+            name = _normalized(info.name.partition("-")[0])
             origin = _origin(folder.text(f"{info}/direct_url.json"), base.store.clone.root)
             project = projects.get(name, origin)
             if project is None or name in packages:
@@ -51,20 +51,20 @@ def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
             source = _source(base, project, files)
             built = {}
             if source is not None and origin is not None:  # a release from an index may be of another version
-                there = dict(_held(folder, str(info.parent), files))
-                places = ((str(PurePosixPath(source, file)), path) for file, path in there.items())
+                existing = dict(_existing_files(folder, str(info.parent), files))
+                places = ((str(PurePosixPath(source, file)), path) for file, path in existing.items())
                 built = {place: path for place, path in places if place not in base.entries}
             if files:
                 packages[name] = Package(name, project, files, source, built)
     return tuple(packages.values())
 
 
-def _normal(name: str) -> str:
+def _normalized(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def _projects(base: Base) -> Iterator[tuple[str, str]]:
-    """Each declared name and its folder. Deeper projects are likelier to be test fixtures."""
+    """Yield each declared project name and its folder. Deeply nested ones are skipped as test fixtures."""
     files = {
         path: entry.blob
         for path, entry in base.entries.items()
@@ -73,11 +73,11 @@ def _projects(base: Base) -> Iterator[tuple[str, str]]:
     blobs = base.store.blobs(files.values())
     for path, blob in files.items():
         with suppress(ValueError, KeyError, TypeError):
-            yield _normal(tomllib.loads(blobs[blob].decode())["project"]["name"]), path.rpartition("/")[0]
+            yield _normalized(tomllib.loads(blobs[blob].decode())["project"]["name"]), path.rpartition("/")[0]
 
 
 def _origin(direct_url: str, workspace: Path) -> str | None:
-    """The folder of the workspace that a package was installed from. A wheel's could be any."""
+    """Return the workspace folder that a package was installed from: the root for a wheel built there."""
     with suppress(ValueError, KeyError, TypeError):
         stated = json.loads(direct_url)
         inside = Path(unquote(stated["url"]).removeprefix("file://")).relative_to(workspace)
@@ -86,28 +86,31 @@ def _origin(direct_url: str, workspace: Path) -> str | None:
 
 
 def _is_code(file: str) -> bool:
-    """As opposed to metadata, a script, or the hook of an editable install."""
+    """Whether an installed file is code, and not metadata, a script or the hook of an editable install."""
     top = file.partition("/")[0]
     hook = "editable" in top or top.endswith((".pth", ".dist-info"))
     return top not in ("", "..") and not hook and not file.endswith(".pyc")
 
 
 def _source(base: Base, project: str, files: Iterable[str]) -> str | None:
+    """Return the folder in which most of the installed modules have the same relative path."""
     modules = defaultdict(list)
     for file in files:
         if file.endswith(".py"):
             modules[file.rpartition("/")[2]].append(file)
+    if not modules:
+        return None
     votes = Counter(
         path.removesuffix(file).rstrip("/")
-        for path in (base.entries if modules else ())
+        for path in base.entries
         for file in modules.get(path.rpartition("/")[2], ())
         if f"/{path}".endswith(f"/{file}") and PurePosixPath(path).is_relative_to(project)
     )
     return min(votes, key=lambda folder: (-votes[folder], len(folder)), default=None)
 
 
-def _held(folder: Folder, site: str, files: Iterable[str]) -> Iterator[tuple[str, Path]]:
-    """A sandbox may have written the list, so only what is truly there counts."""
+def _existing_files(folder: Folder, site: str, files: Iterable[str]) -> Iterator[tuple[str, Path]]:
+    """Yield the listed files that exist as regular files. A sandbox may have written the list."""
     listed = set(files)
     for top in {file.partition("/")[0] for file in listed}:
         for path, _, _ in matching([f"{site}/{top}/**", f"{site}/{top}"], {"": folder}):

@@ -21,7 +21,7 @@ _ETC = (
 )
 _SHARED = ("/tmp", "/var/tmp", "/home", "/root", "/Users", "/opt", "/var/lib", "/mnt", "/srv", "/etc")
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/run/")
-# The parts of an install prefix, and the further parts of one that holds a telltale.
+# The parts of an install prefix, and the further parts of a prefix that has a given marker file.
 _PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "man")
 _FURTHER_PARTS = {
     "pyvenv.cfg": ("pyvenv.cfg", "etc", ".gitignore", ".lock", "CACHEDIR.TAG", "pip.conf"),
@@ -41,7 +41,7 @@ _FOLDER_VARIABLES = ("RUNNER_TOOL_CACHE", "DOTNET_ROOT", "UV_PYTHON_INSTALL_DIR"
 class Toolchain:
     paths: tuple[Path, ...] = ()  # each mounted read-only where it is
     caches: tuple[Path, ...] = ()  # package caches, in which builds take locks and unpack
-    prefixes: tuple[Path, ...] = ()  # all that were seen, the workspace's too
+    prefixes: tuple[Path, ...] = ()  # every install prefix found, including those in the workspace
     search_path: tuple[str, ...] = ()
 
 
@@ -54,7 +54,7 @@ def rustup_home(environ: Mapping[str, str]) -> Path:
 
 
 def wide_folders(environ: Mapping[str, str]) -> frozenset[Path]:
-    """The places where anything may lie, and the folders that hold them."""
+    """Return the folders that are too general to mount, such as home and temp folders, and their parents."""
     temps = filter(None, (tempfile.gettempdir(), environ.get("TMPDIR"), environ.get("RUNNER_TEMP")))
     personal = (home_of(environ) / name for name in (".config", ".cache", ".local/share"))
     places = (Path(place).resolve() for place in (*_SHARED, *temps, *map(str, personal)))
@@ -66,7 +66,7 @@ def is_too_wide(real: Path, wide: frozenset[Path]) -> bool:
 
 
 def find_toolchain(environ: Mapping[str, str], workspace: Path, carried: Iterable[Path] = ()) -> Toolchain:
-    """Among `carried` may be virtual environments, whose interpreters are on no PATH."""
+    """Find the folders to mount. `carried` may hold virtual environments with interpreters outside PATH."""
     finder = _Finder(environ, workspace)
     for path in (*_TOP, *(path for name in _ETC for path in glob.glob(f"/etc/{name}"))):
         if not (path in _TOP and os.path.islink(path)):
@@ -78,7 +78,7 @@ def find_toolchain(environ: Mapping[str, str], workspace: Path, carried: Iterabl
     for prefix in (*_named(environ, _PREFIX_VARIABLES), *venvs, Path("/usr/local")):
         finder.add_prefix(prefix)
     search_path = [
-        _as_inside(folder, workspace) for folder in os.get_exec_path(environ) if os.path.isabs(folder)
+        _path_in_sandbox(folder, workspace) for folder in os.get_exec_path(environ) if os.path.isabs(folder)
     ]
     for entry in search_path:
         finder.add_programs(Path(entry))
@@ -95,8 +95,8 @@ def root_links() -> dict[str, str]:
     return {path: os.readlink(path) for path in _TOP if os.path.islink(path)}
 
 
-def _as_inside(folder: str, workspace: Path) -> str:
-    """The copy is at the clone's real path, and a link that leads there does not come along."""
+def _path_in_sandbox(folder: str, workspace: Path) -> str:
+    """Resolve links into the workspace: the copy is at the clone's real path, and the links are absent."""
     real = os.path.realpath(folder)
     return real if Path(real).is_relative_to(workspace) else os.path.normpath(folder)
 
@@ -129,7 +129,7 @@ class _Finder:
         self._workspace = workspace
 
     def admits(self, path: Path) -> bool:
-        """The workspace's own files come by another way, and another clone may hold a stored token."""
+        """Whether a path may be mounted: not the workspace, a clone (which may store a token) or a home."""
         real = path.resolve()
         near = real.is_relative_to(self._workspace) or path.is_relative_to(self._workspace)
         around = self._workspace.is_relative_to(real) and path != Path("/usr")
@@ -144,7 +144,7 @@ class _Finder:
             self._mounted += (f"{place}/",)
 
     def add_programs(self, folder: Path) -> None:
-        """A folder on PATH."""
+        """Add a folder that is on PATH, and the install that it belongs to."""
         if folder.name in ("bin", "sbin", "shims"):
             self.add_prefix(folder.parent)
         for above in folder.parents:
@@ -178,7 +178,7 @@ class _Finder:
         return [prefix, *parts] if parts == children else parts
 
     def _follow_links(self, folder: Path) -> None:
-        """pipx, uv and others put on PATH only a link to the program."""
+        """Add the targets of links to programs. pipx, uv and others put only a link on PATH."""
         for link in filter(os.path.islink, _children(folder)):
             step = Path(os.path.normpath(folder / link.readlink()))
             for program in (step, Path(os.path.realpath(link))):

@@ -32,7 +32,7 @@ auto = 0
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int]:
-    """Changes with every write. No process can set a ctime, so none can hide an edit by its times."""
+    """Return a value that changes with every write. No process can set a ctime to hide an edit."""
     return status.st_ino, status.st_ctime_ns
 
 
@@ -59,7 +59,7 @@ class Checkout:
         self._first_edits = edits_of(patch) if patch else {}
         self._written = base.write(self.root, self.root / ".git/index", self._first_edits)
         self._mounted = mounted
-        self._bring(installs.carried)
+        self._add_ignored(installs.carried)
         self._make_git_dir()
         user.own_all(self.root)
         self.root.chmod(0o700)
@@ -73,7 +73,7 @@ class Checkout:
         max_files: int | None = None,
         max_bytes: int | None = None,
     ) -> Patch:
-        """The change from the commit, less the new paths that `leave_out` picks."""
+        """Return the change from the commit, without the new paths that `leave_out` selects."""
         self._stop()
         found = self.survey()
         wanted = {path: status for path, status in found.new.items() if not leave_out(path)}
@@ -96,17 +96,17 @@ class Checkout:
         return self.base.patch(edits, [Unpublishable(*fault) for fault in sorted(faults.items())])
 
     def new_files(self) -> tuple[str, ...]:
-        """The unignored paths that the commit lacks."""
+        """Return the unignored paths that are not in the commit."""
         found = self.survey()
         from_patch = found.tracked.keys() - self.base.entries.keys() - self.base.submodule_entries.keys()
         return tuple(sorted({*found.new, *from_patch, *found.repositories}))
 
     def read_files(self, globs: Iterable[str], limit: int) -> dict[str, bytes]:
-        """The regular files that match, those written into overlays included."""
+        """Read the regular files that match, those written into overlays included."""
         uppers = {path: Folder(overlay.upper) for path, overlay in self.overlays.items()}
         files, room = {}, limit
         for path, folder, inner in matching(globs, {"": self._files, **uppers}):
-            if self._came_along(path, folder.root / inner):
+            if self._is_from_earlier_step(path, folder.root / inner):
                 continue
             try:
                 files[path] = folder.read(inner, room)
@@ -117,7 +117,7 @@ class Checkout:
         return dict(sorted(files.items()))
 
     def written(self) -> Iterator[str]:
-        """Every file outside `.git` that was written since the copy was made, ignored ones too."""
+        """Yield each file outside `.git` that was written since the copy was made, ignored ones too."""
         for path, status in self._files.walk():
             if _is_file(status) and status.st_ctime_ns >= self._made and not path.startswith(".git/"):
                 yield path
@@ -141,7 +141,7 @@ class Checkout:
         remove_tree(self.folder)
 
     def holds(self, path: str) -> bool:
-        """Is it there, with no link on the way to it?"""
+        """Whether the path exists, with no link among its parent folders."""
         with suppress(OSError):
             return path in self._files.list(path.rpartition("/")[0])
         return False
@@ -150,8 +150,8 @@ class Checkout:
         for sandbox in self.sandboxes:
             sandbox.close()
 
-    def _bring(self, carried: IgnoredFiles) -> None:
-        """Tracked files win, and nothing is written through a tracked link."""
+    def _add_ignored(self, carried: IgnoredFiles) -> None:
+        """Add the ignored files. Tracked files win, and nothing is written through a tracked link."""
         folders = folders_of(self._written)
         for number, path in enumerate(carried.paths):
             if path in folders or any(each in self._written for each in (path, *ancestors(path))):
@@ -174,7 +174,7 @@ class Checkout:
                     (copy / name).unlink()
 
     def _make_git_dir(self) -> None:
-        """History to read and room to commit, with no remote, hook or credential."""
+        """Make a `.git` that has the history and accepts commits, with no remote, hook or credential."""
         store = self.base.store
         extension = "[extensions]\nobjectFormat = sha256\n" if store.clone.object_format == "sha256" else ""
         files = {
@@ -202,8 +202,8 @@ class Checkout:
             self.folder.touch()
         return now
 
-    def _came_along(self, path: str, place: Path) -> bool:
-        """A report that an earlier step of the workflow left in a build folder is not this run's."""
+    def _is_from_earlier_step(self, path: str, place: Path) -> bool:
+        """Whether the file came with a build folder, as a report from an earlier workflow step does."""
         carried = any(above in self.carried for above in (path, *ancestors(path)))
         return carried and place.lstat().st_ctime_ns < self._made
 
@@ -229,7 +229,7 @@ class Checkout:
         gone: set[str],
         leave_out: Callable[[str], bool],
     ) -> Iterator[tuple[str, str]]:
-        """The changes that cannot go in a patch, each with its reason."""
+        """Yield the changes that cannot go in a patch, each with its reason."""
         for path in found.unreadable:
             if not leave_out(path):
                 yield path or ".", "is a folder that cannot be read"
@@ -249,7 +249,7 @@ class Checkout:
 
 
 def new_overlay(folder: Path, lower: tuple[Path, ...], target: str, user: User) -> Overlay:
-    """An overlay in which the bottom layer's credential files are empty."""
+    """Make an overlay in which the bottom layer's credential files are empty."""
     folder.mkdir()
     upper, work = user.new_folder(folder / "upper"), user.new_folder(folder / "work")
     for path in credential_files(lower[-1]):

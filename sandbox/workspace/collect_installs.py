@@ -18,7 +18,7 @@ from sandbox.workspace.checkout import Checkout
 
 
 class LeftOut(NamedTuple):
-    """What is in the clone and in no copy."""
+    """The paths of the clone that copies do not get."""
 
     uncommitted: list[str]
     ignored: list[str]
@@ -31,14 +31,14 @@ def from_clone(base: Base, user: User, spare: Path) -> tuple[Installs, LeftOut]:
     submodules = {path for path, entry in entries.items() if entry.mode == SUBMODULE}
     found = survey(store, root, entries.keys() - submodules, skip=submodules, spot_installs=True)
     carried = carry(root, allowed(found), user, spare)
-    loose = {*_edited(base), *found.new} if store.head == base.commit else set()
+    uncommitted = {*_edited(base), *found.new} if store.head == base.commit else set()
     return Installs(tree, carried), LeftOut(
-        sorted(loose - {*carried.paths}), sorted(found.ignored.keys() - {*carried.paths})
+        sorted(uncommitted - {*carried.paths}), sorted(found.ignored.keys() - {*carried.paths})
     )
 
 
 def from_sandbox(checkout: Checkout, spec: SandboxSpec, tree: str, *, unignored: bool) -> Installs:
-    """All that an online sandbox left. It held no secret, so no allowlist applies."""
+    """Collect everything that an online sandbox left. It had no secret, so no allowlist applies."""
     found = checkout.survey(spot_installs=True)
     new = (*found.new, *found.repositories) if unignored else ()
     paths = {*found.ignored, *found.installs, *new, *filter(checkout.holds, checkout.carried)}
@@ -55,12 +55,12 @@ def from_sandbox(checkout: Checkout, spec: SandboxSpec, tree: str, *, unignored:
 
 
 def _edited(base: Base) -> Iterator[str]:
-    """Tracked files that differ in the clone. `git status` there would run the clone's own filters."""
+    """Yield the tracked files that differ in the clone. `git status` would run the clone's own filters."""
     store, clone = base.store, base.store.clone
     if not os.path.exists(index := clone.git_dir / "index"):
         return
-    question = ("diff-index", "--name-only", "-z", "--ignore-submodules", base.tree)
-    for path in split(store.run(*question, index=index, work_tree=clone.root, ok=(0, 128))):
+    arguments = ("diff-index", "--name-only", "-z", "--ignore-submodules", base.tree)
+    for path in split(store.run(*arguments, index=index, work_tree=clone.root, ok=(0, 128))):
         if path not in base.lfs and not _only_touched(base, Folder(clone.root), path):
             yield path
 

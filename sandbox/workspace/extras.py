@@ -13,7 +13,7 @@ _RESERVED = ("/proc", "/sys", "/dev", "/glovebox")
 
 
 def parse_mount(text: str, clone: Clone, environ: Mapping[str, str]) -> Bind:
-    """PATH or PATH:TARGET, each absolute, under `~`, or relative to the workspace."""
+    """Parse PATH or PATH:TARGET. Each is absolute, under `~`, or relative to the workspace."""
 
     def place(typed: str) -> Path:
         expanded = f"{home_of(environ)}{typed[1:]}" if typed.partition("/")[0] == "~" else typed
@@ -30,7 +30,8 @@ def parse_mount(text: str, clone: Clone, environ: Mapping[str, str]) -> Bind:
         raise refuse(f"does not exist (looked for {source})", "Create it in an earlier step, or drop it.")
     if not (source.is_dir() or source.is_file()):
         raise refuse(
-            "is a socket or a device, and so a way out", "Mount data only. For a server, use `services`."
+            "is a socket or a device, which would be a way out of the sandbox",
+            "Mount data only. For a server, use `services`.",
         )
     if is_too_wide(source, wide_folders(environ)):
         raise refuse("is a home, temp or system folder", "Name the files or folders that the tests need.")

@@ -24,7 +24,7 @@ _SPARE_HOME = "/home/glovebox"
 
 
 def sandbox_user(workspace: Path) -> User:
-    """Never root. Where it can be, whoever owns the installed files."""
+    """Return the user that sandboxes run as: the owner of the installed files if possible, never root."""
     if os.geteuid():
         return User(os.geteuid(), os.getegid() or _SPARE_USER.gid)
     owner = workspace.stat()
@@ -74,7 +74,7 @@ class Layout:
         env: Mapping[str, str] = {},
         files: Mapping[str, bytes] = {},
     ) -> SandboxSpec:
-        """`folder` is new, and is for this one sandbox."""
+        """Build the spec of one sandbox. `folder` is a new folder for that sandbox's own files."""
         config, user = self._config, self._user
         outside = {
             self.home: (),
@@ -91,11 +91,10 @@ class Layout:
             mounts |= {path: Bind(Path(path).resolve(), path) for path in _RESOLVER if os.path.exists(path)}
         for number, (target, lower) in enumerate(outside.items()):
             place = folder / f"outside-{number}"
-            mounts[target] = (
-                new_overlay(place, lower, target, user)
-                if lower
-                else Bind(user.new_folder(place), target, True)
-            )
+            if lower:
+                mounts[target] = new_overlay(place, lower, target, user)
+            else:
+                mounts[target] = Bind(user.new_folder(place), target, writable=True)
         mounts[str(self._workspace)] = Bind(checkout.root, str(self._workspace), writable=not read_only)
         for path, overlay in checkout.overlays.items():
             mounts[str(self._workspace / path)] = replace(overlay, target=str(self._workspace / path))
@@ -105,7 +104,7 @@ class Layout:
         overlays = tuple(mount for mount in placed if isinstance(mount, Overlay))
         if online:
             for overlay in overlays:
-                self._open_up(overlay)
+                self._allow_installs(overlay)
         (folder / "backend").mkdir()
         (folder / "backend").chmod(0o711)
         return SandboxSpec(
@@ -133,11 +132,10 @@ class Layout:
         return env
 
     def _place(self, mounts: Mapping[str, Bind | Overlay], checkout: Checkout) -> Iterator[Bind | Overlay]:
-        """Make each mount point that lies in a folder of ours, or the engine would, and as root."""
+        """Yield the mounts, and create the mount points in our folders. Docker would create them as root."""
         for target, mount in sorted(mounts.items()):
             outer = next((mounts[str(path)] for path in Path(target).parents if str(path) in mounts), None)
-            if isinstance(outer, Overlay) or (outer and (outer.writable or outer.source == checkout.root)):
-                around = Folder(outer.upper if isinstance(outer, Overlay) else outer.source)
+            if outer and (around := _own_folder(outer, checkout)):
                 is_file = isinstance(mount, Bind) and not mount.source.is_dir()
                 try:
                     make = around.make_file if is_file else around.make_folder
@@ -146,7 +144,7 @@ class Layout:
                     continue  # the commit, or an earlier sandbox, has put a link in the way
             yield mount
 
-    def _open_up(self, overlay: Overlay) -> None:
+    def _allow_installs(self, overlay: Overlay) -> None:
         """Let an installer replace another owner's files, by giving it their folders in the upper layer."""
         *above, bottom = overlay.lower
         if bottom.stat().st_uid == self._user.uid:
@@ -183,19 +181,28 @@ class Layout:
         yield from (Bind(folder / name, f"/etc/{name}") for name in ("passwd", "group", "hosts"))
 
 
+def _own_folder(mount: Bind | Overlay, checkout: Checkout) -> Folder | None:
+    """Return the run's own folder behind a mount, or None if the mount shows a folder of the host."""
+    if isinstance(mount, Overlay):
+        return Folder(mount.upper)
+    if mount.writable or mount.source == checkout.root:
+        return Folder(mount.source)
+    return None
+
+
 def _takes_installs(path: Path) -> bool:
-    """Installers insist on writing to an active virtual environment, and pip to pyenv's shims."""
+    """Whether installers write to this folder: an active virtual environment, or pyenv's shims."""
     prefix = path.parent if path.name in ("bin", "lib") else path
     return path.name == "shims" or os.path.exists(prefix / "pyvenv.cfg")
 
 
 def _displaces(path: str) -> bool:
-    """Has an earlier install deleted this folder, or put something else in its place?"""
+    """Whether an earlier install deleted this folder, or put something else in its place."""
     return os.path.lexists(path) and not os.path.isdir(path)
 
 
 def _sockets(binds: Sequence[Bind]) -> Iterator[str]:
-    """A read-only mount does not stop `connect`, so each listening socket under one is covered."""
+    """Yield the listening sockets under these mounts. A read-only mount does not stop `connect`."""
     try:
         rows = [row.split(None, 7) for row in os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines()]
     except OSError:

@@ -23,7 +23,7 @@ def about_clone(base: Base, uncommitted: Sequence[str]) -> Iterator[str]:
 
 
 def about_scratch(scratch: Path) -> Iterator[str]:
-    if os.statvfs(scratch).f_flag & getattr(os, "ST_NOEXEC", 0):  # only Linux tells
+    if os.statvfs(scratch).f_flag & getattr(os, "ST_NOEXEC", 0):  # only Linux has this flag
         yield (
             f"{scratch.parent} is mounted noexec, so no program or script in the copy can be started. "
             "If the tests need one, point TMPDIR at another disk."

@@ -1,7 +1,7 @@
-"""Tells when tests have run old code in place of the patched code.
+"""Detects that tests ran old code instead of the patched code.
 
 Every tracked file in a copy is newer than every build that came along, so any build tool will rebuild.
-What is left to notice is a test command that runs none.
+This module detects a test command that runs no build tool.
 """
 
 import glob
@@ -29,9 +29,9 @@ _MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "CMake
 
 
 def stale_code(patch: Patch, checkout: Checkout) -> tuple[str, ...]:
-    """The tests have run in `checkout`."""
-    audit = _Audit(patch, checkout)
-    found = (*audit.extensions(), *audit.builds(), *audit.python(), *audit.node_copies(), *audit.typescript())
+    """Return the reasons why the tests that ran in `checkout` may have run old code."""
+    check = _StaleCheck(patch, checkout)
+    found = (*check.extensions(), *check.builds(), *check.python(), *check.node_copies(), *check.typescript())
     return tuple(dict.fromkeys(found))
 
 
@@ -46,7 +46,7 @@ def _installed_copy(sources: Sequence[str], name: str, fix: str) -> str:
     return f"{listed(sources)} changed, but the tests import an installed copy of {name}. {fix}"
 
 
-class _Audit:
+class _StaleCheck:
     def __init__(self, patch: Patch, checkout: Checkout) -> None:
         self._checkout, self._base, self._installs = checkout, checkout.base, checkout.installs
         # On a pull request, the installs are the default branch's: its own changes count too.
@@ -56,7 +56,8 @@ class _Audit:
     def extensions(self) -> Iterator[str]:
         files = [(self._project(path), path) for path in self._checkout.carried]
         for package in self._installs.packages:
-            files += [] if package.built else [(package.project, file) for file in package.files]
+            if not package.built:
+                files += [(package.project, file) for file in package.files]
         for project, file in files:
             sources = self._sources(project, _C + _RUST) if file.endswith(_EXTENSIONS) else []
             if sources and not self._wrote(_EXTENSIONS):
@@ -70,7 +71,7 @@ class _Audit:
                     yield _not_rebuilt(sources, path)
 
     def python(self) -> Iterator[str]:
-        """An install that is laid out unlike its source, so that PYTHONPATH cannot mend it."""
+        """Report installs that are laid out unlike their source, which PYTHONPATH cannot fix."""
         for package in self._installs.packages:
             names = {PurePosixPath(file).name for file in package.files if package.source is None}
             sources = [
@@ -80,7 +81,7 @@ class _Audit:
                 yield _installed_copy(sources, package.name, "Install it with `pip install -e`.")
 
     def node_copies(self) -> Iterator[str]:
-        """Yarn, pnpm and `npm --install-links` copy a `file:` dependency."""
+        """Report `file:` dependencies that Yarn, pnpm or `npm --install-links` copied."""
         for modules in self._checkout.carried:
             for name, folder in self._local_dependencies(modules):
                 manifest = f"{name}/package.json"
@@ -90,12 +91,12 @@ class _Audit:
                     yield _installed_copy(sources, name, "Make it a workspace, or depend on it with `link:`.")
 
     def typescript(self) -> Iterator[str]:
-        """Most runners compile TypeScript as they go. The output counts only where something imports it."""
+        """Report old compiler output, but only if it is imported: most runners compile as they go."""
         for output in self._checkout.carried:
             project, _, last = output.rpartition("/")
-            sources = (
-                self._sources(project, (".ts", ".tsx")) if last in ("dist", "lib", "build", "out") else []
-            )
+            if last not in ("dist", "lib", "build", "out"):
+                continue
+            sources = self._sources(project, (".ts", ".tsx"))
             built = [
                 path
                 for path in sources
@@ -117,7 +118,7 @@ class _Audit:
         return [path for path in self._changed if path.startswith(prefix) and path.endswith(endings)]
 
     def _project(self, path: str) -> str:
-        """The nearest folder above `path` that has a build of its own."""
+        """Return the nearest folder above `path` that has a build of its own."""
         entries = self._base.entries
         marked = (
             folder for folder in ancestors(path) if any(f"{folder}/{name}" in entries for name in _MANIFESTS)
@@ -144,10 +145,10 @@ class _Audit:
                     yield name, posixpath.normpath(posixpath.join(project, wanted.removeprefix("file:")))
 
     def _is_imported(self, project: str, output: str) -> bool:
-        """By a test of the package itself, or by another package of the workspace."""
+        """Whether a test of the package, or another package of the workspace, imports the output."""
 
-        def search(*question: str) -> list[str]:
-            return split(self._base.store.run("grep", "-lz", *question, ok=(0, 1)))
+        def search(*arguments: str) -> list[str]:
+            return split(self._base.store.run("grep", "-lz", *arguments, ok=(0, 1)))
 
         commit, name = self._base.commit, self._manifest(project).get("name")
         relative = rf"""(from|import|require)[ (]*['"](\.\.?/)+{output}['"/]"""

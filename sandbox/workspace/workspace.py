@@ -1,4 +1,4 @@
-"""All that one run keeps on disk: its git directory, its copies and their sandboxes."""
+"""Everything that one run keeps on disk: its git directory, its copies and their sandboxes."""
 
 import os
 import tempfile
@@ -32,7 +32,7 @@ from sandbox.workspace.stale import stale_code
 
 __all__ = ["Checkout", "Environment", "Workspace"]
 
-_PATIENCE_SECONDS = 4  # for work in flight at `close`; a cancelled job has 7.5 in all
+_CLOSE_WAIT_SECONDS = 4  # how long `close` waits for work in flight; a cancelled job has 7.5 s in total
 
 
 class Workspace:
@@ -107,7 +107,7 @@ class Workspace:
             return done
 
     def prepare(self, script: str, timeout: float, patch: Patch | None = None) -> tuple[Completed, Patch]:
-        """A given `patch` already holds the script's edits, so only the installs are kept."""
+        """Run `prepare` online. A given `patch` has the script's edits, so only installs are kept."""
         with self._working():
             done, checkout, spec = self._run_online(script, "prepare", timeout)
             installed = set(checkout.survey(spot_installs=True).installs)
@@ -149,7 +149,7 @@ class Workspace:
             return self._launch(checkout, purpose, spec)
 
     def stale_code(self, patch: Patch, checkout: Checkout) -> tuple[str, ...]:
-        """Why the tests that ran in `checkout` may not have run the patched code."""
+        """Return why the tests that ran in `checkout` may not have run the patched code."""
         with self._working():
             return stale_code(patch, checkout)
 
@@ -170,7 +170,7 @@ class Workspace:
             self._git.stop()
         self.halt()
         with self._state:
-            self._state.wait_for(lambda: not self._in_flight, _PATIENCE_SECONDS)
+            self._state.wait_for(lambda: not self._in_flight, _CLOSE_WAIT_SECONDS)
             self._remove()
 
     def _load(self, clone: Clone) -> None:
@@ -196,7 +196,7 @@ class Workspace:
     def _run_online(
         self, script: str, purpose: str, timeout: float
     ) -> tuple[Completed, Checkout, SandboxSpec]:
-        """The network is for the default branch's code alone: never a pull request's, nor the model's."""
+        """Run a script with the network, on the default branch: never on a pull request's or model's code."""
         base = self._base if self._trusted == self.base_commit else Base(self._store, self._trusted)
         checkout = self._copy(base, None, self._installs)
         spec = self._layout.spec(checkout, self._new_folder("sandbox", checkout.folder), online=True)

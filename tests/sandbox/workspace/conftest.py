@@ -10,7 +10,7 @@ from tests.support.runs import base_environ
 
 @pytest.fixture
 def shop():
-    """Opens a workshop on a repository or a Source. Other keywords are sandbox settings."""
+    """Opens a workspace on a repository or a Source. Other keywords are sandbox settings."""
     with ExitStack() as stack:
 
         def open_workspace(source, environ=None, screen=lambda spec: None, **config):

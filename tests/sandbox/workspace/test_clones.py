@@ -156,7 +156,7 @@ def test_a_clone_that_lacks_files_of_the_commit_is_refused_with_the_fix(shop, re
         shop(tmp_path / "clone").copy()
 
 
-def test_trusted_files_come_from_the_default_branch_and_text_is_sought_in_the_base(shop, repo):
+def test_trusted_files_come_from_the_default_branch_and_text_is_searched_for_in_the_base(shop, repo):
     (repo / "CLAUDE.md").symlink_to("AGENTS.md")
     (repo / "CONTRIBUTING.md").symlink_to("/etc/passwd")
     commit(repo, {"AGENTS.md": "ours"})

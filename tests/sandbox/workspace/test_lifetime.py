@@ -1,4 +1,4 @@
-"""A workshop leaves nothing behind, whoever runs it and however it ends."""
+"""A workspace leaves nothing behind, whoever runs it and however it ends."""
 
 import os
 import socket
@@ -85,7 +85,7 @@ def test_a_spec_that_the_screen_refuses_never_starts(shop, repo):
     assert not sandboxes_of(repo)
 
 
-def test_copies_made_at_once_do_not_meet(shop, repo):
+def test_copies_made_at_once_are_independent(shop, repo):
     workspace = shop(repo)
 
     def work(name):

@@ -21,7 +21,7 @@ def sharing(kind):
 
 
 def try_patch(workspace, files, command):
-    """Whether the command passes with these files, and what is said of stale code."""
+    """Return whether the command passes with these files, and the stale-code warnings."""
     patch = patch_of(workspace, files)
     checkout = workspace.copy(patch)
     done = workspace.start(checkout, "test").finish(command, 120)
@@ -49,7 +49,7 @@ def test_a_scripted_model_fixes_it_and_a_breaking_edit_turns_its_suite_red(insta
 
 
 @sharing(projects.pip_plain)
-def test_without_the_mend_a_plain_pip_install_lets_a_broken_patch_pass(install, shop, monkeypatch):
+def test_without_the_fix_a_plain_pip_install_lets_a_broken_patch_pass(install, shop, monkeypatch):
     project = install(projects.pip_plain)
     assert "PYTHONPATH" in shop(project.repo, project.environ).notes[0]
     monkeypatch.setattr("sandbox.deps.installs.find_packages", lambda *_: ())
@@ -92,7 +92,7 @@ def test_ctest_alone_is_noticed_only_when_c_has_changed(install, shop):
 
 
 def stale_after(workspace, files, written=()):
-    """What is said of a test run that wrote these files."""
+    """Return the stale-code warnings for a test run that wrote these files."""
     checkout = workspace.copy(patch := patch_of(workspace, files))
     write(checkout.root, dict.fromkeys(written, "new"))
     return " ".join(workspace.stale_code(patch, checkout))
