@@ -104,7 +104,8 @@ def _test_again(publisher: Publisher, result: Result, target: Target) -> Result:
 
 
 def _record_write(run_context: RunContext, method: str, path: str, body: Json) -> None:
-    digest = hashlib.sha256(b"" if body is None else json.dumps(body).encode()).hexdigest()
+    sent = b"" if body is None else json.dumps(body).encode()
+    digest = hashlib.sha256(sent).hexdigest()
     run_context.log.append(events.GitHubWrite(method=method, path=path, body_sha256=digest))
 
 
@@ -119,5 +120,6 @@ def _seal(run_context: RunContext, result: Result) -> Result:
 def _annotate(runner: Runner, run_context: RunContext, publish_result: PublishResult) -> None:
     result = publish_result.result
     text = f"{HEADINGS[result.outcome]}. {result.reason}"
-    text += f"\nFix: {result.problem.fix}" if result.problem else ""
+    if result.problem:
+        text += f"\nFix: {result.problem.fix}"
     runner.say(run_context.outbound.plain(text), "error" if result.exit_code else None)

@@ -20,38 +20,40 @@ _UNFINISHED = (
 
 
 def main(context: Context) -> int:
-    runner, left = Runner(context.environ), Handover.load(context.folder)
-    if not left:
+    runner, handover = Runner(context.environ), Handover.load(context.folder)
+    if not handover:
         return 0  # no run was admitted
     url = context.environ.get("GLOVEBOX_ARTIFACT_URL")
-    runner.output(**left.outputs, outcome=left.outcome, audit_head=left.head)
+    runner.output(**handover.outputs, outcome=handover.outcome, audit_head=handover.head)
     runner.output(artifact_url=url, bundle=context.bundle)
     github = connect(context, installed=False)
-    footer = _footer(github, left)
-    report = "\n\n".join(filter(None, [left.report or _UNFINISHED, _patch(context, left), footer]))
+    footer = _footer(github, handover)
+    report = "\n\n".join(filter(None, [handover.report or _UNFINISHED, _patch(context, handover), footer]))
     runner.summary(report)
-    for error in _post(github, left, report, footer):
+    for error in _post(github, handover, report, footer):
         runner.say(f"The report could not be posted; it is in the job summary. {error}", "warning")
     return 0
 
 
-def _post(github: GitHub, left: Handover, report: str, footer: str) -> list[GitHubError]:
-    """The report goes on the pull request and the thread that asked links to it, or else holds it."""
-    context, comments, errors = github.context, Comments(github, left.login), []
+def _post(github: GitHub, handover: Handover, report: str, footer: str) -> list[GitHubError]:
+    """Post the report on the pull request, with a link from the thread; or else on the thread."""
+    context, comments, errors = github.context, Comments(github, handover.login), []
     artifact = context.environ.get("GLOVEBOX_ARTIFACT_ID") or None
-    marker = Marker("status", context.run_id, left.outcome, artifact, left.head, left.held, left.resumable)
+    marker = Marker(
+        "status", context.run_id, handover.outcome, artifact, handover.head, handover.held, handover.resumable
+    )
     text = report
-    if left.pull and left.pull != left.number:
+    if handover.pull and handover.pull != handover.number:
         try:
-            posted = comments.put(left.pull, replace(marker, kind="report"), report)
-            link = f"Pull request #{left.pull} has the change and [the report]({posted['html_url']})."
-            text = f"{left.verdict}\n\n{link}\n\n{footer}"
+            posted = comments.put(handover.pull, replace(marker, kind="report"), report)
+            link = f"Pull request #{handover.pull} has the change and [the report]({posted['html_url']})."
+            text = f"{handover.verdict}\n\n{link}\n\n{footer}"
         except GitHubError as error:
             errors.append(error)
-            text = f"{report}\n\nThe pull request is #{left.pull}."
-    if left.number:
+            text = f"{report}\n\nThe pull request is #{handover.pull}."
+    if handover.number:
         try:
-            _finish_comment(comments, left.number, left.comment, marker, text)
+            _finish_comment(comments, handover.number, handover.comment, marker, text)
         except GitHubError as error:
             errors.append(error)
     return errors
@@ -67,16 +69,18 @@ def _finish_comment(comments: Comments, number: int, known: int | None, marker: 
     return comments.put(number, marker, text)
 
 
-def _patch(context: Context, left: Handover) -> str:
-    if not left.patch or not context.environ.get("GLOVEBOX_ARTIFACT_ID"):
-        return left.patch
+def _patch(context: Context, handover: Handover) -> str:
+    if not handover.patch or not context.environ.get("GLOVEBOX_ARTIFACT_ID"):
+        return handover.patch
     repository = context.repository_url.partition("://")[2].removeprefix("github.com/")
-    name = left.artifact_name
+    name = handover.artifact_name
     download = f"gh run download {context.run_id} -R {repository} -n {name} -D {name}"
-    return f"To apply the patch:\n\n```sh\n{download}\ngit apply {name}/changes.patch\n```\n\n{left.patch}"
+    return (
+        f"To apply the patch:\n\n```sh\n{download}\ngit apply {name}/changes.patch\n```\n\n{handover.patch}"
+    )
 
 
-def _footer(github: GitHub, left: Handover) -> str:
+def _footer(github: GitHub, handover: Handover) -> str:
     context = github.context
     if url := context.environ.get("GLOVEBOX_ARTIFACT_URL"):
         bundle = f"[Bundle]({url}){_expiry(github)}"
@@ -84,12 +88,12 @@ def _footer(github: GitHub, left: Handover) -> str:
         bundle = "No bundle was uploaded: Enterprise Server needs an upload step of its own"
     else:
         bundle = "No bundle was uploaded"
-    head = [f"Audit head `{left.head}`"] if left.head else []
+    head = [f"Audit head `{handover.head}`"] if handover.head else []
     return " · ".join([bundle, f"[Run]({context.run_url})", *head])
 
 
 def _expiry(github: GitHub) -> str:
-    """GitHub's own date, since the repository's limit overrides `retention-days`."""
+    """Say when the bundle expires. GitHub is asked, as the repository can override `retention-days`."""
     with suppress(GitHubError):
         artifact = github.get(f"actions/artifacts/{github.context.environ.get('GLOVEBOX_ARTIFACT_ID')}")
         if artifact["expires_at"]:

@@ -1,4 +1,4 @@
-"""Artifacts expire. This step copies a merged pull request's verified bundles to a branch that does not."""
+"""Copies a merged pull request's verified bundles to a branch, because artifacts expire."""
 
 import base64
 import tempfile
@@ -51,7 +51,7 @@ def _pull_number(context: Context) -> int:
 
 
 def _reported(github: GitHub, number: int) -> dict[str, str]:
-    """Each run's artifact by its head. Only the bot's own comments count, and they are the anchor."""
+    """Map each run's head hash to its artifact. Only the bot's own comments are trusted for this."""
     comments = Comments(github, github.context.inputs.get("bot-login"))
     markers = filter(None, map(comments.marker_of, comments.read(number)))
     return {str(it.head): str(it.artifact) for it in markers if it.head and str(it.artifact).isdecimal()}
@@ -94,7 +94,7 @@ def _files_on(github: GitHub, commit: str | None, folder: str) -> set[str]:
 
 
 def _commit(github: GitHub, branch: str, blobs: dict[str, str], message: str) -> None:
-    """Never forced. Of two merges that race for the branch, the loser builds on the winner."""
+    """Commit the blobs without forcing. If another job moves the branch first, retry on its commit."""
     entries = [{"path": path, "mode": "100644", "type": "blob", "sha": sha} for path, sha in blobs.items()]
     for tries_left in reversed(range(_TRIES)):
         tip = _tip(github, branch)

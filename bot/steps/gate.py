@@ -31,7 +31,7 @@ def main(context: Context) -> int:
 
 
 def admit(context: Context, *, installed: bool) -> Request | None:
-    """The request, if it is for a run and its sender may have one. Other commands are answered here."""
+    """Return the request if it starts a run and its sender has write access. Answer other commands."""
     runner = Runner(context.environ)
     request = read_request(context)
     if not request:
@@ -60,8 +60,8 @@ def _answer(github: GitHub, request: Request) -> None:
         # The run itself watches its thread, so a stop needs no place in the queue.
         comments.react(request, "+1")
     elif request.number:
-        opening = (
-            "Glovebox's commands:" if request.command == "help" else "Glovebox has no such command. It knows:"
-        )
+        opening = "Glovebox has no such command. It knows:"
+        if request.command == "help":
+            opening = "Glovebox's commands:"
         text = f"{opening}\n\n{commands.help_text(context.prefix)}"
         comments.put(request.number, Marker("reply", context.run_id), text)

@@ -44,7 +44,7 @@ def verdicts(github, monkeypatch, patches):
 
 @pytest.fixture
 def action(github, tmp_path, verdicts, waits):
-    """Everything but the sandbox and the model, for which `verdicts` stands."""
+    """Everything but the sandbox and the model, which `verdicts` replaces."""
     return Action(github, tmp_path)
 
 

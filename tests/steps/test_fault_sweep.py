@@ -83,7 +83,7 @@ def repo(real):
 
 @pytest.fixture
 def play(real, tmp_path, monkeypatch, waits):
-    """One run of a scene on a GitHub of its own, which `breaks` may harm. Checks what must always hold."""
+    """One run of a scene on a GitHub of its own, with faults from `breaks`. Checks what must always hold."""
     worked, numbers = [], itertools.count()
     monkeypatch.setattr(
         "bot.steps.action.run",

@@ -64,7 +64,7 @@ def test_a_permission_that_cannot_be_learnt_admits_nobody(gate, github, issue, c
     assert "::error title=Glovebox::GitHub answered 502" in capsys.readouterr().out
 
 
-def test_what_is_no_command_costs_no_request(gate, github, issue):
+def test_an_event_without_a_command_sends_no_request(gate, github, issue):
     old = github.add_comment(issue, "/agent fix")
     own = '<!-- glovebox:1 {"kind": "status", "run": "1"} -->\n/agent fix'
     for event in (

@@ -1,6 +1,5 @@
 """GitHub's API, with bounded retries that never repeat a write that took effect."""
 
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -19,13 +18,13 @@ Json = Any
 PAGE_SIZE = 100
 
 _TRIES = 5
-_LONGEST_WAIT_SECONDS = 130  # covers a secondary limit; an hourly one is not worth a runner's time
+_LONGEST_WAIT_SECONDS = 130  # enough for a secondary rate limit; an hourly limit is reported instead
 _MAX_ZIP_BYTES = 200 * 1024**2
 _GRAPHQL_STATUSES = {"FORBIDDEN": 403, "NOT_FOUND": 404, "RATE_LIMITED": 429}
 
 
 class GitHubError(Unavailable):
-    """`status` is 0 if no reply came. `message` is GitHub's own."""
+    """A failed request. `status` is 0 if no reply came. `message` is GitHub's own."""
 
     def __init__(self, request: str, status: int, message: str, wait: float | None = None) -> None:
         answer = f"answered {status}" if status else "did not answer"
@@ -36,7 +35,7 @@ class GitHubError(Unavailable):
 
     @property
     def retryable(self) -> bool:
-        """The same request may work later."""
+        """Whether the same request may succeed later."""
         return self.status == 0 or self.status >= 500 or self.wait is not None
 
     def _fix(self) -> str:
@@ -55,7 +54,7 @@ class GitHubError(Unavailable):
 
 @dataclass(frozen=True)
 class GitHub:
-    """A path is relative to the repository unless it starts with `/`."""
+    """The API client. A path is relative to the repository unless it starts with `/`."""
 
     context: Context
     send: Transport
@@ -64,14 +63,14 @@ class GitHub:
 
     @property
     def once(self) -> "GitHub":
-        """For requests that are not worth a wait."""
+        """A client that does not retry, for optional requests."""
         return replace(self, tries=1)
 
     def get(self, path: str, **query: object) -> Json:
         return self._read(self._url(path, query)).data
 
     def find(self, path: str, **query: object) -> Json:
-        """None if there is no such thing."""
+        """Like `get`, but return None for a 404."""
         try:
             return self.get(path, **query)
         except GitHubError as error:
@@ -80,7 +79,7 @@ class GitHub:
             return None
 
     def pages(self, path: str, key: str | None = None, **query: object) -> Iterator[Json]:
-        """Every item of a list, which some replies wrap in an object under `key`."""
+        """Yield every item of a paged list. Some replies wrap the list in an object, under `key`."""
         page = 1
         while True:
             reply = self._read(self._url(path, {**query, "per_page": PAGE_SIZE, "page": page}))
@@ -90,14 +89,19 @@ class GitHub:
             page += 1
 
     def changed(self, path: str, etag: str, **query: object) -> tuple[Json, str]:
-        """The reply and its tag. The reply is None if it would be the one that `etag` came with."""
-        reply = self._read(self._url(path, query), {"If-None-Match": etag} if etag else None)
+        """Return the data and its ETag. The data is None if it has not changed since `etag`."""
+        headers = {"If-None-Match": etag} if etag else None
+        reply = self._read(self._url(path, query), headers)
         return reply.data, reply.headers.get("etag", etag)
 
     def write(
         self, method: str, path: str, body: Json = None, *, look: Callable[[], Json] | None = None
     ) -> Json:
-        """A failed write may have taken effect. `look` finds that effect, unless a repeat is harmless."""
+        """Send a write, with retries.
+
+        A failed write may still have taken effect. Unless it is safe to repeat, pass `look`, which
+        returns that effect if it exists.
+        """
         url = self._url(path, {})
 
         def attempt() -> Json:
@@ -108,7 +112,7 @@ class GitHub:
         return self._retrying(attempt, look)
 
     def query(self, document: str, **variables: object) -> Json:
-        """GraphQL. A mutation must be harmless to repeat."""
+        """Send a GraphQL document. A mutation must be safe to repeat."""
         url, body = self.context.graphql_url, {"query": document, "variables": variables}
 
         def attempt() -> Json:
@@ -123,12 +127,12 @@ class GitHub:
         return self._retrying(attempt)
 
     def about_repository(self, document: str, **variables: object) -> Json:
-        """A query of `repository(owner: $owner, name: $name)`."""
+        """Return the result of a query on `repository(owner: $owner, name: $name)`."""
         owner, name = self.context.repository.split("/")
         return self.query(document, owner=owner, name=name, **variables)["repository"]
 
     def nodes(self, document: str, *path: str, **variables: object) -> Iterator[Json]:
-        """Every node of the connection at `path` in the repository. The query takes the cursor `$after`."""
+        """Yield every node of the repository's connection at `path`. The query takes a cursor `$after`."""
         after = None
         while True:
             page = reduce(getitem, path, self.about_repository(document, after=after, **variables))
@@ -138,11 +142,11 @@ class GitHub:
             after = page["pageInfo"]["endCursor"]
 
     def bundle(self, artifact_id: int | str) -> bytes:
-        """An artifact, as a zip."""
+        """Download an artifact as a zip."""
         return self.download(f"actions/artifacts/{artifact_id}/zip", _MAX_ZIP_BYTES)
 
     def download(self, path: str, limit: int, *, tail: bool = False) -> bytes:
-        """A file behind a redirect. Past `limit` bytes it is refused, or with `tail` its start is dropped."""
+        """Download a file behind a redirect. Over `limit` bytes, fail, or with `tail` keep its end."""
 
         def attempt() -> bytes:
             location = self._send("GET", self._url(path, {}), None).headers.get("location", "")
@@ -162,7 +166,8 @@ class GitHub:
 
     def _url(self, path: str, query: Mapping[str, object]) -> str:
         rooted = path if path.startswith("/") else f"/repos/{self.context.repository}/{path}".rstrip("/")
-        return self.context.api_url + quote(rooted) + (f"?{urlencode(query)}" if query else "")
+        url = self.context.api_url + quote(rooted)
+        return f"{url}?{urlencode(query)}" if query else url
 
     def _read(self, url: str, headers: Mapping[str, str] | None = None) -> Response:
         reply: Response = self._retrying(lambda: self._send("GET", url, None, headers))
@@ -192,7 +197,7 @@ class GitHub:
                 again = error.retryable and number < self.tries and wait <= _LONGEST_WAIT_SECONDS
                 if again:
                     sleep(wait)
-                # A refusal can be GitHub's answer to the repeat of a write that was slow to show.
+                # If an earlier try took effect late, GitHub refuses the retry. So look after a refusal too.
                 in_doubt = in_doubt or (error.retryable and error.wait is None)
                 if in_doubt and look and (found := look()):
                     return found
@@ -201,9 +206,10 @@ class GitHub:
 
 
 def connect(context: Context, *, installed: bool = True) -> GitHub:
-    """`installed` says whether the step has the dependencies, or only the standard library."""
-    token = context.token
-    return GitHub(context, OverPyGithub(context.api_url, token) if installed else OverUrllib(token))
+    """Return a client. Unless the dependencies are `installed`, it uses only the standard library."""
+    if installed:
+        return GitHub(context, OverPyGithub(context.api_url, context.token))
+    return GitHub(context, OverUrllib(context.token))
 
 
 def _message(data: Json) -> str:
@@ -214,11 +220,11 @@ def _message(data: Json) -> str:
 
 
 def _wait(status: int, reply: Response, message: str) -> float | None:
-    """Seconds until a rate limit lifts, by GitHub's own rule. None if the reply is not about one."""
+    """Return the seconds until a rate limit ends, or None if the reply is not a rate limit."""
     if status not in (403, 429):
         return None
     if (after := reply.headers.get("retry-after", "")).isdigit():
         return int(after)
     if reply.headers.get("x-ratelimit-remaining") == "0":
         return max(1.0, float(reply.headers.get("x-ratelimit-reset", 0)) - time.time())
-    return 60 if status == 429 or re.search("rate limit", message, re.IGNORECASE) else None
+    return 60 if status == 429 or "rate limit" in message.lower() else None

@@ -1,4 +1,4 @@
-"""Glovebox's own comments: told from everyone else's, and never posted twice."""
+"""Glovebox's own comments: recognising them, and posting each only once."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,10 +15,12 @@ JOB_TOKEN_LOGIN = "github-actions[bot]"
 class Comments:
     def __init__(self, github: GitHub, login: str | None = None) -> None:
         self._github = github
-        self.login = login or (JOB_TOKEN_LOGIN if github.context.has_job_token else None)
+        self.login = login or None
+        if not login and github.context.has_job_token:
+            self.login = JOB_TOKEN_LOGIN
 
     def is_own(self, written: Json) -> bool:
-        """Did the token's holder write this comment or pull request?"""
+        """Return whether the token's owner wrote this comment or pull request."""
         user = written.get("user") or {}
         if login := self.login or self._person:
             return user.get("login") == login
@@ -33,8 +35,10 @@ class Comments:
         return list(self._github.pages(f"issues/{number}/comments"))
 
     def put(self, number: int, marker: Marker, text: str, thread: Iterable[Json] | None = None) -> Json:
-        """Post a comment, or edit the one of this kind that this run has already, as it has in a re-run."""
-        if mine := self._find(marker, self.read(number) if thread is None else thread):
+        """Post a comment. If this run already has one of this kind, as in a re-run, edit that one."""
+        if thread is None:
+            thread = self.read(number)
+        if mine := self._find(marker, thread):
             return self.edit(mine["id"], marker, text)
         posted = self._github.write(
             "POST",
@@ -50,7 +54,7 @@ class Comments:
 
     def react(self, request: Request, content: str) -> None:
         to = f"issues/comments/{request.comment['id']}" if request.comment else f"issues/{request.number}"
-        with suppress(GitHubError):  # only a courtesy
+        with suppress(GitHubError):  # the reaction is optional
             self._github.once.write("POST", f"{to}/reactions", {"content": content})
 
     def _find(self, wanted: Marker, thread: Iterable[Json]) -> Json:
@@ -62,7 +66,7 @@ class Comments:
 
     @cached_property
     def _person(self) -> str | None:
-        """Whose personal token this is. GitHub refuses the question from an app."""
+        """The login of a personal token's owner. None for an app's token, which GitHub refuses here."""
         try:
             return str(self._github.get("/user")["login"])
         except GitHubError as error:

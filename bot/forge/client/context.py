@@ -43,9 +43,10 @@ class Context:
     @property
     def token(self) -> str:
         token = self.inputs.get("github-token", "")
-        if not re.fullmatch("[!-~]+", token):  # an HTTP library would refuse it, and quote it
+        if not re.fullmatch("[!-~]+", token):  # an HTTP library would refuse it and print it in the error
+            fault = "has a character that no token has" if token else "is empty"
             raise BadInput(
-                f"`github-token` {'has a character that no token has' if token else 'is empty'}.",
+                f"`github-token` {fault}.",
                 "Leave the input out to use the job's own token, or check the secret that it reads.",
             )
         return token
@@ -69,7 +70,7 @@ class Context:
 
     @property
     def commit(self) -> str:
-        """What the workflow checks out. A re-run keeps its first attempt's, however old."""
+        """The commit that the workflow checks out. A re-run uses the same one as the first attempt."""
         return self.environ["GITHUB_SHA"]
 
     @property
@@ -98,7 +99,7 @@ class Context:
 
     @property
     def workflow_path(self) -> str:
-        """Such as `.github/workflows/agent.yml`."""
+        """The workflow's file, such as `.github/workflows/agent.yml`."""
         match = re.search(r"\.github/workflows/[^@]+", self.environ.get("GITHUB_WORKFLOW_REF", ""))
         return match[0] if match else ""
 
@@ -108,7 +109,7 @@ class Context:
 
     @property
     def folder(self) -> Path:
-        """Where one use of the action keeps what its steps share."""
+        """The folder that the steps of one use of the action share."""
         return Path(self.environ.get("GLOVEBOX_FOLDER") or Path(self.environ["RUNNER_TEMP"], "glovebox"))
 
     @property

@@ -1,4 +1,4 @@
-"""The hidden first line by which Glovebox knows its own comments. Later releases must read version 1."""
+"""The hidden first line that identifies Glovebox's own comments. Later releases must read version 1."""
 
 import json
 import re
@@ -10,13 +10,13 @@ _LINE = re.compile(r"<!-- glovebox:(\d+) (\{.*?\}) -->")
 
 @dataclass(frozen=True)
 class Marker:
-    """Anyone can type one: it counts only in a comment of the bot's own."""
+    """A marker's fields. Anyone can type a marker, so trust it only in the bot's own comments."""
 
     kind: Literal["status", "report", "reply", "pull"]
     run: str
     outcome: str | None = None
     artifact: str | None = None  # the bundle's id
-    head: str | None = None  # the audit log's
+    head: str | None = None  # the audit log's head hash
     held: str | None = None  # SHA-256 of a patch that waits for approval
     resumable: bool = False  # the run left something to continue
     review: bool = False  # on a pull request: only a person may mark it ready

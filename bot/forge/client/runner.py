@@ -11,7 +11,7 @@ class Runner:
     environ: Mapping[str, str] = field(repr=False)
 
     def output(self, **values: object) -> None:
-        """Underscores in a name become hyphens, and None becomes empty."""
+        """Set step outputs. Underscores in a name become hyphens, and None becomes empty."""
         end = secrets.token_hex(16)
         for name, value in values.items():
             text = "" if value is None else value
@@ -21,7 +21,7 @@ class Runner:
         self._append("GITHUB_STEP_SUMMARY", markdown)
 
     def say(self, text: str, level: Literal["notice", "warning", "error"] | None = None) -> None:
-        """One line of the log, in which the runner finds no command but the annotation."""
+        """Print one log line, or an annotation if `level` is set. Workflow commands in it are escaped."""
         line = text.replace("##[", "## [").encode(errors="replace").decode()
         if level:
             data = line.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

@@ -1,4 +1,4 @@
-"""Ways to send one request. They neither retry nor judge the reply."""
+"""Ways to send one request. They do not retry or check the status."""
 
 import http.client
 import json
@@ -25,7 +25,7 @@ class Response:
 
     @property
     def data(self) -> Any:
-        """None if the body is not JSON, as a proxy's error page is not."""
+        """The parsed body, or None if it is not JSON (a proxy's error page, for example)."""
         try:
             return json.loads(self.text)
         except ValueError:
@@ -34,7 +34,7 @@ class Response:
 
 class Transport(Protocol):
     def __call__(self, method: str, url: str, body: object, headers: Mapping[str, str]) -> Response:
-        """Raises OSError if no reply came."""
+        """Send the request. Raise OSError if no reply came."""
 
 
 class OverPyGithub:
@@ -67,7 +67,7 @@ class OverPyGithub:
 
 @dataclass(frozen=True)
 class OverUrllib:
-    """For the steps that must work with nothing installed."""
+    """A transport for the steps that run before the dependencies are installed."""
 
     token: str = field(repr=False)
 
@@ -80,15 +80,15 @@ class OverUrllib:
 
 
 def fetch(url: str, allowed: Callable[[str], bool]) -> Iterator[bytes]:
-    """A file, piece by piece and with no credential. `allowed` judges every address on the way."""
+    """Yield a file in chunks, sending no credential. `allowed` must accept every redirect's URL."""
     for _ in range(_MAX_REDIRECTS):
         if not url.startswith(("https://", "http://")) or not allowed(url):
             raise OSError("it is kept at an address that is not GitHub's")
         with _open(urllib.request.Request(url)) as reply:
             if reply.status == 200:
                 yield from iter(lambda: reply.read(_CHUNK), b"")
-                if reply.length:  # http.client takes an early end for the end
-                    raise OSError("the download broke off")
+                if reply.length:  # http.client does not raise for a truncated body
+                    raise OSError("the download was interrupted")
                 return
             if reply.status not in _REDIRECTS:
                 raise OSError(f"the server answered {reply.status}")
@@ -97,7 +97,7 @@ def fetch(url: str, allowed: Callable[[str], bool]) -> Iterator[bytes]:
 
 
 class _KeepEveryStatus(urllib.request.HTTPErrorProcessor):
-    """By default urllib raises on an error, and follows a redirect with the Authorization header."""
+    """Returns every reply. By default urllib raises on errors and sends the token to a redirect."""
 
     def http_response(self, request: urllib.request.Request, response: Any) -> Any:
         return response
@@ -112,6 +112,6 @@ def _open(request: urllib.request.Request) -> Iterator[http.client.HTTPResponse]
         with urllib.request.build_opener(_KeepEveryStatus).open(request, timeout=TIMEOUT_SECONDS) as reply:
             yield reply
     except http.client.HTTPException as error:
-        raise OSError(f"the reply broke off ({type(error).__name__})") from None
+        raise OSError(f"the reply was interrupted ({type(error).__name__})") from None
     except ValueError:
         raise OSError("the address has a character that HTTP forbids") from None

@@ -1,4 +1,4 @@
-"""Putting a sealed run into words, for the step after the upload to post."""
+"""Renders a finished run's report, for the step after the upload to post."""
 
 from dataclasses import replace
 
@@ -28,11 +28,12 @@ def completed(
     after = "\n\n".join(
         filter(None, [reviews.account(publish_result.threads, result, outbound), added, advice])
     )
-    patch = (
-        wording.patch_block(result.patch, outbound)
-        if result.patch and result.patch.diff and not published
-        else ""
-    )
+    patch = ""
+    if result.patch and result.patch.diff and not published:
+        patch = wording.patch_block(result.patch, outbound)
+    outputs: dict[str, str | None] = {"commit": None, "branch": None, "pull_request_url": None}
+    if published:
+        outputs = {"commit": published.commit, "branch": published.branch, "pull_request_url": published.url}
     report = render_report(result, progress, outbound, limit=_COMMENT_BYTES - len((after + patch).encode()))
     return replace(
         handover,
@@ -44,10 +45,5 @@ def completed(
         head=run_context.log.head if run_context.log.sealed else None,
         held=publish_result.held,
         resumable=resumable,
-        outputs={
-            "cost_usd": f"{progress.cost_usd:.4f}",
-            "commit": published.commit if published else None,
-            "branch": published.branch if published else None,
-            "pull_request_url": published.url if published else None,
-        },
+        outputs={"cost_usd": f"{progress.cost_usd:.4f}", **outputs},
     )

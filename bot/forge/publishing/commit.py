@@ -1,4 +1,4 @@
-"""A patch as a commit made through the Git Data API, so that GitHub signs it; and a branch that holds it."""
+"""Commits a patch through the Git Data API, so that GitHub signs it, and moves a branch to the commit."""
 
 import base64
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ def create_tree(github: GitHub, patch: Patch) -> None:
 
 
 def create_commit(github: GitHub, patch: Patch, target: Target, message: str) -> str:
-    """The first parent is the tested commit. A task's last commit is the second, so nothing is forced."""
+    """Create a commit on the tested one. A task's last commit is a second parent, to avoid forcing."""
     replaced = [target.tip] if target.tip and target.tip != patch.base and not target.spent else []
     # With an author or a committer, GitHub would not sign it.
     body = {"message": message, "tree": patch.tree, "parents": [patch.base, *replaced]}
@@ -57,14 +57,14 @@ def create_commit(github: GitHub, patch: Patch, target: Target, message: str) ->
 
 
 def advance(github: GitHub, target: Target, commit: str, paths: Sequence[str]) -> None:
-    """Point the branch at `commit`. `target.tip` is where it stands, if it is there."""
+    """Point the branch at `commit`. `target.tip` is its current tip, if it exists."""
     ref = f"git/refs/heads/{target.branch}"
 
     def arrived() -> bool:
         return tip_of(github, target.branch) == commit
 
     try:
-        # Its commits stay with the closed pull request. A deletion takes no condition, so look once more.
+        # The closed pull request keeps the commits. A deletion is unconditional, so check the tip first.
         if target.tip and target.spent and tip_of(github, target.branch) == target.tip:
             github.write("DELETE", ref, look=lambda: not tip_of(github, target.branch))
         if target.tip and not target.spent:
@@ -76,7 +76,7 @@ def advance(github: GitHub, target: Target, commit: str, paths: Sequence[str]) -
     except GitHubError as error:
         if error.retryable or error.status == 401:
             raise
-        # The wording of these refusals is not promised, so the branch itself is asked.
+        # GitHub's error texts can change, so read the branch to find the cause.
         if (tip := tip_of(github, target.branch)) and tip != target.tip:
             raise BranchMoved(tip) from None
         if (refusal := _workflow_refusal(error, paths)) is not error:
@@ -88,7 +88,7 @@ def advance(github: GitHub, target: Target, commit: str, paths: Sequence[str]) -
 
 
 def _plain_text(change: Change) -> str | None:
-    """Only what no server could take for something to tidy up."""
+    """Return the content as text, or None if a server might normalise it."""
     if change.mode == "120000" or b"\0" in change.content or b"\r" in change.content:
         return None
     try:

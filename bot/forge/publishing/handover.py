@@ -9,13 +9,13 @@ _NAME = "handover.json"
 
 @dataclass(frozen=True)
 class Handover:
-    """It is saved as the run goes, so that a run that is killed is still reported."""
+    """The run's state. It is saved during the run, so that a killed run is still reported."""
 
     artifact_name: str
     number: int | None  # the thread that asked
     comment: int | None = None  # the progress comment there
     login: str | None = None  # the bot's
-    outcome: str = "error"  # stands if the run never reports
+    outcome: str = "error"  # kept if the run never reports
     verdict: str = ""  # one paragraph
     report: str = ""
     patch: str = ""  # as a collapsed block, if it is on no branch

@@ -1,4 +1,4 @@
-"""While the run goes on: its progress in one comment, and an ear on the thread for `stop`."""
+"""During a run: shows progress in one comment, and polls the thread for `stop`."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,6 +19,7 @@ FIRST_EDIT_SECONDS = (10.0, 20.0, 30.0)
 EDIT_SECONDS = 65.0
 
 _PLAN_ITEMS = 30
+_PLAN_LINES = {"done": "- [x] {}", "in_progress": "- [ ] {} ← now"}
 
 
 @contextmanager
@@ -29,19 +30,19 @@ def attending(
     request: Request,
     thread: Sequence[Json] | None,
 ) -> Iterator[int | None]:
-    """Gives the progress comment's id. A thread that takes no comment does not stop the run."""
+    """Yield the progress comment's id. The run continues even if the comment cannot be posted."""
     if not (number := request.number):
         yield None
         return
     comment = ProgressComment(github, run_context)
     watcher = StopWatcher(github, run_context.switch, request, thread or ())
 
-    def greet() -> None:
+    def acknowledge() -> None:
         comments.react(request, "eyes")
         comment.post(comments, number, thread)
 
     try:
-        run_context.switch.wait(greet)
+        run_context.switch.wait(acknowledge)
     except GitHubError as error:
         run_context.note(f"No progress could be shown on #{number}. {error.what}")
     with suppress(GitHubError):
@@ -94,24 +95,22 @@ class ProgressComment:
     def _text(self) -> str:
         progress, out = self._run_context.progress, self._run_context.outbound
         plan = (
-            f"- [{'x' if item.status == 'done' else ' '}] {out.inline(item.text[:200])}"
-            + (" ← now" if item.status == "in_progress" else "")
+            _PLAN_LINES.get(item.status, "- [ ] {}").format(out.inline(item.text[:200]))
             for item in progress.plan[:_PLAN_ITEMS]
         )
         cost = f"${progress.cost_usd:.2f} of ${self._run_context.settings.max_cost_usd:.2f}"
         note = progress.scratchpad.strip().rpartition("\n")[2]
-        parts = [
-            "**Glovebox is working on this.**",
-            "\n".join(plan),
-            f"The model's latest note: {out.inline(note[:300])}" if note else "",
-            f"Step {len(progress.steps)}: {out.code(progress.activity)}" if progress.steps else "",
-            f"{cost} · [Run]({self._context.run_url}) · `{self._context.prefix} stop` ends it",
-        ]
+        parts = ["**Glovebox is working on this.**", "\n".join(plan)]
+        if note:
+            parts.append(f"The model's latest note: {out.inline(note[:300])}")
+        if progress.steps:
+            parts.append(f"Step {len(progress.steps)}: {out.code(progress.activity)}")
+        parts.append(f"{cost} · [Run]({self._context.run_url}) · `{self._context.prefix} stop` ends it")
         return "\n\n".join(filter(None, parts))
 
 
 class StopWatcher:
-    """The run looks for `stop` itself: a second job could wait minutes for a runner."""
+    """Polls for `stop` inside the run, because a second job could wait minutes for a runner."""
 
     def __init__(self, github: GitHub, switch: KillSwitch, request: Request, thread: Sequence[Json]) -> None:
         self._github = github.once
@@ -120,7 +119,7 @@ class StopWatcher:
         self._since = {"since": thread[-1]["created_at"]} if thread else {}
         self._etag = ""
         self._strangers: set[str] = set()
-        # A stop counts from the command on, so it ends a queued run too; but not a re-run of that one.
+        # Any stop after the command counts, so it ends a queued run too. A re-run ignores earlier stops.
         queued_at = request.time if request.issue and github.context.attempt == 1 else None
         before = (each["id"] for each in thread if not queued_at or each["created_at"] <= queued_at)
         self._after_id = request.comment["id"] if request.comment and queued_at else max(before, default=0)
@@ -128,7 +127,7 @@ class StopWatcher:
     def poll(self) -> None:
         comments, etag = self._github.changed(self._path, self._etag, per_page=PAGE_SIZE, **self._since)
         self.notice(comments or [])
-        self._etag = etag  # only now, so that a failed permission check is made again
+        self._etag = etag  # set last, so that a failed permission check is retried
         if comments and len(comments) == PAGE_SIZE:
             self._since = {"since": comments[-1]["created_at"]}
 

@@ -42,7 +42,7 @@ def api(request, github, waits):
         ({"status": 403, "json": {"message": "You have exceeded a secondary rate limit."}}, 60),
     ],
 )
-def test_a_passing_fault_is_waited_out(mocked, waits, fault, wait):
+def test_a_temporary_fault_is_retried(mocked, waits, fault, wait):
     mock, api = mocked
     mock.get(URL, **fault)
     mock.get(URL, json={"number": 1})
@@ -77,7 +77,7 @@ def test_a_refusal_is_final_and_names_its_fix(mocked, status, fix):
 
 
 @pytest.mark.parametrize("fault", [faults.error_after_effect, faults.dropped, faults.server_error])
-def test_a_post_in_doubt_is_looked_up_before_it_is_sent_again(api, github, issue, fault):
+def test_a_failed_post_is_looked_up_before_it_is_sent_again(api, github, issue, fault):
     github.fail(fault, on="POST /comments$")
     posted = Comments(api).put(issue.number, Marker("status", "7"), "Hello")
     assert [comment.id for comment in issue.comments] == [posted["id"]]
