@@ -1,4 +1,4 @@
-"""The limits on turns, tool calls and dollars, and the watch for a model that goes round in circles."""
+"""The limits on turns, tool calls and dollars, and detection of a model that repeats itself."""
 
 import re
 from collections import deque
@@ -20,7 +20,7 @@ _TIMING = re.compile(r"\b\d{1,9}(?:\.\d{1,9})? ?m?s\b")
 
 
 class Budget:
-    """Spending is read from the audit log's own tally, so the limit and the report cannot disagree."""
+    """Checks the limits against the audit log's totals, so they cannot disagree with the report."""
 
     def __init__(self, context: RunContext) -> None:
         self._context = context
@@ -54,7 +54,7 @@ class Budget:
         return any(used >= allowed for used, allowed in self._usage().values())
 
     def warning(self) -> str | None:
-        """Once for each limit, when it comes near."""
+        """Return a warning for the model when a limit is near, once for each limit."""
         near = {name for name, (used, allowed) in self._usage().items() if used >= _WARN_AT * allowed}
         names = sorted(near - self._warned)
         self._warned |= near
@@ -64,13 +64,13 @@ class Budget:
 
 
 class Repeats:
-    """Notices the same few calls giving the same results again and again."""
+    """Detects a short cycle of calls that keep giving the same results."""
 
     def __init__(self) -> None:
         self._recent: deque[int] = deque(maxlen=_LONGEST_CYCLE * _REPEATS_TO_END)
 
     def watch(self, call: str, result: str) -> str | None:
-        """A notice when a cycle first shows; `RunEnded` if the model keeps to it."""
+        """Return a notice when a cycle is first seen. Raise `LimitReached` if it continues."""
         self._recent.appendleft(hash((call, _TIMING.sub("", result))))
         recent = list(self._recent)
         for length in range(1, _LONGEST_CYCLE + 1):

@@ -1,4 +1,4 @@
-"""The one way from a call to its effect: schema, gate, record, tool."""
+"""Runs a tool call: validate its arguments, ask the call gate, log the decision, run the tool."""
 
 import time
 
@@ -18,9 +18,11 @@ from sandbox.errors import SandboxDied
 
 
 def presented(output: Output, secrets: Secrets) -> str:
-    """An output as the model receives it."""
+    """Return the output as the model receives it: redacted, shortened and tagged."""
     text = shorten(secrets.redact(output.text))
-    return tool_result(external_document(output.source, None, text) if output.source else text)
+    if output.source:
+        text = external_document(output.source, None, text)
+    return tool_result(text)
 
 
 class Dispatcher:
@@ -31,7 +33,7 @@ class Dispatcher:
         self._gate = gate
 
     def dispatch(self, call: ToolCall) -> tuple[ToolResult, str]:
-        """The call's result, and anything that the maintainer typed in answer to it."""
+        """Return the call's result, and anything that the maintainer typed in answer to it."""
         started = time.monotonic()
         tool_context = self._copy.tool_context
         notebook = tool_context.notebook
@@ -65,7 +67,7 @@ class Dispatcher:
             decision = wait(lambda: self._judge(tool, tool_context))
         except InvalidCall as invalid:
             return self._refuse(call, refuse_schema(invalid.errors), invalid.errors)
-        except SandboxDied as death:  # a path is resolved in the sandbox, so the gate could not judge
+        except SandboxDied as death:  # the call gate needs the sandbox to resolve a path
             self._record(call, Decision(False, Rule.SANDBOX_DIED, death.what), [])
             raise
         if not decision.allowed:

@@ -21,7 +21,7 @@ __all__ = ["ContextOverflow", "Conversation", "Reply", "ToolCall", "ToolResult",
 Stop = Literal["done", "calls", "continue", "refused"]
 
 _MAX_TOKENS = 32_000  # thinking included
-_GO_ON = "Your reply was interrupted, and no tool call in it was run. Go on."
+_INTERRUPTED = "Your reply was interrupted, and no tool call in it was run. Go on."
 _TOO_LONG = (
     "Your reply reached the output limit and was cut off. No tool call in it was run. "
     "Go on in smaller steps; write a large file in several parts."
@@ -80,7 +80,7 @@ class Conversation:
         if model.settings.effort:
             request["output_config"] = {"effort": model.settings.effort}
         self._model = model
-        self._opening = encode(request).removesuffix(b"}") + b',"messages":['
+        self._request_prefix = encode(request).removesuffix(b"}") + b',"messages":['
         self._history = History()
         self._estimate = estimate_tokens({"type": "request", **request})
 
@@ -96,8 +96,10 @@ class Conversation:
     def answer(self, results: Sequence[ToolResult]) -> None:
         for result in results:
             text = result.text if result.text.strip() else "(no output)"
-            flag = {"is_error": True} if result.is_error else {}
-            self._add({"type": "tool_result", "tool_use_id": result.id, "content": text, **flag})
+            block: Block = {"type": "tool_result", "tool_use_id": result.id, "content": text}
+            if result.is_error:
+                block["is_error"] = True
+            self._add(block)
         self._history.unanswered.sort(key=lambda block: block["type"] != "tool_result")  # results go first
 
     def reply(self, seconds_left: float) -> Reply:
@@ -108,9 +110,9 @@ class Conversation:
         draft = answer.draft
         if draft.stop_reason == "model_context_window_exceeded":
             raise ContextOverflow("The reply filled the context window.", answer.cost_usd)
-        stop, detail = _meaning(draft)
+        stop, detail = _classify_stop(draft)
         usable = stop != "refused" and draft.stop_reason != "schema_enforcement_failed"
-        if usable and (kept := _fit_to_resend(draft.content)):
+        if usable and (kept := _resendable(draft.content)):
             self._history.settle(kept)
         context = prompt_tokens(answer.usage) + answer.usage.output_tokens
         self._estimate = context
@@ -134,14 +136,14 @@ class Conversation:
         self._estimate += estimate_tokens(block)
 
     def _ask(self, deadline: float) -> Answer:
-        while True:  # each turn drops something from the history, so there are three at most
-            body = b"".join((self._opening, b",".join(self._history.encoded()), b"]}"))
+        while True:  # each pass drops something from the history, so there are at most three
+            body = b"".join((self._request_prefix, b",".join(self._history.encoded()), b"]}"))
             try:
                 return self._model.ask(body, self._estimate, deadline)
             except Rejected as refusal:
-                self._import_from_copy(refusal)
+                self._drop_rejected_content(refusal)
 
-    def _import_from_copy(self, refusal: Rejected) -> None:
+    def _drop_rejected_content(self, refusal: Rejected) -> None:
         about_thinking = any(word in refusal.what for word in ("thinking", "different conversation"))
         if about_thinking and self._history.drop_thinking():
             dropped = "the model's earlier thinking"
@@ -154,32 +156,34 @@ class Conversation:
         self._model.record(Noted(text=f"{refusal.what} It was sent again without {dropped}."))
 
 
-def _meaning(draft: Draft) -> tuple[Stop, str]:
+def _classify_stop(draft: Draft) -> tuple[Stop, str]:
     match draft.stop_reason:
         case "tool_use":
             return "calls", ""
         case "end_turn" | "stop_sequence" if not draft.began_a_call:
             return "done", ""
         case "refusal":
-            category = draft.stop_details.get("category")
-            return "refused", f"The model declined to go on{f' (category: {category})' if category else ''}."
+            if category := draft.stop_details.get("category"):
+                return "refused", f"The model declined to go on (category: {category})."
+            return "refused", "The model declined to go on."
         case "max_tokens":
             return "continue", _TOO_LONG
-    return "continue", _GO_ON  # pause_turn, schema_enforcement_failed, and whatever is added later
+    return "continue", _INTERRUPTED  # pause_turn, schema_enforcement_failed, and whatever is added later
 
 
 def _has_text(block: Block) -> bool:
     return block["type"] == "text" and bool(str(block.get("text") or "").strip())
 
 
-def _fit_to_resend(content: list[Block]) -> list[Block]:
-    """The API sends what it will not take back: empty text, and thinking that nothing follows."""
+def _resendable(content: list[Block]) -> list[Block]:
+    """Return the content without the blocks that the API rejects: empty text and trailing thinking."""
     kept = [block for block in content if block["type"] != "text" or _has_text(block)]
     while kept and kept[-1]["type"] in THINKING:
         kept.pop()
-    return [
-        block | {"input": {}}
-        if block["type"] == "tool_use" and not isinstance(block["input"], dict)
-        else block
-        for block in kept
-    ]
+    return [_with_object_input(block) for block in kept]
+
+
+def _with_object_input(block: Block) -> Block:
+    if block["type"] == "tool_use" and not isinstance(block["input"], dict):
+        return block | {"input": {}}
+    return block

@@ -1,4 +1,4 @@
-"""The issue, its thread and other documents, made ready for the model."""
+"""The issue, its thread and other documents, prepared for the model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -30,16 +30,20 @@ class Documents:
         return [image for document in self._documents for image in document.images]
 
     def tagged(self, context_window: int) -> Iterator[str]:
-        """At most about a sixth of the window, at three characters a token."""
+        """Yield the documents in tags, within about a sixth of the window at three characters a token."""
         room = min(_ALL, context_window // 2)
         numbered = list(enumerate(self._documents, 1))
         most = max(2, room // _SHORTEST)
-        # The first is the issue itself, and the last are the newest word on it.
-        skipped = numbered[1 : 1 - most] if len(numbered) > most and self._length > room else []
+        # The first is the issue itself, and the last are the newest comments.
+        skipped = []
+        if len(numbered) > most and self._length > room:
+            skipped = numbered[1 : 1 - most]
         shown = numbered[:1] + numbered[1 + len(skipped) :]
         share = _fair_share([len(document.text) for _, document in shown], room)
         for number, document in shown:
-            limit = min(_LONGEST, max(share, room // 4) if number == 1 else share)
+            limit = min(_LONGEST, share)
+            if number == 1:
+                limit = min(_LONGEST, max(share, room // 4))
             text = shorten(document.text, limit, f"; the whole text is in {FOLDER}/{_file(number)}")
             yield external_document(document.source, document.author, text)
             if number == 1 and skipped:
@@ -56,14 +60,15 @@ def _file(number: int) -> str:
 
 
 def _cleaned(document: Document, context: RunContext) -> Document:
-    text, dropped = (visible if document.markdown else without_hidden)(document.text)
+    clean = visible if document.markdown else without_hidden
+    text, dropped = clean(document.text)
     if dropped:
         context.note(f"Hidden text in {document.source} was kept from the model: {', '.join(dropped)}.")
     return replace(document, text=context.secrets.redact(text.encode(errors="replace").decode()))
 
 
 def _fair_share(lengths: list[int], room: int) -> int:
-    """The largest cap on each text under which all fit the room: short ones leave theirs to the long."""
+    """Return the largest limit on each text's length at which all of them together fit in `room`."""
     for done, length in enumerate(sorted(lengths)):
         share = room // (len(lengths) - done)
         if length > share:

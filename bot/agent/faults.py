@@ -1,4 +1,4 @@
-"""What a failed model request means: try again, mend the request, or tell a person."""
+"""Classifies a failed model request: retry it, change it, or tell the user."""
 
 import re
 from collections.abc import Mapping
@@ -44,7 +44,7 @@ class Unreachable(Transient):
 
 
 class ContextOverflow(Exception):
-    """The conversation no longer fits. `cost_usd` is what finding that out was billed."""
+    """The conversation no longer fits. `cost_usd` is the cost of the request that overflowed."""
 
     def __init__(self, cause: str, cost_usd: float = 0) -> None:
         super().__init__(cause)
@@ -52,7 +52,7 @@ class ContextOverflow(Exception):
 
 
 class Rejected(Unavailable):
-    """The API objects to something in the conversation, and may take it with less."""
+    """The API rejected something in the conversation, and may accept the request without it."""
 
 
 class TooLarge(Rejected):
@@ -60,7 +60,10 @@ class TooLarge(Rejected):
 
 
 def explain(error: Exception, settings: Settings, *, renewable: bool) -> Exception:
-    """`renewable`: the token was short-lived, and the next request will fetch another."""
+    """Return the exception to raise for an SDK error.
+
+    `renewable` means that the token is short-lived, and the next request will fetch another.
+    """
     import anthropic
     from anthropic.lib.credentials import WorkloadIdentityError
 
@@ -69,15 +72,17 @@ def explain(error: Exception, settings: Settings, *, renewable: bool) -> Excepti
             return Transient("the access token had expired", retry_after=0)
         case anthropic.APIStatusError():
             status = error.status_code
-            status = _STATUS_OF_TYPE.get(error.type or "", 500) if status == 200 else status
+            if status == 200:
+                status = _STATUS_OF_TYPE.get(error.type or "", 500)
             body = error.body if isinstance(error.body, dict) else {}
             said = _brief(error.api_message or body.get("message") or error.body or "no explanation")
-            said = f"HTTP {status}{f' {error.type}' if error.type else ''}: {said}"
+            label = f"HTTP {status} {error.type or ''}".strip()
+            said = f"{label}: {said}"
             return _from_status(status, said, error.error_code, error.response.headers, settings)
         case anthropic.APIConnectionError():
             where = error.request.url.netloc.decode()
             return Unreachable(f"the connection to {where} failed: {_brief(error.__cause__ or error)}")
-        case WorkloadIdentityError(status_code=int(status)) if not _passes(status):
+        case WorkloadIdentityError(status_code=int(status)) if not _is_retryable(status):
             return BadInput(
                 f"Keyless access was refused. {error}",
                 "Check that the federation rule matches this repository, its workflow and the audience.",
@@ -90,7 +95,7 @@ def explain(error: Exception, settings: Settings, *, renewable: bool) -> Excepti
 
 
 def _from_cloud_sdk(error: Exception, settings: Settings) -> Exception | None:
-    """The cloud SDKs are optional, so their errors are known by name. They sign in at the first request."""
+    """Classify a cloud SDK's sign-in error. The SDKs are optional, so errors are matched by name."""
     if not type(error).__module__.startswith(("botocore.exceptions", "google.auth")):
         return None
     if getattr(error, "retryable", False) or re.search("Transport|Connect|Timeout", type(error).__name__):
@@ -112,7 +117,7 @@ def _from_status(
             "Raise the limit or add credit in the provider's console, then run again.",
         )
     # llama.cpp answers 500 to an image that its model cannot read.
-    if _passes(status) and headers.get("x-should-retry") != "false" and "image input" not in said:
+    if _is_retryable(status) and headers.get("x-should-retry") != "false" and "image input" not in said:
         return Transient(said, _retry_after(headers))
     if status in (401, 403):
         return BadInput(
@@ -127,14 +132,15 @@ def _from_status(
         )
     if settings.effort and re.search("effort|output_config", said):
         return BadInput(f"The model does not take this `effort` ({said}).", "Leave `effort` out.")
-    return (TooLarge if status == 413 else Rejected)(
+    rejection = TooLarge if status == 413 else Rejected
+    return rejection(
         f"The model's provider refused the request ({said}).",
         "If a gateway or a local server is in use, check that it speaks the Messages API, with tools. "
         "Otherwise report this, with the bundle.",
     )
 
 
-def _passes(status: int) -> bool:
+def _is_retryable(status: int) -> bool:
     return status in (408, 409, 429) or status >= 500
 
 

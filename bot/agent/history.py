@@ -32,7 +32,7 @@ class History:
         self.unanswered = []
 
     def encoded(self) -> list[bytes]:
-        """A breakpoint looks only 20 blocks back, so the last request's stays where it was as well."""
+        """Return the messages. The previous breakpoint is kept, since one looks only 20 blocks back."""
         earlier = [*self._settled[:-2], self._last_marked, self._settled[-1]] if self._settled else []
         return [*earlier, _marked(self.unanswered)]
 
@@ -40,9 +40,7 @@ class History:
         return self._rewrite(lambda blocks: [block for block in blocks if block["type"] not in THINKING])
 
     def drop_images(self) -> bool:
-        dropped = self._rewrite(
-            lambda blocks: [_IMAGE_LEFT_OUT if b["type"] == "image" else b for b in blocks]
-        )
+        dropped = self._rewrite(lambda blocks: list(map(_without_image, blocks)))
         if dropped:
             self.drop_thinking()  # it was signed over the images
         return dropped
@@ -60,6 +58,10 @@ class History:
 
 def estimate_tokens(block: Block) -> int:
     return _IMAGE_TOKENS if block["type"] == "image" else len(encode(block)) // BYTES_PER_TOKEN
+
+
+def _without_image(block: Block) -> Block:
+    return _IMAGE_LEFT_OUT if block["type"] == "image" else block
 
 
 def _message(role: str, blocks: list[Block]) -> bytes:

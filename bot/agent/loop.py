@@ -27,7 +27,7 @@ _CHARACTERS_A_TOKEN = 3
 
 
 class Agent:
-    """One conversation that lasts across attempts. `news` gives the base's test results once they are in."""
+    """One conversation across all attempts. `baseline_summary` returns the base's test results once."""
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class Agent:
         tagged = [*prompts.style_guides(workspace.trusted_file), *documents.tagged(model.context_window)]
         self._task = prompts.task_message(job, settings, workspace.path, tagged, copy.start)
         self._images = documents.images
-        self._lasting: list[str] = []  # what was said after the task and must outlive a restart
+        self._kept: list[str] = []  # what was said after the task and is repeated after a restart
         self._answered = False  # in this conversation
         self._begin("task")
 
@@ -68,7 +68,7 @@ class Agent:
     def work(self, feedback: str | None) -> str:
         """Run until the model is done, and return its summary."""
         if feedback:
-            self._tell_for_good("feedback", feedback)
+            self._tell_and_keep("feedback", feedback)
         while True:
             reply = self._ask()
             if reply.stop == "done":
@@ -85,7 +85,7 @@ class Agent:
     def _ask(self) -> Reply:
         context = self._context
         if baseline_summary := self._baseline_summary():
-            self._tell_for_good("notice", prompts.baseline_message(baseline_summary))
+            self._tell_and_keep("notice", prompts.baseline_message(baseline_summary))
         if warning := self._budget.warning():
             self._tell("notice", warning)
         while True:
@@ -125,11 +125,12 @@ class Agent:
             self._budget.check_call()
             result, answer = self._dispatcher.dispatch(call)
             results.append(result)
-            answers += [answer] if answer else []
+            if answer:
+                answers.append(answer)
             notice = self._repeats.watch(f"{call.name} {call.arguments}", result.text) or notice
         self._conversation.answer(results)
         for answer in answers:
-            self._tell_for_good("notice", user_input(answer))
+            self._tell_and_keep("notice", user_input(answer))
         if notice:
             self._tell("notice", notice)
         return sum(len(result.text) for result in results)
@@ -137,17 +138,17 @@ class Agent:
     def _begin(self, kind: Literal["task", "restart"], *more: str) -> None:
         self._conversation = Conversation(self._model, self._system, self._tools)
         self._answered = False
-        self._tell(kind, "\n\n".join([self._task, *self._lasting, *more]), self._images)
+        self._tell(kind, "\n\n".join([self._task, *self._kept, *more]), self._images)
 
     def _restart(self, cause: str) -> None:
-        """A new conversation, not an edited one: thinking blocks are bound to all that came before them."""
+        """Start a new conversation. Editing the old one would invalidate its thinking blocks."""
         self._context.log.append(events.Restarted(what="context", cause=cause))
         self._begin(
             "restart", prompts.restart_message(self._copy.tool_context.notebook, self._copy.diff_so_far())
         )
 
-    def _tell_for_good(self, kind: Literal["notice", "feedback"], text: str) -> None:
-        self._lasting.append(text)
+    def _tell_and_keep(self, kind: Literal["notice", "feedback"], text: str) -> None:
+        self._kept.append(text)
         self._tell(kind, text)
 
     def _tell(

@@ -1,4 +1,4 @@
-"""One request to the model, tried until it gives a whole reply or there is no point in trying again."""
+"""Sends one request to the model, and retries until a complete reply arrives or the tries run out."""
 
 import gc
 import json
@@ -61,14 +61,14 @@ class Model:
         self._reached = False
 
     def close(self) -> None:
-        """From any thread: drop the request in flight, and send no other."""
+        """Abort the request in flight and refuse new ones. Safe to call from any thread."""
         with self._changed:
             self._closed = True
             self._changed.notify_all()
         self._client.close()
 
     def ask(self, body: bytes, prompt_estimate: int, deadline: float) -> Answer:
-        """`deadline` is by `time.monotonic`. Raises `ContextOverflow` or a `Problem`."""
+        """Return the reply by `deadline` (`time.monotonic`), or raise `ContextOverflow` or a `Problem`."""
         retrying = Retrying(
             retry=retry_if_exception_type(Transient),
             stop=lambda state: self._is_last(state, deadline),
@@ -91,20 +91,20 @@ class Model:
     def _try(self, body: bytes, draft: Draft, deadline: float, *, first: bool) -> None:
         # The SDK's timeouts are per read, so a reply that trickles would never meet them.
         seconds = max(0.001, min(self.settings.llm_timeout, deadline - time.monotonic()))
-        line = _Line()
+        connection = _Connection()
         with self._changed:
             self._check_open()
-            reading = background(lambda: self._read(body, draft, seconds, line))
+            reading = background(lambda: self._read(body, draft, seconds, connection))
             reading.add_done_callback(lambda _: self._wake())
             self._changed.wait_for(lambda: reading.done() or self._closed, seconds)
         if self._closed or not reading.done():
-            line.cut()
+            connection.cut()
             self._check_open()
             raise Transient(f"no whole reply came within {seconds:.3g} s (llm-timeout)")
         if isinstance(error := reading.exception(), Exception):
             raise explain(error, self.settings, renewable=self._keyless and first) from None
 
-    def _read(self, body: bytes, draft: Draft, seconds: float, line: "_Line") -> None:
+    def _read(self, body: bytes, draft: Draft, seconds: float, connection: "_Connection") -> None:
         import anthropic
 
         # `messages.create` walks and encodes the whole history at every step, and builds a model for each
@@ -121,7 +121,7 @@ class Model:
         )
         assert isinstance(stream, anthropic.Stream)
         with stream:
-            line.hold(stream.response)
+            connection.hold(stream.response)
             event: Any
             for event in stream:
                 draft.add(event)
@@ -155,7 +155,7 @@ class Model:
             return listed
         self.record(
             Noted(
-                text=f"No price is known for {self.settings.model}, so its cost is counted at the dearest "
+                text=f"No price is known for {self.settings.model}, so its cost is counted at the highest "
                 f"known rates (${MOST_EXPENSIVE.input:g} in, ${MOST_EXPENSIVE.output:g} out, "
                 "per million tokens). "
                 "Set `price` for a true figure."
@@ -176,8 +176,8 @@ class Model:
             raise Unavailable("The run ended before the model had answered.", "Run it again.")
 
 
-class _Line:
-    """Lets one thread hang up on the response that another is reading, so that the server stops billing."""
+class _Connection:
+    """Lets one thread close the response that another is reading, so that the server stops billing."""
 
     def __init__(self) -> None:
         self._socket: socket.socket | None = None
@@ -197,8 +197,10 @@ class _Line:
 
 @contextmanager
 def _without_collections() -> Iterator[None]:
-    """The SDK's import makes thousands of classes that live for good. Freezing them spares the
-    collector its walks: during the import, in later steps, and for half a second at exit."""
+    """Pause garbage collection while the SDK is imported, then freeze its thousands of classes.
+
+    That saves time during the import, in later steps, and half a second at exit.
+    """
     wanted = gc.isenabled() and "anthropic" not in sys.modules
     if wanted:
         gc.disable()
@@ -217,7 +219,7 @@ def _fault(state: RetryCallState) -> Transient:
 
 
 def _wait(state: RetryCallState, deadline: float) -> float:
-    """As long as the server asks, if that leaves time for the fewest tries; otherwise doubling waits."""
+    """Return the server's `retry-after` if it leaves time for five tries, or else a doubling wait."""
     affordable = max(0, deadline - time.monotonic()) / max(2, _FEWEST_TRIES + 1 - state.attempt_number)
     asked = _fault(state).retry_after
     if asked is not None and 0 <= asked <= min(affordable, _LONGEST_ASKED_WAIT):

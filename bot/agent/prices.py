@@ -20,7 +20,7 @@ class Price:
 
     @classmethod
     def typed(cls, rates: tuple[float, ...]) -> "Price":
-        """The `price` setting. Where it gives no cache rates, they are the dearest usual ratios."""
+        """Build a price from the `price` setting. Missing cache rates get the highest usual ratios."""
         return cls(*rates) if len(rates) == 4 else cls(rates[0], rates[1], rates[0] * 1.25, rates[0] * 0.1)
 
     def cost(self, usage: Usage) -> float:
@@ -30,7 +30,9 @@ class Price:
             + usage.cache_write_tokens * self.cache_write
             + usage.cache_read_tokens * self.cache_read
         ) / 1e6
-        return dollars * (self.long_prompt_factor if prompt_tokens(usage) > _LONG_PROMPT_TOKENS else 1)
+        if prompt_tokens(usage) > _LONG_PROMPT_TOKENS:
+            return dollars * self.long_prompt_factor
+        return dollars
 
 
 # As of December 2026. Where sources differ on a rate, this has the higher, so that a budget holds.
@@ -73,5 +75,5 @@ def context_window(model: str) -> int:
 
 
 def _plain_id(model: str) -> str:
-    """Less Bedrock's prefix and version (`us.anthropic.ID-v1:0`) and a date (`-20251001`, `@20251001`)."""
+    """Strip Bedrock's prefix and version (`us.anthropic.ID-v1:0`) and a date (`-20251001`, `@20251001`)."""
     return re.sub(r"^.*anthropic\.|([-@]\d{8})?(-v\d+(:\d+)?)?$", "", model)

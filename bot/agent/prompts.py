@@ -44,7 +44,8 @@ _CALLS = "Make independent calls together in one reply. A refused call stays ref
 
 
 def system_prompt(read_only: bool) -> str:
-    return "\n\n".join([_ROLE, TRUST_BOUNDARIES, _READ_ROUTINE if read_only else _FIX_ROUTINE, _CALLS])
+    routine = _READ_ROUTINE if read_only else _FIX_ROUTINE
+    return "\n\n".join([_ROLE, TRUST_BOUNDARIES, routine, _CALLS])
 
 
 def style_guides(read: Callable[[str], bytes | None]) -> Iterator[str]:
@@ -56,19 +57,17 @@ def style_guides(read: Callable[[str], bytes | None]) -> Iterator[str]:
 
 
 def task_message(job: Job, settings: Settings, workspace: str, documents: Iterable[str], start: Patch) -> str:
-    """The maintainer's words come last, where a model weighs them most."""
+    """Build the first message. The maintainer's words come last, where a model weighs them most."""
     facts = [f"The repository is at {workspace}. {job.briefing}".strip()]
     if settings.test_command:
         facts.append("Its test commands, which run_tests runs:\n" + "\n".join(settings.test_command))
     if settings.web_domains:
         facts.append(f"webfetch can reach: {', '.join(settings.web_domains)}.")
     if start:
-        origin = (
-            "An earlier run"
-            if job.earlier and job.earlier.diff
-            else f"The maintainer's command `{settings.prepare}`"
-        )
-        facts.append(f"{origin} has already changed the working copy. Go on from there, and mend what broke.")
+        origin = f"The maintainer's command `{settings.prepare}`"
+        if job.earlier and job.earlier.diff:
+            origin = "An earlier run"
+        facts.append(f"{origin} has already changed the working copy. Go on from there, and fix what broke.")
         facts.append(
             external_document("the changes so far", None, shorten(start.diff.decode(errors="replace")))
         )
@@ -96,9 +95,9 @@ def restart_message(notebook: NotebookChanged, diff: str) -> str:
 
 
 def feedback_message(result: Result) -> str:
-    """Why the last attempt's patch was not good enough."""
+    """Tell the model why the last attempt's patch was not good enough."""
     if result.proof:
-        ask = "Glovebox ran the tests on a fresh copy with your patch, and they fail. Mend the cause"
+        ask = "Glovebox ran the tests on a fresh copy with your patch, and they fail. Fix the cause"
         details = result.proof.feedback()
     else:
         ask = "Glovebox cannot publish this patch. You have one chance: undo the changes below, keep the rest"

@@ -1,6 +1,6 @@
 """The SDK's client for each provider. Importing this module imports the SDK, which takes seconds.
 
-Credentials are always passed in. Left to themselves, the cloud SDKs search the disk and then ask the
+Credentials are always passed in. Otherwise the cloud SDKs search the disk and then ask the
 machine's metadata service, and a run would spend under whatever identity the runner happens to have.
 """
 
@@ -93,7 +93,7 @@ def _vertex(given: Mapping[str, str], options: dict[str, Any]) -> Client:
 
 
 def _google_credentials(path: str) -> Any:
-    """Google's general loader is deprecated, since one kind of file names a program for it to run."""
+    """Load the file by its type. Google's general loader is deprecated: a file can make it run a program."""
     from google.auth import exceptions, identity_pool
     from google.oauth2 import credentials, service_account
 

@@ -1,7 +1,7 @@
-"""A reply, put together from its stream of events.
+"""Assembles a reply from its stream of events.
 
-The SDK's own accumulator passes off a stream that ended early, or a call that was cut, as whole. It also
-parses a call's arguments anew at every piece, which is quadratic in the size of a written file.
+The SDK's own accumulator treats a stream that ended early, or a truncated call, as complete. It also
+parses a call's arguments again at every piece, which is quadratic in the size of a written file.
 """
 
 import json
@@ -12,7 +12,7 @@ from bot.audit.events import Usage
 
 Block = dict[str, Any]
 
-# Fewer than in most code or prose, so that an estimate errs on the dear side.
+# Fewer than in most code or prose, so that an estimate is too high rather than too low.
 BYTES_PER_TOKEN = 3
 
 # A kind of delta: the field that carries its piece, which is also the block's field that it extends.
@@ -82,11 +82,9 @@ class Draft:
         return 1.1 if self._usage.get("inference_geo") == "us" else 1
 
     def usage(self, prompt_estimate: int) -> Usage:
-        """What the server counted, and an estimate for what it did not."""
-        fresh, written, read, output = (
-            count if isinstance(count := self._usage.get(f"{name}_tokens"), int) and count > 0 else 0
-            for name in ("input", "cache_creation_input", "cache_read_input", "output")
-        )
+        """Return the server's token counts, with estimates for any that are missing."""
+        names = ("input", "cache_creation_input", "cache_read_input", "output")
+        fresh, written, read, output = map(self._tokens, names)
         prompt_known = bool(fresh + written + read)
         return Usage(
             input_tokens=fresh if prompt_known else prompt_estimate,
@@ -96,8 +94,12 @@ class Draft:
             estimated=not (prompt_known and output),
         )
 
+    def _tokens(self, name: str) -> int:
+        count = self._usage.get(f"{name}_tokens")
+        return max(count, 0) if isinstance(count, int) else 0
+
     def _count(self, usage: dict[str, Any] | None) -> None:
-        # Running totals: each replaces the last, and one that is left out or zero stands.
+        # Running totals: each replaces the last, unless it is missing or zero.
         self._usage |= {name: count for name, count in (usage or {}).items() if count}
 
 

@@ -43,7 +43,7 @@ class WorkingCopy:
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
-        """A new sandbox on the same files. Nothing of it runs once the block is left."""
+        """Start a new sandbox on the same files, and close it when the block ends."""
         self._context.log.append(events.AttemptStarted(number=self._attempts + 1))
         if self._attempts:
             self.tool_context.sandbox = self._new_sandbox(self.tool_context.checkout)
@@ -56,7 +56,7 @@ class WorkingCopy:
             self.tool_context.sandbox.close()
 
     def revive(self, death: SandboxDied) -> None:
-        """One restart in a run: after a second death, more turns would only cost money."""
+        """Restart a dead sandbox, once in a run. After a second failure, more turns would only cost money."""
         if self._revived:
             raise Unavailable(f"The sandbox died for the second time. {death.what}", death.fix) from None
         self._revived = True
@@ -65,13 +65,13 @@ class WorkingCopy:
         self.tool_context.sandbox = self._new_sandbox(self.tool_context.checkout)
 
     def diff_so_far(self) -> str:
-        """The sandbox's own account, good enough to remind the model and for nothing else."""
+        """Return the diff as the sandbox reports it. It is untrusted, and only for reminding the model."""
         command = _DIFF_SO_FAR.format(base=self.workspace.base_commit)
         timeout = self._context.settings.tool_timeout
         return self._context.switch.wait(lambda: self.tool_context.sandbox.run(command, timeout)).output
 
     def unexplained_files(self) -> bool:
-        """Are there new files that no tool is known to have made?"""
+        """Return whether there are new files that no tool is known to have made."""
         if not self._attempts:
             return False
         known = self.tool_context.written | self.tool_context.by_products
@@ -80,7 +80,7 @@ class WorkingCopy:
         )
 
     def take_patch(self, by_products: Collection[str]) -> tuple[Patch, list[str]]:
-        """The patch, and the new files left out of it because test runs made them."""
+        """Return the patch, and the new files left out of it because test runs made them."""
         if self.read_only:
             return self.workspace.subset(self.start, ()), []
         if not self._attempts:
@@ -97,14 +97,14 @@ class WorkingCopy:
         return self._take(leave_out), left_out
 
     def take_edits(self) -> Patch:
-        """What can be kept of a patch that is too large: all but the new files of commands, or nothing."""
+        """Return an oversized patch without the files that commands made, or else an empty patch."""
         try:
             return self._take(lambda path: path not in self.tool_context.written)
         except PatchTooLarge:
             return self.workspace.subset(self.start, ())
 
     def note_ignored(self, patch: Patch) -> None:
-        """A file that the model wrote and git ignores would vanish with the copy, unmentioned."""
+        """Log each file that the model wrote and git ignores, since the patch will lack it."""
         written = self.tool_context.written if self._attempts else set()
         for path in sorted(written - set(patch.paths)):
             if path not in self.tool_context.checkout.base.entries and self.tool_context.checkout.holds(path):

@@ -17,6 +17,7 @@ _CGROUP_FILES = {
 
 def gather(env: dict[str, str], shell: str | None, own_limits: dict[str, Any] | None) -> dict[str, Any]:
     status = dict(re.findall(r"(?m)^(\w+):\s*(.*)$", kernel.text("/proc/self/status")))
+    limits = own_limits or {name: _cgroup_limit(name) for name in _CGROUP_FILES}
     return {
         "kernel": os.uname().release,
         "uid": os.geteuid(),
@@ -32,7 +33,7 @@ def gather(env: dict[str, str], shell: str | None, own_limits: dict[str, Any] | 
         "environment": sorted(env),
         "shell": shell,
         "limits_enforced_by": "worker" if own_limits else "cgroup",
-        "limits": {name: own_limits[name] if own_limits else _cgroup_limit(name) for name in _CGROUP_FILES}
+        "limits": {name: limits[name] for name in _CGROUP_FILES}
         | {"file_size": resource.getrlimit(resource.RLIMIT_FSIZE)[1], "tmp": _size("/tmp")},
     }
 

@@ -1,4 +1,4 @@
-"""Reading and writing, with the rights of the sandbox's user and no more."""
+"""Reading and writing, with the permissions of the sandbox's user."""
 
 import errno
 import os
@@ -96,8 +96,10 @@ def _mode_to_keep(path: str, real: str) -> int:
         mode = os.stat(real).st_mode
     except FileNotFoundError:
         return 0o644
+    if stat.S_ISDIR(mode):
+        raise FileFault(f"{path}: is a folder")
     if not stat.S_ISREG(mode):
-        raise FileFault(f"{path}: {'is a folder' if stat.S_ISDIR(mode) else 'is not a regular file'}")
+        raise FileFault(f"{path}: is not a regular file")
     return stat.S_IMODE(mode)
 
 

@@ -32,12 +32,12 @@ def translate(pattern: str) -> str:
 
 
 def anywhere(pattern: str) -> str:
-    """As in .gitignore, a pattern without a slash matches a name in any folder."""
+    """Translate a pattern. As in .gitignore, one without a slash matches a name in any folder."""
     return translate(pattern.lstrip("/") if "/" in pattern else f"**/{pattern}")
 
 
 def walk(folder: str, rules: tuple[Rule, ...] = (), *, ignoring: bool) -> Iterator[str]:
-    """The files under `folder`, which is "" or ends in a slash. No link is followed."""
+    """Yield the files under `folder`, which is "" or ends in a slash. No link is followed."""
     if ignoring:
         rules = (*rules, *_rules(folder))
     try:
@@ -46,18 +46,25 @@ def walk(folder: str, rules: tuple[Rule, ...] = (), *, ignoring: bool) -> Iterat
         return
     for entry in entries:
         is_folder = entry.is_dir(follow_symlinks=False)
-        path = folder + entry.name + "/" * is_folder
+        path = folder + entry.name
+        if is_folder:
+            path += "/"
         ignored = next((verdict for rule, verdict in reversed(rules) if rule.fullmatch(path)), False)
-        if entry.name != ".git" and not ignored:
-            yield from walk(path, rules, ignoring=ignoring) if is_folder else [path]
+        if entry.name == ".git" or ignored:
+            continue
+        if is_folder:
+            yield from walk(path, rules, ignoring=ignoring)
+        else:
+            yield path
 
 
 def _rules(folder: str) -> Iterator[Rule]:
     path = f"{folder}.gitignore"
     for line in map(str.rstrip, kernel.text(path).splitlines() if os.path.isfile(path) else ()):
         if line and not line.startswith("#"):
-            body = anywhere(line.removeprefix("!").rstrip("/")) + ("/" if line.endswith("/") else "/?")
+            ending = "/" if line.endswith("/") else "/?"
+            body = anywhere(line.removeprefix("!").rstrip("/")) + ending
             try:
                 yield re.compile(re.escape(folder) + body), not line.startswith("!")
             except re.error:
-                continue  # git passes over a malformed line too
+                continue  # git skips a malformed line too

@@ -38,7 +38,7 @@ def kill(pid: int, number: int) -> None:
 
 
 def text(path: str) -> str:
-    """A file of /proc or /sys, or "" where this kernel has none."""
+    """Return a file of /proc or /sys, or "" if this kernel lacks it."""
     try:
         with open(path, "rb", buffering=0) as file:
             return os.fsdecode(file.readall())
@@ -51,7 +51,7 @@ def pids() -> set[int]:
 
 
 def tasks() -> dict[int, Task]:
-    """The living processes, but for this one and the sandbox's first."""
+    """Return the running processes, except this one and PID 1."""
     found = {}
     for pid in pids() - {1, os.getpid()}:
         # The second field is a name, which may hold spaces and brackets.

@@ -10,7 +10,7 @@ from sandbox.worker import kernel
 def enforce_limits(memory: int, pids: int, temporary: list[str], gvisor: bool) -> bool:
     """Kill what is over the limits. Returns whether something was killed for its memory."""
     tasks = kernel.tasks()
-    # An older gVisor takes no notice of RLIMIT_NPROC.
+    # An older gVisor ignores RLIMIT_NPROC.
     if (excess := sum(task.threads for task in tasks.values()) - pids) > 0:
         for pid in sorted(tasks)[-excess:]:
             kernel.kill(pid, signal.SIGKILL)
@@ -24,11 +24,11 @@ def enforce_limits(memory: int, pids: int, temporary: list[str], gvisor: bool) -
     else:
         sizes = {pid: _bytes(f"/proc/{pid}/smaps_rollup", "Pss") or size for pid, size in sizes.items()}
         excess = sum(sizes.values()) - room
-    starved = excess > 0
+    out_of_memory = excess > 0
     while sizes and excess > 0:
         kernel.kill(largest := max(sizes, key=sizes.__getitem__), signal.SIGKILL)
         excess -= sizes.pop(largest)
-    return starved
+    return out_of_memory
 
 
 def _used(folder: str) -> int:

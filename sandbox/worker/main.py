@@ -1,4 +1,4 @@
-"""Takes requests on standard input until it closes, then ends, and the sandbox with it."""
+"""Takes requests on standard input until it closes, then exits, which ends the sandbox."""
 
 import json
 import os
@@ -29,11 +29,11 @@ def main() -> None:
     inherited = (entry.partition("=") for entry in kernel.text("/proc/self/environ").split("\0") if entry)
     env = {name: value for name, _, value in inherited} | start["env"]
     if os.getuid() == 0:
-        _become(*start["user"])
-    _shield(start["file_size"])
+        _switch_user(*start["user"])
+    _protect_worker(start["file_size"])
     gvisor = facts.is_gvisor()
     if own := start["own_limits"]:  # the backend has no filter and no cgroup to offer
-        _lower(resource.RLIMIT_NPROC, own["pids"])
+        _lower_limit(resource.RLIMIT_NPROC, own["pids"])
         seccomp.install()
     try:
         os.chdir(start["workspace"])
@@ -50,7 +50,7 @@ def main() -> None:
             os._exit(1 if fields["status"] is None else fields["status"])
 
 
-def _become(uid: int, gid: int) -> None:
+def _switch_user(uid: int, gid: int) -> None:
     for stream in (0, 1, 2):
         os.fchmod(stream, 0o600)
     os.setgroups([])
@@ -58,18 +58,18 @@ def _become(uid: int, gid: int) -> None:
     os.setuid(uid)
 
 
-def _shield(file_size: int) -> None:
+def _protect_worker(file_size: int) -> None:
     # Commands have the worker's uid. This is what closes its /proc/PID/fd, its memory and ptrace to them.
     kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
     kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
-    _lower(resource.RLIMIT_CORE, 0)
-    _lower(resource.RLIMIT_FSIZE, file_size)
+    _lower_limit(resource.RLIMIT_CORE, 0)
+    _lower_limit(resource.RLIMIT_FSIZE, file_size)
     os.umask(0o022)
 
 
-def _lower(which: int, most: int) -> None:
+def _lower_limit(which: int, most: int) -> None:
     if not 0 <= resource.getrlimit(which)[1] < most:
         resource.setrlimit(which, (most, most))
 
@@ -86,7 +86,11 @@ def _answer(shell: Shell, request: dict[str, Any], data: bytes) -> Reply:
         return {"fault": f"timed out after {request['timeout']:g} s"}, b""
     except OSError as error:
         return {"fault": f"{request.get('path') or '.'}: {files.explain(error)}"}, b""
-    except (ValueError, RecursionError, MemoryError) as error:  # a NUL in a path, or folders without end
+    except (
+        ValueError,
+        RecursionError,
+        MemoryError,
+    ) as error:  # a NUL in a path, or folders nested too deeply
         return {"fault": str(error) or "out of memory"}, b""
 
 
@@ -113,7 +117,7 @@ def _file_operation(shell: Shell, request: dict[str, Any], data: bytes) -> Reply
 
 @contextmanager
 def _alarm(seconds: float) -> Iterator[None]:
-    """Interrupts the worker's own work, such as a pattern that backtracks for ever."""
+    """Interrupts the worker's own work, such as a pattern that backtracks forever."""
     deadline = time.monotonic() + seconds
 
     def check(*_: object) -> None:

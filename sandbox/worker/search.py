@@ -50,27 +50,25 @@ def _compile(expression: str, typed: str) -> re.Pattern[str]:
         raise FileFault(f"bad pattern {typed!r}: {getattr(error, 'msg', error)}") from None
 
 
-def _files(shell: Shell, folder: str, holding: str | None, timeout: float) -> Iterator[str]:
-    """The files under `folder`, less the ignored ones unless the folder itself is ignored."""
+def _files(shell: Shell, folder: str, containing: str | None, timeout: float) -> Iterator[str]:
+    """Yield the files under `folder`. Ignored ones are skipped unless the folder itself is ignored."""
     if folder.startswith(("/", "../")) or ".git" in folder.split("/"):
         return globs.walk(folder, ignoring=False)
-    names = _ask_git(shell, folder, holding, timeout)
+    names = _ask_git(shell, folder, containing, timeout)
     if names is None:
         unignored = [name for name in globs.walk("", ignoring=True) if name.startswith(folder)]
         return iter(unignored) if unignored else globs.walk(folder, ignoring=False)
-    # A submodule or a nested repository is listed as one name.
-    return (
-        inner
-        for name in names
-        for inner in (globs.walk(f"{name.rstrip('/')}/", ignoring=True) if _is_nested(name) else [name])
-    )
+    return (inner for name in names for inner in _expand(name))
 
 
-def _is_nested(name: str) -> bool:
-    return os.path.isdir(name) and not os.path.islink(name)
+def _expand(name: str) -> Iterable[str]:
+    """Return the files of a submodule or nested repository, which git lists as one name."""
+    if os.path.isdir(name) and not os.path.islink(name):
+        return globs.walk(f"{name.rstrip('/')}/", ignoring=True)
+    return [name]
 
 
-def _ask_git(shell: Shell, folder: str, holding: str | None, timeout: float) -> list[str] | None:
+def _ask_git(shell: Shell, folder: str, containing: str | None, timeout: float) -> list[str] | None:
     if not (program := shell.which("git")):
         return None
     git = [program, "--literal-pathspecs"]
@@ -79,17 +77,25 @@ def _ask_git(shell: Shell, folder: str, holding: str | None, timeout: float) -> 
         return list(globs.walk(folder, ignoring=False))
     listing = [*git, "ls-files", "-z"]
     commands = [[*listing, *where], [*listing, "--others", "--exclude-standard", *where]]
-    # `git grep` does not look into submodules, and reads these few escapes otherwise.
-    if holding and not os.path.exists(".gitmodules") and not re.search(r"[\n\0]|\\[AZN]", holding):
-        # Like Python, let \w match any letter. Let $ match before \r. A plain word is quicker without either.
-        expression = "(*UCP)" * ("\\" in holding) + "(*ANYCRLF)" * ("$" in holding) + holding
-        commands[0] = [*git, "grep", "-alzP", "--no-color", "-e", expression, *where]
+    # `git grep` does not look into submodules, and reads these few escapes differently.
+    if containing and not os.path.exists(".gitmodules") and not re.search(r"[\n\0]|\\[AZN]", containing):
+        commands[0] = [*git, "grep", "-alzP", "--no-color", "-e", _as_pcre(containing), *where]
     (status, tracked), (other_status, others) = shell.capture(commands, timeout)
     if other_status:
         return None
     if status > 1:  # a git without PCRE, or a pattern that only Python reads
-        return _ask_git(shell, folder, None, timeout) if holding else None
+        return _ask_git(shell, folder, None, timeout) if containing else None
     return sorted(set(os.fsdecode(bytes(tracked + others)).split("\0")) - {""})
+
+
+def _as_pcre(pattern: str) -> str:
+    """Add the options that make git read the pattern as Python does. A plain word is quicker without."""
+    options = ""
+    if "\\" in pattern:
+        options += "(*UCP)"  # \w matches any letter
+    if "$" in pattern:
+        options += "(*ANYCRLF)"  # $ matches before \r
+    return options + pattern
 
 
 def _matches_if_readable(name: str, wanted: re.Pattern[str]) -> Iterator[str]:
@@ -121,7 +127,12 @@ def _matches(name: str, wanted: re.Pattern[str]) -> Iterator[str]:
 def _around(line: str, column: int) -> str:
     start = max(0, min(column - _WIDEST_LINE // 2, len(line) - _WIDEST_LINE))
     end = start + _WIDEST_LINE
-    return "..." * (start > 0) + line[start:end] + "..." * (end < len(line))
+    shown = line[start:end]
+    if start > 0:
+        shown = f"...{shown}"
+    if end < len(line):
+        shown += "..."
+    return shown
 
 
 def _bounded(lines: Iterable[str]) -> str:

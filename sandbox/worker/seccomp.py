@@ -1,4 +1,4 @@
-"""A filter for the backends that bring none. It refuses the calls that lead out of a sandbox or deep into
+"""A seccomp filter for backends that have none. It refuses the calls that lead out of a sandbox or deep into
 the kernel, and that no build or test needs."""
 
 import ctypes
@@ -41,7 +41,7 @@ _FILTER_MODE = 2
 
 
 def install() -> None:
-    """Does nothing on another architecture, which the probe then refuses."""
+    """Install the filter. Does nothing on another architecture, which the probe then refuses."""
     if known := _ARCHITECTURES.get(os.uname().machine):
         steps = _program(*known)
         code = ctypes.create_string_buffer(b"".join(steps))

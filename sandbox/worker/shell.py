@@ -1,4 +1,4 @@
-"""Runs commands, and does an init's work: it adopts and reaps whatever they leave behind."""
+"""Runs commands, and acts as init: it adopts and reaps the processes that they leave behind."""
 
 import os
 import select
@@ -14,19 +14,19 @@ from sandbox.worker.output import Output
 _CHUNK = 1 << 16
 _PIPE_CAPACITY = 1 << 20  # the most that an unprivileged process can make a pipe hold
 _TICK_MS = 50
-_CHECK_SHARE = 5  # among many processes, patrols take at most one part in this many of the time
+_CHECK_SHARE = 5  # among many processes, limit checks take at most a fifth of the time
 _STDIN = 0
 _CANNOT_START = 126
 
 
 class Shell:
-    """`patrol` is called on each tick while commands live, and says whether it killed for lack of memory."""
+    """`enforce_limits` is called on each tick while commands run, and returns whether memory ran out."""
 
     def __init__(self, env: dict[str, str], enforce_limits: Callable[[], bool]) -> None:
         self._env = env
         self._enforce_limits = enforce_limits
         self._next_check = 0.0
-        self._starved = False
+        self._out_of_memory = False
         self._has_children = False
         self._statuses: dict[int, int | None] = {}
         self._sinks: dict[int, Callable[[bytes], None] | None] = {}
@@ -51,7 +51,7 @@ class Shell:
     def run(self, command: str, timeout: float, limit: int) -> tuple[dict[str, Any], bytes]:
         output = Output(limit)
         earlier = kernel.pids() if self._has_children else set()
-        kills, self._starved = kernel.oom_kills(), False
+        kills, self._out_of_memory = kernel.oom_kills(), False
         status: int | None
         try:
             pid = self._spawn([self.path or "/bin/sh", "-c", command], output.add, errors=True)
@@ -63,11 +63,11 @@ class Shell:
             if status is None:
                 self._kill_all_but(earlier)
             self._release(output.add)
-        starved = status != 0 and (self._starved or kernel.oom_kills() > kills)
-        return {"status": status, "out_of_memory": starved}, output.text().encode()
+        out_of_memory = status != 0 and (self._out_of_memory or kernel.oom_kills() > kills)
+        return {"status": status, "out_of_memory": out_of_memory}, output.text().encode()
 
     def capture(self, commands: list[list[str]], timeout: float) -> list[tuple[int, bytearray]]:
-        """Run programs side by side, for their statuses and standard outputs."""
+        """Run programs side by side, and return their statuses and standard outputs."""
         deadline = time.monotonic() + timeout
         earlier = kernel.pids() if self._has_children else set()
         outputs = [bytearray() for _ in commands]
@@ -85,8 +85,11 @@ class Shell:
         actions: list[tuple[Any, ...]] = [
             (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
             (os.POSIX_SPAWN_DUP2, writer, 1),
-            (os.POSIX_SPAWN_DUP2, writer, 2) if errors else (os.POSIX_SPAWN_OPEN, 2, os.devnull, 1, 0),
         ]
+        if errors:
+            actions.append((os.POSIX_SPAWN_DUP2, writer, 2))
+        else:
+            actions.append((os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0))
         try:
             # Python ignores these signals, and a child would inherit that.
             restored = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -109,14 +112,14 @@ class Shell:
         return pid
 
     def _wait(self, pid: int, deadline: float) -> int | None:
-        """The status, or None at the deadline. A child that keeps the pipe open is not waited for."""
+        """Return the status, or None at the deadline. A child that keeps the pipe open is not waited for."""
         while self._statuses[pid] is None and (left := deadline - time.monotonic()) > 0:
             if self._step(min(_TICK_MS, left * 1000)):
-                raise SystemExit(1)  # the harness says nothing during a call, so this is its end of file
+                raise SystemExit(1)  # the harness sends nothing during a call, so it has closed the pipe
         return self._statuses.pop(pid)
 
     def _release(self, sink: Callable[[bytes], None]) -> None:
-        """Take what is in the pipe. Later output is thrown away, so that a background server lives on."""
+        """Drain the pipe. Later output is discarded, so that a background server keeps running."""
         for pipe in [pipe for pipe, other in self._sinks.items() if other == sink]:
             self._drain(pipe, _PIPE_CAPACITY)
             if pipe in self._sinks:
@@ -133,7 +136,7 @@ class Shell:
             else:
                 self._drain(descriptor, _CHUNK)
         if self._has_children and (now := time.monotonic()) > self._next_check:
-            self._starved |= self._enforce_limits()
+            self._out_of_memory |= self._enforce_limits()
             self._next_check = now + max(_TICK_MS / 1000, _CHECK_SHARE * (time.monotonic() - now))
         return called
 
@@ -156,17 +159,17 @@ class Shell:
             self._has_children = False
 
     def _kill_all_but(self, earlier: set[int]) -> None:
-        """Kill all that does not descend from `earlier`, whatever its session, and orphans too."""
+        """Kill every process that does not descend from `earlier`, including orphans and other sessions."""
         kernel.kill(-1, signal.SIGSTOP)  # or a fork bomb would refill each freed place
-        while doomed := _newcomers(earlier):
-            for pid in doomed:
+        while remaining := _started_since(earlier):
+            for pid in remaining:
                 kernel.kill(pid, signal.SIGKILL)
             time.sleep(0.002)
         kernel.kill(-1, signal.SIGCONT)
         self._reap()
 
 
-def _newcomers(earlier: set[int]) -> list[int]:
+def _started_since(earlier: set[int]) -> list[int]:
     tasks = kernel.tasks()
 
     def is_new(pid: int) -> bool:

@@ -1,4 +1,4 @@
-"""What both ends of the channel agree on.
+"""The message format between the harness and the worker.
 
 A frame is the run's token, two lengths, a JSON object and raw bytes.
 """

@@ -61,13 +61,13 @@ def test_the_model_is_warned_once_and_may_finish_on_its_last_turn(fix):
     "too_long", [overflow(), LOOK.but(usage={"input_tokens": 900_000})], ids=["over", "near"]
 )
 def test_a_full_context_starts_again_from_task_plan_notes_and_diff(fix, model, too_long):
-    notes = together(call("todo", items=[{"text": "Mend add"}]), call("scratchpad", text="It subtracts."))
+    notes = together(call("todo", items=[{"text": "Correct add"}]), call("scratchpad", text="It subtracts."))
     new_file = call("write_file", path="new.py", content="NEW = 1\n")
     run = fix(notes, together(EDIT, new_file), too_long, say("Done."))
     assert run.outcome == "untested"
     assert len(model.requests[-1]["messages"]) == 1
     assert all(
-        part in model.told() for part in ("Fix add.", "Mend add", "It subtracts.", "+NEW = 1", "a + b")
+        part in model.told() for part in ("Fix add.", "Correct add", "It subtracts.", "+NEW = 1", "a + b")
     )
 
 
@@ -85,7 +85,7 @@ def test_half_a_call_never_runs_and_the_model_goes_on(fix):
 @pytest.mark.parametrize(
     ("ending", "outcome", "exit_code"), [(refusal(), "stopped", 1), (error(500, "Broken"), "error", 3)]
 )
-def test_a_model_that_gives_out_loses_no_work(fix, ending, outcome, exit_code):
+def test_a_model_that_stops_answering_loses_no_work(fix, ending, outcome, exit_code):
     run = fix(EDIT, *[ending] * 10)
     assert (run.outcome, run.exit_code) == (outcome, exit_code)
     assert "+    return a + b" in run.patch

@@ -58,7 +58,7 @@ def test_a_long_command_points_to_write_file():
 
 
 @pytest.mark.parametrize(("name", "arguments"), [("rm_rf", {}), ("run_tests", []), ("run_tests", None)])
-def test_an_unknown_tool_or_a_shapeless_input_is_refused(name, arguments):
+def test_an_unknown_tool_or_an_input_that_is_no_object_is_refused(name, arguments):
     assert errors(name, arguments)
 
 

@@ -44,7 +44,7 @@ class WriteFile(Tool):
 
 
 class EditFile(Tool):
-    """Replace exact text in a file. `old_string` must stand there once, unless `replace_all` is set.
+    """Replace exact text in a file. `old_string` must appear once, unless `replace_all` is set.
     The file keeps its line endings and encoding."""
 
     name = "edit_file"
@@ -64,20 +64,23 @@ class EditFile(Tool):
         if self.old_string == self.new_string:
             raise ToolFault("old_string and new_string are the same.")
         data = context.sandbox.read(self.path, _LARGEST_EDITED_FILE)
-        old, new = self._as_in(data)
+        old, new = self._encoded_for(data)
         count = data.count(old)
         if not count:
             raise ToolFault(f"old_string is not in {self.path}. Read the file and copy the text exactly.")
         if count > 1 and not self.replace_all:
             raise ToolFault(
-                f"old_string stands {count} times in {self.path}. Give more context, or set replace_all."
+                f"old_string appears {count} times in {self.path}. Give more context, or set replace_all."
             )
         _save(context, self.path, data.replace(old, new))
-        return Output(f"Replaced {count} {'place' if count == 1 else 'places'} in {self.path}.")
+        places = "place" if count == 1 else "places"
+        return Output(f"Replaced {count} {places} in {self.path}.")
 
-    def _as_in(self, data: bytes) -> tuple[bytes, bytes]:
-        """Both strings in the file's own encoding and line endings, which `read_file` does not show."""
-        encoding = "utf-8" if not self.old_string.isascii() and self._in(data) else encoding_of(data)
+    def _encoded_for(self, data: bytes) -> tuple[bytes, bytes]:
+        """Return both strings in the file's own encoding and line endings."""
+        encoding = encoding_of(data)
+        if not self.old_string.isascii() and self._is_utf8_in(data):
+            encoding = "utf-8"
         try:
             old, new = self.old_string.encode(encoding), self.new_string.encode(encoding)
         except UnicodeEncodeError as error:
@@ -89,6 +92,6 @@ class EditFile(Tool):
             return _crlf(old), _crlf(new)
         return old, new
 
-    def _in(self, data: bytes) -> bool:
-        """A UTF-8 file with one stray byte is still UTF-8 around the edit."""
+    def _is_utf8_in(self, data: bytes) -> bool:
+        """Return whether the file has `old_string` as UTF-8, whatever other bytes it holds."""
         return all(line.encode() in data for line in self.old_string.splitlines())

@@ -19,7 +19,7 @@ Glob = Annotated[Short, AfterValidator(_relative)]
 
 
 def encoding_of(data: bytes) -> str:
-    """Latin-1 gives every byte a character, so what the model reads is what it can match."""
+    """Return UTF-8 if the data is valid as such, or else Latin-1, which decodes every byte."""
     try:
         data.decode()
     except UnicodeDecodeError:
@@ -47,8 +47,10 @@ class ReadFile(Tool):
 
     def run(self, context: ToolContext) -> Output:
         lines, more = context.sandbox.read_lines(self.path, self.offset, self.limit)
+        if not lines and self.offset == 1:
+            return Output("The file is empty.")
         if not lines:
-            return Output("The file is empty." if self.offset == 1 else "The file ends before that line.")
+            return Output("The file ends before that line.")
         data = b"".join(lines)
         if b"\0" in data:
             raise ToolFault(f"{self.path} is not a text file. Look at it with run_bash.")

@@ -1,4 +1,4 @@
-"""What a tool is: a schema, the intent that the gate judges, and an effect."""
+"""What a tool is: a schema, the intent that the call gate judges, and an effect."""
 
 import inspect
 from collections.abc import Callable
@@ -31,11 +31,11 @@ class ToolContext:
     sandbox: Sandbox
     ask: Callable[[str], str] | None = None
     notebook: NotebookChanged = field(default_factory=lambda: NotebookChanged(plan=[], notes=""))
-    written: set[str] = field(default_factory=set)  # on purpose, so never a by-product
+    written: set[str] = field(default_factory=set)  # by an editing tool, so never a by-product
     by_products: set[str] = field(default_factory=set)  # of `run_tests`
 
     def relative(self, resolved: str) -> str | None:
-        """The path within the checkout, or None if it lies outside."""
+        """Return the path within the checkout, or None if it lies outside."""
         prefix = self.workspace.rstrip("/") + "/"
         return resolved[len(prefix) :] if (resolved + "/").startswith(prefix) else None
 
@@ -51,7 +51,7 @@ class Output:
 
 
 class ToolFault(Exception):
-    """The call failed in a way that the model can mend."""
+    """The call failed in a way that the model can fix."""
 
 
 def at_most(size: int, advice: str = "") -> AfterValidator:
@@ -74,7 +74,7 @@ Short = Annotated[Argument, at_most(4 * KB)]
 
 
 class _Untitled(GenerateJsonSchema):
-    """Titles repeat the field names, and every request would pay for them."""
+    """Omits titles, which repeat the field names and add tokens to every request."""
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False

@@ -23,15 +23,15 @@ class InvalidCall(Exception):
 
 class Toolbox:
     def __init__(self, *, read_only: bool = False, web: bool = False) -> None:
-        absent = {"edit" if read_only else None, None if web else "web"}
+        offered = {"edit": not read_only, "web": web}
         every: tuple[type[Tool], ...] = (*IN_SANDBOX, *_IN_HARNESS)
-        self._tools = {tool.name: tool for tool in every if tool.kind not in absent}
+        self._tools = {tool.name: tool for tool in every if offered.get(tool.kind, True)}
 
     def specs(self) -> list[ToolSpec]:
         return [tool.spec() for tool in self._tools.values()]
 
     def parse(self, name: str, arguments: JsonValue) -> Tool:
-        """Raises `InvalidCall` with every fault at once."""
+        """Return the validated call, or raise `InvalidCall` with all of its errors."""
         if name not in self._tools:
             raise InvalidCall([f"there is no tool {name!r}; the tools are {', '.join(self._tools)}"])
         try:

@@ -10,7 +10,7 @@ from bot.audit.events import ModelRetried, Noted
 from bot.settings import Settings
 from tests.doubles.model import ModelDouble
 
-SYSTEM = "You mend code, and say what you did. " * 80
+SYSTEM = "You edit code, and say what you did. " * 80
 TOOLS = [ToolSpec("run_bash", "Run a command.", {"type": "object", "properties": {}})]
 
 

@@ -69,7 +69,7 @@ def test_results_go_before_a_notice_that_was_told_first(chat):
     ("text", "is_error", "sent"),
     [("", True, "(no output)"), (" \n", False, "(no output)"), ("caf\udce9", False, "caf?")],
 )
-def test_a_result_that_the_api_could_not_take_is_made_fit(chat, text, is_error, sent):
+def test_a_result_that_the_api_could_not_take_is_made_valid(chat, text, is_error, sent):
     talk = chat(LS, say("Done."))
 
     talk.conversation.answer([ToolResult(talk.conversation.reply(60).calls[0].id, text, is_error)])
@@ -155,7 +155,7 @@ def test_a_reply_that_fills_the_window_is_an_overflow_that_was_billed(chat):
     assert raised.value.cost_usd > 0
 
 
-def test_thinking_that_the_api_disowns_is_stripped_and_stays_stripped(chat):
+def test_thinking_that_the_api_rejects_is_stripped_and_stays_stripped(chat):
     talk = chat(LS, UNBOUND, LS, say("Done."))
 
     assert [talk.step().stop for _ in range(3)] == ["calls", "calls", "done"]
@@ -164,7 +164,7 @@ def test_thinking_that_the_api_disowns_is_stripped_and_stays_stripped(chat):
     assert len(talk.notes) == 1
 
 
-def test_a_refusal_that_stripping_does_not_cure_ends_the_run(chat):
+def test_a_refusal_that_stripping_does_not_fix_ends_the_run(chat):
     talk = chat(LS, UNBOUND, UNBOUND, say("Never asked for."))
     talk.step()
 

@@ -34,7 +34,9 @@ TWICE = {"type": "tool_use", "id": "toolu_same", "name": "run_bash", "input": {}
         call("run_bash", command=float("nan")),
     ],
 )
-def test_a_passing_fault_is_retried_with_the_same_request_and_nothing_of_it_is_used(chat, no_waiting, fault):
+def test_a_transient_fault_is_retried_with_the_same_request_and_nothing_of_it_is_used(
+    chat, no_waiting, fault
+):
     talk = chat(fault, LS)
 
     reply = talk.step()
@@ -102,7 +104,7 @@ def test_waits_shrink_so_that_five_tries_fit_a_short_deadline(chat, no_waiting, 
         (HttpError(307, "", "Moved.", {"Location": "/elsewhere"}), BadInput, "base URL"),
     ],
 )
-def test_what_waiting_cannot_cure_is_told_at_once(chat, fault, problem, says):
+def test_a_permanent_error_is_reported_at_once(chat, fault, problem, says):
     talk = chat(fault, LS)
 
     with pytest.raises(problem, match=says):

@@ -34,7 +34,7 @@ def test_every_kind_of_token_is_charged_at_its_own_rate(chat, settings, dollars)
     assert not talk.notes
 
 
-def test_an_unknown_model_costs_as_much_as_the_dearest_and_the_report_is_told(chat):
+def test_an_unknown_model_costs_as_much_as_the_most_expensive_and_the_report_is_told(chat):
     talk = chat(COUNTED, model="claude-sonnet-5-9")
 
     assert talk.step().cost_usd == pytest.approx(0.01 + 0.1 + 0.125 + 0.05)
@@ -43,7 +43,7 @@ def test_an_unknown_model_costs_as_much_as_the_dearest_and_the_report_is_told(ch
 
 
 @pytest.mark.parametrize("usage", [None, dict.fromkeys(COUNTS, 0), dict.fromkeys(COUNTS)])
-def test_missing_usage_is_estimated_on_the_dear_side(chat, usage):
+def test_missing_usage_is_estimated_generously(chat, usage):
     text = say("All done. " * 100)
     counted, uncounted = chat(text).step(), chat(text.but(usage=usage)).step()
 

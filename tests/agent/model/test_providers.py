@@ -54,7 +54,7 @@ def test_each_provider_carries_a_cached_conversation_through_faults(
 
 
 @WAYS_IN
-def test_wrong_credentials_are_a_matter_for_a_person(chat, provider, variable, others):
+def test_wrong_credentials_are_reported_as_bad_input(chat, provider, variable, others):
     with pytest.raises(BadInput, match="refused the credentials"):
         chat(LS, environ={variable: "wrong", **others}, **provider).step()
 
