@@ -32,6 +32,21 @@ class Outcome(StrEnum):
         return self in (Outcome.TESTS_FAILED, Outcome.BLOCKED, Outcome.LIMIT, Outcome.STOPPED)
 
 
+HEADINGS = {
+    Outcome.PROVEN: "Proven",
+    Outcome.TESTS_PASSED: "Tests passed",
+    Outcome.INCONCLUSIVE: "Inconclusive",
+    Outcome.UNTESTED: "Untested",
+    Outcome.NO_CHANGE: "No change",
+    Outcome.NEEDS_INPUT: "Needs your answer",
+    Outcome.TESTS_FAILED: "Tests failed",
+    Outcome.BLOCKED: "Blocked",
+    Outcome.LIMIT: "Stopped at a limit",
+    Outcome.STOPPED: "Stopped",
+    Outcome.ERROR: "Error",
+}
+
+
 class RunEnded(Exception):
     """The run ends here, early, with this outcome."""
 

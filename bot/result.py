@@ -1,9 +1,10 @@
-"""What a run came to."""
+"""The result of a run."""
 
 from dataclasses import dataclass
 
+from bot.audit import events
 from bot.guard.rules import Finding
-from bot.outcome import Outcome
+from bot.outcome import HEADINGS, Outcome
 from bot.proof.verdict import Proof
 from sandbox.errors import Problem
 from sandbox.patch import Patch
@@ -28,6 +29,41 @@ class Result:
     def ready(self) -> bool:
         """The pull request need not be a draft."""
         return self.outcome.passed and not self.findings
+
+    @property
+    def green(self) -> bool:
+        """The commit status is a success: the patch is ready, or only the patch gate flagged it."""
+        return self.outcome.passed
+
+    @property
+    def draft_reasons(self) -> list[str]:
+        """Why a pull request with this patch is a draft."""
+        if not self.patch or not self.outcome.publishable:
+            return []
+        reasons = []
+        if not self.outcome.passed:
+            reasons.append(f"The outcome is `{self.outcome}`.")
+        if self.findings:
+            reasons.append("The patch changes files that need a close look.")
+        return reasons
+
+    @property
+    def verdict(self) -> events.VerdictReached:
+        """The one value that the log records and every report shows."""
+        patch, proof = self.patch, self.proof
+        return events.VerdictReached(
+            outcome=self.outcome,
+            reason=self.reason,
+            summary=self.summary,
+            question=self.question,
+            base_commit=patch.base if patch is not None else None,
+            tree=patch.tree if patch is not None else None,
+            heading=HEADINGS[self.outcome],
+            ready=self.ready,
+            draft_reasons=self.draft_reasons,
+            doubts=list(proof.caveats) if proof else [],
+            evidence=proof.evidence if proof else None,
+        )
 
     @property
     def exit_code(self) -> int:

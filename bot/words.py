@@ -11,6 +11,20 @@ STAGES = {
     "again": "once more",
 }
 
+# The lists of tests in a verdict, in the order in which reports show them.
+TEST_LISTS = {
+    "broken": "Newly failing",
+    "removed": "Removed or renamed",
+    "skipped": "Newly skipped",
+    "shown": "Fails without the fix, passes with it",
+    "weakly_shown": "Could not be imported, built or run without the fix (weaker evidence)",
+    "edited": "Existing tests edited",
+    "setup": "Test set-up changed",
+    "flaky": "Flaky (passed in one of two runs)",
+    "already_failing": "Already failing",
+    "offline": "Already failing, because there is no network",
+}
+
 
 def count(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"

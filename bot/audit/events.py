@@ -118,7 +118,7 @@ class ModelRetried(Value):
 
 
 class CallDecided(Value):
-    """A call and the gate's decision, written before the tool runs."""
+    """A call and the call policy's decision, written before the tool runs."""
 
     type: Literal["call_decided"] = "call_decided"
     id: str
@@ -219,8 +219,43 @@ class Noted(Value):
     text: str
 
 
+class Tally(Value):
+    """One test command's runs, each in a few words."""
+
+    command: str
+    before: str
+    without_fix: str
+    with_fix: str
+
+
+class NamedTests(Value):
+    """The tests, or files, of which one thing was found."""
+
+    kind: Literal[
+        "broken",
+        "removed",
+        "skipped",
+        "shown",
+        "weakly_shown",
+        "edited",
+        "setup",
+        "flaky",
+        "already_failing",
+        "offline",
+    ]
+    names: list[str]
+
+
+class Evidence(Value):
+    """What the test runs showed."""
+
+    tallies: list[Tally] = []
+    tests: list[NamedTests] = []
+    first_failure: str = ""  # what the runner said of the first new failure
+
+
 class VerdictReached(Value):
-    """The last of these stands."""
+    """The verdict, as every report shows it. The last one in a log counts."""
 
     type: Literal["verdict_reached"] = "verdict_reached"
     outcome: Outcome
@@ -229,6 +264,11 @@ class VerdictReached(Value):
     question: str
     base_commit: str | None
     tree: str | None
+    heading: str = ""
+    ready: bool | None = None  # the pull request need not be a draft; None in the first release's logs
+    draft_reasons: list[str] = []
+    doubts: list[str] = []  # what `reason` leaves out
+    evidence: Evidence | None = None
 
 
 class GitHubWrite(Value):
@@ -262,6 +302,7 @@ class Sealed(Value):
     commit: str | None
     pull_request_url: str | None
     files: dict[str, str]
+    ready: bool | None = None  # None in the first release's logs
 
 
 Event = (

@@ -9,7 +9,7 @@ _PUBLISHING = (events.GitHubWrite, events.Published, events.Noted, events.Sealed
 
 
 class Overview:
-    """Of each kind of event, the last stands."""
+    """Keeps the last event of each kind."""
 
     def __init__(self) -> None:
         self.began: datetime | None = None

@@ -17,6 +17,7 @@ from bot.audit.page import render_page
 from bot.audit.record import Record
 from bot.audit.text import escaped, one_line, say
 from bot.audit.timeline import Entry, timeline
+from bot.audit.verdict import heading_of, verdict_parts
 from bot.audit.verify import verify
 from bot.words import count
 from sandbox.errors import BadInput
@@ -50,7 +51,7 @@ class Filters:
 
 
 def show_timeline(path: Path, filters: Filters, *, full: bool, as_json: bool) -> int:
-    """An altered bundle is shown up to its first bad record, for that is when it is most wanted."""
+    """Print the timeline and the verdict. An altered bundle is shown up to its first bad record."""
     with open_files(path) as files:
         try:
             verified, fault = verify(files), None
@@ -67,9 +68,23 @@ def show_timeline(path: Path, filters: Filters, *, full: bool, as_json: bool) ->
                 _print_json(_records(entries, filters.types))
             else:
                 _print_entries(entries, full)
+    if verified and verified.run.verdict and not as_json and filters == Filters():
+        _print_verdict(verified.run.verdict)
     if fault:
         print(escaped(f"MISMATCH. {fault}"), file=sys.stderr)
     return int(bool(fault))
+
+
+def _print_verdict(verdict: events.VerdictReached) -> None:
+    if parts := verdict_parts(verdict):  # otherwise its line in the timeline says it all
+        say("")
+        _print_parts([(heading_of(verdict), verdict.reason), *parts], indent="")
+
+
+def _print_parts(parts: Iterable[tuple[str, str]], indent: str) -> None:
+    for heading, body in parts:
+        # The bar keeps a line of output from passing for an entry.
+        say(indent + one_line(heading), textwrap.indent(escaped(body.rstrip()), f"{indent}| ", bool))
 
 
 def _while_intact(chain: Chain) -> Iterator[Record]:
@@ -81,7 +96,7 @@ def _records(entries: Iterable[Entry], types: Sequence[str]) -> Iterator[dict[st
     for entry in entries:
         for record in entry.records:
             if not types or record.event.type in types:
-                yield record.model_dump(mode="json")
+                yield record.model_dump(mode="json", exclude_unset=True)
 
 
 def _print_entries(entries: Iterable[Entry], full: bool) -> None:
@@ -91,9 +106,8 @@ def _print_entries(entries: Iterable[Entry], full: bool) -> None:
         sign = "!" if told.mark == "refused" else " "
         line = f"{one_line(told.label, 24):<12} {one_line(told.line, 100)}  {tags and f'[{one_line(tags)}]'}"
         say(f"{record.seq:>5} {record.time:%H:%M:%S} {sign} {line}".rstrip())
-        for heading, body in told.parts if full else ():
-            # The bar keeps a line of output from passing for an entry.
-            say(f"{'':17}{one_line(heading)}", textwrap.indent(escaped(body.rstrip()), f"{'':17}| ", bool))
+        if full:
+            _print_parts(told.parts, indent=" " * 17)
 
 
 def _print_json(items: Iterable[dict[str, Any]]) -> None:

@@ -8,16 +8,17 @@ from typing import Literal
 from bot.audit import events
 from bot.audit.progress import subject_of
 from bot.audit.record import Record
+from bot.audit.verdict import verdict_parts
 from bot.words import STAGES, count
 
 
 @dataclass(frozen=True)
 class Account:
-    """Still the bundle's raw text: make it safe for wherever it goes."""
+    """What an entry says, in the bundle's raw text. Escape it for wherever it goes."""
 
     label: str
     line: str
-    parts: tuple[tuple[str, str], ...] = ()  # the whole story, under headings
+    parts: tuple[tuple[str, str], ...] = ()  # the details, under headings
     status: str = ""
     mark: Literal["", "refused", "failed"] = ""
 
@@ -85,9 +86,11 @@ def _finished(call: Account, end: events.CallFinished) -> Account:
     call = replace(call, parts=(*call.parts, (f"Result, after {end.seconds:.2f} s", end.result)))
     if call.mark:
         return call
-    status = "timed out" if end.timed_out else "error" if end.is_error else ""
-    status = status or (f"exit {end.status}" if end.status else "")
-    return replace(call, status=status, mark="failed" if status else "")
+    if end.timed_out:
+        return replace(call, status="timed out", mark="failed")
+    if end.is_error:
+        return replace(call, status="error", mark="failed")
+    return _exited(replace(call, status=""), end.status or 0)
 
 
 def _account(event: events.Event) -> Account:
@@ -183,7 +186,12 @@ def _of_ending(event: events.Event) -> Account | None:
         case events.Noted():
             return Account("note", event.text, _parts(("Note", event.text)))
         case events.VerdictReached():
-            parts = _parts(("Reason", event.reason), ("Summary", event.summary), ("Question", event.question))
+            parts = _parts(
+                ("Reason", event.reason),
+                *verdict_parts(event),
+                ("Summary", event.summary),
+                ("Question", event.question),
+            )
             return Account("verdict", event.reason, parts, event.outcome)
         case events.GitHubWrite():
             parts = _parts(("Path", event.path), ("SHA-256 of the body", event.body_sha256))

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from bot.audit import events
 from bot.outcome import Outcome
 from bot.proof.compare import Comparison, compare
 from bot.proof.edits import Edits, same_test
 from bot.proof.runs import Trial
 from bot.proof.wording import describe_failure
-from bot.words import count
+from bot.words import TEST_LISTS, count
 
 Names = tuple[str, ...]
 Found = Sequence[tuple[Trial, Comparison]]
@@ -27,7 +28,7 @@ class Proof:
     weakly_shown: Names = ()  # tests that could not even run without it
     broken: Names = ()
     already_failing: Names = ()
-    offline: Names = ()  # already failing, for want of a network
+    offline: Names = ()  # already failing, because there is no network
     flaky: Names = ()
     removed: Names = ()
     skipped: Names = ()
@@ -37,12 +38,33 @@ class Proof:
     excerpt: str = ""  # what the runner said of the first new failure
     failures: tuple[str, ...] = ()  # all of them, for the model
 
+    @property
+    def evidence(self) -> events.Evidence:
+        """What the log records and the reports show."""
+        lists = [{"kind": kind, "names": getattr(self, kind)} for kind in TEST_LISTS if getattr(self, kind)]
+        return events.Evidence(
+            tallies=[self._tally(trial) for trial in self.trials],
+            tests=[events.NamedTests.model_validate(each) for each in lists],
+            first_failure=self.excerpt,
+        )
+
+    def _tally(self, trial: Trial) -> events.Tally:
+        without_fix = "not run" if self.changes_tests else "same as before"
+        if trial.without_fix:
+            without_fix = trial.without_fix.tally()
+        with_fix = trial.with_fix.tally()
+        if trial.again and trial.again.tally() != with_fix:
+            with_fix += f"; then {trial.again.tally()}"
+        return events.Tally(
+            command=trial.command, before=trial.before.tally(), without_fix=without_fix, with_fix=with_fix
+        )
+
     def feedback(self) -> str:
         """What failed, for the model's next try."""
         opening = f"Glovebox tested your patch on a fresh copy of the repository. {self.reason}"
         fresh = (
             "The copy holds only the patch: no file that git ignores, nothing outside the repository, "
-            "and nothing that you installed or left running. Mend the cause; do not remove or skip tests."
+            "and nothing that you installed or left running. Fix the cause; do not remove or skip tests."
         )
         lists = (("Removed", self.removed), ("Newly skipped", self.skipped))
         named = [f"{title}: {', '.join(names[:20])}" for title, names in lists if names]
@@ -108,14 +130,14 @@ def _unique(groups: Iterable[Iterable[str]]) -> Names:
 
 
 def _gather(found: Found, edits: Edits) -> Proof:
-    """All the names, under the outcome that stands if there are no runs."""
+    """All the names, with the outcome that applies if there are no runs."""
     trials = tuple(trial for trial, _ in found)
     each = [comparison for _, comparison in found]
     reported = _unique(run.tests for trial in trials for run in (trial.before, trial.with_fix))
     files = {case.file for trial in trials for case in trial.before.tests.values()}
 
     def unreported(declared: Iterable[str]) -> list[str]:
-        """The patch's text is heard only on tests of which the reports say nothing."""
+        """Return the declared tests that no report mentions."""
         return [
             name
             for name in declared

@@ -1,5 +1,6 @@
-"""What a run tells people: the report, the terminal's output and the sealed bundle."""
+"""The report of a run, for a file, a comment or the terminal."""
 
-from bot.report.markdown import HEADINGS, render_report
+from bot.outcome import HEADINGS
+from bot.report.markdown import render_opening, render_report
 
-__all__ = ["HEADINGS", "render_report"]
+__all__ = ["HEADINGS", "render_opening", "render_report"]

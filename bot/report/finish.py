@@ -20,6 +20,7 @@ def finish(context: RunContext, result: Result) -> str:
         commit=published.commit if published else None,
         pull_request_url=published.url if published else None,
         files={},
+        ready=result.ready,
     )
     report = render_report(result, context.progress, context.outbound)
     return seal_bundle(context.out, context.log, patch.diff if patch else b"", report, ending)

@@ -1,33 +1,26 @@
-"""The report that a maintainer reads: report.md, the pull request's text, and the terminal's last words."""
+"""The report that a maintainer reads: report.md, the pull request's text, and the terminal's output."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.audit import events
 from bot.audit.progress import Progress, Step
 from bot.guard.outbound import Outbound
+from bot.guard.rules import Finding
 from bot.outcome import Outcome
-from bot.proof.runs import Trial
-from bot.proof.verdict import Proof
 from bot.result import Result
-from bot.words import count
+from bot.words import TEST_LISTS, count
 
-HEADINGS = {
-    Outcome.PROVEN: "Proven",
-    Outcome.TESTS_PASSED: "Tests passed",
-    Outcome.INCONCLUSIVE: "Inconclusive",
-    Outcome.UNTESTED: "Untested",
-    Outcome.NO_CHANGE: "No change",
-    Outcome.NEEDS_INPUT: "Needs your answer",
-    Outcome.TESTS_FAILED: "Tests failed",
-    Outcome.BLOCKED: "Blocked",
-    Outcome.LIMIT: "Stopped at a limit",
-    Outcome.STOPPED: "Stopped",
-    Outcome.ERROR: "Error",
-}
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _CONTEXT = 20  # items of a list that asks nothing of the reader
 _EXCERPT_LINES = 15
+_MOST_NAMES = {
+    "shown": _CONTEXT,
+    "weakly_shown": _CONTEXT,
+    "already_failing": 5 * _CONTEXT,
+    "offline": 5 * _CONTEXT,
+}
 _STATUS = {"added": " (new)", "modified": "", "deleted": " (deleted)"}
 
 
@@ -41,7 +34,7 @@ class _Room:
     line: int = 1_000
 
 
-# The steps give way first and the names of tests last.
+# The steps are cut first and the names of tests last.
 _ROOMS = (
     _Room(items=1_000, steps=400, prose=40_000),
     _Room(items=1_000, steps=40, prose=30_000),
@@ -56,8 +49,19 @@ def render_report(
     result: Result, progress: Progress, outbound: Outbound, *, limit: int = 60_000, steps: bool = True
 ) -> str:
     """Markdown of at most `limit` bytes. Text is cut before it is marked up, so no construct is left open."""
+    verdict = result.verdict
+    return _fitted(lambda room: _Report(result, verdict, progress, outbound, room).blocks(steps), limit)
+
+
+def render_opening(result: Result, outbound: Outbound, *, limit: int = 4_000) -> str:
+    """The verdict alone, as the report opens with it."""
+    verdict = result.verdict
+    return _fitted(lambda room: _Report(result, verdict, Progress(), outbound, room).opening(), limit).strip()
+
+
+def _fitted(render: Callable[[_Room], Iterable[str]], limit: int) -> str:
     for room in _ROOMS:
-        blocks = [block for block in _Report(result, progress, outbound, room).blocks(steps) if block]
+        blocks = [block for block in render(room) if block]
         if len(_join(blocks).encode()) <= limit:
             break
     while len(_join(blocks).encode()) > limit:
@@ -72,19 +76,25 @@ def _join(blocks: Sequence[str]) -> str:
 @dataclass(frozen=True)
 class _Report:
     result: Result
+    verdict: events.VerdictReached
     progress: Progress
     outbound: Outbound
     room: _Room
 
     def blocks(self, steps: bool) -> Iterator[str]:
-        result = self.result
-        yield from self._verdict()
-        if result.question:
-            yield from ("### The model asks", self._quote(result.question))
-        if result.proof:
-            yield self._table(result.proof)
-            yield "\n".join(filter(None, self._tests(result.proof)))
-            yield from self._section("The first failure", self._excerpt(result.proof.excerpt))
+        result, verdict = self.result, self.verdict
+        yield from self.opening()
+        if result.patch and not verdict.outcome.publishable:
+            yield "The patch is kept in the bundle, as `changes.patch`."
+        if verdict.question:
+            yield from ("### The model asks", self._quote(verdict.question))
+        if evidence := verdict.evidence:
+            yield self._table(evidence.tallies)
+            yield "\n".join(
+                self._names(TEST_LISTS[each.kind], each.names, _MOST_NAMES.get(each.kind))
+                for each in evidence.tests
+            )
+            yield from self._section("The first failure", self._excerpt(evidence.first_failure))
         yield from self._section("To review", self._findings())
         yield from self._section("Changes", self._changes())
         yield from self._model()
@@ -98,66 +108,40 @@ class _Report:
     def _is_plan(self) -> bool:
         return self.progress.mode == "plan" and self.result.outcome is Outcome.NO_CHANGE
 
-    def _verdict(self) -> Iterator[str]:
-        result = self.result
+    def opening(self) -> Iterator[str]:
+        verdict = self.verdict
         if self._is_plan:
             yield from ("## Plan", "Nothing was changed or tested.")
             return
-        yield f"## {HEADINGS[result.outcome]}"
-        opening, _, output = result.reason.partition("\n")
-        caveats = result.proof.caveats[: self.room.items] if result.proof else ()
-        yield " ".join(map(self._sentence, (opening, *caveats)))
+        yield f"## {verdict.heading}"
+        reason, _, output = verdict.reason.partition("\n")
+        yield " ".join(map(self._sentence, (reason, *verdict.doubts[: self.room.items])))
         yield self._excerpt(output)
-        if result.problem:
-            advice, _, example = result.problem.fix.partition("\n")
+        if problem := self.result.problem:
+            advice, _, example = problem.fix.partition("\n")
             yield f"**Fix:** {self._sentence(advice)}"
             yield self._excerpt(example)
-        if result.patch and not result.outcome.publishable:
-            yield "The patch is kept in the bundle, as `changes.patch`."
+        if verdict.draft_reasons:
+            yield f"**Not ready to merge:** {' '.join(map(self._sentence, verdict.draft_reasons))}"
 
-    def _table(self, proof: Proof) -> str:
-        def cells(trial: Trial) -> list[str]:
-            not_run = "not run" if proof.changes_tests else "same as before"
-            with_fix = trial.with_fix.tally()
-            if trial.again and trial.again.tally() != with_fix:
-                with_fix += f"; then {trial.again.tally()}"
-            return [
-                trial.before.tally(),
-                trial.without_fix.tally() if trial.without_fix else not_run,
-                with_fix,
-            ]
-
-        head, rows = ["Before", "Without the fix", "With the fix"], [cells(trial) for trial in proof.trials]
+    def _table(self, tallies: Sequence[events.Tally]) -> str:
+        head = ["Before", "Without the fix", "With the fix"]
+        rows = [[tally.before, tally.without_fix, tally.with_fix] for tally in tallies]
         if len(rows) > 1:
             head.insert(0, "Command")
-            for row, trial in zip(rows, proof.trials, strict=True):
-                row.insert(0, self.outbound.code(self._cut(trial.command, 60)))
+            for row, tally in zip(rows, tallies, strict=True):
+                row.insert(0, self.outbound.code(self._cut(tally.command, 60)))
         lines = (f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
         return "\n".join(lines) if rows else ""
 
-    def _tests(self, proof: Proof) -> Iterator[str]:
-        yield self._names("Newly failing", proof.broken)
-        yield self._names("Removed or renamed", proof.removed)
-        yield self._names("Newly skipped", proof.skipped)
-        yield self._names("Fails without the fix, passes with it", proof.shown, _CONTEXT)
-        weak = "Could not be imported, built or run without the fix (weaker evidence)"
-        yield self._names(weak, proof.weakly_shown, _CONTEXT)
-        yield self._names("Existing tests edited", proof.edited)
-        yield self._names("Test set-up changed", proof.setup)
-        yield self._names("Flaky (passed in one of two runs)", proof.flaky)
-        yield self._names("Already failing", proof.already_failing, 5 * _CONTEXT)
-        yield self._names("Already failing, for want of a network", proof.offline, 5 * _CONTEXT)
-
     def _findings(self) -> str:
-        lines = (
-            ("**Blocked:** " if finding.blocks else "")
-            + (f"{self._code(finding.path)}: " if finding.path else "")
-            + f"{self._sentence(finding.reason)} ({self._code(finding.rule)})"
-            for finding in self.result.findings
-        )
-        flagged = self._bullets(lines)
-        held_as_draft = self.result.outcome.passed and not self.result.ready
-        return f"A pull request stays a draft because of these:\n\n{flagged}" if held_as_draft else flagged
+        return self._bullets(map(self._finding, self.result.findings))
+
+    def _finding(self, finding: Finding) -> str:
+        line = f"{self._sentence(finding.reason)} ({self._code(finding.rule)})"
+        if finding.path:
+            line = f"{self._code(finding.path)}: {line}"
+        return f"**Blocked:** {line}" if finding.blocks else line
 
     def _changes(self) -> str:
         changes = self.result.patch.changes if self.result.patch else ()
@@ -166,9 +150,9 @@ class _Report:
         return "\n".join(filter(None, (files, left_out)))
 
     def _model(self) -> Iterator[str]:
-        if self.result.summary.strip():
+        if self.verdict.summary.strip():
             yield f"### The model's {'plan' if self._is_plan else 'summary'}"
-            yield self._quote(self.result.summary)
+            yield self._quote(self.verdict.summary)
         plan = self.progress.plan
         if self.result.outcome in (Outcome.LIMIT, Outcome.STOPPED, Outcome.ERROR):
             left = (self.outbound.inline(self._cut(item.text)) for item in plan if item.status != "done")
@@ -181,9 +165,11 @@ class _Report:
         )
 
     def _method(self) -> str:
-        trials = self.result.proof.trials if self.result.proof else ()
-        commands = self._code(trials[0].command) if len(trials) == 1 else "the test commands"
-        return f"Glovebox ran {commands} itself, each time on a fresh copy." if trials else ""
+        tallies = self.verdict.evidence.tallies if self.verdict.evidence else []
+        if not tallies:
+            return ""
+        commands = self._code(tallies[0].command) if len(tallies) == 1 else "the test commands"
+        return f"Glovebox ran {commands} itself, each time on a fresh copy."
 
     def _cost(self) -> str:
         progress = self.progress
@@ -196,15 +182,18 @@ class _Report:
 
     def _steps(self) -> str:
         def line(number: int, step: Step) -> str:
-            ending = " (refused)" if step.refused_by else " (failed)" if step.failed else ""
+            ending = " (failed)" if step.failed else ""
+            if step.refused_by:
+                ending = " (refused)"
             return f"{number}. {self._call(step)}{ending}"
 
         steps = self.progress.steps
         lines = [line(number, step) for number, step in enumerate(steps[: self.room.steps], 1)]
         if not lines:
             return ""
-        more = f"\n\nThe audit log has the other {len(steps) - len(lines):,}." * (len(steps) > len(lines))
-        return "<details>\n<summary>Steps</summary>\n\n" + "\n".join(lines) + more + "\n\n</details>"
+        if len(steps) > len(lines):
+            lines.append(f"\nThe audit log has the other {len(steps) - len(lines):,}.")
+        return "<details>\n<summary>Steps</summary>\n\n" + "\n".join(lines) + "\n\n</details>"
 
     def _call(self, step: Step) -> str:
         tool = self.outbound.inline(self._cut(step.tool, 40))
@@ -232,19 +221,24 @@ class _Report:
     def _sentence(self, text: str) -> str:
         """The harness's own words, in which backticks mark the names, and nothing else is markup."""
         parts = _CODE_SPAN.split(" ".join(self._cut(text).split()))
-        return "".join(
-            self.outbound.code(part)
-            if index % 2
-            else " " * part.startswith(" ") + self.outbound.inline(part) + " " * part[1:].endswith(" ")
-            for index, part in enumerate(parts)
-        )
+        parts[::2] = map(self._prose, parts[::2])
+        parts[1::2] = map(self.outbound.code, parts[1::2])
+        return "".join(parts)
+
+    def _prose(self, text: str) -> str:
+        """Filtered text that keeps a space at either end."""
+        start = " " if text.startswith(" ") else ""
+        end = " " if text[1:].endswith(" ") else ""
+        return start + self.outbound.inline(text) + end
 
     def _code(self, name: str) -> str:
         return self.outbound.code(self._cut(name))
 
     def _quote(self, text: str) -> str:
         quoted = self.outbound.quote(self._cut(text.strip(), self.room.prose))
-        return quoted + "\n\nThe audit log has the rest." * (len(text.strip()) > self.room.prose)
+        if len(text.strip()) > self.room.prose:
+            return f"{quoted}\n\nThe audit log has the rest."
+        return quoted
 
     def _excerpt(self, text: str) -> str:
         lines = self.outbound.plain(text).strip("\n").splitlines()[-_EXCERPT_LINES:]
@@ -254,5 +248,5 @@ class _Report:
         length = length or self.room.line
         if len(text) <= length:
             return text
-        # Filtered first, since half of a secret is no longer known for one.
+        # Filtered first, since the filter would not recognise half of a secret.
         return self.outbound.plain(text[: length + 10_000])[: length - 1] + "…"

@@ -1,4 +1,4 @@
-"""How a run's ending becomes its result, and goes on record."""
+"""Turns the end of a run into its result, and logs that."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -28,19 +28,9 @@ def cut_short(error: Exception, context: RunContext) -> Result:
 
 
 def record_verdict(result: Result, context: RunContext) -> Result:
-    """A verdict that cannot be recorded does not stand."""
-    patch = result.patch
+    """Log the verdict. If that fails, return an `error` result."""
     try:
-        context.log.append(
-            events.VerdictReached(
-                outcome=result.outcome,
-                reason=result.reason,
-                summary=result.summary,
-                question=result.question,
-                base_commit=patch.base if patch is not None else None,
-                tree=patch.tree if patch is not None else None,
-            )
-        )
+        context.log.append(result.verdict)
     except Problem as problem:
-        return replace(Result.of_problem(problem), patch=patch, summary=result.summary)
+        return replace(Result.of_problem(problem), patch=result.patch, summary=result.summary)
     return result

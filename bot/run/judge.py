@@ -1,4 +1,4 @@
-"""What the working copy has come to: its patch, the patch gate's findings, and the proof."""
+"""Judges the working copy: takes its patch, applies the patch gate, and runs the proof."""
 
 from collections.abc import Collection
 from contextlib import suppress

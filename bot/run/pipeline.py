@@ -32,7 +32,7 @@ class Author(Protocol):
 
 
 def run(job: Job, context: RunContext, stand_in: Callable[[WorkingCopy], Author] | None = None) -> Result:
-    """Whatever happens, the result holds the work so far, and nothing is left running."""
+    """Run a job. The result always holds the work so far, and nothing is left running."""
     try:
         with ExitStack() as stack:
             record = stack.enter_context(context.recorder())

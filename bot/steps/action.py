@@ -22,7 +22,6 @@ from bot.guard.outbound import Outbound
 from bot.guard.secrets import Secrets
 from bot.job import PreviousRun
 from bot.outcome import Outcome
-from bot.report import HEADINGS
 from bot.report.console import LiveProgress
 from bot.report.finish import finish
 from bot.result import Result
@@ -119,7 +118,7 @@ def _seal(run_context: RunContext, result: Result) -> Result:
 
 def _annotate(runner: Runner, run_context: RunContext, publish_result: PublishResult) -> None:
     result = publish_result.result
-    text = f"{HEADINGS[result.outcome]}. {result.reason}"
+    text = f"{result.verdict.heading}. {result.reason}"
     if result.problem:
         text += f"\nFix: {result.problem.fix}"
     runner.say(run_context.outbound.plain(text), "error" if result.exit_code else None)

@@ -16,7 +16,8 @@ from bot.audit.page.table import tables_of
 from bot.audit.record import Record
 from bot.audit.text import one_line, revealed
 from bot.audit.timeline import timeline
-from bot.outcome import Outcome
+from bot.audit.verdict import heading_of, verdict_parts
+from bot.outcome import HEADINGS, Outcome
 from bot.words import STAGES, count
 
 # What the timeline shows until the reader asks for everything.
@@ -43,7 +44,8 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
         style=Markup(style),
         script=Markup(script),
         ending=ending,
-        outcome=ending.outcome if ending else "unfinished",
+        heading=_heading(run.verdict, ending),
+        verdict=verdict_parts(run.verdict) if run.verdict else [],
         tone=_tone(ending),
         run=run,
         prose=_prose(run, history),
@@ -83,11 +85,20 @@ def _clock(seconds: float) -> str:
     return "{}:{:02}".format(*divmod(max(0, round(seconds)), 60))
 
 
+def _heading(verdict: events.VerdictReached | None, ending: events.Sealed | None) -> str:
+    if not ending:
+        return "Unfinished"
+    if verdict and verdict.outcome == ending.outcome:
+        return heading_of(verdict)
+    return HEADINGS[ending.outcome]  # publishing failed after the verdict
+
+
 def _tone(ending: events.Sealed | None) -> str:
     if not ending:
         return ""
-    outcome = ending.outcome
-    return "good" if outcome.passed else "bad" if outcome.failed or outcome is Outcome.ERROR else ""
+    if ending.outcome.failed or ending.outcome is Outcome.ERROR:
+        return "bad"
+    return "good" if ending.outcome.passed and ending.ready is not False else ""
 
 
 def _prose(run: Overview, history: list[events.Event]) -> list[tuple[str, str]]:

@@ -180,7 +180,9 @@ class Publisher:
         )
 
     def _set_status(self, commit: str, result: Result) -> None:
-        state = "success" if result.outcome.passed else "failure" if result.outcome.failed else "error"
+        state = "failure" if result.outcome.failed else "error"
+        if result.green:
+            state = "success"
         status = {
             "state": state,
             "context": STATUS_CONTEXT,

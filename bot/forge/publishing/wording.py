@@ -1,9 +1,7 @@
 """What Glovebox writes on GitHub around the report. All that others wrote passes the outbound filter here."""
 
-from dataclasses import replace
 from urllib.parse import quote
 
-from bot.audit.progress import Progress
 from bot.forge.client.api import GitHubError
 from bot.forge.client.context import Context
 from bot.forge.intake.run_request import RunRequest
@@ -11,7 +9,7 @@ from bot.forge.intake.target import RUN_TRAILER, Target
 from bot.forge.publishing.pulls import Proposal
 from bot.guard.outbound import Outbound
 from bot.outcome import Outcome
-from bot.report import HEADINGS, render_report
+from bot.report import render_opening
 from bot.result import Result
 from bot.words import HEAD_TRAILER
 from sandbox.patch import Patch
@@ -61,12 +59,12 @@ def open_it_yourself(context: Context, target: Target, error: GitHubError) -> st
 
 def verdict(result: Result, outbound: Outbound) -> str:
     """The report's opening alone."""
-    bare = replace(result, summary="", patch=None, findings=(), proof=None)
-    return render_report(bare, Progress(), outbound, limit=4000).strip()
+    return render_opening(result, outbound)
 
 
 def status(result: Result, outbound: Outbound) -> str:
-    return _shortened(f"{HEADINGS[result.outcome]}: {result.reason}", 130, outbound)
+    recorded = result.verdict
+    return _shortened(f"{recorded.heading}: {recorded.reason}", 130, outbound)
 
 
 def proposal(run_request: RunRequest, issue_title: str, result: Result, outbound: Outbound) -> Proposal:
@@ -80,8 +78,6 @@ def proposal(run_request: RunRequest, issue_title: str, result: Result, outbound
     else:
         title, origin = asked, "Each run of this task updates this pull request."
     top = verdict(result, outbound)
-    if result.outcome.passed and not result.ready:
-        top += "\n\nThis is a draft because it changes files that need a close look. The report names them."
     summary = (
         outbound.quote(outbound.plain(result.summary)[:_SUMMARY_LENGTH]) if result.summary.strip() else ""
     )

@@ -1,0 +1,35 @@
+"""A recorded verdict as plain text, for `audit show` and report.html."""
+
+from collections.abc import Iterator
+
+from bot.audit import events
+from bot.outcome import HEADINGS
+from bot.words import TEST_LISTS
+
+_MOST_NAMES = 200
+
+
+def heading_of(verdict: events.VerdictReached) -> str:
+    return verdict.heading or HEADINGS[verdict.outcome]  # the first release recorded none
+
+
+def verdict_parts(verdict: events.VerdictReached) -> list[tuple[str, str]]:
+    """All that follows the verdict's reason, as headings with their text."""
+    parts = [("Doubts", "\n".join(verdict.doubts)), ("Not ready to merge", "\n".join(verdict.draft_reasons))]
+    if verdict.evidence:
+        parts += _evidence(verdict.evidence)
+    return [(heading, text) for heading, text in parts if text]
+
+
+def _evidence(evidence: events.Evidence) -> Iterator[tuple[str, str]]:
+    for tally in evidence.tallies:
+        lines = (
+            f"Before: {tally.before}\nWithout the fix: {tally.without_fix}\nWith the fix: {tally.with_fix}"
+        )
+        yield tally.command, lines
+    for each in evidence.tests:
+        names = each.names[:_MOST_NAMES]
+        if more := len(each.names) - len(names):
+            names.append(f"and {more:,} more")
+        yield TEST_LISTS[each.kind], "\n".join(names)
+    yield "The first failure", evidence.first_failure
