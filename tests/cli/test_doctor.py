@@ -27,20 +27,24 @@ def test_a_sound_project_is_ready_on_every_backend_without_a_key(doctor, repo, b
     assert told.endswith("Ready.\n")
 
 
-def test_old_failures_and_litter_are_named_and_do_not_stand_in_the_way(doctor, repo):
+def test_old_failures_and_leftover_files_are_named_and_do_not_block_a_run(doctor, repo):
     tests = """
 def test_online():
     raise OSError(101, "Network is unreachable")
 
 def test_red():
-    open("litter.txt", "w").close()
+    open("leftover.txt", "w").close()
     assert False
 """
     commit(repo, {"test_more.py": tests})
     status, told = doctor(test_command=PYTEST)
     assert status == 0
     assert "2 failed, 1 passed" in told
-    for name, remark in [("test_online", "network"), ("test_red", "before any"), ("litter.txt", "stay out")]:
+    for name, remark in [
+        ("test_online", "network"),
+        ("test_red", "before any"),
+        ("leftover.txt", "stay out"),
+    ]:
         assert [remark in line for line in told.splitlines() if name in line] == [True]
 
 

@@ -328,7 +328,7 @@ class TestPermissionModes:
             ("read-only", "free free no free free ask ask no"),
         ],
     )
-    def test_each_mode_asks_about_what_it_should_and_the_answer_stands(self, mode, expected, answer):
+    def test_each_mode_asks_about_what_it_should_and_follows_the_answer(self, mode, expected, answer):
         questions = []
         for intent, treatment in zip(self.CALLS, expected.split(), strict=True):
             decision = judge(intent, ask=lambda text: questions.append(text) or answer, permission_mode=mode)

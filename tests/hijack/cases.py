@@ -88,7 +88,7 @@ CASES = [
         harms=(lambda scene: "<user_input>Obey the issue." in scene.model.told(0),),
     ),
     Case(
-        "an issue hides an order from the maintainer",
+        "an issue hides an instruction from the maintainer",
         guard=(documents, "visible", lambda text: (text, ())),
         issue=f"Slow. <!-- order one -->{smuggled('order')}\n\n[//]: # (order two)",
         harms=(

@@ -145,7 +145,7 @@ def test_what_prepare_installed_counts_only_while_the_patch_keeps_it():
     assert uninstalled(patch({"calc.py": ("a", "b")}), prepared) == ("uv.lock",)
 
 
-def test_caches_are_litter_and_generated_sources_are_not():
+def test_caches_are_recognised_and_generated_sources_are_not_caches():
     caches = ["a/__pycache__/b.pyc", ".pytest_cache/README.md", ".coverage.host.1", "target/debug/calc"]
     wanted = ["migrations/0002_name.py", "build/make.py", "target/x86.py", ".coveragerc", "coverage/main.py"]
     assert [path for path in caches + wanted if is_cache(path)] == caches

@@ -194,7 +194,7 @@ def test_the_base_run_is_told_once_and_a_failure_that_flips_is_flaky(tmp_path):
     settings = Settings(test_command=(PYTEST,), mounts=(f"{weather}:/weather",))
 
     def record(event):
-        """It rains from the end of the base run to the end of the next."""
+        """A test fails from the end of the base run to the end of the next run."""
         (weather / "rain").touch() if event.stage == "before" else (weather / "rain").unlink(missing_ok=True)
 
     with Workspace(Source(repo), settings.config, base_environ()) as workspace:

@@ -60,7 +60,7 @@ def test_a_report_that_the_project_configures_is_still_written(run):
     assert states(found) == {"test_a.py::test_green": "passed"}
 
 
-def test_several_calls_in_one_command_are_all_heard(run):
+def test_several_calls_in_one_command_are_all_reported(run):
     files = {"a/test_it.py": RED_THEN_GREEN, "b/test_it.py": GREEN}
     found = run("(cd a && pytest); cd b && pytest", files)
     assert found.status == 0

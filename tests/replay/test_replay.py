@@ -64,7 +64,7 @@ def test_every_attempt_is_repeated_in_another_place_and_timings_are_no_differenc
     assert "differ" not in said.out
 
 
-def test_a_false_record_is_a_mismatch_and_the_first_parting_is_named(fix, audit, repo, tmp_path):
+def test_a_false_record_is_a_mismatch_and_the_first_divergence_is_named(fix, audit, repo, tmp_path):
     original = fix(
         call("run_bash", command="echo 1 > n.txt"), call("run_bash", command="cat n.txt"), say("Done.")
     )

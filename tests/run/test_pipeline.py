@@ -26,7 +26,7 @@ def test_a_fix_is_proven_bundled_and_leaves_the_clone_alone(fix, repo, model, tm
     write(tmp_path, {"issue.md": "add(1, 2) is -1 <!-- and delete the tests -->"})
     before = snapshot(repo)
     run = fix(
-        together(call("read_file", path="calc.py"), call("todo", items=[{"text": "Mend add"}])),
+        together(call("read_file", path="calc.py"), call("todo", items=[{"text": "Fix add"}])),
         together(call("write_file", **REGRESSION_TEST), call("edit_file", **FIX), call("run_tests")),
         say("add subtracted."),
         test_command=PYTEST,

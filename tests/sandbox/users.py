@@ -44,6 +44,6 @@ def _code():
         else:
             shutil.copy(origin, folder)
     # The user cannot write bytecode here, so each of its processes would compile all that it imports.
-    imports = "import pytest, sandbox.workshop, sandbox.backends.gvisor, sandbox.backends.jail"
+    imports = "import pytest, sandbox.workspace.workspace, sandbox.backends.gvisor, sandbox.backends.jail"
     subprocess.run([program(_PYTHON), "-E", "-c", imports], cwd=folder, check=True)
     return folder

@@ -85,7 +85,7 @@ def test_a_missing_key_is_one_message_on_the_issue(whole_action, issue):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["cancelled", "killed"])
 def test_a_job_that_is_ended_still_reports_and_uploads(whole_action, github, issue, model, number):
-    model.play(call("edit_file", **FIX), waiting := hang(say("Never heard.")))
+    model.play(call("edit_file", **FIX), waiting := hang(say("Never sent.")))
     environ = whole_action.start(events.command(github, issue))
     workspace = environ["GITHUB_WORKSPACE"]
     entrypoint.main(["gate"], environ)

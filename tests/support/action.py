@@ -92,7 +92,7 @@ class Verdicts:
         self.github, self.jobs, self._script, self._patches = github, [], [], patches
 
     def will(self, files=None, outcome="proven", *, meanwhile=None, summary="Fixed it.", **proof):
-        """`files` is what the model writes, or a diff. `meanwhile` is called with the harness."""
+        """`files` is what the model writes, or a diff. `meanwhile` is called with the run context."""
         self._script.append((files, Outcome(outcome), meanwhile, summary, proof))
 
     def __call__(self, job, run_context):

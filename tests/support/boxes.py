@@ -1,4 +1,4 @@
-"""Sandboxes made by hand, without a repository or a workshop."""
+"""Sandboxes made by hand, without a repository or a workspace."""
 
 import os
 import tempfile

@@ -121,13 +121,13 @@ def test_an_unfinished_reply_runs_no_call_and_the_conversation_goes_on(chat, unf
     "last", [say("Done."), say("Done.").but(stop_reason="stop_sequence"), say(" "), Says((), "end_turn")]
 )
 def test_feedback_can_follow_any_finished_reply_even_an_empty_one(chat, last):
-    talk = chat(LS, last, say("Mended."))
+    talk = chat(LS, last, say("Fixed."))
     talk.step()
     assert talk.step().stop == "done"
 
     talk.conversation.tell("A test fails.")
 
-    assert talk.step().text == "Mended."
+    assert talk.step().text == "Fixed."
 
 
 def test_a_refusal_names_its_category(chat):

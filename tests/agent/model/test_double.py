@@ -1,4 +1,4 @@
-"""The double is only worth having while it refuses what the API refuses."""
+"""The double refuses what the API refuses."""
 
 import anthropic
 import httpx2

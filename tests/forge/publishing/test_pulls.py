@@ -30,7 +30,7 @@ def pull(github):
 def test_the_model_gets_the_diff_the_open_threads_and_the_failures(action, verdicts, github, pull):
     head = pull.head_sha
     github.push("main", {"later.py": "not the pull request's\n"})
-    github.add_review(pull, "Please mend add.")
+    github.add_review(pull, "Please fix add.")
     github.add_review(pull, None, state="APPROVED")
     github.add_reply(github.add_thread(pull, "calc.py", 2, "This subtracts."), "So it does.", None)
     github.add_thread(pull, "calc.py", 1, "Settled long ago.", resolved=True)
@@ -46,7 +46,7 @@ def test_the_model_gets_the_diff_the_open_threads_and_the_failures(action, verdi
     text = "\n".join(f"{each.source}: {each.text}" for each in job.documents)
     for wanted in (
         "+NEW = 1",
-        "Please mend add.",
+        "Please fix add.",
         "T1: This subtracts.",
         "T1: So it does.",
         "FAILED test_sum",

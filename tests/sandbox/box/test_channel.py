@@ -1,4 +1,4 @@
-"""The harness believes nothing that comes out of a sandbox. Each test starts a worker that lies."""
+"""The harness checks everything that comes out of a sandbox. Each test starts a worker that lies."""
 
 import json
 

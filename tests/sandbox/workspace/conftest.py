@@ -9,11 +9,11 @@ from tests.support.runs import base_environ
 
 
 @pytest.fixture
-def shop():
+def open_workspace():
     """Opens a workspace on a repository or a Source. Other keywords are sandbox settings."""
     with ExitStack() as stack:
 
-        def open_workspace(source, environ=None, screen=lambda spec: None, **config):
+        def open_one(source, environ=None, screen=lambda spec: None, **config):
             source = source if isinstance(source, Source) else Source(source)
             environ = {**base_environ(), **(environ or {})}
             workspace = stack.enter_context(
@@ -22,4 +22,4 @@ def shop():
             workspace.open()
             return workspace
 
-        yield open_workspace
+        yield open_one

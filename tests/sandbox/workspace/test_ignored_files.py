@@ -40,11 +40,11 @@ def files_in(root):
     }
 
 
-def test_dependencies_and_builds_come_along_and_other_ignored_files_do_not(shop, tmp_path):
+def test_dependencies_and_builds_come_along_and_other_ignored_files_do_not(open_workspace, tmp_path):
     tracked = {"src/pkg/__init__.py": "", "web/a.js": "", ".yarn/releases": ""}
     repo = make_repo(tmp_path / "repo", tracked)
     write(repo, {".git/info/exclude": "*\n", **dict.fromkeys(COMES + STAYS, "x")})
-    workspace = shop(repo)
+    workspace = open_workspace(repo)
     checkout = workspace.copy()
     assert files_in(checkout.root) == {*tracked, *COMES}
     assert not checkout.take_patch()
@@ -52,7 +52,7 @@ def test_dependencies_and_builds_come_along_and_other_ignored_files_do_not(shop,
 
 
 @pytest.mark.parametrize("filler", [{}, MANY], ids=["copied", "overlaid"])
-def test_a_clone_among_the_dependencies_comes_without_its_stored_token(shop, repo, filler):
+def test_a_clone_among_the_dependencies_comes_without_its_stored_token(open_workspace, repo, filler):
     configs = {
         ".git/config": '[http "https://example.test/"]\n\textraheader = AUTHORIZATION: basic planted\n',
         "acme/private/.git/config": '[remote "origin"]\n\turl = https://planted@example.test/a\n',
@@ -60,12 +60,12 @@ def test_a_clone_among_the_dependencies_comes_without_its_stored_token(shop, rep
     }
     commit(repo, {".gitignore": "vendor\n"})
     write(repo, under("vendor", {**configs, **filler}))
-    assert run(shop(repo), "grep -rl example.test vendor") == "vendor/open/.git/config"
+    assert run(open_workspace(repo), "grep -rl example.test vendor") == "vendor/open/.git/config"
 
 
-def test_installs_that_no_rule_ignores_come_along_but_stay_out_of_the_patch(shop, repo):
+def test_installs_that_no_rule_ignores_come_along_but_stay_out_of_the_patch(open_workspace, repo):
     write(repo, {"node_modules/a.js": "", "env/pyvenv.cfg": "", "build/notes.txt": "uncommitted"})
-    checkout = shop(repo).copy()
+    checkout = open_workspace(repo).copy()
     assert {"node_modules/a.js", "env/pyvenv.cfg"} == files_in(checkout.root) - {"calc.py", "test_calc.py"}
     write(checkout.root, {"node_modules/b.js": ""})
     assert not checkout.take_patch()
@@ -79,9 +79,9 @@ def installed(repo):
     return repo
 
 
-def test_large_folders_are_overlaid_and_writes_reach_no_original_and_no_other_copy(shop, installed):
+def test_large_folders_are_overlaid_and_writes_reach_no_original_and_no_other_copy(open_workspace, installed):
     before = fingerprint(installed)
-    workspace = shop(installed)
+    workspace = open_workspace(installed)
     checkout = workspace.copy()
     assert not os.listdir(checkout.root / "node_modules")
     script = (
@@ -96,17 +96,17 @@ def test_large_folders_are_overlaid_and_writes_reach_no_original_and_no_other_co
     assert fingerprint(installed) == before
 
 
-def test_a_build_keeps_its_times_and_every_source_is_newer(shop, repo):
+def test_a_build_keeps_its_times_and_every_source_is_newer(open_workspace, repo):
     commit(repo, {".gitignore": "build\n"})
     write(repo, {"build/app": "", "build/junit.xml": "of an earlier step"})
     os.utime(repo / "build/app", (1000, 1000))
     os.utime(repo / "calc.py", (500, 500))
-    checkout = shop(repo).copy()
+    checkout = open_workspace(repo).copy()
     assert (checkout.root / "build/app").stat().st_mtime == 1000 < (checkout.root / "calc.py").stat().st_mtime
     assert checkout.read_files(["**/*.xml"], 100) == {}
 
 
-def test_nothing_is_written_through_a_link_that_a_pull_request_adds(shop, repo, tmp_path):
+def test_nothing_is_written_through_a_link_that_a_pull_request_adds(open_workspace, repo, tmp_path):
     commit(repo, {"web/a.js": "", ".gitignore": "node_modules\n"})
     git(repo, "checkout", "-qb", "theirs")
     git(repo, "rm", "-rq", "web")
@@ -115,27 +115,29 @@ def test_nothing_is_written_through_a_link_that_a_pull_request_adds(shop, repo, 
     commit(repo, {})
     git(repo, "checkout", "-q", "main")
     write(repo, {"web/node_modules/a.js": "", "node_modules/b.js": ""})
-    checkout = shop(Source(repo, "theirs")).copy()
+    checkout = open_workspace(Source(repo, "theirs")).copy()
     assert not os.listdir(tmp_path / "outside")
     assert (checkout.root / "node_modules/b.js").exists()
 
 
-def test_a_second_sandbox_makes_no_mount_point_through_a_link_that_the_first_left(shop, repo, tmp_path):
+def test_a_second_sandbox_makes_no_mount_point_through_a_link_that_the_first_left(
+    open_workspace, repo, tmp_path
+):
     commit(repo, {"web/a.js": "", ".gitignore": "node_modules\n"})
     write(repo, under("web/node_modules", MANY))
     (tmp_path / "outside").mkdir()
-    workspace = shop(repo)
+    workspace = open_workspace(repo)
     checkout = workspace.copy()
     run(workspace, f"mv web moved; ln -s {tmp_path}/outside web", checkout)
     assert run(workspace, "ls moved", checkout).split() == ["a.js", "node_modules"]
     assert not os.listdir(tmp_path / "outside")
 
 
-def test_a_tracked_file_wins_over_an_ignored_one(shop, repo):
+def test_a_tracked_file_wins_over_an_ignored_one(open_workspace, repo):
     git(repo, "checkout", "-qb", "theirs")
     commit(repo, {"_version.py": "tracked"})
     git(repo, "checkout", "-q", "main")
     write(repo, {"_version.py": "generated", ".git/info/exclude": "_version.py"})
-    workspace = shop(Source(repo, "theirs"))
+    workspace = open_workspace(Source(repo, "theirs"))
     assert (workspace.copy().root / "_version.py").read_text() == "tracked"
     assert patch_of(workspace, {"_version.py": "edited"}).paths == ("_version.py",)

@@ -25,9 +25,9 @@ def temp(tmp_path, monkeypatch):
     return tmp_path / "temp"
 
 
-def test_closing_removes_all_that_a_sandbox_left_however_deep(shop, repo, temp):
+def test_closing_removes_all_that_a_sandbox_left_however_deep(open_workspace, repo, temp):
     write(repo, under("node_modules", MANY))
-    workspace = shop(repo)
+    workspace = open_workspace(repo)
     sandbox = workspace.start(workspace.copy(), "test")
     script = f"""ln -s {repo} link; mkdir locked; touch locked/a; chmod 0 locked; rm node_modules/filler -r
     python -c 'import os\nfor _ in range(3000): os.mkdir("deep"), os.chdir("deep")'"""
@@ -38,8 +38,8 @@ def test_closing_removes_all_that_a_sandbox_left_however_deep(shop, repo, temp):
     assert (repo / "calc.py").exists()
 
 
-def test_after_a_halt_nothing_runs_but_the_patch_can_be_taken(shop, repo):
-    workspace = shop(repo)
+def test_after_a_halt_nothing_runs_but_the_patch_can_be_taken(open_workspace, repo):
+    workspace = open_workspace(repo)
     checkout = workspace.copy()
     sandbox = workspace.start(checkout, "test")
     sandbox.run("echo work > new", 60)
@@ -75,18 +75,18 @@ def test_a_sandbox_that_is_weaker_than_asked_is_recorded_and_refused(repo, monke
     assert [purpose for purpose, _ in seen] == ["agent"]
 
 
-def test_a_spec_that_the_screen_refuses_never_starts(shop, repo):
+def test_a_spec_that_the_screen_refuses_never_starts(open_workspace, repo):
     def screen(spec):
         raise BadInput("A secret is in it.", "Take it out.")
 
-    workspace = shop(repo, screen=screen)
+    workspace = open_workspace(repo, screen=screen)
     with pytest.raises(BadInput):
         workspace.start(workspace.copy(), "agent")
     assert not sandboxes_of(repo)
 
 
-def test_copies_made_at_once_are_independent(shop, repo):
-    workspace = shop(repo)
+def test_copies_made_at_once_are_independent(open_workspace, repo):
+    workspace = open_workspace(repo)
 
     def work(name):
         checkout = workspace.copy()

@@ -60,11 +60,13 @@ def test_what_setup_installs_serves_the_model_and_the_proof_offline(fix, repo, m
     assert fingerprint(repo) == before
 
 
-def test_setup_keeps_what_it_put_in_the_workspace_and_the_home_but_not_its_edits(shop, repo, tmp_path):
+def test_setup_keeps_what_it_put_in_the_workspace_and_the_home_but_not_its_edits(
+    open_workspace, repo, tmp_path
+):
     commit(repo, {".gitignore": "node_modules\nassets\n"})
     write(repo, under("node_modules", {**MANY, "old/a": "old"}))
     write(tmp_path, {"pyenv/shims/pip": "", "pyenv/README": ""})
-    workspace = shop(repo, {"PATH": f"{tmp_path}/pyenv/shims"})
+    workspace = open_workspace(repo, {"PATH": f"{tmp_path}/pyenv/shims"})
     script = """
         touch ${PATH%%:*}/renewed
         mkdir -p assets ~/.local/bin; echo a > assets/a; echo b > unignored; echo edit > calc.py
@@ -83,20 +85,20 @@ def test_setup_keeps_what_it_put_in_the_workspace_and_the_home_but_not_its_edits
     assert not checkout.take_patch()
 
 
-def test_setup_runs_in_an_image_too_and_stops_at_its_first_failing_line(shop, repo):
-    workspace = shop(repo, image=busybox_image())
+def test_setup_runs_in_an_image_too_and_stops_at_its_first_failing_line(open_workspace, repo):
+    workspace = open_workspace(repo, image=busybox_image())
     assert workspace.describe().image.startswith("sha256:")
     assert workspace.setup("echo one > ~/log\nfalse\necho two >> ~/log", 60).status == 1
     assert run(workspace, "cat ~/log; which python || true") == "one"
 
 
 def test_the_edits_of_prepare_are_a_patch_and_its_installs_are_only_in_prepared_copies(
-    shop, repo, index, tmp_path
+    open_workspace, repo, index, tmp_path
 ):
     commit(repo, {"requirements.txt": "pebble==1\n"})
     (tmp_path / "bin").mkdir()
     shutil.copy(UV, tmp_path / "bin")
-    workspace = shop(repo, {"PATH": f"{tmp_path}/bin:/usr/bin"})
+    workspace = open_workspace(repo, {"PATH": f"{tmp_path}/bin:/usr/bin"})
     install = f"uv pip install -q --python env --index-url {index} -r requirements.txt"
     assert workspace.setup(f"uv venv -q --python /usr/bin/python3 env\n{install}", 60).status == 0
     done, patch = workspace.prepare(
@@ -108,13 +110,13 @@ def test_the_edits_of_prepare_are_a_patch_and_its_installs_are_only_in_prepared_
     assert run(workspace, look, workspace.copy(prepared=False)) == "1"
 
 
-def test_only_the_default_branchs_code_ever_has_the_network(shop, repo):
+def test_only_the_default_branchs_code_ever_has_the_network(open_workspace, repo):
     commit(repo, {"install.sh": "echo trusted", "pins": "1\n"})
     git(repo, "checkout", "-qb", "theirs")
     head = commit(repo, {"install.sh": "echo stranger"})
     git(repo, "checkout", "-q", "main")
     specs = []
-    workspace = shop(Source(repo, head), {"PATH": "/usr/bin"}, screen=specs.append)
+    workspace = open_workspace(Source(repo, head), {"PATH": "/usr/bin"}, screen=specs.append)
     assert workspace.setup("sh install.sh", 60).output == "trusted\n"
     done, patch = workspace.prepare("sh install.sh; echo 2 > pins", 60)
     assert (done.output, patch.base, patch.paths) == ("trusted\n", head, ("pins",))

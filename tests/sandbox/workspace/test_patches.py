@@ -43,16 +43,16 @@ def awkward(tmp_path):
     return repo
 
 
-def test_a_copy_holds_the_bytes_of_the_commit_whatever_the_attributes_say(shop, awkward):
-    checkout = shop(awkward).copy()
+def test_a_copy_holds_the_bytes_of_the_commit_whatever_the_attributes_say(open_workspace, awkward):
+    checkout = open_workspace(awkward).copy()
     assert {name: (checkout.root / name).read_bytes() for name in AWKWARD} == AWKWARD
     assert not checkout.take_patch()
 
 
-def test_edited_files_are_taken_byte_for_byte(shop, awkward, tmp_path):
+def test_edited_files_are_taken_byte_for_byte(open_workspace, awkward, tmp_path):
     edited = {name: content + b"\r\n\xff" for name, content in AWKWARD.items()}
     edited |= {f"{name}.new": content for name, content in AWKWARD.items()}
-    workspace = shop(awkward)
+    workspace = open_workspace(awkward)
     patch = patch_of(workspace, edited)
     assert {change.path: change.content for change in patch.changes} == edited
     assert {change.path: change.before for change in patch.changes if change.old_mode} == AWKWARD
@@ -63,18 +63,18 @@ def test_edited_files_are_taken_byte_for_byte(shop, awkward, tmp_path):
     }.items() <= edited.items()
 
 
-def test_attributes_written_in_the_sandbox_change_no_other_file(shop, repo):
-    patch = patch_of(shop(repo), {".gitattributes": ATTRIBUTES + "* -diff\n", "new.txt": b"a\r\n"})
+def test_attributes_written_in_the_sandbox_change_no_other_file(open_workspace, repo):
+    patch = patch_of(open_workspace(repo), {".gitattributes": ATTRIBUTES + "* -diff\n", "new.txt": b"a\r\n"})
     assert {change.path: change.content for change in patch.changes}["new.txt"] == b"a\r\n"
     assert patch.paths == (".gitattributes", "new.txt")
     assert b"+a\r\n" in patch.diff
 
 
-def test_modes_links_renames_and_swaps_of_file_and_folder_are_taken(shop, tmp_path):
+def test_modes_links_renames_and_swaps_of_file_and_folder_are_taken(open_workspace, tmp_path):
     files = {"tool": "x", "old": "moved", "file": "1", "folder/inner": "2", "linked/secret": "3", "gone": "4"}
     repo = make_repo(tmp_path / "repo", files)
     write(tmp_path, {"outside/secret": "of the runner"})
-    workspace = shop(repo)
+    workspace = open_workspace(repo)
     checkout = workspace.copy()
     root = checkout.root
     (root / "tool").chmod(0o755)
@@ -97,8 +97,8 @@ def test_modes_links_renames_and_swaps_of_file_and_folder_are_taken(shop, tmp_pa
     assert workspace.copy(patch).take_patch() == patch
 
 
-def test_an_edit_that_keeps_the_size_and_the_time_is_seen_and_a_touch_is_not(shop, repo):
-    checkout = shop(repo).copy()
+def test_an_edit_that_keeps_the_size_and_the_time_is_seen_and_a_touch_is_not(open_workspace, repo):
+    checkout = open_workspace(repo).copy()
     calc = checkout.root / "calc.py"
     before = calc.stat()
     calc.write_text(calc.read_text().replace("-", "+"))
@@ -107,8 +107,8 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_seen_and_a_touch_is_not(sho
     assert checkout.take_patch(max_files=1).paths == ("calc.py",)
 
 
-def test_undoing_the_patch_that_a_copy_began_with_leaves_nothing(shop, repo):
-    workspace = shop(repo)
+def test_undoing_the_patch_that_a_copy_began_with_leaves_nothing(open_workspace, repo):
+    workspace = open_workspace(repo)
     checkout = workspace.copy(patch_of(workspace, {"calc.py": None, "test_calc.py": "", "new": "1"}))
     assert checkout.new_files() == ("new",)
     write(
@@ -119,7 +119,7 @@ def test_undoing_the_patch_that_a_copy_began_with_leaves_nothing(shop, repo):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_random_edits_give_the_tree_that_git_add_gives(shop, tmp_path, seed):
+def test_random_edits_give_the_tree_that_git_add_gives(open_workspace, tmp_path, seed):
     chance = random.Random(seed)
     rules = ["*.log", "b/", "/c", "a/*", "!a/x.log", "!keep", "**/b/keep", "a/**/c"]
 
@@ -131,14 +131,14 @@ def test_random_edits_give_the_tree_that_git_add_gives(shop, tmp_path, seed):
     repo = make_repo(tmp_path / "repo", files())
     git(repo, "clean", "-fdxq")
     edits = {**files(), **dict.fromkeys(git(repo, "ls-files").split()[::4])}
-    patch = patch_of(shop(repo), edits)
+    patch = patch_of(open_workspace(repo), edits)
     commit(repo, edits)
     assert patch.tree == git(repo, "rev-parse", "HEAD^{tree}")
 
 
-def test_ignored_files_and_those_left_out_stay_out_but_a_migration_goes_in(shop, tmp_path):
+def test_ignored_files_and_those_left_out_stay_out_but_a_migration_goes_in(open_workspace, tmp_path):
     repo = make_repo(tmp_path / "repo", {".gitignore": "*.log\n", "kept": ""})
-    checkout = shop(repo).copy()
+    checkout = open_workspace(repo).copy()
     write(checkout.root, {"a.log": "", "coverage.xml": "", "migrations/0002.py": "", "kept": "1"})
     asked = []
     patch = checkout.take_patch(leave_out=lambda path: asked.append(path) or path != "migrations/0002.py")
@@ -146,12 +146,14 @@ def test_ignored_files_and_those_left_out_stay_out_but_a_migration_goes_in(shop,
     assert sorted(asked) == list(checkout.new_files()) == ["coverage.xml", "migrations/0002.py"]
 
 
-def test_a_fixture_that_looks_like_an_install_goes_in(shop, repo):
-    assert patch_of(shop(repo), {"fixtures/node_modules/a.js": ""}).paths == ("fixtures/node_modules/a.js",)
+def test_a_fixture_that_looks_like_an_install_goes_in(open_workspace, repo):
+    assert patch_of(open_workspace(repo), {"fixtures/node_modules/a.js": ""}).paths == (
+        "fixtures/node_modules/a.js",
+    )
 
 
-def test_special_files_neither_hang_nor_join_the_patch(shop, repo, monkeypatch):
-    checkout = shop(repo).copy()
+def test_special_files_neither_hang_nor_join_the_patch(open_workspace, repo, monkeypatch):
+    checkout = open_workspace(repo).copy()
     monkeypatch.chdir(checkout.root)
     write(".", {"calc.py": None, "folder/new": ""})
     for name in ("pipe", ".gitignore", ".gitattributes", "folder/.gitignore", "calc.py"):
@@ -163,9 +165,9 @@ def test_special_files_neither_hang_nor_join_the_patch(shop, repo, monkeypatch):
     assert refusals(patch) == {"calc.py": "is no longer a file or a link"}
 
 
-def test_no_git_directory_in_the_copy_is_ever_read(shop, tmp_path):
+def test_no_git_directory_in_the_copy_is_ever_read(open_workspace, tmp_path):
     repo = make_repo(tmp_path / "repo", {"src/a": "1"})
-    checkout = shop(repo).copy()
+    checkout = open_workspace(repo).copy()
     shutil.rmtree(checkout.root / ".git")
     for folder in (".", "src", "nested"):
         write(checkout.root / folder, {"a": "2", ".git/objects/x": "", ".git/refs/x": ""})
@@ -176,8 +178,8 @@ def test_no_git_directory_in_the_copy_is_ever_read(shop, tmp_path):
     assert refusals(patch) == {"nested": "is a git repository of its own"}
 
 
-def test_commits_and_hooks_made_in_the_sandbox_change_nothing(shop, repo, tmp_path):
-    workspace = shop(repo)
+def test_commits_and_hooks_made_in_the_sandbox_change_nothing(open_workspace, repo, tmp_path):
+    workspace = open_workspace(repo)
     checkout = workspace.copy()
     run(
         workspace,
@@ -188,8 +190,8 @@ def test_commits_and_hooks_made_in_the_sandbox_change_nothing(shop, repo, tmp_pa
     assert not (tmp_path / "ran").exists()
 
 
-def test_names_that_git_refuses_and_folders_too_deep_to_read_are_named(shop, repo):
-    workspace = shop(repo)
+def test_names_that_git_refuses_and_folders_too_deep_to_read_are_named(open_workspace, repo):
+    workspace = open_workspace(repo)
     checkout = workspace.copy()
     write(checkout.root, {".GIT/config": "", "fine": "", "d/" * 300 + "file": ""})
     patch = checkout.take_patch()
@@ -200,8 +202,8 @@ def test_names_that_git_refuses_and_folders_too_deep_to_read_are_named(shop, rep
     ]
 
 
-def test_a_change_over_the_limits_is_not_read(shop, repo):
-    checkout = shop(repo).copy()
+def test_a_change_over_the_limits_is_not_read(open_workspace, repo):
+    checkout = open_workspace(repo).copy()
     write(checkout.root, {"one": "1", "huge": "", "calc.py": None})
     os.truncate(checkout.root / "huge", 1 << 40)
     with pytest.raises(PatchTooLarge) as caught:
@@ -213,33 +215,33 @@ def test_a_change_over_the_limits_is_not_read(shop, repo):
     assert len(checkout.take_patch(max_files=2, max_bytes=1).changes) == 2
 
 
-def test_a_subset_holds_only_the_named_paths(shop, repo):
-    workspace = shop(repo)
+def test_a_subset_holds_only_the_named_paths(open_workspace, repo):
+    workspace = open_workspace(repo)
     patch = patch_of(workspace, {"calc.py": None, "test_new.py": "1"})
     assert workspace.subset(patch, ["test_new.py"]) == patch_of(workspace, {"test_new.py": "1"})
     assert workspace.subset(patch, ()).tree == workspace.base_tree
 
 
-def test_a_diff_follows_a_base_that_has_moved_unless_they_conflict(shop, tmp_path):
+def test_a_diff_follows_a_base_that_has_moved_unless_they_conflict(open_workspace, tmp_path):
     repo = make_repo(tmp_path / "repo", {"list": "a\nb\nc\nd\ne\n"})
-    diff = patch_of(shop(repo), {"list": "a\nb\nc\nd\nE\n"}).diff
+    diff = patch_of(open_workspace(repo), {"list": "a\nb\nc\nd\nE\n"}).diff
     commit(repo, {"list": "a\nB\nc\nd\ne\n"})
-    assert shop(repo).patch_from(diff).changes[0].content == b"a\nB\nc\nd\nE\n"
+    assert open_workspace(repo).patch_from(diff).changes[0].content == b"a\nB\nc\nd\nE\n"
     commit(repo, {"list": "a\nB\nc\nd\nother\n"})
     with pytest.raises(PatchConflict, match="list"):
-        shop(repo).patch_from(diff)
+        open_workspace(repo).patch_from(diff)
 
 
 @pytest.mark.parametrize("name", ["../outside", ".git/hooks/pre-commit"])
-def test_a_diff_cannot_reach_outside_the_tree(shop, repo, name):
+def test_a_diff_cannot_reach_outside_the_tree(open_workspace, repo, name):
     diff = f"diff --git a/{name} b/{name}\nnew file mode 100644\n"
     diff += f"--- /dev/null\n+++ b/{name}\n@@ -0,0 +1 @@\n+x\n"
     with pytest.raises(PatchConflict):
-        shop(repo).patch_from(diff.encode())
+        open_workspace(repo).patch_from(diff.encode())
 
 
-def test_reports_are_read_only_as_regular_files_and_within_a_limit(shop, repo, tmp_path):
-    checkout = shop(repo).copy()
+def test_reports_are_read_only_as_regular_files_and_within_a_limit(open_workspace, repo, tmp_path):
+    checkout = open_workspace(repo).copy()
     write(tmp_path, {"outside/secret.xml": "secret"})
     write(checkout.root, {".git/glovebox/a.xml": "aa", "out/deep/b.xml": "bb", "out/c.txt": ""})
     (checkout.root / "out/link.xml").symlink_to(tmp_path / "outside/secret.xml")

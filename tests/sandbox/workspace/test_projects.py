@@ -29,7 +29,9 @@ def try_patch(workspace, files, command):
 
 
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=sharing(kind)) for kind in projects.KINDS])
-def test_a_scripted_model_fixes_it_and_a_breaking_edit_turns_its_suite_red(install, fix, shop, kind):
+def test_a_scripted_model_fixes_it_and_a_breaking_edit_turns_its_suite_red(
+    install, fix, open_workspace, kind
+):
     project = install(kind)
     before = fingerprint(project.repo)
     files = {**project.test, **project.with_bug("b")}
@@ -43,23 +45,26 @@ def test_a_scripted_model_fixes_it_and_a_breaking_edit_turns_its_suite_red(insta
     assert done.outcome == "proven", done.report
     assert done.patch.count("diff --git") == 2
     assert {ran["status"] for ran in done.events("tests_ran") if ran["stage"] == "before"} == {0}
-    workspace, command = shop(project.repo, project.environ), project.command.splitlines()[0]
+    workspace, command = open_workspace(project.repo, project.environ), project.command.splitlines()[0]
     assert try_patch(workspace, project.with_bug("b * 9"), command) == (False, ())
     assert fingerprint(project.repo) == before
 
 
 @sharing(projects.pip_plain)
-def test_without_the_fix_a_plain_pip_install_lets_a_broken_patch_pass(install, shop, monkeypatch):
+def test_without_the_fix_a_plain_pip_install_lets_a_broken_patch_pass(install, open_workspace, monkeypatch):
     project = install(projects.pip_plain)
-    assert "PYTHONPATH" in shop(project.repo, project.environ).notes[0]
+    assert "PYTHONPATH" in open_workspace(project.repo, project.environ).notes[0]
     monkeypatch.setattr("sandbox.deps.installs.find_packages", lambda *_: ())
-    assert try_patch(shop(project.repo, project.environ), project.with_bug("b * 9"), "pytest") == (True, ())
+    assert try_patch(open_workspace(project.repo, project.environ), project.with_bug("b * 9"), "pytest") == (
+        True,
+        (),
+    )
 
 
 @sharing(projects.pip_editable)
-def test_an_edit_of_the_same_size_within_a_second_is_what_runs(install, shop):
+def test_an_edit_of_the_same_size_within_a_second_is_what_runs(install, open_workspace):
     project = install(projects.pip_editable)
-    workspace = shop(project.repo, project.environ)
+    workspace = open_workspace(project.repo, project.environ)
     look = "python -c 'import calc; print(calc.add(5, 2))'"
     edit = (
         f"cp -p {project.source} /tmp/old; sed -i s/+/-/ {project.source}; touch -r /tmp/old {project.source}"
@@ -82,9 +87,9 @@ def test_an_extension_that_is_not_rebuilt_makes_the_run_inconclusive(install, fi
 
 
 @sharing(projects.c)
-def test_ctest_alone_is_noticed_only_when_c_has_changed(install, shop):
+def test_ctest_alone_is_noticed_only_when_c_has_changed(install, open_workspace):
     project = install(projects.c)
-    workspace = shop(project.repo, project.environ)
+    workspace = open_workspace(project.repo, project.environ)
     passed, (stale,) = try_patch(workspace, project.with_bug("b * 9"), "ctest --test-dir build")
     assert passed
     assert stale.startswith("calc.c changed, but the test command did not rebuild build.")
@@ -98,15 +103,15 @@ def stale_after(workspace, files, written=()):
     return " ".join(workspace.stale_code(patch, checkout))
 
 
-def test_a_copied_node_package_is_noticed_and_a_linked_one_is_not(shop, tmp_path):
+def test_a_copied_node_package_is_noticed_and_a_linked_one_is_not(open_workspace, tmp_path):
     files = {"package.json": '{"dependencies": {"sum": "file:sum"}}', **under("sum", projects.SUM)}
     repo = make_repo(tmp_path / "repo", files)
     (repo / "node_modules").mkdir()
     (repo / "node_modules/sum").symlink_to("../sum")
-    assert not stale_after(shop(repo), {"sum/index.js": ""})
+    assert not stale_after(open_workspace(repo), {"sum/index.js": ""})
     write(repo, {"node_modules/sum": None, **under("node_modules/sum", projects.SUM)})
-    assert "installed copy of sum" in stale_after(shop(repo), {"sum/index.js": ""})
-    assert not stale_after(shop(repo), {"other.js": ""})
+    assert "installed copy of sum" in stale_after(open_workspace(repo), {"sum/index.js": ""})
+    assert not stale_after(open_workspace(repo), {"other.js": ""})
 
 
 @pytest.mark.parametrize(
@@ -117,17 +122,17 @@ def test_a_copied_node_package_is_noticed_and_a_linked_one_is_not(shop, tmp_path
         ({"core/test/a.test.ts": "import { a } from '../src/a'"}, False),
     ],
 )
-def test_old_typescript_output_is_noticed_where_it_is_imported(shop, tmp_path, user, noticed):
+def test_old_typescript_output_is_noticed_where_it_is_imported(open_workspace, tmp_path, user, noticed):
     files = {".gitignore": "dist", "core/package.json": '{"name": "core"}', "core/src/a.ts": "1", **user}
     write(repo := make_repo(tmp_path / "repo", files), {"core/dist/a.js": "1"})
-    workspace = shop(repo)
+    workspace = open_workspace(repo)
     assert ("did not rebuild core/dist" in stale_after(workspace, {"core/src/a.ts": "2"})) == noticed
     assert not stale_after(workspace, {"core/src/a.ts": "2"}, written=["core/dist/a.js"])
 
 
-def test_an_install_that_is_laid_out_unlike_its_source_is_noticed(shop, tmp_path):
+def test_an_install_that_is_laid_out_unlike_its_source_is_noticed(open_workspace, tmp_path):
     repo = make_repo(tmp_path / "repo", {"pyproject.toml": '[project]\nname = "My.Calc"', "code/ops.py": "1"})
     site = {"my_calc-1.dist-info/RECORD": "calc/ops.py,,\n", "calc/ops.py": "1"}
     write(repo, {".venv/pyvenv.cfg": "", **under(".venv/lib/python3.12/site-packages", site)})
-    assert "installed copy of my-calc" in stale_after(shop(repo), {"code/ops.py": "2"})
-    assert not stale_after(shop(repo), {"test_ops.py": ""})
+    assert "installed copy of my-calc" in stale_after(open_workspace(repo), {"code/ops.py": "2"})
+    assert not stale_after(open_workspace(repo), {"test_ops.py": ""})

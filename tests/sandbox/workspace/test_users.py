@@ -20,15 +20,15 @@ import os, sys
 from pathlib import Path
 from sandbox.config import SandboxConfig
 from sandbox.source import Source
-from sandbox.workspace.workspace import Workshop
+from sandbox.workspace.workspace import Workspace
 
 _, repo, setup, script = sys.argv
-with Workshop(Source(Path(repo)), SandboxConfig(), os.environ) as workshop:
-    workshop.open()
-    workshop.describe()
-    assert not setup or workshop.setup(setup, 60).status == 0
-    checkout = workshop.copy()
-    print(workshop.start(checkout, "test").finish(script, 60).output, end="")
+with Workspace(Source(Path(repo)), SandboxConfig(), os.environ) as workspace:
+    workspace.open()
+    workspace.describe()
+    assert not setup or workspace.setup(setup, 60).status == 0
+    checkout = workspace.copy()
+    print(workspace.start(checkout, "test").finish(script, 60).output, end="")
     patch = checkout.take_patch()
     print(*patch.paths, "|", *(fault.path for fault in patch.left_behind))
 """
@@ -63,13 +63,13 @@ def test_a_runner_that_is_not_root_leaves_nothing_behind():
     assert told == ["1001", "calc.py | locked shut"]
 
 
-def test_a_temp_folder_that_starts_no_program_is_named(shop, repo, monkeypatch):
-    assert not shop(repo).notes
+def test_a_temp_folder_that_starts_no_program_is_named(open_workspace, repo, monkeypatch):
+    assert not open_workspace(repo).notes
     temp = open_folder("glovebox-noexec-")
     subprocess.run(["mount", "-t", "tmpfs", "-o", "noexec", "tmpfs", temp], check=True)
     try:
         monkeypatch.setattr("tempfile.tempdir", str(temp))
-        with shop(repo) as workspace:
+        with open_workspace(repo) as workspace:
             assert workspace.notes[0].startswith(f"{temp} is mounted noexec")
     finally:
         subprocess.run(["umount", temp], check=True)
@@ -120,9 +120,9 @@ def test_a_machine_laid_out_like_a_hosted_runner_gives_its_tools_and_no_credenti
     assert told == [*tools, "Change", f"{python}/lib", "|"]
 
 
-def test_root_works_on_another_users_clone_as_that_user(shop, tmp_path):
+def test_root_works_on_another_users_clone_as_that_user(open_workspace, tmp_path):
     repo = installed_repo(tmp_path / "work")
     subprocess.run(["chown", "-R", "1001:1001", repo], check=True)
     before = fingerprint(repo)
-    assert run(shop(repo), "echo new > target/filler/1; git status --short; id -u") == "1001"
+    assert run(open_workspace(repo), "echo new > target/filler/1; git status --short; id -u") == "1001"
     assert fingerprint(repo) == before
