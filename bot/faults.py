@@ -1,4 +1,4 @@
-"""A fault of Glovebox's own gets a message and a report like any other, never a traceback."""
+"""Turn an unexpected exception into a `Problem`, so that users get a message instead of a traceback."""
 
 import traceback
 from pathlib import Path

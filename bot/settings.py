@@ -31,7 +31,7 @@ class Inputs(BaseModel):
 
     @classmethod
     def parse(cls, typed: Mapping[str, str | None]) -> Self:
-        """Take this class's names from `typed`. A blank value means the default, as it must in an action."""
+        """Parse this class's settings from `typed`. A blank value means the default, as in any action."""
         given = {name: text for name in cls.descriptions() if (text := (typed.get(name) or "").strip())}
         try:
             return cls.model_validate(given)

@@ -1,4 +1,4 @@
-"""Values as people type them in a flag or a workflow file. Text is parsed; anything else passes through."""
+"""Parse values typed in a flag or a workflow file. Values that are not text pass through unchanged."""
 
 import io
 import re
@@ -12,7 +12,7 @@ _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
 
 
 def _lines(value: object) -> object:
-    """One item a line. As in a shell, `#` starts a comment line and a last `\\` continues a line."""
+    """Split text into lines. As in a shell, `#` starts a comment line and a final `\\` continues a line."""
     if not isinstance(value, str):
         return value
     lines = (line.strip() for line in re.sub(r"\\\r?\n", "", value).splitlines())

@@ -27,9 +27,11 @@ TEST_LISTS = {
 
 
 def count(number: int, singular: str, plural: str = "") -> str:
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+    if number == 1:
+        return f"1 {singular}"
+    return f"{number:,} {plural or singular + 's'}"
 
 
 def last_lines(output: str) -> str:
-    """The end of a command's output, which is where its error usually is."""
+    """Return the end of a command's output, where its error usually is."""
     return "\n".join(output.strip("\n").splitlines()[-15:])

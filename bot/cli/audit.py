@@ -1,4 +1,4 @@
-"""`glovebox audit`: its flags. Each command's code is imported when it runs."""
+"""The flags of `glovebox audit`. Each command's code is imported when it runs."""
 
 import argparse
 from collections.abc import Callable, Mapping
@@ -39,9 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     show.add_argument("--full", action="store_true", help="print each entry's inputs and outputs whole")
     show.add_argument("--table", action="store_true", help="print the table even for one bundle")
     show.add_argument("--json", action="store_true", help="print the records, or the table, as a JSON array")
-    show.add_argument(
-        "--html", type=Path, metavar="FILE", help="write the run's page, made anew from the log"
-    )
+    show.add_argument("--html", type=Path, metavar="FILE", help="write the run's page, rebuilt from the log")
     show.set_defaults(handler=partial(_safely, _show))
 
     replay = command("replay", "run the recorded calls again, and compare the patch and the verdict")
@@ -52,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _safely(handler: _Handler, args: argparse.Namespace, environ: Mapping[str, str]) -> int:
-    """A problem's text may quote the bundle."""
+    """Run the handler. Escape the text of any `Problem`, since it may quote the bundle."""
     try:
         return handler(args, environ)
     except Problem as problem:

@@ -1,4 +1,4 @@
-"""`glovebox doctor`: all that a run does before the model is called, told step by step."""
+"""`glovebox doctor`: do and report each step that a run takes before it calls the model."""
 
 import argparse
 import tempfile
@@ -127,15 +127,16 @@ def _tests(command: str, run: Run) -> Iterator[Remark]:
     told = f"`{command}`: {run.tally()}."
     if run.failed_without_report:
         last = last_lines(run.output)
-        slow = run.status is None
-        fix = "Raise `test-timeout`, or run fewer tests." if slow else _WHAT_IT_LACKS
+        fix = _WHAT_IT_LACKS
+        if run.status is None:
+            fix = "Raise `test-timeout`, or run fewer tests."
         yield "FAIL", f"{told} Its last lines:\n{last}\nFix: {fix}"
         return
     yield "ok", told
     offline = [name for name in run.failures if run.tests[name].wants_network]
     if offline:
         fix = "Leave them out of the command, or give them a server with `services`."
-        yield "note", f"These fail for want of a network: {listed(offline)}.\nFix: {fix}"
+        yield "note", f"These fail because there is no network: {listed(offline)}.\nFix: {fix}"
     if others := [name for name in run.failures if name not in offline]:
         yield "note", f"These fail before any change, and will not count against a patch: {listed(others)}."
     if not run.reported:

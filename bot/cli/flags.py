@@ -17,9 +17,11 @@ def add_settings(parser: argparse.ArgumentParser, inputs: type[Inputs]) -> None:
 
 
 def read_settings(args: argparse.Namespace, inputs: type[AnyInputs]) -> AnyInputs:
-    """Of a repeated flag, a list takes every value and anything else takes the last."""
+    """Parse the settings' flags. If one is repeated, a list takes every value and others take the last."""
     typed = {}
     for name, field in inputs.model_fields.items():
         values = getattr(args, name) or []
-        typed[str(field.alias)] = "\n".join(values if field.default in ((), {}) else values[-1:])
+        if field.default not in ((), {}):
+            values = values[-1:]
+        typed[str(field.alias)] = "\n".join(values)
     return inputs.parse(typed)

@@ -1,4 +1,4 @@
-"""What test runs leave behind in a repository whose .gitignore does not cover it."""
+"""Recognise the caches that test runs leave behind, for repositories that do not ignore them."""
 
 import re
 

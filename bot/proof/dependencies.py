@@ -1,4 +1,4 @@
-"""Dependencies that a patch changes and nothing installed: its tests run against the old ones."""
+"""Find dependencies that a patch changes but nothing installed, so its tests run against the old ones."""
 
 import configparser
 import json
@@ -17,9 +17,10 @@ _ABOUT_DEPENDENCIES = re.compile(
 
 
 def uninstalled(patch: Patch, prepared: Patch | None) -> tuple[str, ...]:
-    """The manifests and lock files that ask for something other than the base or `prepare` installed."""
-    installed = {change.path: change.content for change in prepared.changes} if prepared else {}
-    wanted = {change.path: change.before for change in prepared.changes} if prepared else {}
+    """Return the manifests and lock files that differ from what the base or `prepare` installed."""
+    prepared_changes = prepared.changes if prepared else ()
+    installed = {change.path: change.content for change in prepared_changes}
+    wanted = {change.path: change.before for change in prepared_changes}
     for change in patch.changes:
         installed.setdefault(change.path, change.before)
         wanted[change.path] = change.content
@@ -35,7 +36,7 @@ def _asks_for_more(path: str, installed: bytes, wanted: bytes) -> bool:
 
 
 def _needs(path: str, content: bytes) -> object:
-    """A manifest's dependencies. Where we cannot pick them out, any line but a comment may be one."""
+    """Return a manifest's dependencies or, if it cannot be parsed, every line that is not a comment."""
     try:
         if path.endswith((".toml", "Pipfile")):
             return dict(_tables(tomllib.loads(content.decode())))
@@ -59,7 +60,9 @@ def _requirements(text: str) -> dict[str, str]:
 
 
 def _tables(value: object, prefix: str = "") -> Iterator[tuple[str, object]]:
-    for key, inner in value.items() if isinstance(value, dict) else ():
+    if not isinstance(value, dict):
+        return
+    for key, inner in value.items():
         if not _ABOUT_DEPENDENCIES.fullmatch(key):
             yield from _tables(inner, f"{prefix}{key}.")
         elif inner:

@@ -1,4 +1,4 @@
-"""JUnit XML, as runners really write it. It comes from the sandbox, so none of it is trusted."""
+"""Parse JUnit XML, with each runner's quirks. It comes from the sandbox, so none of it is trusted."""
 
 import io
 import re
@@ -77,8 +77,9 @@ def _entry(element: Element, suites: list[str], workspace: str) -> Entry:
     parts = [*(suite for suite in suites if suite != "pytest"), "" if owner == "test" else owner]
     parts = [part for part in dict.fromkeys(parts) if part and part != name]
     state, cause = _state(element)
-    message = "" if cause is None else cause.get("message", "")
-    text = "" if cause is None else (cause.text or "").strip()
+    message, text = "", ""
+    if cause is not None:
+        message, text = cause.get("message", ""), (cause.text or "").strip()
     detail = text if message in text else f"{message}\n{text}".strip()
     if len(detail) > _DETAIL_LENGTH:
         detail = f"{detail[: _DETAIL_LENGTH // 2]}\n...\n{detail[-_DETAIL_LENGTH // 2 :]}"
@@ -104,7 +105,7 @@ def _state(element: Element) -> tuple[State, Element | None]:
 
 
 def _left_out_by_node(data: bytes, entries: list[Entry]) -> list[Entry]:
-    """Node writes a test that has subtests as a suite, so its own failure shows only in the last count."""
+    """Return the failures that only Node's final count shows. It writes a test with subtests as a suite."""
     counted = _NODE_FAILURES.search(data[-1_000:])
     missing = int(counted[1]) - sum(case.failed for _, case in entries) if counted else 0
     return [("(a test with subtests)", Case("failed"))] * missing

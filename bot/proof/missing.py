@@ -1,4 +1,4 @@
-"""Telling a command that cannot start from a suite that is red, which may be the very bug to fix."""
+"""Distinguish a test command that cannot start from a failing suite, which may be the bug to fix."""
 
 import re
 
@@ -36,7 +36,7 @@ _TAIL_LINES = 8
 
 
 def check_started(command: str, run: Run, task: str = "") -> None:
-    """Raise BadInput if no test ran for want of something that the task does not speak of."""
+    """Raise `BadInput` if no test ran because something is missing, unless the task mentions it."""
     if run.status in (0, None) or _some_ran(run):
         return
     text = "\n".join([run.output, *(case.detail for case in run.tests.values())])

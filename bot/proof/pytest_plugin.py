@@ -30,7 +30,8 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
     if folder:
         options = environ.pop("PYTEST_ADDOPTS", "")
         rest = options.replace(FALLBACK, "").replace("--continue-on-collection-errors", "").strip()
-        environ.update({"PYTEST_ADDOPTS": rest} if rest else {})
+        if rest:
+            environ["PYTEST_ADDOPTS"] = rest
         early_config.pluginmanager.register(Reporter(folder))
         early_config.add_cleanup(lambda: environ.update({FOLDER_VARIABLE: folder, "PYTEST_ADDOPTS": options}))
 
@@ -54,7 +55,7 @@ class Reporter:
 
     def pytest_sessionstart(self, session: Any) -> None:
         self.root = os.path.relpath(str(session.config.rootdir), self.folder[: -len(FOLDER)])
-        # The file stays empty unless the session ends in good order.
+        # The file stays empty unless the session ends normally.
         descriptor, self.path = tempfile.mkstemp(".xml", "pytest-", self.folder)
         os.fchmod(descriptor, 0o644)
         os.close(descriptor)

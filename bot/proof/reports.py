@@ -1,4 +1,4 @@
-"""Getting per-test results out of a command."""
+"""Get per-test results from a command."""
 
 import io
 import re
@@ -19,7 +19,7 @@ _BY_PYTEST = re.compile(rb'<testsuite\b[^>]{0,500}\bname="pytest"')
 
 
 def plugin_archive() -> bytes:
-    """A distribution that pytest finds on PYTHONPATH. Unlike `-p`, it does no harm where that is lost."""
+    """Zip the plugin for PYTHONPATH. Unlike `-p`, this does not fail where PYTHONPATH is dropped."""
     files = {
         "glovebox_pytest.py": resources.files("bot.proof").joinpath("pytest_plugin.py").read_text("utf-8"),
         "glovebox_pytest-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: glovebox-pytest\nVersion: 1\n",
@@ -33,7 +33,7 @@ def plugin_archive() -> bytes:
 
 
 def reporting(command: str, workspace: str, plugin: str = f"/glovebox/files/{PLUGIN_FILE}") -> str:
-    """The command, with variables that make any pytest under it report. Other runners ignore them."""
+    """Prefix the command with variables that make any pytest under it write a report."""
     plugin = shlex.quote(plugin)
     variables = (
         f"{FOLDER_VARIABLE}={shlex.quote(f'{workspace}/{FOLDER}')}",
@@ -53,7 +53,7 @@ def is_report(data: bytes) -> bool:
 
 
 def read_run(status: int | None, output: str, files: Mapping[str, bytes], workspace: str) -> Run:
-    """`files` are those that the command wrote, by their paths in the workspace."""
+    """Build a `Run` from the report files that the command wrote, keyed by workspace path."""
     ours = {path for path in files if path.startswith(f"{FOLDER}/")}
     reports = []
     for path, data in sorted(files.items()):

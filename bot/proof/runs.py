@@ -1,4 +1,4 @@
-"""What one test command did, as values."""
+"""The results of running a test command."""
 
 import re
 from collections import Counter
@@ -78,7 +78,7 @@ class Run:
 
     @cached_property
     def tests(self) -> Mapping[str, Case]:
-        """The results that can be believed."""
+        """The results by test, or none if the runner did not finish."""
         return {} if self.crash else self.cases or {}
 
     @property
@@ -95,7 +95,7 @@ class Run:
 
     @property
     def failed_without_report(self) -> bool:
-        """It failed, and no failing test accounts for that."""
+        """Whether the command failed although no test is reported as failing."""
         return bool(self.crash) or (self.status != 0 and not self.failures)
 
     def find(self, name: str) -> Case | None:
@@ -111,15 +111,17 @@ class Run:
         return thrown[0] if thrown else self.tests[name].gist
 
     def tally(self) -> str:
-        """The run in a few words, none of them the runner's own."""
+        """Summarise the run in a few words, quoting nothing from the runner."""
         if self.crash:
             return "timed out" if self.status is None else "did not finish"
         if self.cases is None:
             return f"exit status {self.status}"
         counts = Counter("failed" if case.failed else case.state for case in self.cases.values())
         parts = [f"{counts[state]:,} {state}" for state in ("failed", "passed", "skipped") if counts[state]]
-        status = [f"exit status {self.status}"] if self.failed_without_report else []
-        return ", ".join((parts or ["no tests"]) + status)
+        parts = parts or ["no tests"]
+        if self.failed_without_report:
+            parts.append(f"exit status {self.status}")
+        return ", ".join(parts)
 
 
 @dataclass(frozen=True)
@@ -134,10 +136,10 @@ class Trial:
 
 
 def runs_tests(command: str) -> bool:
-    """Does it look like a test runner, as opposed to a build step or a linter?"""
+    """Return whether the command looks like a test runner rather than a build step or a linter."""
     return any(_RUNS_TESTS.match(part) for part in command.split("&&"))
 
 
 def prefixes(name: str) -> list[str]:
-    """The names of what may hold a test: its class, file and folders."""
+    """Return the names that may contain a test: its folders, file and class."""
     return [name[: match.start()] for match in _SEPARATOR.finditer(name.partition("[")[0])]

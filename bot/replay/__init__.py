@@ -1,1 +1,1 @@
-"""A recorded run, made again by the real pipeline and compared with its log."""
+"""Repeat a recorded run through the real pipeline, and compare the result with its log."""

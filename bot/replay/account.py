@@ -1,4 +1,4 @@
-"""What a replay tells the auditor."""
+"""Print the result of a replay."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,12 +15,13 @@ _MOST_LISTED = 8
 
 
 def ending_of(segment: Segment) -> str:
-    verdict = segment.verdict
-    return f"{verdict.outcome}, tree {verdict.tree or 'none'}" if verdict else "no verdict"
+    if not segment.verdict:
+        return "no verdict"
+    return f"{segment.verdict.outcome}, tree {segment.verdict.tree or 'none'}"
 
 
 def _gaps(segments: list[Segment]) -> Iterator[str]:
-    """What the log does not hold in full."""
+    """Describe each step that the log does not record in full."""
     if not segments[0].carried_exactly:
         yield "the patch that the run started from was redacted"
     for seq, patch in (taken for segment in segments for taken in segment.patches):
@@ -54,23 +55,31 @@ def report_difference(
     segments: list[Segment], result: Result, found: list[Divergence], environment: list[str]
 ) -> None:
     segment, gaps = segments[-1], list(_gaps(segments))
-    redacted = "a step was redacted" if any(gap.endswith("redacted") for gap in gaps) else ""
-    cause = redacted or ("the log lacks a step" if gaps else "the environment differs" if environment else "")
     say(
-        f"NOT REPRODUCED: {cause}." if cause else "MISMATCH. The same calls gave another patch or verdict.",
+        _headline(gaps, environment),
         f"  run:    {one_line(ending_of(segment))}",
         f"  replay: {result.outcome}, tree {result.patch.tree if result.patch is not None else 'none'}",
         f"          {one_line(result.reason, 400)}",
     )
     if found:
-        # Output can differ to no effect, so the first step that ended another way is always shown.
-        weighty = [divergence for divergence in found if not divergence.text_only][:2]
-        say("", "They first part at:")
+        # Different output may not matter, so also show the first steps that ended differently.
+        significant = [divergence for divergence in found if not divergence.text_only][:2]
+        say("", "First difference:")
         _print_divergences(
-            [divergence for divergence in found if divergence in found[:2] or divergence in weighty]
+            [divergence for divergence in found if divergence in found[:2] or divergence in significant]
         )
     _list("The log is not exact", gaps)
     report_environment(environment)
+
+
+def _headline(gaps: list[str], environment: list[str]) -> str:
+    if any(gap.endswith("redacted") for gap in gaps):
+        return "NOT REPRODUCED: a step was redacted."
+    if gaps:
+        return "NOT REPRODUCED: the log lacks a step."
+    if environment:
+        return "NOT REPRODUCED: the environment differs."
+    return "MISMATCH. The same calls gave another patch or verdict."
 
 
 def report_environment(environment: list[str]) -> None:
@@ -88,5 +97,6 @@ def _print_divergences(found: list[Divergence]) -> None:
 
 def _list(heading: str, items: Sequence[str]) -> None:
     if items:
-        more = [f"  and {len(items) - _MOST_LISTED} more"] if len(items) > _MOST_LISTED else []
-        say("", f"{heading}:", *(f"  {one_line(item, 500)}" for item in items[:_MOST_LISTED]), *more)
+        say("", f"{heading}:", *(f"  {one_line(item, 500)}" for item in items[:_MOST_LISTED]))
+    if len(items) > _MOST_LISTED:
+        say(f"  and {len(items) - _MOST_LISTED} more")

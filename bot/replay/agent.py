@@ -1,4 +1,4 @@
-"""The model's stand-in for a replay: it makes the recorded calls, through the same gate and tools."""
+"""Replaces the model in a replay: makes the recorded calls through the same gate and tools."""
 
 import re
 import shlex
@@ -18,7 +18,7 @@ _ALIAS = "/tmp/workspace"
 
 
 def repeated(call: Call) -> bool:
-    """Only what ran to its end inside the sandbox. No page is fetched and nobody is asked."""
+    """Return whether a replay repeats the call. It repeats only finished calls that ran in the sandbox."""
     return call.finished is not None and any(call.decided.tool == tool.name for tool in IN_SANDBOX)
 
 
@@ -37,11 +37,12 @@ class ReplayAgent:
         return not self._left
 
     def work(self, feedback: str | None) -> str:
-        for call in filter(repeated, self._left.pop(0) if self._left else ()):
+        calls = self._left.pop(0) if self._left else []
+        for call in filter(repeated, calls):
             arguments = self._moved(call.decided.arguments)
             self._dispatcher.dispatch(ToolCall(str(call.seq), call.decided.tool, arguments))
         if self.spent and (ending := self._segment.cut_short):
-            # What counted as a by-product hung on whether the base's tests had ended by then.
+            # Use the recorded by-products: they depended on whether the base's tests had finished.
             for _, patch in self._segment.patches[-1:]:
                 self._copy.tool_context.by_products.update(patch.left_out)
                 self._copy.tool_context.written.update(file.path for file in patch.files)
@@ -49,7 +50,7 @@ class ReplayAgent:
         return ""
 
     def _moved(self, arguments: JsonValue) -> JsonValue:
-        """The run's workspace was somewhere else, and a bundle may not say where anything is mounted."""
+        """Replace the recorded workspace path with ours. A bundle must not choose mount points."""
         there, here = self._segment.opened.workspace, self._copy.workspace.path
         if there == here or not isinstance(arguments, dict):
             return arguments
@@ -63,7 +64,7 @@ class ReplayAgent:
         return moved
 
     def _shell_word(self, path: str) -> str:
-        """A name for the workspace that means the same inside quotes and out."""
+        """Return a path to the workspace that needs no shell quoting, making a link if necessary."""
         if shlex.quote(path) == path:
             return path
         link, timeout = shlex.join(["ln", "-sfn", path, _ALIAS]), self._context.settings.tool_timeout

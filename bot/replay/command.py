@@ -1,4 +1,4 @@
-"""`glovebox audit replay`: the recorded calls again, through the real pipeline, with no model and no key."""
+"""`glovebox audit replay`: run the recorded calls through the real pipeline, with no model and no key."""
 
 import base64
 import tempfile
@@ -26,7 +26,7 @@ from bot.settings import SandboxSettings, Settings
 from sandbox.errors import BadInput
 from sandbox.source import Source
 
-# All that a bundle may set. These say how a patch is judged; the test command runs in the offline sandbox.
+# The only settings taken from a bundle. They say how a patch is judged; the tests run in the offline sandbox.
 _FROM_THE_BUNDLE = ("test-command", "test-report", "test-paths", "protected-paths", "allow-paths")
 _SHORTER_FROM_THE_BUNDLE = ("tool-timeout", "test-timeout")
 
@@ -92,7 +92,7 @@ def _settings(recorded: Mapping[str, JsonValue], chosen: SandboxSettings) -> Set
 def _replay_segments(
     segments: list[Segment], repo: Path, context: RunContext, recorded: Mapping[str, JsonValue]
 ) -> int:
-    """A later leg tests the patch that the replay itself made, not the log's copy of it."""
+    """Replay each segment and return the exit code. Later segments test the replay's patch, not the log's."""
     diff, found = _carried(segments[0]), []
     for number, segment in enumerate(segments, 1):
         earlier = PreviousRun(diff, approved=bool(segment.carried and segment.carried.approved))
@@ -109,12 +109,14 @@ def _replay_segments(
             raise KeyboardInterrupt
         with context.log.path.open("rb") as stream:
             again = segments_of(Chain(stream))[number - 1 :]
-        environment = list(_environment(segment, again[0], recorded, context.settings)) if again else []
-        same = ending_of(segment) == ending_of(again[0]) if again else False
+        environment, same = [], False
+        if again:
+            environment = list(_environment(segment, again[0], recorded, context.settings))
+            same = ending_of(segment) == ending_of(again[0])
+            found += divergences(segment, again[0])
         if not same and result.problem:
             report_environment(environment)
             raise result.problem
-        found += divergences(segment, again[0]) if again else []
         if not same:
             report_difference(segments[:number], result, found, environment)
             return 1
@@ -124,12 +126,10 @@ def _replay_segments(
 
 
 def _carried(segment: Segment) -> bytes:
+    if not segment.carried or not segment.carried_exactly:
+        return b""
     try:
-        return (
-            base64.b64decode(segment.carried.diff_base64)
-            if segment.carried and segment.carried_exactly
-            else b""
-        )
+        return base64.b64decode(segment.carried.diff_base64)
     except ValueError:
         raise BadInput(
             "The log's carried patch is not base64.", "Give a bundle as its run wrote it."

@@ -1,4 +1,4 @@
-"""Where a replay parts from its run, and what besides a false record could be the cause."""
+"""Find where a replay differs from its run, and the changes of environment that could explain it."""
 
 import itertools
 import json
@@ -13,13 +13,13 @@ from bot.audit.text import one_line
 from bot.replay.segments import Call, Segment
 from bot.words import STAGES
 
-# What no two runs print alike: dates, times of day, durations, addresses and temporary names.
+# Output that differs in every run: dates, times of day, durations, addresses and temporary names.
 _NOISE = re.compile(
     r"\b\d{4}-\d\d-\d\d[T ]?|\b[A-Z][a-z]{2} +\d{1,2} (?=\d\d:)|\b\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?"
     r"|\b(?:\d{1,9}m ?)?\d{1,9}(?:\.\d{1,9})? ?(?:[nuµm]?s|secs?|seconds?)\b|\b0x[0-9a-f]{6,16}\b|/tmp/\S+"
     r"|duration_ms:? [\d.]+"
 )
-_RULERS = re.compile(r"([=_ -])\1+")  # they stretch around a duration
+_RULERS = re.compile(r"([=_ -])\1+")  # their length depends on the duration they surround
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Divergence:
 
 
 def divergences(run: Segment, replay: Segment) -> list[Divergence]:
-    """In the run's order. A replayed call has its record's number for an id."""
+    """Return the differences in the run's order. A replayed call's id is its record's number."""
     found = (*_of_calls(run, replay), *_of_patches(run, replay), *_of_tests(run, replay))
     return sorted(found, key=lambda divergence: divergence.seq)
 
@@ -60,7 +60,11 @@ def describe(call: Call) -> str:
 def _ending(end: events.CallFinished) -> str:
     if end.timed_out:
         return "timed out"
-    return "an error" if end.is_error else "no error" if end.status is None else f"exit status {end.status}"
+    if end.is_error:
+        return "an error"
+    if end.status is None:
+        return "no error"
+    return f"exit status {end.status}"
 
 
 def _quiet(line: str, segment: Segment) -> str:

@@ -1,4 +1,4 @@
-"""A log, cut into what a replay repeats. A run has one leg, and one more each time its branch moved."""
+"""Split a log into segments to replay. A run has one segment, plus one for each time its branch moved."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from bot.audit.record import Record
 class Call:
     seq: int
     decided: events.CallDecided
-    exact: bool  # the arguments stand in the log as the model gave them
+    exact: bool  # the log has the arguments exactly as the model gave them
     finished: events.CallFinished | None = None
 
 
@@ -53,7 +53,7 @@ class Segment:
                 self.patches.append((record.seq, event))
             case events.TestsRan():
                 self.tests.append((record.seq, event))
-            case events.CutShort() if not event.outcome.publishable:  # a verdict on a patch must be earned
+            case events.CutShort() if not event.outcome.publishable:  # other outcomes are recomputed
                 self.cut_short = event
             case events.VerdictReached():
                 self.verdict = event
