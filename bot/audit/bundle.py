@@ -1,4 +1,4 @@
-"""The five files that a run leaves: making room for them, sealing them, and opening them again."""
+"""Prepare, seal and open a bundle: the five files that a run leaves."""
 
 import fcntl
 import hashlib
@@ -36,7 +36,9 @@ def prepare_folder(out: Path) -> Path | None:
         taken = [name for name in NAMES if os.path.lexists(out / name)]
         if taken and LOG not in taken:
             raise BadInput(f"{out} holds {taken[0]}, which the run would overwrite.", _ANOTHER_FOLDER)
-        return _set_aside(out, taken) if taken else None
+        if not taken:
+            return None
+        return _set_aside(out, taken)
     except OSError as error:
         cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
         raise BadInput(f"The bundle cannot be written to {out}: {cause}.", _ANOTHER_FOLDER) from None
@@ -66,7 +68,7 @@ def check_unmounted(out: Path, spec: SandboxSpec) -> None:
 
 
 def seal_bundle(out: Path, log: AuditLog, diff: bytes, report_md: str, ending: Sealed) -> str:
-    """Write the patch and the reports, then the seal with their hashes, then result.json. Gives the head."""
+    """Write the patch and the reports, then the seal with their hashes, then result.json. Return the head."""
     ending = log.redacted(ending)
     try:
         # These two first: they are the run's work, even if the log has failed.
@@ -100,7 +102,7 @@ def _write(path: Path, data: bytes) -> str:
 
 @dataclass(frozen=True)
 class Bundle:
-    """An intact bundle. All in it is still untrusted: anyone can compute a chain."""
+    """An intact bundle. Its content is still untrusted: anyone can compute a chain."""
 
     files: Files
     verified: Verified
@@ -108,7 +110,9 @@ class Bundle:
     @property
     def result(self) -> dict[str, Any]:
         seal = self.verified.seal
-        return dict(json.loads(result_json(seal, self.verified.head))) if seal else {}
+        if not seal:
+            return {}
+        return dict(json.loads(result_json(seal, self.verified.head)))
 
     @property
     def verdict(self) -> VerdictReached | None:
@@ -130,7 +134,10 @@ class Bundle:
 
 @contextmanager
 def open_verified(path: Path) -> Iterator[Bundle]:
-    """A finished run's bundle, or BadInput. Trust it only if `result["audit_head"]` is anchored."""
+    """Verify and open a finished run's bundle, or raise BadInput.
+
+    Trust it only if `result["audit_head"]` is anchored.
+    """
     with open_files(path) as files:
         try:
             verified = verify(files)

@@ -1,4 +1,4 @@
-"""Reading a log, one checked record at a time."""
+"""Read a log, one checked record at a time."""
 
 import codecs
 import json
@@ -23,7 +23,10 @@ class Mismatch(Exception):
 
 
 class Chain:
-    """Iterate once. Raises Mismatch at the first bad record, and BadInput if this is no log to judge."""
+    """A log's records, to iterate once.
+
+    Raises Mismatch at the first bad record, and BadInput if the stream is not an audit log.
+    """
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
@@ -38,7 +41,7 @@ class Chain:
             if self.seal:
                 raise Mismatch(f"Record {number} was appended after the seal.")
             if not holds_its_hash(line):
-                self._excuse(line, number)
+                self._check_torn(line, number)
                 self.torn = True
                 break
             record = _parse(line, number)
@@ -59,8 +62,8 @@ class Chain:
                 f"Record {max(1, number - 1)} or the next was replaced: record {number} follows another hash."
             )
 
-    def _excuse(self, line: bytes, number: int) -> None:
-        """Return only if this line, which lacks its hash, is what a killed writer leaves."""
+    def _check_torn(self, line: bytes, number: int) -> None:
+        """Raise an error for a line without its hash, unless it is a last record that was cut short."""
         if len(line) > MAX_LINE_BYTES:
             raise BadInput(f"Line {number} of {LOG} is longer than any record.", "Give a Glovebox bundle.")
         if number == 1 and line.startswith(_MARKS):
@@ -94,6 +97,6 @@ def _parse(line: bytes, number: int) -> Record:
 
 
 def result_json(seal: Sealed, head: str) -> bytes:
-    """All of result.json. Only the fields that the seal was written with, so old bundles still match."""
+    """Return the bytes of result.json. Unset fields are left out, so that old bundles still match."""
     fields = seal.model_dump(mode="json", exclude={"type"}, exclude_unset=True)
     return json.dumps({"v": VERSION, **fields, "audit_head": head}, indent=2, sort_keys=True).encode() + b"\n"

@@ -1,4 +1,4 @@
-"""`glovebox audit verify`: what is known about a bundle, and on whose word."""
+"""`glovebox audit verify`: check a bundle, and print what it records and what anchors it."""
 
 import re
 from pathlib import Path
@@ -13,7 +13,7 @@ from sandbox.errors import BadInput
 
 
 def parse_head(typed: str) -> str:
-    """As pasted from a comment or a trailer."""
+    """Return the hash in text that was pasted from a comment or a trailer."""
     if not (found := re.fullmatch(r"(?:[\w-]+:\s*)?`?([0-9a-f]{64})`?", typed.strip().lower())):
         raise BadInput(
             "--head is not a SHA-256 hash of 64 hexadecimal digits.",
@@ -36,10 +36,18 @@ def check(path: Path, head: str | None, commit: Commit | None) -> int:
             say(f"MISMATCH. {mismatch}")
             return 1
     state = "intact" if verified.seal else "intact but unfinished"
-    reach = "unanchored" if not anchored else "anchored" if anchored == verified.count else "partly anchored"
-    say(f"The {'bundle' if verified.checked else 'log'} is {state}, and {reach}.", "")
+    subject = "bundle" if verified.checked else "log"
+    say(f"The {subject} is {state}, and {_reach(anchored, verified.count)}.", "")
     say(*(f"  {name:<8} {one_line(text, 400)}" for name, text in facts.items()))
     return 0
+
+
+def _reach(anchored: int, records: int) -> str:
+    if not anchored:
+        return "unanchored"
+    if anchored < records:
+        return "partly anchored"
+    return "anchored"
 
 
 def _facts(verified: Verified, files: Files) -> dict[str, str]:
@@ -54,7 +62,10 @@ def _facts(verified: Verified, files: Files) -> dict[str, str]:
         facts["Ending"] = f"{seal.outcome}. {seal.reason}"
     facts["Log"] = f"{count(verified.count, 'record')}, head {verified.head}"
     facts["Files"] = f"{', '.join(verified.checked)} match the seal" if verified.checked else "none checked"
-    if unchecked := sorted({*files.names, *(NAMES if verified.checked else ())} - {LOG, *verified.checked}):
+    names = set(files.names)
+    if verified.checked:
+        names.update(NAMES)
+    if unchecked := sorted(names - {LOG, *verified.checked}):
         facts["Ignored"] = ", ".join(unchecked)
     return facts
 

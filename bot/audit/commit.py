@@ -1,4 +1,4 @@
-"""Is this commit what the run made? It may have been squashed or rebased onto other work since."""
+"""Compare a commit with the patch that a run made, allowing for a later squash or rebase."""
 
 import re
 from collections.abc import Iterable
@@ -34,7 +34,7 @@ class Commit:
         self._parent: str = next(iter(re.findall(r"^parent (\w+)$", headers, re.MULTILINE)), "")
 
     def compare(self, patch: PatchTaken, diff: bytes | None) -> Comparison:
-        """`diff` is None when the log came alone."""
+        """Compare this commit with `patch`. `diff` is None if there is only the log, and no bundle."""
         objects, parent, base = self._objects, self._parent, patch.base_commit
         based = objects.has(base)
         if diff is not None and based and objects.apply(diff, base) != patch.tree:
@@ -74,6 +74,6 @@ class Commit:
 
 
 def differing_paths(ours: Iterable[ChangedFile], theirs: Iterable[ChangedFile]) -> tuple[str, ...]:
-    """The files that two changes do not leave the same."""
+    """Return the paths for which two changes give different results."""
     one, other = ({(file.path, file.mode, file.blob) for file in files} for files in (ours, theirs))
     return tuple(sorted({path for path, _, _ in one ^ other}))

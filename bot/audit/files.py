@@ -1,4 +1,4 @@
-"""A bundle's files, from a folder, a zip or beside a log. Nothing is ever unpacked to disk."""
+"""Read a bundle's files from a folder, a zip or beside a log. Nothing is ever unpacked to disk."""
 
 import re
 import stat
@@ -31,7 +31,7 @@ _GIVE_A_BUNDLE = f"Give a run's --out folder, the artifact's zip, or its {LOG}."
 class Files:
     names: frozenset[str]
     open: Callable[[str], IO[bytes]]
-    whole: bool = True  # False for a log that was named alone, and may have come alone
+    whole: bool = True  # False if the path named only the log, so the other files may be missing
 
     def read(self, name: str, limit: int = -1) -> bytes:
         with self.open(name) as stream:
@@ -40,7 +40,7 @@ class Files:
 
 @contextmanager
 def open_files(path: Path) -> Iterator[Files]:
-    """Raises BadInput for what cannot be read, also while the caller reads."""
+    """Open a bundle's folder, zip or log. Raise BadInput on a read error, also inside the block."""
     try:
         if path.is_dir():
             yield _folder(path)
@@ -80,7 +80,7 @@ def _folder(path: Path) -> Files:
 
 
 def _log(path: Path) -> Files:
-    # A renamed log has left its bundle: the files beside it are another run's.
+    # The files beside a renamed log belong to another run.
     beside = [name for name in NAMES if path.name == LOG and path.with_name(name).exists()]
     return Files(
         frozenset([LOG, *beside]),

@@ -16,11 +16,11 @@ from sandbox.errors import Unavailable
 
 
 class LogSealed(Exception):
-    """The log has had its last record."""
+    """The log is sealed or closed, and takes no more records."""
 
 
 class AuditLog:
-    """Listeners hear each event once it is written: redacted, in order and one at a time."""
+    """Writes redacted events to the log, then passes each to the listeners, in order and one at a time."""
 
     def __init__(
         self, path: Path, redact: Callable[[str], str], listeners: Sequence[Callable[[Event], None]] = ()
@@ -72,7 +72,7 @@ class AuditLog:
                 listener(event)
 
     def redacted(self, seal: Sealed) -> Sealed:
-        """The seal as `append` will record it."""
+        """Return the seal as `append` will record it."""
         return Sealed.model_validate(clean(seal, self._redact).fields)
 
     def close(self) -> None:
@@ -80,7 +80,7 @@ class AuditLog:
             self._file.close()
 
     def _write(self, line: bytes) -> None:
-        """Unbuffered, so that a record outlives a killed process."""
+        """Write a line without buffering, so that it survives if the process is killed."""
         if len(line) > MAX_LINE_BYTES:
             raise OSError(errno.EFBIG, f"a record of {len(line):,} bytes is too large")
         if not os.fstat(self._file.fileno()).st_nlink:

@@ -1,4 +1,4 @@
-"""A clone's objects, borrowed by a scratch repository, so that the clone is only read."""
+"""Work with a clone's objects in a scratch repository, so that the clone is never written to."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from pathlib import Path
 from sandbox.errors import BadInput
 from sandbox.repo.git import Git, GitFailed
 
-# An id from a bundle goes on git's command line only if it is one.
+# An id from a bundle is untrusted. It goes on git's command line only if it matches this.
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
@@ -38,19 +38,22 @@ class Objects:
         return bool(_OBJECT_ID.fullmatch(commit)) and self.ask("cat-file", "-e", f"{commit}^{{tree}}") == ""
 
     def apply(self, diff: bytes, commit: str, *flags: str) -> str | None:
-        """The tree that a diff gives on a commit, or None if it does not apply."""
+        """Apply a diff to a commit. Return the tree, or None if the diff does not apply."""
         self._git.run(self._scratch, "read-tree", commit)
         applied = self.ask("apply", "--cached", "--allow-empty", "--whitespace=nowarn", *flags, stdin=diff)
         return None if applied is None else self.ask("write-tree")
 
     def merge(self, tree: str, parent: str, onto: str) -> str | None:
-        """The tree from merging a commit of `tree` on `parent`. None on a conflict, and before git 2.38."""
+        """Commit `tree` on `parent`, merge that into `onto`, and return the tree.
+
+        Return None on a conflict, or if git is older than 2.38.
+        """
         author = ("-c", "user.name=audit", "-c", "user.email=audit@invalid")
         made = self.ask(*author, "commit-tree", "-m", "run", "-p", parent, tree)
         return made and self.ask("merge-tree", "--write-tree", onto, made)
 
     def ask(self, *args: str, stdin: bytes = b"") -> str | None:
-        """What git prints, or None if it fails."""
+        """Run git in the scratch repository. Return its output, or None if it fails."""
         return self._ask(self._scratch, *args, stdin=stdin)
 
     def _ask(self, folder: Path, *args: str, stdin: bytes = b"") -> str | None:

@@ -1,4 +1,4 @@
-"""The run so far, folded from its audit events, for the terminal, the comment and the report."""
+"""The state of a run, built from its audit events, for the terminal, the comment and the report."""
 
 from dataclasses import dataclass, replace
 
@@ -19,7 +19,7 @@ class Step:
 
 
 def subject_of(arguments: JsonValue) -> str:
-    """The one argument that says what a call is about, on one short line."""
+    """Return a call's main argument, such as its command or path, on one short line."""
     named = arguments if isinstance(arguments, dict) else {}
     found = (named.get(key) for key in ("command", "pattern", "path", "url", "question"))
     text = " ".join(next((value for value in found if isinstance(value, str)), "").split())
@@ -27,7 +27,7 @@ def subject_of(arguments: JsonValue) -> str:
 
 
 class Progress:
-    """A listener on the audit log, so all that it holds is redacted already."""
+    """Follows a run as a listener on the audit log, so its text is already redacted."""
 
     def __init__(self) -> None:
         self.activity = "Starting"  # may quote the model

@@ -2,8 +2,8 @@
 
     {"v":1,"seq":7,"time":"...","prev":"...","redacted":[],"escaped":[],"event":{...},"hash":"..."}
 
-`hash` is the SHA-256 of the line's own bytes less that last member, so checking it takes no canonical JSON.
-Lines are printable ASCII: no tool splits one in two, and none can command a terminal.
+`hash` is the SHA-256 of the line's bytes without that last member, so a check needs no canonical JSON.
+Lines are printable ASCII: no tool splits one in two, and none holds a terminal escape.
 """
 
 import hashlib
@@ -38,7 +38,7 @@ class Record(Value):
 
 
 def encode(members: dict[str, Any]) -> tuple[bytes, str]:
-    """The line for a record's members, and its hash."""
+    """Return the line for a record's members, and its hash."""
     body = json.dumps(members, separators=(",", ":"), allow_nan=False).encode()
     digest = hashlib.sha256(body).hexdigest()
     return body[:-1] + _HASH_MEMBER % digest.encode(), digest

@@ -1,4 +1,4 @@
-"""The one place where an event becomes JSON: secrets come out, and what JSON cannot carry is spelled out."""
+"""Turn an event into JSON values: remove secrets, and escape what JSON cannot represent."""
 
 import dataclasses
 import math
@@ -34,13 +34,13 @@ def clean(event: Event, redact: Callable[[str], str]) -> Cleaned:
 
 
 def escape_surrogates(text: str) -> str:
-    """A lone surrogate, which stops jq and has no UTF-8, as the six characters of its escape."""
+    """Replace each lone surrogate with its backslash escape. It has no UTF-8 form, and jq rejects it."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 @cache
 def _vocabulary() -> frozenset[str]:
-    """The format's own words. A careless key such as `test` must not rewrite `tests_ran`."""
+    """Return the format's keywords. They are never redacted, so a secret `test` leaves `tests_ran`."""
 
     def words(annotation: Any) -> Iterator[str]:
         if get_origin(annotation) is Literal:

@@ -1,9 +1,9 @@
-"""A bundle's text on its way to a reader. What would act on a terminal, or hide, is spelled out instead."""
+"""Print a bundle's text safely, with control and invisible characters escaped."""
 
 import re
 import sys
 
-# Controls, direction overrides, zero-width and tag characters, and lone surrogates. Joiners spell words.
+# Controls, direction overrides, zero-width and tag characters, and lone surrogates. Joiners are kept.
 _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )

@@ -1,4 +1,4 @@
-"""Is this bundle what the run wrote?"""
+"""Check that a bundle is what the run wrote."""
 
 import hashlib
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from bot.audit.overview import Overview
 
 @dataclass(frozen=True)
 class Verified:
-    """What an intact bundle says. Only an anchor shows that a run, and not a forger, said it."""
+    """The facts of an intact bundle. Only an anchor shows that it was not forged."""
 
     count: int
     head: str
@@ -24,7 +24,7 @@ class Verified:
 
 
 def verify(files: Files, look_for: Collection[str] = ()) -> Verified:
-    """One pass, in flat memory. Raises Mismatch."""
+    """Check the chain and the sealed files, in one pass and constant memory. Raise Mismatch on a fault."""
     run, places = Overview(), {}
     with files.open(LOG) as stream:
         chain = Chain(stream)
@@ -36,7 +36,10 @@ def verify(files: Files, look_for: Collection[str] = ()) -> Verified:
 
 
 def anchored_records(verified: Verified, hashes: Collection[str], source: str) -> int:
-    """How many records the best of `hashes`, which were looked for, vouches for. Raises Mismatch."""
+    """Return how many records the latest of `hashes` covers, or raise Mismatch.
+
+    `hashes` must have been passed to `verify` as `look_for`.
+    """
     place = max((verified.places.get(digest, 0) for digest in hashes), default=0)
     if not place:
         raise Mismatch(
@@ -53,7 +56,7 @@ def anchored_records(verified: Verified, hashes: Collection[str], source: str) -
 
 
 def check_seal(verified: Verified) -> None:
-    """Publishing can fail after the verdict, but nothing can improve on it."""
+    """Raise Mismatch if the seal claims more than the verdict. It may claim less: publishing can fail."""
     verdict, seal = verified.run.verdict, verified.seal
     if not seal or not seal.outcome.publishable:
         return

@@ -1,4 +1,4 @@
-"""changes.patch, cut into files and numbered lines for the page."""
+"""Split changes.patch into files and numbered lines for the page."""
 
 import io
 import itertools
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 _MAX_LINES = 20_000  # a browser on a phone stalls on many more
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
 _PATHS = re.compile(r'diff --git "?a/(.*?)"? "?b/\1"?')
-_UNSAID = ("index ", "--- ", "+++ ")
+_HIDDEN_HEADERS = ("index ", "--- ", "+++ ")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class FileDiff:
 
 
 def split_diff(diff: bytes) -> tuple[list[FileDiff], bool]:
-    """The files, and whether lines were left off."""
+    """Return the diff's files, and whether lines were left off."""
     files: list[FileDiff] = []
     stream, part, old, new = io.BytesIO(diff), "header", 0, 0
     for raw in itertools.islice(stream, _MAX_LINES):
@@ -45,13 +45,14 @@ def split_diff(diff: bytes) -> tuple[list[FileDiff], bool]:
             files[-1].lines.append(Line(kind, text, {"removed": old, "note": None}.get(kind, new)))
             old += kind in ("removed", "same")
             new += kind in ("added", "same")
-        elif part == "header" and not text.startswith(_UNSAID):
+        elif part == "header" and not text.startswith(_HIDDEN_HEADERS):
             files[-1].lines.append(Line("note", text))
-            part = "binary" if text == "GIT binary patch" else part
+            if text == "GIT binary patch":
+                part = "binary"
     return files, bool(stream.read(1))
 
 
 def _unquote(path: str) -> str:
-    """Git writes each byte of a name that is not ASCII in octal."""
+    """Decode the octal escapes that git writes for the non-ASCII bytes of a name."""
     raw = re.sub(rb"\\([0-3][0-7]{2})", lambda octal: bytes([int(octal[1], 8)]), path.encode())
     return raw.decode(errors="backslashreplace")

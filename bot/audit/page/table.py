@@ -25,7 +25,7 @@ class Table:
 
 
 def tables_of(history: Iterable[events.Event]) -> list[Table]:
-    """One for each test command. An earlier attempt's runs are in the timeline only."""
+    """Return a table for each test command. An earlier attempt's runs are left out."""
     runs: list[events.TestsRan] = []
     tree = None
     for event in history:
@@ -47,6 +47,9 @@ def _table(command: str, runs: tuple[events.TestsRan, ...]) -> Table:
     for name in sorted({name for run in runs for name in run.tests or ()}):
         row = Row(name, tuple((run.tests or {}).get(name, "") for run in runs))
         same = set(row.results) - {""} in ({"passed"}, {"skipped"}) and all(name in run for run in whole)
-        (steady if same else notable).append(row)
+        if same:
+            steady.append(row)
+        else:
+            notable.append(row)
     left_off = max(0, len(notable) - _MAX_ROWS) + max(0, len(steady) - _MAX_ROWS)
     return Table(command, runs, notable[:_MAX_ROWS], steady[:_MAX_ROWS], left_off)
