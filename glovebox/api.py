@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from bot.audit.bundle import Bundle, open_bundle
@@ -47,12 +48,31 @@ def fix(
     """Run the job, write its bundle to `out` and return the result. Prints nothing.
 
     A run that fails returns an `error` result. `Problem` is raised only if the bundle cannot be written.
+    If `on_event` raises, it is not called again, and its exception is raised once the bundle is sealed.
     """
     variables = dict(os.environ if environ is None else environ)
     trigger = Trigger("api", local_user(), job.mode)
-    listeners = [on_event] if on_event else []
+    job = replace(job, source=replace(job.source, repo=Path(job.source.repo).expanduser().absolute()))
+    listener = _Listener(on_event)
     folder = Path(out).expanduser().absolute()
-    with open_context(settings, trigger, job.task, folder, variables, listeners=listeners) as context:
+    with open_context(settings, trigger, job.task, folder, variables, listeners=[listener]) as context:
         result = run(job, context)
         finish(context, result)
+    if listener.error:
+        raise listener.error
     return result
+
+
+class _Listener:
+    """Calls the caller's function and keeps its exception, which must not cost the run its work."""
+
+    def __init__(self, on_event: Callable[[Event], None] | None) -> None:
+        self._on_event = on_event
+        self.error: Exception | None = None
+
+    def __call__(self, event: Event) -> None:
+        if self._on_event and not self.error:
+            try:
+                self._on_event(event)
+            except Exception as error:
+                self.error = error

@@ -1,5 +1,7 @@
 """The wheel, installed outside the checkout, as a user has it."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.published import fix_published_project, install_wheel, sh
@@ -35,3 +37,10 @@ def test_the_demo_says_that_it_is_scripted_and_proves_its_fix(glovebox, tmp_path
     (log,) = tmp_path.glob("glovebox-out/*/audit.jsonl")
     assert Run(0, log.parent).outcome == "proven"
     assert all(part in printed for part in ("scripted", "test_parts_add_up", str(log.parent)))
+
+
+def test_the_wheel_holds_the_typed_api(glovebox, tmp_path):
+    script = "import glovebox; glovebox.fix; print(*glovebox.__path__)"
+    package = Path(sh(glovebox.with_name("python"), "-c", script, cwd=tmp_path).strip())
+    assert package.is_relative_to(glovebox.parents[1])
+    assert (package / "py.typed").exists()
