@@ -1,23 +1,24 @@
 """A text file that the user named, however their editor saved it."""
 
-import codecs
 from pathlib import Path
+
+import chardet
 
 from sandbox.errors import BadInput
 
 MAX_TEXT_BYTES = 10 * 1024 * 1024
+UTF_8 = "UTF-8"
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_MAYBE_BINARY = (None, "utf-16-le", "utf-16-be")  # chardet takes a small gzip file for UTF-16
 
 
 def read_text(path: Path, flag: str) -> str:
+    return read_with_encoding(path, flag)[0]
+
+
+def read_with_encoding(path: Path, flag: str) -> tuple[str, str]:
+    """Return the file's text and the name of the encoding that it was read in."""
     try:
         with path.expanduser().open("rb") as file:
             data = file.read(MAX_TEXT_BYTES + 1)
@@ -27,18 +28,22 @@ def read_text(path: Path, flag: str) -> str:
         raise BadInput(
             f"{path} is over 10 MB.", "Cut it to the part that matters; give the rest with --mounts."
         )
-    text = data.decode(_encoding(data), errors="replace")
-    if "\0" in text:
+    found = chardet.detect(
+        data.replace(b"\x1b", b" "),  # a log's colour codes would count as binary
+        max_bytes=max(len(data), 1),
+        include_encodings=_ENCODINGS,
+        no_match_encoding=UTF_8,
+    )["encoding"]
+    if found in _MAYBE_BINARY and _has_scattered_nuls(data):
         raise BadInput(f"{path} is not a text file.", f"Save it as UTF-8 text and give that to {flag}.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    encoding = found or UTF_8
+    text = data.decode(encoding, errors="replace")
+    if text == data.decode("utf-8-sig", errors="replace"):
+        encoding = UTF_8
+    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    even, odd = data[0::2].count(0), data[1::2].count(0)
-    if max(even, odd) > 10 * min(even, odd):  # UTF-16 with no mark: ASCII leaves every other byte zero
-        return "utf-16-le" if odd > even else "utf-16-be"
-    # Mostly valid UTF-8 is a damaged UTF-8 file; with no valid sequence at all it is from Windows.
-    return "cp1252" if data.decode(errors="ignore").isascii() else "utf-8"
+def _has_scattered_nuls(data: bytes) -> bool:
+    """Whether NULs are at both even and odd offsets, unlike those of UTF-16 or one stray byte."""
+    fewer, more = sorted((data[0::2].count(0), data[1::2].count(0)))
+    return 0 < more <= 10 * fewer

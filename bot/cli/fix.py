@@ -7,7 +7,7 @@ import shlex
 import shutil
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -23,7 +23,7 @@ from bot.report.console import LiveProgress, print_report
 from bot.report.finish import finish
 from bot.run import run
 from bot.settings import Settings
-from bot.textfile import read_text
+from bot.textfile import UTF_8, read_with_encoding
 from sandbox.errors import BadInput
 from sandbox.source import Source
 
@@ -41,11 +41,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     settings = read_settings(args, Settings)
+    notes: list[str] = []
+
+    def read(path: Path, flag: str) -> str:
+        content, encoding = read_with_encoding(path, flag)
+        if encoding != UTF_8:
+            notes.append(f"`{path.name}` ({flag}) was read as {encoding}, not as UTF-8.")
+        return content
+
     if args.env_file:
-        text = io.StringIO(read_text(args.env_file, "--env-file"))
+        text = io.StringIO(read(args.env_file, "--env-file"))
         environ = {**environ, **{k: v for k, v in dotenv_values(stream=text, interpolate=False).items() if v}}
     file = args.issue_file
-    issue = read_text(file, "--issue-file") if file else ""
+    issue = read(file, "--issue-file") if file else ""
     if not (args.task.strip() or issue.strip() or settings.prepare):
         raise BadInput(
             "There is nothing to work on.", "Give --task TEXT, or --issue-file FILE with some text."
@@ -54,14 +62,17 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     documents = (Document(file.name, None, issue, markdown=file.suffix != ".log"),) if issue else ()
     job = Job(Source(args.repo.expanduser()), args.task, documents)
     state = Path(environ.get("XDG_STATE_HOME") or Path(environ.get("HOME") or Path.home(), ".local", "state"))
-    return fix(job, settings, args.out.expanduser() if args.out else new_folder(state / "glovebox"), environ)
+    out = args.out.expanduser() if args.out else new_folder(state / "glovebox")
+    return fix(job, settings, out, environ, notes)
 
 
 def new_folder(parent: Path) -> Path:
     return parent / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
 
 
-def fix(job: Job, settings: Settings, out: Path, environ: Mapping[str, str]) -> int:
+def fix(
+    job: Job, settings: Settings, out: Path, environ: Mapping[str, str], notes: Sequence[str] = ()
+) -> int:
     out = out.absolute()
     clean = Outbound(Secrets.scan(environ, {}, settings.env)).plain
     terminal = Terminal(clean) if Terminal.attended() else None
@@ -69,6 +80,8 @@ def fix(job: Job, settings: Settings, out: Path, environ: Mapping[str, str]) -> 
     with open_context(
         settings, trigger, job.task, out, environ, listeners=[LiveProgress(clean)], terminal=terminal
     ) as context:
+        for note in notes:
+            context.note(note)
         result = run(job, context)
         head = finish(context, result)
     if result.problem:
