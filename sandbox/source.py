@@ -14,8 +14,18 @@ class Remote:
 
 
 @dataclass(frozen=True)
+class Destination:
+    """The branch that the work is to be merged into."""
+
+    commit: str  # its tip
+    merge: bool = False  # if the two conflict, work on their merge
+
+
+@dataclass(frozen=True)
 class Source:
     repo: Path  # the user's clone, which is only read
     commit: str = "HEAD"  # what is worked on
     trusted: str = "HEAD"  # the default branch's code: style guides and `setup` come from here
     remote: Remote | None = None
+    into: Destination | None = None  # set for a pull request
+    setup: str | None = None  # a commit for `setup` to run on, in place of `trusted`

@@ -153,8 +153,7 @@ class Base:
         changes = tuple(
             _change(path, self.entries.get(path), new, blobs, path in lfs) for path, new in after.items()
         )
-        diff = self.store.run("diff-tree", "-r", "--binary", "--full-index", "--no-renames", self.tree, tree)
-        return tree, changes, diff
+        return tree, changes, self.store.diff(self.tree, tree)
 
     def _in_lfs(self, index: Path, paths: list[str]) -> set[str]:
         # The store's own attributes would hide the repository's, so use a git directory without them.

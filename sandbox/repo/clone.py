@@ -35,6 +35,23 @@ class Clone:
         command = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
         return self.git.run(self.root, *command, ok=(0, 1, 128)).decode().strip() or None
 
+    def branch(self) -> str | None:
+        """Return the branch that is checked out, or None if HEAD is detached."""
+        ref = os.fsdecode(self.git.run(self.root, "symbolic-ref", "--quiet", "HEAD", ok=(0, 1)))
+        return ref.removesuffix("\n").removeprefix("refs/heads/") or None
+
+    def origin(self) -> str | None:
+        """Return the address of the remote `origin`, with a local path made absolute."""
+        answer = self.git.run(self.root, "config", "--get", "remote.origin.url", ok=(0, 1))
+        url = os.fsdecode(answer).removesuffix("\n")
+        if url and ":" not in url:
+            return str(self.root / url)
+        return url or None
+
+    def distance(self, one: str, other: str) -> int:
+        """Return the number of commits that only one of the two has."""
+        return int(self.git.run(self.root, "rev-list", "--count", f"{one}...{other}"))
+
     def history(self, commits: list[str], depth: int) -> dict[str, list[str]]:
         """Return the parents of each commit and its latest ancestors. A shallow boundary commit has none."""
         listings = (

@@ -1,27 +1,59 @@
-"""A pull request's diff, made with git because the API's diff stops at 3,000 files."""
+"""What a branch changes since its merge base. It is made with git: the API's diff stops at 3,000 files."""
 
 import tempfile
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from sandbox.repo.ancestry import merge_base, origin_of
 from sandbox.repo.clone import Clone
 from sandbox.repo.git import Git
 from sandbox.repo.store import Store
-from sandbox.source import Source
+from sandbox.source import Destination, Source
+
+
+@dataclass(frozen=True)
+class Changes:
+    merge_base: str
+    head: str
+    diff: bytes = field(repr=False)  # for `git apply` on the merge base
+    source: Source  # works on the merge base, and trusts the same commit as before
+
+
+def changes_since(source: Source, base: str, environ: Mapping[str, str]) -> Changes:
+    """Return what `source.commit` changes since its merge base with `base`.
+
+    Each name is a ref or commit of the clone, or one of `source.remote.refs`. The clone is only read.
+    """
+    with _compared(source, base, environ) as (store, start, head):
+        trusted = store.commit(source.trusted)
+        missing = tuple(
+            commit for commit in dict.fromkeys((start, trusted)) if not store.clone.resolve(commit)
+        )
+        remote = None
+        if missing and (fetch_from := source.remote or origin_of(store)):
+            remote = replace(fetch_from, refs=missing)
+        return Changes(start, head, store.diff(start, head), Source(source.repo, start, trusted, remote))
 
 
 def diff_between(source: Source, base: str, environ: Mapping[str, str], limit: int) -> str:
     """Return a summary and the diff of `source.commit` since its merge base with `base`, cut at `limit`."""
-    clone = Clone.find(Git(environ, source.repo), source.repo)
-    with tempfile.TemporaryDirectory(prefix="glovebox-") as folder:
-        store = Store(clone, Path(folder))
-        store.load(replace(source, trusted=base))
-        start, head = store.commit(base), store.commit(source.commit)
-        fork = store.run("merge-base", start, head, ok=(0, 1)).decode().strip() or start
+    with _compared(source, base, environ) as (store, start, head):
         summary = ("--stat=160", "--stat-count=300")
         diff = store.run(
-            "diff-tree", *summary, "--patch", "-M", fork, head, settings={"core.quotePath": "false"}
+            "diff-tree", *summary, "--patch", "-M", start, head, settings={"core.quotePath": "false"}
         )
     rest = f"\n[{len(diff) - limit:,} more bytes of the diff are left out]" if len(diff) > limit else ""
     return diff[:limit].decode(errors="replace") + rest
+
+
+@contextmanager
+def _compared(source: Source, base: str, environ: Mapping[str, str]) -> Iterator[tuple[Store, str, str]]:
+    """Yield a temporary store, the merge base and the head."""
+    clone = Clone.find(Git(environ, source.repo), source.repo)
+    with tempfile.TemporaryDirectory(prefix="glovebox-") as folder:
+        store = Store(clone, Path(folder))
+        store.load(replace(source, into=Destination(base)))
+        head = store.commit(source.commit)
+        yield store, merge_base(store, store.commit(base), head, source.remote), head

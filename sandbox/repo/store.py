@@ -1,6 +1,7 @@
 """The harness's own git directory. No sandbox sees it, and it borrows nothing from the user's clone."""
 
 import hashlib
+import itertools
 import os
 import re
 import tempfile
@@ -42,6 +43,7 @@ class Store:
         self.git_dir = folder / "store"
         self.tags: dict[str, str] = {}
         self._commits: dict[str, str] = {}
+        self._fetches = itertools.count()
 
     def load(self, source: Source) -> None:
         """Import the source's commits, from the clone and then from the remote."""
@@ -52,20 +54,27 @@ class Store:
         (self.git_dir / "info/attributes").write_text(RAW_ATTRIBUTES)
         (self.git_dir / "info/exclude").write_bytes(self.clone.read("info/exclude"))
         (self.git_dir / "objects/info/alternates").write_text("../../history\n")
-        names = {"HEAD", source.commit, source.trusted}
+        into = source.into.commit if source.into else source.commit
+        names = {"HEAD", source.commit, source.trusted, source.setup or source.trusted, into}
         self._commits = {name: commit for name in names if (commit := self.clone.resolve(name))}
+        depth = HISTORY_DEPTH
+        if into != source.commit and {into, source.commit} <= self._commits.keys():
+            depth += self.clone.distance(self._commits[into], self._commits[source.commit])
         if self._commits:
-            self._import(sorted(set(self._commits.values())))
-        if source.remote:
-            self._fetch(source.remote)
+            self._import(sorted(set(self._commits.values())), depth)
+        remote = source.remote
+        if remote and any(self._commits.get(ref) != ref for ref in remote.refs):
+            self._commits |= zip(remote.refs, self.fetch(remote, remote.refs, HISTORY_DEPTH), strict=True)
 
     def commit(self, name: str) -> str:
         """Return the id of one of the source's commits."""
         if name not in self._commits:
-            raise BadInput(
-                f"{self.clone.root} has no commit {name}.",
-                "Commit your files first." if name == "HEAD" else f"Fetch it: `git fetch origin {name}`.",
-            )
+            fix = f"Check its spelling, or fetch it: `git fetch origin {name.removeprefix('origin/')}`."
+            if name == "HEAD":
+                fix = "Commit your files first."
+            elif self.clone.resolve(f"refs/remotes/origin/{name}"):
+                fix = f"Write `origin/{name}`."
+            raise BadInput(f"{self.clone.root} has no commit {name}.", fix)
         return self._commits[name]
 
     @property
@@ -101,6 +110,10 @@ class Store:
 
     def tree(self, commit: str) -> str:
         return self.run("rev-parse", f"{commit}^{{tree}}").decode().strip()
+
+    def diff(self, old: str, new: str) -> bytes:
+        """Return the diff between two trees or commits, for `git apply`."""
+        return self.run("diff-tree", "-r", "--binary", "--full-index", "--no-renames", old, new)
 
     def entries(self, tree: str) -> dict[str, Entry]:
         rows = (row.partition("\t") for row in split(self.run("ls-tree", "-r", "-z", tree)))
@@ -147,9 +160,9 @@ class Store:
         """Import the files of a submodule's commit, without its history."""
         self._pack(clone, [f"--shallow {commit}", commit], self.git_dir / "objects")
 
-    def _import(self, commits: list[str]) -> None:
+    def _import(self, commits: list[str], depth: int) -> None:
         """Copy the objects reachable from these commits: no stash, staged file or other branch."""
-        parents = self.clone.history(commits, HISTORY_DEPTH)
+        parents = self.clone.history(commits, depth)
         edge = self.clone.edge() & parents.keys()
         edge |= {commit for commit, own in parents.items() if not all(parent in parents for parent in own)}
         self.tags = {ref: own for ref, (own, marked) in self.clone.tags().items() if marked in parents}
@@ -172,20 +185,18 @@ class Store:
             env={"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{borrowed}"'},
         )
 
-    def _fetch(self, remote: Remote) -> None:
-        wanted = remote.refs
-        if all(self._commits.get(ref) == ref for ref in wanted):
-            return
-        refspecs = [f"{ref}:refs/fetched/{number}" for number, ref in enumerate(wanted)]
+    def fetch(self, remote: Remote, wanted: Sequence[str], depth: int) -> list[str]:
+        """Fetch refs or commit ids with `depth` commits of history each, and return their commits."""
+        names = [f"refs/fetched/{next(self._fetches)}" for _ in wanted]
+        refspecs = [f"{ref}:{name}" for ref, name in zip(wanted, names, strict=True)]
         try:
-            self._fetch_with_retries(remote, refspecs)
+            self._fetch_with_retries(remote, refspecs, depth)
         except GitFailed as error:
             raise Unavailable(
                 f"{', '.join(wanted)} could not be fetched from {remote.url}: {error.detail}",
                 "Check that the branch still exists and that the token has `contents: read`, then run again.",
             ) from None
-        fetched = (f"refs/fetched/{number}^{{commit}}" for number in range(len(wanted)))
-        self._commits |= zip(wanted, self.run("rev-parse", *fetched).decode().split(), strict=True)
+        return self.run("rev-parse", *(f"{name}^{{commit}}" for name in names)).decode().split()
 
     @retry(
         retry=retry_if_exception(_is_retryable),
@@ -193,7 +204,7 @@ class Store:
         wait=wait_exponential(0.25),
         reraise=True,
     )
-    def _fetch_with_retries(self, remote: Remote, refspecs: list[str]) -> None:
+    def _fetch_with_retries(self, remote: Remote, refspecs: list[str], depth: int) -> None:
         settings = {
             "http.followRedirects": "false",  # git would send the token on to the new address
             "http.lowSpeedLimit": "1",
@@ -204,7 +215,7 @@ class Store:
             basic = b64encode(f"x-access-token:{remote.token}".encode()).decode()
             settings["http.extraHeader"] = f"Authorization: Basic {basic}"
         self.run(
-            *("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", f"--depth={HISTORY_DEPTH}"),
+            *("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", f"--depth={depth}"),
             *("--", remote.url, *refspecs),
             env={"GIT_OBJECT_DIRECTORY": str(self.history)},
             settings=settings,
