@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from bot.typed import Amount, AnyCase, Count, Dollars, Dotenv, Items, Lines, Rates, Size
+from bot.typed import Amount, AnyCase, Count, Dollars, Domains, Dotenv, Globs, Items, Lines, Rates, Size
 from sandbox.config import BackendName, SandboxConfig
 from sandbox.errors import BadInput
 
@@ -87,10 +87,10 @@ class Settings(SandboxSettings):
     test_command: Lines = Field(
         default=(), description="The commands that test the repository, one a line. Each is judged alone."
     )
-    test_report: Items = Field(
+    test_report: Globs = Field(
         default=(), description="Globs of the JUnit XML files that the tests write. pytest needs none."
     )
-    test_paths: Items = Field(
+    test_paths: Globs = Field(
         default=(), description="Globs of the files that are tests, in place of the usual names."
     )
     model: str = Field(default="claude-sonnet-5-6", description="The model's id.")
@@ -108,11 +108,11 @@ class Settings(SandboxSettings):
     permission_mode: Annotated[PermissionMode, AnyCase] = Field(
         default="auto", description="auto, read-only, or at a terminal accept-edits or ask."
     )
-    protected_paths: Items = Field(
+    protected_paths: Globs = Field(
         default=(), description="Globs that a patch may not change, on top of the built-in list."
     )
-    allow_paths: Items = Field(default=(), description="Globs that a patch may change though protected.")
-    web_domains: Items = Field(
+    allow_paths: Globs = Field(default=(), description="Globs that a patch may change though protected.")
+    web_domains: Domains = Field(
         default=(), description="Domains that the model may fetch pages from. With none, it has no such tool."
     )
     max_turns: Count = Field(default=150, description="Model replies in one run.")

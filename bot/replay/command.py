@@ -23,6 +23,7 @@ from bot.replay.segments import Segment, segments_of
 from bot.report.console import LiveProgress
 from bot.run import run
 from bot.settings import SandboxSettings, Settings
+from bot.typed import RECORDED
 from sandbox.errors import BadInput
 from sandbox.source import Source
 
@@ -81,7 +82,7 @@ def _settings(recorded: Mapping[str, JsonValue], chosen: SandboxSettings) -> Set
     if recorded.get("permission-mode") == "read-only":
         taken["permission-mode"] = "read-only"
     try:
-        return Settings.model_validate(taken | given)
+        return Settings.model_validate(taken | given, context=RECORDED)
     except ValidationError as error:
         name = str(error.errors()[0]["loc"][0])
         raise BadInput(

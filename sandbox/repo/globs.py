@@ -4,13 +4,13 @@ It matches a name at a time, so that it enters only the folders that can hold a 
 (worker/globs.py) filters a listing instead, and supports the wider syntax of .gitignore.
 """
 
-import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from sandbox.repo.folder import Folder
+from sandbox.repo.glob_syntax import alternatives
 
 Pattern = tuple[str, ...]
 
@@ -18,7 +18,7 @@ Pattern = tuple[str, ...]
 def matching(globs: Iterable[str], folders: Mapping[str, Folder]) -> Iterator[tuple[str, Folder, str]]:
     """Yield each matching regular file's path, folder and path in it. `folders` is keyed by mount point."""
     for top, folder in folders.items():
-        patterns = {PurePosixPath(each).parts for glob in globs for each in _alternatives(glob)}
+        patterns = {PurePosixPath(each).parts for glob in globs for each in alternatives(glob)}
         for name in PurePosixPath(top).parts:
             patterns = _after(patterns, name)
         pending = [("", patterns)]
@@ -34,15 +34,6 @@ def matching(globs: Iterable[str], folders: Mapping[str, Folder]) -> Iterator[tu
                     pending.append((path, rest - {()}))
                 elif stat.S_ISREG(status.st_mode) and rest & {(), ("**",)}:
                     yield f"{top}/{path}" if top else path, folder, path
-
-
-def _alternatives(glob: str) -> Iterator[str]:
-    """Expand `a.{b,c}` into `a.b` and `a.c`."""
-    if braces := re.search(r"\{([^{}]*,[^{}]*)\}", glob):
-        for choice in braces[1].split(","):
-            yield from _alternatives(glob[: braces.start()] + choice + glob[braces.end() :])
-    else:
-        yield glob
 
 
 def _after(patterns: set[Pattern], name: str) -> set[Pattern]:

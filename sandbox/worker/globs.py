@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from sandbox.worker import kernel
 
-_TOKEN = re.compile(r"(?<![^/])\*\*/|\*+|\[[!^]?\]?[^]]*\]|\\.|.", re.DOTALL)
+_TOKEN = re.compile(r"(?<![^/{,])\*\*/|\*+|\[[!^]?\]?[^]]*\]|\\.|.", re.DOTALL)
 _MEANINGS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 Rule = tuple[re.Pattern[str], bool]  # what it matches, and whether that is then ignored
@@ -24,11 +24,20 @@ def translate(pattern: str) -> str:
         elif token in _MEANINGS or token.startswith("*"):
             parts.append(_MEANINGS.get(token, ".*"))
         elif token.startswith("[") and len(token) > 2:
-            inside = token[1:-1].replace("[", r"\[")
-            parts.append(f"[^/{inside[1:]}]" if inside[0] in "!^" else f"[{inside}]")
+            parts.append(_bracket(token[1:-1]))
         else:
             parts.append(re.escape(token[-1]))
     return f"(?s:{''.join(parts)})"
+
+
+def _bracket(inside: str) -> str:
+    """Translate a bracket expression, which never matches a slash."""
+    negation = ""
+    if inside[0] in "!^" and len(inside) > 1:
+        negation, inside = "^", inside[1:]
+    members = re.findall(r"\\?(.)(?:-\\?(.))?", inside, re.DOTALL)
+    ranges = "".join(f"{re.escape(first)}-{re.escape(last or first)}" for first, last in members)
+    return f"(?!/)[{negation}{ranges}]"
 
 
 def anywhere(pattern: str) -> str:

@@ -106,6 +106,11 @@ def test_protected_paths_add_to_the_list_and_allow_paths_except_from_it():
         ("v[0-9].txt", "v1.txt", "vx.txt"),
         ("[!a].txt", "b.txt", "a.txt"),
         ("app/[user-id]", "app/[user-id]/page.tsx", "app/u"),
+        ("{db/,sql/}", "db/a.sql", "dbs/a.sql"),
+        ("{db,{sql,ddl}}/", "x/ddl/a", "x/dd/a"),
+        ("{**/a/b,c}", "a/b", "b"),
+        ("{{name}}/a", "{{name}}/a", "names/a"),
+        ("a[+-9]b", "a.b", "a/b"),
         ("a+(b{", "a+(b{", "aa(b{"),
     ],
 )
