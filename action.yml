@@ -35,6 +35,20 @@ inputs:
     description: Days to keep the bundle, up to the repository's limit.
   job-status:
     description: The job's status so far. If it is failure, the run only reports that.
+  repo-path:
+    description: The checkout's folder, as in the path input of actions/checkout.
+  branch-prefix:
+    description: What the names of Glovebox's branches start with.
+    default: glovebox-
+  title-prefix:
+    description: What a pull request's title and a commit's subject start with.
+  commit-trailers:
+    description: Trailers for each commit, one a line, such as Signed-off-by.
+  labels:
+    description: Labels for each pull request that Glovebox opens.
+  reviewers:
+    description: >-
+      Who is asked to review it: logins, or teams as ORG/TEAM.
 
   # The settings, each also a flag of `glovebox fix`. A blank value means the default.
   test-command:
@@ -197,6 +211,7 @@ runs:
         GLOVEBOX_FOLDER: ${{ steps.gate.outputs.folder }}
         GLOVEBOX_INPUTS: ${{ toJSON(inputs) }}
         GLOVEBOX_IS_JOB_TOKEN: ${{ inputs.github-token == github.token }}
+        GLOVEBOX_JOB_TOKEN: ${{ github.token }} # reports if an app's token has expired
         GLOVEBOX_ARTIFACT_ID: ${{ steps.upload.outputs.artifact-id }}
         GLOVEBOX_ARTIFACT_URL: ${{ steps.upload.outputs.artifact-url }}
       run: exec "$(PATH="/usr/bin:$PATH" command -v python3)" -I -S "$GITHUB_ACTION_PATH/entrypoint.py" report

@@ -28,6 +28,13 @@ def read_with_encoding(path: Path, flag: str) -> tuple[str, str]:
         raise BadInput(
             f"{path} is over 10 MB.", "Cut it to the part that matters; give the rest with --mounts."
         )
+    if not (decoded := decode(data)):
+        raise BadInput(f"{path} is not a text file.", f"Save it as UTF-8 text and give that to {flag}.")
+    return decoded
+
+
+def decode(data: bytes) -> tuple[str, str] | None:
+    """Return the text and the name of its encoding, or None if the data is binary."""
     found = chardet.detect(
         data.replace(b"\x1b", b" "),  # a log's colour codes would count as binary
         max_bytes=max(len(data), 1),
@@ -35,7 +42,7 @@ def read_with_encoding(path: Path, flag: str) -> tuple[str, str]:
         no_match_encoding=UTF_8,
     )["encoding"]
     if found in _MAYBE_BINARY and _has_scattered_nuls(data):
-        raise BadInput(f"{path} is not a text file.", f"Save it as UTF-8 text and give that to {flag}.")
+        return None
     encoding = found or UTF_8
     text = data.decode(encoding, errors="replace")
     if text == data.decode("utf-8-sig", errors="replace"):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 from time import sleep
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
@@ -41,6 +42,8 @@ class GitHubError(Unavailable):
     def _fix(self) -> str:
         if self.wait is not None:
             return f"The token is over its rate limit. Try again in {self.wait // 60 + 1:.0f} min."
+        if "CERTIFICATE_VERIFY_FAILED" in self.message:
+            return "Set SSL_CERT_FILE, under the job's `env:`, to a file with the certificate of your CA."
         if self.retryable:
             return "Try again when GitHub has recovered."
         if self.status == 401:
@@ -60,6 +63,7 @@ class GitHub:
     send: Transport
     before_write: Callable[[str, str, Json], None] | None = None
     tries: int = _TRIES
+    media_type: str = "application/vnd.github+json"
 
     @property
     def once(self) -> "GitHub":
@@ -112,14 +116,17 @@ class GitHub:
         return self._retrying(attempt, look)
 
     def query(self, document: str, **variables: object) -> Json:
-        """Send a GraphQL document. A mutation must be safe to repeat."""
+        """Send a GraphQL document. A mutation must be safe to repeat.
+
+        An item of a list that GitHub could not return is None, and the rest of the data is used.
+        """
         url, body = self.context.graphql_url, {"query": document, "variables": variables}
 
         def attempt() -> Json:
             if self.before_write and document.lstrip().startswith("mutation"):
                 self.before_write("POST", urlsplit(url).path, body)
             reply = self._send("POST", url, body)
-            if errors := reply.data.get("errors"):
+            if errors := _fatal_errors(reply.data):
                 status = _GRAPHQL_STATUSES.get(errors[0].get("type"), 422)
                 raise GitHubError("a GraphQL query", status, errors[0]["message"], _wait(status, reply, ""))
             return reply.data["data"]
@@ -176,7 +183,7 @@ class GitHub:
     def _send(self, method: str, url: str, body: Json, headers: Mapping[str, str] | None = None) -> Response:
         request = f"{method} {urlsplit(url).path}"
         try:
-            reply = self.send(method, url, body, {"Accept": "application/vnd.github+json", **(headers or {})})
+            reply = self.send(method, url, body, {"Accept": self.media_type, **(headers or {})})
         except OSError as error:
             raise GitHubError(request, 0, str(error)[:200] or type(error).__name__) from None
         if reply.status >= 400:
@@ -208,8 +215,32 @@ class GitHub:
 def connect(context: Context, *, installed: bool = True) -> GitHub:
     """Return a client. Unless the dependencies are `installed`, it uses only the standard library."""
     if installed:
-        return GitHub(context, OverPyGithub(context.api_url, context.token))
+        return GitHub(context, OverPyGithub(context.api_url, context.token, _authorities(context)))
     return GitHub(context, OverUrllib(context.token))
+
+
+def _authorities(context: Context) -> str | None:
+    """Return a file of certificates for `requests`, which ignores SSL_CERT_FILE. None means its own."""
+    from requests.utils import DEFAULT_CA_BUNDLE_PATH
+
+    private = Path(context.environ.get("SSL_CERT_FILE", ""))
+    # The private authority may be only a mirror's, so the public ones stay.
+    public = Path(context.environ.get("REQUESTS_CA_BUNDLE") or DEFAULT_CA_BUNDLE_PATH)
+    if not (private.is_file() and public.is_file()):
+        return None
+    context.folder.mkdir(parents=True, exist_ok=True)
+    both = context.folder / "authorities.pem"
+    both.write_bytes(public.read_bytes() + b"\n" + private.read_bytes())
+    return str(both)
+
+
+def _fatal_errors(reply: Json) -> list[Json]:
+    """Return the errors of a GraphQL reply, less those that left its data usable."""
+    errors, data = reply.get("errors") or [], reply.get("data")
+    if not data or None in data.values():
+        return errors
+    located = (error for error in errors if error.get("path"))
+    return [error for error in located if not any(isinstance(step, int) for step in error["path"])]
 
 
 def _message(data: Json) -> str:

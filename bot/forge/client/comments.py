@@ -22,6 +22,8 @@ class Comments:
     def is_own(self, written: Json) -> bool:
         """Return whether the token's owner wrote this comment or pull request."""
         user = written.get("user") or {}
+        if self._github.context.has_job_token and user.get("login") == JOB_TOKEN_LOGIN:
+            return True
         if login := self.login or self._person:
             return user.get("login") == login
         # An app learns its login only from its first comment. Until then, it may be any app.
@@ -29,23 +31,33 @@ class Comments:
 
     def marker_of(self, written: Json) -> Marker | None:
         marker = markers.read(written.get("body"))
-        return marker if marker and self.is_own(written) else None
+        return marker if marker and self._is_glovebox(written) else None
+
+    def pull_marker(self, pull: Json) -> Marker | None:
+        """Return the marker of a pull request that Glovebox opened. A person may have written above it."""
+        _, marker, _ = markers.split(pull.get("body"))
+        return marker if marker and marker.kind == "pull" and self._is_glovebox(pull) else None
 
     def read(self, number: int) -> list[Json]:
         return list(self._github.pages(f"issues/{number}/comments"))
 
     def put(self, number: int, marker: Marker, text: str, thread: Iterable[Json] | None = None) -> Json:
-        """Post a comment. If this run already has one of this kind, as in a re-run, edit that one."""
+        """Post a comment. If this attempt of the run already has one of this kind, edit that one."""
         if thread is None:
             thread = self.read(number)
         if mine := self._find(marker, thread):
             return self.edit(mine["id"], marker, text)
-        posted = self._github.write(
-            "POST",
-            f"issues/{number}/comments",
-            {"body": f"{marker}\n{text}"},
-            look=lambda: self._find(marker, self.read(number)),
-        )
+        return self.post(number, marker, text)
+
+    def post(self, number: int, marker: Marker, text: str) -> Json:
+        """Post a new comment. Unlike an edit, it notifies people."""
+
+        def look() -> Json:
+            marked = (each for each in self.read(number) if markers.read(each.get("body")) == marker)
+            return next(filter(self.is_own, marked), None)
+
+        body = {"body": f"{marker}\n{text}"}
+        posted = self._github.write("POST", f"issues/{number}/comments", body, look=look)
         self.login = posted["user"]["login"]
         return posted
 
@@ -59,10 +71,15 @@ class Comments:
 
     def _find(self, wanted: Marker, thread: Iterable[Json]) -> Json:
         for comment in thread:
-            marker = self.marker_of(comment)
-            if marker and (marker.kind, marker.run) == (wanted.kind, wanted.run):
+            marker = markers.read(comment.get("body"))
+            same_run = marker and (marker.run, marker.attempt) == (wanted.run, wanted.attempt)
+            if marker and same_run and marker.kind == wanted.kind and self.is_own(comment):
                 return comment
         return None
+
+    def _is_glovebox(self, written: Json) -> bool:
+        """The job's own token counts with any other, because it reports when that one has expired."""
+        return (written.get("user") or {}).get("login") == JOB_TOKEN_LOGIN or self.is_own(written)
 
     @cached_property
     def _person(self) -> str | None:

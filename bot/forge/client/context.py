@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from bot.forge.client.checkout import find_checkout
 from sandbox.errors import BadInput
 
 INPUTS = "GLOVEBOX_INPUTS"  # a composite action's steps get no INPUT_* variables
@@ -55,6 +56,14 @@ class Context:
     def has_job_token(self) -> bool:
         """False for an app's or a person's token, whose pushes start other workflows."""
         return self.environ.get("GLOVEBOX_IS_JOB_TOKEN", "true") == "true"
+
+    def with_job_token(self) -> "Context | None":
+        """Return this context with the job's own token in place of another, if the step was given that."""
+        token = self.environ.get("GLOVEBOX_JOB_TOKEN")
+        if not token or self.has_job_token:
+            return None
+        environ = {**self.environ, "GLOVEBOX_IS_JOB_TOKEN": "true"}
+        return replace(self, environ=environ, inputs={**self.inputs, "github-token": token})
 
     @property
     def prefix(self) -> str:
@@ -105,7 +114,9 @@ class Context:
 
     @property
     def workspace(self) -> Path:
-        return Path(self.environ.get("GITHUB_WORKSPACE") or ".")
+        """The repository's checkout."""
+        root = Path(self.environ.get("GITHUB_WORKSPACE") or ".")
+        return find_checkout(root, self.repository, self.inputs.get("repo-path", ""))
 
     @property
     def folder(self) -> Path:

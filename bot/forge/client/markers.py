@@ -20,14 +20,27 @@ class Marker:
     held: str | None = None  # SHA-256 of a patch that waits for approval
     resumable: bool = False  # the run left something to continue
     review: bool = False  # on a pull request: only a person may mark it ready
+    attempt: int = 1  # of the run: a re-run has markers of its own
+    earlier: dict[str, str] | None = None  # the bundles that this run went on from: artifact ids, by head
+    lines: dict[str, str] | None = None  # on a pull request: checksums of Glovebox's own lines, by part
 
     def __str__(self) -> str:
         given = {name: value for name, value in asdict(self).items() if value}
+        if self.attempt == 1:
+            del given["attempt"]
         return f"<!-- glovebox:1 {json.dumps(given)} -->"
 
 
 def is_marked(body: str | None) -> bool:
     return bool(_LINE.match(body or ""))
+
+
+def split(description: str | None) -> tuple[str, Marker | None, str]:
+    """Return the text before a description's marker, the marker, and the text after it."""
+    text = description or ""
+    if not (match := _LINE.search(text)):
+        return text, None, ""
+    return text[: match.start()], read(match[0]), text[match.end() :]
 
 
 def read(body: str | None) -> Marker | None:

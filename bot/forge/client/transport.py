@@ -40,7 +40,8 @@ class Transport(Protocol):
 class OverPyGithub:
     """Keeps its connection alive, and refuses to send the token to another host."""
 
-    def __init__(self, api_url: str, token: str) -> None:
+    def __init__(self, api_url: str, token: str, authorities: str | None = None) -> None:
+        self._authorities = authorities
         self._api_url = api_url
         self._token = token
         self._threads = threading.local()  # a PyGithub connection holds one request at a time
@@ -55,6 +56,7 @@ class OverPyGithub:
                 base_url=self._api_url,
                 timeout=TIMEOUT_SECONDS,
                 user_agent=_AGENT,
+                verify=self._authorities or True,
                 retry=None,
                 seconds_between_requests=None,
                 seconds_between_writes=None,

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from bot.forge.intake import mail
 
 USAGE = {
     "fix": ("[instructions]", "Change the code, test the change, and open or update a pull request."),
@@ -19,11 +21,6 @@ USAGE = {
 _BLANKS = " \t\u00a0\u202f\u3000\u200b\ufeff"
 _FENCE = re.compile(r"(?:[-*+] +|\d+[.)] +)?(`{3,}(?!`)(?!.*`)|~{3,})")
 _HTML_BLOCK = re.compile(r"<(pre|code|blockquote)[\s>]", re.IGNORECASE)
-# Mail programs put the history below one of these lines, and not all of them quote it.
-_MAIL_HISTORY = re.compile(
-    r"-{3,} ?Original Message ?-{3,}|From: .*@.*|On (?=.*\d)(?=.*@).*wrote:", re.IGNORECASE
-)
-_MAIL_WRAP = re.compile(r"^(On .{1,200}[<>])\n(?=(?:\S{1,100} )?wrote:$)", re.MULTILINE)  # as Gmail breaks it
 _SPAN_OR_COMMENT = re.compile(
     r"(?<!`)(`+)(?!`)(?:(?!\n\n).){1,2000}?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL
 )
@@ -33,6 +30,7 @@ _SPAN_OR_COMMENT = re.compile(
 class Command:
     name: str  # in lower case; not in USAGE if it was mistyped
     words: str  # the rest of the comment, without what it quotes
+    mail_cut: bool = field(default=False, compare=False)  # an e-mail's history or signature was cut off
 
 
 def parse(body: str | None, prefix: str) -> Command | None:
@@ -40,14 +38,13 @@ def parse(body: str | None, prefix: str) -> Command | None:
         rf"^[{_BLANKS}]*{re.escape(prefix)}(?:[:,]?[{_BLANKS}]+|$)([^\s.,:;!?]*)[.,:;!?]*(?=\s|$)[{_BLANKS}]*",
         re.IGNORECASE | re.MULTILINE,
     )
-    unwrapped = _MAIL_WRAP.sub(r"\1 ", re.sub(r"\r\n?", "\n", body or ""))
-    blocks = list(_blocks(unwrapped.split("\n")))
+    blocks, mail_cut = _blocks(re.sub(r"\r\n?", "\n", body or "").split("\n"))
     for index, (text, is_prose) in enumerate(blocks):
         searchable = _SPAN_OR_COMMENT.sub(lambda span: "`" * len(span[0]), text) if is_prose else ""
         if match := pattern.search(searchable):
             blocks[index] = (text[: match.start()] + text[match.end() :], True)
             words = "\n".join(_uncommented(text) if prose else text for text, prose in blocks)
-            return Command(match[1].lower() or "help", words.strip(_BLANKS + "\n"))
+            return Command(match[1].lower() or "help", words.strip(_BLANKS + "\n"), mail_cut)
     return None
 
 
@@ -61,14 +58,15 @@ def _uncommented(prose: str) -> str:
     return _SPAN_OR_COMMENT.sub(lambda match: match[0] if match[1] else "", prose)
 
 
-def _blocks(lines: list[str]) -> Iterator[tuple[str, bool]]:
-    """Yield the unquoted text in blocks, each with True for prose or False for code."""
+def _blocks(lines: list[str]) -> tuple[list[tuple[str, bool]], bool]:
+    """Return the unquoted blocks, with True for prose or False for code, and whether a mail's end was cut."""
+    blocks: list[tuple[str, bool]] = []
     prose: list[str] = []
-    rest = iter(lines)
-    for line in rest:
+    rest = enumerate(lines)
+    for number, line in rest:
         text = line.strip(_BLANKS)
-        if line == "-- " or _MAIL_HISTORY.fullmatch(text):
-            break
+        if mail.ends_reply(lines, number):
+            return [*blocks, ("\n".join(prose), True)], True
         if text.startswith(">"):
             continue
         in_paragraph = bool(prose and prose[-1].strip())
@@ -86,17 +84,17 @@ def _blocks(lines: list[str]) -> Iterator[tuple[str, bool]]:
             prose.append(line)
             continue
         if prose:
-            yield "\n".join(prose), True
-        yield code, False
+            blocks.append(("\n".join(prose), True))
+        blocks.append((code, False))
         prose = []
-    yield "\n".join(prose), True
+    return [*blocks, ("\n".join(prose), True)], False
 
 
-def _through(rest: Iterator[str], first: str, end: str, closes_itself: bool) -> str:
+def _through(rest: Iterator[tuple[int, str]], first: str, end: str, closes_itself: bool) -> str:
     """Return `first` and the lines after it, up to and including the one that matches `end`."""
     taken = [first]
     if not (closes_itself and re.search(end, first)):
-        for line in rest:
+        for _, line in rest:
             taken.append(line)
             if re.search(end, line):
                 break

@@ -5,6 +5,8 @@ from difflib import get_close_matches
 
 from pydantic import AwareDatetime, Field
 
+from bot.forge.intake.house_rules import BranchPrefix, Reviewers, TitlePrefix, Trailers
+from bot.forge.intake.triggers import BRANCH_PREFIX
 from bot.settings import Inputs, Settings
 from bot.typed import Count, Items
 from sandbox.errors import BadInput
@@ -44,6 +46,22 @@ class GitHubInputs(Inputs):
     )
     job_status: str | None = Field(
         default=None, description="The job's status so far. If it is failure, the run only reports that."
+    )
+    repo_path: str | None = Field(
+        default=None, description="The checkout's folder, as in the path input of actions/checkout."
+    )
+    branch_prefix: BranchPrefix = Field(
+        default=BRANCH_PREFIX, description="What the names of Glovebox's branches start with."
+    )
+    title_prefix: TitlePrefix = Field(
+        default="", description="What a pull request's title and a commit's subject start with."
+    )
+    commit_trailers: Trailers = Field(
+        default=(), description="Trailers for each commit, one a line, such as Signed-off-by."
+    )
+    labels: Items = Field(default=(), description="Labels for each pull request that Glovebox opens.")
+    reviewers: Reviewers = Field(
+        default=(), description="Who is asked to review it: logins, or teams as ORG/TEAM."
     )
 
 

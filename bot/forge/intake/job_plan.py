@@ -1,15 +1,15 @@
 """Turns a run request into a Job: the code to work on, and the documents for the model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from bot.forge.client.api import GitHub, Json
+from bot.forge.client.api import GitHub
 from bot.forge.client.comments import Comments
 from bot.forge.intake import reviews, thread
 from bot.forge.intake.checks import failing_checks
+from bot.forge.intake.reading import Reader
 from bot.forge.intake.reviews import ReviewThread
 from bot.forge.intake.run_request import RunRequest
-from bot.forge.intake.screenshots import with_screenshots
 from bot.forge.intake.target import Target, find_target
 from bot.forge.intake.triggers import login
 from bot.guard.untrusted import visible
@@ -23,6 +23,10 @@ _ON_PULL = (
     "maintainer says otherwise, address its review comments and fix its failing checks."
 )
 _ON_BRANCH = "The checkout is the branch that holds earlier work on this. Your change is added to that work."
+_WHOLE_SUMMARY = (
+    "Your summary replaces the one in the pull request's description, so describe the whole change, with "
+    "the earlier commits."
+)
 _ON_TASK = "This is recurring maintenance. If there is nothing to do, change nothing and say so."
 
 
@@ -39,13 +43,15 @@ def plan_job(
 ) -> JobPlan:
     request, resumed = run_request.request, run_request.resumed
     # An app's login is known only after its first comment, so this cannot be checked earlier.
-    if resumed and not comments.is_own(resumed.comment):
+    if resumed and not comments.marker_of(resumed.comment):
         raise BadInput(
             "The earlier report is another app's.", f"Start again with `{run_request.context.prefix} fix`."
         )
     if hidden := visible(request.words)[1]:
         note(f"Hidden text in the command was kept from the model: {', '.join(hidden)}.")
-    target = find_target(github, request)
+    if request.mail_cut:
+        note("The command ends in an e-mail's history or signature, which was not taken as instructions.")
+    target = find_target(github, request, run_request.inputs.branch_prefix)
     earlier = resumed.earlier if resumed else None
     job = Job(target.source(run_request.context), run_request.task, earlier=earlier)
     if not request.number:
@@ -54,37 +60,21 @@ def plan_job(
     issue = thread.read_issue(github, request, cutoff)
     if request.command == "approve":
         return JobPlan(replace(job, mode="test"), target, issue["title"])
-    written = list(thread.documents(request, issue, _worth_reading(comments, run_request), cutoff))
-    threads: tuple[ReviewThread, ...] = ()
-    made: list[Document] = []
+    pull = target.pull if target.start else None
+    reading = Reader(github, comments, request, cutoff).read(issue, run_request.thread or (), pull)
+    documents, threads = reading.documents, reading.threads
     briefing = _ON_BRANCH if target.start else ""
-    if request.on_pull and target.start:
-        threads = tuple(reviews.read_threads(github, request.number, cutoff))
-        written += reviews.read_reviews(github, request.number, cutoff)
-        written += (document for each in threads for document in each.documents)
-        made = [_diff(github, run_request, target), *failing_checks(github, target.start, note)]
-        briefing = f"{_ON_PULL} {reviews.BRIEFING}" if threads else _ON_PULL
-    thread.check_size(written)
-    documents = (*with_screenshots(written, run_request.context, note), *made)
+    if pull and target.start:
+        documents += (_diff(github, run_request, target), *failing_checks(github, target.start, note))
+        briefing = _ON_PULL
+    if target.start and (not pull or comments.pull_marker(pull)):
+        briefing += f" {_WHOLE_SUMMARY}"
+    if threads:
+        briefing += f" {reviews.BRIEFING}"
     job = replace(job, documents=documents, briefing=briefing)
     if request.command == "plan":
         job = replace(job, mode="plan")
     return JobPlan(job, target, issue["title"], threads)
-
-
-def _worth_reading(comments: Comments, run_request: RunRequest) -> Iterator[Json]:
-    """Yield people's comments and Glovebox's last report, which may be the plan that is referred to."""
-    marked = [(comment, comments.marker_of(comment)) for comment in run_request.thread or ()]
-    reports = [
-        comment
-        for comment, marker in marked
-        if marker and marker.resumable and marker.run != run_request.context.run_id
-    ]
-    for comment, marker in marked:
-        if not marker:
-            yield comment
-        elif reports and comment is reports[-1]:
-            yield {**comment, "body": comment["body"].partition("\n")[2], "updated_at": None}
 
 
 def _diff(github: GitHub, run_request: RunRequest, target: Target) -> Document:
@@ -92,7 +82,7 @@ def _diff(github: GitHub, run_request: RunRequest, target: Target) -> Document:
     base = github.get(f"compare/{target.base}...{target.start}", per_page=1)["merge_base_commit"]["sha"]
     diff = diff_between(target.source(run_request.context, base), base, run_request.environ, _MAX_DIFF_BYTES)
     return Document(
-        f"diff of pull request #{run_request.request.number}",
+        f"diff of pull request #{target.pull['number']}",
         login(target.pull["user"]),
         diff,
         markdown=False,

@@ -1,11 +1,11 @@
 """A pull request's reviews and unresolved threads, and which of those a patch addresses."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.forge.client.api import GitHub, Json
-from bot.forge.intake.thread import Cutoff
+from bot.forge.intake.thread import MINIMIZED, Cutoff
 from bot.forge.intake.triggers import login
 from bot.guard.outbound import Outbound
 from bot.job import Document
@@ -19,7 +19,7 @@ BRIEFING = (
 _LISTED = 30
 # Only GraphQL says whether a thread is resolved and when a review was edited.
 # A review can be drafted long before anyone else sees it, so use `publishedAt`, not `createdAt`.
-_WRITTEN = "author { login } body publishedAt lastEditedAt"
+_WRITTEN = "author { login } body publishedAt lastEditedAt isMinimized"
 _PAGE = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
@@ -42,7 +42,7 @@ class ReviewThread:
 
 
 def read_reviews(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Document]:
-    for review in github.nodes(_REVIEWS, "pullRequest", "page", number=number):
+    for review in _readable(github.nodes(_REVIEWS, "pullRequest", "page", number=number), cutoff):
         source = f"review ({review['state'].lower().replace('_', ' ')})"
         is_current = review["body"] and review["state"] not in ("PENDING", "DISMISSED")
         if is_current and _admitted(review, source, cutoff):
@@ -51,11 +51,12 @@ def read_reviews(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Docume
 
 def read_threads(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[ReviewThread]:
     count = 0
-    for thread in github.nodes(_THREADS, "pullRequest", "page", number=number):
+    for thread in _readable(github.nodes(_THREADS, "pullRequest", "page", number=number), cutoff):
         if thread["isResolved"]:
             continue
         kind = f"review comment on {thread['path']}"
-        comments = [each for each in thread["comments"]["nodes"] if _admitted(each, kind, cutoff)]
+        written = _readable(thread["comments"]["nodes"], cutoff)
+        comments = [each for each in written if _admitted(each, kind, cutoff)]
         if comments:
             count += 1
             line = f", line {thread['line']}" if thread["line"] else ""
@@ -87,7 +88,18 @@ def account(threads: Sequence[ReviewThread], result: Result, outbound: Outbound)
     return "\n".join([*heading, *rows])
 
 
+def _readable(nodes: Iterable[Json], cutoff: Cutoff) -> Iterator[Json]:
+    for node in nodes:
+        if node:
+            yield node
+        else:
+            cutoff.note("GitHub could not return a part of the reviews, which is left out.")
+
+
 def _admitted(written: Json, source: str, cutoff: Cutoff) -> bool:
     """Return whether it was published before the cutoff. A person's token also sees their drafts."""
+    if written["isMinimized"]:
+        cutoff.note(MINIMIZED)
+        return False
     published = written["publishedAt"]
     return bool(published) and cutoff.admits(source, published, written["lastEditedAt"])

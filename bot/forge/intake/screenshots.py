@@ -1,10 +1,13 @@
 """Images in a thread: fetched only from GitHub's own attachment addresses, and typed by their bytes."""
 
+import html
 import re
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+from bot.forge.client.api import GitHub, GitHubError
 from bot.forge.client.context import Context
 from bot.forge.client.transport import fetch
 from bot.guard.untrusted import visible
@@ -22,13 +25,22 @@ _IMAGE_HOSTS = (
     "https://user-images.githubusercontent.com/",
     "https://private-user-images.githubusercontent.com/",
 )
-_STORAGE = ("https://github-production-user-asset-6210df.s3.amazonaws.com/", *_IMAGE_HOSTS)
+_STORAGE = (
+    "https://github-production-user-asset-6210df.s3.amazonaws.com/",
+    "https://objects.githubusercontent.com/github-production-repository-file-",
+    *_IMAGE_HOSTS,
+)
+_RENDERED_IMAGE = re.compile(r'<img\s[^>]*?\bsrc="([^"]+)"')
 _JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
 def with_screenshots(
-    documents: Iterable[Document], context: Context, note: Callable[[str], None]
+    documents: Iterable[Document],
+    context: Context,
+    note: Callable[[str], None],
+    signed: Callable[[], Sequence[str]] = tuple,
 ) -> Iterator[Document]:
+    """Yield each document with its images. `signed` is called only if an image's own address fails."""
     seen: set[str] = set()
     fetched = 0
     for document in documents:
@@ -43,12 +55,27 @@ def with_screenshots(
                     raise OSError("it is not one of GitHub's attachments")
                 if (fetched := fetched + 1) > MAX_IMAGES:
                     raise OSError(f"only the first {MAX_IMAGES} are read")
-                images.append(_download(url, context))
+                images.append(_image_at(url, context, signed))
             except OSError as error:
                 causes.add(str(error))
         for cause in sorted(causes):
             note(f"An image in {document.source} is left out: {cause}.")
         yield replace(document, images=tuple(images))
+
+
+def signed_addresses(github: GitHub, numbers: Sequence[int], pull: int | None) -> list[str]:
+    """Return the images' addresses as GitHub renders them. They are signed, and need no token."""
+    rendering = replace(github, media_type="application/vnd.github.full+json")
+    lists = [f"issues/{number}/comments" for number in numbers]
+    if pull:
+        lists += [f"pulls/{pull}/reviews", f"pulls/{pull}/comments"]
+    posts = []
+    with suppress(GitHubError):  # each image that stays unread gets a note
+        posts += [rendering.get(f"issues/{number}") for number in numbers]
+        for path in lists:
+            posts += rendering.pages(path)
+    pages = (post.get("body_html") or "" for post in posts)
+    return [html.unescape(address) for page in pages for address in _RENDERED_IMAGE.findall(page)]
 
 
 def is_attachment(url: str, context: Context) -> bool:
@@ -83,13 +110,31 @@ def image_of(data: bytes) -> Image:
     return Image(f"image/{kind}", data)
 
 
-def _download(url: str, context: Context) -> Image:
+def download(url: str, context: Context, limit: int) -> bytes:
+    """Return an attachment's bytes, or raise `OSError` with the cause."""
     data = bytearray()
     for piece in fetch(url, lambda hop: is_storage(hop, context)):
         data += piece
-        if len(data) > MAX_BYTES:
-            raise OSError(f"it is over {MAX_BYTES / 1e6} MB")
-    return image_of(bytes(data))
+        if len(data) > limit:
+            raise OSError(f"it is over {limit / 1e6:g} MB")
+    return bytes(data)
+
+
+def _image_at(url: str, context: Context, signed: Callable[[], Sequence[str]]) -> Image:
+    try:
+        data = download(url, context, MAX_BYTES)
+    except OSError:
+        # A private repository's image opens only at a signed address, which ends in the same name.
+        name = _file_name(url)
+        twins = (each for each in signed() if each != url and name in _file_name(each))
+        if not (twin := next(twins, None)):
+            raise
+        data = download(twin, context, MAX_BYTES)
+    return image_of(data)
+
+
+def _file_name(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[2]
 
 
 def _jpeg_sides(data: bytes) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.forge.client.api import GitHub, Json
 from bot.forge.client.context import Context
-from bot.forge.intake.triggers import Request, branch_for
+from bot.forge.intake.triggers import BRANCH_PREFIX, Request, branch_for
 from bot.words import HEAD_TRAILER
 from sandbox.errors import BadInput
 from sandbox.source import Remote, Source
@@ -22,13 +22,14 @@ class Target:
     pull: Json = field(default=None, repr=False)  # the branch's open pull request
     spent: bool = False  # the branch holds nothing but a closed pull request
     fork: bool = False
+    base_tip: str | None = None  # without `start`: a newer commit of the base, in place of the checkout
 
     def source(self, context: Context, *also: str) -> Source:
         """Return the code to work on. `start` is fetched, as the workflow checks out only trusted code."""
-        if not self.start:
+        if not (start := self.start or self.base_tip):
             return Source(context.workspace)
-        remote = Remote(f"{context.repository_url}.git", (self.start, *also), context.token)
-        return Source(context.workspace, self.start, remote=remote)
+        remote = Remote(f"{context.repository_url}.git", (start, *also), context.token)
+        return Source(context.workspace, start, remote=remote)
 
     def moved_to(self, tip: str) -> "Target":
         return replace(self, start=tip, tip=tip, spent=False)
@@ -55,14 +56,22 @@ def open_pull(pulls: list[Json]) -> Json:
     return next((pull for pull in pulls if pull["state"] == "open"), None)
 
 
-def find_target(github: GitHub, request: Request) -> Target:
+def find_target(github: GitHub, request: Request, prefix: str = BRANCH_PREFIX) -> Target:
     if request.on_pull:
         return _of_pull(github, request)
-    branch, base = branch_for(request.subject), default_branch(github)
+    subject, base = request.subject, default_branch(github)
     if (chosen := _dispatched_branch(github.context) or base) != base:
-        branch, base = f"{branch}-on-{hashlib.sha256(chosen.encode()).hexdigest()[:6]}", chosen
+        subject, base = f"{subject}-on-{hashlib.sha256(chosen.encode()).hexdigest()[:6]}", chosen
+    branch = branch_named(github, subject, prefix)
     # A task starts afresh each time, so that its pull request never falls behind.
     return own_branch(github, branch, base, afresh=None if request.number else github.context.commit)
+
+
+def branch_named(github: GitHub, subject: str, prefix: str) -> str:
+    """Return the subject's branch. A pull request that is open under the default prefix keeps its branch."""
+    if prefix != BRANCH_PREFIX and open_pull(pulls_from(github, branch_for(subject))):
+        return branch_for(subject)
+    return branch_for(subject, prefix)
 
 
 def own_branch(github: GitHub, branch: str, base: str, *, afresh: str | None) -> Target:

@@ -9,6 +9,8 @@ from bot.job import Document
 from bot.textfile import MAX_TEXT_BYTES
 from sandbox.errors import BadInput
 
+MINIMIZED = "Comments that are hidden on GitHub are left out."
+
 _LAST_EDIT = """
 query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
@@ -44,7 +46,7 @@ def read_issue(github: GitHub, request: Request, cutoff: Cutoff) -> Json:
         raise BadInput(f"`issue` is #{request.number}, which is a pull request.", "Give an issue's number.")
     if now["state"] != "open":  # a sweep's job may have waited an hour for its turn
         raise BadInput(f"#{request.number} is closed, so no run was started.", "Reopen it if it needs a fix.")
-    if cutoff.time and _last_edit(github, now["number"]) > cutoff.time:
+    if cutoff.time and last_edit(github, now["number"]) > cutoff.time:
         raise BadInput(
             f"#{request.number} was edited after {cutoff.time}, when a maintainer vouched for it.",
             "Read it again, then remove its label and add it again.",
@@ -53,18 +55,29 @@ def read_issue(github: GitHub, request: Request, cutoff: Cutoff) -> Json:
 
 
 def documents(request: Request, issue: Json, comments: Iterable[Json], cutoff: Cutoff) -> Iterator[Document]:
-    kind = "pull request" if request.on_pull else "issue"
+    """Yield the thread on which the command was given."""
+    yield opening_of("pull request" if request.on_pull else "issue", issue)
+    yield from comments_before(request, comments, cutoff)
+    # The task leaves out what the command quotes, and what it shows. They are data like the rest.
+    command = request.comment
+    if command and (request.mail_cut or any(sign in command["body"] for sign in (">", "://"))):
+        yield Document(f"comment {command['id']}", request.actor, command["body"])
+
+
+def opening_of(kind: str, issue: Json) -> Document:
     text = f"# {issue['title']}\n\n{issue.get('body') or ''}"
-    yield Document(f"{kind} #{issue['number']}", login(issue.get("user")), text)
+    return Document(f"{kind} #{issue['number']}", login(issue.get("user")), text)
+
+
+def comments_before(request: Request, comments: Iterable[Json], cutoff: Cutoff) -> Iterator[Document]:
     for comment in comments:
         if request.comment and comment["id"] >= request.comment["id"]:
             break
         source = f"comment {comment['id']}"
-        if cutoff.admits(source, comment["created_at"], comment["updated_at"]):
+        if comment.get("minimized"):
+            cutoff.note(MINIMIZED)
+        elif cutoff.admits(source, comment["created_at"], comment["updated_at"]):
             yield Document(source, login(comment.get("user")), comment.get("body") or "")
-    # The task leaves out what the command quotes, and what it shows. They are data like the rest.
-    if request.comment and any(sign in request.comment["body"] for sign in (">", "://")):
-        yield Document(f"comment {request.comment['id']}", request.actor, request.comment["body"])
 
 
 def check_size(thread: Sequence[Document]) -> None:
@@ -76,7 +89,7 @@ def check_size(thread: Sequence[Document]) -> None:
         )
 
 
-def _last_edit(github: GitHub, number: int) -> str:
+def last_edit(github: GitHub, number: int) -> str:
     """Return when the body or title last changed. Only GraphQL has the first, and only events the second."""
     body = github.about_repository(_LAST_EDIT, number=number)["issue"]
     titles = (

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -13,7 +13,10 @@ from bot.forge.intake import commands
 from sandbox.errors import BadInput
 
 UNATTENDED = ("schedule", "workflow_dispatch")
+# It has no slash: a branch `glovebox` would block every `glovebox/...`.
+BRANCH_PREFIX = "glovebox-"
 
+_ISSUE_BRANCH = re.compile(r"(?:^|[-_./])issue-([0-9]+)(?:-on-[0-9a-f]{6})?$")
 _TIME = "%Y-%m-%dT%H:%M:%S%z"  # Python 3.10's `fromisoformat` refuses the Z
 _OPENING = timedelta(minutes=1)
 
@@ -29,15 +32,21 @@ class Request:
     comment: Mapping[str, Any] | None = field(default=None, repr=False)
     time: str | None = None  # the maintainer has not seen what is written or edited after this
     permission: str | None = None
+    mail_cut: bool = False  # an e-mail's history or signature was cut from `words`
 
     @property
     def on_pull(self) -> bool:
         return self.subject.startswith("pull-")
 
 
-def branch_for(subject: str) -> str:
-    """Return the branch's name. It has no slash: a branch `glovebox` would block every `glovebox/...`."""
-    return f"glovebox-{subject}"
+def branch_for(subject: str, prefix: str = BRANCH_PREFIX) -> str:
+    return f"{prefix}{subject}"
+
+
+def issue_of(branch: str) -> int | None:
+    """Return the number of the issue that one of Glovebox's branches is named for, whatever its prefix."""
+    found = _ISSUE_BRANCH.search(branch)
+    return int(found[1]) if found else None
 
 
 def login(user: Mapping[str, Any] | None) -> str | None:
@@ -66,7 +75,8 @@ def read_request(context: Context) -> Request | None:
     kind = "pull" if issue.get("pull_request") else "issue"
     subject = f"{kind}-{issue['number']}"
     time = comment["created_at"] if comment else issue["updated_at"]
-    return Request(command.name, command.words, actor, subject, issue["number"], issue, comment, time)
+    request = Request(command.name, command.words, actor, subject, issue["number"], issue, comment, time)
+    return replace(request, mail_cut=command.mail_cut)
 
 
 def command_in(body: str | None, prefix: str) -> commands.Command | None:

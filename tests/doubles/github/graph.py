@@ -88,6 +88,7 @@ class Graph:
             "publishedAt": record.published_at or record.created_at,
             "updatedAt": record.updated_at,
             "lastEditedAt": record.edited_at,
+            "isMinimized": bool(record.minimized),
         }
 
     def comment(self, record):

@@ -23,6 +23,7 @@ class Post:
     published_at: str | None = None  # of a review that was a draft at first
     edited_at: str | None = None
     editor: str | None = None
+    minimized: str | None = None  # why a maintainer hid it, such as "spam"
     history: list = field(default_factory=list)  # earlier bodies, oldest first
     reactions: list = field(default_factory=list)  # (login, content)
 

@@ -93,6 +93,7 @@ def comment(github, record):
         "url": f"{github.repo_url}/issues/comments/{record.id}",
         "issue_url": f"{github.repo_url}/issues/{record.issue.number}",
         "html_url": f"{html_url(github, record.issue)}#issuecomment-{record.id}",
+        "minimized": record.minimized and {"reason": record.minimized},
     }
 
 
