@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from docker import APIClient
@@ -91,10 +92,15 @@ class DockerSandbox(Container):
         self._api.close()
 
 
+def labels(scratch: Path) -> dict[str, str]:
+    """Return the labels by which a later run finds what a killed one left."""
+    return {engine.LABEL: str(scratch), engine.OWNER: engine.owner()}
+
+
 def _shared(spec: SandboxSpec) -> dict[str, Any]:
     """Return the configuration that a sandbox and its services share."""
     return {
-        "Labels": {engine.LABEL: str(spec.scratch)},
+        "Labels": labels(spec.scratch),
         "Healthcheck": {"Test": ["NONE"]},
         "HostConfig": {
             "CapDrop": ["ALL"],
@@ -116,7 +122,7 @@ def _config(spec: SandboxSpec, image: str, volumes: tuple[str, ...]) -> dict[str
     mounts = [
         {"Type": "bind", "Source": str(bind.source), "Target": bind.target, "ReadOnly": not bind.writable}
         for bind in (*spec.binds, *python.binds)
-    ] + [_overlay_volume(overlay, shared["Labels"]) for overlay in spec.overlays]
+    ] + [overlay_volume(overlay, shared["Labels"]) for overlay in spec.overlays]
     folders = temporary_folders(spec.limits)
     # Docker would give each VOLUME of the image a folder on its own disk, with no limit.
     folders = dict.fromkeys({*volumes} - {mount["Target"] for mount in mounts}, folders["/var/tmp"]) | folders
@@ -141,7 +147,7 @@ def _config(spec: SandboxSpec, image: str, volumes: tuple[str, ...]) -> dict[str
     }
 
 
-def _overlay_volume(overlay: Overlay, labels: dict[str, str]) -> dict[str, Any]:
+def overlay_volume(overlay: Overlay, labels: dict[str, str]) -> dict[str, Any]:
     """Describe an overlay as an anonymous volume, which the engine mounts and removes with the container."""
     driver = {
         "Name": "local",

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import docker
 from docker.errors import APIError, DockerException, NotFound
@@ -11,6 +11,7 @@ from sandbox.backends.overlays import OverlayRefused
 from sandbox.errors import BadInput, Unavailable
 
 LABEL = "glovebox.scratch"  # on every container and volume; its value is the spec's scratch folder
+OWNER = "glovebox.owner"
 FAILURES = (DockerException, OSError)  # the errors of `requests` are OSErrors
 _TIMEOUT = 120
 
@@ -30,6 +31,14 @@ def connect(environ: Mapping[str, str]) -> docker.APIClient:
             f"Docker does not answer at {where}.",
             "Install and start Docker, point DOCKER_HOST at a running engine, or set `sandbox: bubblewrap`.",
         ) from None
+
+
+def owner() -> str:
+    """Name this user and this view of the file system. Jobs in several containers may share one engine."""
+    mounts = ""
+    with suppress(OSError):  # only Linux has it
+        mounts = os.readlink("/proc/self/ns/mnt")
+    return f"{os.geteuid()}@{os.uname().nodename}/{mounts}"
 
 
 def url(api: docker.APIClient, path: str) -> str:

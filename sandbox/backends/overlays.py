@@ -24,8 +24,14 @@ def mount_options(overlay: Overlay) -> str:
 
 
 def clear_work(overlay: Overlay) -> bool:
+    return clear_work_folder(overlay.work)
+
+
+def clear_work_folder(work: Path) -> bool:
     """Remove the folder of mode 000 that a mount leaves behind, and return whether it is gone."""
-    left = overlay.work / "work"
+    left = work / "work"
+    if left.is_symlink():
+        return True
     with suppress(OSError):
         left.rmdir()
     with suppress(OSError):

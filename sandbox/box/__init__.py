@@ -4,7 +4,6 @@ import io
 import os
 import shutil
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Mapping
@@ -16,10 +15,11 @@ from sandbox.backends.interpreter import worker_source
 from sandbox.backends.overlays import OverlayRefused, as_copies
 from sandbox.backends.process import Process, temporary_folders
 from sandbox.box.channel import Channel, ChannelBroken, ChannelClosed
-from sandbox.box.disk import DiskWatch
+from sandbox.box.disk import DiskFull, DiskWatch
 from sandbox.box.probe import Probe, judge
 from sandbox.config import SandboxConfig
 from sandbox.errors import BadInput, SandboxDied
+from sandbox.repo.scratch import temp_folders
 from sandbox.spec import Limits, SandboxSpec
 from sandbox.worker.wire import LINES_LIMIT, TEXT_LIMIT, FileFault
 
@@ -59,10 +59,6 @@ class Place:
     size: int
 
 
-class DiskFull(Exception):
-    """The sandbox wrote more than its limit and was ended."""
-
-
 def check_backend(config: SandboxConfig, environ: Mapping[str, str] = os.environ) -> str | None:
     """Raise a Problem if these settings cannot work here. Returns the id of `image`, pulled if missing."""
     needs = (
@@ -89,10 +85,11 @@ def default_image(config: SandboxConfig, environ: Mapping[str, str] = os.environ
         return images.ready_made(api)
 
 
-def size_limits(config: SandboxConfig) -> Limits:
+def size_limits(config: SandboxConfig, environ: Mapping[str, str] = os.environ) -> Limits:
+    """Return the settings' limits, and for the others, what suits this machine."""
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     cpus = os.cpu_count() or 1
-    free = shutil.disk_usage(tempfile.gettempdir()).free
+    free = shutil.disk_usage(temp_folders(environ)[-1]).free
     return Limits(
         memory=config.memory or max(memory * 3 // 4 // _GIB, 1) * _GIB,
         cpus=min(config.cpus or cpus, cpus),
@@ -252,5 +249,5 @@ class Sandbox:
                 fix = "Raise `memory`, or run fewer tests at once."
         self.close()
         if self._disk.full:
-            return DiskFull(f"The sandbox wrote more than {self._spec.limits.disk >> 20:,} MB (`disk`).")
+            return DiskFull(self._disk.cause)
         return SandboxDied(what, fix)

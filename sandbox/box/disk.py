@@ -11,10 +11,17 @@ _POLL_SECONDS = 0.1
 _RESERVE = 256 << 20
 _CLOCK_SLACK_NS = 10_000_000  # file times come from a clock that lags by up to one kernel tick
 _BLOCK = 512
+# A command that fails for lack of room often deletes what it wrote, so stop a little before none is left.
+_MOST_MARGIN, LEAST_ROOM = 32 << 20, 256 << 10
+NO_ROOM = "The disk that holds the run's copies is full. Make room, or point TMPDIR at a larger disk"
+
+
+class DiskFull(Exception):
+    """The sandbox wrote more than its limit, or the disk that holds the copies is full."""
 
 
 class DiskWatch:
-    """Calls `on_full` when more than `limit` bytes have been written to the folders.
+    """Calls `on_full` when more than `limit` bytes have been written to the folders, or their disk is full.
 
     Walking the folders is slow, so it is done only once free space has fallen by enough to reach the limit.
     """
@@ -27,18 +34,21 @@ class DiskWatch:
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._counted = 0
-        self._free_at_start = self._most_free = self._free()
+        self._free_at_start = self._most_free = self._free() or 0
+        self._margin = max(LEAST_ROOM, min(_MOST_MARGIN, self._free_at_start // 32))
         self.full = False
+        self.cause = f"The sandbox wrote more than its `disk` limit of {limit >> 20:,} MB"
         threading.Thread(target=self._watch, daemon=True).start()
 
     def check(self) -> None:
         with self._lock:
-            if self.full or self._stopped.is_set():
+            if self.full or self._stopped.is_set() or (free := self._free()) is None:
                 return
-            free = self._free()
             self._most_free = max(self._most_free, free)
             if self._counted + self._most_free - free >= self._limit:
                 self._count(free)
+            if not self.full and free < self._margin:
+                self.cause, self.full = NO_ROOM, True
         if self.full:
             self._on_full()
 
@@ -56,11 +66,11 @@ class DiskWatch:
         unexplained = self._free_at_start - free >= self._limit and (not complete or free < _RESERVE)
         self.full = self._counted >= self._limit or unexplained
 
-    def _free(self) -> int:
+    def _free(self) -> int | None:
         try:
-            return min((shutil.disk_usage(folder).free for folder in self._folders), default=0)
+            return min((shutil.disk_usage(folder).free for folder in self._folders), default=None)
         except OSError:
-            return 0
+            return None
 
     def _written(self) -> tuple[int, bool]:
         """Return the size of the files changed since the start, and whether every folder could be read.

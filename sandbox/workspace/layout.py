@@ -44,7 +44,7 @@ class Layout:
         self._config, self._environ, self._toolchain = config, environ, toolchain
         self._workspace = store.clone.root
         self._user = sandbox_user(self._workspace)
-        self._limits = size_limits(config)
+        self.limits = size_limits(config, environ)
         # An empty home at the runner's own path, which build tools have recorded and look under.
         home = home_of(environ)
         clashes = any(map(home.is_relative_to, (self._workspace, *toolchain.paths)))
@@ -112,7 +112,7 @@ class Layout:
             workspace=str(self._workspace),
             uid=user.uid,
             gid=user.gid,
-            limits=self._limits,
+            limits=self.limits,
             scratch=folder / "backend",
             binds=tuple(mount for mount in placed if isinstance(mount, Bind)),
             overlays=overlays,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sandbox.deps.installs import Installs
 from sandbox.repo.base import Base
+from sandbox.repo.scratch import is_in_memory
 
 
 def listed(paths: Sequence[str], most: int = 5) -> str:
@@ -23,6 +24,8 @@ def about_clone(base: Base, uncommitted: Sequence[str]) -> Iterator[str]:
 
 
 def about_scratch(scratch: Path) -> Iterator[str]:
+    if is_in_memory(scratch):
+        yield f"{scratch.parent} is in memory, so copies and builds use memory too. Point TMPDIR at a disk."
     if os.statvfs(scratch).f_flag & getattr(os, "ST_NOEXEC", 0):  # only Linux has this flag
         yield (
             f"{scratch.parent} is mounted noexec, so no program or script in the copy can be started. "

@@ -4,7 +4,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -18,13 +18,16 @@ from sandbox.errors import BadInput, Unavailable
 from sandbox.patch import Patch, PatchConflict
 from sandbox.repo.base import Base
 from sandbox.repo.clone import Clone
-from sandbox.repo.folder import ancestors, remove_tree
+from sandbox.repo.folder import ancestors
 from sandbox.repo.git import Git
+from sandbox.repo.reserve import Reserve
+from sandbox.repo.scratch import Scratch, temp_folders
 from sandbox.repo.store import Store
 from sandbox.source import Source
-from sandbox.spec import SandboxSpec
+from sandbox.spec import Limits, SandboxSpec
 from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.collect_installs import LeftOut, from_clone, from_sandbox
+from sandbox.workspace.dead_runs import remove_dead_runs
 from sandbox.workspace.extras import parse_mount
 from sandbox.workspace.layout import Layout, sandbox_user
 from sandbox.workspace.notes import about_clone, about_installs, about_scratch
@@ -33,6 +36,7 @@ from sandbox.workspace.stale import stale_code
 __all__ = ["Checkout", "Environment", "Workspace"]
 
 _CLOSE_WAIT_SECONDS = 4  # how long `close` waits for work in flight; a cancelled job has 7.5 s in total
+_RESERVE_BYTES = 64 << 20  # for git to take the largest patch that is kept, in a large repository
 
 
 class Workspace:
@@ -60,7 +64,8 @@ class Workspace:
         self._halted = self._closed = False
         self._sandboxes: list[Sandbox] = []
         self._git: Git | None = None
-        self._scratch: Path | None = None
+        self._reserve: Reserve | None = None
+        self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
         return self
@@ -75,7 +80,9 @@ class Workspace:
             extras = [parse_mount(text, clone, self._environ) for text in self._config.mounts]
             self._config = replace(self._config, image=default_image(self._config, self._environ))
             self._image_id = check_backend(self._config, self._environ)
-            self._scratch = Path(tempfile.mkdtemp(prefix="glovebox-")).resolve()
+            remove_dead_runs(self._config, self._environ)
+            self._scratch = self._cleanup.enter_context(Scratch(self._environ)).path
+            self._reserve = self._cleanup.enter_context(closing(Reserve(self._scratch, _RESERVE_BYTES)))
             self.notes += about_scratch(self._scratch)
             self._user = sandbox_user(clone.root)
             self._load(clone)
@@ -88,6 +95,16 @@ class Workspace:
             root = self._new_folder("root")
             self._layout = Layout(self._store, self._config, self._environ, self._toolchain, extras, root)
             self._installs = self._prepared = self._import_from_copy(installs)
+
+    @property
+    def limits(self) -> Limits:
+        """Each sandbox's limits, as the settings give them or as sized to this machine."""
+        return self._layout.limits
+
+    @property
+    def temp_folder(self) -> Path:
+        """The folder under which the copies are made."""
+        return temp_folders(self._environ)[-1]
 
     def describe(self) -> Environment:
         with self._working():
@@ -162,6 +179,8 @@ class Workspace:
             closer.start()
         for closer in closers:
             closer.join()
+        if self._reserve:
+            self._reserve.close()
 
     def close(self) -> None:
         with self._state:
@@ -171,7 +190,7 @@ class Workspace:
         self.halt()
         with self._state:
             self._state.wait_for(lambda: not self._in_flight, _CLOSE_WAIT_SECONDS)
-            self._remove()
+            self._cleanup.close()
 
     def _load(self, clone: Clone) -> None:
         self._store = store = Store(clone, self._new_folder("git"))
@@ -240,18 +259,14 @@ class Workspace:
         except OSError as error:
             raise Unavailable(
                 f"The repository could not be copied: {error}",
-                f"Make room in {tempfile.gettempdir()}, or point TMPDIR at a larger disk.",
+                f"Make room in {self.temp_folder}, or point TMPDIR at a larger disk.",
             ) from error
         finally:
             with self._state:
                 self._in_flight -= 1
                 if self._closed and not self._in_flight:
-                    self._remove()
+                    self._cleanup.close()
                 self._state.notify_all()
-
-    def _remove(self) -> None:
-        if self._scratch:
-            remove_tree(self._scratch)
 
     @staticmethod
     def _refuse_if(ended: bool) -> None:

@@ -172,8 +172,9 @@ def test_the_loopback_works_and_is_not_the_machines(box):
 
 
 REACH = """
-import ctypes, os
+import os
 print(sorted(os.listdir('/proc/self/fd')))
+import ctypes  # from Python 3.14 on, this keeps a file open
 libc = ctypes.CDLL(None)
 for pid in {1, int(os.environ["WORKER"])}:
     for name in ("fd/0", "fd/1", "fd/2", "mem", f"task/{pid}/fd/1"):

@@ -7,7 +7,7 @@ import pytest
 
 from tests.sandbox.users import python_as
 from tests.sandbox.workspace.helpers import MANY, fingerprint, programs, run, under
-from tests.support.backends import open_folder
+from tests.support.backends import Backend, open_folder
 from tests.support.repos import commit, git, make_repo, write
 
 pytestmark = [
@@ -28,6 +28,9 @@ with Workspace(Source(Path(repo)), SandboxConfig(), os.environ) as workspace:
     workspace.describe()
     assert not setup or workspace.setup(setup, 60).status == 0
     checkout = workspace.copy()
+    if "KILLED" in os.environ:
+        assert workspace.start(checkout, "test").run(script, 60).status == 0
+        os.kill(os.getpid(), 9)
     print(workspace.start(checkout, "test").finish(script, 60).output, end="")
     patch = checkout.take_patch()
     print(*patch.paths, "|", *(fault.path for fault in patch.left_behind))
@@ -63,12 +66,28 @@ def test_a_runner_that_is_not_root_leaves_nothing_behind():
     assert told == ["1001", "calc.py | locked shut"]
 
 
+def test_a_runner_that_is_not_root_removes_what_its_killed_run_left():
+    home = open_folder("glovebox-runner-")
+    repo = installed_repo(home / "work")
+    write(home, {"temp/marker": ""})
+    subprocess.run(["chown", "-R", "1001:1001", home], check=True)
+    # After a deletion, the kernel keeps a file of root's in the overlay's work folder.
+    arguments = ["-c", AS_RUNNER, repo, "", "rm node_modules/filler/2"]
+    killed = python_as(1001, 1001, arguments, {"HOME": home, "TMPDIR": home / "temp", "KILLED": "1"})
+    assert (killed.returncode, len(os.listdir(home / "temp"))) == (-9, 2)
+    done = python_as(1001, 1001, arguments, {"HOME": home, "TMPDIR": home / "temp"})
+    assert done.returncode == 0, done.stderr
+    assert os.listdir(home / "temp") == ["marker"]
+    assert not Backend("docker", {}).leftovers(home)
+
+
 def test_a_temp_folder_that_starts_no_program_is_named(open_workspace, repo, monkeypatch):
     assert not open_workspace(repo).notes
     temp = open_folder("glovebox-noexec-")
     subprocess.run(["mount", "-t", "tmpfs", "-o", "noexec", "tmpfs", temp], check=True)
     try:
         monkeypatch.setattr("tempfile.tempdir", str(temp))
+        monkeypatch.setattr("sandbox.repo.scratch._IN_MEMORY", ())  # the tmpfs stands in for a disk
         with open_workspace(repo) as workspace:
             assert workspace.notes[0].startswith(f"{temp} is mounted noexec")
     finally:
