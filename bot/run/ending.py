@@ -16,7 +16,7 @@ from sandbox.errors import Problem
 
 def cut_short(error: Exception, context: RunContext) -> Result:
     if isinstance(error, DiskFull):
-        error = LimitReached(Rule.LIMIT_DISK, "The sandbox wrote more than its `disk` limit")
+        error = LimitReached(Rule.LIMIT_DISK, str(error))
     if isinstance(error, RunEnded):
         question = error.question if isinstance(error, QuestionAsked) else ""
         result = Result(error.outcome, error.reason, question=question)

@@ -1,14 +1,13 @@
 """What a branch changes since its merge base. It is made with git: the API's diff stops at 3,000 files."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from sandbox.repo.ancestry import merge_base, origin_of
 from sandbox.repo.clone import Clone
 from sandbox.repo.git import Git
+from sandbox.repo.scratch import Scratch
 from sandbox.repo.store import Store
 from sandbox.source import Destination, Source
 
@@ -52,8 +51,8 @@ def diff_between(source: Source, base: str, environ: Mapping[str, str], limit: i
 def _compared(source: Source, base: str, environ: Mapping[str, str]) -> Iterator[tuple[Store, str, str]]:
     """Yield a temporary store, the merge base and the head."""
     clone = Clone.find(Git(environ, source.repo), source.repo)
-    with tempfile.TemporaryDirectory(prefix="glovebox-") as folder:
-        store = Store(clone, Path(folder))
+    with Scratch(environ) as scratch:
+        store = Store(clone, scratch.path)
         store.load(replace(source, into=Destination(base)))
         head = store.commit(source.commit)
         yield store, merge_base(store, store.commit(base), head, source.remote), head
