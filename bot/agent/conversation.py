@@ -2,14 +2,14 @@
 
 import base64
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import JsonValue
 
 from bot.agent.faults import ContextOverflow, Rejected, TooLarge
-from bot.agent.history import BREAKPOINT, THINKING, History, encode, estimate_tokens
+from bot.agent.history import BREAKPOINT, HOUR_BREAKPOINT, THINKING, History, encode, estimate_tokens
 from bot.agent.model import Answer, Model
 from bot.agent.prices import prompt_tokens
 from bot.agent.stream import Block, Draft
@@ -20,7 +20,6 @@ __all__ = ["ContextOverflow", "Conversation", "Reply", "ToolCall", "ToolResult",
 
 Stop = Literal["done", "calls", "continue", "refused"]
 
-_MAX_TOKENS = 32_000  # thinking included
 _INTERRUPTED = "Your reply was interrupted, and no tool call in it was run. Go on."
 _TOO_LONG = (
     "Your reply reached the output limit and was cut off. No tool call in it was run. "
@@ -68,9 +67,8 @@ class Conversation:
     def __init__(self, model: Model, system: str, tools: Sequence[ToolSpec]) -> None:
         request: dict[str, object] = {
             "model": model.settings.model,
-            "max_tokens": _MAX_TOKENS,
+            "max_tokens": model.max_tokens,
             "stream": True,
-            "system": [{"type": "text", "text": system, **BREAKPOINT}],
         }
         if tools:
             request["tools"] = [
@@ -80,9 +78,17 @@ class Conversation:
         if model.settings.effort:
             request["output_config"] = {"effort": model.settings.effort}
         self._model = model
-        self._request_prefix = encode(request).removesuffix(b"}") + b',"messages":['
+        self._settings = encode(request).removesuffix(b"}")
+        self._system: Block = {"type": "text", "text": system}
+        self._marker = BREAKPOINT
+        self._hour_refused = False
         self._history = History()
-        self._estimate = estimate_tokens({"type": "request", **request})
+        self._estimate = estimate_tokens({**request, **self._system})
+
+    def cache_for_an_hour(self) -> None:
+        """Use the one-hour cache from the next request on, unless the provider has refused it."""
+        if not self._hour_refused:
+            self._marker = HOUR_BREAKPOINT
 
     def tell(self, text: str, images: Sequence[Image] = ()) -> None:
         if text.strip():
@@ -102,11 +108,11 @@ class Conversation:
             self._add(block)
         self._history.unanswered.sort(key=lambda block: block["type"] != "tool_result")  # results go first
 
-    def reply(self, seconds_left: float) -> Reply:
+    def reply(self, seconds_left: float, check_budget: Callable[[], None] | None = None) -> Reply:
         started = time.monotonic()
         if not self._history.unanswered:
             self.tell("Go on.")  # a request may not end with the model's own message
-        answer = self._ask(started + seconds_left)
+        answer = self._ask(started + seconds_left, check_budget)
         draft = answer.draft
         if draft.stop_reason == "model_context_window_exceeded":
             raise ContextOverflow("The reply filled the context window.", answer.cost_usd)
@@ -135,17 +141,22 @@ class Conversation:
         self._history.unanswered.append(block)
         self._estimate += estimate_tokens(block)
 
-    def _ask(self, deadline: float) -> Answer:
-        while True:  # each pass drops something from the history, so there are at most three
-            body = b"".join((self._request_prefix, b",".join(self._history.encoded()), b"]}"))
+    def _ask(self, deadline: float, check_budget: Callable[[], None] | None) -> Answer:
+        while True:  # each pass drops something from the request, so there are at most four
+            system = encode(self._system | self._marker)
+            messages = b",".join(self._history.encoded(self._marker))
+            body = b'%s,"system":[%s],"messages":[%s]}' % (self._settings, system, messages)
             try:
-                return self._model.ask(body, self._estimate, deadline)
+                return self._model.ask(body, self._estimate, deadline, check_budget)
             except Rejected as refusal:
                 self._drop_rejected_content(refusal)
 
     def _drop_rejected_content(self, refusal: Rejected) -> None:
         about_thinking = any(word in refusal.what for word in ("thinking", "different conversation"))
-        if about_thinking and self._history.drop_thinking():
+        if self._marker is HOUR_BREAKPOINT and "ttl" in refusal.what:
+            self._marker, self._hour_refused = BREAKPOINT, True
+            dropped = "the one-hour cache"
+        elif about_thinking and self._history.drop_thinking():
             dropped = "the model's earlier thinking"
         elif self._history.drop_images():
             dropped = "the images"

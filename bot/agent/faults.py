@@ -13,6 +13,7 @@ _OVERFLOW = re.compile(
     r"|maximum context length",
     re.IGNORECASE,
 )
+_NO_MONEY = ("credit balance", "API usage limits")
 _SPEND_CAPS = ("enforced_spend_limit_reached", "contract_spend_limit_reached")
 # An error inside a stream arrives with status 200, and only its type says what it is.
 _STATUS_OF_TYPE = {
@@ -43,6 +44,10 @@ class Unreachable(Transient):
     """No reply began."""
 
 
+class Silent(Transient):
+    """The request was sent, and then nothing came for too long. The server may have worked, and billed."""
+
+
 class ContextOverflow(Exception):
     """The conversation no longer fits. `cost_usd` is the cost of the request that overflowed."""
 
@@ -65,6 +70,7 @@ def explain(error: Exception, settings: Settings, *, renewable: bool) -> Excepti
     `renewable` means that the token is short-lived, and the next request will fetch another.
     """
     import anthropic
+    import httpx2
     from anthropic.lib.credentials import WorkloadIdentityError
 
     match error:
@@ -79,6 +85,8 @@ def explain(error: Exception, settings: Settings, *, renewable: bool) -> Excepti
             label = f"HTTP {status} {error.type or ''}".strip()
             said = f"{label}: {said}"
             return _from_status(status, said, error.error_code, error.response.headers, settings)
+        case anthropic.APITimeoutError(__cause__=httpx2.ReadTimeout()):
+            return Silent(f"the model was silent for {settings.llm_timeout:g} s (llm-timeout)")
         case anthropic.APIConnectionError():
             where = error.request.url.netloc.decode()
             return Unreachable(f"the connection to {where} failed: {_brief(error.__cause__ or error)}")
@@ -111,7 +119,7 @@ def _from_status(
 ) -> Exception:
     if _OVERFLOW.search(said):
         return ContextOverflow(said)
-    if status == 402 or code in _SPEND_CAPS or "credit balance" in said:
+    if status == 402 or code in _SPEND_CAPS or any(words in said for words in _NO_MONEY):
         return Unavailable(
             f"The model's account has reached its spend limit or has no credit ({said}).",
             "Raise the limit or add credit in the provider's console, then run again.",
@@ -119,6 +127,12 @@ def _from_status(
     # llama.cpp answers 500 to an image that its model cannot read.
     if _is_retryable(status) and headers.get("x-should-retry") != "false" and "image input" not in said:
         return Transient(said, _retry_after(headers))
+    if status in (400, 403, 404) and re.search("workspace.id|workspace .*not found", said, re.IGNORECASE):
+        return BadInput(
+            f"The key needs the id of a workspace that it may use ({said}).",
+            "Set ANTHROPIC_WORKSPACE_ID to that id (wrkspc_..., under Workspaces in the Claude Console), "
+            "or use a key that is tied to one workspace.",
+        )
     if status in (401, 403):
         return BadInput(
             f"The model's provider refused the credentials ({said}).",

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from bot.agent.stream import BYTES_PER_TOKEN, Block
 
 BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
+HOUR_BREAKPOINT = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
 THINKING = ("thinking", "redacted_thinking")
 
 _IMAGE_TOKENS = 5000  # the API scales an image down to less than this
@@ -24,17 +25,19 @@ class History:
     def __init__(self) -> None:
         self.unanswered: list[Block] = []  # the user message that the next request ends with
         self._settled: list[bytes] = []
-        self._last_marked = b""  # the last settled user message, with a breakpoint
+        self._last_answered: list[Block] = []  # the last settled user message
 
     def settle(self, reply: list[Block]) -> None:
-        self._last_marked = _marked(self.unanswered)
+        self._last_answered = self.unanswered
         self._settled += (_message("user", self.unanswered), _message("assistant", reply))
         self.unanswered = []
 
-    def encoded(self) -> list[bytes]:
+    def encoded(self, marker: Block = BREAKPOINT) -> list[bytes]:
         """Return the messages. The previous breakpoint is kept, since one looks only 20 blocks back."""
-        earlier = [*self._settled[:-2], self._last_marked, self._settled[-1]] if self._settled else []
-        return [*earlier, _marked(self.unanswered)]
+        last = _marked(self.unanswered, marker)
+        if not self._settled:
+            return [last]
+        return [*self._settled[:-2], _marked(self._last_answered, marker), self._settled[-1], last]
 
     def drop_thinking(self) -> bool:
         return self._rewrite(lambda blocks: [block for block in blocks if block["type"] not in THINKING])
@@ -68,5 +71,5 @@ def _message(role: str, blocks: list[Block]) -> bytes:
     return encode({"role": role, "content": blocks})
 
 
-def _marked(blocks: list[Block]) -> bytes:
-    return _message("user", [*blocks[:-1], blocks[-1] | BREAKPOINT])
+def _marked(blocks: list[Block], marker: Block) -> bytes:
+    return _message("user", [*blocks[:-1], blocks[-1] | marker])

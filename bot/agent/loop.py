@@ -24,6 +24,8 @@ from bot.outcome import Outcome, RunEnded
 
 _RESTART_AT = 0.85  # of the context window
 _CHARACTERS_A_TOKEN = 3
+_MOST_EMPTY_REPLIES = 2  # in a row, that are asked to go on
+_SLOW_TESTS_SECONDS = 240  # with the reply that calls for them, they outlast the five-minute cache
 
 
 class Agent:
@@ -70,7 +72,7 @@ class Agent:
         if feedback:
             self._tell_and_keep("feedback", feedback)
         while True:
-            reply = self._ask()
+            reply = self._ask_until_answered()
             if reply.stop == "done":
                 return reply.text
             if reply.stop == "refused":
@@ -82,6 +84,16 @@ class Agent:
             if tokens > _RESTART_AT * self._model.context_window:
                 self._restart("The conversation came near the model's context limit.")
 
+    def _ask_until_answered(self) -> Reply:
+        """Return the next reply. Models sometimes end a turn with nothing, though the work is not done."""
+        reply = self._ask()
+        for _ in range(_MOST_EMPTY_REPLIES):
+            if reply.stop != "done" or reply.text or self.spent:
+                break
+            self._tell("notice", prompts.EMPTY_REPLY)
+            reply = self._ask()
+        return reply
+
     def _ask(self) -> Reply:
         context = self._context
         if baseline_summary := self._baseline_summary():
@@ -90,8 +102,12 @@ class Agent:
             self._tell("notice", warning)
         while True:
             self._budget.check_turn()
+            if context.progress.base_seconds >= _SLOW_TESTS_SECONDS:
+                self._conversation.cache_for_an_hour()
             try:
-                reply = context.switch.wait(lambda: self._conversation.reply(context.switch.seconds_left))
+                reply = context.switch.wait(
+                    lambda: self._conversation.reply(context.switch.seconds_left, self._budget.check_turn)
+                )
                 break
             except ContextOverflow as overflow:
                 cause = "The conversation overflowed the model's context."

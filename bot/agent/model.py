@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from bot.agent.faults import Transient, Unreachable, explain
-from bot.agent.prices import MOST_EXPENSIVE, Price, context_window, listed_price
+from bot.agent.faults import Silent, Transient, Unreachable, explain
+from bot.agent.prices import MOST_EXPENSIVE, Price, context_window, listed_price, max_output_tokens
 from bot.agent.stream import Draft
 from bot.audit.events import Event, ModelRetried, Noted, Usage
 from bot.context.credentials import check_credentials, credential_values, is_keyless, variables
@@ -32,6 +32,7 @@ _TRIES = 8  # about a minute of waits
 _FEWEST_TRIES = 5
 _FIRST_WAIT, _LONGEST_WAIT, _LONGEST_ASKED_WAIT = 0.5, 30, 300
 _CONNECT_SECONDS = 10
+_FASTEST_OUTPUT = 200  # tokens a second, set high so that a budget holds
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Model:
         self.settings = settings
         self.record = record
         self.context_window = context_window(settings.model)
+        self.max_tokens = max_output_tokens(settings.model, settings.effort)
         self._price = self._find_price()
         self._client = connect(settings.provider, given)
         self._keyless = is_keyless(settings.provider, given)
@@ -67,44 +69,62 @@ class Model:
             self._changed.notify_all()
         self._client.close()
 
-    def ask(self, body: bytes, prompt_estimate: int, deadline: float) -> Answer:
-        """Return the reply by `deadline` (`time.monotonic`), or raise `ContextOverflow` or a `Problem`."""
+    def ask(
+        self,
+        body: bytes,
+        prompt_estimate: int,
+        deadline: float,
+        check_budget: Callable[[], None] | None = None,
+    ) -> Answer:
+        """Return the reply by `deadline` (`time.monotonic`), or raise `ContextOverflow` or a `Problem`.
+
+        `check_budget` is called after each failed try has been recorded, and raises to prevent the next.
+        """
+
+        def spent(state: RetryCallState) -> float:
+            if not (draft.begun or isinstance(_fault(state), Silent)):
+                return 0
+            # Thinking is billed and usually not streamed, so only the time tells how much there was.
+            possible = min(int((time.monotonic() - sent) * _FASTEST_OUTPUT), self.max_tokens)
+            return self._bill(draft, prompt_estimate, possible).cost_usd
+
+        def before_waiting(state: RetryCallState) -> None:
+            self._record_failure(state, spent(state), state.upcoming_sleep)
+            if check_budget:
+                check_budget()
+
         retrying = Retrying(
             retry=retry_if_exception_type(Transient),
             stop=lambda state: self._is_last(state, deadline),
             wait=lambda state: _wait(state, deadline),
             sleep=self._sleep,
-            before_sleep=lambda state: self._record_failure(state, spent(), state.upcoming_sleep),
-            retry_error_callback=lambda state: self._give_up(state, spent()),
+            before_sleep=before_waiting,
+            retry_error_callback=lambda state: self._give_up(state, spent(state)),
         )
-
-        def spent() -> float:
-            return self._bill(draft, prompt_estimate).cost_usd if draft.begun else 0
-
         for attempt in retrying:
             with attempt:
-                draft = Draft()
+                draft, sent = Draft(), time.monotonic()
                 self._try(body, draft, deadline, first=attempt.retry_state.attempt_number == 1)
         self._reached = True
         return self._bill(draft, prompt_estimate)
 
     def _try(self, body: bytes, draft: Draft, deadline: float, *, first: bool) -> None:
-        # The SDK's timeouts are per read, so a reply that trickles would never meet them.
-        seconds = max(0.001, min(self.settings.llm_timeout, deadline - time.monotonic()))
+        # The SDK's timeout is for each read, so it ends a silence. A reply that never ends is cut here.
+        seconds = max(0.001, deadline - time.monotonic())
         connection = _Connection()
         with self._changed:
             self._check_open()
-            reading = background(lambda: self._read(body, draft, seconds, connection))
+            reading = background(lambda: self._read(body, draft, connection))
             reading.add_done_callback(lambda _: self._wake())
             self._changed.wait_for(lambda: reading.done() or self._closed, seconds)
         if self._closed or not reading.done():
             connection.cut()
             self._check_open()
-            raise Transient(f"no whole reply came within {seconds:.3g} s (llm-timeout)")
+            raise Silent("the time ran out before the reply had ended")
         if isinstance(error := reading.exception(), Exception):
             raise explain(error, self.settings, renewable=self._keyless and first) from None
 
-    def _read(self, body: bytes, draft: Draft, seconds: float, connection: "_Connection") -> None:
+    def _read(self, body: bytes, draft: Draft, connection: "_Connection") -> None:
         import anthropic
 
         # `messages.create` walks and encodes the whole history at every step, and builds a model for each
@@ -114,7 +134,7 @@ class Model:
             "/v1/messages",
             body=json.loads(body) if in_parts else None,
             content=None if in_parts else body,
-            options={"timeout": anthropic.Timeout(seconds + 1, connect=_CONNECT_SECONDS)},
+            options={"timeout": anthropic.Timeout(self.settings.llm_timeout, connect=_CONNECT_SECONDS)},
             cast_to=object,
             stream=True,
             stream_cls=anthropic.Stream[object],
@@ -141,11 +161,11 @@ class Model:
         raise Unavailable(
             f"The model did not answer in {state.attempt_number} tries. The last time, {_fault(state)}.",
             "Run again later. If it keeps happening, check the provider's status, your rate limits and the "
-            "base URL; for slow replies, raise `llm-timeout`.",
+            "base URL; for a server that is silent for long, raise `llm-timeout`.",
         )
 
-    def _bill(self, draft: Draft, prompt_estimate: int) -> Answer:
-        usage = draft.usage(prompt_estimate)
+    def _bill(self, draft: Draft, prompt_estimate: int, least_output: int = 0) -> Answer:
+        usage = draft.usage(prompt_estimate, least_output)
         return Answer(draft, usage, self._price.cost(usage) * draft.surcharge)
 
     def _find_price(self) -> Price:

@@ -1,16 +1,18 @@
-"""What a model costs and how much it can read. Nothing is free unless the `price` setting says so."""
+"""What a model costs, and how much it can read and write."""
 
 import re
 from dataclasses import dataclass
 
 from bot.audit.events import Usage
+from bot.settings import Effort
 
 _LONG_PROMPT_TOKENS = 100_000
+_HOUR_CACHE_FACTOR = 2 / 1.25  # against a five-minute write
 
 
 @dataclass(frozen=True)
 class Price:
-    """US dollars per million tokens. Cache writes are the five-minute kind, the only one that we ask for."""
+    """US dollars per million tokens. `cache_write` is the rate of the five-minute cache."""
 
     input: float
     output: float
@@ -28,6 +30,7 @@ class Price:
             usage.input_tokens * self.input
             + usage.output_tokens * self.output
             + usage.cache_write_tokens * self.cache_write
+            + usage.hour_cache_write_tokens * self.cache_write * (_HOUR_CACHE_FACTOR - 1)
             + usage.cache_read_tokens * self.cache_read
         ) / 1e6
         if prompt_tokens(usage) > _LONG_PROMPT_TOKENS:
@@ -70,8 +73,24 @@ def listed_price(model: str) -> Price | None:
 
 
 def context_window(model: str) -> int:
+    return 1_000_000 if _is_large(model) else 200_000
+
+
+def max_output_tokens(model: str, effort: Effort | None) -> int:
+    """Return `max_tokens`. Thinking counts toward it, and high effort needs 64,000 or more."""
+    if effort in ("xhigh", "max") and _is_large(model):
+        return 128_000
+    if effort in ("high", "xhigh", "max"):
+        return 64_000
+    if effort is None and _is_large(model):  # the model's own default may be high
+        return 64_000
+    return 32_000
+
+
+def _is_large(model: str) -> bool:
+    """Return whether the model is known to read a million tokens and to write 128,000."""
     name = _plain_id(model)
-    return 1_000_000 if name in PRICES and name not in _SMALL_CONTEXT else 200_000
+    return name in PRICES and name not in _SMALL_CONTEXT
 
 
 def _plain_id(model: str) -> str:

@@ -42,6 +42,8 @@ give the cause, the change that you would make, file by file, and how to test it
 
 _CALLS = "Make independent calls together in one reply. A refused call stays refused: find another way."
 
+EMPTY_REPLY = "Your reply was empty. Go on with the task. If it is done, write your summary."
+
 
 def system_prompt(read_only: bool) -> str:
     routine = _READ_ROUTINE if read_only else _FIX_ROUTINE

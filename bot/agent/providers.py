@@ -45,6 +45,8 @@ def _anthropic(given: Mapping[str, str], options: dict[str, Any]) -> Client:
     # The SDK adds /v1 itself, and local servers are often advertised with it.
     options["base_url"] = (options["base_url"] or _ANTHROPIC).rstrip("/").removesuffix("/v1")
     if key := anthropic_key(given):
+        if workspace := given.get("ANTHROPIC_WORKSPACE_ID"):  # needed by a key that is not tied to one
+            options["default_headers"] = {"anthropic-workspace-id": workspace}
         return anthropic.Anthropic(api_key=key, **options)
     credentials = WorkloadIdentityCredentials(
         # A JWT can be exchanged only once, so each refresh needs a new one.

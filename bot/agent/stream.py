@@ -81,18 +81,25 @@ class Draft:
     def surcharge(self) -> float:
         return 1.1 if self._usage.get("inference_geo") == "us" else 1
 
-    def usage(self, prompt_estimate: int) -> Usage:
+    def usage(self, prompt_estimate: int, least_output: int = 0) -> Usage:
         """Return the server's token counts, with estimates for any that are missing."""
         names = ("input", "cache_creation_input", "cache_read_input", "output")
         fresh, written, read, output = map(self._tokens, names)
         prompt_known = bool(fresh + written + read)
         return Usage(
             input_tokens=fresh if prompt_known else prompt_estimate,
-            output_tokens=output or self._characters // BYTES_PER_TOKEN + 1,
+            output_tokens=output or max(self._characters // BYTES_PER_TOKEN + 1, least_output),
             cache_write_tokens=written,
             cache_read_tokens=read,
             estimated=not (prompt_known and output),
+            hour_cache_write_tokens=self._written_for_an_hour(),
         )
+
+    def _written_for_an_hour(self) -> int:
+        match self._usage:
+            case {"cache_creation": {"ephemeral_1h_input_tokens": int(count)}}:
+                return max(count, 0)
+        return 0
 
     def _tokens(self, name: str) -> int:
         count = self._usage.get(f"{name}_tokens")

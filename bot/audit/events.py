@@ -94,6 +94,7 @@ class Usage(Value):
     cache_write_tokens: int = 0
     cache_read_tokens: int = 0
     estimated: bool = False
+    hour_cache_write_tokens: int = 0  # the part of `cache_write_tokens` that is kept for an hour
 
 
 class ModelReplied(Value):

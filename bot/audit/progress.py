@@ -40,6 +40,7 @@ class Progress:
         self.model = ""
         self.turns = 0
         self.cost_usd = 0.0
+        self.base_seconds = 0.0  # of the test commands that have ended on the unchanged code
         self.published: events.Published | None = None
 
     def __call__(self, event: events.Event) -> None:
@@ -52,7 +53,9 @@ class Progress:
             case events.PatchTaken():
                 self.left_out = tuple(event.left_out)
                 self.activity = "Checking the patch"
-            case events.TestsRan() if event.stage != "before":  # that one runs beside the model
+            case events.TestsRan(stage="before"):  # it runs beside the model, whose activity stays shown
+                self.base_seconds += event.seconds
+            case events.TestsRan():
                 self.activity = f"Tested {STAGES[event.stage]}"
             case events.VerdictReached():
                 self.activity = "Finishing"

@@ -10,6 +10,7 @@ A step of the script is a reply, a fault, or a function from the request to eith
 import json
 import secrets
 import threading
+import time
 from collections import deque
 from contextlib import ExitStack
 
@@ -25,13 +26,17 @@ from tests.doubles.model_script import (
     cut_off,
     error,
     hang,
+    nothing,
     overflow,
     overloaded,
     rate_limited,
     refusal,
     say,
+    slow,
     spend_cap,
+    stalled,
     together,
+    usage_limit,
 )
 
 __all__ = [
@@ -42,13 +47,17 @@ __all__ = [
     "cut_off",
     "error",
     "hang",
+    "nothing",
     "overflow",
     "overloaded",
     "rate_limited",
     "refusal",
     "say",
+    "slow",
     "spend_cap",
+    "stalled",
     "together",
+    "usage_limit",
 ]
 
 
@@ -64,6 +73,7 @@ class ModelDouble:
         self.key = f"sk-ant-api03-{secrets.token_urlsafe(30)}"
         self.then = then  # the step for every request after the script's end
         self.context_window = context_window
+        self.workspace = None  # an id: the key is not tied to one workspace, so each request must name it
         self.requests = []  # parsed bodies, faulted and refused ones too
         self.rejected = []  # why each refused request was refused
         self.usages = []  # what each reply was billed
@@ -130,6 +140,12 @@ class ModelDouble:
             raise Refused(404, "Not found")
         if not http.headers.get("anthropic-version"):
             raise Refused(400, "anthropic-version: header is required")
+        if self.workspace:
+            named = http.headers.get("anthropic-workspace-id")
+            if not named:
+                raise Refused(400, "anthropic-workspace-id is required for a key that has no workspace.")
+            if named != self.workspace:
+                raise Refused(404, f"Workspace `{named}` not found.")
         return json.loads(body)
 
     def judge(self, request):
@@ -138,7 +154,9 @@ class ModelDouble:
             raise Refused(404, f"model: {request['model']}")
         check(request)
         signer, usage = Signer(request), self.cache.count(request)
-        if (size := sum(usage.values())) > self.context_window:
+        if (
+            size := sum(count for name, count in usage.items() if name.endswith("_tokens"))
+        ) > self.context_window:
             raise Refused(400, f"prompt is too long: {size} tokens > {self.context_window} maximum")
         return signer, usage
 
@@ -167,7 +185,7 @@ class ModelDouble:
             return
         message = self._message(getattr(step, "reply", step), request, number, signer, usage)
         if isinstance(step, Hang):
-            self._hang(http, step, self.encode(stream_events(message)))
+            self._hang(http, step, list(stream_events(message)))
         elif isinstance(step, Broken):
             self._break(http, step.how, list(stream_events(message)))
         elif request.get("stream"):
@@ -202,6 +220,8 @@ class ModelDouble:
 
     def _message(self, reply, request, number, signer, usage):
         content = []
+        if request["max_tokens"] < reply.needs_tokens:
+            reply = reply.but(blocks=(), stop_reason="max_tokens")
         for block in [*([{"type": "thinking", "thinking": ""}] if reply.thinks else []), *reply.blocks]:
             if block["type"] in THINKING:
                 block = signer.sign(block)
@@ -224,25 +244,28 @@ class ModelDouble:
             self.usages.append(message["usage"])
         return message
 
-    def _hang(self, http, step, stream):
+    def _hang(self, http, step, events):
         self._hangs.append(step)
         http.close_connection = True
-        if step.trickle:
+        opened, end = step.trickle or step.begun, time.monotonic() + step.seconds
+        if opened:
             http.send_response(200)
             http.send_header("Content-Type", self.stream_type)
             http.end_headers()  # with no length, the body ends when the connection does
+        if step.begun:
+            http.wfile.write(self.encode([events.pop(0)]))
         step.reached.set()
         try:
-            while not step.released.wait(0.02):
+            while not step.released.wait(0.02) and time.monotonic() < end:
                 if step.trickle:
                     http.wfile.write(self.encode([{"type": "ping"}]))
         except ConnectionError:
             step.hung_up.set()
             return
-        if step.trickle:
-            http.wfile.write(stream)
+        if opened:
+            http.wfile.write(self.encode(events))
         else:
-            http.respond(200, self.stream_type, stream, {"Connection": "close"})
+            http.respond(200, self.stream_type, self.encode(events), {"Connection": "close"})
 
     def _break(self, http, how, events):
         # The last three events close the block and the message; the one before ends the block's text.

@@ -56,7 +56,8 @@ def turns(request):
 
 def check(request):
     _known(request, "request")
-    require(0 < request["max_tokens"] <= 128_000, "max_tokens: out of range")
+    most = 64_000 if "-4-5" in request["model"] else 128_000
+    require(0 < request["max_tokens"] <= most, f"max_tokens: out of range, {most} is this model's maximum")
     require(request.get("thinking", {}).get("type", "adaptive") == "adaptive", "thinking.type: not supported")
     require(
         request.get("tool_choice", {}).get("type", "auto") in ("auto", "none"),
@@ -215,12 +216,23 @@ class _Prefix:
     tokens: int
     marker: dict | None
 
+    @property
+    def minutes(self):
+        return 60 if self.marker.get("ttl") == "1h" else 5
+
+
+def _by_life(written, for_an_hour):
+    return {"ephemeral_5m_input_tokens": written - for_an_hour, "ephemeral_1h_input_tokens": for_an_hour}
+
 
 class Cache:
     """Prefixes over tools, system and messages: written at breakpoints, found within 20 blocks of one."""
 
     def __init__(self):
-        self._entries = set()
+        self._entries = {}  # the minutes that each has left
+
+    def wait(self, minutes):
+        self._entries = {digest: left - minutes for digest, left in self._entries.items() if left > minutes}
 
     def expire(self):
         self._entries.clear()
@@ -232,17 +244,19 @@ class Cache:
             markers.setdefault(len(prefixes) - 1, request["cache_control"])
         require(len(markers) <= 4, "A maximum of 4 blocks with cache_control may be provided")
         lives = [marker.get("ttl", "5m") for marker in markers.values()]
+        require(set(lives) <= {"5m", "1h"}, "cache_control.ttl: Input should be '5m' or '1h'")
         require(lives == sorted(lives), "a ttl='1h' cache_control block must not come after a ttl='5m' one")
         in_reach = [prefix for at in markers for prefix in prefixes[max(0, at - LOOK_BACK + 1) : at + 1]]
         read = max((prefix.tokens for prefix in in_reach if prefix.digest in self._entries), default=0)
         stored = [prefixes[at] for at in markers if prefixes[at].tokens >= CACHE_MINIMUM]
-        self._entries.update(prefix.digest for prefix in stored)
+        self._entries.update({prefix.digest: prefix.minutes for prefix in stored})
+        for_an_hour = max([read, *(prefix.tokens for prefix in stored if prefix.minutes == 60)]) - read
         cached = max([read, *(prefix.tokens for prefix in stored)])
         return {
             "input_tokens": prefixes[-1].tokens - cached,
             "cache_creation_input_tokens": cached - read,
             "cache_read_input_tokens": read,
-        }
+        } | ({"cache_creation": _by_life(cached - read, for_an_hour)} if for_an_hour else {})
 
     @staticmethod
     def _prefixes(request):

@@ -1,5 +1,6 @@
 """What the model double can be told to do. Import these from `tests.doubles.model`."""
 
+import math
 import threading
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +12,7 @@ class Says:
     thinks: bool = True  # opens with a signed thinking block, as current models do
     usage: dict | None = field(default_factory=dict)  # overrides the counted usage; None sends none
     stop_details: dict | None = None
+    needs_tokens: int = 0  # with a lower `max_tokens`, the reply is cut off while it thinks
 
     def but(self, **changes):
         return replace(self, **changes)
@@ -40,6 +42,8 @@ class Broken:
 class Hang:
     reply: Says
     trickle: bool
+    seconds: float = math.inf  # until it releases itself
+    begun: bool = False  # the reply's first event comes before the wait
     reached: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)
     hung_up: threading.Event = field(default_factory=threading.Event)  # noticed only when trickling
@@ -60,6 +64,11 @@ def together(*replies):
     """One reply with all these texts and calls."""
     blocks = tuple(block for reply in replies for block in reply.blocks)
     return Says(blocks, "tool_use" if any(block["type"] == "tool_use" for block in blocks) else "end_turn")
+
+
+def nothing():
+    """An `end_turn` with no content, as follows a text block that comes after tool results."""
+    return Says((), "end_turn", thinks=False)
 
 
 def refusal(category="cyber"):
@@ -101,6 +110,13 @@ def spend_cap():
     return error(429, "You have reached your spend limit.", code="enforced_spend_limit_reached")
 
 
+def usage_limit():
+    """The cap that an organization sets for itself. It has no error code."""
+    return error(
+        400, "You have reached your specified API usage limits. You will regain access on 2027-01-01."
+    )
+
+
 def overflow():
     return error(400, "prompt is too long: 1000001 tokens > 1000000 maximum")
 
@@ -117,3 +133,13 @@ def broken(how, reply=None):
 def hang(reply=None, *, trickle=False):
     """Silence (or only pings) until `.release()`. `.reached` is set once the request has come."""
     return Hang(reply or say("Released."), trickle)
+
+
+def slow(reply, seconds):
+    """A healthy reply that thinks for a long time, and sends only pings meanwhile."""
+    return Hang(reply, trickle=True, seconds=seconds, begun=True)
+
+
+def stalled():
+    """A reply that begins, and then falls silent."""
+    return Hang(say("Released."), trickle=False, begun=True)

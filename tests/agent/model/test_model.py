@@ -15,8 +15,8 @@ from tests.doubles.model import (
     hang,
     overloaded,
     rate_limited,
-    say,
     spend_cap,
+    usage_limit,
 )
 from tests.doubles.model_script import HttpError, Says
 
@@ -95,6 +95,7 @@ def test_waits_shrink_so_that_five_tries_fit_a_short_deadline(chat, no_waiting, 
     ("fault", "problem", "says"),
     [
         (spend_cap(), Unavailable, "spend limit"),
+        (usage_limit(), Unavailable, "spend limit.*2027-01-01"),
         (error(402), Unavailable, "add credit"),
         (error(400, "Your credit balance is too low."), Unavailable, "add credit"),
         (error(403), BadInput, "allowed to use claude-sonnet-5-6"),
@@ -136,16 +137,8 @@ def test_an_address_that_never_answered_gets_five_tries(chat, no_waiting):
 
 
 @pytest.mark.parametrize("trickle", [False, True])
-def test_the_timeout_is_for_the_whole_request(chat, no_waiting, trickle):
-    talk = chat(hang(trickle=trickle), llm_timeout=0.3)
-    talk.double.then = say("Done.")
-
-    assert talk.step().text == "Done."
-    assert "llm-timeout" in talk.retries[0].cause
-
-
-def test_the_deadline_ends_a_request_that_the_timeout_would_allow(chat):
-    talk = chat(hang(), LS)
+def test_the_deadline_ends_a_request_that_the_timeout_would_allow(chat, trickle):
+    talk = chat(hang(trickle=trickle), LS)
 
     with pytest.raises(Unavailable):
         talk.step(seconds_left=0.2)
