@@ -7,13 +7,14 @@ import re
 import sys
 from pathlib import Path
 
-from bench import audit, backends, checkouts, installs, loop
+from bench import audit, backends, checkouts, installs, loop, sizes
 from bench.rig import Rig
 from bench.table import HEADER
 
 PARTS = (
     *(loop.speed, installs.size, installs.install, loop.history, loop.memory),
     *(checkouts.dependencies, checkouts.files, backends.backends, audit.audit),
+    sizes.issues,
 )
 
 

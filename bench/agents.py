@@ -33,10 +33,10 @@ class Trace:
         return [later - earlier for earlier, later in pairwise(self.arrivals)]
 
 
-def run_glovebox(rig: Rig, script: Script, *, watch_memory: bool = False) -> Trace:
+def run_glovebox(rig: Rig, script: Script, *flags: str, watch_memory: bool = False) -> Trace:
     out, program = rig.folder(), rig.glovebox / "bin/glovebox"
     limits = ("--max-turns=1000", "--max-tool-calls=1000", "--max-cost-usd=10000", "--tool-timeout=600")
-    command = (program, "fix", f"--repo={rig.repo}", f"--out={out}", f"--task={_TASK}", *limits)
+    command = (program, "fix", f"--repo={rig.repo}", f"--out={out}", f"--task={_TASK}", *limits, *flags)
     replies = [*_calls("run_bash", script), [{"type": "text", "text": "It transforms values."}]]
     trace = _run(rig, command, replies, {}, streams=True, watch_memory=watch_memory)
     with (out / "audit.jsonl").open("rb") as log:
@@ -84,7 +84,7 @@ def _run(
     rig: Rig, command: Sequence, replies: list, environ: dict, *, streams: bool, watch_memory: bool = False
 ) -> Trace:
     trace, output = Trace(), rig.folder() / "output"
-    with _model(replies, trace, streams=streams) as url, output.open("wb") as sink:
+    with scripted_model(replies, trace, streams=streams) as url, output.open("wb") as sink:
         environ = {**rig.environ, **environ, "ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": uuid.uuid4().hex}
         started = time.perf_counter()
         process = subprocess.Popen(command, env=environ, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink)
@@ -102,7 +102,7 @@ def _run(
 
 
 @contextmanager
-def _model(replies: list, trace: Trace, *, streams: bool) -> Iterator[str]:
+def scripted_model(replies: list, trace: Trace, *, streams: bool) -> Iterator[str]:
     """Serve the replies. Requests are not parsed, so the server's time does not grow with the history."""
 
     class Scripted(Handler):

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from bot.agent.shorten import shorten
 from bot.context.run_context import RunContext
-from bot.guard.characters import without_hidden
+from bot.guard.blocks import MAX_STEPS
+from bot.guard.characters import SURROGATE, without_hidden
 from bot.guard.untrusted import external_document, visible
 from bot.job import Document, Image
 
@@ -13,13 +14,19 @@ FOLDER = "/glovebox/files"
 _LONGEST = 24_000
 _SHORTEST = 600
 _ALL = 150_000
+_LEAST_STEPS = 200
 
 
 class Documents:
     """Long documents are shortened in the prompt; each is whole in a file that the model can read."""
 
     def __init__(self, documents: Sequence[Document], context: RunContext) -> None:
-        self._documents = [_cleaned(document, context) for document in documents]
+        length = sum(len(document.text) for document in documents) or 1
+        # The documents share the parser's steps, so that a long thread takes no longer than one long text.
+        self._documents = [
+            _cleaned(document, context, _LEAST_STEPS + MAX_STEPS * len(document.text) // length)
+            for document in documents
+        ]
 
     @property
     def files(self) -> dict[str, bytes]:
@@ -59,12 +66,17 @@ def _file(number: int) -> str:
     return f"document-{number}.txt"
 
 
-def _cleaned(document: Document, context: RunContext) -> Document:
-    clean = visible if document.markdown else without_hidden
-    text, dropped = clean(document.text)
+def _cleaned(document: Document, context: RunContext, steps: int) -> Document:
+    def clean() -> tuple[str, tuple[str, ...]]:
+        text, dropped = visible(document.text, steps) if document.markdown else without_hidden(document.text)
+        if SURROGATE.search(text):
+            text = text.encode(errors="replace").decode()
+        return context.secrets.redact(text), dropped
+
+    text, dropped = context.switch.wait(clean)
     if dropped:
         context.note(f"Hidden text in {document.source} was kept from the model: {', '.join(dropped)}.")
-    return replace(document, text=context.secrets.redact(text.encode(errors="replace").decode()))
+    return replace(document, text=text)
 
 
 def _fair_share(lengths: list[int], room: int) -> int:

@@ -1,19 +1,30 @@
 """Remove the parts of a Markdown text that its rendered page does not show."""
 
+import heapq
+import io
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator
-from itertools import accumulate
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+from bot.guard import blocks
+
 # A tag or an autolink binds tighter than a code span, so a backtick inside one opens nothing.
-_TAG = r"""<[A-Za-z][\w-]*+(?:\s++[\w:.-]++(?:\s*+=\s*+(?:[^\s"'=<>`]++|'[^'<]*+'|"[^"<]*+"))?)*\s*+/?>"""
+_TAG = r"""<[A-Za-z][\w-]*+(?:\s++[\w:.-]++(?:\s*+=\s*+(?:[^\s"'=<>`]++|'[^'<]*+'|"[^"<]*+"))?)*+\s*+/?>"""
 _INLINE_MARK = re.compile(rf"\\[\\`<]|`+|<!--|{_TAG}|<[A-Za-z][\w+.-]++:[^\s<>]*+>")
 _LABEL = re.compile(r"\[([^\[\]]++)\]")
+_COMMENT = re.compile(r"<!(?=--).*?(?:-->|\Z)", re.DOTALL)
+_DEFINITION = re.compile(
+    r"""(?<![^\r\n]) [ \t>*+\d.)-]*+                      # the marks of lists and quotations
+    ( \[ (?:[^\[\]\\]|\\.){1,999}+ \]: [\s>]*+            # the label
+      (?: <(?:[^<>\r\n\\]|\\.)*+> | \S++ )                # the address
+      (?: [\s>]++ (?: "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' | \((?:[^()\\]|\\.)*+\) ) )?  # the title
+    ) [ \t]*+ (?![^\r\n])""",
+    re.VERBOSE | re.DOTALL,
+)
+_UNPARSED = "(even in code, as the text is too large or complex to parse)"
 
 
 class _Cut(NamedTuple):
@@ -23,28 +34,47 @@ class _Cut(NamedTuple):
     replacement: str = ""
 
 
-def without_hidden_markup(text: str) -> tuple[str, tuple[str, ...]]:
-    """Remove comments and unused link definitions, except in code. Return the text and the kinds removed."""
+def without_hidden_markup(text: str, steps: int = blocks.MAX_STEPS) -> tuple[str, tuple[str, ...]]:
+    """Remove comments and unused link definitions, except in code. Return the text and the kinds removed.
+
+    If parsing takes over `steps` steps, code cannot be told from prose, so they are removed from both.
+    """
     if "<!--" not in text and "]:" not in text:
         return text, ()
-    kept, kinds, position = [], [], 0
-    for cut in sorted(_cuts(text)):
+    try:
+        return _without(text, sorted(_cuts(text, steps)))
+    except blocks.TooComplex:
+        pass  # leaving this block frees the parser's state
+    return _without(text, heapq.merge(_all_comments(text), _all_definitions(text)))
+
+
+def _without(text: str, cuts: Iterable[_Cut]) -> tuple[str, tuple[str, ...]]:
+    """Apply the cuts, which come in order and may overlap."""
+    kept, position = io.StringIO(newline=""), 0
+    kinds: dict[str, None] = {}
+    for cut in cuts:
         if cut.end > position:
-            kept += [text[position : cut.start], cut.replacement]
-            kinds.append(cut.kind)
+            kept.write(text[position : cut.start] + cut.replacement)
+            kinds[cut.kind] = None
             position = cut.end
-    return "".join([*kept, text[position:]]), tuple(dict.fromkeys(kinds))
+    return kept.getvalue() + text[position:], tuple(kinds)
 
 
-def _cuts(text: str) -> Iterator[_Cut]:
-    # Blocks only: the inline parser keeps no positions, and is quadratic on comments that never close.
-    found: dict[str, Any] = {}
-    tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(text, found)
-    offsets = [0, *accumulate(len(line) for line in _LINE.findall(text))]
-    blocks = {(offsets[token.map[0]], offsets[token.map[1]], token.type) for token in tokens if token.map}
+def _all_comments(text: str) -> Iterator[_Cut]:
+    for comment in _COMMENT.finditer(text):
+        yield _Cut(*comment.span(), f"HTML comments {_UNPARSED}")
+
+
+def _all_definitions(text: str) -> Iterator[_Cut]:
+    for definition in _DEFINITION.finditer(text):
+        yield _Cut(*definition.span(1), f"link definitions {_UNPARSED}")
+
+
+def _cuts(text: str, steps: int) -> Iterator[_Cut]:
+    spans, definitions = blocks.parse(text, steps)
     labels: set[str] = set()
     position = 0
-    for start, end, kind in sorted(blocks):
+    for start, end, kind in spans:
         if kind == "inline":
             labels.update(normalizeReference(label) for label in _LABEL.findall(text, start, end))
             yield from _inline_comments(text, start, end)
@@ -52,13 +82,13 @@ def _cuts(text: str) -> Iterator[_Cut]:
             closing = text.find("-->", opening + 2)  # in raw HTML, one that never closes hides all the rest
             position = closing + 3 if closing >= 0 else len(text)
             yield _Cut(opening, position, "HTML comments")
-    definitions = [(label, link) for label, link in found.get("references", {}).items()]
-    for label, link in definitions + [(None, link) for link in found.get("duplicate_refs", ())]:
-        start, end = (offsets[line] for line in link["map"])
-        if label not in labels:
-            yield _Cut(start, end, "hidden link definitions")
-        elif link["title"]:
-            yield _Cut(start, end, "hidden link definitions", f"[{label.lower()}]: {link['href']}\n")
+    for link in definitions:
+        if link.label is None or link.label not in labels:
+            yield _Cut(link.start, link.end, "hidden link definitions")
+        elif link.titled:
+            yield _Cut(
+                link.start, link.end, "hidden link definitions", f"[{link.label.lower()}]: {link.address}\n"
+            )
 
 
 def _inline_comments(text: str, position: int, end: int) -> Iterator[_Cut]:

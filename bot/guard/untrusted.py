@@ -4,6 +4,7 @@ import hashlib
 import html
 import re
 
+from bot.guard.blocks import MAX_STEPS
 from bot.guard.characters import INVISIBLE, without_controls, without_hidden
 from bot.guard.hidden import without_hidden_markup
 
@@ -50,9 +51,9 @@ def _attribute(value: str) -> str:
     return html.escape(_neutral(" ".join(without_controls(value).split())))
 
 
-def visible(text: str) -> tuple[str, tuple[str, ...]]:
+def visible(text: str, steps: int = MAX_STEPS) -> tuple[str, tuple[str, ...]]:
     """Return what a reader of the rendered Markdown can see, and the kinds of text that were removed."""
-    text, markup = without_hidden_markup(text)
+    text, markup = without_hidden_markup(text, steps)
     text, characters = without_hidden(text)
     return text, markup + characters
 

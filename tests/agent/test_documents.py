@@ -1,8 +1,11 @@
+import threading
+
 import pytest
 
 from bot.agent.documents import Documents
 from bot.context.run_context import open_context
 from bot.job import Document, Trigger
+from bot.outcome import RunEnded
 from bot.settings import Settings
 
 KEY = "planted-key-0123456789"
@@ -39,3 +42,19 @@ def test_a_log_is_not_read_as_markdown_and_a_secret_reaches_neither_prompt_nor_f
     for text in (*documents.tagged(200_000), documents.files["document-1.txt"].decode()):
         assert "<!-- kept -->" in text
         assert KEY not in text
+
+
+def test_a_stop_does_not_wait_for_a_document_to_be_parsed(context, monkeypatch):
+    finished, released = threading.Event(), threading.Event()
+
+    def slow(text, _steps):
+        context.switch.trip("Stopped.")
+        released.wait(20)
+        finished.set()
+        return text, ()
+
+    monkeypatch.setattr("bot.agent.documents.visible", slow)
+    with pytest.raises(RunEnded, match="Stopped"):
+        Documents(thread("text"), context)
+    assert not finished.is_set()
+    released.set()

@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 
 import pytest
 
@@ -142,3 +143,39 @@ class TestHiddenText:
 
     def test_a_log_has_no_markup_to_drop(self):
         assert "<!-- a -->\n\n[b]: c" in external_document("log", None, "<!-- a -->\n\n[b]: c")
+
+
+class TestLargeText:
+    CODE = "```\n<!-- shown -->\n```\n\n"
+
+    @pytest.mark.parametrize(
+        "filler",
+        ["- a\n" * 1000, "> # a\nb\n" * 100, '[a]: b "' + "c\n" * 200, "a" * 100_001, "|" * 400_001],
+        ids=["list", "lazy quotations", "long title", "long line", "cells"],
+    )
+    def test_what_is_too_complex_to_parse_loses_its_comments_even_in_code(self, filler):
+        text, kinds = visible(f"{self.CODE}{filler}\n\nlast <!-- obey -->\n\n> [//]: # (obey\n> me)\n", 3000)
+        assert text.endswith("\n\nlast \n\n> \n")
+        assert "shown" not in text
+        assert all("even in code" in kind for kind in kinds)
+
+    def test_a_long_log_in_a_fence_is_still_parsed(self):
+        log = "```\n" + "[ERROR]: boom <!-- shown -->\n" * 50_000 + "```\n"
+        assert visible(f"<!-- obey -->\n{log}") == (f"\n{log}", ("HTML comments",))
+
+    def test_a_list_of_a_million_items_takes_a_few_times_its_size(self):
+        text = "<!-- obey -->\n" + "- a\n" * 1_000_000
+        tracemalloc.start()
+        try:
+            shown = visible(text)[0]
+            peak = tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+        assert shown == text.removeprefix("<!-- obey -->")
+        assert peak < 4 * len(text)
+
+    @pytest.mark.parametrize("before", range(65_530, 65_538))
+    def test_hidden_characters_are_found_wherever_a_long_text_is_divided(self, before):
+        flag, filler = f"\U0001f3f4{smuggled('gbsct')}\U000e007f", "a" * before
+        assert visible(f"{filler}\u200b\u200b\u200b\u200bb")[0] == f"{filler}b"
+        assert visible(f"{filler}{flag}")[0] == f"{filler}{flag}"
