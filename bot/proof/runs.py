@@ -35,6 +35,14 @@ class Case:
     file: str | None = None  # relative to the workspace, where the report gives it
     group: bool = False  # a file or folder that failed to load or was skipped, in place of its tests
     opaque: bool = False  # a group whose tests do not carry its name
+    seconds: float = 0.0
+    runner: str = ""
+    lacks_name: bool = False  # the failure shows only that a name or a parameter is missing
+    expected_failure: bool = False  # xfail or todo; the state is "skipped"
+    inline: bool = False  # the test is in a source file, as Rust's unit tests and doctests are
+    selector: str = ""  # what the runner needs to select the test; "" if it cannot
+    summary: str = ""  # the failure's own few lines, if the runner's reader picked them out
+    scope: str | None = None  # how the ids of a group's tests start, if not with the group's own id
 
     @property
     def passed(self) -> bool:
@@ -47,7 +55,8 @@ class Case:
     @property
     def gist(self) -> str:
         """The few lines of `detail` that say what went wrong."""
-        lines = [line for line in _FRAME.split(self.detail)[0].splitlines() if line.strip()]
+        text = self.summary or _FRAME.split(self.detail)[0]
+        lines = [line for line in text.splitlines() if line.strip()]
         marked_by_pytest = [line for line in lines if line.startswith(("E ", "> "))]
         return "\n".join((marked_by_pytest or lines)[:_GIST_LINES])
 
@@ -65,6 +74,11 @@ class Run:
     output: str = field(default="", repr=False)
     fault: str = ""  # why its results cannot be used; follows "The command"
     reports: int = 1
+    seconds: float = 0.0
+    build_failed: bool = False  # the build failed before any test ran
+    lacks_name: bool = False  # a failed build, or a failure with no results by test, shows only missing names
+    incomplete: bool = False  # the runner stopped before it had run everything
+    narrowed: bool = False  # only the selected tests were run
 
     @property
     def crash(self) -> str:
@@ -91,7 +105,7 @@ class Run:
 
     @property
     def green(self) -> bool:
-        return self.status == 0 and not self.crash and not self.failures
+        return self.status == 0 and not (self.crash or self.failures or self.incomplete)
 
     @property
     def failed_without_report(self) -> bool:
@@ -103,7 +117,15 @@ class Run:
         if name in self.tests:
             return self.tests[name]
         outer = (self.tests.get(prefix) for prefix in prefixes(name))
-        return next((case for case in outer if case and case.group), None)
+        groups = [case for case in outer if case and case.group and case.scope is None]
+        groups += [case for case in self._scoped if name.startswith(case.scope or "")]
+        return next(iter(groups), None)
+
+    @cached_property
+    def _scoped(self) -> list[Case]:
+        """The groups that state their scope, narrowest first."""
+        groups = [case for case in self.tests.values() if case.scope is not None]
+        return sorted(groups, key=lambda case: -len(case.scope or ""))
 
     def cause(self, name: str) -> str:
         """Why a test failed, briefly. Node says why a file did not load only in its output."""

@@ -1,0 +1,62 @@
+"""Writes the records of one call of a Python runner. bot/proof/runners/records.py reads them."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from typing import Any
+
+VARIABLE = "GLOVEBOX_RESULTS"
+_TEXT_LENGTH = 4_000
+
+
+class Selection:
+    """The ids to run. A file, class or function stands for the tests in it."""
+
+    def __init__(self, folder: str, runner: str) -> None:
+        self.root = os.environ["GLOVEBOX_ROOT"]
+        self.ids: set[str] = set()
+        path = os.path.join(folder, runner + ".select")
+        if os.path.exists(path):
+            with open(path, encoding="utf-8") as file:
+                self.ids = set(json.load(file))
+        self.files = {name.partition("::")[0] for name in self.ids}
+
+    def relative(self, path: object) -> str:
+        return os.path.relpath(str(path), self.root)
+
+    def wants(self, name: str) -> bool:
+        parts = name.partition("[")[0].split("::")
+        outer = ("::".join(parts[: end + 1]) for end in range(len(parts)))
+        return not self.ids or name in self.ids or not self.ids.isdisjoint(outer)
+
+
+class Records:
+    def __init__(self, folder: str, runner: str, narrowed: bool) -> None:
+        descriptor, _ = tempfile.mkstemp(".jsonl", runner + "-", folder)
+        os.fchmod(descriptor, 0o644)
+        self.file = os.fdopen(descriptor, "wb", 0)
+        # Tests replace these, and fork.
+        self.encode, self.getpid, self.pid = (
+            json.JSONEncoder(ensure_ascii=False).encode,
+            os.getpid,
+            os.getpid(),
+        )
+        self.write("start", narrowed=narrowed)
+
+    def write(self, event: str, **fields: Any) -> None:
+        if self.getpid() == self.pid:
+            self.file.write(self.encode(dict(fields, event=event)).encode("utf-8", "replace") + b"\n")
+
+    def end(self, incomplete: bool) -> None:
+        self.write("end", incomplete=incomplete)
+        self.file.close()
+
+
+def add_failure(result: dict[str, Any], state: str, detail: str, error: str) -> None:
+    """Add to a test's result. A test can fail several times, in subtests and in its tear-down."""
+    if result.get("state") != "failed":
+        result["state"] = state
+    result.setdefault("detail", detail[-_TEXT_LENGTH:])
+    result.setdefault("errors", []).append(error[:_TEXT_LENGTH])

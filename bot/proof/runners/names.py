@@ -1,0 +1,110 @@
+"""Tell a failure that shows only a missing name from one that shows wrong behaviour.
+
+An error that names something which the test's file never mentions comes from the code under test, such as a
+misspelt attribute. That is behaviour.
+"""
+
+import re
+
+from bot.proof.runners.text import mentions
+
+_PYTHON_VALUES = "NoneType|bool|int|float|complex|str|bytes|list|tuple|dict|set|frozenset|generator|coroutine"
+_PYTHON_LOAD = re.compile(r"^(?:E +)?(?:Import|ModuleNotFound|Syntax|Indentation|Tab)Error\b", re.MULTILINE)
+_PYTHON = (
+    r"ImportError: cannot import name '(\w+)'",
+    r"ModuleNotFoundError: No module named '(?:\w+\.)*(\w+)'",
+    r"NameError: name '(\w+)' is not defined",
+    rf"AttributeError: (?!'(?:{_PYTHON_VALUES})' object).* (?:has no|not have the) attribute '(\w+)'",
+    r"AttributeError: (\w+)$",  # a member of an enum, before Python 3.12
+    r"TypeError: .* an unexpected keyword argument '(\w+)'",
+    r"TypeError: (?:[\w<>]+\.)*(\w+)\(\) takes (?:no arguments|.* positional arguments? but)",
+    r"where False = hasattr\(.*, '(\w+)'\)",
+)
+_JAVASCRIPT_LOAD = re.compile(
+    r"Cannot find (?:module|package)|Failed to (?:resolve import|load url)|\bSyntaxError: |\berror TS\d+"
+)
+_JAVASCRIPT = (
+    r"Cannot find (?:module|package) '(?:[^'\n]*/)?([\w-]+)[^'\n/]*'",
+    r"ReferenceError: ([\w$]+) is not defined",
+    r"TypeError: .*?([\w$]+)\)?(?:\(\.\.\.\))? is not a (?:function|constructor)",
+)
+_RUBY_LOAD = re.compile(r"\b(?:Load|Syntax)Error\b")
+_RUBY = (
+    r"uninitialized constant (?:\w+::)*(\w+)",
+    r"undefined (?:local variable or )?method [`'](\w+)[?!=]?' for "
+    r"(?!nil|true|false|.*\b(?:Integer|Float|String|Symbol|Array|Hash)$)",
+    r"unknown keywords?: :?(\w+)",
+    r"cannot load such file -- (?:.*/)?(\w+)",
+)
+_PHP = (
+    r"Call to undefined (?:function|method) (?:[\w\\]+(?:::|\\))?(\w+)\(",
+    r"(?:Class|Interface|Trait|Enum) [\"'](?:\w+\\)*(\w+)[\"'] not found",
+    r"Undefined (?:class )?constant [\"']?(?:[\w\\]+::)?(\w+)",
+    r"Unknown named parameter \$(\w+)",
+    r"Failed opening required '(?:[^'\n]*/)?(\w+)",
+)
+_LINK = re.compile(
+    r"\b(?:NoSuch(?:Method|Field)(?:Error|Exception)|NoClassDefFoundError|ClassNotFoundException"
+    r"|Missing(?:Method|Field)Exception|TypeLoadException)\b|\bundefined symbol\b"
+)
+_BUILD = re.compile(
+    r"^\S+:\d+(?::\d+)?: (?:fatal )?error: (?!.*(?:Failure|Expected))|undefined reference to |^error\[E\d+\]"
+    r"|^error: could not compile|\[(?:build|setup) failed\]|\berror (?:TS|CS|FS|BC)\d+|COMPILATION ERROR"
+    r"|^e: \S+\.kts?\b|^> Compilation (?:failed|error)|^ld(?:\.\w+)?: error|^Undefined symbols",
+    re.MULTILINE,
+)
+_BEHAVIOUR = re.compile(r"\bAssertion(?:Error|Failed)|Assertion .* failed|panicked at|^\s*--- FAIL", re.M)
+_LONGEST_LINE = 500
+
+
+def in_python(error: str, test_text: str, loading: bool) -> bool:
+    return (loading and bool(_PYTHON_LOAD.search(error))) or _named(_PYTHON, error, test_text, loading)
+
+
+def in_javascript(error: str, test_text: str, loading: bool) -> bool:
+    if loading and _JAVASCRIPT_LOAD.search(error):
+        return True
+    return _named(_JAVASCRIPT, error, test_text, loading)
+
+
+def in_ruby(error: str, test_text: str, loading: bool) -> bool:
+    if loading and _RUBY_LOAD.search(error):
+        return True
+    counts = re.search(
+        r"wrong number of arguments \(given (\d{1,3}), expected (?:\d+\.\.)?(\d{1,3})\)", error
+    )
+    return bool(counts and int(counts[1]) > int(counts[2])) or _named(_RUBY, error, test_text, loading)
+
+
+def in_php(error: str, test_text: str, loading: bool) -> bool:
+    return _named(_PHP, error, test_text, loading)
+
+
+def in_linking(error: str) -> bool:
+    """Return whether a compiled test failed to find a class, member or symbol when it ran."""
+    return bool(_LINK.search(error.partition("\n")[0]))
+
+
+def is_build_error(output: str) -> bool:
+    return bool(_BUILD.search(_short_lines(output)))
+
+
+def in_output(output: str) -> bool:
+    """Return whether the output of a command with no results by test shows only missing names."""
+    if _BEHAVIOUR.search(output := _short_lines(output)):
+        return False
+    readers = (in_python, in_javascript, in_ruby, in_php)
+    return is_build_error(output) or bool(_LINK.search(output)) or any(r(output, "", True) for r in readers)
+
+
+def _named(patterns: tuple[str, ...], error: str, test_text: str, loading: bool) -> bool:
+    error = _short_lines(error)
+    names = [name for pattern in patterns for name in re.findall(pattern, error, re.MULTILINE)]
+    if loading or not test_text:
+        return bool(names)
+    return any(mentions(test_text, name) for name in names)
+
+
+def _short_lines(text: str) -> str:
+    """Cut long lines, on which these patterns would be slow."""
+    return "\n".join(line[:_LONGEST_LINE] for line in text.splitlines())

@@ -1,0 +1,70 @@
+"""Recognise test files, runners' configuration, and commands that check code without testing it."""
+
+import posixpath
+import re
+import shlex
+
+from bot.proof.runners.registry import RUNNERS
+
+_CHECKERS = frozenset(
+    """actionlint bandit biome black checkstyle clang-format clang-tidy clippy codespell cppcheck detekt
+    dprint eslint flake8 fmt format gofmt gofumpt goimports golangci-lint hadolint isort ktlint lint
+    markdownlint mypy oxlint php-cs-fixer phpcs phpstan pre-commit prettier psalm pycodestyle pydocstyle
+    pyflakes pylint pyre pyright pytype rubocop ruff rustfmt shellcheck shfmt spotless standard standardrb
+    staticcheck style stylelint tsc ty type typecheck types typing vet xo
+    yamllint""".split()  # noqa: SIM905
+)
+# Programs and words that only lead to the program, target or script that does the work.
+_LAUNCHERS = frozenset(
+    """bash bun bundle cargo composer dotnet env exec go gradle gradlew hatch just make mvn mvnw nox npm npx
+    pdm pipenv pipx pnpm poetry python python3 rake run sh task tool tox uv uvx yarn""".split()  # noqa: SIM905
+)
+_PREPARATIONS = ("cd", "export", "source", ".", "echo", "set")
+_OPERATORS = "();&|"
+
+
+def declares_tests(path: str, text: str) -> bool:
+    """Return whether a supported runner would find a test declared in this file."""
+    patterns = {runner.declaration for runner in RUNNERS.values() if path.endswith(runner.suffixes)}
+    return any(re.search(pattern, text, re.MULTILINE) for pattern in patterns)
+
+
+def is_runner_config(path: str) -> bool:
+    return any(runner.is_config(path) for runner in RUNNERS.values())
+
+
+def is_check(command: str) -> bool:
+    """Return whether the command runs only linters, formatters and type checkers."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=_OPERATORS)
+    lexer.whitespace_split = True
+    steps: list[list[str]] = [[]]
+    try:
+        for word in lexer:
+            if word.strip(_OPERATORS):
+                steps[-1].append(word)
+            else:
+                steps.append([])
+    except ValueError:
+        return False
+    steps = [step for step in steps if step and step[0] not in _PREPARATIONS and not step[0].isdigit()]
+    return bool(steps) and all(map(_is_checker, steps))
+
+
+def _is_checker(step: list[str]) -> bool:
+    words = [posixpath.basename(word) for word in step if not word.startswith(("-", "+")) and "=" not in word]
+    work = [word for word in words if word not in _LAUNCHERS and not word.startswith("python3.")]
+    if words[:1] == ["cargo"] and work[:1] == ["check"]:
+        return True
+    # `make lint test` has two targets, while `ruff check tests` has one program.
+    if words[:1] not in (["make"], ["tox"], ["gradle"], ["gradlew"], ["rake"], ["nox"]):
+        work = work[:1]
+    targets = [target for word in work for target in word.split(",")]
+    return bool(targets) and all(map(_names_a_checker, targets))
+
+
+def _names_a_checker(name: str) -> bool:
+    """Match `eslint`, and also a script's name such as `lint:js`, `test:types` or `spotlessCheck`."""
+    parts = re.split(r"[-_:.]|(?=[A-Z])", name)
+    if parts[0] in ("test", "tests") and ":" not in name:  # a test file, such as test_format.py
+        return False
+    return name in _CHECKERS or (not _CHECKERS.isdisjoint(parts) and not {"test", "tests"} & set(parts[1:]))

@@ -1,0 +1,47 @@
+"""The files and the shell script that make the runners under a command report."""
+
+import io
+import re
+import shlex
+import zipfile
+from collections.abc import Mapping
+from functools import cache
+from importlib import resources
+
+from bot.proof.runners.registry import RUNNERS
+
+HOOKS = "/glovebox/files"
+SHIMS = "/tmp/glovebox/bin"
+
+_OWN_PYTHONPATH = re.compile(r"(?<![\w$-])PYTHONPATH=(?=[^\s;])")
+# Python finds these as an installed distribution. Unlike `-p`, that does no harm where PYTHONPATH is dropped.
+_DISTRIBUTION = {
+    "glovebox_hooks-1.dist-info/METADATA": b"Metadata-Version: 2.1\nName: glovebox-hooks\nVersion: 1\n",
+    "glovebox_hooks-1.dist-info/entry_points.txt": b"[pytest11]\nglovebox = glovebox_pytest\n"
+    b"[tox]\nglovebox = glovebox_tox\n",
+}
+
+
+@cache
+def sandbox_files() -> Mapping[str, bytes]:
+    """Return the files that a sandbox must be started with, by name."""
+    folder = resources.files("bot.proof.runners.hooks")
+    hooks = {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+    modules = {name: hooks.pop(name) for name in sorted(hooks) if name.endswith(".py")}
+    del modules["__init__.py"]
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for name, data in (modules | _DISTRIBUTION).items():
+            zipped.writestr(zipfile.ZipInfo(name), data)
+    lines = [hooks["start.sh"].decode()]
+    for runner in RUNNERS.values():
+        lines += [runner.setup, *(f"glovebox_shim {name} {hook}" for name, hook in runner.shims.items())]
+    return hooks | {"python.zip": archive.getvalue(), "start.sh": "\n".join(lines).encode()}
+
+
+def reporting(command: str, workspace: str, results: str, hooks: str = HOOKS, shims: str = SHIMS) -> str:
+    """Return a script that runs the command, and makes its runners write into the folder `results`."""
+    places = {"ROOT": workspace, "RESULTS": results, "HOOKS": hooks, "SHIMS": shims}
+    variables = " ".join(f"GLOVEBOX_{name}={shlex.quote(path)}" for name, path in places.items())
+    command = _OWN_PYTHONPATH.sub(lambda match: f"{match[0]}{shlex.quote(hooks)}/python.zip:", command)
+    return f'export {variables}; . "$GLOVEBOX_HOOKS/start.sh"; {command}'

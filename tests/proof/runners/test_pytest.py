@@ -1,0 +1,153 @@
+"""Results from a real pytest, however the project calls it."""
+
+import sys
+
+import pytest
+
+from tests.proof.runners.results import lacking, states
+
+RED_THEN_GREEN = "def test_red():\n    assert 1 == 2\n\n\ndef test_green():\n    pass\n"
+GREEN = "def test_green():\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "make test",
+        "cd pkg && PYTHONPATH=src python -m pytest --maxfail=1",
+        "pytest -n 1 -x -W error",
+        "pytest --junitxml=own.xml && false || test -s own.xml",
+    ],
+)
+def test_every_test_is_reported_under_one_name_however_pytest_is_called(run, command):
+    files = {"Makefile": "test:\n\tPYTHONPATH=. pytest -x\n", "pkg/test_a.py": RED_THEN_GREEN}
+    found = run(command, files)
+    assert states(found) == {"pkg/test_a.py::test_red": "failed", "pkg/test_a.py::test_green": "passed"}
+    assert "assert 1 == 2" in found.tests["pkg/test_a.py::test_red"].detail
+
+
+def test_a_report_that_the_project_configures_is_still_written(run):
+    files = {"pytest.ini": "[pytest]\naddopts = --junitxml=own.xml\n", "test_a.py": GREEN}
+    found = run("pytest && test -s own.xml", files, reports=["own.xml"])
+    assert found.green
+    assert states(found) == {"test_a.py::test_green": "passed"}
+
+
+def test_several_calls_in_one_command_are_all_reported(run):
+    files = {"a/test_it.py": RED_THEN_GREEN, "b/test_it.py": GREEN}
+    found = run("(cd a && pytest); cd b && pytest", files)
+    assert found.status == 0
+    assert not found.green
+    assert set(found.tests) == {
+        "a/test_it.py::test_red",
+        "a/test_it.py::test_green",
+        "b/test_it.py::test_green",
+    }
+
+
+def test_a_pytest_that_cannot_see_the_plugin_still_reports(run):
+    files = {
+        "Makefile": f"test:\n\tPYTHONPATH=. {sys.executable} -m pytest\n",
+        "t/test_a.py": GREEN,
+        "t/test_b.py": "import absent\n",
+    }
+    found = run("make test", files)
+    assert states(found) == {"t/test_a.py::test_green": "passed", "t/test_b.py": "error"}
+    assert found.find("t/test_b.py::test_any").lacks_name
+
+
+def test_each_kind_of_result_is_told_apart_and_a_broken_file_hides_no_other(run):
+    kinds = """
+import subprocess, pytest
+
+@pytest.fixture
+def leaky():
+    yield
+    raise OSError("\\x1b[31m\\x00\\udcff")
+
+@pytest.mark.parametrize("n", [1, 1, "a::b"])
+def test_cases(n): pass
+@pytest.mark.xfail
+def test_xfail(): assert False
+@pytest.mark.xfail(strict=True)
+def test_strict(): pass
+def test_teardown(leaky): pass
+def test_subtests(subtests):
+    with subtests.test(): assert False
+def test_runs_pytest():
+    assert subprocess.run(["pytest", "inner.py"]).returncode == 1
+"""
+    files = {
+        "test_kinds.py": kinds,
+        "inner.py": RED_THEN_GREEN,
+        "test_broken.py": "from os import absent\n",
+        "test_absent.py": "import pytest\npytest.importorskip('absent')\n",
+    }
+    assert states(run("pytest", files)) == {
+        "test_absent.py": "skipped",
+        "test_broken.py": "error",
+        "test_kinds.py::test_cases[1_0]": "passed",
+        "test_kinds.py::test_cases[1_1]": "passed",
+        "test_kinds.py::test_cases[a::b]": "passed",
+        "test_kinds.py::test_xfail": "skipped",
+        "test_kinds.py::test_strict": "failed",
+        "test_kinds.py::test_teardown": "error",
+        "test_kinds.py::test_subtests": "failed",
+        "test_kinds.py::test_runs_pytest": "passed",
+    }
+
+
+def test_a_runner_that_dies_with_status_zero_is_not_green(run):
+    found = run("pytest", {"test_a.py": GREEN + "def test_exit():\n    import os; os._exit(0)\n"})
+    assert (found.status, found.green, found.tests) == (0, False, {})
+    assert found.cases["test_a.py::test_green"].passed
+    assert found.cases["test_a.py::test_exit"].failed
+
+
+def test_a_missing_name_is_told_from_wrong_behaviour(run):
+    code = '''
+class Box:
+    def size(self): return self.misspelt
+def add(a, b):
+    """
+    >>> add(1, 2)
+    3
+    """
+    return None
+'''
+    tests = """
+import calc, pytest
+def test_function(): calc.mul(1, 2)
+def test_method(): calc.Box().weight()
+def test_keyword(): calc.add(1, 2, exact=True)
+def test_position(): calc.add(1, 2, 3)
+def test_import(): from calc import div
+def test_hasattr(): assert hasattr(calc, "mul")
+def test_none(): calc.add(1, 2).real
+def test_type(): calc.add(1, 2) + 1
+def test_inside(): calc.Box().size()
+@pytest.mark.xfail
+def test_known(): assert calc.add(1, 2) == 3
+"""
+    files = {"calc.py": code, "test_a.py": tests, "test_b.py": "from calc import mul", "test_c.py": "1 / 0"}
+    found = run("python -m pytest --doctest-modules", files)
+    new = ("function", "method", "keyword", "position", "import", "hasattr")
+    assert lacking(found) == {"test_b.py", *(f"test_a.py::test_{name}" for name in new)}
+    assert found.find("test_b.py::test_any").group
+    assert found.find("test_c.py::test_any").failed
+    assert found.tests["test_a.py::test_known"].expected_failure
+    assert [name for name, case in found.tests.items() if case.inline] == ["calc.py::calc.add"]
+    assert "Expected:" in found.tests["calc.py::calc.add"].gist
+    assert found.tests["test_a.py::test_type"].gist.splitlines()[-1].startswith("E   TypeError")
+
+
+@pytest.mark.parametrize(
+    ("command", "names"), [("cd t && pytest -n 1", ["t/test_a.py"]), ("pytest -n 1", [])]
+)
+def test_only_the_selected_tests_run(run, command, names):
+    tests = "import pytest\n@pytest.mark.parametrize('x', ['$(a) b', 'c'])\ndef test_x(x): pass\n"
+    files = {"t/test_a.py": GREEN, "t/test_b.py": tests, "t/test_c.py": "1 / 0"}
+    found = run(command, files, names=[*names, "./t/test_b.py::test_x[$(a) b]", "t/test_b.py::test_absent"])
+    assert set(found.tests) == {"t/test_b.py::test_x[$(a) b]", *(f"{name}::test_green" for name in names)}
+    assert found.narrowed
+    assert found.green
