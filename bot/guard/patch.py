@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from bot.guard import kinds
+from bot.guard.markers import conflict_findings
 from bot.guard.protected import fold, protection
 from bot.guard.rules import Finding, Rule
 from bot.guard.secrets import Secrets
@@ -32,9 +33,18 @@ def judge_patch(
         findings += [Finding(rule, change.path, reason, blocks=True) for rule, reason in refusals]
         if why := _unpublishable(change):
             findings.append(_cannot_publish(change.path, why))
-        findings += [Finding(rule, change.path, reason, blocks=False) for rule, reason in _flags(change)]
+    findings += [*conflict_findings(patch), *flags(patch)]
     findings += [_cannot_publish(left.path, left.reason) for left in patch.left_behind]
     return tuple(sorted(findings, key=lambda finding: not finding.blocks))
+
+
+def flags(patch: Patch) -> list[Finding]:
+    """Return the findings that ask for a close look at a file, and block nothing."""
+    return [
+        Finding(rule, change.path, reason, blocks=False)
+        for change in patch.changes
+        for rule, reason in _flags(change)
+    ]
 
 
 def too_large(error: PatchTooLarge) -> Finding:
@@ -55,6 +65,9 @@ def _refusals(
 ) -> Iterator[tuple[Rule, str]]:
     if names := secrets_in(change, secrets):
         yield Rule.PATCH_SECRET, f"It holds the value of {', '.join(names)}."
+    if change.filter not in (None, "lfs"):
+        reason = f"It is under the git filter `{change.filter}`, which Glovebox never runs."
+        yield Rule.PATCH_FILTERED, f"{reason} Published as it is, it could be in the clear."
     if not approved and (why := protection(change.path, settings.protected_paths, settings.allow_paths)):
         yield Rule.PATCH_PROTECTED, f"It is protected: {why}."
 

@@ -1,16 +1,17 @@
 """A commit as the starting point of copies and patches."""
 
-import os
 import re
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
 from sandbox.errors import BadInput
 from sandbox.patch import Change, Patch, PatchConflict, Unpublishable
+from sandbox.repo import attributes
 from sandbox.repo.clone import Clone
+from sandbox.repo.folder import ancestors
 from sandbox.repo.git import GitFailed, joined, split
 from sandbox.repo.store import FILE, PROGRAM, SUBMODULE, Entry, Store
 
@@ -37,19 +38,20 @@ class Base:
         """Fill `folder`, leave an index of the commit at `index`, and return what was written."""
         shutil.copyfile(self._index, index)
         self._edit(index, edits)
+        inner = self._submodule_files(edits)
+        if inner:  # first, so that the attributes of the outer repository do not reach them
+            with self.store.temporary() as temporary:
+                self._edit(temporary / "index", inner)
+                self._check_out(folder, temporary / "index")
         self._check_out(folder, index)
         if edits:  # the patch must appear as uncommitted work
             self.store.run("read-tree", "--reset", self.tree, index=index, work_tree=folder)
-        if self.submodule_entries:
-            with self.store.temporary() as temporary:
-                self._edit(temporary / "index", self.submodule_entries)
-                self._check_out(folder, temporary / "index")
         if fetched := {path: content for path, content in self.lfs.items() if content and path not in edits}:
             for path, content in fetched.items():
                 shutil.copyfile(content, folder / path)
             command = ("update-index", "--assume-unchanged", "-z", "--stdin")
             self.store.run(*command, stdin=joined(fetched), index=index, work_tree=folder)
-        written = {**self.submodule_entries, **self.entries, **edits}
+        written = {**inner, **self.entries, **edits}
         return {path: entry for path, entry in written.items() if entry and entry.mode != SUBMODULE}
 
     def patch(self, edits: Edits, left_behind: Collection[Unpublishable] = ()) -> Patch:
@@ -63,6 +65,32 @@ class Base:
         skipped -= {change.path for change in changes}
         refused = (Unpublishable(path, "has a name that git does not allow") for path in sorted(skipped))
         return Patch(self.commit, self.tree, tree, changes, diff, (*left_behind, *refused))
+
+    def patch_to(self, tree: str, wanted: Callable[[str], object] = bool) -> Patch:
+        """Return the patch that gives the `wanted` paths the content that they have in a tree or commit."""
+        entries = self.store.entries(tree)
+        differing = {path for path, _ in entries.items() ^ self.entries.items()}
+        return self.patch({path: entries.get(path) for path in differing if wanted(path)})
+
+    def as_added(self, edits: Edits, contents: Mapping[str, bytes]) -> dict[str, str | None]:
+        """Return the blob that `git add` would store for each of the files that attributes convert.
+
+        `edits` is the whole change, unconverted. None stands for a file that is not in its declared encoding.
+        """
+        if not any(path.endswith(".gitattributes") for path in (*self.entries, *edits)):
+            return {}
+        with self._own_index() as index:
+            self._edit(index, edits)
+            accepted = set(split(self.store.run("ls-files", "-z", index=index)))
+            files = [path for path in contents if path in accepted and _is_regular(edits[path])]
+            paths = attributes.converted(self.store, index, files)
+        if not paths:
+            return {}
+        # `text=auto` keeps the CRLF of a file that is stored with it, so the index holds the old blobs.
+        with self._own_index() as index:
+            self._edit(index, {path: entry for path, entry in edits.items() if path not in paths})
+            blobs = attributes.add(self.store, index, {path: contents[path] for path in paths})
+        return {path: blobs.get(path) for path in paths}
 
     def subset(self, patch: Patch, paths: Collection[str]) -> Patch:
         return self.patch({path: entry for path, entry in edits_of(patch).items() if path in paths})
@@ -80,6 +108,12 @@ class Base:
                 else:
                     return Patch(self.commit, self.tree, *self._compare(index))
         raise PatchConflict(reason)
+
+    def _submodule_files(self, edits: Edits) -> dict[str, Entry]:
+        """Return the files of the submodules that `edits` does not remove."""
+        removed = {path for path, entry in edits.items() if not entry or entry.mode != SUBMODULE}
+        files = self.submodule_entries.items()
+        return {path: entry for path, entry in files if removed.isdisjoint(ancestors(path))}
 
     def _add_submodules(self, clone: Clone, entries: Mapping[str, Entry], prefix: str) -> None:
         """Add the files of each submodule that the clone has checked out. Nothing is fetched."""
@@ -99,10 +133,10 @@ class Base:
         rules = (entry.blob for path, entry in self.entries.items() if path.endswith(".gitattributes"))
         if not any(b"filter=lfs" in text for text in self.store.blobs(rules).values()):
             return {}
-        with self._own_index() as index:
-            paths = self._in_lfs(
-                index, [path for path, entry in self.entries.items() if entry.mode in _REGULAR]
-            )
+        files = [path for path, entry in self.entries.items() if _is_regular(entry)]
+        paths = [
+            path for path, name in attributes.filters(self.store, self._index, files).items() if name == "lfs"
+        ]
         pointers = self.store.blobs(self.entries[path].blob for path in paths)
         contents = {}
         for path in sorted(paths):
@@ -149,24 +183,16 @@ class Base:
             after[path] = None if status == "D" else Entry(mode, blob)
         sides = [*after.values(), *map(self.entries.get, after)]
         blobs = self.store.blobs(entry.blob for entry in sides if entry and entry.mode != SUBMODULE)
-        lfs = self._in_lfs(index, [path for path, new in after.items() if new and new.mode in _REGULAR])
+        files = [path for path, new in after.items() if _is_regular(new)]
+        now = attributes.filters(self.store, index, files)
+        filters = now
+        if any(path.endswith(".gitattributes") for path in after):
+            filters = attributes.filters(self.store, self._index, files) | now
         changes = tuple(
-            _change(path, self.entries.get(path), new, blobs, path in lfs) for path, new in after.items()
+            _change(path, self.entries.get(path), new, blobs, now.get(path) == "lfs", filters.get(path))
+            for path, new in after.items()
         )
         return tree, changes, self.store.diff(self.tree, tree)
-
-    def _in_lfs(self, index: Path, paths: list[str]) -> set[str]:
-        # The store's own attributes would hide the repository's, so use a git directory without them.
-        plain = index.with_name("plain")
-        (plain / "refs").mkdir(parents=True)
-        for name in ("HEAD", "config"):
-            shutil.copyfile(self.store.git_dir / name, plain / name)
-        os.symlink(self.store.git_dir / "objects", plain / "objects")
-        command = ("check-attr", "--cached", "-z", "--stdin", "filter")
-        answer = split(
-            self.store.run(*command, stdin=joined(paths), index=index, env={"GIT_DIR": str(plain)})
-        )
-        return {path for path, value in zip(answer[::3], answer[2::3], strict=True) if value == "lfs"}
 
 
 def edits_of(patch: Patch) -> dict[str, Entry | None]:
@@ -176,7 +202,18 @@ def edits_of(patch: Patch) -> dict[str, Entry | None]:
     }
 
 
-def _change(path: str, old: Entry | None, new: Entry | None, blobs: Mapping[str, bytes], lfs: bool) -> Change:
+def _is_regular(entry: Entry | None) -> bool:
+    return entry is not None and entry.mode in _REGULAR
+
+
+def _change(
+    path: str,
+    old: Entry | None,
+    new: Entry | None,
+    blobs: Mapping[str, bytes],
+    lfs: bool,
+    filter_name: str | None,
+) -> Change:
     status: Literal["added", "modified", "deleted"] = "modified"
     if not old:
         status = "added"
@@ -191,4 +228,5 @@ def _change(path: str, old: Entry | None, new: Entry | None, blobs: Mapping[str,
         before=blobs.get(old.blob, b"") if old else b"",
         content=blobs.get(new.blob, b"") if new else b"",
         lfs=lfs,
+        filter=filter_name,
     )

@@ -20,8 +20,8 @@ from sandbox.source import Remote, Source
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 HISTORY_DEPTH = 500
-# Overrides every .gitattributes: a file in a copy holds the exact bytes of its blob.
-RAW_ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !merge\n"
+# Overrides every .gitattributes. Line endings and encodings are converted; no filter or driver is named.
+RAW_ATTRIBUTES = "* -ident -filter !diff !merge !conflict-marker-size\n"
 
 
 def _is_retryable(error: BaseException) -> bool:

@@ -93,6 +93,12 @@ class Checkout:
                 faults[path] = f"cannot be read ({error.strerror})"
         blobs = self.base.store.add_blobs(list(contents.values()))
         edits |= {path: Entry(_mode(unread[path]), blob) for path, blob in zip(contents, blobs, strict=True)}
+        for path, blob in self.base.as_added(edits, contents).items():
+            if blob:
+                edits[path] = Entry(_mode(unread[path]), blob)
+            else:
+                edits[path] = self._written.get(path)
+                faults[path] = "is not in the `working-tree-encoding` that .gitattributes gives it"
         return self.base.patch(edits, [Unpublishable(*fault) for fault in sorted(faults.items())])
 
     def new_files(self) -> tuple[str, ...]:

@@ -60,14 +60,23 @@ def _edited(base: Base) -> Iterator[str]:
     if not os.path.exists(index := clone.git_dir / "index"):
         return
     arguments = ("diff-index", "--name-only", "-z", "--ignore-submodules", base.tree)
-    for path in split(store.run(*arguments, index=index, work_tree=clone.root, ok=(0, 128))):
-        if path not in base.lfs and not _only_touched(base, Folder(clone.root), path):
+    touched = split(store.run(*arguments, index=index, work_tree=clone.root, ok=(0, 128)))
+    differing, folder = {}, Folder(clone.root)
+    for path in touched:
+        if path in base.lfs:
+            continue
+        content = _content(base, folder, path)
+        if content is None:
             yield path
+        elif store.blob_id(content) != base.entries[path].blob:
+            differing[path] = content
+    # A file may differ only in the line endings or the encoding that a checkout gave it.
+    added = base.as_added({path: base.entries[path] for path in differing}, differing)
+    yield from (path for path in differing if added.get(path) != base.entries[path].blob)
 
 
-def _only_touched(base: Base, folder: Folder, path: str) -> bool:
+def _content(base: Base, folder: Folder, path: str) -> bytes | None:
+    """Return a tracked file's content in the clone, or None if it is new, gone or of another type."""
     with suppress(OSError, KeyError):
-        mode, blob = base.entries[path]
-        content = folder.link(path) if mode == LINK else folder.read(path, 100_000_000)
-        return base.store.blob_id(content) == blob
-    return False
+        return folder.link(path) if base.entries[path].mode == LINK else folder.read(path, 100_000_000)
+    return None

@@ -1,11 +1,12 @@
 """Everything that one run keeps on disk: its git directory, its copies and their sandboxes."""
 
+import copy
 import os
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +18,7 @@ from sandbox.deps.toolchain import Toolchain, find_toolchain
 from sandbox.errors import BadInput, Unavailable
 from sandbox.patch import Patch, PatchConflict
 from sandbox.repo.base import Base
+from sandbox.repo.branch import Branch, find_branch
 from sandbox.repo.clone import Clone
 from sandbox.repo.folder import ancestors
 from sandbox.repo.git import Git
@@ -39,6 +41,15 @@ _CLOSE_WAIT_SECONDS = 4  # how long `close` waits for work in flight; a cancelle
 _RESERVE_BYTES = 64 << 20  # for git to take the largest patch that is kept, in a large repository
 
 
+@dataclass
+class _Life:
+    """The state that a workspace shares with the views that `at` makes of it."""
+
+    in_flight: int = 0
+    halted: bool = False
+    closed: bool = False
+
+
 class Workspace:
     """Safe to use from several threads."""
 
@@ -46,6 +57,7 @@ class Workspace:
     base_tree: str
     path: str
     left_out: LeftOut
+    branch: Branch | None  # set if the source is a pull request
 
     def __init__(
         self,
@@ -60,8 +72,7 @@ class Workspace:
         self._source, self._config, self._environ = source, config, environ
         self._on_probe, self._screen = on_probe, screen
         self._state = threading.Condition()
-        self._in_flight = 0
-        self._halted = self._closed = False
+        self._life = _Life()
         self._sandboxes: list[Sandbox] = []
         self._git: Git | None = None
         self._reserve: Reserve | None = None
@@ -110,6 +121,19 @@ class Workspace:
         with self._working():
             return take_inventory(self._base, self._toolchain, self._image_id, self._environ)
 
+    def at(self, commit: str) -> Self:
+        """Return a view whose copies and patches start from another commit. It ends with this workspace."""
+        with self._working():
+            view = copy.copy(self)
+            view._base = Base(self._store, commit)
+            view.base_commit, view.base_tree = commit, view._base.tree
+            return view
+
+    @property
+    def installed_tree(self) -> str:
+        """The tree whose dependencies are installed."""
+        return self._prepared.tree
+
     def trusted_file(self, path: str) -> bytes | None:
         return self._store.file(self._trusted, path)
 
@@ -118,7 +142,8 @@ class Workspace:
 
     def setup(self, script: str, timeout: float) -> Completed:
         with self._working():
-            done, checkout, spec = self._run_online(script, "setup", timeout)
+            commit = self._store.commit(self._source.setup or self._source.trusted)
+            done, checkout, spec = self._run_online(script, "setup", timeout, commit)
             installs = from_sandbox(checkout, spec, checkout.base.tree, unignored=True)
             self._installs = self._prepared = self._import_from_copy(installs)
             return done
@@ -126,7 +151,7 @@ class Workspace:
     def prepare(self, script: str, timeout: float, patch: Patch | None = None) -> tuple[Completed, Patch]:
         """Run `prepare` online. A given `patch` has the script's edits, so only installs are kept."""
         with self._working():
-            done, checkout, spec = self._run_online(script, "prepare", timeout)
+            done, checkout, spec = self._run_online(script, "prepare", timeout, self._trusted)
             installed = set(checkout.survey(spot_installs=True).installs)
             own = checkout.take_patch(leave_out=lambda path: not installed.isdisjoint(ancestors(path)))
             self._prepared = self._import_from_copy(from_sandbox(checkout, spec, own.tree, unignored=False))
@@ -143,6 +168,10 @@ class Workspace:
     def patch_from(self, diff: bytes) -> Patch:
         with self._working():
             return self._base.apply(diff)
+
+    def patch_to(self, tree: str, wanted: Callable[[str], object] = bool) -> Patch:
+        with self._working():
+            return self._base.patch_to(tree, wanted)
 
     def subset(self, patch: Patch, paths: Collection[str]) -> Patch:
         with self._working():
@@ -173,7 +202,7 @@ class Workspace:
     def halt(self) -> None:
         """Close every sandbox and refuse new ones. The copies stay, so that a patch can still be taken."""
         with self._state:
-            self._halted = True
+            self._life.halted = True
             closers = [threading.Thread(target=sandbox.close) for sandbox in self._sandboxes]
         for closer in closers:
             closer.start()
@@ -184,20 +213,21 @@ class Workspace:
 
     def close(self) -> None:
         with self._state:
-            self._closed = True
+            self._life.closed = True
         if self._git:
             self._git.stop()
         self.halt()
         with self._state:
-            self._state.wait_for(lambda: not self._in_flight, _CLOSE_WAIT_SECONDS)
+            self._state.wait_for(lambda: not self._life.in_flight, _CLOSE_WAIT_SECONDS)
             self._cleanup.close()
 
     def _load(self, clone: Clone) -> None:
         self._store = store = Store(clone, self._new_folder("git"))
         store.load(self._source)
+        self.branch = find_branch(store, self._source)
         self._user.own_all(store.history)
         store.history.chmod(0o700)
-        self._base = Base(store, store.commit(self._source.commit))
+        self._base = Base(store, self.branch.start if self.branch else store.commit(self._source.commit))
         self._trusted = store.commit(self._source.trusted)
         self.base_commit, self.base_tree, self.path = self._base.commit, self._base.tree, str(clone.root)
 
@@ -213,10 +243,10 @@ class Workspace:
             return Checkout(base, self._new_folder("copy"), self._user, patch, installs, self._layout.mounted)
 
     def _run_online(
-        self, script: str, purpose: str, timeout: float
+        self, script: str, purpose: str, timeout: float, commit: str
     ) -> tuple[Completed, Checkout, SandboxSpec]:
-        """Run a script with the network, on the default branch: never on a pull request's or model's code."""
-        base = self._base if self._trusted == self.base_commit else Base(self._store, self._trusted)
+        """Run a script with the network, on a commit that the maintainer trusts: never on a model's code."""
+        base = self._base if commit == self.base_commit else Base(self._store, commit)
         checkout = self._copy(base, None, self._installs)
         spec = self._layout.spec(checkout, self._new_folder("sandbox", checkout.folder), online=True)
         done = self._launch(checkout, purpose, spec).finish(f"set -e\n{script}", timeout)
@@ -224,11 +254,11 @@ class Workspace:
 
     def _launch(self, checkout: Checkout, purpose: str, spec: SandboxSpec) -> Sandbox:
         self._screen(spec)
-        self._refuse_if(self._halted)
+        self._refuse_if(self._life.halted)
         sandbox = Sandbox.start(spec, self._environ)
         try:
             with self._state:
-                self._refuse_if(self._halted)
+                self._refuse_if(self._life.halted)
                 self._sandboxes.append(sandbox)
                 checkout.sandboxes.append(sandbox)
             self._on_probe(purpose, sandbox.probe)
@@ -252,8 +282,8 @@ class Workspace:
     @contextmanager
     def _working(self) -> Iterator[None]:
         with self._state:
-            self._refuse_if(self._closed)
-            self._in_flight += 1
+            self._refuse_if(self._life.closed)
+            self._life.in_flight += 1
         try:
             yield
         except OSError as error:
@@ -263,8 +293,8 @@ class Workspace:
             ) from error
         finally:
             with self._state:
-                self._in_flight -= 1
-                if self._closed and not self._in_flight:
+                self._life.in_flight -= 1
+                if self._life.closed and not self._life.in_flight:
                     self._cleanup.close()
                 self._state.notify_all()
 

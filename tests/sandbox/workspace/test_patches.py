@@ -24,7 +24,7 @@ AWKWARD = {
     ":(top)magic": b"1\n",
     "فارسی/ü.txt": b"1\n",
 }
-ATTRIBUTES = "* text eol=crlf ident\n*.txt working-tree-encoding=UTF-16 filter=shout\n"
+ATTRIBUTES = "* ident\n*.txt filter=shout\n"
 
 
 def applied(repo, patch, tmp_path):
@@ -38,12 +38,12 @@ def applied(repo, patch, tmp_path):
 def awkward(tmp_path):
     repo = make_repo(tmp_path / "repo", AWKWARD)
     write(repo, {".gitattributes": ATTRIBUTES})
-    (repo / ".git/info/attributes").write_text("* -text -ident -working-tree-encoding\n")
+    (repo / ".git/info/attributes").write_text("* -ident\n")
     commit(repo, {})
     return repo
 
 
-def test_a_copy_holds_the_bytes_of_the_commit_whatever_the_attributes_say(open_workspace, awkward):
+def test_a_copy_holds_the_bytes_of_the_commit_with_no_filter_or_keyword_applied(open_workspace, awkward):
     checkout = open_workspace(awkward).copy()
     assert {name: (checkout.root / name).read_bytes() for name in AWKWARD} == AWKWARD
     assert not checkout.take_patch()
