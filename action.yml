@@ -56,7 +56,7 @@ inputs:
   test-report:
     description: Globs of the JUnit XML files that the tests write. pytest needs none.
   test-paths:
-    description: Globs of the files that are tests, in place of the usual names.
+    description: Globs of the files that are tests, in place of those that the runner reports.
   model:
     description: The model's id.
     default: claude-sonnet-5-6
@@ -130,6 +130,9 @@ inputs:
   tool-timeout:
     description: Seconds for one tool call.
     default: "120"
+  proof-minutes:
+    description: Minutes for repeating tests alone and for taking out hunks, in one proof.
+    default: "5"
   test-timeout:
     description: Seconds for one test command.
     default: "900"

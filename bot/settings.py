@@ -91,7 +91,11 @@ class Settings(SandboxSettings):
         default=(), description="Globs of the JUnit XML files that the tests write. pytest needs none."
     )
     test_paths: Globs = Field(
-        default=(), description="Globs of the files that are tests, in place of the usual names."
+        default=(),
+        description="Globs of the files that are tests, in place of those that the runner reports.",
+    )
+    proof_minutes: Amount = Field(
+        default=5, description="Minutes for repeating tests alone and for taking out hunks, in one proof."
     )
     model: str = Field(default="claude-sonnet-5-6", description="The model's id.")
     provider: Annotated[Provider, AnyCase] = Field(

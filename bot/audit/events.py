@@ -70,6 +70,7 @@ class PatchCarried(Value):
     tree: str
     diff_base64: str  # empty if the patch holds a secret
     approved: bool = False  # a maintainer released it, protected paths and all
+    commit: str | None = None  # for `prove`: the commit whose changes these are
 
 
 class AttemptStarted(Value):
@@ -199,11 +200,23 @@ class PatchTaken(Value):
     findings: list[GateFinding]
 
 
+Stage = Literal[
+    "before",
+    "with_fix",
+    "again",
+    "old_tests",
+    "without_fix",
+    "alone_with_fix",
+    "alone_without_fix",
+    "less_hunk",
+]
+
+
 class TestsRan(Value):
     """One test command on a fresh copy in a fresh sandbox."""
 
     type: Literal["tests_ran"] = "tests_ran"
-    stage: Literal["before", "without_fix", "with_fix", "again"]
+    stage: Stage
     tree: str
     command: str
     status: int | None
@@ -211,6 +224,7 @@ class TestsRan(Value):
     tests: dict[str, Literal["passed", "failed", "error", "skipped"]] | None  # None: no report
     output: str
     seconds: float
+    selected: list[str] | None = None  # None: the whole command ran
 
 
 class Noted(Value):
@@ -227,6 +241,22 @@ class Tally(Value):
     before: str
     without_fix: str
     with_fix: str
+    old_tests: str = ""  # empty if that run was not needed
+
+
+class Failure(Value):
+    """How a test failed, in the runner's words."""
+
+    test: str
+    text: str
+
+
+class Hunk(Value):
+    """Lines of a patched file. Both are 0 for a deleted file."""
+
+    path: str
+    first: int
+    last: int
 
 
 class NamedTests(Value):
@@ -238,6 +268,9 @@ class NamedTests(Value):
         "skipped",
         "shown",
         "weakly_shown",
+        "not_run",
+        "unrepeated",
+        "moved",
         "edited",
         "setup",
         "flaky",
@@ -253,6 +286,9 @@ class Evidence(Value):
     tallies: list[Tally] = []
     tests: list[NamedTests] = []
     first_failure: str = ""  # what the runner said of the first new failure
+    without_fix: list[Failure] = []  # of the test that shows the fix
+    expectations: list[Failure] = []  # the old tests that fail on the new code
+    unneeded: list[Hunk] = []  # the hunks of code that no new or changed test needs
 
 
 class VerdictReached(Value):
@@ -270,6 +306,7 @@ class VerdictReached(Value):
     draft_reasons: list[str] = []
     doubts: list[str] = []  # what `reason` leaves out
     evidence: Evidence | None = None
+    rules: int = 1  # which rules judged the patch; 1 is the first release's
 
 
 class GitHubWrite(Value):

@@ -95,6 +95,30 @@ class Base:
     def subset(self, patch: Patch, paths: Collection[str]) -> Patch:
         return self.patch({path: entry for path, entry in edits_of(patch).items() if path in paths})
 
+    def rewrite(self, patch: Patch, contents: Mapping[str, bytes | None]) -> Patch:
+        """Return the patch with other contents for some of its files. None drops a file's change."""
+        edits = edits_of(patch)
+        others = []
+        for change in patch.changes:
+            content = contents.get(change.path, change.content)
+            if content is None:
+                del edits[change.path]
+            elif content != change.content:
+                others.append((change, content))
+        if not others and len(edits) == len(patch.changes):
+            return patch
+        blobs = self.store.add_blobs([content for _, content in others])
+        for (change, _), blob in zip(others, blobs, strict=True):
+            edits[change.path] = Entry(change.mode or FILE, blob)
+        return self.patch(edits)
+
+    def contents(self, paths: Collection[str]) -> dict[str, bytes]:
+        """Return those of the paths that are regular files of the commit, with their contents."""
+        entries = ((path, self.entries.get(path)) for path in paths)
+        ids = {path: entry.blob for path, entry in entries if entry and entry.mode in _REGULAR}
+        blobs = self.store.blobs(ids.values())
+        return {path: blobs[blob] for path, blob in ids.items()}
+
     def apply(self, diff: bytes) -> Patch:
         if not diff.strip():
             return self.patch({})
