@@ -3,18 +3,20 @@
 import argparse
 import os
 import re
-import shlex
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from bot.init.project import Project, Recipe
-from bot.init.recipes import find_recipes
-from bot.init.workflow import DEFAULT_ACTION, render
+from bot.audit.text import escaped
+from bot.init.account import describe, left_to_do
+from bot.init.planner import guess, make_plan
+from bot.init.project import Project
+from bot.init.workflow import DEFAULT_ACTION, render_plan
 from sandbox.errors import BadInput
 from sandbox.repo.git import Git, GitFailed, split
 
 WORKFLOW = ".github/workflows/agent.yml"
+PROVE_WORKFLOW = ".github/workflows/prove.yml"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="OWNER/REPO@REF",
         help=f"A fork of Glovebox, or a pinned commit. Default: {DEFAULT_ACTION}.",
     )
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--job", metavar="[FILE:]ID", help="The CI job to read. Default: the one that tests.")
+    source.add_argument("--no-ci", action="store_true", help="Ignore the CI, and guess from the manifests.")
+    parser.add_argument("--prove", action="store_true", help=f"Write {PROVE_WORKFLOW}, which needs no key.")
     parser.add_argument("--print", action="store_true", help="Print the workflow, and write nothing.")
-    parser.add_argument("--force", action="store_true", help=f"Replace an existing {WORKFLOW}.")
+    parser.add_argument("--force", action="store_true", help="Replace an existing workflow.")
     parser.set_defaults(handler=_init)
 
 
@@ -34,15 +40,18 @@ def _init(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     if not re.fullmatch(r"[\w.-]+/[\w.-]+@[\w./-]+", args.action):
         raise BadInput("--action is not OWNER/REPO@REF.", f"Write it like {DEFAULT_ACTION}.")
     root, files = _list_files(args.repo, environ)
-    found = find_recipes(root, files)
-    workflow = render(found, args.action)
-    lines = [f"Found {recipe.name} in {project.folder or 'the top folder'}." for project, recipe in found]
+    project = Project(root, "", frozenset(files))
+    plan = guess(project) if args.no_ci else make_plan(project, args.job)
+    path = root / (PROVE_WORKFLOW if args.prove else WORKFLOW)
+    workflow = render_plan(plan, args.action, path.name)
+    lines = list(describe(plan))
     if args.print:
         print(workflow, end="")
     else:
-        lines.append(_write(root / WORKFLOW, workflow.encode(), force=args.force))
-    steps = (f"  {number}. {step}" for number, step in enumerate(_left_to_do(found, files, args.action), 1))
-    print(*lines, "", "Left to do:", *steps, sep="\n", file=sys.stderr if args.print else sys.stdout)
+        lines += ["", _write(path, workflow.encode(), force=args.force)]
+    steps = left_to_do(plan, root, args.action, prove=args.prove)
+    lines += ["", "Left to do:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
+    print(escaped("\n".join(lines)), file=sys.stderr if args.print else sys.stdout)
     return 0
 
 
@@ -78,26 +87,3 @@ def _write(path: Path, workflow: bytes, *, force: bool) -> str:
     if existed:
         return f"Replaced {path}."
     return f"Wrote {path}."
-
-
-def _left_to_do(found: Sequence[tuple[Project, Recipe]], files: Sequence[str], action: str) -> Iterator[str]:
-    commands = [project.inside(recipe.test) for project, recipe in found if recipe.test]
-    if found:
-        yield "Compare the install steps with your CI's. The sandbox has only what they install."
-    else:
-        yield "No Python, Node, Go or Rust project was found. Add your install steps, and set `test-command`."
-    yield from dict.fromkeys(advice for _, recipe in found for advice in recipe.advice)
-    if ".gitmodules" in files:
-        yield "If the tests need the submodules, add `submodules: true` to the checkout step."
-    if any(re.fullmatch(r"(docker-)?compose\.ya?ml", name) for name in files):
-        yield "If the tests need a database or another server, name it in `services`."
-    if commands:
-        reports = [project.path(recipe.report) for project, recipe in found if recipe.report]
-        given = (("test-command", commands), ("test-report", reports))
-        flags = " ".join(f"--{name} {shlex.quote(value)}" for name, values in given for value in values)
-        yield f"Install the dependencies here, and try the sandbox:\n       glovebox doctor {flags}"
-    yield "Add the secret:\n       gh secret set ANTHROPIC_API_KEY"
-    yield 'In Settings > Actions, turn on "Allow GitHub Actions to create and approve pull requests".'
-    if not re.search(r"@[0-9a-f]{40}$", action):
-        yield f"Pin {action} to a commit, as the other actions are (--action does it)."
-    yield "Commit the workflow to the default branch, then comment `/agent fix` on an issue."

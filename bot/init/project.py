@@ -27,6 +27,7 @@ class Recipe:
     report: str | None = None
     advice: tuple[str, ...] = ()
     has_tests: bool = True
+    linter: str | None = None
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from bot.init.extension import find_extension, is_package
 from bot.init.project import Action, Project, Recipe
 
 MANIFESTS = (
@@ -13,6 +14,7 @@ MANIFESTS = (
     "Pipfile",
     "pytest.ini",
     "tox.ini",
+    "tox.toml",
 )
 
 _SETUP_PYTHON = "actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0"
@@ -31,18 +33,57 @@ def recipe(project: Project) -> Recipe:
     is_django = "manage.py" in project.files and "pytest" not in declared
     runner = [] if is_django else ["pytest"]
     tool, install = _with_manager(project) or ("pip", _with_pip(project, requirements, runner))
+    if tool == "pip" and _uses_tox(project) and not find_extension(project):
+        return _tox(project, actions[0])
     if tool == "uv":
         actions.append(Action(_SETUP_UV, {"enable-cache": False}))
     if tool != "pip" and runner and "pytest" not in declared:
         install.append("python -m pip --python .venv install pytest")
     activate = "" if tool == "pip" else ". .venv/bin/activate && "
+    if extension := find_extension(project):
+        if (
+            tool == "pip"
+        ):  # the sandbox can write to an environment in the repository, and not to the runner's
+            activate = ". .venv/bin/activate && "
+            install[:0] = ["python -m venv .venv", ". .venv/bin/activate"]
+        install.append(f"python -m pip --python .venv install {shlex.join(extension.requires)}")
+        activate += f"{extension.rebuild} && "
     return Recipe(
         name=f"Python ({tool})",
         actions=tuple(actions),
         install=tuple(install),
         test=activate + ("python manage.py test" if is_django else "python -m pytest"),
-        advice=("For results test by test, add pytest-django and test with pytest.",) if is_django else (),
-        has_tests=bool(project.matching("test*.py", "*/test*.py", "*_test.py")),
+        has_tests=_has_tests(project),
+        linter=_linter(project),
+    )
+
+
+def _has_tests(project: Project) -> bool:
+    return bool(project.matching("test*.py", "*/test*.py", "*_test.py"))
+
+
+def _linter(project: Project) -> str | None:
+    if project.first("ruff.toml", ".ruff.toml") or project.table("pyproject.toml", "tool", "ruff"):
+        return "ruff check"
+    if ".flake8" in project.files or "[flake8]" in project.text("setup.cfg") + project.text("tox.ini"):
+        return "flake8"
+    return None
+
+
+def _uses_tox(project: Project) -> bool:
+    """Many a tox.ini holds only the settings of other tools."""
+    in_toml = project.table("tox.toml") or project.table("pyproject.toml", "tool", "tox")
+    return bool(in_toml) or "[testenv]" in project.text("tox.ini")
+
+
+def _tox(project: Project, setup: Action) -> Recipe:
+    return Recipe(
+        name="Python (tox)",
+        actions=(setup,),
+        install=("python -m pip install tox", "tox -e py --notest"),
+        test="tox -e py",
+        has_tests=_has_tests(project),
+        linter=_linter(project),
     )
 
 
@@ -74,7 +115,7 @@ def _with_manager(project: Project) -> tuple[str, list[str]] | None:
 def _with_pip(project: Project, requirements: list[str], runner: list[str]) -> list[str]:
     """Return pip commands, one a requirements file: a hash in one would make pip require them in all."""
     itself = []
-    if "setup.py" in project.files or {"project", "build-system"} & project.table("pyproject.toml").keys():
+    if is_package(project):
         extras = ",".join(_extras(project))
         itself = ["-e", f".[{extras}]" if extras else "."]
     groups = [word for name in _groups(project) for word in ("--group", name)]

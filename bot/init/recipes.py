@@ -1,49 +1,32 @@
 """Finding a repository's projects, and a recipe for each."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
-from bot.init import node, python
-from bot.init.project import Action, Project, Recipe
+from bot.init import languages, native, node, python
+from bot.init.extension import is_package
+from bot.init.plan import Line, Plan, Step
+from bot.init.project import Project, Recipe
 
-_SETUP_GO = "actions/setup-go@44694675825211faa026b3c33043df3e48a5fa00 # v6.0.0"
 # At most two deep, with names that mean nothing to YAML, to an expression or to a list of globs.
 _FOLDER = re.compile(r"(\w[\w .@+-]*(/\w[\w .@+-]*)?)?")
+_OTHER_SOURCES = ("*.c", "*.h", "*.cc", "*.cpp", "*.hpp", "*.rs", "*.go", "*.java")
 _NOT_PROJECTS = re.compile(
     r"(^|/)(docs?|examples?|samples?|tests?|testdata|fixtures|bench\w*|fuzz|vendor|third_party|node_modules"
     r"|templates?|venv)(/|$)"
 )
 
 
-def _go(project: Project) -> Recipe:
-    modules = "$(go list -m -f '{{.Dir}}/...')" if "go.work" in project.files else "./..."
-    return Recipe(
-        name="Go",
-        actions=(Action(_SETUP_GO, {"go-version": "stable", "cache": False}),),
-        install=("go mod download", "go install gotest.tools/gotestsum@v1.13.0"),
-        test=f"gotestsum --junitfile junit.xml -- {modules}",
-        report="junit.xml",
-    )
-
-
-def _rust(project: Project) -> Recipe:
-    """Return a recipe with no set-up action: the runner's rustup installs the project's toolchain."""
-    locked = " --locked" if "Cargo.lock" in project.files else ""
-    return Recipe(
-        name="Rust",
-        actions=(),
-        install=(f"cargo test --workspace --no-run{locked}",),
-        test="cargo test --workspace --offline --no-fail-fast",
-        advice=("For results test by test, use cargo-nextest and name its JUnit file in `test-report`.",),
-    )
-
-
 _LANGUAGES: tuple[tuple[tuple[str, ...], Callable[[Project], Recipe]], ...] = (
     (python.MANIFESTS, python.recipe),
     (node.MANIFESTS, node.recipe),
-    (("go.mod", "go.work"), _go),
-    (("Cargo.toml",), _rust),
+    (("go.mod", "go.work"), languages.go),
+    (("Cargo.toml",), languages.rust),
+    (native.MANIFESTS, native.recipe),
+    (languages.JVM_MANIFESTS, languages.jvm),
+    (("Gemfile",), languages.ruby),
+    (("composer.json",), languages.php),
 )
 
 
@@ -54,10 +37,24 @@ def find_recipes(root: Path, files: Collection[str]) -> list[tuple[Project, Reci
         for manifests, make_recipe in _LANGUAGES
         for each in _outermost(root, files, manifests, make_recipe)
     ]
-    if not found and any(name.endswith(".py") for name in files):
+    found = [(project, recipe) for project, recipe in found if not _is_stray(project, recipe)]
+    if not any(recipe.has_tests for _, recipe in found):
         scripts = Project(root, "", frozenset(files))
-        found = [(scripts, recipe)] if (recipe := python.recipe(scripts)).has_tests else []
+        recipe = python.recipe(scripts)
+        if recipe.has_tests and not _is_stray(scripts, recipe):
+            found = [(scripts, recipe)]
     return [(project, recipe) for project, recipe in found if recipe.has_tests] or found
+
+
+def _is_stray(project: Project, recipe: Recipe) -> bool:
+    """Whether these files only serve a project in another language."""
+    if recipe.name in native.NAMES:
+        return not native.is_native(project)
+    if recipe.name == "Rust":  # a Python extension's crate cannot link its tests
+        return "extension-module" in project.text("Cargo.toml") and is_package(project)
+    if not recipe.name.startswith("Python") or is_package(project):
+        return False
+    return len(project.matching("*.py")) < len(project.matching(*_OTHER_SOURCES))
 
 
 def _outermost(
@@ -75,3 +72,24 @@ def _outermost(
         recipe = make_recipe(project)
         covered += (prefix,) if recipe.has_tests else ()
         yield project, recipe
+
+
+def plan_of(found: Sequence[tuple[Project, Recipe]]) -> Plan:
+    plan = Plan()
+    for project, recipe in found:
+        origin = f"{recipe.name} in {project.folder or 'the top folder'}"
+        plan.sources.append(f"Found {origin}.")
+        for action in recipe.actions:
+            uses, _, version = action.uses.partition(" # ")
+            if all(step.summary != uses for step in plan.steps):
+                plan.steps.append(Step({"uses": uses, "with": dict(action.inputs)}, origin, version))
+        if recipe.install:
+            folder = {"working-directory": project.folder} if project.folder else {}
+            plan.steps.append(Step({"run": "\n".join(recipe.install), **folder}, origin))
+        for lines, command in ((plan.tests, recipe.test), (plan.optional, recipe.linter)):
+            if command:
+                lines.append(Line(project.inside(command), origin))
+        if recipe.report:
+            plan.reports.append(project.path(recipe.report))
+        plan.advice += recipe.advice
+    return plan

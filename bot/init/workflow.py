@@ -1,71 +1,108 @@
-"""The shipped workflow, filled in. It is edited as text, so that its comments stay."""
+"""A shipped workflow, filled in. It is edited as text, so that its comments stay."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+import yaml
+
+from bot.init.plan import Plan, Step
 from bot.init.project import Project, Recipe
+from bot.init.recipes import plan_of
 
 DEFAULT_ACTION = "glovebox-dev/glovebox@v1"
 
 _INSTALL_HERE = re.compile(r"^( *)# Install your project's dependencies here.*\n", re.MULTILINE)
 _TEST_COMMAND = re.compile(r"^( *)test-command:.*\n", re.MULTILINE)
+_CHECKOUT = re.compile(r"^( *)persist-credentials: false.*\n", re.MULTILINE)
 _OUR_ACTIONS = re.compile(r"(?<=uses: )glovebox-dev/glovebox(/\w+)?@\S+")
-_PLAIN = re.compile(r"[a-z][\w./ =@-]*", re.ASCII)
 
 
-def shipped() -> str:
+class _Dumper(yaml.SafeDumper):
+    """Writes text of several lines as a block, and no anchors."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", data, "|" if "\n" in data else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def shipped(name: str = "agent.yml") -> str:
     package = Path(__file__).resolve().parents[1]
     in_wheel = package / "workflows"
-    return ((in_wheel if in_wheel.is_dir() else package.parent / "workflows") / "agent.yml").read_text(
-        "utf-8"
-    )
+    return ((in_wheel if in_wheel.is_dir() else package.parent / "workflows") / name).read_text("utf-8")
 
 
 def render(found: Sequence[tuple[Project, Recipe]], action: str) -> str:
+    return render_plan(plan_of(found), action)
+
+
+def render_plan(plan: Plan, action: str, name: str = "agent.yml") -> str:
+    """Each marker is replaced from the last to the first, so that no inserted text is taken for one."""
     repository, _, ref = action.partition("@")
-    text = _OUR_ACTIONS.sub(lambda match: f"{repository}{match[1] or ''}@{ref}", shipped())
-    if found:
-        text = _INSTALL_HERE.sub(lambda match: _indented(match[1], _steps(found)), text)
-    return _TEST_COMMAND.sub(lambda match: _indented(match[1], _test_inputs(found)), text)
+    text = _OUR_ACTIONS.sub(lambda match: f"{repository}{match[1] or ''}@{ref}", shipped(name))
+    if plan.runner:
+        before, _, after = text.rpartition("runs-on: ubuntu-latest")
+        text = f"{before}runs-on: {plan.runner}{after}"
+    text = _TEST_COMMAND.sub(lambda match: textwrap.indent(_inputs(plan), match[1]), text, count=1)
+    if plan.steps or plan.tests:
+        steps = "".join(map(_step, plan.steps))
+        text = _INSTALL_HERE.sub(lambda match: textwrap.indent(steps, match[1]), text, count=1)
+    present = text.partition("actions/checkout@")[2].partition("\n      - ")[0]
+    checkout = {key: _typed(value) for key, value in plan.checkout.items() if f" {key}:" not in present}
+    return _CHECKOUT.sub(lambda match: match[0] + textwrap.indent(_dump(checkout), match[1]), text, count=1)
 
 
-def _steps(found: Sequence[tuple[Project, Recipe]]) -> Iterator[str]:
-    used = set()
-    for project, recipe in found:
-        for action in recipe.actions:
-            if action.uses not in used:
-                used.add(action.uses)
-                yield f"- uses: {action.uses}"
-                yield "  with:"
-                yield from (f"    {name}: {_scalar(value)}" for name, value in action.inputs.items())
-        if recipe.install:
-            first, *rest = _lines("run", recipe.install)
-            yield from (f"- {first}", *(f"  {line}" for line in rest))
-            if project.folder:
-                yield f"  working-directory: {json.dumps(project.folder, ensure_ascii=False)}"
+def env_lines(env: Mapping[str, str]) -> list[str]:
+    """Return variables as the lines of a dotenv file."""
+    lines = []
+    for name, value in env.items():
+        is_plain = value == value.strip() and not set(value) & set("\n#'\"\\")
+        lines.append(f"{name}={value if is_plain else json.dumps(value, ensure_ascii=False)}")
+    return lines
 
 
-def _test_inputs(found: Sequence[tuple[Project, Recipe]]) -> Iterator[str]:
-    commands = [project.inside(recipe.test) for project, recipe in found if recipe.test]
-    reports = [project.path(recipe.report) for project, recipe in found if recipe.report]
-    yield from _lines("test-command", commands) if commands else ["# test-command: make test"]
-    if reports:
-        yield from _lines("test-report", list(dict.fromkeys(reports)))
+def _step(step: Step) -> str:
+    fields = dict(step.fields)
+    if "\n" in fields.get("run", ""):
+        fields["run"] = _block(fields["run"].splitlines())
+    text = _dump([fields])
+    if step.version:
+        uses = f"uses: {fields['uses']}"
+        text = text.replace(f"{uses}\n", f"{uses} # {step.version}\n", 1)
+    return text
 
 
-def _lines(key: str, lines: Sequence[str]) -> list[str]:
-    if len(lines) == 1 and _PLAIN.fullmatch(lines[0]):
-        return [f"{key}: {lines[0]}"]
-    return [f"{key}: |", *(f"  {line}" for line in lines)]
+def _inputs(plan: Plan) -> str:
+    commands = [line.text for line in plan.tests]
+    optional = [f"# {line.text}" for line in plan.optional if "\n" not in line.text]
+    lines = {
+        "test-command": commands + optional if commands else [],
+        "test-report": list(dict.fromkeys(plan.reports)),
+        "services": [line.text for line in plan.services],
+        "env": env_lines(plan.env),
+    }
+    text = _dump({name: _block(each) for name, each in lines.items() if each})
+    return text if commands else f"# test-command: make test\n{text}"
 
 
-def _scalar(value: str | bool) -> str:
-    return (
-        value if isinstance(value, str) and _PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)
-    )
+def _block(lines: Sequence[str]) -> str:
+    """YAML writes no block whose lines end in spaces."""
+    if len(lines) == 1 and not set(lines[0]) & set("'\"#:"):
+        return lines[0]
+    return "".join(f"{line.rstrip()}\n" for line in lines)
 
 
-def _indented(indent: str, lines: Iterator[str]) -> str:
-    return "".join(f"{indent}{line}\n" for line in lines)
+def _typed(value: Any) -> Any:
+    return int(value) if isinstance(value, str) and value.isdecimal() else value
+
+
+def _dump(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20) if value else ""

@@ -15,7 +15,7 @@ PINNED = f"octo/glovebox@{'a' * 40}"
 PIP, PYTEST, IN_VENV = "python -m pip install", "python -m pytest", ". .venv/bin/activate && python -m pytest"
 PYPROJECT = '[project]\nname = "calc"\nrequires-python = ">=3.11"\n'
 EXTRA = '[project.optional-dependencies]\ntest = ["pytest"]\ndocs = ["sphinx"]\n'
-GO = "gotestsum --junitfile junit.xml -- ./..."
+GO = "go test ./..."
 CARGO = "cargo test --workspace --offline --no-fail-fast"
 
 
@@ -52,12 +52,12 @@ PROJECTS = {
     "pnpm": (
         package("tsc && vitest") | {"pnpm-lock.yaml": ""},
         "pnpm install",
-        ["CI=true pnpm test --reporter=default --reporter=junit --outputFile.junit=junit.xml"],
+        ["pnpm test"],
     ),
     "yarn": (
         package("jest", devDependencies={"jest-junit": "*"}) | {"yarn.lock": "# yarn lockfile v1"},
         "yarn install --frozen-lockfile",
-        ["yarn test --reporters=default --reporters=jest-junit"],
+        ["yarn test"],
     ),
     "bun": (package("bun test") | {"bun.lock": ""}, "bun install", ["bun run test"]),
     "no script": (package('echo "Error: no test specified" && exit 1'), "npm install", []),
@@ -72,6 +72,48 @@ PROJECTS = {
         [f"cd services/api && {PYTEST}", "cd 'web app' && npm test", GO],
     ),
     "unknown": ({"main.c": ""}, "", []),
+    "stray test": ({"main.c": "", "main.h": "", "tools/test_format.py": ""}, "", []),
+    "tox": (CALC | {"tox.ini": "[testenv]\ncommands = pytest"}, "tox -e py --notest", ["tox -e py"]),
+    "tox.ini of flake8": (CALC | {"tox.ini": "[flake8]"}, f"{PIP} pytest", [PYTEST]),
+    "extension": (
+        CALC | {"setup.py": "setup(ext_modules=[fast])", "fast.c": "", "Makefile": "test:\n"},
+        "--python .venv install setuptools",
+        [f". .venv/bin/activate && python setup.py --quiet build_ext --inplace && {PYTEST}"],
+    ),
+    "maturin": (
+        CALC
+        | {"pyproject.toml": '[build-system]\nbuild-backend = "maturin"', "Cargo.toml": "extension-module"},
+        "--python .venv install maturin",
+        [f". .venv/bin/activate && {PIP} --quiet --no-build-isolation --no-deps --editable . && {PYTEST}"],
+    ),
+    "cmake": (
+        {"CMakeLists.txt": 'option(CALC_BUILD_TESTS "" OFF)\nenable_testing()', "a.c": "", "b.c": ""}
+        | {"requirements.txt": "", "tools/test_format.py": ""},
+        "cmake --build build",
+        [
+            "cmake -B build -DCALC_BUILD_TESTS=ON && cmake --build build --parallel 4"
+            " && ctest --test-dir build --output-on-failure"
+        ],
+    ),
+    "meson": (
+        {"meson.build": "test('a', a)", "CMakeLists.txt": ""},
+        "meson compile -C build",
+        ["meson setup build && meson test -C build --print-errorlogs"],
+    ),
+    "autotools": (
+        {"configure.ac": "", "Makefile.am": "TESTS = a", "a.c": ""},
+        "automake",
+        ["autoreconf --install && ./configure && make -j4 check"],
+    ),
+    "make": ({"Makefile": "check: a\n", "a.c": ""}, "", ["make check"]),
+    "maven": ({"pom.xml": "", "mvnw": "", "src/test/A.java": ""}, "failure.ignore", ["./mvnw -B test"]),
+    "gradle": (
+        {"settings.gradle": "", "app/build.gradle": "", "app/src/test/A.java": ""},
+        "--no-daemon",
+        ["gradle test --continue --offline"],
+    ),
+    "bundler": ({"Gemfile": "", "spec/a_spec.rb": ""}, "", ["bundle exec rspec"]),
+    "composer": ({"composer.json": "{}", "phpunit.xml": ""}, "composer install", ["vendor/bin/phpunit"]),
 }
 
 
@@ -122,19 +164,6 @@ def test_every_workflow_passes_the_linter(written, linter):
     done = subprocess.run([found, *linter[1:], *paths], env=base_environ(), capture_output=True, text=True)
 
     assert done.returncode == 0, done.stdout + done.stderr
-
-
-def test_the_node_command_writes_the_report_that_the_workflow_names(tmp_path):
-    program("npm")
-    test = "require('node:test')('adds', () => {});"
-    repo = make_repo(tmp_path / "repo", within("web", package("node --test a.test.js") | {"a.test.js": test}))
-    init(repo)
-    settings = Settings.parse(agent_steps(repo)[-1]["with"])
-    offline = {"HOME": str(tmp_path), "npm_config_offline": "true", "npm_config_update_notifier": "false"}
-
-    subprocess.run(settings.test_command[0], shell=True, cwd=repo, env=base_environ() | offline, check=True)
-
-    assert 'name="adds"' in (repo / settings.test_report[0]).read_text()
 
 
 def test_an_edited_workflow_is_replaced_only_by_force(repo, capsys):

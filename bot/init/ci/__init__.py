@@ -1,0 +1,1 @@
+"""Reads a repository's GitHub workflows into a plan. Nothing in them is run."""

@@ -1,0 +1,77 @@
+"""Which of a job's actions set it up, and which must stay behind."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from bot.init.ci.expressions import text_of
+from bot.init.ci.programs import Kind
+
+_REFUSED = (
+    (r"codecov|coveralls|codeclimate|codacy|sonar|coverage", Kind.COVERAGE.value),
+    (r"upload|deploy|publish|release|pages|attest", Kind.PUBLISH.value),
+    (r"download-artifact", "needs the output of another job"),
+    (r"login|auth|credentials|ssh|gcloud|app-token", "handles credentials"),
+    (
+        r"tmate|docker/|compose(?!r)|postgres|mysql|mariadb|redis|mongo|elastic|sccache|xvfb",
+        Kind.DAEMON.value,
+    ),
+    (r"^actions/cache|rust-cache|ccache", "is a cache, which a job with a write token should not trust"),
+)
+_SETS_UP = re.compile(r"setup|install|toolchain|cache-apt|get-cmake|mise-action|/nox$|/just$")
+# Caches that are on unless they are turned off.
+_CACHE_OFF = {
+    "astral-sh/setup-uv": "enable-cache",
+    "actions-rust-lang/setup-rust-toolchain": "cache",
+    "jdx/mise-action": "cache",
+}
+_LINTERS = {
+    "pre-commit/action": "pre-commit run --all-files",
+    "astral-sh/ruff-action": "ruff check",
+    "psf/black": "black --check .",
+    "golangci/golangci-lint-action": "golangci-lint run",
+    "actions-rs/clippy-check": "cargo clippy",
+}
+
+
+def action_name(uses: str) -> str:
+    return uses.partition("@")[0].lower()
+
+
+def as_script(uses: str, inputs: Mapping[str, Any]) -> str | None:
+    """Return the command of an action that does no more than run one."""
+    name = action_name(uses)
+    given = {key: text_of(value).strip() for key, value in inputs.items()}
+    if name == "actions-rs/cargo":
+        toolchain = f"+{given['toolchain']}" if given.get("toolchain") else ""
+        return " ".join(
+            " ".join(["cargo", toolchain, given.get("command", ""), given.get("args", "")]).split()
+        )
+    if name.endswith("/retry"):
+        return given.get("command")
+    if "xvfb" in name and "run" in given:
+        return f"xvfb-run -a {given['run']}"
+    if name.startswith("gradle/") and "arguments" in given:
+        return f"./gradlew {given['arguments']}"
+    return _LINTERS.get(name)
+
+
+def refusal(uses: str) -> str | None:
+    """Return why the action is left out, or None for one that sets the job up."""
+    name = action_name(uses)
+    for pattern, reason in _REFUSED:
+        if re.search(pattern, name):
+            return reason
+    if name.startswith("docker:") or not _SETS_UP.search(name):
+        return "is not known to be a set-up action; add it if the tests need it"
+    return None
+
+
+def our_inputs(uses: str, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the inputs with the action's cache off, since another job may have written to it."""
+    kept = {name: value for name, value in inputs.items() if "cache" not in name or name == "bundler-cache"}
+    if action_name(uses) == "dtolnay/rust-toolchain" and uses.endswith(("@master", "@v1")):
+        kept.setdefault("toolchain", "stable")  # required, and CI's value may be unknown
+    if switch := _CACHE_OFF.get(action_name(uses)):
+        kept[switch] = False
+    return kept

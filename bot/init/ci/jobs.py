@@ -1,0 +1,141 @@
+"""The jobs of a repository's workflows, each with one Linux leg of its matrix filled in."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from bot.init.ci import matrix
+from bot.init.ci.documents import Document, Unreadable, load, mapping, sequence
+from bot.init.ci.expressions import Partial, Scope, fill, holds, resolve, text_of
+from bot.init.plan import Omission
+from bot.init.project import Project
+
+# Conditions are read as they would be for a pull request on a Linux runner.
+_CONTEXTS = {
+    "github": Partial(event_name="pull_request"),
+    "runner": Partial(os="Linux", arch="X64", debug="", workspace="${{ github.workspace }}"),
+    "vars": Partial(),
+    "inputs": {},
+}
+_NOT_LINUX = re.compile(r"windows|macos|\bwin\b|\bmac\b|osx", re.IGNORECASE)
+_MAX_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    document: Document
+    name: str
+    fields: Mapping[str, Any]
+    scope: Scope
+    events: frozenset[str]  # that start its workflow, or the one that calls it
+
+    @property
+    def origin(self) -> str:
+        return f"{self.document.path}, job `{self.name}`"
+
+    @property
+    def runner(self) -> str:
+        return text_of(resolve(self.fields.get("runs-on"), self.scope))
+
+    @property
+    def leg(self) -> str:
+        values = self.scope["matrix"].items()
+        return ", ".join(f"{name}={text_of(value)}" for name, value in values if text_of(value))
+
+    def default(self, key: str) -> Any:
+        """Return the `shell` or `working-directory` of a step that names none."""
+        levels = (self.fields, self.document.content)
+        return next(filter(None, (mapping(level, "defaults", "run").get(key) for level in levels)), None)
+
+
+def find_jobs(project: Project, left_out: list[Omission]) -> list[list[Job]]:
+    """Return each job's Linux legs, the most ordinary first. Add what cannot be read to `left_out`."""
+    documents = {}
+    for path in sorted(project.files):
+        if re.fullmatch(r"\.github/workflows/[^/]+\.ya?ml", path):
+            try:
+                documents[path] = load(project.root, path)
+            except Unreadable as error:
+                left_out.append(Omission(path, "", str(error)))
+    finder = _Finder(documents, left_out)
+    called = {text_of(job.get("uses"))[2:] for each in documents.values() for job in _jobs(each).values()}
+    return [
+        legs
+        for path, document in documents.items()
+        if not (path in called and _events(document) == {"workflow_call"})
+        for legs in finder.jobs(document, {}, _events(document), 0)
+    ]
+
+
+def _jobs(document: Document) -> dict[str, dict[str, Any]]:
+    return {name: mapping(job) for name, job in mapping(document.content, "jobs").items()}
+
+
+def _events(document: Document) -> frozenset[str]:
+    events = document.content.get("on")
+    return frozenset(map(text_of, events if isinstance(events, dict) else sequence(events)))
+
+
+def with_defaults(declared: Mapping[str, Any], given: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
+    """Return the `inputs` context of a called workflow or a composite action."""
+    return {name: resolve(mapping(each).get("default"), scope) for name, each in declared.items()} | dict(
+        given
+    )
+
+
+@dataclass(frozen=True)
+class _Finder:
+    documents: Mapping[str, Document]
+    left_out: list[Omission]
+
+    def jobs(
+        self, document: Document, given: Mapping[str, Any], events: frozenset[str], depth: int
+    ) -> Iterator[list[Job]]:
+        declared = mapping(document.content, "on", "workflow_call", "inputs")
+        scope = {**_CONTEXTS, "inputs": with_defaults(declared, given, _CONTEXTS)}
+        for name, fields in _jobs(document).items():
+            if _is_glovebox(fields):
+                continue
+            legs = matrix.legs(resolve(mapping(fields, "strategy").get("matrix"), scope))
+            jobs = (Job(document, name, fields, {**scope, "matrix": leg}, events) for leg in legs)
+            linux = [job.scope["matrix"] for job in jobs if _on_linux(job)]
+            if not linux:
+                continue
+            ordered = [
+                Job(document, name, fields, {**scope, "matrix": leg}, events)
+                for leg in matrix.by_preference(linux)
+            ]
+            if "uses" in fields:
+                yield from self._called(ordered[0], depth)
+            else:
+                yield ordered
+
+    def _called(self, job: Job, depth: int) -> Iterator[list[Job]]:
+        uses = text_of(job.fields["uses"])
+        document = self.documents.get(uses.removeprefix("./"))
+        if document and depth < _MAX_DEPTH:
+            yield from self.jobs(
+                document, resolve(mapping(job.fields, "with"), job.scope), job.events, depth + 1
+            )
+        elif not uses.startswith("./"):
+            self.left_out.append(Omission(uses, job.origin, "is a reusable workflow in another repository"))
+        else:
+            self.left_out.append(Omission(uses, job.origin, "is missing, unreadable or calls itself"))
+
+
+def _on_linux(job: Job) -> bool:
+    if holds(job.fields.get("if"), {"matrix": job.scope["matrix"], "inputs": job.scope["inputs"]}) is False:
+        return False
+    where = job.runner
+    if "uses" in job.fields:
+        where = " ".join(fill(value, job.scope) for value in mapping(job.fields, "with").values())
+    return not _NOT_LINUX.search(where)
+
+
+def _is_glovebox(fields: Mapping[str, Any]) -> bool:
+    """Whether this is a job that `init` wrote, which must not be read back."""
+    return any(
+        "job-status" in mapping(step, "with") or "/glovebox" in text_of(mapping(step).get("uses"))
+        for step in sequence(fields.get("steps"))
+    )

@@ -1,0 +1,260 @@
+"""Reads a job's steps into pieces: one for each action, and one for each statement of a script."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.init.ci import actions
+from bot.init.ci.documents import Document, Unreadable, load, mapping, sequence
+from bot.init.ci.expressions import Partial, Scope, fill, holds, obstacle, resolve, text_of
+from bot.init.ci.jobs import Job, with_defaults
+from bot.init.ci.programs import REFUSED, Kind
+from bot.init.ci.purpose import Purpose, Reader
+from bot.init.ci.services import add_services
+from bot.init.ci.shell import Statement, statements
+from bot.init.plan import Omission, Plan, Step
+from bot.init.project import Project
+
+_FROM_CHECKOUT = ("submodules", "lfs", "fetch-depth")
+_COLOURS = re.compile(r".*COLOU?RS?(_FORCE)?")  # colour codes would hide the tests' results
+_RUNNER_ONLY = {
+    **dict.fromkeys(("GITHUB_TOKEN", "GH_TOKEN", "ACTIONS_RUNTIME_TOKEN"), "uses `github.token`"),
+    **dict.fromkeys(("GITHUB_EVENT_PATH", "GITHUB_HEAD_REF"), "uses `github.event`"),
+}
+_EXPORTED = re.compile(r"""^echo\s+["']?(\w+)(?:=|<<).*GITHUB_ENV""", re.DOTALL)
+_MAX_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class Piece:
+    statement: Statement
+    purpose: Purpose
+
+    @property
+    def kind(self) -> Kind:
+        return self.purpose.kind
+
+
+@dataclass
+class Script:
+    """A `run` step, with the statements that may be carried over."""
+
+    origin: str
+    text: str | None  # the whole script, if none of it was left out
+    fields: dict[str, Any]  # `name`, `id`, `shell` and the like
+    folder: str
+    env: dict[str, str]
+    pieces: list[Piece] = field(default_factory=list)
+
+
+class JobReader:
+    """Walks a job's steps in order. What may not be carried over goes to `plan.left_out`."""
+
+    def __init__(self, project: Project, job: Job, plan: Plan) -> None:
+        self.lost_tests: list[str] = []  # why each test command was left out
+        self.needs_another_job = False
+        self.dropped: set[str] = set()  # variables
+        self._project, self._job, self._plan = project, job, plan
+        self._ids: list[str] = []
+        self._outputs: dict[str, Any] = {}
+        self._checkout: str | None = None  # its `path`, once it has been seen
+        self._env: dict[str, str] = {}
+        for level in (job.document.content, job.fields):
+            self._env |= _filled(mapping(level, "env"), {**job.scope, "env": self._env})
+        self._ports = add_services(job, {**job.scope, "env": self._env}, plan)
+        services = Partial(services=self._ports.context)
+        self._scope = {**job.scope, "job": services, "steps": self._outputs}
+        self._env |= _filled(mapping(job.fields, "env"), {**self._scope, "env": self._env})
+
+    def read(self) -> list[Step | Script]:
+        return list(self._steps(self._job.document, self._job.fields.get("steps"), self._scope, {}, ""))
+
+    def _steps(
+        self, document: Document, steps: Any, outer: Scope, outer_env: Mapping[str, str], caller: str
+    ) -> Iterator[Step | Script]:
+        for number, step in enumerate(map(mapping, sequence(steps)), 1):
+            env = self._env | dict(outer_env)
+            own = _filled(mapping(step, "env"), {**outer, "env": env})
+            scope = {**outer, "env": env | own}
+            origin = f"{caller}step {number}"
+            uses = fill(step.get("uses"), scope)
+            inputs = resolve(mapping(step, "with"), scope)
+            script = actions.as_script(uses, inputs) if uses else fill(step.get("run"), scope)
+            condition = holds(step.get("if"), scope)
+            if "id" in step:  # caches are left out, so there is never a hit
+                self._outputs[text_of(step["id"])] = Partial(outputs=Partial({"cache-hit": None}))
+            if condition is False:
+                self._omit(uses or script or "", origin, "does not run in this leg")
+            elif script is not None:
+                yield self._script(step, script, scope, origin, condition, is_inner=bool(caller))
+            elif condition is None and actions.action_name(uses) != "actions/checkout":
+                self._omit(uses, origin, _why_unknown(step["if"]))
+            elif uses.startswith("./"):
+                yield from self._composite(uses, inputs, scope, {**outer_env, **own}, origin)
+            elif taken := self._action(document, step, uses, inputs, scope, origin):
+                yield taken
+
+    def _composite(
+        self, uses: str, inputs: Mapping[str, Any], scope: Scope, env: Mapping[str, str], origin: str
+    ) -> Iterator[Step | Script]:
+        """Read a local action's steps in its place, so that the same rules apply to them."""
+        folder = posixpath.normpath(uses)
+        path = self._project.first(*(posixpath.normpath(f"{folder}/action.{end}") for end in ("yml", "yaml")))
+        try:
+            if not path or origin.count(">") == _MAX_DEPTH:
+                raise Unreadable("is missing, or calls itself")
+            document = load(self._project.root, path)
+            if "steps" not in mapping(document.content, "runs"):
+                raise Unreadable("is a local action that is not made of steps")
+        except Unreadable as error:
+            self._omit(uses, origin, str(error))
+            return
+        given = with_defaults(mapping(document.content, "inputs"), inputs, scope)
+        inner = {
+            **scope,
+            "inputs": {name: text_of(value) for name, value in given.items()},
+            "github": Partial(scope["github"], action_path=f"${{{{ github.workspace }}}}/{folder}"),
+        }
+        yield from self._steps(
+            document, document.content["runs"]["steps"], inner, env, f"{origin} > {path}, "
+        )
+
+    def _action(
+        self,
+        document: Document,
+        step: Mapping[str, Any],
+        uses: str,
+        inputs: Mapping[str, Any],
+        scope: Scope,
+        origin: str,
+    ) -> Step | None:
+        if actions.action_name(uses) == "actions/checkout":
+            self._take_checkout(uses, inputs, origin)
+            return None
+        if reason := obstacle(uses) or actions.refusal(uses):
+            self.needs_another_job |= "download-artifact" in uses
+            self._omit(uses, origin, reason)
+            return None
+        fields = {
+            **self._common(step, scope),
+            "uses": uses,
+            "with": actions.our_inputs(uses, self._plain(inputs, origin, "the input")),
+            "env": self._plain(_filled(mapping(step, "env"), scope), origin, "the variable"),
+        }
+        return Step({key: value for key, value in fields.items() if value}, origin, document.version_of(uses))
+
+    def _take_checkout(self, uses: str, inputs: Mapping[str, Any], origin: str) -> None:
+        is_other = inputs.get("repository") and "${{" not in text_of(inputs["repository"])
+        if is_other or self._checkout is not None:
+            self._omit(uses, origin, Kind.FETCH.value)
+            return
+        self._checkout = text_of(inputs.get("path"))
+        wanted = {name: inputs[name] for name in _FROM_CHECKOUT if name in inputs}
+        self._plan.checkout |= self._plain(wanted, origin, "the input")
+        for name in sorted(inputs.keys() - {*_FROM_CHECKOUT, "persist-credentials"}):
+            self._omit(f"the input `{name}`", origin, "Glovebox needs a plain checkout")
+
+    def _script(
+        self, step: Mapping[str, Any], text: str, scope: Scope, origin: str, runs: bool | None, is_inner: bool
+    ) -> Script:
+        defaults = {} if is_inner else {key: self._job.default(key) for key in ("shell", "working-directory")}
+        shell, folder = (
+            fill(step.get(key, defaults.get(key)), scope) for key in ("shell", "working-directory")
+        )
+        folder = self._from_the_top(folder)
+        variables = {name: value for name, value in scope["env"].items() if not _COLOURS.fullmatch(name)}
+        env = self._plain(variables, "", "the variable")
+        dropped = {name: obstacle(variables[name], self._ids) for name in variables.keys() - env.keys()}
+        env = {name: self._ports.rewritten(name, value) for name, value in env.items()}
+        self.dropped |= dropped.keys()
+        script = Script(origin, text, {}, folder, env)
+        blocked = obstacle(folder + shell, self._ids)
+        for piece in self._pieces(text, shell, Reader(self._project, folder, env)):
+            reason = blocked or self._refusal(piece, {**_RUNNER_ONLY, **dropped})
+            if runs is None and piece.kind is not Kind.TEST:
+                reason = reason or _why_unknown(step["if"])
+            if reason:
+                self.lost_tests += [reason] if piece.kind is Kind.TEST else []
+                self._omit(piece.statement.text, origin, reason)
+                script.text = None
+            else:
+                script.pieces.append(piece)
+                self._note_export(piece)
+        if obstacle(text, self._ids):  # GitHub fills in an expression even in a comment
+            script.text = None
+        if script.pieces:
+            script.fields = self._common(step, scope) | ({"shell": shell} if shell else {})
+        return script
+
+    def _pieces(self, text: str, shell: str, reader: Reader) -> Iterator[Piece]:
+        if shell and not re.match(r"(\S*/)?(ba|z)?sh\b", shell) and not shell.startswith("pwsh"):
+            yield Piece(Statement(text.strip()), Purpose(Kind.OTHER))
+            return
+        for statement in statements(text):
+            yield Piece(statement, reader.purpose(statement))
+            match statement.commands:
+                case [["cd", folder]]:
+                    reader = Reader(reader.project, posixpath.join(reader.folder, folder), reader.env)
+
+    def _refusal(self, piece: Piece, unset: Mapping[str, str | None]) -> str | None:
+        text = piece.statement.text
+        if reason := obstacle(text, self._ids):
+            return reason
+        if piece.kind in REFUSED:
+            return piece.kind.value
+        if piece.kind is Kind.TEST:  # it runs in the sandbox, where a dropped variable is simply empty
+            return "cannot be written on one line" if "\n" in text else None
+        for name in re.findall(r"\$\{?(\w+)", text):
+            if name in unset:
+                return f"needs `{name}`, which {unset[name]}"
+        return None
+
+    def _note_export(self, piece: Piece) -> None:
+        """From here on, the variable's value is whatever the step gives it."""
+        if found := _EXPORTED.match(piece.statement.text):
+            self._env[found[1]] = f"${{{{ env.{found[1]} }}}}"
+
+    def _from_the_top(self, folder: str) -> str:
+        folder = folder.removeprefix("${{ github.workspace }}/").removeprefix("${{ github.workspace }}")
+        folder = posixpath.normpath(folder)
+        if self._checkout and f"{folder}/".startswith(f"{posixpath.normpath(self._checkout)}/"):
+            folder = posixpath.relpath(folder, self._checkout)
+        return "" if folder == "." else folder
+
+    def _common(self, step: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
+        fields = {}
+        name, step_id = fill(step.get("name"), scope), text_of(step.get("id"))
+        if name and "${{" not in name:
+            fields["name"] = name
+        if step_id and step_id not in self._ids and "${{" not in step_id:
+            self._ids.append(step_id)
+            fields["id"] = step_id
+        if resolve(step.get("continue-on-error"), scope) is True:
+            return {**fields, "continue-on-error": True}
+        return fields
+
+    def _plain(self, values: Mapping[str, Any], origin: str, label: str) -> dict[str, Any]:
+        """Return the values that can be carried over, and record the others."""
+        kept = {}
+        for name, value in values.items():
+            if reason := obstacle(f"{name} {text_of(value)}", self._ids):
+                self._omit(f"{label} `{name}`", origin, reason)
+            else:
+                kept[name] = "" if value is None else value
+        return kept
+
+    def _omit(self, what: str, origin: str, reason: str) -> None:
+        omission = Omission(what, origin, reason)
+        if omission not in self._plan.left_out:
+            self._plan.left_out.append(omission)
+
+
+def _filled(variables: Mapping[str, Any], scope: Scope) -> dict[str, str]:
+    return {name: fill(value, scope) for name, value in variables.items()}
+
+
+def _why_unknown(condition: Any) -> str:
+    text = " ".join(text_of(condition).replace("${{", "").replace("}}", "").split())
+    return f"runs only if `{text}`, which is known only in CI"

@@ -1,0 +1,186 @@
+"""What a statement is for. A script, make target or package script is judged by its name and its text."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from bot.init.ci.programs import REFUSED, Kind, kind_of_name, kind_of_program, program_name, unwrap
+from bot.init.ci.shell import Statement, statements
+from bot.init.project import Project
+
+_VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
+_TASK_RUNNERS = ("make", "gmake", "ninja", "just", "task", "rake", "invoke", "inv", "poe", "mage")
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "composer")
+_TAKES_A_VALUE = (
+    "-C",
+    "-f",
+    "--directory",
+    "--filter",
+    "-F",
+    "--prefix",
+    "--workspace",
+    "workspace",
+    "--cwd",
+)
+_ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
+_MAX_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Purpose:
+    kind: Kind
+    commands: tuple[tuple[str, ...], ...] = ()  # unwrapped, with those of the scripts that it calls
+    text: str = ""  # of those scripts
+
+    def runs(self, *programs: str) -> bool:
+        return any(program_name(words[0]) in programs for words in self.commands)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Classifies statements that run in one folder, with these variables."""
+
+    project: Project
+    folder: str
+    env: Mapping[str, str]
+    depth: int = 0
+
+    def purpose(self, statement: Statement) -> Purpose:
+        found = _merged([self._command(words) for words in statement.commands])
+        if statement.background and found.kind is not Kind.TEST:
+            return replace(found, kind=Kind.DAEMON)
+        if found.kind is Kind.PRINT and _writes_a_file(statement):
+            return replace(found, kind=Kind.OTHER)
+        return found
+
+    def _command(self, typed: Sequence[str]) -> Purpose:
+        words = unwrap([word for each in typed for word in self._expanded(each)])
+        if not words:
+            return Purpose(Kind.STATE)
+        program, kind = program_name(words[0]), kind_of_program(words)
+        inner = Purpose(Kind.OTHER)
+        if kind is Kind.TEST and program in ("tox", "nox"):
+            kind = self._environments(words)
+        elif kind is None:
+            kind, inner = self._indirect(program, words)
+        if kind in (Kind.BUILD, Kind.FILES, Kind.STATE) and typed[0] == "sudo":
+            kind = Kind.INSTALL
+        return Purpose(kind, (tuple(words), *inner.commands), inner.text)
+
+    def _expanded(self, word: str) -> list[str]:
+        """Fill in known variables. An unknown one, as in `${PREFIX}pytest`, counts as empty."""
+        if "$" not in word or re.match(r"\w+=", word):
+            return [word]
+        if word.startswith(("$/", "${{")) or re.match(r"\$\{?\w+\}?/", word):
+            return [word]
+        return _VARIABLE.sub(lambda found: self.env.get(found[1] or found[3], found[2] or ""), word).split()
+
+    def _environments(self, words: Sequence[str]) -> Kind:
+        """tox and nox run linters and documentation builds too."""
+        names = [name for option, name in pairwise(words) if option in _ENVIRONMENT_OPTIONS]
+        names += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
+        names = names or [self.env[name] for name in ("TOXENV", "TOX_ENV", "NOXSESSION") if name in self.env]
+        kinds = [kind_of_name(name) for each in names for name in each.split(",")]
+        if kinds and all(kind in (Kind.LINT, Kind.UNNEEDED, Kind.PUBLISH) for kind in kinds):
+            return kinds[0] or Kind.LINT
+        return Kind.TEST
+
+    def _indirect(self, program: str, words: Sequence[str]) -> tuple[Kind, Purpose]:
+        default = Kind.OTHER
+        if program in _TASK_RUNNERS:
+            names = _operands(words)
+            script = self._recipes(words, names) if program.endswith("make") else ""
+            default = Kind.BUILD if program.endswith(("make", "ninja")) else default
+        elif program in _PACKAGE_MANAGERS:
+            names = [name for name in _operands(words) if name not in ("run", "run-script")][:1]
+            script = self._package_script(program, names)
+        elif "/" in words[0] or "." in program or self._path(program) in self.project.files or ":" in program:
+            names, script = [program], self._script(words[0])
+            if re.search(r"(^|/)tests?/(run|all|main)", posixpath.join(self.folder, words[0])):
+                names = ["test"]
+        else:
+            names, script = [program] if program in ("test", "tests", "cov") else [], ""
+        inner = self._read(script)
+        return _decide(names, inner, default), inner
+
+    def _read(self, script: str) -> Purpose:
+        if self.depth == _MAX_DEPTH or not script:
+            return Purpose(Kind.OTHER)
+        deeper = replace(self, depth=self.depth + 1)
+        found = _merged([deeper.purpose(statement) for statement in statements(script)])
+        return replace(found, text=script + found.text)
+
+    def _path(self, name: str) -> str:
+        return posixpath.normpath(posixpath.join(self.folder, name))
+
+    def _script(self, name: str) -> str:
+        """Return the text of a shell script in the repository."""
+        path = self._path(name)
+        text = self.project.text(path) if path in self.project.files else ""
+        is_shell = path.endswith(".sh") or re.match(r"#!.*sh\b", text)
+        return text if is_shell else ""
+
+    def _package_script(self, program: str, names: Sequence[str]) -> str:
+        manifest = "composer.json" if program == "composer" else "package.json"
+        scripts = self.project.table(self._path(manifest), "scripts")
+        return "\n".join(script for name in names if isinstance(script := scripts.get(name), str))
+
+    def _recipes(self, words: Sequence[str], targets: Sequence[str]) -> str:
+        """Return the recipes of these make targets and their prerequisites."""
+        folder = next((value for flag, value in pairwise(words) if flag == "-C"), "")
+        path = self._path(posixpath.join(folder, "Makefile"))
+        text = self.project.text(path).replace("\\\n", " ") if path in self.project.files else ""
+        found = re.findall(r"^(\w[\w./ -]*):(?!=)(.*)\n((?:\t.*\n?|\n)*)", text, re.MULTILINE)
+        rules = {name: (needs.split(), recipe) for names, needs, recipe in found for name in names.split()}
+        wanted = list(targets or list(rules)[:1])
+        for name in wanted:
+            wanted += [need for need in rules.get(name, ([], ""))[0] if need in rules and need not in wanted]
+        recipes = "".join(rules[name][1] for name in wanted if name in rules)
+        recipes = re.sub(r"\$\((\w+)\)", lambda variable: variable[1].lower(), recipes)  # $(CC), $(PYTHON)
+        return re.sub(r"(?m)^\t[@+-]*", "", recipes)
+
+
+def _decide(names: Sequence[str], inner: Purpose, default: Kind) -> Kind:
+    """Weigh a task's names against its commands. `make check` may be the tests or the linter."""
+    named = _first([kind for name in names if (kind := kind_of_name(name))], None)
+    if named in (Kind.LINT, Kind.UNNEEDED, Kind.PUBLISH):
+        return named
+    if named is Kind.TEST:
+        is_linter = inner.kind is Kind.LINT and not any("test" in name for name in names)
+        return Kind.LINT if is_linter else Kind.TEST
+    if inner.kind is Kind.TEST and named is not Kind.INSTALL:
+        has_runner = any(kind_of_program(words) is Kind.TEST for words in inner.commands)
+        if has_runner or default is not Kind.BUILD:
+            return Kind.TEST
+    if inner.kind in (*REFUSED, Kind.DOWNLOAD, Kind.INSTALL, Kind.LINT):
+        return Kind.INSTALL if inner.kind is Kind.DOWNLOAD else inner.kind
+    if inner.kind is Kind.UNNEEDED and default is Kind.OTHER:  # a package or a manual: once is enough
+        return Kind.OTHER
+    return named or (Kind.BUILD if inner.kind is Kind.BUILD else default)
+
+
+def _operands(words: Sequence[str]) -> list[str]:
+    def each() -> Iterator[str]:
+        for before, word in pairwise(words):
+            is_option = word in _TAKES_A_VALUE or before in _TAKES_A_VALUE or word.startswith("-")
+            if not is_option and re.fullmatch(r"[A-Za-z][\w:./-]*", word):
+                yield word
+
+    return list(each())
+
+
+def _writes_a_file(statement: Statement) -> bool:
+    targets = re.findall(r">>? *([^\s&>]\S*)", statement.text)
+    return any("/dev/" not in target and "STEP_SUMMARY" not in target for target in targets)
+
+
+def _first(kinds: Sequence[Kind], default: Kind | None) -> Kind | None:
+    return next((kind for kind in Kind if kind in kinds), default)
+
+
+def _merged(parts: Sequence[Purpose]) -> Purpose:
+    kind = _first([part.kind for part in parts], None) or Kind.PRINT
+    commands = tuple(words for part in parts for words in part.commands)
+    return Purpose(kind, commands, "".join(part.text for part in parts))

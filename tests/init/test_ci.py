@@ -1,0 +1,296 @@
+"""`init` on repositories that have CI."""
+
+import codecs
+import subprocess
+import textwrap
+from dataclasses import dataclass
+
+import pytest
+import yaml
+
+from bot.cli import main
+from bot.init.command import WORKFLOW
+from bot.settings import Settings
+from sandbox.backends.services import Service, parse_service
+from tests.support.needs import program
+from tests.support.repos import CALC, git, make_repo, write
+from tests.support.runs import base_environ
+
+CI = ".github/workflows/ci.yml"
+EVERYTHING = """
+on: [push, pull_request]
+env: {MODE: strict, FORCE_COLOR: 1, DEPLOY_KEY: "${{ secrets.DEPLOY_KEY }}"}
+jobs:
+  style:
+    runs-on: ubuntu-latest
+    steps: [{run: ruff check .}]
+  coverage:
+    runs-on: ubuntu-latest
+    steps: [{run: pytest --cov}]
+  shared:
+    uses: octo/shared/.github/workflows/check.yml@v1
+  everything:
+    runs-on: ${{ matrix.os }}
+    defaults: {run: {working-directory: api}}
+    strategy:
+      matrix:
+        os: [windows-latest, ubuntu-24.04]
+        python: [3.9, 3.10, 3.11, pypy3.11]
+    services:
+      db:
+        image: postgres:17
+        env: {POSTGRES_PASSWORD: a test, LICENCE: "${{ secrets.LICENCE }}"}
+        ports: ["5433:5432"]
+        options: --health-cmd "pg_isready -q" --health-retries 5
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          submodules: recursive
+          fetch-depth: 0
+          ref: ${{ github.event.pull_request.head.sha }}
+          token: ${{ secrets.PAT }}
+      - uses: actions/checkout@v5
+        with: {repository: octo/other}
+      - uses: actions/setup-python@aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa # v6.0.0
+        with: {python-version: "${{ matrix.python }}", cache: pip, token: "${{ github.token }}"}
+      - uses: actions/cache@v4
+        id: cache
+      - if: runner.os == 'Windows'
+        run: choco install make
+      - if: steps.cache.outputs.cache-hit != 'true'
+        run: |
+          # not ${{ secrets.IN_A_COMMENT }}
+          pip install -e '.[test]'
+          git fetch origin main
+          python server.py &
+          echo "${{ github.event.pull_request.title }}" > title
+          fetch-data --key "$DEPLOY_KEY"
+      - run: python generate.py ${{ matrix.python }}
+      - run: python manage.py migrate
+      - run: pytest -q
+        env: {API_KEY: "${{ secrets.API_KEY }}", URL: "postgres://localhost:5433/db"}
+      - uses: codecov/codecov-action@v5
+      - uses: actions/upload-artifact@v4
+      - run: twine upload dist/*
+"""
+
+
+@dataclass
+class Written:
+    text: str
+    said: str
+
+    @property
+    def job(self):
+        return list(yaml.safe_load(self.text)["jobs"].values())[-1]
+
+    @property
+    def steps(self):
+        return [step.get("run", "").strip() or step["uses"] for step in self.job["steps"][1:-1]]
+
+    @property
+    def settings(self):
+        return Settings.parse(self.job["steps"][-1]["with"])
+
+
+def job(steps, name="build"):
+    body = textwrap.indent(textwrap.dedent(steps).strip(), " " * 6)
+    return f"on: push\njobs:\n  {name}:\n    runs-on: ubuntu-latest\n    steps:\n{body}\n"
+
+
+@pytest.fixture
+def init(tmp_path, capsys):
+    git(tmp_path, "init", "--quiet")
+
+    def run(files, *flags, status=0):
+        write(tmp_path, files)
+        assert main(["init", f"--repo={tmp_path}", "--print", *flags], base_environ()) == status
+        return Written(*capsys.readouterr())
+
+    return run
+
+
+def test_the_job_that_tests_is_carried_over(init):
+    written = init({CI: EVERYTHING})
+    checkout, python, install, generate, _ = written.job["steps"]
+
+    assert written.job["runs-on"] == "ubuntu-24.04"
+    assert checkout["with"] == {"persist-credentials": False, "submodules": "recursive", "fetch-depth": 0}
+    assert python["with"] == {"python-version": "3.10"}
+    assert f"{'a' * 40} # v6.0.0\n" in written.text
+    assert install["run"].strip() == "pip install -e '.[test]'"
+    assert generate == {
+        "run": "python generate.py 3.10",
+        "working-directory": "api",
+        "env": {"MODE": "strict"},
+    }
+    assert written.settings.test_command == (
+        "(cd api && python generate.py 3.10) && (cd api && python manage.py migrate) && cd api && pytest -q",
+    )
+    assert written.settings.env == {"MODE": "strict", "URL": "postgres://localhost:5432/db"}
+    assert [*map(parse_service, written.settings.services)] == [
+        Service("postgres:17", (5432,), "pg_isready -q", ("POSTGRES_PASSWORD=a test",))
+    ]
+    assert "# ruff check .\n" in written.job["steps"][-1]["with"]["test-command"]
+    assert written.text.count("secrets.") == 1
+
+
+def test_it_says_where_each_step_came_from_and_why_the_rest_stayed_out(init):
+    lines = init({CI: EVERYTHING}).said.splitlines()
+    expected = {
+        f"{CI}, job `everything`": "python=3.10",
+        "python generate.py 3.10": "[step 7]",
+        "octo/shared/.github/workflows/check.yml@v1": "reusable workflow in another repository",
+        "actions/checkout@v5": "fetches another ref",
+        "git fetch origin main": "fetches another ref",
+        "python server.py &": "leaves a process running",
+        "> title": "uses `github.event`",
+        "fetch-data": "uses a secret",
+        "`API_KEY`": "uses a secret",
+        "`token`": "uses `github.token`",
+        "codecov/codecov-action": "reports coverage",
+        "actions/upload-artifact": "uploads",
+        "twine upload": "publishes",
+    }
+    assert not [what for what, why in expected.items() if not any(what in x and why in x for x in lines)]
+
+
+def test_the_workflow_passes_actionlint(init, tmp_path):
+    write(tmp_path, {"out.yml": init({CI: EVERYTHING}).text})
+    done = subprocess.run([program("actionlint"), tmp_path / "out.yml"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "steps", "test"),
+    [
+        ("pip install . && pytest", ["pip install ."], "pytest"),
+        ("cargo test -- --nocapture", ["cargo test --no-run -- --nocapture"], "cargo test -- --nocapture"),
+        ("go test ./...", ["go mod download"], "go test ./..."),
+        ("tox", ["tox -e py --notest"], "tox -e py"),
+        ("pipx run nox -s unit", ["pipx install nox\nnox -s unit --install-only"], "nox -s unit -R"),
+        (
+            "uvx --with tox-uv tox -e py",
+            ["uv tool install --with tox-uv tox\ntox -e py --notest"],
+            "tox -e py",
+        ),
+        (
+            "uv run --extra x --with pytest pytest -q",
+            ["uv run --extra x python --version\nuv venv --allow-existing\nuv pip install pytest"],
+            "uv run --no-sync pytest -q",
+        ),
+        ("./gradlew check", ["./gradlew check --no-daemon || true"], "./gradlew check --offline"),
+        ("npm ci; npm run build; npm test", ["npm ci\nnpm run build"], "npm run build && npm test"),
+    ],
+)
+def test_what_needs_the_network_moves_to_the_runner(init, command, steps, test):
+    written = init({CI: job(f"- run: {command}")})
+    assert (written.steps, written.settings.test_command) == (steps, (test,))
+
+
+def test_a_c_test_line_builds_from_a_fresh_copy(init, tmp_path):
+    steps = """
+        - run: |
+            mkdir build && cd build
+            cc ../a.c -o a $FLAGS
+          env: {FLAGS: -DSTATUS=7}
+        - run: ./run_tests.sh
+    """
+    files = {CI: job(steps), "a.c": "int main(void) { return STATUS; }", "run_tests.sh": "build/a"}
+    (line,) = init(files).settings.test_command
+    (tmp_path / "run_tests.sh").chmod(0o755)
+    assert [subprocess.run(["bash", "-c", line], cwd=tmp_path).returncode for _ in range(2)] == [7, 7]
+
+
+def test_an_extension_is_rebuilt(init):
+    written = init({CI: job("- run: pip install -e .\n- run: pytest"), "setup.py": "setup(ext_modules=[a])"})
+    assert written.steps[-1] == "python -m pip install setuptools"
+    assert written.settings.test_command == ("python setup.py --quiet build_ext --inplace && pytest",)
+
+
+def test_a_variable_that_a_step_exports_reaches_the_sandbox(init):
+    written = init({CI: job('- run: echo "DATA=$PWD/data" >> $GITHUB_ENV\n- run: pytest')})
+    assert written.settings.env == {"DATA": "${{ env.DATA }}"}
+
+
+def test_copilots_steps_come_first_and_the_test_command_from_the_ci(init):
+    copilot = job("- run: pip install -r agent.txt", "copilot-setup-steps")
+    files = {".github/workflows/copilot-setup-steps.yml": copilot, **CALC}
+    written = init(files | {CI: job("- run: pip install .\n- run: pytest -q")})
+    assert (written.steps, written.settings.test_command) == (["pip install -r agent.txt"], ("pytest -q",))
+    assert init({CI: job("- run: pip install tox\n- run: tox")}).settings.test_command == (
+        "python -m pytest",
+    )
+
+
+def test_local_actions_and_workflows_are_read_under_the_same_rules(init):
+    action = """
+        inputs: {extra: {default: none}, key: {}}
+        runs:
+          using: composite
+          steps:
+            - {run: "pip install .[${{ inputs.extra }}]", shell: bash}
+            - {run: "login ${{ inputs.key }}", shell: bash}
+    """
+    steps = """
+        - uses: ./.github/actions/prepare
+          with: {extra: "${{ inputs.extra }}", key: "${{ github.token }}"}
+        - run: pytest
+    """
+    written = init(
+        {
+            CI: "on: push\njobs:\n  call: {uses: ./.github/workflows/inner.yml, with: {extra: fast}}",
+            ".github/workflows/inner.yml": job(steps).replace("on: push", "on: workflow_call"),
+            ".github/actions/prepare/action.yml": textwrap.dedent(action),
+        }
+    )
+    assert written.steps == ["pip install .[fast]"]
+    assert "uses `github.token`" in written.said
+
+
+@pytest.mark.parametrize(
+    ("workflow", "named"),
+    [
+        (job("- uses: actions/download-artifact@v5\n- run: tox"), "needs the output of another job"),
+        (job("- run: tox").replace("    steps", "    container: fedora\n    steps"), "runs in a container"),
+        (job("- run: tox -e ${{ needs.a.outputs.b }}"), "its test command needs `needs.a.outputs.b`"),
+    ],
+)
+def test_a_job_that_cannot_be_carried_over_is_named_and_the_manifests_are_used(init, workflow, named):
+    written = init({CI: workflow, **CALC})
+    assert written.settings.test_command == ("python -m pytest",)
+    assert named in written.said
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("on: push\njobs:\n\ta: b\n", "does not parse, at line 3"),
+        ("a: b\nc: \x07\n", "does not parse, at line 2"),
+        ("a: !!python/object/apply:os.getcwd []", "does not parse, at line 1"),
+        ("", "is not a YAML mapping"),
+        ("a: &a [*a]", "is too large"),
+    ],
+)
+def test_a_workflow_that_does_not_parse_is_named_and_the_rest_go_on(init, content, cause):
+    written = init({".github/workflows/a.yml": content, CI: job("- run: make test")})
+    assert f".github/workflows/a.yml: {cause}" in written.said
+    assert written.settings.test_command == ("make test",)
+
+
+def test_a_workflow_saved_on_windows_gives_the_same_result(init):
+    clean, windows = init({CI: EVERYTHING}), EVERYTHING.replace("\n", "\r\n")
+    for saved in (codecs.BOM_UTF8 + windows.encode(), windows.encode("utf-16")):
+        assert init({CI: saved}) == clean
+
+
+def test_the_user_can_name_the_job_or_ignore_the_ci(init):
+    assert init({CI: EVERYTHING}, "--job=ci.yml:coverage").settings.test_command == ("pytest --cov",)
+    assert init(CALC, "--no-ci").settings.test_command == ("python -m pytest",)
+    assert "ci.yml:everything" in init({}, "--job=nothing", status=2).said
+
+
+def test_its_own_workflow_is_not_read_back(tmp_path):
+    repo = make_repo(tmp_path, {CI: job("- run: mvn test", "a"), "pom.xml": ""})
+    assert [main(["init", f"--repo={repo}"], base_environ()) for _ in range(2)] == [0, 0]
+    assert "mvn test --offline" in (repo / WORKFLOW).read_text()
