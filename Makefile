@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test lint fuzz bench lock
 
 demo: $(VENV)/.ready
 	@$(BIN)/glovebox demo
@@ -16,6 +16,10 @@ lint: $(VENV)/.ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+
+FUZZ_EXAMPLES ?= 20000
+fuzz: $(VENV)/.ready
+	FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) $(BIN)/pytest -q tests/properties $(ARGS)
 
 bench: $(VENV)/.ready
 	$(BIN)/python -m bench $(ARGS)

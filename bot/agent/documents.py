@@ -22,15 +22,20 @@ class Documents:
 
     def __init__(self, documents: Sequence[Document], context: RunContext) -> None:
         length = sum(len(document.text) for document in documents) or 1
-        # The documents share the parser's steps, so that a long thread takes no longer than one long text.
-        self._documents = [
-            _cleaned(document, context, _LEAST_STEPS + MAX_STEPS * len(document.text) // length)
-            for document in documents
-        ]
+        self._files: dict[str, bytes] = {}
+        self._documents: list[Document] = []  # each with only as much of its two ends as a prompt can hold
+        self._lengths: dict[int, int] = {}
+        for number, document in enumerate(documents, 1):
+            # The documents share the parser's steps, so a long thread takes no longer than one long text.
+            text = _cleaned(document, context, _LEAST_STEPS + MAX_STEPS * len(document.text) // length)
+            self._files[_file(number)], self._lengths[number] = text.encode(), len(text)
+            if len(text) > 2 * _LONGEST:
+                text = text[:_LONGEST] + text[-_LONGEST:]
+            self._documents.append(replace(document, text=text))
 
     @property
     def files(self) -> dict[str, bytes]:
-        return {_file(number): each.text.encode() for number, each in enumerate(self._documents, 1)}
+        return self._files
 
     @property
     def images(self) -> list[Image]:
@@ -43,30 +48,27 @@ class Documents:
         most = max(2, room // _SHORTEST)
         # The first is the issue itself, and the last are the newest comments.
         skipped = []
-        if len(numbered) > most and self._length > room:
+        if len(numbered) > most and sum(self._lengths.values()) > room:
             skipped = numbered[1 : 1 - most]
         shown = numbered[:1] + numbered[1 + len(skipped) :]
-        share = _fair_share([len(document.text) for _, document in shown], room)
+        share = _fair_share([self._lengths[number] for number, _ in shown], room)
         for number, document in shown:
             limit = min(_LONGEST, share)
             if number == 1:
                 limit = min(_LONGEST, max(share, room // 4))
-            text = shorten(document.text, limit, f"; the whole text is in {FOLDER}/{_file(number)}")
+            where = f"; the whole text is in {FOLDER}/{_file(number)}"
+            text = shorten(document.text, limit, where, self._lengths[number])
             yield external_document(document.source, document.author, text)
             if number == 1 and skipped:
                 files = f"{_file(skipped[0][0])} to {_file(skipped[-1][0])}"
                 yield f"[{len(skipped)} documents are left out here. Read them in {FOLDER}: {files}.]"
-
-    @property
-    def _length(self) -> int:
-        return sum(len(document.text) for document in self._documents)
 
 
 def _file(number: int) -> str:
     return f"document-{number}.txt"
 
 
-def _cleaned(document: Document, context: RunContext, steps: int) -> Document:
+def _cleaned(document: Document, context: RunContext, steps: int) -> str:
     def clean() -> tuple[str, tuple[str, ...]]:
         text, dropped = visible(document.text, steps) if document.markdown else without_hidden(document.text)
         if SURROGATE.search(text):
@@ -76,7 +78,7 @@ def _cleaned(document: Document, context: RunContext, steps: int) -> Document:
     text, dropped = context.switch.wait(clean)
     if dropped:
         context.note(f"Hidden text in {document.source} was kept from the model: {', '.join(dropped)}.")
-    return replace(document, text=text)
+    return text
 
 
 def _fair_share(lengths: list[int], room: int) -> int:

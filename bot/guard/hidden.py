@@ -1,7 +1,6 @@
 """Remove the parts of a Markdown text that its rendered page does not show."""
 
 import heapq
-import io
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -24,6 +23,7 @@ _DEFINITION = re.compile(
     ) [ \t]*+ (?![^\r\n])""",
     re.VERBOSE | re.DOTALL,
 )
+_PIECE = 1 << 16
 _UNPARSED = "(even in code, as the text is too large or complex to parse)"
 
 
@@ -50,14 +50,23 @@ def without_hidden_markup(text: str, steps: int = blocks.MAX_STEPS) -> tuple[str
 
 def _without(text: str, cuts: Iterable[_Cut]) -> tuple[str, tuple[str, ...]]:
     """Apply the cuts, which come in order and may overlap."""
-    kept, position = io.StringIO(newline=""), 0
+    kept, position = bytearray(), 0  # as UTF-8, since one emoji makes a str four times as large
     kinds: dict[str, None] = {}
+
+    def keep(start: int, end: int) -> None:
+        for piece in range(start, end, _PIECE):
+            kept.extend(text[piece : min(end, piece + _PIECE)].encode(errors="surrogatepass"))
+
     for cut in cuts:
         if cut.end > position:
-            kept.write(text[position : cut.start] + cut.replacement)
+            keep(position, cut.start)
+            kept += cut.replacement.encode(errors="surrogatepass")
             kinds[cut.kind] = None
             position = cut.end
-    return kept.getvalue() + text[position:], tuple(kinds)
+    if not kinds:
+        return text, ()
+    keep(position, len(text))
+    return kept.decode(errors="surrogatepass"), tuple(kinds)
 
 
 def _all_comments(text: str) -> Iterator[_Cut]:

@@ -63,8 +63,10 @@ class _Lexer:
         return found
 
     def _until(self, end: str) -> str:
-        taken = self.text[self.position :].partition(end)[0]
-        self.position += len(taken) + len(end)
+        stop = self.text.find(end, self.position)
+        if stop < 0:
+            stop = len(self.text)
+        taken, self.position = self.text[self.position : stop], stop + len(end)
         return taken
 
     def script(self, depth: int, enclosed: bool = False) -> None:

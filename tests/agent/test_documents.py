@@ -58,3 +58,10 @@ def test_a_stop_does_not_wait_for_a_document_to_be_parsed(context, monkeypatch):
         Documents(thread("text"), context)
     assert not finished.is_set()
     released.set()
+
+
+def test_a_long_document_shows_both_ends_and_says_how_much_lies_between(context):
+    (shown,) = Documents(thread(f"start{'x' * 199_992}end"), context).tagged(1_000_000)
+    assert "startx" in shown
+    assert "xend" in shown
+    assert "176,000 characters left out" in shown
