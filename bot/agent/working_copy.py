@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 from bot.agent.tools.tool import ToolContext
 from bot.audit import events
@@ -88,8 +89,7 @@ class WorkingCopy:
         left_out = []
 
         def leave_out(path: str) -> bool:
-            made_by_tests = path in by_products or path in self.tool_context.by_products or is_cache(path)
-            if made_by_tests and path not in self.tool_context.written:
+            if self._made_by_tests(path, by_products):
                 left_out.append(path)
                 return True
             return False
@@ -103,12 +103,26 @@ class WorkingCopy:
         except PatchTooLarge:
             return self.workspace.subset(self.start, ())
 
+    def peek_patch(self, by_products: Collection[str]) -> Patch:
+        """Return the patch while the sandbox goes on. If it is too large, keep what `take_edits` would."""
+        if self.read_only or not self._attempts:
+            return self.take_patch(())[0]
+        peek = partial(self.tool_context.checkout.peek_patch, max_files=MAX_FILES, max_bytes=MAX_BYTES)
+        try:
+            return peek(leave_out=lambda path: self._made_by_tests(path, by_products))
+        except PatchTooLarge:
+            return peek(leave_out=lambda path: path not in self.tool_context.written)
+
     def note_ignored(self, patch: Patch) -> None:
         """Log each file that the model wrote and git ignores, since the patch will lack it."""
         written = self.tool_context.written if self._attempts else set()
         for path in sorted(written - set(patch.paths)):
             if path not in self.tool_context.checkout.base.entries and self.tool_context.checkout.holds(path):
                 self._context.note(f"The model wrote `{path}`, which git ignores, so the patch lacks it.")
+
+    def _made_by_tests(self, path: str, by_products: Collection[str]) -> bool:
+        made = path in by_products or path in self.tool_context.by_products or is_cache(path)
+        return made and path not in self.tool_context.written
 
     def _take(self, leave_out: Callable[[str], bool]) -> Patch:
         return self.tool_context.checkout.take_patch(

@@ -22,10 +22,19 @@ from bot.audit.record import Record
 from bot.audit.redaction import escape_surrogates
 from bot.audit.verify import Verified, anchored_records, verify
 from sandbox.errors import BadInput, Unavailable
+from sandbox.repo.reserve import Reserve, is_disk_full
 from sandbox.spec import SandboxSpec
 
 _AS_UPLOADED = "Use the artifact as the run uploaded it."
 _ANOTHER_FOLDER = "Choose another folder with --out."
+_DRAFT = ".glovebox-draft"
+_UNSEALED = f"""\
+## Unsealed
+
+This run has not ended, or was killed. `{PATCH}` holds its latest edits, less any file with a secret in it.
+They may be untested, and no hash in `{LOG}` covers them. Read the patch before you apply it.
+""".encode()
+_NO_PAGE = b"<!doctype html><p>The disk was full. Make this page with: glovebox audit show --html FILE\n"
 
 
 def prepare_folder(out: Path) -> Path | None:
@@ -52,6 +61,7 @@ def _set_aside(out: Path, names: list[str]) -> Path:
             raise BadInput(f"Another run is writing its bundle to {out}.", _ANOTHER_FOLDER) from None
     aside = next(path for n in itertools.count(1) if not (path := out / "earlier" / str(n)).exists())
     aside.mkdir(parents=True)
+    (out / _DRAFT).unlink(missing_ok=True)
     for name in reversed(names):  # the log goes last: it marks the others as a bundle's
         (out / name).rename(aside / name)
     return aside
@@ -67,18 +77,27 @@ def check_unmounted(out: Path, spec: SandboxSpec) -> None:
             )
 
 
+def save_patch(out: Path, log: AuditLog, diff: bytes) -> None:
+    """Write the patch so far, beside a report that says that it is unsealed. Raises OSError."""
+    _write(out / PATCH, diff, log.room_for_files)
+    _write(out / REPORT, _UNSEALED, log.room_for_files)
+
+
 def seal_bundle(out: Path, log: AuditLog, diff: bytes, report_md: str, ending: Sealed) -> str:
     """Write the patch and the reports, then the seal with their hashes, then result.json. Return the head."""
     ending = log.redacted(ending)
     try:
         # These two first: they are the run's work, even if the log has failed.
-        hashes = {PATCH: _write(out / PATCH, diff), REPORT: _write(out / REPORT, _utf8(report_md))}
+        hashes = {
+            PATCH: _write(out / PATCH, diff, log.room_for_files),
+            REPORT: _write(out / REPORT, _utf8(report_md), log.room_for_files),
+        }
         with log.path.open("rb") as stream:
             page = render_page(Chain(stream), diff, ending)
-        hashes[PAGE] = _write(out / PAGE, _utf8(page))
+        hashes[PAGE] = _write_page(out, log, _utf8(page))
         seal = log.redacted(ending.model_copy(update={"files": hashes}))
         log.append(seal)
-        _write(out / RESULT, result_json(seal, log.head))
+        _write(out / RESULT, result_json(seal, log.head), log.room_for_seal)
     except OSError as error:
         raise Unavailable(
             f"The bundle cannot be written to {out}: {error.strerror}.",
@@ -88,6 +107,9 @@ def seal_bundle(out: Path, log: AuditLog, diff: bytes, report_md: str, ending: S
         raise Unavailable(
             f"{log.path} was damaged during the run. {error.args[0]}", "Let nothing else write to --out."
         ) from None
+    finally:  # the action has yet to save its report
+        log.room_for_files.close()
+        log.room_for_seal.close()
     return log.head
 
 
@@ -95,8 +117,25 @@ def _utf8(text: str) -> bytes:
     return escape_surrogates(text).encode()
 
 
-def _write(path: Path, data: bytes) -> str:
-    path.write_bytes(data)
+def _write_page(out: Path, log: AuditLog, page: bytes) -> str:
+    """The page grows with the log, so no reserve is sure to hold it."""
+    try:
+        return _write(out / PAGE, page, log.room_for_files)
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+    return _write(out / PAGE, _NO_PAGE, log.room_for_seal)
+
+
+def _write(path: Path, data: bytes, room: Reserve) -> str:
+    """Write the file whole or not at all, and return its hash."""
+    draft = path.with_name(_DRAFT)
+    if not (path.is_file() and path.read_bytes() == data):
+        try:
+            room.spend(lambda: draft.write_bytes(data), len(data))
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
     return hashlib.sha256(data).hexdigest()
 
 
@@ -122,6 +161,13 @@ class Bundle:
     @property
     def diff(self) -> bytes:
         return self.files.read(PATCH) if PATCH in self.verified.checked else b""
+
+    @property
+    def unsealed_diff(self) -> bytes:
+        """The patch that a killed run had saved. Nothing in the bundle vouches for it."""
+        if self.verified.seal or PATCH not in self.files.names:
+            return b""
+        return self.files.read(PATCH)
 
     def records(self) -> Iterator[Record]:
         with self.files.open(LOG) as stream:

@@ -1,5 +1,6 @@
 """`glovebox audit verify`: check a bundle, and print what it records and what anchors it."""
 
+import hashlib
 import re
 from pathlib import Path
 
@@ -63,6 +64,10 @@ def _facts(verified: Verified, files: Files) -> dict[str, str]:
     facts["Log"] = f"{count(verified.count, 'record')}, head {verified.head}"
     facts["Files"] = f"{', '.join(verified.checked)} match the seal" if verified.checked else "none checked"
     names = set(files.names)
+    if not seal and PATCH in names:
+        names.remove(PATCH)
+        digest = hashlib.sha256(files.read(PATCH)).hexdigest()
+        facts["Patch"] = f"{PATCH} is unsealed: the log does not vouch for it. Its SHA-256 is {digest}."
     if verified.checked:
         names.update(NAMES)
     if unchecked := sorted(names - {LOG, *verified.checked}):

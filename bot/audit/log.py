@@ -5,14 +5,22 @@ import fcntl
 import os
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
-from bot.audit.events import Event, Sealed
+from bot.audit.events import CutShort, Event, Noted, PatchTaken, Published, Sealed, VerdictReached
 from bot.audit.record import MAX_LINE_BYTES, NO_RECORD, VERSION, encode
 from bot.audit.redaction import clean
 from sandbox.errors import Unavailable
+from sandbox.repo.reserve import Reserve, is_disk_full
+
+_MAKE_ROOM = "Free some disk space, or choose another folder with --out."
+_FILES_BYTES = 64 << 20  # for the largest patch that is kept, and the reports
+_RECORDS_BYTES = 8 << 20
+# What a run may still record once the disk is full. None of these comes before an action.
+_ENDING = (CutShort, PatchTaken, VerdictReached, Published, Noted, Sealed)
 
 
 class LogSealed(Exception):
@@ -20,7 +28,10 @@ class LogSealed(Exception):
 
 
 class AuditLog:
-    """Writes redacted events to the log, then passes each to the listeners, in order and one at a time."""
+    """Writes redacted events to the log, then passes each to the listeners, in order and one at a time.
+
+    It holds disk space for the end of the run. Once it has needed some, it takes only the run's last records.
+    """
 
     def __init__(
         self, path: Path, redact: Callable[[str], str], listeners: Sequence[Callable[[Event], None]] = ()
@@ -32,9 +43,14 @@ class AuditLog:
         self._listeners = tuple(listeners)
         self._count = 0
         self._fault: OSError | None = None
+        self._full = False
         self._lock = threading.RLock()  # a listener may append
         try:
-            self._file = path.open("xb", buffering=0)
+            with ExitStack() as stack:
+                self._file = stack.enter_context(path.open("xb", buffering=0))
+                self.room_for_files = stack.enter_context(closing(Reserve(path.parent, _FILES_BYTES)))
+                self.room_for_seal = stack.enter_context(closing(Reserve(path.parent, _RECORDS_BYTES)))
+                self._open = stack.pop_all()
         except OSError as error:
             raise self._unavailable(error) from None
         with suppress(OSError):  # tells another run that the folder is taken; some file systems have no locks
@@ -49,6 +65,7 @@ class AuditLog:
                 raise self._unavailable(self._fault)
             if self.sealed or self._file.closed:
                 raise LogSealed
+            self._refuse_if_full(event)
             line, digest = encode(
                 {
                     "v": VERSION,
@@ -70,6 +87,7 @@ class AuditLog:
             self.sealed = isinstance(event, Sealed)
             for listener in self._listeners:
                 listener(event)
+            self._refuse_if_full(event)
 
     def redacted(self, seal: Sealed) -> Sealed:
         """Return the seal as `append` will record it."""
@@ -77,7 +95,14 @@ class AuditLog:
 
     def close(self) -> None:
         with self._lock:
-            self._file.close()
+            self._open.close()
+
+    def _refuse_if_full(self, event: Event) -> None:
+        if self._full and not isinstance(event, _ENDING):
+            raise Unavailable(
+                f"The disk that holds the bundle in {self.path.parent} is full, and nothing runs unrecorded.",
+                _MAKE_ROOM,
+            )
 
     def _write(self, line: bytes) -> None:
         """Write a line without buffering, so that it survives if the process is killed."""
@@ -87,10 +112,17 @@ class AuditLog:
             raise OSError(errno.ENOENT, "the file was removed")
         rest = memoryview(line)
         while rest:
-            rest = rest[self._file.write(rest) :]
+            try:
+                written = self._file.write(rest)
+            except OSError as error:
+                if not is_disk_full(error):
+                    raise
+                self._full = True
+                written = self.room_for_seal.spend(partial(self._file.write, rest), len(rest))
+            rest = rest[written:]
 
     def _unavailable(self, error: OSError) -> Unavailable:
         return Unavailable(
             f"The audit log {self.path} cannot be written ({error.strerror}), and nothing runs unrecorded.",
-            "Free some disk space, or choose another folder with --out.",
+            _MAKE_ROOM,
         )

@@ -1,7 +1,7 @@
 """Judges the working copy: takes its patch, applies the patch gate, and runs the proof."""
 
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, replace
 
 from bot.agent.working_copy import WorkingCopy
@@ -14,7 +14,9 @@ from bot.outcome import Outcome
 from bot.proof.prover import Prover
 from bot.proof.verdict import Proof
 from bot.result import Result
+from bot.run.autosave import Autosave
 from bot.run.ending import cut_short
+from sandbox.box import DiskFull
 from sandbox.errors import Problem
 from sandbox.patch import Patch, PatchTooLarge
 
@@ -28,10 +30,17 @@ class Judge:
         self._copy = copy
         self._prover = prover
         self._proofs: dict[str, Proof] = {}  # by tree: an attempt that changed nothing is not tested again
+        self._autosave = Autosave(context, copy.workspace)
+
+    def saving(self) -> AbstractContextManager[None]:
+        """Keep `changes.patch` current until the block ends."""
+        return self._autosave.watching(lambda: self._copy.peek_patch(self._known_by_products()))
 
     def judge(self) -> Result:
         wait = self._context.switch.wait
-        result, taken = self._gate(wait(self._prover.by_products) if self._copy.unexplained_files() else ())
+        with self.saving():
+            by_products = wait(self._prover.by_products) if self._copy.unexplained_files() else ()
+        result, taken = self._gate(by_products)
         self._context.log.append(taken)
         patch = result.patch
         if result.outcome is not Outcome.UNTESTED or patch is None:
@@ -43,18 +52,22 @@ class Judge:
 
     def salvage(self, error: Exception) -> Result:
         """End every sandbox now, and keep the patch as it stands."""
-        by_products: Collection[str] = ()
-        with suppress(Exception):  # a base run that failed may be the very error
-            by_products = self._prover.by_products() if self._prover.finished else ()
+        by_products = self._known_by_products()
         self._copy.workspace.halt()
         ending = cut_short(error, self._context)
         try:
             kept, taken = self._gate(by_products)
-        except Problem:
-            return ending
+        except (Problem, OSError, DiskFull):
+            return replace(ending, patch=self._autosave.last)
         with suppress(Problem):  # the log may be what failed, and the work is still worth keeping
             self._context.log.append(taken)
         return replace(ending, patch=kept.patch, findings=kept.findings)
+
+    def _known_by_products(self) -> Collection[str]:
+        with suppress(Exception):  # a base run that failed may be what ends the run
+            if self._prover.finished:
+                return self._prover.by_products()
+        return ()
 
     def _gate(self, by_products: Collection[str]) -> tuple[Result, events.PatchTaken]:
         """`blocked`, `no_change`, or a patch that is `untested` so far; and the record of that."""
@@ -70,6 +83,7 @@ class Judge:
         if leaking := {finding.path for finding in findings if finding.rule == Rule.PATCH_SECRET}:
             patch = copy.workspace.subset(patch, set(patch.paths) - leaking)
             held += " Files that hold a secret are left out of the bundle."
+        self._autosave.save(patch)
         if any(finding.blocks for finding in findings):
             outcome, reason = Outcome.BLOCKED, held
         elif patch:

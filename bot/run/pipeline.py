@@ -63,7 +63,7 @@ def _attempts(
     try:
         while True:
             if make_agent:
-                with copy.attempt():
+                with copy.attempt(), judge.saving():
                     author = author or make_agent(copy)
                     summary = author.work(feedback) or summary
             result = judge.judge()

@@ -9,17 +9,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from sandbox.box import Sandbox
+from sandbox.box.disk import LEAST_ROOM, NO_ROOM, DiskFull
 from sandbox.deps.ignored_files import IgnoredFiles, credential_files, stored_tokens
 from sandbox.deps.installs import Installs
 from sandbox.patch import Patch, PatchTooLarge, Unpublishable
 from sandbox.repo.base import Base, edits_of
 from sandbox.repo.folder import Folder, User, ancestors, copy_tree, folders_of, remove_tree
 from sandbox.repo.globs import matching
+from sandbox.repo.reserve import has_room
 from sandbox.repo.store import FILE, LINK, PROGRAM, RAW_ATTRIBUTES, Entry
 from sandbox.repo.survey import Survey, survey
 from sandbox.spec import Overlay
 
 HISTORY = "/glovebox/history"
+_TICK_NS = 100_000_000
+_GROWTH = 1 << 20  # of a file that a running command writes to, between its survey and its reading
 _GIT_CONFIG = """\
 [core]
 repositoryformatversion = {version}
@@ -59,6 +63,7 @@ class Checkout:
         self._first_edits = edits_of(patch) if patch else {}
         self._written = base.write(self.root, self.root / ".git/index", self._first_edits)
         self._mounted = mounted
+        self._peeked: tuple[object, Patch] | None = None
         self._add_ignored(installs.carried)
         self._make_git_dir()
         user.own_all(self.root)
@@ -73,8 +78,22 @@ class Checkout:
         max_files: int | None = None,
         max_bytes: int | None = None,
     ) -> Patch:
-        """Return the change from the commit, without the new paths that `leave_out` selects."""
+        """Stop the sandboxes, and return the change from the commit without the new paths in `leave_out`."""
         self._stop()
+        return self.peek_patch(leave_out=leave_out, max_files=max_files, max_bytes=max_bytes, reuse=False)
+
+    def peek_patch(
+        self,
+        *,
+        leave_out: Callable[[str], bool],
+        max_files: int | None,
+        max_bytes: int | None,
+        reuse: bool = True,
+    ) -> Patch:
+        """Return the patch while the sandboxes go on. If no file has changed, it is the same object again."""
+        if not has_room(self.folder, LEAST_ROOM):  # the survey could not apply the ignore rules
+            raise DiskFull(NO_ROOM)
+        settled = time.time_ns() - _TICK_NS
         found = self.survey()
         wanted = {path: status for path, status in found.new.items() if not leave_out(path)}
         touched = {path: status for path, status in found.tracked.items() if self._differs(path, status)}
@@ -85,6 +104,18 @@ class Checkout:
         files, size = len(edits.keys() | unread.keys()), sum(status.st_size for status in unread.values())
         if (max_files is not None and files > max_files) or (max_bytes is not None and size > max_bytes):
             raise PatchTooLarge(files, size)
+        state = ({path: _stamp(status) for path, status in unread.items()}, dict(edits), dict(faults))
+        if reuse and self._peeked and self._peeked[0] == state:
+            return self._peeked[1]
+        patch = self._read_patch(edits, unread, faults)
+        # A file that was written within the clock's last tick can change again and keep its time.
+        if all(status.st_ctime_ns < settled for status in unread.values()):
+            self._peeked = state, patch
+        return patch
+
+    def _read_patch(
+        self, edits: dict[str, Entry | None], unread: dict[str, os.stat_result], faults: dict[str, str]
+    ) -> Patch:
         contents = {}
         for path, status in unread.items():
             try:
@@ -251,7 +282,7 @@ class Checkout:
 
     def _content(self, path: str, status: os.stat_result) -> bytes:
         is_link = stat.S_ISLNK(status.st_mode)
-        return self._files.link(path) if is_link else self._files.read(path, status.st_size)
+        return self._files.link(path) if is_link else self._files.read(path, status.st_size + _GROWTH)
 
 
 def new_overlay(folder: Path, lower: tuple[Path, ...], target: str, user: User) -> Overlay:
