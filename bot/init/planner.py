@@ -16,10 +16,9 @@ from sandbox.errors import BadInput
 _MAX_LINTERS = 3
 # A test command that starts with one of these works only if the set-up steps provide it.
 _TOOLS = re.compile(r"\b(tox|nox|uv|poetry|pdm|hatch|pipenv|nextest|hack|pnpm|yarn|bun|meson|just)\b")
-_REBUILDS = re.compile(r"\b(tox|nox|build_ext|maturin|make|pip install)\b")
-_RUNS_PYTHON = re.compile(
-    r"((?:uv|poetry|pdm|pipenv) run (?:--no-sync )?)?\S*\b(python[\d.]*|pytest|coverage)\b"
-)
+_NEEDS_NO_REBUILD = re.compile(r"\b(tox|nox|hatch|build_ext|maturin|pip install|cargo|ctest|npm)\b")
+_RUNNER = re.compile(r"(uv|poetry|pdm|pipenv) run (--no-sync )?")
+_ACTIVATION = re.compile(r"(source|\.) \S+ && ")
 
 
 def guess(project: Project) -> Plan:
@@ -124,21 +123,26 @@ def _rebuild_extension(project: Project, plan: Plan) -> None:
     if not extension:
         return
     for index, line in enumerate(plan.tests):
-        found = _RUNS_PYTHON.search(line.text)
-        if not found or _REBUILDS.search(line.text):
+        if _NEEDS_NO_REBUILD.search(line.text):
             continue
-        runner = found[1] or ""
-        activation = re.match(r"(source|\.) \S+ && ", line.text)
-        start = activation[0] if activation else ""
-        plan.tests[index] = Line(
-            f"{start}{runner}{extension.rebuild} && {line.text.removeprefix(start)}", line.origin
-        )
-        installer = "uv pip" if runner.startswith("uv") else f"{start}{runner}python -m pip"
+        earlier, joiner, test = line.text.rpartition(" && ")
+        if "cd " in earlier:  # the rebuild must start at the top
+            earlier, joiner, test = "", "", line.text
+        runner = _first_match(_RUNNER, line.text)
+        plan.tests[index] = Line(f"{earlier}{joiner}{runner}{extension.rebuild} && {test}", line.origin)
+        installer = f"{_first_match(_ACTIVATION, line.text)}{runner}python -m pip"
+        if runner.startswith("uv"):
+            installer = "uv pip"
         step = Step(
             {"run": f"{installer} install {shlex.join(extension.requires)}"}, "the extension's build tools"
         )
         if step not in plan.steps:
             plan.steps.append(step)
+
+
+def _first_match(pattern: re.Pattern[str], text: str) -> str:
+    found = pattern.search(text)
+    return found[0] if found else ""
 
 
 def _linters(candidates: Sequence[Candidate]) -> list[Line]:

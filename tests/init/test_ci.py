@@ -1,6 +1,9 @@
 """`init` on repositories that have CI."""
 
 import codecs
+import copy
+import json
+import random
 import subprocess
 import textwrap
 from dataclasses import dataclass
@@ -10,6 +13,9 @@ import yaml
 
 from bot.cli import main
 from bot.init.command import WORKFLOW
+from bot.init.planner import make_plan
+from bot.init.project import Project
+from bot.init.workflow import render_plan
 from bot.settings import Settings
 from sandbox.backends.services import Service, parse_service
 from tests.support.needs import program
@@ -179,6 +185,10 @@ def test_the_workflow_passes_actionlint(init, tmp_path):
             ["uv run --extra x python --version\nuv venv --allow-existing\nuv pip install pytest"],
             "uv run --no-sync pytest -q",
         ),
+        ("uv run -p 3.12 bash test.sh", ["uv run -p 3.12 python --version"], "uv run --no-sync bash test.sh"),
+        ("pip install .; pytest; pip uninstall a; pytest -x", ["pip install ."], "pytest"),
+        ("make tests; ./tests/run", [], "make tests && ./tests/run"),
+        ("make a; make clean; make b; make check", ["make a\nmake clean\nmake b"], "make b && make check"),
         ("./gradlew check", ["./gradlew check --no-daemon || true"], "./gradlew check --offline"),
         ("npm ci; npm run build; npm test", ["npm ci\nnpm run build"], "npm run build && npm test"),
     ],
@@ -282,6 +292,25 @@ def test_a_workflow_saved_on_windows_gives_the_same_result(init):
     clean, windows = init({CI: EVERYTHING}), EVERYTHING.replace("\n", "\r\n")
     for saved in (codecs.BOM_UTF8 + windows.encode(), windows.encode("utf-16")):
         assert init({CI: saved}) == clean
+
+
+def test_a_value_of_the_wrong_type_anywhere_gives_a_workflow_all_the_same(tmp_path):
+    def places(value):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            if isinstance(value[key], dict | list):
+                yield from places(value[key])
+
+    chance, project = random.Random(0), Project(tmp_path, "", frozenset([CI]))
+    wrong = [None, True, "", "${{", "'(<<", [], [None], ["a", {}], {}, {"a": ["b"]}, {1: None}]
+    for _ in range(40):
+        workflow = yaml.safe_load(EVERYTHING.replace("on: [push", "'on': [push"))
+        for owner, key in chance.sample(list(places(workflow)), 6):
+            owner[key] = copy.deepcopy(chance.choice(wrong))
+        write(tmp_path, {CI: json.dumps(workflow)})
+        text = render_plan(make_plan(project), "octo/glovebox@v1")
+        assert Written(text, "").settings
+        assert text.count("secrets.") == 1
 
 
 def test_the_user_can_name_the_job_or_ignore_the_ci(init):

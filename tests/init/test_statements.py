@@ -18,6 +18,7 @@ SCRIPTS = {
     "case a in\n  a|b)\n    echo a\n    ;;\n  *) echo b ;;\nesac\necho c": 2,
     "x=$(echo a; echo b)\n(\n  cd /\n  echo $x\n)": 2,
     "cat <<'END' | cat\na && b\nEND\necho c": 2,
+    "x=(\n  a  # why\n  'b c'\n)\necho \"${x[1]}\"": 2,
     "f() {\n  echo a\n  echo b\n}\nf": 2,
 }
 FILES = {

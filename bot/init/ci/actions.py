@@ -38,6 +38,10 @@ def action_name(uses: str) -> str:
     return uses.partition("@")[0].lower()
 
 
+def is_checkout(uses: str) -> bool:
+    return action_name(uses) in ("actions/checkout", "taiki-e/checkout-action")
+
+
 def as_script(uses: str, inputs: Mapping[str, Any]) -> str | None:
     """Return the command of an action that does no more than run one."""
     name = action_name(uses)

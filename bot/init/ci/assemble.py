@@ -11,7 +11,7 @@ from bot.init.ci.programs import Kind
 from bot.init.plan import Line, Omission, Plan, Step
 
 _MAX_TESTS = 4  # a proof runs every line several times
-_ON_THE_RUNNER = (Kind.DOWNLOAD, Kind.INSTALL, Kind.BUILD, Kind.OTHER, Kind.FILES)
+_ON_THE_RUNNER = (Kind.UNNEEDED, Kind.DOWNLOAD, Kind.INSTALL, Kind.BUILD, Kind.OTHER, Kind.FILES)
 # The sandbox gets a fresh copy of the tracked files, so each test line makes these again.
 _IN_THE_SANDBOX = (Kind.BUILD, Kind.FILES, Kind.DATABASE)
 _RUNNER_VARIABLES = {
@@ -51,9 +51,7 @@ class Assembler:
 
     def add_job(self, items: Sequence[Step | Script], *, whole: bool) -> None:
         """Take the job as far as its last test, or with `whole` to its end."""
-        order = [each for item in items for each in (item.pieces if isinstance(item, Script) else [item])]
-        tests = [each for each in order if isinstance(each, Piece) and each.kind is Kind.TEST][:_MAX_TESTS]
-        last = tests[-1] if tests and not whole else None
+        last = None if whole else _last_test(items)
         over = False
         for item in items:
             if isinstance(item, Script):
@@ -81,10 +79,12 @@ class Assembler:
                 before = self._add_test(script, piece, again)
                 warm += [*state, *before] if before else []
                 over = piece is last
-            elif piece.kind is Kind.UNNEEDED or (over and piece.kind not in (Kind.STATE, Kind.PRINT)):
-                reason = "comes after the tests" if over else piece.kind.value
-                self.plan.left_out.append(Omission(text, script.origin, reason))
-            elif not over:
+            elif _cleans(piece) and not over:
+                self._rebuilds, again = [], list(state)
+                run.append(piece)
+            elif over or piece.kind is Kind.UNNEEDED:
+                self._leave_out(piece, script, over)
+            else:
                 if piece.kind in _IN_THE_SANDBOX and not builds_a_download and "\n" not in text:
                     again.append(re.sub(r"^mkdir (?!-p)", "mkdir -p ", text))
                 if piece.kind is not Kind.DATABASE or not self.has_services:
@@ -94,8 +94,15 @@ class Assembler:
         self._add_steps(script, run, warm)
         return over
 
+    def _leave_out(self, piece: Piece, script: Script, over: bool) -> None:
+        if piece.kind not in (Kind.STATE, Kind.PRINT):
+            reason = "comes after the tests" if over else piece.kind.value
+            self.plan.left_out.append(Omission(piece.statement.text, script.origin, reason))
+
     def _add_test(self, script: Script, piece: Piece, again: Sequence[str]) -> tuple[str, ...]:
         offline = make_offline(piece.statement, piece.purpose, script.env)
+        if self.tests and self.tests[-1].purpose.runs("make") and _is_a_built_program(piece):
+            self._rebuilds = self._lines.pop()  # that `make tests` only built them
         self.tests.append(piece)
         self._lines.append([*self._rebuilds, _Part(script, (*again, offline.command))])
         self.plan.advice += [offline.advice] if offline.advice else []
@@ -132,6 +139,30 @@ class Assembler:
             [*(line.text for line in self.plan.tests), *(each.purpose.text for each in self.tests)]
         )
         self.plan.env |= shared | {name: value for name, value in _RUNNER_VARIABLES.items() if name in read}
+
+
+def _last_test(items: Sequence[Step | Script]) -> Piece | None:
+    """Return the last test to take. The runner holds one configuration, so stop where CI makes another."""
+    tests: list[Piece] = []
+    installers = set()
+    for script in (item for item in items if isinstance(item, Script)):
+        for piece in script.pieces:
+            installer = (script.folder, piece.purpose.commands[0][0]) if piece.kind is Kind.INSTALL else None
+            if len(tests) == _MAX_TESTS or (tests and (_cleans(piece) or installer in installers)):
+                return tests[-1]
+            if piece.kind is Kind.TEST:
+                tests.append(piece)
+            elif installer:
+                installers.add(installer)
+    return tests[-1] if tests else None
+
+
+def _cleans(piece: Piece) -> bool:
+    return piece.kind is Kind.UNNEEDED and piece.statement.text.endswith("clean")
+
+
+def _is_a_built_program(piece: Piece) -> bool:
+    return "/" in piece.purpose.commands[0][0] and not piece.purpose.text
 
 
 def _step(script: Script, fields: Mapping[str, object], text: str, origin: str) -> Step:

@@ -15,6 +15,26 @@ from bot.init.project import Project
 COPILOT = "copilot-setup-steps"
 
 _EVERYDAY_EVENTS = {"push", "pull_request", "pull_request_target", "merge_group"}
+# A job with other words in its id or its file's name is more likely to be about one special thing.
+_ORDINARY = {
+    *(
+        "yml",
+        "yaml",
+        "ci",
+        "cd",
+        "cicd",
+        "main",
+        "test",
+        "tests",
+        "testing",
+        "unit",
+        "build",
+        "check",
+        "checks",
+    ),
+    *("and", "run", "suite", "linux", "ubuntu", "unix", "stable", "latest", "default", "matrix", "package"),
+    *("python", "pytest", "tox", "rust", "cargo", "c", "cpp", "gcc", "cmake", "make", "meson", "node", "go"),
+}
 _IN_EVERY_SHELL = ("PATH", "HOME", "PWD", "CI", "LANG", "TMPDIR", "SHELL", "RANDOM", "USER")
 _LEGS_TRIED = 8  # a leg may only build, or only lint
 
@@ -29,7 +49,7 @@ class Candidate:
     obstacle: str | None
 
     @property
-    def rank(self) -> tuple[bool, int, bool, bool]:
+    def rank(self) -> tuple[bool, int, int, bool, bool]:
         """Lower is better. Ties go to the first job of the first file."""
         job = self.job
         names = f"{job.document.path.rpartition('/')[2]} {job.name}"
@@ -42,6 +62,7 @@ class Candidate:
         return (
             not job.events & _EVERYDAY_EVENTS,
             unusual,
+            len(set(re.findall("[a-z]+", names.lower())) - _ORDINARY),
             "test" not in job.name.lower(),
             not re.search(r"test|\bci\b", job.document.path.lower()),
         )

@@ -29,7 +29,7 @@ _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
 }
 _FORBIDDEN = (
     (r"\bsecrets\b", "uses a secret"),
-    (r"\bgithub\W+token\b", "uses `github.token`"),
+    (r"\bgithub\W+token\b|\(\s*github\s*\)", "uses `github.token`"),
     (r"\bgithub\W+(event|head_ref)\b", "uses `github.event`"),
 )
 _SAME_IN_OUR_JOB = re.compile(r"github\.workspace|runner\.(temp|tool_cache)|env\.\w+")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bot.init.ci.programs import PROJECT_RUNNERS, TOOL_RUNNERS, Kind, kind_of_program, program_name
+from bot.init.ci.programs import TOOL_RUNNERS, Kind, count_options, kind_of_program, program_name
 from bot.init.ci.purpose import Purpose
 from bot.init.ci.shell import Statement
 
@@ -14,8 +14,22 @@ _FETCHES = {
     "gotestsum": "go mod download",
     "dotnet": "dotnet restore",
 }
-_INSTALL_AS_THEY_RUN = ("tox", "nox", "hatch", "mvn", "mvnw", "gradle", "gradlew", "sbt", "bazel", "uv")
+_INSTALL_AS_THEY_RUN = (
+    "tox",
+    "nox",
+    "hatch",
+    "mvn",
+    "mvnw",
+    "gradle",
+    "gradlew",
+    "sbt",
+    "bazel",
+    "uv",
+    "pip",
+)
 _WITH = re.compile(r" --with(-editable|-requirements)?[ =]('[^']*'|\"[^\"]*\"|\S+)")
+_RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
+_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
 _PIP_FLAGS = {"": "", "-editable": "-e ", "-requirements": "-r "}
 
 
@@ -28,10 +42,11 @@ class Offline:
 
 def make_offline(statement: Statement, purpose: Purpose, env: Mapping[str, str]) -> Offline:
     text, words = statement.text, purpose.commands[0]
-    if not statement.simple or kind_of_program(words) is not Kind.TEST:
-        return _behind_a_script(text, purpose)
-    program = program_name(words[0])
-    before, text = _install_runner(text, program)
+    before: list[str] = []
+    if statement.simple:
+        before, text = _install_runner(text)
+    is_direct = statement.simple and kind_of_program(words) is Kind.TEST
+    program = program_name(words[0]) if is_direct else None
     match program:
         case "tox":
             if not _names_environments(words, env):
@@ -45,46 +60,39 @@ def make_offline(statement: Statement, purpose: Purpose, env: Mapping[str, str])
             return Offline((f"{text} -Dmaven.test.failure.ignore",), f"{text} --offline")
         case "gradle" | "gradlew":
             return Offline((f"{text} --no-daemon || true",), f"{text} --offline")
-    return Offline((*before, *_behind_a_script(text, purpose).before), text)
-
-
-def _behind_a_script(text: str, purpose: Purpose) -> Offline:
-    """With no way to pass a flag through, fetch by the manifest, or run the whole command once."""
-    before = [fetch for program, fetch in _FETCHES.items() if purpose.runs(program)]
-    if purpose.runs(*_INSTALL_AS_THEY_RUN) or "uv run" in purpose.text:
-        before = [f"{text} || true"]
-    elif text.startswith(PROJECT_RUNNERS[0]) and kind_of_program(purpose.commands[0]) is not Kind.TEST:
-        before, text = _install_runner(text, program_name(purpose.commands[0][0]))
     advice = None
     if purpose.runs("pip", "apt-get", "apt", "curl", "wget", "docker"):
-        advice = f"`{text}` also installs or downloads, which fails in the sandbox. Move that part to a step."
-    return Offline(tuple(dict.fromkeys(before)), text, advice)
+        advice = f"`{text}` also installs or downloads. If that fails in the sandbox, move it to a step."
+    return Offline((*before, *_fetch(text, purpose)), text, advice)
 
 
-def _install_runner(text: str, program: str) -> tuple[list[str], str]:
+def _fetch(text: str, purpose: Purpose) -> list[str]:
+    """With no way to pass a flag through, fetch by the manifest, or run the whole command once."""
+    if purpose.runs(*_INSTALL_AS_THEY_RUN) or "uv run" in purpose.text or text.startswith("hatch "):
+        return [f"{text} || true"]
+    return list(dict.fromkeys(fetch for program, fetch in _FETCHES.items() if purpose.runs(program)))
+
+
+def _install_runner(text: str) -> tuple[list[str], str]:
     """Return commands that install what `uvx`, `pipx run` or `uv run` would, and the new test command."""
-    for runner in (*TOOL_RUNNERS, "uv run"):
-        found = re.fullmatch(
-            rf"(.*?){runner}((?: \S+)*?)(?<!--with)(?<!group)(?<!--extra) ({_starts(program)}.*)", text
-        )
-        if not found:
-            continue
-        variables, options, command = found.groups()
-        if runner == "pipx run":
-            return [f"pipx install {program}"], variables + command
-        if runner in TOOL_RUNNERS:
-            return [f"uv tool install{options} {program}"], variables + command
+    found = _RUNNER.fullmatch(text)
+    if not found:
+        return [], text
+    start, runner, words = found[1], found[2], _WORD.findall(found[3])
+    count = count_options(words, runner)
+    if count >= len(words):
+        return [], text
+    options = "".join(f" {word}" for word in words[:count] if word not in ("--", "--isolated", "-m"))
+    tool, arguments = words[count], words[count + 1 :]
+    if runner == "uv run":
         extra = [_PIP_FLAGS[kind] + package for kind, package in _WITH.findall(options)]
-        options = _WITH.sub("", options).replace(" --isolated", "").removesuffix(" --")
-        before = [f"{variables}uv run{options} python --version"]  # creates and fills `.venv`
+        before = [f"{start}uv run{_WITH.sub('', options)} python --version"]  # creates and fills `.venv`
         if extra:
             before += ["uv venv --allow-existing", f"uv pip install {' '.join(extra)}"]
-        return before, f"{variables}uv run --no-sync {command}"
-    return [], text
-
-
-def _starts(program: str) -> str:
-    return rf"(?:python[\d.]*|coverage|\S*{re.escape(program)})(?= |$)"
+        module = ["-m"] if "-m" in words[:count] else []
+        return before, " ".join([f"{start}uv run --no-sync", *module, tool, *arguments])
+    install = f"pipx install {tool}" if runner == "pipx run" else f"uv tool install{options} {tool}"
+    return [install], " ".join([start + re.split(r"[@=<>\[]", tool.strip("'\""))[0], *arguments])
 
 
 def _names_environments(words: tuple[str, ...], env: Mapping[str, str]) -> bool:

@@ -89,7 +89,7 @@ class JobReader:
                 self._omit(uses or script or "", origin, "does not run in this leg")
             elif script is not None:
                 yield self._script(step, script, scope, origin, condition, is_inner=bool(caller))
-            elif condition is None and actions.action_name(uses) != "actions/checkout":
+            elif condition is None and not actions.is_checkout(uses):
                 self._omit(uses, origin, _why_unknown(step["if"]))
             elif uses.startswith("./"):
                 yield from self._composite(uses, inputs, scope, {**outer_env, **own}, origin)
@@ -130,7 +130,7 @@ class JobReader:
         scope: Scope,
         origin: str,
     ) -> Step | None:
-        if actions.action_name(uses) == "actions/checkout":
+        if actions.is_checkout(uses):
             self._take_checkout(uses, inputs, origin)
             return None
         if reason := obstacle(uses) or actions.refusal(uses):
@@ -179,6 +179,8 @@ class JobReader:
                 self.lost_tests += [reason] if piece.kind is Kind.TEST else []
                 self._omit(piece.statement.text, origin, reason)
                 script.text = None
+                if re.match(r"git fetch .*--(tags|unshallow)", piece.statement.text):
+                    self._plan.checkout["fetch-depth"] = "0"  # the same history, with no token left behind
             else:
                 script.pieces.append(piece)
                 self._note_export(piece)

@@ -27,11 +27,11 @@ class Kind(Enum):
 
 
 REFUSED = (Kind.PUBLISH, Kind.COVERAGE, Kind.TOKEN, Kind.FETCH, Kind.DAEMON)
-PROJECT_RUNNERS = ("uv run", "poetry run", "pdm run", "pipenv run", "pixi run", "rye run", "hatch run")
+_PROJECT_RUNNERS = ("uv run", "poetry run", "pdm run", "pipenv run", "pixi run", "rye run", "hatch run")
 TOOL_RUNNERS = ("uvx", "uv tool run", "pipx run")
 
 _WRAPPERS = (
-    *PROJECT_RUNNERS,
+    *_PROJECT_RUNNERS,
     *TOOL_RUNNERS,
     *("sudo", "env", "time", "timeout", "exec", "xvfb-run", "dbus-run-session", "valgrind", "bash", "sh"),
     *("npx", "bunx", "pnpm exec", "npm exec", "bundle exec", "composer exec", "coverage run", "conda run"),
@@ -40,7 +40,22 @@ _WRAPPERS = (
 _TAKES_A_VALUE = {
     *("--with", "--with-editable", "--with-requirements", "--from", "--spec", "--package", "--python", "-p"),
     *("--group", "--only-group", "--no-group", "--extra", "--project", "--directory", "--resolution"),
-    *("--python-preference", "--source", "--rcfile", "--include", "--omit", "-W", "-X", "-u", "-n", "-d"),
+    *(
+        "--python-preference",
+        "--no-extra",
+        "--index",
+        "--env-file",
+        "-w",
+        "--source",
+        "--rcfile",
+        "--include",
+        "--omit",
+        "-W",
+        "-X",
+        "-u",
+        "-n",
+        "-d",
+    ),
 }
 _SKIPPED_WORD = re.compile(r"-.*|\w+=.*|\d+[smh]?|stable|beta|nightly", re.DOTALL)
 _VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang|clang\+\+|clang-format|clang-tidy)[-\d.]*")
@@ -158,13 +173,19 @@ def unwrap(words: Sequence[str]) -> list[str]:
     if not wrapper:
         return rest
     inner = rest[len(wrapper) :]
-    while inner and _SKIPPED_WORD.fullmatch(inner[0]):
-        option = inner.pop(0)
-        if option == "-c" and wrapper[0] in ("bash", "sh", "python"):
-            return rest
-        if option in _TAKES_A_VALUE and (wrapper[0], option) != ("python", "-u"):
-            del inner[:1]
-    return unwrap(inner) or rest
+    count = count_options(inner, wrapper[0])
+    if "-c" in inner[:count] and wrapper[0] in ("bash", "sh", "python"):
+        return rest
+    return unwrap(inner[count:]) or rest
+
+
+def count_options(words: Sequence[str], wrapper: str) -> int:
+    """Return how many of a wrapper's arguments come before the command that it starts."""
+    count = 0
+    while count < len(words) and _SKIPPED_WORD.fullmatch(words[count]):
+        has_value = words[count] in _TAKES_A_VALUE and (wrapper, words[count]) != ("python", "-u")
+        count += 2 if has_value else 1
+    return count
 
 
 def kind_of_program(words: Sequence[str]) -> Kind | None:

@@ -150,6 +150,8 @@ def _decide(names: Sequence[str], inner: Purpose, default: Kind) -> Kind:
     if named is Kind.TEST:
         is_linter = inner.kind is Kind.LINT and not any("test" in name for name in names)
         return Kind.LINT if is_linter else Kind.TEST
+    if list(names) == ["ci"] and not inner.text:
+        return Kind.TEST
     if inner.kind is Kind.TEST and named is not Kind.INSTALL:
         has_runner = any(kind_of_program(words) is Kind.TEST for words in inner.commands)
         if has_runner or default is not Kind.BUILD:

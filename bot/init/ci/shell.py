@@ -8,6 +8,7 @@ _TOKEN = re.compile(
     r"""(?P<blank>(?:[ \t]|\\\n)+)
     | (?P<comment>\#.*)
     | (?P<document><<-?[ \t]*['"]?(?P<end>\w+)['"]?(?P<rest>.*)\n(?:.*\n)*?[ \t]*(?P=end)[ \t]*$)
+    | (?P<array>\w+\+?=\((?:'[^']*' | "[^"]*" | [^()'"])*\))
     | (?P<word>(?:\$\{\{.*?\}\} | '[^']*' | "(?:\\[\s\S]|[^"\\])*" | `[^`]*` | \\[\s\S]
         | [<>]& | &> | <<< | (?!<<)[^\s;&|()])+)
     | (?P<operator>&& | \|\| | ;; | \|& | [\s\S])""",
@@ -42,6 +43,9 @@ def statements(script: str) -> list[Statement]:
                 splitter.current.text += " "
             case "word":
                 splitter.word(token[0])
+            case "array":
+                lines = (re.sub(r"(^|\s)#.*", "", line).strip(" \t\\") for line in token[0].splitlines())
+                splitter.word(" ".join(lines))
             case "document":
                 splitter.current.text += token[0] + "\n"
             case "operator":
