@@ -112,6 +112,13 @@ class Base:
             edits[change.path] = Entry(change.mode or FILE, blob)
         return self.patch(edits)
 
+    def overwrite(self, contents: Mapping[str, bytes]) -> Patch:
+        """Return the patch that gives regular files of the commit these contents."""
+        paths = [path for path in contents if _is_regular(self.entries.get(path))]
+        blobs = self.store.add_blobs([contents[path] for path in paths])
+        pairs = zip(paths, blobs, strict=True)
+        return self.patch({path: Entry(self.entries[path].mode, blob) for path, blob in pairs})
+
     def contents(self, paths: Collection[str]) -> dict[str, bytes]:
         """Return those of the paths that are regular files of the commit, with their contents."""
         entries = ((path, self.entries.get(path)) for path in paths)

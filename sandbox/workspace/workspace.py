@@ -169,6 +169,10 @@ class Workspace:
         with self._working():
             return self._base.apply(diff)
 
+    def overwrite(self, contents: Mapping[str, bytes]) -> Patch:
+        with self._working():
+            return self._base.overwrite(contents)
+
     def patch_to(self, tree: str, wanted: Callable[[str], object] = bool) -> Patch:
         with self._working():
             return self._base.patch_to(tree, wanted)
