@@ -5,9 +5,10 @@ import os
 import re
 import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 
-from bot.audit.text import escaped
+from bot.audit.text import say
 from bot.init.account import describe, left_to_do
 from bot.init.planner import guess, make_plan
 from bot.init.project import Project
@@ -43,15 +44,16 @@ def _init(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     project = Project(root, "", frozenset(files))
     plan = guess(project) if args.no_ci else make_plan(project, args.job)
     path = root / (PROVE_WORKFLOW if args.prove else WORKFLOW)
-    workflow = render_plan(plan, args.action, path.name)
+    workflow = render_plan(plan, args.action, path.name).encode()
     lines = list(describe(plan))
     if args.print:
-        print(workflow, end="")
+        sys.stdout.buffer.write(workflow)
     else:
-        lines += ["", _write(path, workflow.encode(), force=args.force)]
+        lines += ["", _write(path, workflow, force=args.force)]
     steps = left_to_do(plan, root, args.action, prove=args.prove)
     lines += ["", "Left to do:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
-    print(escaped("\n".join(lines)), file=sys.stderr if args.print else sys.stdout)
+    with redirect_stdout(sys.stderr if args.print else sys.stdout):
+        say(*lines)
     return 0
 
 

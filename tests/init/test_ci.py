@@ -278,6 +278,7 @@ def test_a_job_that_cannot_be_carried_over_is_named_and_the_manifests_are_used(i
         ("on: push\njobs:\n\ta: b\n", "does not parse, at line 3"),
         ("a: b\nc: \x07\n", "does not parse, at line 2"),
         ("a: !!python/object/apply:os.getcwd []", "does not parse, at line 1"),
+        ("on: push\nJobs: {a: {}}", "has no `jobs`"),
         ("", "is not a YAML mapping"),
         ("a: &a [*a]", "is too large"),
     ],

@@ -56,6 +56,8 @@ def find_jobs(project: Project, left_out: list[Omission]) -> list[list[Job]]:
         if re.fullmatch(r"\.github/workflows/[^/]+\.ya?ml", path):
             try:
                 documents[path] = load(project.root, path)
+                if not _jobs(documents[path]):
+                    raise Unreadable("has no `jobs`")
             except Unreadable as error:
                 left_out.append(Omission(path, "", str(error)))
     finder = _Finder(documents, left_out)
