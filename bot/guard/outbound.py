@@ -35,8 +35,21 @@ class Outbound:
         return self._finish(markup.fence(self._clean(text), language))
 
     def plain(self, text: str) -> str:
-        """Return text for a place without Markdown: a terminal, the job log, an output, a commit message."""
+        """Return text for a place on GitHub that has no Markdown, such as a commit message."""
         return triggers.without_log_commands(self._finish(triggers.without_mentions(self._clean(text))))
+
+    def exact(self, text: str) -> str:
+        """Return text that stays copyable: for a terminal or the job log, or to be cut and filtered again."""
+        text = triggers.without_named_commands(self._secrets.redact(self._clean(text)))
+        return triggers.without_log_commands(text)
+
+    def for_terminal(self, markdown: str) -> str:
+        """Return filtered Markdown with its mentions and keywords as written. A terminal pings nobody."""
+        return self.exact(triggers.without_breaks(markdown))
+
+    def template(self, text: str) -> str:
+        """Return the project's own Markdown with its layout, but unable to close an issue or skip CI."""
+        return self._finish(self._clean(text))
 
     def title(self, text: str) -> str:
         """Return plain text on one line, for a pull request's title or a commit's subject."""

@@ -4,6 +4,7 @@ import re
 
 BREAK = "\u200b"  # a zero-width space
 
+_INSERTED_BREAK = re.compile(rf"(?<=[@/<\[A-Za-z]){BREAK}")
 _MENTION = re.compile(r"@(?<![A-Za-z0-9]@)(?=[A-Za-z0-9])")
 _SLASH_COMMAND = re.compile(r"^([^\S\n]*+/)(?=[A-Za-z-]++(?:\s|$))", re.MULTILINE)
 _REFERENCE = r"[#]\d|gh-\d|[\w.\\-]{1,100}+/[\w.\\-]{1,200}+[#]\d|https?:\S{0,300}?/(?:issues|pull)/\d"
@@ -26,6 +27,11 @@ _NAMED_COMMAND = re.compile(rf":(?<![\w>]:)(?=:(?:{_COMMANDS})(?:::| ))", re.IGN
 _ANY_COMMAND = re.compile(rf"^([^\S\n]*+:)(?=[{BREAK}]*+:)", re.MULTILINE)
 
 
+def without_breaks(text: str) -> str:
+    """Remove the zero-width spaces that the functions below insert, for a place where nothing can act."""
+    return _INSERTED_BREAK.sub("", text)
+
+
 def without_mentions(prose: str) -> str:
     """Disable @mentions. Not for code, where GitHub sees none and `@decorator` must stay copyable."""
     return _MENTION.sub(f"@{BREAK}", prose)
@@ -43,6 +49,11 @@ def without_directives(text: str) -> str:
     """
     for pattern in (_CLOSING, _MARKER, _SKIP_CI, _TRAILER):
         text = pattern.sub(rf"\g<0>{BREAK}", text)
+    return without_named_commands(text)
+
+
+def without_named_commands(text: str) -> str:
+    """Disable the runner's known commands, wherever they are in a line."""
     # A real space, as a culture-aware comparison in the runner would pass over an invisible one.
     return _NAMED_COMMAND.sub(": ", text).replace("##[", "## [")
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,9 +13,11 @@ from bot.forge.client.api import GitHub, Json, connect
 from bot.forge.client.comments import Comments
 from bot.forge.client.context import Context
 from bot.forge.client.runner import Runner
-from bot.forge.intake.job_plan import plan_job
+from bot.forge.intake.job_plan import JobPlan, plan_job
+from bot.forge.intake.rivals import rival_notes
 from bot.forge.intake.run_request import RunRequest, read_run_request
 from bot.forge.intake.target import Target
+from bot.forge.publishing import wording
 from bot.forge.publishing.closing import completed
 from bot.forge.publishing.live import attending
 from bot.forge.publishing.publisher import Publisher, PublishResult, publishing_failed
@@ -43,7 +46,7 @@ def main(context: Context) -> int:
     run_request = read_run_request(github, request)
     runner.output(retention_days=run_request.inputs.retention_days)
     credentials = {"github-token": context.token}
-    job_log = LiveProgress(Outbound(Secrets.scan({}, credentials, {})).plain)
+    job_log = LiveProgress(Outbound(Secrets.scan({}, credentials, {})).exact)
     with open_context(
         run_request.settings, run_request.trigger, run_request.task, context.bundle, run_request.environ,
         credentials=credentials, listeners=[job_log],
@@ -68,13 +71,25 @@ def _work(
 ) -> PublishResult:
     if run_request.problem:
         raise run_request.problem
+    for link in run_request.trigger.earlier_runs:
+        run_context.note(wording.earlier_run(link))
     with run_context.recorder() as record:
         plan = run_context.switch.wait(
-            lambda: plan_job(github, comments, run_request, lambda text: record(events.Noted(text=text)))
+            lambda: _plan(github, comments, run_request, lambda text: record(events.Noted(text=text)))
         )
     result = run(plan.job, run_context)
     publish_result = publish_tested(Publisher(github, comments, run_context, run_request, plan), result)
     return replace(publish_result, threads=plan.threads)
+
+
+def _plan(
+    github: GitHub, comments: Comments, run_request: RunRequest, note: Callable[[str], None]
+) -> JobPlan:
+    plan, request = plan_job(github, comments, run_request, note), run_request.request
+    if request.number and not request.on_pull:
+        for text in rival_notes(github, request.number, plan.target):
+            note(text)
+    return plan
 
 
 def publish_tested(publisher: Publisher, result: Result) -> PublishResult:
@@ -93,7 +108,8 @@ def publish_tested(publisher: Publisher, result: Result) -> PublishResult:
 def _test_again(publisher: Publisher, result: Result, target: Target) -> Result:
     run_context, job, patch = publisher.run_context, publisher.plan.job, result.patch
     with suppress(Problem):  # if the log has failed, the run reports that
-        run_context.note("The branch moved during the run, so the patch was tested again on its new head.")
+        what = "The branch moved" if target.start else f"The workflows of {target.base} changed"
+        run_context.note(f"{what} during the run, so the patch was tested again on its new head.")
     earlier = PreviousRun(patch.diff if patch else b"", result.summary, approved=job.approved)
     source = target.source(publisher.run_request.context)
     again = run(replace(job, source=source, mode="test", earlier=earlier), run_context)
@@ -121,4 +137,4 @@ def _annotate(runner: Runner, run_context: RunContext, publish_result: PublishRe
     text = f"{result.verdict.heading}. {result.reason}"
     if result.problem:
         text += f"\nFix: {result.problem.fix}"
-    runner.say(run_context.outbound.plain(text), "error" if result.exit_code else None)
+    runner.say(run_context.outbound.exact(text), "error" if result.exit_code else None)

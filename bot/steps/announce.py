@@ -6,7 +6,7 @@ Like the gate it needs only the standard library, so it reports a failed install
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.forge.client.api import GitHub, GitHubError, Json, connect
+from bot.forge.client.api import GitHub, GitHubError, connect
 from bot.forge.client.comments import Comments
 from bot.forge.client.context import Context
 from bot.forge.client.markers import Marker
@@ -30,7 +30,10 @@ def main(context: Context) -> int:
     footer = _footer(github, handover)
     report = "\n\n".join(filter(None, [handover.report or _UNFINISHED, _patch(context, handover), footer]))
     runner.summary(report)
-    for error in _post(github, handover, report, footer):
+    errors = _post(github, handover, report, footer)
+    if any(error.status == 401 for error in errors) and (own := context.with_job_token()):
+        errors = _post(connect(own, installed=False), handover, report, footer)  # an app's token has expired
+    for error in errors:
         runner.say(f"The report could not be posted; it is in the job summary. {error}", "warning")
     return 0
 
@@ -38,9 +41,16 @@ def main(context: Context) -> int:
 def _post(github: GitHub, handover: Handover, report: str, footer: str) -> list[GitHubError]:
     """Post the report on the pull request, with a link from the thread; or else on the thread."""
     context, comments, errors = github.context, Comments(github, handover.login), []
-    artifact = context.environ.get("GLOVEBOX_ARTIFACT_ID") or None
     marker = Marker(
-        "status", context.run_id, handover.outcome, artifact, handover.head, handover.held, handover.resumable
+        "status",
+        context.run_id,
+        outcome=handover.outcome,
+        artifact=context.environ.get("GLOVEBOX_ARTIFACT_ID") or None,
+        head=handover.head,
+        held=handover.held,
+        resumable=handover.resumable,
+        attempt=context.attempt,
+        earlier=handover.earlier or None,
     )
     text = report
     if handover.pull and handover.pull != handover.number:
@@ -52,21 +62,46 @@ def _post(github: GitHub, handover: Handover, report: str, footer: str) -> list[
             errors.append(error)
             text = f"{report}\n\nThe pull request is #{handover.pull}."
     if handover.number:
+        finish = _alert if handover.alert else _finish_comment
         try:
-            _finish_comment(comments, handover.number, handover.comment, marker, text)
+            finish(comments, handover.number, handover, marker, text)
         except GitHubError as error:
             errors.append(error)
     return errors
 
 
-def _finish_comment(comments: Comments, number: int, known: int | None, marker: Marker, text: str) -> Json:
-    if known:
-        try:
-            return comments.edit(known, marker, text)
-        except GitHubError as error:
-            if error.status != 404:  # someone deleted it
-                raise
-    return comments.put(number, marker, text)
+def _alert(comments: Comments, number: int, handover: Handover, marker: Marker, text: str) -> None:
+    """Replace the progress comment by a new one that mentions whoever asked. An edit notifies nobody."""
+    if handover.asker:
+        text = f"@{handover.asker} {handover.alert}\n\n{text}"
+    try:
+        comments.post(number, marker, text)
+    except GitHubError as error:
+        # The thread may have been locked. After any other error, the comment may have arrived.
+        if error.status != 403 or not _edit_progress(comments, handover, marker, text):
+            raise
+        return
+    if handover.comment:
+        with suppress(GitHubError):  # the report is posted, and must not be posted again
+            comments.delete(handover.comment)
+
+
+def _finish_comment(comments: Comments, number: int, handover: Handover, marker: Marker, text: str) -> None:
+    if not _edit_progress(comments, handover, marker, text):
+        comments.put(number, marker, text)
+
+
+def _edit_progress(comments: Comments, handover: Handover, marker: Marker, text: str) -> bool:
+    """Replace the progress comment's text. Return False if there is none, or someone deleted it."""
+    if not handover.comment:
+        return False
+    try:
+        comments.edit(handover.comment, marker, text)
+    except GitHubError as error:
+        if error.status != 404:
+            raise
+        return False
+    return True
 
 
 def _patch(context: Context, handover: Handover) -> str:

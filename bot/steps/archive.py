@@ -53,8 +53,11 @@ def _pull_number(context: Context) -> int:
 def _reported(github: GitHub, number: int) -> dict[str, str]:
     """Map each run's head hash to its artifact. Only the bot's own comments are trusted for this."""
     comments = Comments(github, github.context.inputs.get("bot-login"))
-    markers = filter(None, map(comments.marker_of, comments.read(number)))
-    return {str(it.head): str(it.artifact) for it in markers if it.head and str(it.artifact).isdecimal()}
+    named: dict[str, str | None] = {}
+    for marker in filter(None, map(comments.marker_of, comments.read(number))):
+        # The run in which a model wrote an approved patch reported on the issue, and not here.
+        named |= {**(marker.earlier or {}), marker.head or "": marker.artifact}
+    return {head: str(artifact) for head, artifact in named.items() if head and str(artifact).isdecimal()}
 
 
 def _download(github: GitHub, artifact: str, head: str) -> bytes:

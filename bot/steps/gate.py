@@ -27,6 +27,8 @@ def main(context: Context) -> int:
         handover = first_handover(context, request)
         handover.save(Path(folder))
         runner.output(folder=folder, artifact_name=handover.artifact_name)
+        if request.number:  # here, so that it comes before the workflow's install steps
+            Comments(connect(context, installed=False)).react(request, "eyes")
     return 0
 
 
@@ -51,7 +53,10 @@ def admit(context: Context, *, installed: bool) -> Request | None:
 
 
 def first_handover(context: Context, request: Request) -> Handover:
-    return Handover(f"glovebox-{context.run_id}-{context.attempt}-{request.subject}", request.number)
+    name = f"glovebox-{context.run_id}-{context.attempt}-{request.subject}"
+    # A schedule's actor only edited the workflow. `@name[bot]` would mention the person called `name`.
+    by_a_person = context.event != "schedule" and not request.actor.endswith("[bot]")
+    return Handover(name, request.number, asker=request.actor if by_a_person else None)
 
 
 def _answer(github: GitHub, request: Request) -> None:

@@ -49,7 +49,8 @@ def test_only_the_permission_api_decides(gate, github, issue, login, role, assoc
     github.roles |= {login: role} if role else {}
     github.associations[login] = association
     assert gate(events.command(github, issue, "/agent fix", login)) is admitted
-    assert not writes(github)
+    assert len(writes(github)) == admitted
+    assert issue.comments[0].reactions == [("github-actions[bot]", "eyes")] * admitted
 
 
 def test_the_run_step_asks_again_and_starts_nothing_for_a_stranger(gate, github, issue, tmp_path):
@@ -178,7 +179,7 @@ def test_every_published_payload_gives_a_job_or_a_quiet_exit(gate, github):
         ("issues", "opened"),
         ("issues", "labeled"),
     }
-    assert not writes(github)
+    assert all(request.path.endswith("/reactions") for request in writes(github))
 
 
 def test_an_older_system_python_hands_over_to_a_newer_one(github, issue, tmp_path):

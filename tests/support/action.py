@@ -67,7 +67,7 @@ class Action:
             )
             url = f"{github.url}/{github.full_name}/actions/runs/{run.id}/artifacts/{artifact.id}"
             environ = environ | {"GLOVEBOX_ARTIFACT_ID": str(artifact.id), "GLOVEBOX_ARTIFACT_URL": url}
-        assert entrypoint.main(["report"], environ) == 0
+        assert entrypoint.main(["report"], environ | {"GLOVEBOX_JOB_TOKEN": github.token}) == 0
         summary = Path(environ["GITHUB_STEP_SUMMARY"]).read_text()
         return Finished(exit_code, bundle, read_outputs(environ["GITHUB_OUTPUT"]), summary, run)
 

@@ -64,6 +64,9 @@ class Comments:
     def edit(self, comment_id: int, marker: Marker, text: str) -> Json:
         return self._github.write("PATCH", f"issues/comments/{comment_id}", {"body": f"{marker}\n{text}"})
 
+    def delete(self, comment_id: int) -> None:
+        self._github.write("DELETE", f"issues/comments/{comment_id}")
+
     def react(self, request: Request, content: str) -> None:
         to = f"issues/comments/{request.comment['id']}" if request.comment else f"issues/{request.number}"
         with suppress(GitHubError):  # the reaction is optional

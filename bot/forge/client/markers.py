@@ -20,6 +20,7 @@ class Marker:
     held: str | None = None  # SHA-256 of a patch that waits for approval
     resumable: bool = False  # the run left something to continue
     review: bool = False  # on a pull request: only a person may mark it ready
+    ready: bool = False  # on a pull request: Glovebox left it ready, so a draft is a person's choice
     attempt: int = 1  # of the run: a re-run has markers of its own
     earlier: dict[str, str] | None = None  # the bundles that this run went on from: artifact ids, by head
     lines: dict[str, str] | None = None  # on a pull request: checksums of Glovebox's own lines, by part

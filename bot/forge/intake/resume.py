@@ -13,7 +13,7 @@ from bot.forge.client.comments import Comments
 from bot.forge.client.markers import Marker
 from bot.forge.intake.target import default_branch
 from bot.forge.intake.triggers import UNATTENDED, Request
-from bot.job import PreviousRun
+from bot.job import PreviousRun, RunLink
 from bot.outcome import Outcome
 from sandbox.errors import BadInput
 
@@ -28,6 +28,7 @@ class Resumed:
     task: str  # the maintainer's words then
     comment: Json  # the one that led to the artifact
     planning: bool  # it was a plan, and did not finish
+    runs: tuple[RunLink, ...] = ()  # that run, after those whose patch it carried
 
 
 def resume(
@@ -52,7 +53,7 @@ def resume(
     archive.write_bytes(github.bundle(marker.artifact))
     with open_verified(archive) as bundle:
         last = {type(event): event for event in bundle.events()}
-        result, diff = bundle.result, bundle.diff
+        result, diff, model = bundle.result, bundle.diff, bundle.verified.run.model
     started, notebook, verdict = (
         last.get(kind) for kind in (events.RunStarted, events.NotebookChanged, events.VerdictReached)
     )
@@ -70,7 +71,10 @@ def resume(
     unpublished = b"" if result["commit"] else diff
     earlier = PreviousRun(unpublished, summary, notes, question, approved=approving)
     planning = started.trigger.command == "plan" and result["outcome"] != Outcome.NO_CHANGE
-    return Resumed(earlier, started.task, comment, planning)
+    url = started.trigger.run_url or ""
+    link = RunLink(url.rpartition("/")[2], url, result["audit_head"], marker.artifact, model or None)
+    before = started.trigger.earlier_runs if unpublished else ()  # a commit has its own trail
+    return Resumed(earlier, started.task, comment, planning, (*before, link))
 
 
 def _last(marked: list[tuple[Marker, Json]], prefix: str) -> tuple[Marker, Json]:

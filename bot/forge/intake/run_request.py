@@ -45,6 +45,7 @@ class RunRequest:
             number=request.number,
             url=(request.comment or request.issue or {}).get("html_url"),
             run_url=self.context.run_url,
+            earlier_runs=self.resumed.runs if self.resumed else (),
         )
 
     @property

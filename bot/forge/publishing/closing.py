@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bot.audit.events import Published
 from bot.context.run_context import RunContext
 from bot.forge.intake import reviews
 from bot.forge.intake.run_request import RunRequest
@@ -11,7 +12,7 @@ from bot.forge.publishing.publisher import PublishResult
 from bot.outcome import Outcome
 from bot.report import render_report
 
-_COMMENT_BYTES = 62_000  # GitHub takes 65,536; the rest is for the marker, the links and the head
+_COMMENT_BYTES = 61_000  # GitHub takes 65,536; the rest is for the marker, the links and the head
 
 
 def completed(
@@ -45,5 +46,23 @@ def completed(
         head=run_context.log.head if run_context.log.sealed else None,
         held=publish_result.held,
         resumable=resumable,
+        alert=_alert(publish_result, published),
+        earlier={link.head: link.artifact for link in run_request.trigger.earlier_runs},
         outputs={"cost_usd": f"{progress.cost_usd:.4f}", **outputs},
     )
+
+
+def _alert(publish_result: PublishResult, published: Published | None) -> str:
+    """Return why whoever asked must act, or "" if they need not."""
+    result = publish_result.result
+    if result.outcome is Outcome.NEEDS_INPUT:
+        return "Glovebox has a question."
+    if publish_result.held:
+        return "A patch waits for your approval."
+    if result.exit_code:
+        return "This run did not succeed."
+    if result.patch and not published:
+        return "This patch was not pushed."
+    if published and not published.pull_request:
+        return "This commit has no pull request."
+    return ""

@@ -24,6 +24,9 @@ class Handover:
     held: str | None = None
     resumable: bool = False
     outputs: dict[str, str | None] = field(default_factory=dict)
+    asker: str | None = None  # the login to mention; None if no person asked
+    alert: str = "This run did not succeed."  # why the asker must act; "" if they need not
+    earlier: dict[str, str] = field(default_factory=dict)  # the bundles that it went on from: ids, by head
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

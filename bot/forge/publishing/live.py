@@ -37,12 +37,8 @@ def attending(
     comment = ProgressComment(github, run_context)
     watcher = StopWatcher(github, run_context.switch, request, thread or ())
 
-    def acknowledge() -> None:
-        comments.react(request, "eyes")
-        comment.post(comments, number, thread)
-
     try:
-        run_context.switch.wait(acknowledge)
+        run_context.switch.wait(lambda: comment.post(comments, number, thread))
     except GitHubError as error:
         run_context.note(f"No progress could be shown on #{number}. {error.what}")
     with suppress(GitHubError):
@@ -79,7 +75,7 @@ class ProgressComment:
         self._context = github.context
         self._editor = Comments(github.once)
         self._run_context = run_context
-        self._marker = Marker("status", github.context.run_id)
+        self._marker = Marker("status", github.context.run_id, attempt=github.context.attempt)
         self._shown = ""
         self.id: int | None = None
 

@@ -14,15 +14,23 @@ from bot.context.switch import background
 from bot.faults import as_problem
 from bot.forge.client.api import GitHub, GitHubError, Json
 from bot.forge.client.comments import Comments
-from bot.forge.intake.checks import STATUS_CONTEXT
 from bot.forge.intake.job_plan import JobPlan
 from bot.forge.intake.reviews import ReviewThread
 from bot.forge.intake.run_request import RunRequest
-from bot.forge.intake.target import Target, default_branch, open_pull, own_branch, pulls_from, tip_of
-from bot.forge.intake.triggers import branch_for
-from bot.forge.publishing import wording
+from bot.forge.intake.target import (
+    Target,
+    branch_named,
+    default_branch,
+    open_pull,
+    own_branch,
+    pulls_from,
+    tip_of,
+)
+from bot.forge.publishing import recurring, template, wording
 from bot.forge.publishing.commit import BranchMoved, BranchRefused, advance, create_commit, create_tree
+from bot.forge.publishing.compare import may_have_changed
 from bot.forge.publishing.pulls import Pulls
+from bot.forge.publishing.status import set_status
 from bot.guard.rules import Rule
 from bot.outcome import Outcome, RunEnded
 from bot.result import Result
@@ -41,6 +49,10 @@ class PublishResult:
     held: str | None = None  # SHA-256 of a patch that waits for approval
     threads: tuple[ReviewThread, ...] = ()
     moved: Target | None = None  # nothing was pushed, because the branch has moved to this
+
+
+def _is_workflow(path: str) -> bool:
+    return path.startswith(".github/workflows/")
 
 
 def publishing_failed(result: Result, problem: Problem) -> PublishResult:
@@ -68,14 +80,29 @@ class Publisher:
                     now = replace(target.moved_to(moved.tip), pull=self._pull_now(target))
                     return PublishResult(result, moved=now)
                 except BranchRefused as refusal:
+                    if tip := self._base_with_new_workflows(target, result.patch):
+                        return PublishResult(result, moved=replace(target, base_tip=tip))
                     target = self._beside(target, refusal)
         except RunEnded as ended:
             return PublishResult(replace(result, outcome=ended.outcome, reason=ended.reason))
         except Exception as error:
             return publishing_failed(result, as_problem(error))
-        if result.outcome is Outcome.NO_CHANGE and target.start and not self.run_request.request.on_pull:
+        if result.outcome is not Outcome.NO_CHANGE or self.run_request.request.on_pull:
+            return PublishResult(result)
+        if target.start:
             return PublishResult(result, wording.earlier_work(self.run_request.context, target))
-        return PublishResult(result)
+        return PublishResult(result, self._close_overtaken(target))
+
+    def _close_overtaken(self, target: Target) -> str:
+        """After a task found nothing to do on the base, close its pull request if that is out of date."""
+        if not target.pull or self.run_request.settings.permission_mode == "read-only":
+            return ""
+        try:
+            number = recurring.close_if_overtaken(self.github, self.comments, target)
+        except Problem as problem:
+            self.run_context.note(f"Pull request #{target.pull['number']} may be out of date. {problem.what}")
+            return ""
+        return wording.overtaken(number) if number else ""
 
     def _withhold(self, result: Result, patch: Patch, target: Target) -> PublishResult | None:
         prefix, digest = self.run_request.context.prefix, hashlib.sha256(patch.diff).hexdigest()
@@ -92,7 +119,7 @@ class Publisher:
                     result, wording.approve(prefix, digest, "changes protected files"), digest
                 )
             return PublishResult(result)
-        if not result.outcome.passed and self._is_a_persons(target.pull):
+        if not result.outcome.passed and not self._takes_a_draft(target.pull, result):
             return PublishResult(result, wording.not_passed(prefix, target.pull["number"]))
         if self.run_request.needs_approval:
             return PublishResult(
@@ -100,20 +127,35 @@ class Publisher:
             )
         return None
 
-    def _is_a_persons(self, pull: Json) -> bool:
-        """One that a maintainer is commenting on counts as theirs, whoever opened it."""
-        return bool(pull) and (self.run_request.request.on_pull or not self.comments.marker_of(pull))
+    def _takes_a_draft(self, pull: Json, result: Result) -> bool:
+        """Return whether a patch that did not pass may join the pull request, if there is one."""
+        if not pull:
+            return True
+        if not self.comments.pull_marker(pull):
+            return False
+        # A maintainer who comments there is reviewing it, so it must not get worse.
+        return not self.run_request.request.on_pull or (pull["draft"] and not result.outcome.failed)
 
     def _push(self, result: Result, patch: Patch, target: Target) -> PublishResult:
         target = self._reread(target, patch)
+        is_task = not self.run_request.request.number
+        if (
+            is_task
+            and not target.pull
+            and (number := recurring.declined(self.github, self.comments, target, patch))
+        ):
+            return PublishResult(result, wording.declined(number))
         if target.pull and target.tip and not target.start and self._tree_of(target.tip) == patch.tree:
             self.run_context.note(f"Pull request #{target.pull['number']} holds this patch already.")
             return PublishResult(result)
         pulls = Pulls(self.github, self.comments, self.run_context.note)
-        proposal = wording.proposal(self.run_request, self.plan.title, result, self.run_context.outbound)
+        inputs, outbound = self.run_request.inputs, self.run_context.outbound
+        proposal = wording.proposal(
+            self.run_request, self.plan.title, result, outbound, self._template(target)
+        )
         create_tree(self.github, patch)
         message = wording.commit_message(self.run_request, proposal.title, result, self.run_context.log.head)
-        commit = create_commit(self.github, patch, target, message)
+        commit = create_commit(self.github, patch, target, outbound.exact(message))
         pull, found = target.pull, self.plan.target
         with pulls.held_back(pull, result):
             advance(self.github, target, commit, patch.paths)
@@ -122,12 +164,30 @@ class Publisher:
                 pulls.update(pull, result, proposal, whole=not target.start)
             else:
                 pull = pulls.open(target, result, proposal, unjudged=bool(found.start and not found.pull))
+                pulls.label(pull, inputs.labels)
+                pulls.request_reviews(pull, inputs.reviewers)
             return PublishResult(result)
         except GitHubError as error:
             return self._without_pull(result, target, error)
         finally:
             self._record(commit, target.branch, pull)
-            self._set_status(commit, result)
+            set_status(self.github, commit, result, self.run_context)
+
+    def _template(self, target: Target) -> str:
+        """Return the project's template, if a pull request is to be opened."""
+        if target.pull:
+            return ""
+        text = template.read_template(self.run_request.context.workspace, self.run_request.environ)
+        if len(text.encode()) > template.MAX_BYTES:
+            self.run_context.note("The pull request template is too long to fit in a description.")
+            return ""
+        return text
+
+    def _base_with_new_workflows(self, target: Target, patch: Patch) -> str | None:
+        """Return the base's tip if its workflows changed. GitHub takes the old ones for the patch's own."""
+        if target.start or not (tip := tip_of(self.github, target.base)) or tip == patch.base:
+            return None
+        return tip if may_have_changed(self.github, patch.base, tip, _is_workflow) else None
 
     def _reread(self, target: Target, patch: Patch) -> Target:
         """Re-read the branch. Raise `BranchMoved` if its tip changed."""
@@ -159,7 +219,9 @@ class Publisher:
         if not self._is_the_threads(target):
             raise refusal
         self.run_context.note(f"{refusal.what} The commit is in a pull request into that branch instead.")
-        beside = branch_for(self.run_request.request.subject)
+        beside = branch_named(
+            self.github, self.run_request.request.subject, self.run_request.inputs.branch_prefix
+        )
         return own_branch(self.github, beside, target.branch, afresh=target.start)
 
     def _without_pull(self, result: Result, target: Target, error: GitHubError) -> PublishResult:
@@ -178,22 +240,6 @@ class Publisher:
         self.run_context.log.append(
             events.Published(commit=commit, branch=branch, pull_request=number, url=url, draft=draft)
         )
-
-    def _set_status(self, commit: str, result: Result) -> None:
-        state = "failure" if result.outcome.failed else "error"
-        if result.green:
-            state = "success"
-        status = {
-            "state": state,
-            "context": STATUS_CONTEXT,
-            "description": wording.status(result, self.run_context.outbound),
-            "target_url": self.run_request.context.run_url,
-        }
-        try:
-            self.github.write("POST", f"statuses/{commit}", status)
-        except GitHubError as error:
-            cause = error.what if error.retryable else "That needs `statuses: write`."
-            self.run_context.note(f"The verdict could not be set as the commit's status. {cause}")
 
     def _to_the_end(self, work: Callable[[], T]) -> T:
         """Once begun, publishing outlasts `max-minutes`, and a stop by a moment: half of it helps nobody."""

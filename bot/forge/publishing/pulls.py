@@ -1,6 +1,6 @@
 """The pull request for a branch: opened once, and a draft whenever the verdict calls for one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -8,23 +8,16 @@ from bot.forge.client.api import GitHub, GitHubError, Json
 from bot.forge.client.comments import Comments
 from bot.forge.client.markers import Marker
 from bot.forge.intake.target import Target, open_pull, pulls_from
+from bot.forge.publishing import description
 from bot.forge.publishing.commit import BranchMoved, BranchRefused
+from bot.forge.publishing.description import Proposal
 from bot.outcome import Outcome
 from bot.result import Result
 from sandbox.errors import BadInput
 
-_END = "<!-- /glovebox -->"  # the verdict is above this line; a later run leaves what is below alone
+_DRAFT = "[Draft] "  # in the title, where a repository has no drafts
 # REST can open a draft, but not make or unmake one.
 _CONVERT = "mutation($id: ID!) { %s(input: {pullRequestId: $id}) { clientMutationId } }"
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """The words of a pull request, filtered already."""
-
-    title: str
-    verdict: str
-    rest: str
 
 
 @dataclass(frozen=True)
@@ -42,7 +35,7 @@ class Pulls:
         if unjudged and result.ready:
             self.note("The pull request is a draft: this verdict does not cover its earlier commits.")
         draft = unjudged or not result.ready
-        body = f"{self._top(proposal, unjudged or _needs_review(result))}\n\n{proposal.rest}"
+        body = description.first(self._marker(unjudged or _needs_review(result), not draft), proposal)
         fields = {"head": target.branch, "base": target.base, "title": proposal.title, "body": body}
         try:
             return self.github.write("POST", "pulls", {**fields, "draft": draft}, look=look)
@@ -52,7 +45,7 @@ class Pulls:
             if "draft" in error.message.lower():
                 self.note("This repository has no draft pull requests, so the title says that this is one.")
                 return self.github.write(
-                    "POST", "pulls", {**fields, "title": f"[Draft] {proposal.title}"}, look=look
+                    "POST", "pulls", {**fields, "title": _DRAFT + proposal.title}, look=look
                 )
             if not (other := look()):
                 raise
@@ -74,23 +67,55 @@ class Pulls:
             raise
 
     def update(self, pull: Json, result: Result, proposal: Proposal, *, whole: bool) -> None:
-        """Renew the verdict, if the pull request is Glovebox's. `whole`: it covers all of the branch."""
-        marker = self.comments.marker_of(pull)
-        if not marker or _END not in pull["body"]:
+        """Renew the description, if it is Glovebox's. `whole`: the verdict covers all of the branch."""
+        marker = self.comments.pull_marker(pull)
+        if not marker:
             return
         review = _needs_review(result) or (marker.review and not whole)
-        rest = f"\n\n{proposal.rest}" if whole else pull["body"].partition(_END)[2]
-        self.github.write("PATCH", f"pulls/{pull['number']}", {"body": self._top(proposal, review) + rest})
+        # A verdict that took the branch as given counts what an earlier commit broke as failing before.
+        in_doubt = not whole and (review or bool(result.proof and result.proof.already_failing))
+        ready = result.ready and not in_doubt
+        fields = {"body": description.renewed(pull["body"], self._marker(review, ready), proposal)}
+        if ready and pull["title"].startswith(_DRAFT):
+            fields["title"] = pull["title"].removeprefix(_DRAFT)
+        self.github.write("PATCH", f"pulls/{pull['number']}", fields)
         if not (result.ready and pull["draft"]):
             return
-        # This verdict took the branch as given, so what an earlier commit broke counts as failing before.
-        if review or (not whole and result.proof and result.proof.already_failing):
+        if in_doubt:
             self.note("The pull request stays a draft: this verdict does not cover its earlier commits.")
+        elif marker.ready:
+            self.note("The pull request stays a draft, since a person made it one.")
         else:
             self._set_draft(pull, False)
 
-    def _top(self, proposal: Proposal, review: bool) -> str:
-        return f"{Marker('pull', self.github.context.run_id, review=review)}\n{proposal.verdict}\n\n{_END}"
+    def label(self, pull: Json, labels: Sequence[str]) -> None:
+        if not labels:
+            return
+        try:
+            self.github.write("POST", f"issues/{pull['number']}/labels", {"labels": list(labels)})
+        except GitHubError as error:
+            self.note(f"The pull request could not be labelled. {error.what}")
+
+    def request_reviews(self, pull: Json, names: Sequence[str]) -> None:
+        """Ask people and teams for a review. GitHub refuses them all for one, so then ask each alone."""
+        if not names:
+            return
+        body = {
+            "reviewers": [name for name in names if "/" not in name],
+            "team_reviewers": [name.partition("/")[2] for name in names if "/" in name],
+        }
+        try:
+            self.github.write("POST", f"pulls/{pull['number']}/requested_reviewers", body)
+        except GitHubError as error:
+            if error.status == 422 and len(names) > 1:
+                for name in names:
+                    self.request_reviews(pull, [name])
+            else:
+                self.note(f"No review could be requested from {', '.join(names)}. {error.what}")
+
+    def _marker(self, review: bool, ready: bool) -> Marker:
+        context = self.github.context
+        return Marker("pull", context.run_id, review=review, attempt=context.attempt, ready=ready)
 
     def _set_draft(self, pull: Json, draft: bool) -> None:
         if pull["draft"] == draft:

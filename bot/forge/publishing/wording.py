@@ -1,13 +1,16 @@
 """What Glovebox writes on GitHub around the report. All that others wrote passes the outbound filter here."""
 
+import re
 from urllib.parse import quote
 
 from bot.forge.client.api import GitHubError
 from bot.forge.client.context import Context
 from bot.forge.intake.run_request import RunRequest
 from bot.forge.intake.target import RUN_TRAILER, Target
-from bot.forge.publishing.pulls import Proposal
+from bot.forge.publishing.description import Proposal, summary_part
+from bot.forge.publishing.template import filled
 from bot.guard.outbound import Outbound
+from bot.job import RunLink
 from bot.outcome import Outcome
 from bot.report import render_opening
 from bot.result import Result
@@ -19,6 +22,7 @@ FORK = "**Nothing was pushed**, since this pull request comes from a fork. Apply
 _TITLE_LENGTH = 100
 _SUMMARY_LENGTH = 4000
 _SHOWN_PATCH_BYTES = 25_000
+_FOUR_BYTES = re.compile("[\U00010000-\U0010ffff]")  # GitHub refuses a status that has one, such as an emoji
 
 
 def approve(prefix: str, digest: str, why: str) -> str:
@@ -47,6 +51,21 @@ def earlier_work(context: Context, target: Target) -> str:
     return f"**This run started from earlier work that has no pull request.** {_open_it(context, target)}"
 
 
+def declined(number: int) -> str:
+    return f"**Nothing was pushed.** #{number} had this change and was closed. To take it, reopen that."
+
+
+def overtaken(number: int) -> str:
+    return f"The base branch has overtaken #{number}, so that pull request was closed."
+
+
+def earlier_run(link: RunLink) -> str:
+    worked = f"`{link.model}` worked" if link.model else "no model worked"
+    return (
+        f"This goes on from run {link.id} ({link.url}), in which {worked}. Its audit head is `{link.head}`."
+    )
+
+
 def open_it_yourself(context: Context, target: Target, error: GitHubError) -> str:
     text = f"**The branch is pushed, but has no pull request.** {_open_it(context, target)}"
     if "not permitted to create" not in error.message:
@@ -64,39 +83,49 @@ def verdict(result: Result, outbound: Outbound) -> str:
 
 def status(result: Result, outbound: Outbound) -> str:
     recorded = result.verdict
-    return _shortened(f"{recorded.heading}: {recorded.reason}", 130, outbound)
+    line = _shortened(f"{recorded.heading}: {recorded.reason}", 130, outbound)
+    return _FOUR_BYTES.sub("\ufffd", line)
 
 
-def proposal(run_request: RunRequest, issue_title: str, result: Result, outbound: Outbound) -> Proposal:
-    request = run_request.request
-    asked = _shortened(run_request.task.partition("\n")[0], _TITLE_LENGTH, outbound)
+def proposal(
+    run_request: RunRequest, issue_title: str, result: Result, outbound: Outbound, template: str = ""
+) -> Proposal:
+    request, prefix = run_request.request, run_request.inputs.title_prefix
+    asked = run_request.task.partition("\n")[0]
     if request.on_pull:
-        title, origin = asked or f"Update #{request.number}", f"For #{request.number}."
+        title = _with_prefix(prefix, asked or f"Update #{request.number}", outbound)
+        origin = f"For #{request.number}."
     elif request.number:
-        title = f"Fix #{request.number}: {_shortened(issue_title, _TITLE_LENGTH, outbound)}"
-        origin = f"Closes #{request.number}."
+        title, origin = _with_prefix(prefix, issue_title, outbound), f"Closes #{request.number}."
+        if not prefix:
+            title = f"Fix #{request.number}: {title}"
     else:
-        title, origin = asked, "Each run of this task updates this pull request."
-    top = verdict(result, outbound)
-    summary = (
-        outbound.quote(outbound.plain(result.summary)[:_SUMMARY_LENGTH]) if result.summary.strip() else ""
-    )
-    parts = [
-        summary and f"### The model's summary\n\n{summary}",
-        f"{origin} The evidence is in Glovebox's report, below.",
-    ]
-    return Proposal(title, top, "\n\n".join(filter(None, parts)))
+        title, origin = (
+            _with_prefix(prefix, asked, outbound),
+            "Each run of this task updates this pull request.",
+        )
+    summary = ""
+    if result.summary.strip():
+        summary = (
+            f"### The model's summary\n\n{outbound.quote(outbound.exact(result.summary)[:_SUMMARY_LENGTH])}"
+        )
+    origin += " The evidence is in Glovebox's report, below."
+    rest = filled(outbound.template(template), summary_part(summary), origin)
+    return Proposal(title, verdict(result, outbound), rest, summary)
 
 
 def commit_message(run_request: RunRequest, subject: str, result: Result, head: str) -> str:
-    """It holds none of the model's words, since it stays in the history for good."""
-    cause = (
-        "Run on a schedule"
-        if run_request.context.event == "schedule"
-        else f"Asked for by {run_request.request.actor}"
-    )
-    body = f"{cause}. Glovebox's verdict: {result.outcome}."
-    return f"{subject}\n\n{body}\n\n{HEAD_TRAILER}: {head}\n{RUN_TRAILER}: {run_request.context.run_url}\n"
+    """Return the message. It holds none of the model's words, since it stays in the history for good."""
+    cause = f"Asked for by {run_request.request.actor}"
+    if run_request.context.event == "schedule":
+        cause = "Run on a schedule"
+    if number := run_request.request.number:
+        cause += f" on #{number}"
+    trailers = [f"{HEAD_TRAILER}: {head}", f"{RUN_TRAILER}: {run_request.context.run_url}"]
+    for link in run_request.trigger.earlier_runs:
+        trailers += [f"Glovebox-Earlier-Run: {link.url}", f"Glovebox-Earlier-Head: {link.head}"]
+    lines = [subject, "", f"{cause}. Glovebox's verdict: {result.outcome}.", "", *trailers]
+    return "\n".join([*lines, *run_request.inputs.commit_trailers, ""])
 
 
 def patch_block(patch: Patch, outbound: Outbound) -> str:
@@ -115,6 +144,18 @@ def _open_it(context: Context, target: Target) -> str:
     return (
         f"[Open it]({context.repository_url}/compare/{quote(f'{target.base}...{target.branch}')}?expand=1)."
     )
+
+
+def _with_prefix(prefix: str, words: str, outbound: Outbound) -> str:
+    """Return a title in the project's style. After a prefix such as `fix: `, it starts in lower case."""
+    if not prefix:
+        return _shortened(words, _TITLE_LENGTH, outbound)
+    if words.lower().startswith(prefix.lower()):
+        words = words[len(prefix) :]
+    first_word = words.partition(" ")[0]
+    if prefix.islower() and prefix.endswith(": ") and first_word.istitle():
+        words = words[0].lower() + words[1:]
+    return outbound.exact(prefix) + _shortened(words.removesuffix("."), _TITLE_LENGTH - len(prefix), outbound)
 
 
 def _shortened(text: str, length: int, outbound: Outbound) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from bot.forge.client import markers
 from bot.forge.client.api import GitHub, Json
 from bot.forge.intake.permission import write_permission
-from bot.forge.intake.triggers import branch_for
+from bot.forge.intake.triggers import branch_for, issue_of
 
 MAX_ERRORS = 3
 
@@ -41,6 +41,7 @@ class LeftOut(Enum):
     UNVOUCHED = "Its label was not added by someone with write access. Remove it and add it yourself."
     EDITED = "It was edited after it was labelled. Read it again, then remove the label and add it again."
     LOCKED = "It is locked, so a run could not report there."
+    UNREADABLE = "GitHub could not return all of its history. The next sweep tries again."
     TRIED = "Glovebox has worked on it since it was labelled. To retry, add the label again."
     FAILING = f"{MAX_ERRORS} runs ended in an error. Fix the cause, then add the label again."
 
@@ -61,20 +62,31 @@ def read_backlog(github: GitHub, label: str) -> list[Entry]:
         return bool(write_permission(github, login))
 
     # Someone may have taken the closing keyword out of Glovebox's own pull request.
-    branches = {
-        pull["head"]["ref"]
+    fixed = {
+        _issue_for(pull)
         for pull in github.pages("pulls", state="open")
         if (pull["head"]["repo"] or {}).get("id") == pull["base"]["repo"]["id"]
     }
     issues = github.nodes(_ISSUES, "issues", label=label)
-    return [_judge(issue, label, branches, may_write) for issue in issues]
+    return [_judge(issue, label, fixed, may_write) for issue in issues if issue]
 
 
-def _judge(issue: Json, label: str, branches: set[str], may_write: Callable[[str], bool]) -> Entry:
+def _issue_for(pull: Json) -> int | None:
+    """Return the number of the issue that the pull request's branch is Glovebox's for."""
+    branch = pull["head"]["ref"]
+    number = issue_of(branch)
+    is_ours = markers.split(pull["body"])[1] or branch == branch_for(f"issue-{number}")
+    return number if is_ours else None
+
+
+def _judge(issue: Json, label: str, fixed: set[int | None], may_write: Callable[[str], bool]) -> Entry:
     number, events = issue["number"], issue["timelineItems"]["nodes"]
-    closers = issue["closedByPullRequestsReferences"]["nodes"]
-    if branch_for(f"issue-{number}") in branches or any(pull and pull["state"] == "OPEN" for pull in closers):
+    # A pull request in a repository that the token cannot see comes as None, with an error.
+    closers = (issue["closedByPullRequestsReferences"] or {"nodes": []})["nodes"]
+    if number in fixed or any(pull and pull["state"] == "OPEN" for pull in closers):
         return Entry(number, LeftOut.HAS_FIX)
+    if not (all(events) and all(issue["comments"]["nodes"])):
+        return Entry(number, LeftOut.UNREADABLE)
     labellings = [each for each in events if each.get("label", {}).get("name", "").lower() == label.lower()]
     # The triage role can label, and an issue template labels in the name of whoever fills it in.
     if not (labellings and (actor := labellings[-1]["actor"]) and may_write(_login(actor))):

@@ -16,6 +16,8 @@ def create_status(github, request, sha):
         raise invalid("Status", "state is not included in the list", field="state")
     if len(fields.get("description") or "") > 140:
         raise invalid("Status", "description is too long (maximum is 140 characters)", field="description")
+    if any(ord(character) > 0xFFFF for character in fields.get("description") or ""):
+        raise invalid("Status", "description doesn't accept 4-byte Unicode", field="description")
     status = Status(github.next_id(), sha, **({"context": "default"} | fields))
     github.statuses.append(status)
     return Reply(201, shapes.status(github, status))

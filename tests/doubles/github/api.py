@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from tests.doubles.github import actions, gitdata, graph, issues, openapi, pulls
+from tests.doubles.github import actions, gitdata, graph, issues, openapi, pulls, shapes
 from tests.doubles.github.faults import rate_limit
 from tests.doubles.github.wire import Refusal, Reply, not_found, require
 
@@ -46,5 +46,8 @@ def _route(github, request):
         raise Refusal(422, f"Invalid request.\n\n{faults[0]}")
     reply = route.handler(github, request, *parameters.values())
     reply = reply if isinstance(reply, Reply) else Reply(200, reply)
+    if request.accept == "application/vnd.github.full+json":
+        for post in reply.body if isinstance(reply.body, list) else [reply.body]:
+            post["body_html"] = shapes.rendered(github, post["body"])
     github.violations += [f"the reply to {request}: {fault}" for fault in openapi.reply_faults(route, reply)]
     return reply

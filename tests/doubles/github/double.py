@@ -34,6 +34,7 @@ class GitHubDouble:
         self.default_branch = self.git("symbolic-ref", "--short", "HEAD")
         self.roles, self.associations = {"maintainer": "admin"}, {}
         self.allow_drafts, self.allow_pull_requests, self.protected = True, True, set()
+        self.teams, self.unreadable = set(), []  # slugs; records that GraphQL gives as null, with an error
         self.rate_limit = self.rate_remaining = 1000
         self.tokens, self.issues, self.signed = {}, {}, set()
         self.downloads, self.attachments = {}, {}
@@ -277,9 +278,11 @@ class GitHubDouble:
         self.downloads[path] = data
         return self.storage_url + path
 
-    def add_attachment(self, data):
-        """The address of a file that someone dropped into a comment."""
+    def add_attachment(self, data, name=None):
+        """The address of an image, or with a name of another file, that someone dropped into a comment."""
         path = f"/user-attachments/assets/{uuid.uuid4()}"
+        if name:
+            path = f"/user-attachments/files/{self.next_id()}/{name}"
         self.attachments[path] = self.add_download(data)
         return self.url + path
 

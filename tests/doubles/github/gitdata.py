@@ -9,6 +9,7 @@ from tests.doubles.github.wire import REPO, Refusal, Reply, Route, not_found, re
 MAX_BLOB = 40 * 1024 * 1024
 MODES = {"100644": "blob", "100755": "blob", "120000": "blob", "160000": "commit"}
 WORKFLOWS = ".github/workflows/"
+STATUSES = {"A": "added", "M": "modified", "D": "removed", "T": "changed"}
 
 
 def is_object(github, sha, *kinds):
@@ -127,13 +128,27 @@ def is_protected(github, name):
     return any(fnmatchcase(name, f"heads/{pattern}") for pattern in github.protected)
 
 
-def _move(github, name, sha):
+def _check_workflows(github, token, sha):
+    """GitHub counts a workflow file that no branch has as the token's own edit, however old the file is."""
+
+    def files(commit):
+        return {entry[2:] for entry in github.store.entries(commit, "-r") if entry[3].startswith(WORKFLOWS)}
+
+    if token.scopes.get("workflows") == "write" or not (new := files(sha)):
+        return
+    for _, path in new.difference(*map(files, github.branches.values())):
+        refusal = f"refusing to allow a GitHub App to create or update workflow `{path}`"
+        raise Refusal(403, f"{refusal} without `workflows` permission")
+
+
+def _move(github, token, name, sha):
     if is_protected(github, name):
         raise Refusal(422, f"Protected branch update failed for refs/{name}.")
     if name.startswith("pull/"):
         raise Refusal(422, f"refs/{name} is read-only.")
     if not is_object(github, sha, "commit"):
         raise Refusal(422, "Object does not exist")
+    _check_workflows(github, token, sha)
     # git refuses a name that is, or lies under, the folder of another.
     if not github.store.succeeds("update-ref", f"refs/{name}", sha):
         raise Refusal(422, "Reference update failed")
@@ -148,7 +163,7 @@ def create_ref(github, request):
     name = ref.removeprefix("refs/")
     if name in github.store.refs():
         raise Refusal(422, "Reference already exists")
-    return Reply(201, _move(github, name, request.body["sha"]))
+    return Reply(201, _move(github, request.token, name, request.body["sha"]))
 
 
 def _existing(github, name):
@@ -163,7 +178,7 @@ def update_ref(github, request, name):
         request.body.get("force") or github.store.is_ancestor(old, new)
     ):
         raise Refusal(422, "Update is not a fast forward")
-    return _move(github, name, new)
+    return _move(github, request.token, name, new)
 
 
 def delete_ref(github, request, name):
@@ -188,6 +203,19 @@ def _listed(github, request, sha):
     }
 
 
+def changed_files(github, base, head, hunks=True):
+    """What `head` changes since its merge base with `base`. A binary file has no hunks."""
+    fields = github.git("diff", "--raw", "-z", "--no-abbrev", "--no-renames", f"{base}...{head}").split("\0")
+    files = []
+    for summary, path in zip(fields[::2], fields[1::2], strict=False):
+        _, _, old, new, status = summary.split()
+        files.append({"filename": path, "status": STATUSES[status], "sha": old if status == "D" else new})
+        diff = github.git("diff", f"{base}...{head}", "--", f":(literal){path}") if hunks else ""
+        if "\n@@" in diff:
+            files[-1]["patch"] = diff[diff.index("\n@@") + 1 :]
+    return files
+
+
 def compare(github, request, basehead):
     base, head = (resolve(github, side) for side in basehead.split("...", 1))
     ahead = github.git("rev-list", "--reverse", f"{base}..{head}").split()
@@ -199,6 +227,7 @@ def compare(github, request, basehead):
         "total_commits": len(ahead),
         "merge_base_commit": _listed(github, request, github.git("merge-base", base, head)),
         "commits": [_listed(github, request, sha) for sha in ahead[-250:]],
+        "files": changed_files(github, base, head, hunks=False)[:300],
     }
 
 

@@ -33,7 +33,21 @@ def connection(items, shape, first=None, last=None, after=None):
     start = int(after or 0) if first else max(0, len(items) - last)
     end = start + (first or last)
     info = {"hasNextPage": end < len(items), "hasPreviousPage": start > 0, "endCursor": str(end)}
-    return {"nodes": [shape(item) for item in items[start:end]], "totalCount": len(items), "pageInfo": info}
+    return {
+        "nodes": [_node(shape, item) for item in items[start:end]],
+        "totalCount": len(items),
+        "pageInfo": info,
+    }
+
+
+def _node(shape, item):
+    """As on GitHub, an item that fails is null in its list, and the rest of the reply stands."""
+    try:
+        return shape(item)
+    except GraphQLError as error:
+        if error.extensions["type"] != "SERVICE_UNAVAILABLE":
+            raise
+        return error
 
 
 def paged(items, shape):
@@ -75,6 +89,8 @@ class Graph:
             raise failure("FORBIDDEN", str(refusal)) from None
 
     def post(self, typename, record, url):
+        if record in self.github.unreadable:
+            raise failure("SERVICE_UNAVAILABLE", "Something went wrong while executing your query.")
         return {
             "__typename": typename,
             "id": shapes.node_id(record),
@@ -218,7 +234,10 @@ class Graph:
 def execute(github, request):
     query, variables = request.body["query"], request.body.get("variables")
     result = graphql_sync(schema(), query, Graph(github, request.token), variable_values=variables)
-    errors = [{"message": error.message, **(error.extensions or {})} for error in result.errors or ()]
+    errors = [
+        {"message": error.message, "path": error.path, **(error.extensions or {})}
+        for error in result.errors or ()
+    ]
     github.violations += [f"GraphQL: {error['message']}" for error in errors if "type" not in error]
     return {"data": result.data} | ({"errors": errors} if errors else {})
 

@@ -6,6 +6,7 @@ from tests.doubles.github.wire import REPO, Refusal, Reply, Route, find, invalid
 
 MAX_BODY = 65_536
 MAX_TITLE = 256
+MAX_LABEL = 50
 PERMISSIONS = {"admin": "admin", "maintain": "write", "write": "write", "triage": "read", "read": "read"}
 REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
 
@@ -95,6 +96,22 @@ def update_comment(github, request, comment_id):
     return shapes.comment(github, comment)
 
 
+def delete_comment(github, request, comment_id):
+    comment = reach_comment(github, request, comment_id)
+    comment.issue.comments.remove(comment)
+    return Reply(204)
+
+
+def add_labels(github, request, number):
+    """Like GitHub, this makes a label that does not exist."""
+    issue = reach(github, request, number)
+    if any(len(name) > MAX_LABEL for name in request.body["labels"]):
+        raise invalid("Label", field="name", code="invalid")
+    for name in request.body["labels"]:
+        github.add_label(issue, name, by=request.token.login)
+    return [shapes.label(github, name) for name in issue.labels]
+
+
 def react(github, request, post):
     if getattr(post, "issue", post).locked:
         raise Refusal(403, "Unable to create reaction because issue is locked.")
@@ -147,10 +164,12 @@ ROUTES = (
     Route("GET", REPO + "/issues", "issues: read", list_issues),
     Route("GET", COMMENT, None, get_comment),
     Route("PATCH", COMMENT, None, update_comment),
+    Route("DELETE", COMMENT, None, delete_comment),
     Route("POST", COMMENT + "/reactions", None, react_to_comment),
     Route("GET", ISSUE, None, get_issue),
     Route("GET", ISSUE + "/comments", None, list_comments),
     Route("POST", ISSUE + "/comments", None, create_comment),
     Route("GET", ISSUE + "/events", None, list_events),
+    Route("POST", ISSUE + "/labels", None, add_labels),
     Route("POST", ISSUE + "/reactions", None, react_to_issue),
 )

@@ -1,6 +1,7 @@
 """Pull requests, reviews and review comments."""
 
 from tests.doubles.github import shapes
+from tests.doubles.github.gitdata import changed_files
 from tests.doubles.github.issues import check_text
 from tests.doubles.github.records import Pull
 from tests.doubles.github.wire import REPO, Refusal, Reply, Route, invalid, not_found, page
@@ -73,6 +74,33 @@ def list_reviews(github, request, number):
     return page(github, request, pull_numbered(github, number).reviews, shapes.review)
 
 
+def list_review_comments(github, request, number):
+    comments = [comment for thread in pull_numbered(github, number).threads for comment in thread.comments]
+    return page(github, request, comments, shapes.review_comment)
+
+
+def list_files(github, request, number):
+    pull, branches = pull_numbered(github, number), github.sync_pulls()
+    return page(
+        github, request, changed_files(github, branches[pull.base], pull.head_sha), lambda _, file: file
+    )
+
+
+def request_reviewers(github, request, number):
+    """One name that cannot be asked fails the whole request."""
+    pull, owner = pull_numbered(github, number), github.full_name.split("/")[0]
+    people, teams = (request.body.get(key, []) for key in ("reviewers", "team_reviewers"))
+    if teams and request.token.kind == "actions":  # the job's token cannot see an organisation's teams
+        raise invalid("PullRequest", "Could not resolve to a node with the global id of the team.")
+    if pull.author in people:
+        raise Refusal(422, "Review cannot be requested from pull request author.")
+    if not (set(people) <= set(github.roles) and set(teams) <= github.teams):
+        raise Refusal(422, "Reviews may only be requested from collaborators.")
+    names = [*people, *(f"{owner}/{team}" for team in teams)]
+    pull.reviewers += [name for name in names if name not in pull.reviewers]
+    return Reply(201, shapes.pull(github, pull))
+
+
 PULL = REPO + "/pulls/{pull_number}"
 ROUTES = (
     Route("GET", REPO + "/pulls", "pull-requests: read", list_pulls),
@@ -80,4 +108,7 @@ ROUTES = (
     Route("GET", PULL, "pull-requests: read", get_pull),
     Route("PATCH", PULL, "pull-requests: write", update_pull),
     Route("GET", PULL + "/reviews", "pull-requests: read", list_reviews),
+    Route("GET", PULL + "/comments", "pull-requests: read", list_review_comments),
+    Route("GET", PULL + "/files", "pull-requests: read", list_files),
+    Route("POST", PULL + "/requested_reviewers", "pull-requests: write", request_reviewers),
 )

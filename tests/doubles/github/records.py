@@ -48,6 +48,7 @@ class Pull(Issue):
     fork_deleted: bool = False
     draft: bool = False
     merge_sha: str | None = None
+    reviewers: list = field(default_factory=list)  # logins, and teams as ORG/TEAM
     reviews: list = field(default_factory=list)
     threads: list = field(default_factory=list)
 

@@ -100,6 +100,7 @@ class GitHubHandler(Handler):
         request = Request(
             self.command, path, dict(parse_qsl(url.query)), json.loads(body or "null"), token=token
         )
+        request.accept = self.headers.get("Accept", "")
         reply = github.receive(
             request, lambda: api.answer(github, request, self.headers.get("If-None-Match"))
         )

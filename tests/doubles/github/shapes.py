@@ -61,6 +61,17 @@ def post(github, record):
     }
 
 
+def rendered(github, body):
+    """As much of `body_html` as shows images. Each attachment's address is a signed one."""
+    images = []
+    for path, stored in github.attachments.items():
+        if "/assets/" in path and github.url + path in (body or ""):
+            signed = f"/1/2-{path.rpartition('/')[2]}.png"
+            github.downloads[signed] = github.downloads[stored.removeprefix(github.storage_url)]
+            images.append(f'<img alt="Image" src="{github.storage_url}{signed}?jwt=a&amp;b=c">')
+    return f"<p>{''.join(images)}</p>"
+
+
 def label(github, name):
     return {"id": zlib.crc32(name.encode()), "name": name, "color": "ededed"}
 
@@ -143,6 +154,10 @@ def review(github, record):
         "submitted_at": record.created_at,
         "html_url": f"{html_url(github, record.issue)}#pullrequestreview-{record.id}",
     }
+
+
+def review_comment(github, record):
+    return post(github, record) | {"html_url": f"{html_url(github, record.issue)}#discussion_r{record.id}"}
 
 
 def run(github, record):

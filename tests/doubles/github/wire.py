@@ -20,6 +20,7 @@ class Request:
     body: object = field(repr=False)
     status: int | None = None  # None if the connection was dropped
     token: Token | None = field(default=None, repr=False)
+    accept: str = ""
 
     def __str__(self):
         return f"{self.method} {self.path}"

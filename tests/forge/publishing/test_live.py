@@ -83,7 +83,7 @@ def test_only_a_maintainers_stop_ends_the_run(action, verdicts, github, issue, q
     done = action.ask(issue)
     assert ignored == [True]
     assert (done.outcome, github.pulls, bool(done.patch)) == ("stopped", [], True)
-    assert "stopped by maintainer" in issue.comments[2].body
+    assert "stopped by maintainer" in issue.comments[-1].body
     assert 304 in {request.status for request in polls(github)}
     assert sum("/stranger/" in request.path for request in github.requests) == 1
 

@@ -4,6 +4,7 @@ from functools import partial
 import pytest
 
 from bot.audit.bundle import open_verified
+from bot.forge.client import markers
 from tests.doubles.github import events, faults
 from tests.support.action import FIXED
 from tests.support.repos import commit, git, write
@@ -46,8 +47,14 @@ def test_each_write_before_the_seal_is_in_the_log_before_it_is_sent(action, gith
     github.before("POST /pulls$", lambda: logged.append(next(tmp_path.rglob("audit.jsonl")).read_text()))
     done = action.ask(issue)
     assert json.loads(logged[0].splitlines()[-1])["event"]["path"].endswith("/pulls")
-    sent = [(request.method, request.path) for request in github.requests if request.method != "GET"]
-    assert [(event["method"], event["path"]) for event in done.events("github_write")] == sent[:-2]
+    sent = [
+        (each.method, each.path)
+        for each in github.requests
+        if each.method != "GET" and each.path != "/graphql"
+    ]
+    assert [(event["method"], event["path"]) for event in done.events("github_write")] == sent[
+        1:-2
+    ]  # after the gate's reaction
 
 
 @pytest.mark.parametrize(
@@ -134,17 +141,17 @@ def test_a_draft_becomes_ready_only_if_nothing_earlier_is_in_doubt(
     assert github.pulls[0].draft is draft
 
 
-def test_a_re_run_edits_its_comments(action, verdicts, github, issue):
+def test_each_attempt_of_a_run_keeps_its_own_evidence(action, verdicts, github, issue):
     event, run = events.command(github, issue), github.add_run()
-    action(event, run=run)
+    first = action(event, run=run)
     run.attempt = 2
     verdicts.will(MORE)
-    done = action(event, run=run)
-    (pull,), (status,) = github.pulls, bots(issue)
-    assert [done.outputs["audit-head"] in comment.body for comment in (status, *pull.comments)] == [
-        True,
-        True,
-    ]
+    second = action(event, run=run)
+    for comments in (bots(issue), github.pulls[0].comments):
+        assert [(mark.attempt, mark.head) for mark in (markers.read(each.body) for each in comments)] == [
+            (1, first.outputs["audit-head"]),
+            (2, second.outputs["audit-head"]),
+        ]
     assert len({artifact.name for artifact in github.artifacts}) == 2
 
 
