@@ -64,7 +64,7 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
 
 
 def _say(context: RunContext, mark: Mark, text: str) -> None:
-    print(f"{mark:6}" + context.outbound.plain(text).replace("\n", "\n      "), flush=True)
+    print(f"{mark:6}" + context.outbound.exact(text).replace("\n", "\n      "), flush=True)
 
 
 def _examine(

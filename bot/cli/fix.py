@@ -74,7 +74,7 @@ def fix(
     job: Job, settings: Settings, out: Path, environ: Mapping[str, str], notes: Sequence[str] = ()
 ) -> int:
     out = out.absolute()
-    clean = Outbound(Secrets.scan(environ, {}, settings.env)).plain
+    clean = Outbound(Secrets.scan(environ, {}, settings.env)).exact
     terminal = Terminal(clean) if Terminal.attended() else None
     trigger = Trigger("cli", local_user())
     with open_context(
@@ -85,11 +85,12 @@ def fix(
         result = run(job, context)
         head = finish(context, result)
     if result.problem:
-        print(f"glovebox: {context.outbound.plain(str(result.problem))}", file=sys.stderr)
+        print(f"glovebox: {context.outbound.exact(str(result.problem))}", file=sys.stderr)
     if result.problem and not context.progress.turns:
         return result.exit_code
     if not result.problem:
-        print_report(render_report(result, context.progress, context.outbound, steps=False))
+        report = render_report(result, context.progress, context.outbound, steps=False)
+        print_report(context.outbound.for_terminal(report))
     print(f"Bundle: {out}")
     if result.patch:
         repo = job.source.repo.absolute()

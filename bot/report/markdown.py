@@ -241,7 +241,7 @@ class _Report:
         return quoted
 
     def _excerpt(self, text: str) -> str:
-        lines = self.outbound.plain(text).strip("\n").splitlines()[-_EXCERPT_LINES:]
+        lines = self.outbound.exact(text).strip("\n").splitlines()[-_EXCERPT_LINES:]
         return self.outbound.block("\n".join(self._cut(line, 200) for line in lines)) if text.strip() else ""
 
     def _cut(self, text: str, length: int = 0) -> str:
@@ -249,4 +249,4 @@ class _Report:
         if len(text) <= length:
             return text
         # Filtered first, since the filter would not recognise half of a secret.
-        return self.outbound.plain(text[: length + 10_000])[: length - 1] + "…"
+        return self.outbound.exact(text[: length + 10_000])[: length - 1] + "…"

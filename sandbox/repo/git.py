@@ -61,10 +61,17 @@ def split(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
+def _authorities(environ: Mapping[str, str]) -> dict[str, str]:
+    """Return git's variable for SSL_CERT_FILE, which git does not read."""
+    file = environ.get("SSL_CERT_FILE", "")
+    return {"GIT_SSL_CAINFO": os.path.abspath(file)} if os.path.isfile(file) else {}
+
+
 class Git:
     def __init__(self, environ: Mapping[str, str], repo: Path) -> None:
         self._program = find_git(environ, repo)
         self._environ = {
+            **_authorities(environ),
             **{name: environ[name] for name in _PASSED_ON if name in environ},
             "PATH": os.pathsep.join([str(self._program.parent), *_SYSTEM_FOLDERS]),
             "LC_ALL": "C",

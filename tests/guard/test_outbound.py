@@ -124,6 +124,22 @@ def test_a_secret_is_gone_even_when_a_dropped_character_splits_it(write):
     assert "a1a1" not in written
 
 
+def test_text_that_can_ping_nobody_is_exact():
+    text = "npm i @babel/core  # fixes #7 [skip ci]\nSigned-off-by: Ann\n/close"
+    assert OUT.exact(text) == text
+    assert "@babel/core" in OUT.block(OUT.exact(text))
+    assert "@babel/core" not in OUT.markdown(text) + OUT.title(text)
+    assert OUT.for_terminal(OUT.block(text)) == f"```\n{text}\n```"
+    assert OUT.for_terminal(OUT.inline("Update @babel/core")) == "Update @babel/core"
+
+
+@pytest.mark.parametrize("write", [OUT.exact, OUT.for_terminal])
+def test_exact_text_still_holds_no_secret_and_commands_neither_runner_nor_terminal(write):
+    written = write(f"{SECRET}\n::error::a\n::new::b x ##[group]c \x1b[2J")
+    assert not re.search(r"0123456789|(?m:^::)|##\[|\x1b", written)
+    assert "0123456789" not in OUT.for_terminal(f"{SECRET[:4]}\u200b{SECRET[4:]}")
+
+
 def test_a_secret_spelled_with_an_entity_is_gone():
     assert "0123456789" not in OUT.markdown(f"&#112;{SECRET[1:]}")
 
