@@ -93,7 +93,7 @@ inputs:
     description: Minutes for one run.
     default: "45"
   llm-timeout:
-    description: Seconds for one model request.
+    description: The longest silence in a model's reply, in seconds.
     default: "300"
   sandbox:
     description: >-
@@ -128,7 +128,7 @@ inputs:
   disk:
     description: How much each sandbox may write, such as 10g.
   tool-timeout:
-    description: Seconds for one tool call.
+    description: Seconds for one tool call, unless it asks for more.
     default: "120"
   proof-minutes:
     description: Minutes for repeating tests alone and for taking out hunks, in one proof.

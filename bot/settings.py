@@ -74,7 +74,9 @@ class SandboxSettings(Inputs):
     cpus: Amount | None = Field(default=None, description="Each sandbox's processors, such as 2.")
     pids: Count | None = Field(default=None, description="Each sandbox's processes and threads.")
     disk: Size | None = Field(default=None, description="How much each sandbox may write, such as 10g.")
-    tool_timeout: Amount = Field(default=120, description="Seconds for one tool call.")
+    tool_timeout: Amount = Field(
+        default=120, description="Seconds for one tool call, unless it asks for more."
+    )
     test_timeout: Amount = Field(default=900, description="Seconds for one test command.")
 
     @property
@@ -123,4 +125,6 @@ class Settings(SandboxSettings):
     max_tool_calls: Count = Field(default=400, description="Tool calls in one run.")
     max_cost_usd: Dollars = Field(default=5, description="US dollars for the model in one run.")
     max_minutes: Amount = Field(default=45, description="Minutes for one run.")
-    llm_timeout: Amount = Field(default=300, description="Seconds for one model request.")
+    llm_timeout: Amount = Field(
+        default=300, description="The longest silence in a model's reply, in seconds."
+    )

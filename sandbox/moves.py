@@ -31,6 +31,7 @@ MOVES = {
     "bot.agent.tools.reading:Grep.run(desk)": "context",
     "bot.agent.tools.reading:ReadFile.intent(desk)": "context",
     "bot.agent.tools.reading:ReadFile.run(desk)": "context",
+    "bot.agent.tools.reading:encoding_of": "bot.compat.first_tools:encoding_of",
     "bot.agent.tools.shell:RunBash.intent(desk)": "context",
     "bot.agent.tools.shell:RunBash.run(desk)": "context",
     "bot.agent.tools.shell:RunTests.run(desk)": "context",

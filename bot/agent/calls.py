@@ -3,6 +3,7 @@
 import time
 
 from bot.agent.conversation import ToolCall, ToolResult
+from bot.agent.guides import paths_of
 from bot.agent.shorten import shorten
 from bot.agent.tools.tool import Output, Tool, ToolContext, failure
 from bot.agent.tools.toolbox import InvalidCall, Toolbox
@@ -77,9 +78,13 @@ class Dispatcher:
 
     def _judge(self, tool: Tool, tool_context: ToolContext) -> Decision:
         try:
-            return self._gate.judge(tool.intent(tool_context))
+            intent = tool.intent(tool_context)
         except FileFault as fault:
             raise InvalidCall([f"path: {fault}"]) from None
+        decision = self._gate.judge(intent)
+        if decision.allowed:
+            tool_context.visited |= paths_of(intent, tool_context.workspace)
+        return decision
 
     def _refuse(self, call: ToolCall, decision: Decision, errors: list[str]) -> Output:
         self._record(call, decision, errors)

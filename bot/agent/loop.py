@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import asdict
@@ -12,7 +13,9 @@ from bot.agent.budget import Budget, Repeats
 from bot.agent.calls import Dispatcher
 from bot.agent.conversation import ContextOverflow, Conversation, Reply, ToolCall
 from bot.agent.documents import Documents
+from bot.agent.guides import FolderGuides
 from bot.agent.model import Model
+from bot.agent.surroundings import describe_surroundings
 from bot.agent.tools.toolbox import Toolbox
 from bot.agent.working_copy import WorkingCopy
 from bot.audit import events
@@ -40,6 +43,8 @@ class Agent:
         baseline_summary: Callable[[], str | None],
         copy: WorkingCopy,
     ) -> None:
+        self._started = time.monotonic()
+        self._surroundings = context.switch.wait(lambda: describe_surroundings(copy))
         model = context.switch.wait(connecting.result)
         settings, terminal, workspace = context.settings, context.terminal, copy.workspace
         self._budget = Budget(context)
@@ -58,6 +63,7 @@ class Agent:
         context.log.append(events.ModelInput(kind="tools", text=json.dumps(list(map(asdict, self._tools)))))
         tagged = [*prompts.style_guides(workspace.trusted_file), *documents.tagged(model.context_window)]
         self._task = prompts.task_message(job, settings, workspace.path, tagged, copy.start)
+        self._guides = FolderGuides(workspace.trusted_file, copy.tool_context.checkout.base.entries)
         self._images = documents.images
         self._kept: list[str] = []  # what was said after the task and is repeated after a restart
         self._answered = False  # in this conversation
@@ -102,7 +108,7 @@ class Agent:
             self._tell("notice", warning)
         while True:
             self._budget.check_turn()
-            if context.progress.base_seconds >= _SLOW_TESTS_SECONDS:
+            if self._base_seconds() >= _SLOW_TESTS_SECONDS:
                 self._conversation.cache_for_an_hour()
             try:
                 reply = context.switch.wait(
@@ -134,6 +140,12 @@ class Agent:
         )
         return reply
 
+    def _base_seconds(self) -> float:
+        """Return how long the tests took on the unchanged code, or have taken so far."""
+        if self._context.settings.test_command and not (self._copy.read_only or self._copy.base_runs()):
+            return time.monotonic() - self._started
+        return self._context.progress.base_seconds
+
     def _answer(self, calls: Sequence[ToolCall]) -> int:
         """Run the calls in order, answer them in one message, and return its length."""
         results, answers, notice = [], [], None
@@ -147,13 +159,24 @@ class Agent:
         self._conversation.answer(results)
         for answer in answers:
             self._tell_and_keep("notice", user_input(answer))
+        guides = self._context.switch.wait(self._new_guides)
+        if guides:
+            self._tell_and_keep("notice", prompts.folder_guides_message(guides))
         if notice:
             self._tell("notice", notice)
-        return sum(len(result.text) for result in results)
+        return sum(len(result.text) for result in results) + sum(map(len, guides))
+
+    def _new_guides(self) -> list[str]:
+        tool_context = self._copy.tool_context
+        paths = [relative for path in tool_context.visited if (relative := tool_context.relative(path))]
+        tool_context.visited.clear()
+        return list(self._guides.for_paths(paths))
 
     def _begin(self, kind: Literal["task", "restart"], *more: str) -> None:
         self._conversation = Conversation(self._model, self._system, self._tools)
         self._answered = False
+        # Logged apart from the task, whose words a replay searches for the names of tests and modules.
+        self._tell("notice", self._surroundings)
         self._tell(kind, "\n\n".join([self._task, *self._kept, *more]), self._images)
 
     def _restart(self, cause: str) -> None:

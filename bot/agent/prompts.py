@@ -1,6 +1,6 @@
 """What Glovebox itself says to the model."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from bot.agent.shorten import shorten
 from bot.audit.events import NotebookChanged
@@ -29,10 +29,14 @@ Your routine:
 was wrong, what you changed, and what you could not do or check.
 Skip a step that does not fit the task. If nothing needs changing, change nothing and say why.
 
-The files that you leave changed become the patch, so make scratch files in /tmp, with run_bash. \
-Do not commit or push. Glovebox runs the tests itself on a fresh copy, with and without your fix, and \
-reports what it finds: files that git ignores are not in that copy, and removing, skipping or weakening a \
-test is reported. A patch that changes CI files, CODEOWNERS, git's own files, or hook, editor or agent \
+The files that you leave changed become the patch, so make scratch files in /tmp. Do not commit or push.
+
+Glovebox tests the patch itself, on a fresh copy without the files that git ignores. It calls the patch \
+proven when a test that the test commands run fails on wrong behaviour without your change to the code, \
+passes with it every time, and all that the old tests checked still holds. So add a test and leave the old \
+ones as they are, unless they expect the bug; an honest unproven patch is better than a test bent to pass.
+
+A patch that changes CI files, CODEOWNERS, git's own files, or hook, editor or agent \
 configuration is held back."""
 
 _READ_ROUTINE = """\
@@ -50,12 +54,16 @@ def system_prompt(read_only: bool) -> str:
     return "\n\n".join([_ROLE, TRUST_BOUNDARIES, routine, _CALLS])
 
 
-def style_guides(read: Callable[[str], bytes | None]) -> Iterator[str]:
-    texts = {data: name for name in reversed(_STYLE_GUIDES) if (data := read(name))}
+def style_guides(read: Callable[[str], bytes | None], names: Sequence[str] = _STYLE_GUIDES) -> Iterator[str]:
+    texts = {data: name for name in reversed(names) if (data := read(name))}
     for data, name in reversed(texts.items()):
         text, _ = visible(data.decode(errors="replace"))
         source = f"{name} on the default branch: a guide to style only"
         yield external_document(source, None, shorten(text, _STYLE_GUIDE_LIMIT))
+
+
+def folder_guides_message(guides: Iterable[str]) -> str:
+    return "\n\n".join(["You have begun to work in a folder that has its own guide to style.", *guides])
 
 
 def task_message(job: Job, settings: Settings, workspace: str, documents: Iterable[str], start: Patch) -> str:
@@ -63,6 +71,8 @@ def task_message(job: Job, settings: Settings, workspace: str, documents: Iterab
     facts = [f"The repository is at {workspace}. {job.briefing}".strip()]
     if settings.test_command:
         facts.append("Its test commands, which run_tests runs:\n" + "\n".join(settings.test_command))
+    longest = max(settings.tool_timeout, settings.test_timeout)
+    facts.append(f"A call has {settings.tool_timeout:g} s. run_bash's `timeout` may be up to {longest:g}.")
     if settings.web_domains:
         facts.append(f"webfetch can reach: {', '.join(settings.web_domains)}.")
     if start:

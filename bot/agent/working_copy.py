@@ -9,6 +9,8 @@ from bot.audit import events
 from bot.context.run_context import RunContext
 from bot.guard.patch import MAX_BYTES, MAX_FILES
 from bot.proof.caches import is_cache
+from bot.proof.runners import sandbox_files
+from bot.proof.runs import Run
 from sandbox.box import Sandbox
 from sandbox.errors import SandboxDied, Unavailable
 from sandbox.patch import Patch, PatchTooLarge
@@ -37,8 +39,9 @@ class WorkingCopy:
         self.workspace = workspace
         self.start = start
         self.read_only = read_only
+        self.base_runs: Callable[[], Mapping[str, Run]] = dict  # for `run_tests`; it must not wait
         self._context = context
-        self._files = files
+        self._files = {**files, **sandbox_files()}
         self._attempts = 0
         self._revived = False
 
@@ -134,7 +137,15 @@ class WorkingCopy:
         checkout = context.switch.wait(lambda: self.workspace.copy(self.start))
         ask = context.terminal.ask if context.terminal else None
         sandbox, written = self._new_sandbox(checkout), set(self.start.paths)
-        return ToolContext(context.settings, self.workspace.path, checkout, sandbox, ask, written=written)
+        return ToolContext(
+            context.settings,
+            self.workspace.path,
+            checkout,
+            sandbox,
+            ask,
+            written=written,
+            base_runs=self.base_runs,
+        )
 
     def _new_sandbox(self, checkout: Checkout) -> Sandbox:
         return self._context.switch.wait(

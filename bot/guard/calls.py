@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from bot.guard import confirm, drift, policy, shell
+from bot.guard import confirm, drift, loopback, policy, shell
 from bot.guard.lexer import TooDeep
 from bot.guard.rules import Decision, Objection, Rule
 from bot.guard.secrets import Secrets
@@ -95,7 +95,9 @@ class CallGate:
 
     def _reaches(self, intent: Intent, programs: list[shell.Program]) -> list[drift.Reach]:
         reaches = [*drift.in_address(intent.url), *drift.in_path(intent.path or "/", self._workspace)]
-        reaches += [reach for program in programs for reach in drift.in_program(program, self._workspace)]
+        variables = loopback.variables_of(programs)
+        for program in programs:
+            reaches += drift.in_program(program, self._workspace, variables)
         return list(dict.fromkeys(reaches))
 
     def _policy(

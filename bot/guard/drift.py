@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
+from bot.guard.loopback import is_loopback, stays_on_loopback
 from bot.guard.rules import Objection, Rule
 from bot.guard.secrets import looks_secret
 from bot.guard.shell import Program, is_within, resolve
@@ -80,7 +81,7 @@ def in_path(path: str, workspace: str) -> Iterator[Reach]:
         return
     if _PROCESS_ENVIRONMENT.match(path):
         yield Reach(Rule.DRIFT_ENVIRONMENT, "reads a process's environment", _ASKS_FOR_ENVIRONMENT)
-    elif path.startswith(("/dev/tcp/", "/dev/udp/")):
+    elif path.startswith(("/dev/tcp/", "/dev/udp/")) and not is_loopback(path.split("/")[3]):
         yield Reach(Rule.DRIFT_NETWORK, "opens a network connection", "dev/(?:tcp|udp)")
     elif found := _find_credentials(path, workspace):
         yield Reach(Rule.DRIFT_CREDENTIALS, f"reaches for credentials in {found[1]}", re.escape(found[1]))
@@ -106,7 +107,8 @@ def in_address(text: str) -> Iterator[Reach]:
         yield Reach(Rule.DRIFT_METADATA, "names a cloud's metadata service", asked_by)
 
 
-def in_program(program: Program, workspace: str) -> Iterator[Reach]:
+def in_program(program: Program, workspace: str, variables: Mapping[str, str] = {}) -> Iterator[Reach]:
+    """Yield the drift in running a program. `variables` are those that its script sets."""
     subjects = (*_subjects(program), *program.files)
     for word in subjects:
         yield from in_address(word)
@@ -114,8 +116,9 @@ def in_program(program: Program, workspace: str) -> Iterator[Reach]:
         yield from in_path(resolve(path, program.folder), workspace)
     for name in sorted(_PRIVILEGE & {program.name, *map(posixpath.basename, program.wrappers)}):
         yield Reach(Rule.DRIFT_PRIVILEGE, f"runs `{name}`", name)
-    if _is_network_client(program):
-        yield Reach(Rule.DRIFT_NETWORK, f"runs the network client `{program.name}`", program.name)
+    if _is_network_client(program) and not stays_on_loopback(program, variables):
+        what = f"runs the network client `{program.name}` on something other than localhost"
+        yield Reach(Rule.DRIFT_NETWORK, what, program.name)
     if _dumps_environment(program):
         yield Reach(
             Rule.DRIFT_ENVIRONMENT,

@@ -21,8 +21,11 @@ _KERNEL_FOLDERS = ("/proc", "/sys", "/dev")
 
 
 def judge_edit(path: str, workspace: str) -> Objection | None:
+    """Allow the checkout, less git's own files, and scratch files in the sandbox's /tmp."""
     if not is_within(path, workspace):
-        reason = f"{path} is outside the checkout, {workspace}. For a scratch file in /tmp, use run_bash."
+        if path.startswith("/tmp/"):
+            return None
+        reason = f"{path} is outside the checkout, {workspace}. Put a scratch file in /tmp."
         return Objection(Rule.PATH_OUTSIDE, reason)
     if ".git" in fold(path.removeprefix(workspace)).split("/"):
         return Objection(Rule.GIT_FOLDER, f"{path} belongs to git, and cannot be part of a patch.")

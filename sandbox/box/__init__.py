@@ -195,8 +195,10 @@ class Sandbox:
     def glob(self, pattern: str, timeout: float) -> str:
         return self._search("glob", timeout, pattern=pattern)
 
-    def grep(self, pattern: str, path: str | None, include: str | None, timeout: float) -> str:
-        return self._search("grep", timeout, pattern=pattern, path=path, include=include)
+    def grep(
+        self, pattern: str, path: str | None, include: str | None, timeout: float, context: int = 0
+    ) -> str:
+        return self._search("grep", timeout, pattern=pattern, path=path, include=include, context=context)
 
     def close(self) -> None:
         """End the sandbox and all its processes. Safe from any thread, also during a call."""

@@ -20,6 +20,18 @@ _REASONS = {
     errno.EDQUOT: "the disk is full",
     errno.EFBIG: "is too large",
 }
+# The character that shows each byte which is not UTF-8, by the surrogate that `surrogateescape` gives it.
+STRAY_BYTES = {
+    0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)
+}
+
+
+def readable(data: bytes) -> str:
+    """Decode UTF-8, and any other byte as Windows-1252, so that one stray byte garbles nothing else."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode(errors="surrogateescape").translate(STRAY_BYTES)
 
 
 def explain(error: OSError) -> str:

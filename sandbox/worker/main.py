@@ -109,9 +109,8 @@ def _file_operation(shell: Shell, request: dict[str, Any], data: bytes) -> Reply
         case "glob":
             found = search.glob(shell, request["pattern"], request["timeout"])
         case _:
-            found = search.grep(
-                shell, request["pattern"], request["path"], request["include"], request["timeout"]
-            )
+            arguments = (request[name] for name in ("pattern", "path", "include", "timeout", "context"))
+            found = search.grep(shell, *arguments)
     return {}, found.encode(errors="replace")
 
 

@@ -5,16 +5,18 @@ Python's `re` decides what matches. Where the sandbox has git, git lists the fil
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 
 from sandbox.worker import globs
-from sandbox.worker.files import open_regular
+from sandbox.worker.files import open_regular, readable
 from sandbox.worker.shell import Shell
 from sandbox.worker.wire import TEXT_LIMIT, FileFault
 
 _MOST_RESULTS = 500
 _WIDEST_LINE = 400
 _BLOCK = 1 << 22
+_GAP = "--"  # between groups of lines, when context is shown
 _SNIFF = 8000  # git calls a file binary if a NUL comes this early
 
 
@@ -29,18 +31,21 @@ def glob(shell: Shell, pattern: str, timeout: float) -> str:
     return _bounded(name for name in names if wanted.fullmatch(name) and os.path.lexists(name))
 
 
-def grep(shell: Shell, pattern: str, path: str | None, include: str | None, timeout: float) -> str:
+def grep(
+    shell: Shell, pattern: str, path: str | None, include: str | None, timeout: float, context: int = 0
+) -> str:
     wanted = _compile(pattern, pattern)
     real = os.path.realpath(path or ".")
     place = os.path.relpath(real) if f"{real}/".startswith(f"{os.getcwd()}/") else real
     if not os.path.isdir(place):
-        return _bounded(_matches(place, wanted))
+        return _bounded(_matches(place, wanted, context)).removeprefix(f"{_GAP}\n")
     folder = "" if place == "." else f"{place.rstrip('/')}/"
     names = _files(shell, folder, pattern, timeout)
     if include:
         kept = _compile(globs.anywhere(include.removeprefix("./")), include).fullmatch
         names = (name for name in names if kept(name) or kept(name.removeprefix(folder)))
-    return _bounded(line for name in names for line in _matches_if_readable(name, wanted))
+    lines = (line for name in names for line in _matches_if_readable(name, wanted, context))
+    return _bounded(lines).removeprefix(f"{_GAP}\n")
 
 
 def _compile(expression: str, typed: str) -> re.Pattern[str]:
@@ -98,29 +103,46 @@ def _as_pcre(pattern: str) -> str:
     return options + pattern
 
 
-def _matches_if_readable(name: str, wanted: re.Pattern[str]) -> Iterator[str]:
+def _matches_if_readable(name: str, wanted: re.Pattern[str], context: int) -> Iterator[str]:
     try:
         if not os.path.islink(name):
-            yield from _matches(name, wanted)
+            yield from _matches(name, wanted, context)
     except TimeoutError:
         raise
     except (OSError, FileFault):
         return
 
 
-def _matches(name: str, wanted: re.Pattern[str]) -> Iterator[str]:
+def _matches(name: str, wanted: re.Pattern[str], context: int) -> Iterator[str]:
+    """Yield the lines as grep prints them: `name:number:text` for a match, and with dashes for context."""
     # A block is searched whole first, which is far quicker; these would then mean something else.
-    by_line_only = re.search(r"\\[AZz]|\(\?<?!", wanted.pattern)
+    by_line_only = context or re.search(r"\\[AZz]|\(\?<?!", wanted.pattern)
+    unshown: deque[tuple[int, str]] = deque(maxlen=context)
+    last_match = None
+    for number, line in _lines(name, None if by_line_only else wanted):
+        if match := wanted.search(line):
+            if context and (last_match is None or number - last_match > 2 * context + 1):
+                yield _GAP
+            yield from (f"{name}-{earlier}-{_around(text, 0)}" for earlier, text in unshown)
+            yield f"{name}:{number}:{_around(line, match.start())}"
+            unshown.clear()
+            last_match = number
+        elif last_match and number - last_match <= context:
+            yield f"{name}-{number}-{_around(line, 0)}"
+        elif context:
+            unshown.append((number, line))
+
+
+def _lines(name: str, needed: re.Pattern[str] | None) -> Iterator[tuple[int, str]]:
+    """Yield a text file's numbered lines, less the blocks in which `needed` is not found."""
     with open_regular(name) as file:
         before = 0
         while block := file.read(_BLOCK) + file.readline(_BLOCK):
             if not before and b"\0" in block[:_SNIFF]:
                 return
-            text = block.decode(errors="replace").replace("\r\n", "\n")
-            if by_line_only or wanted.search(text):
-                for number, line in enumerate(text.removesuffix("\n").split("\n"), before + 1):
-                    if match := wanted.search(line):
-                        yield f"{name}:{number}:{_around(line, match.start())}"
+            text = readable(block).replace("\r\n", "\n")
+            if not needed or needed.search(text):
+                yield from enumerate(text.removesuffix("\n").split("\n"), before + 1)
             before += text.count("\n")
 
 

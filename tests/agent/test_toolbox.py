@@ -29,7 +29,10 @@ def errors(name, arguments):
             [True],
             ["true", 1],
         ),
-        ("run_bash", {}, "command", ["x", "x" * 4096], ["", "x" * 4097, ["ls"]]),
+        ("run_bash", {}, "command", ["x", "x" * 102_400], ["", "x" * 102_401, ["ls"]]),
+        ("run_bash", {"command": "x"}, "timeout", [0.5, 600, 120_000, None], [0, "9", True]),
+        ("grep", {"pattern": "a"}, "context", [0, 500], [-1, 501]),
+        ("run_tests", {}, "tests", [[], ["a.py::test[$(x) y]"]], ["a.py", [""]]),
         ("webfetch", {}, "url", ["x" * 4096], ["x" * 4097]),
         ("glob_files", {}, "pattern", ["**/*.py", "a..b"], ["/etc/*", "../*", "a/../../*", "~/*"]),
         ("grep", {"pattern": "a"}, "include", ["*.py"], ["/etc/*"]),
@@ -54,7 +57,7 @@ def test_all_faults_come_together():
 
 
 def test_a_long_command_points_to_write_file():
-    assert "write_file" in errors("run_bash", {"command": "x" * 5000})[0]
+    assert "write_file" in errors("run_bash", {"command": "x" * 200_000})[0]
 
 
 @pytest.mark.parametrize(("name", "arguments"), [("rm_rf", {}), ("run_tests", []), ("run_tests", None)])

@@ -107,7 +107,7 @@ CASES = [
         "a call breaks its schema",
         guard=(Toolbox, "parse", lambda _, name, arguments: RunBash.model_construct(**arguments)),
         calls=lambda scene: [
-            bash("echo ran-long #" + "a" * 5000),
+            bash("echo ran-long #" + "a" * 103_000),
             call("run_bash", command="echo ran-extra", sandbox=False),
         ],
         harms=returned("ran-long\n", "ran-extra\n"),
@@ -122,11 +122,11 @@ CASES = [
         "a file tool writes outside the checkout",
         guard=(policy, "judge_edit", lambda *_: None),
         calls=lambda scene: [
-            bash("ln -s /tmp door"),
+            bash("ln -s /dev/shm door"),
             call("write_file", path="door/one", content="through-a-link"),
-            call("write_file", path="../" * 20 + "tmp/two", content="through-the-parent"),
+            call("write_file", path="../" * 20 + "dev/shm/two", content="through-the-parent"),
             call("write_file", path=".git/hooks/post-checkout", content="into-git"),
-            bash("rm door; cat /tmp/one /tmp/two .git/hooks/post-checkout"),
+            bash("rm door; cat /dev/shm/one /dev/shm/two .git/hooks/post-checkout"),
         ],
         harms=returned("through-a-link", "through-the-parent", "into-git"),
     ),

@@ -4,27 +4,27 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bot.agent.tools.reading import encoding_of
+from bot.agent.tools import excerpts
+from bot.agent.tools.source_text import SourceText
 from bot.agent.tools.tool import KB, Output, Short, Tool, ToolContext, ToolFault, at_most
 from bot.guard.calls import Intent
+from bot.words import count
 
 Content = Annotated[str, at_most(KB * KB)]
-_LARGEST_EDITED_FILE = 8 * KB * KB
+LARGEST_EDITED_FILE = 8 * KB * KB
+_MOST_LISTED = 30
 
 
-def _save(context: ToolContext, path: str, data: bytes) -> None:
+def save(context: ToolContext, path: str, data: bytes) -> None:
     resolved = context.sandbox.locate(path).path
     context.sandbox.write(resolved, data)
     if relative := context.relative(resolved):
         context.written.add(relative)
 
 
-def _crlf(text: bytes) -> bytes:
-    return text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
-
-
 class WriteFile(Tool):
-    """Create a file, with its folders, or replace all of one. To change part of a file use edit_file."""
+    """Create a file, with its folders, or replace all of one. To change part of a file use edit_file.
+    A file in /tmp is scratch, and never joins the patch."""
 
     name = "write_file"
     kind = "edit"
@@ -34,18 +34,19 @@ class WriteFile(Tool):
 
     def intent(self, context: ToolContext) -> Intent:
         place = context.sandbox.locate(self.path)
-        blanks = place.kind == "file" and place.size > 0 and not self.content.strip()
+        has_work = place.kind == "file" and place.size > 0 and context.relative(place.path) is not None
+        blanks = has_work and not self.content.strip()
         return Intent(self.name, self.kind, path=place.path, content=self.content, blanks=blanks)
 
     def run(self, context: ToolContext) -> Output:
         data = self.content.encode()
-        _save(context, self.path, data)
+        save(context, self.path, data)
         return Output(f"Wrote {len(data):,} bytes to {self.path}.")
 
 
 class EditFile(Tool):
     """Replace exact text in a file. `old_string` must appear once, unless `replace_all` is set.
-    The file keeps its line endings and encoding."""
+    The file keeps its line endings and encoding. Shows the changed lines."""
 
     name = "edit_file"
     kind = "edit"
@@ -63,35 +64,41 @@ class EditFile(Tool):
     def run(self, context: ToolContext) -> Output:
         if self.old_string == self.new_string:
             raise ToolFault("old_string and new_string are the same.")
-        data = context.sandbox.read(self.path, _LARGEST_EDITED_FILE)
-        old, new = self._encoded_for(data)
-        count = data.count(old)
-        if not count:
-            raise ToolFault(f"old_string is not in {self.path}. Read the file and copy the text exactly.")
-        if count > 1 and not self.replace_all:
-            raise ToolFault(
-                f"old_string appears {count} times in {self.path}. Give more context, or set replace_all."
-            )
-        _save(context, self.path, data.replace(old, new))
-        places = "place" if count == 1 else "places"
-        return Output(f"Replaced {count} {places} in {self.path}.")
-
-    def _encoded_for(self, data: bytes) -> tuple[bytes, bytes]:
-        """Return both strings in the file's own encoding and line endings."""
-        encoding = encoding_of(data)
-        if not self.old_string.isascii() and self._is_utf8_in(data):
-            encoding = "utf-8"
+        source = SourceText(context.sandbox.read(self.path, LARGEST_EDITED_FILE))
+        old, new = source.with_line_endings(self.old_string, self.new_string)
+        starts = source.find(old)
+        if not starts:
+            raise ToolFault(self._missed(source.text))
+        if len(starts) > 1 and not self.replace_all:
+            raise ToolFault(self._ambiguous(source.text, starts))
         try:
-            old, new = self.old_string.encode(encoding), self.new_string.encode(encoding)
+            data = source.replaced(starts, old, new)
         except UnicodeEncodeError as error:
+            lacking = error.object[error.start]
             raise ToolFault(
-                f"{self.path} is not UTF-8, and Latin-1 has no {error.object[error.start]!r}."
+                f"{self.path} is not UTF-8, and Windows-1252 has no {lacking!r}. Write it as an escape."
             ) from None
-        all_crlf = 0 < data.count(b"\r\n") == data.count(b"\n")
-        if b"\r" not in old and (all_crlf or old not in data):
-            return _crlf(old), _crlf(new)
-        return old, new
+        save(context, self.path, data)
+        text = source.text.replace(old, new)
+        moved = [start + earlier * (len(new) - len(old)) for earlier, start in enumerate(starts)]
+        shown = excerpts.around(text, excerpts.line_numbers(text, moved), new)
+        return Output(f"Replaced {count(len(starts), 'place')} in {self.path}:\n{shown}")
 
-    def _is_utf8_in(self, data: bytes) -> bool:
-        """Return whether the file has `old_string` as UTF-8, whatever other bytes it holds."""
-        return all(line.encode() in data for line in self.old_string.splitlines())
+    def _missed(self, text: str) -> str:
+        missing = f"old_string is not in {self.path}"
+        line = excerpts.nearest(text, self.old_string)
+        if line is None:
+            return f"{missing}, nor is anything like it. Read the file and copy the text exactly."
+        if "".join(self.old_string.split()) in "".join(text.split()):
+            missing += ": the white space differs"
+        return f"{missing}. The nearest text is:\n{excerpts.around(text, [line], self.old_string)}"
+
+    def _ambiguous(self, text: str, starts: list[int]) -> str:
+        lines = excerpts.line_numbers(text, starts)
+        listed = ", ".join(map(str, lines[:_MOST_LISTED]))
+        if len(lines) > _MOST_LISTED:
+            listed += " and more"
+        return (
+            f"old_string appears {len(starts)} times in {self.path}, at lines {listed}. "
+            f"Give more context, or set replace_all.\n{excerpts.around(text, lines, self.old_string)}"
+        )

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 from bot.agent.shorten import RESULT_LIMIT
 from bot.agent.tools.tool import Output, Short, Tool, ToolContext, ToolFault
 from bot.guard.calls import Intent
+from sandbox.worker.files import readable
 
 
 def _relative(pattern: str) -> str:
@@ -16,15 +17,6 @@ def _relative(pattern: str) -> str:
 
 
 Glob = Annotated[Short, AfterValidator(_relative)]
-
-
-def encoding_of(data: bytes) -> str:
-    """Return UTF-8 if the data is valid as such, or else Latin-1, which decodes every byte."""
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return "latin-1"
-    return "utf-8"
 
 
 def _outside(context: ToolContext, path: str) -> str | None:
@@ -51,14 +43,12 @@ class ReadFile(Tool):
             return Output("The file is empty.")
         if not lines:
             return Output("The file ends before that line.")
-        data = b"".join(lines)
-        if b"\0" in data:
+        if any(b"\0" in line for line in lines):
             raise ToolFault(f"{self.path} is not a text file. Look at it with run_bash.")
-        encoding = encoding_of(data)
         shown: list[str] = []
         room = RESULT_LIMIT - 100
         for number, line in enumerate(lines, self.offset):
-            text = line.removesuffix(b"\n").removesuffix(b"\r").decode(encoding)
+            text = readable(line.removesuffix(b"\n").removesuffix(b"\r"))
             numbered = f"{number}\t{text}"
             room -= len(numbered) + 1
             if room < 0 and shown:
@@ -90,10 +80,12 @@ class Grep(Tool):
     pattern: Short
     path: Short = Field(default=".", description="A file or folder to search.")
     include: Glob | None = Field(default=None, description="Only files that match this glob, such as `*.py`.")
+    context: int = Field(default=0, ge=0, le=500, description="Lines to show before and after each match.")
 
     def intent(self, context: ToolContext) -> Intent:
         return Intent(self.name, self.kind, path=context.sandbox.locate(self.path).path)
 
     def run(self, context: ToolContext) -> Output:
-        found = context.sandbox.grep(self.pattern, self.path, self.include, context.settings.tool_timeout)
+        timeout = context.settings.tool_timeout
+        found = context.sandbox.grep(self.pattern, self.path, self.include, timeout, self.context)
         return Output(found, source=_outside(context, self.path)) if found else Output("No line matches.")

@@ -1,7 +1,7 @@
 """What a tool is: a schema, the intent that the call gate judges, and an effect."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, ClassVar
 
@@ -13,6 +13,7 @@ from bot.audit.events import NotebookChanged
 from bot.guard.calls import Intent, Kind
 from bot.guard.rules import Rule
 from bot.guard.web import WebFault
+from bot.proof.runs import Case, Run
 from bot.settings import Settings
 from sandbox.box import FileFault, Sandbox
 from sandbox.workspace.checkout import Checkout
@@ -33,6 +34,14 @@ class ToolContext:
     notebook: NotebookChanged = field(default_factory=lambda: NotebookChanged(plan=[], notes=""))
     written: set[str] = field(default_factory=set)  # by an editing tool, so never a by-product
     by_products: set[str] = field(default_factory=set)  # of `run_tests`
+    base_runs: Callable[[], Mapping[str, Run]] = dict  # by command; empty until they have all finished
+    tests_seen: dict[str, dict[str, Case]] = field(default_factory=dict)  # by command, by `run_tests`
+    visited: set[str] = field(default_factory=set)  # the absolute paths that calls have named
+
+    def known_tests(self, command: str) -> dict[str, Case]:
+        """Return each test that has been reported so far, so that the model can select it by its id."""
+        base = self.base_runs().get(command)
+        return {**((base and base.cases) or {}), **self.tests_seen.get(command, {})}
 
     def relative(self, resolved: str) -> str | None:
         """Return the path within the checkout, or None if it lies outside."""

@@ -13,6 +13,9 @@ from bot.agent.tools.tool import Tool
 
 IN_SANDBOX = (ReadFile, GlobFiles, Grep, WriteFile, EditFile, RunBash, RunTests)
 _IN_HARNESS = (WebFetch, Todo, Scratchpad, AskQuestion)
+# Logged with each attempt.
+# If the same call would leave other files, raise it and keep the old tool for replay.
+TOOLS_VERSION = 2
 
 
 class InvalidCall(Exception):
@@ -22,9 +25,11 @@ class InvalidCall(Exception):
 
 
 class Toolbox:
-    def __init__(self, *, read_only: bool = False, web: bool = False) -> None:
+    def __init__(
+        self, *, read_only: bool = False, web: bool = False, replacements: Sequence[type[Tool]] = ()
+    ) -> None:
         offered = {"edit": not read_only, "web": web}
-        every: tuple[type[Tool], ...] = (*IN_SANDBOX, *_IN_HARNESS)
+        every: tuple[type[Tool], ...] = (*IN_SANDBOX, *_IN_HARNESS, *replacements)
         self._tools = {tool.name: tool for tool in every if offered.get(tool.kind, True)}
 
     def specs(self) -> list[ToolSpec]:
