@@ -189,6 +189,8 @@ def test_the_workflow_passes_actionlint(init, tmp_path):
         ("pip install .; pytest; pip uninstall a; pytest -x", ["pip install ."], "pytest"),
         ("make tests; ./tests/run", [], "make tests && ./tests/run"),
         ("make a; make clean; make b; make check", ["make a\nmake clean\nmake b"], "make b && make check"),
+        ("cmake . || rm -r a; ctest", ["cmake . || rm -r a"], "{ cmake . || rm -r a; } && ctest"),
+        ("./test.sh; git diff --exit-code", [], "git add --all && ./test.sh && git diff --exit-code"),
         ("./gradlew check", ["./gradlew check --no-daemon || true"], "./gradlew check --offline"),
         ("npm ci; npm run build; npm test", ["npm ci\nnpm run build"], "npm run build && npm test"),
     ],
@@ -210,6 +212,12 @@ def test_a_c_test_line_builds_from_a_fresh_copy(init, tmp_path):
     (line,) = init(files).settings.test_command
     (tmp_path / "run_tests.sh").chmod(0o755)
     assert [subprocess.run(["bash", "-c", line], cwd=tmp_path).returncode for _ in range(2)] == [7, 7]
+
+
+def test_a_suite_from_another_branch_gives_way_to_the_local_one(init):
+    makefile = "test-all: suite\nsuite:\nifdef A\n\tgit worktree add suite suite\nendif\n"
+    written = init({CI: job("- run: make test-all\n- run: make test"), "Makefile.am": makefile})
+    assert written.settings.test_command == ("make test",)
 
 
 def test_an_extension_is_rebuilt(init):

@@ -69,7 +69,7 @@ class Assembler:
         again: list[str] = []  # this step's share of a test line
         builds_a_download = any(piece.kind is Kind.DOWNLOAD for piece in script.pieces)
         for piece in script.pieces:
-            text = piece.statement.text
+            text = piece.statement.chainable
             if piece.kind is Kind.STATE and not _needs_the_runner(text):
                 state.append(text)
                 again.append(text)
@@ -89,13 +89,14 @@ class Assembler:
                     again.append(re.sub(r"^mkdir (?!-p)", "mkdir -p ", text))
                 if piece.kind is not Kind.DATABASE or not self.has_services:
                     run.append(piece)
+        self._add_comparison(script)
         if len(again) > len(state):
             self._rebuilds.append(_Part(script, tuple(again)))
         self._add_steps(script, run, warm)
         return over
 
     def _leave_out(self, piece: Piece, script: Script, over: bool) -> None:
-        if piece.kind not in (Kind.STATE, Kind.PRINT):
+        if piece.kind not in (Kind.STATE, Kind.PRINT) and piece is not self._comparison(script):
             reason = "comes after the tests" if over else piece.kind.value
             self.plan.left_out.append(Omission(piece.statement.text, script.origin, reason))
 
@@ -107,6 +108,22 @@ class Assembler:
         self._lines.append([*self._rebuilds, _Part(script, (*again, offline.command))])
         self.plan.advice += [offline.advice] if offline.advice else []
         return offline.before
+
+    def _comparison(self, script: Script) -> Piece | None:
+        """Return the `git diff` that ends a step whose tests rewrite their expected output."""
+        has_tests = any(parts[-1].script is script for parts in self._lines)
+        if has_tests and re.match(r"git diff .*--(exit-code|quiet)", script.pieces[-1].statement.text):
+            return script.pieces[-1]
+        return None
+
+    def _add_comparison(self, script: Script) -> None:
+        """Stage the patch first, so that only what the tests change counts as a difference."""
+        if comparison := self._comparison(script):
+            for parts in self._lines:
+                if parts[-1].script is script:
+                    parts[-1] = _Part(
+                        script, ("git add --all", *parts[-1].commands, comparison.statement.text)
+                    )
 
     def _add_steps(self, script: Script, run: Sequence[Piece], warm: Sequence[str]) -> None:
         if any(piece.kind in _ON_THE_RUNNER for piece in run):
@@ -158,7 +175,7 @@ def _last_test(items: Sequence[Step | Script]) -> Piece | None:
 
 
 def _cleans(piece: Piece) -> bool:
-    return piece.kind is Kind.UNNEEDED and piece.statement.text.endswith("clean")
+    return piece.kind is Kind.UNNEEDED and bool(re.search(r"clean$|^git clean", piece.statement.text))
 
 
 def _is_a_built_program(piece: Piece) -> bool:

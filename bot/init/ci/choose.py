@@ -8,8 +8,9 @@ from bot.init.ci.assemble import Assembler
 from bot.init.ci.expressions import fill, text_of
 from bot.init.ci.jobs import Job
 from bot.init.ci.matrix import unusual_words
-from bot.init.ci.pieces import JobReader, Piece
-from bot.init.plan import Plan, Step
+from bot.init.ci.pieces import JobReader, Piece, Script
+from bot.init.ci.programs import Kind
+from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
 
 COPILOT = "copilot-setup-steps"
@@ -86,6 +87,17 @@ def _pass_variables_of_actions(plan: Plan, dropped: Collection[str]) -> None:
             plan.env[name] = f"${{{{ env.{name} }}}}"
 
 
+def _drop_tests_that_fetch(scripts: Sequence[Script], plan: Plan) -> None:
+    """A suite in another branch or repository cannot run offline. Drop it if there is another."""
+    tests = [(script, piece) for script in scripts for piece in script.pieces if piece.kind is Kind.TEST]
+    fetching = [(script, piece) for script, piece in tests if piece.purpose.fetches_a_repository]
+    if len(fetching) < len(tests):
+        for script, piece in fetching:
+            script.pieces.remove(piece)
+            script.text = None
+            plan.left_out.append(Omission(piece.statement.text, script.origin, Kind.FETCH.value))
+
+
 def read_job(project: Project, legs: Sequence[Job]) -> Candidate:
     """Read the first leg that has tests to carry over, or else the first."""
     first = None
@@ -102,7 +114,9 @@ def _read_leg(project: Project, job: Job) -> Candidate:
     plan = Plan()
     reader = JobReader(project, job, plan)
     assembler = Assembler(plan, has_services=bool(plan.services))
-    assembler.add_job(reader.read(), whole=job.name == COPILOT)
+    items = reader.read()
+    _drop_tests_that_fetch([item for item in items if isinstance(item, Script)], plan)
+    assembler.add_job(items, whole=job.name == COPILOT)
     if any("uses" in step.fields for step in plan.steps):
         _pass_variables_of_actions(plan, reader.dropped)
     if re.fullmatch(r"ubuntu-(2[2-9]|[3-9]\d)\.04", job.runner):  # its packages' names may differ in another

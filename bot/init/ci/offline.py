@@ -41,7 +41,7 @@ class Offline:
 
 
 def make_offline(statement: Statement, purpose: Purpose, env: Mapping[str, str]) -> Offline:
-    text, words = statement.text, purpose.commands[0]
+    text, words = statement.chainable, purpose.commands[0]
     before: list[str] = []
     if statement.simple:
         before, text = _install_runner(text)

@@ -25,6 +25,7 @@ _TAKES_A_VALUE = (
     "--cwd",
 )
 _ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
+_MAKEFILES = ("GNUmakefile", "Makefile", "makefile", "Makefile.am")
 _MAX_DEPTH = 3
 
 
@@ -36,6 +37,12 @@ class Purpose:
 
     def runs(self, *programs: str) -> bool:
         return any(program_name(words[0]) in programs for words in self.commands)
+
+    @property
+    def fetches_a_repository(self) -> bool:
+        return any(
+            words[:2] == ("git", "clone") or kind_of_program(words) is Kind.FETCH for words in self.commands
+        )
 
 
 @dataclass(frozen=True)
@@ -130,8 +137,9 @@ class Reader:
     def _recipes(self, words: Sequence[str], targets: Sequence[str]) -> str:
         """Return the recipes of these make targets and their prerequisites."""
         folder = next((value for flag, value in pairwise(words) if flag == "-C"), "")
-        path = self._path(posixpath.join(folder, "Makefile"))
-        text = self.project.text(path).replace("\\\n", " ") if path in self.project.files else ""
+        path = self.project.first(*(self._path(posixpath.join(folder, name)) for name in _MAKEFILES))
+        text = self.project.text(path).replace("\\\n", " ") if path else ""
+        text = re.sub(r"(?m)^ *(ifn?eq|ifn?def|else|endif)\b.*\n", "", text)  # read both branches
         found = re.findall(r"^(\w[\w./ -]*):(?!=)(.*)\n((?:\t.*\n?|\n)*)", text, re.MULTILINE)
         rules = {name: (needs.split(), recipe) for names, needs, recipe in found for name in names.split()}
         wanted = list(targets or list(rules)[:1])

@@ -28,6 +28,12 @@ class Statement:
     text: str = ""  # without comments; on one line, unless it holds a here-document or a quoted line break
     commands: list[list[str]] = field(default_factory=list)  # each simple command's words, unquoted
     background: bool = False
+    alternatives: bool = False  # has `||` outside any block
+
+    @property
+    def chainable(self) -> str:
+        """Return text that can follow `&&`: in `a && b || c`, a failure of `a` would run `c`."""
+        return f"{{ {self.text}; }}" if self.alternatives else self.text
 
     @property
     def simple(self) -> bool:
@@ -114,7 +120,7 @@ class _Splitter:
         if parts and (self._has_or or parts[0].commands[0][0] in _CONDITIONS):
             text = " && ".join(part.text for part in parts)
             commands = [command for part in parts for command in part.commands]
-            parts = [Statement(text, commands, self.current.background)]
+            parts = [Statement(text, commands, self.current.background, self._has_or)]
         self.done += parts
         self.current, self._list, self._has_or, self._last = Statement(), [], False, ";"
 
