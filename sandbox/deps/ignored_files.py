@@ -68,7 +68,15 @@ def allowed(found: Survey) -> list[str]:
         kinds = (_FILES,) if stat.S_ISREG(status.st_mode) else (_DEPENDENCIES, _BUILDS, _FILES)
         if any(kind.search(path) for kind in kinds):
             paths.add(path)
-    return sorted(paths)
+    return sorted({*paths, *_object_files(found)})
+
+
+def _object_files(found: Survey) -> Iterator[str]:
+    """Yield what a Makefile compiled beside the sources, with the lists of the headers that it read."""
+    files = {path for path, status in found.ignored.items() if stat.S_ISREG(status.st_mode)}
+    for path in files:
+        if path.endswith(".o") or (path.endswith(".d") and f"{path[:-2]}.o" in files):
+            yield path
 
 
 def carry(root: Path, paths: Iterable[str], user: User, spare: Path) -> IgnoredFiles:

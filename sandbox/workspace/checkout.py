@@ -65,6 +65,9 @@ class Checkout:
         self._mounted = mounted
         self._peeked: tuple[object, Patch] | None = None
         self._add_ignored(installs.carried)
+        if installs.times and installs.times.restore(self.root, self._written):
+            refresh = ("update-index", "-q", "--ignore-submodules", "--refresh")
+            base.store.run(*refresh, index=self.root / ".git/index", work_tree=self.root, ok=(0, 1))
         self._make_git_dir()
         user.own_all(self.root)
         self.root.chmod(0o700)
@@ -189,12 +192,13 @@ class Checkout:
 
     def _add_ignored(self, carried: IgnoredFiles) -> None:
         """Add the ignored files. Tracked files win, and nothing is written through a tracked link."""
-        folders = folders_of(self._written)
+        folders, added = folders_of(self._written), set[str]()
         for number, path in enumerate(carried.paths):
             if path in folders or any(each in self._written for each in (path, *ancestors(path))):
                 continue
-            if any(above in self.carried for above in ancestors(path)):
+            if not added.isdisjoint(ancestors(path)):
                 continue
+            added.add(path)
             self.carried.append(path)
             if path in carried.layers:
                 self._files.make_folder(path, self.user)

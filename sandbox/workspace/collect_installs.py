@@ -32,7 +32,7 @@ def from_clone(base: Base, user: User, spare: Path) -> tuple[Installs, LeftOut]:
     found = survey(store, root, entries.keys() - submodules, skip=submodules, spot_installs=True)
     carried = carry(root, allowed(found), user, spare)
     uncommitted = {*_edited(base), *found.new} if store.head == base.commit else set()
-    return Installs(tree, carried), LeftOut(
+    return Installs(tree, carried).made_in(root, found), LeftOut(
         sorted(uncommitted - {*carried.paths}), sorted(found.ignored.keys() - {*carried.paths})
     )
 
@@ -51,7 +51,8 @@ def from_sandbox(checkout: Checkout, spec: SandboxSpec, tree: str, *, unignored:
     outside = {
         path: lower for path, lower in outside.items() if not Path(path).is_relative_to(spec.workspace)
     }
-    return Installs(tree, IgnoredFiles(carried.copies, {**carried.layers, **layers}), outside)
+    installs = Installs(tree, IgnoredFiles(carried.copies, {**carried.layers, **layers}), outside)
+    return installs.made_in(checkout.root, found)
 
 
 def _edited(base: Base) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Detects that tests ran old code instead of the patched code.
 
-Every tracked file in a copy is newer than every build that came along, so any build tool will rebuild.
+Every changed file in a copy is newer than every build that came along, so any build tool will rebuild.
 This module detects a test command that runs no build tool.
 """
 
@@ -38,7 +38,7 @@ def stale_code(patch: Patch, checkout: Checkout) -> tuple[str, ...]:
 def _not_rebuilt(sources: Sequence[str], built: str) -> str:
     return (
         f"{listed(sources)} changed, but the test command did not rebuild {built}. "
-        "Put the build step before the tests, joined by `&&`."
+        "Put the build step before the tests, joined by `&&`. If it is there, it does not compile that code."
     )
 
 

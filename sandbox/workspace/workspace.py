@@ -31,6 +31,7 @@ from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.collect_installs import LeftOut, from_clone, from_sandbox
 from sandbox.workspace.dead_runs import remove_dead_runs
 from sandbox.workspace.extras import parse_mount
+from sandbox.workspace.kept_builds import with_build_of
 from sandbox.workspace.layout import Layout, sandbox_user
 from sandbox.workspace.notes import about_clone, about_installs, about_scratch
 from sandbox.workspace.stale import stale_code
@@ -77,6 +78,8 @@ class Workspace:
         self._git: Git | None = None
         self._reserve: Reserve | None = None
         self._cleanup = ExitStack()
+        self._keeping = threading.Lock()
+        self._builds: dict[Checkout, Installs] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -181,8 +184,20 @@ class Workspace:
         with self._working():
             return self._base.subset(patch, paths)
 
-    def copy(self, patch: Patch | None = None, *, prepared: bool = True) -> Checkout:
-        return self._copy(self._base, patch, self._prepared if prepared else self._installs)
+    def copy(
+        self, patch: Patch | None = None, *, prepared: bool = True, built: Checkout | None = None
+    ) -> Checkout:
+        """Make a disposable copy. With `built`, it starts from that copy's compiler output if that is safe.
+
+        `built` must have run its commands to their end, and must not be used or removed afterwards.
+        """
+        installs = self._prepared if prepared else self._installs
+        if built and built.installs is installs:
+            with self._working(), self._keeping:
+                if built not in self._builds:
+                    self._builds[built] = with_build_of(built)
+                installs = self._builds[built]
+        return self._copy(self._base, patch, installs)
 
     def start(
         self,

@@ -1,0 +1,48 @@
+"""Lets new copies start from what the compiler made in an earlier one."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from sandbox.deps.build_times import OBJECTS
+from sandbox.deps.ignored_files import IgnoredFiles, carry
+from sandbox.deps.installs import Installs
+from sandbox.repo.folder import Folder, ancestors
+from sandbox.workspace.checkout import Checkout
+
+_OUTPUTS = (*OBJECTS, ".d", ".a", ".la", ".so", ".gcno")
+_MADE_AGAIN = ("Cargo.lock", ".xml", ".log", ".pyc", ".gcda")
+_LARGEST_PROGRAM = 200_000_000
+
+
+def with_build_of(checkout: Checkout) -> Installs:
+    """Return the copy's installs with its object files and build folders, or unchanged if that is unsafe.
+
+    It is unsafe if the commands wrote anything else that a build may need, since a finished build would not
+    write it again.
+    """
+    found, written = checkout.survey(spot_installs=True), list(checkout.written())
+    untracked = {*found.ignored, *found.new, *found.installs, *checkout.carried}
+    compiled = [path for path in written if path.endswith(OBJECTS)]
+    kept = untracked & {folder for path in compiled for folder in ancestors(path)}
+    kept |= untracked & {path for path in written if path.endswith(_OUTPUTS)}
+    rest = (path for path in written if kept.isdisjoint((path, *ancestors(path))))
+    if not compiled or any(path in found.tracked or not _is_made_again(checkout, path) for path in rest):
+        return checkout.installs
+    before = checkout.installs.carried
+    added = carry(checkout.root, sorted(kept - checkout.overlays.keys()), checkout.user, checkout.folder)
+    stacked = {path: (each.upper, *each.lower) for path, each in checkout.overlays.items() if path in kept}
+    copies = {path: source for path, source in before.copies.items() if path not in kept}
+    carried = IgnoredFiles({**copies, **added.copies}, {**before.layers, **added.layers, **stacked})
+    return replace(checkout.installs, carried=carried).made_in(checkout.root, found)
+
+
+def _is_made_again(checkout: Checkout, path: str) -> bool:
+    """Whether the file is a cache, a report or a linked program, which a command makes when it is missing."""
+    is_hidden = any(name.startswith(".") for name in path.split("/"))
+    return is_hidden or path.endswith(_MADE_AGAIN) or _is_program(checkout, path)
+
+
+def _is_program(checkout: Checkout, path: str) -> bool:
+    with suppress(OSError):
+        return Folder(checkout.root).read(path, _LARGEST_PROGRAM).startswith(b"\x7fELF")
+    return False
