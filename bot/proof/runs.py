@@ -155,6 +155,7 @@ class Trial:
     with_fix: Run
     without_fix: Run | None = None  # None where it would repeat one of the other two
     again: Run | None = None  # `with_fix` once more, after a new failure
+    old_tests: Run | None = None  # the base's tests, on the patch's code
 
 
 def runs_tests(command: str) -> bool:

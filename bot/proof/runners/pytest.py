@@ -12,7 +12,7 @@ from bot.proof.runs import Case
 _FALLBACK = "pytest-fallback.xml"
 # The options are for a pytest that has lost PYTHONPATH. The plugin takes them out again.
 _SETUP = """
-export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$GLOVEBOX_HOOKS/python.zip"
+export PYTHONPATH="$GLOVEBOX_HOOKS/python.zip${PYTHONPATH:+:$PYTHONPATH}"
 PYTEST_ADDOPTS="${PYTEST_ADDOPTS:-} --continue-on-collection-errors"
 export PYTEST_ADDOPTS="$PYTEST_ADDOPTS"' --junitxml=${GLOVEBOX_RESULTS}/pytest-fallback.xml'
 """

@@ -65,7 +65,8 @@ def _calls(
 ) -> Iterator[Call]:
     for name, runner in RUNNERS.items():
         files = {file: data for file, data in sorted(results.items()) if file.startswith(f"{name}-")}
-        for call in runner.read(Written(output, files, reports.get(name, {}), sources, name in selection)):
+        written = Written(output, files, reports.get(name, {}), sources, selection.get(name, ()))
+        for call in runner.read(written):
             call.entries = [(test, replace(case, runner=name)) for test, case in call.entries]
             yield call
 

@@ -1,5 +1,25 @@
 """The supported runners."""
 
-from bot.proof.runners import pytest
+from bot.proof.runners import (
+    cargo,
+    ctest,
+    dotnet,
+    go,
+    gradle,
+    jest,
+    maven,
+    mocha,
+    nextest,
+    node,
+    phpunit,
+    pytest,
+    rspec,
+    unittest,
+    vitest,
+)
 
-RUNNERS = {module.RUNNER.name: module.RUNNER for module in (pytest,)}
+_MODULES = (
+    *(pytest, unittest, go, cargo, nextest, node, jest, mocha, vitest),
+    *(ctest, maven, gradle, rspec, phpunit, dotnet),
+)
+RUNNERS = {module.RUNNER.name: module.RUNNER for module in _MODULES}

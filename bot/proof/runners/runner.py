@@ -18,7 +18,7 @@ class Written:
     results: Mapping[str, bytes]  # the files that the runner's hook wrote, by name
     reports: Mapping[str, bytes]  # the new files that match the runner's `reports`, by path
     sources: Sources
-    selected: bool = False  # the runner was given a selection
+    selected: Sequence[str] = ()  # the selectors that the runner was given
 
     def logs(self) -> Iterator[str]:
         return (plain(data.decode(errors="replace")) for data in self.results.values())

@@ -15,6 +15,8 @@ from tests.support.needs import ROOT
 from tests.support.repos import write
 from tests.support.runs import PATH, base_environ
 
+collect_ignore = ["slow"]  # `make test-runners` runs these
+
 
 @pytest.fixture
 def run(tmp_path):

@@ -164,5 +164,7 @@ class Reporter(Selector):
                 result.update(state="skipped", expected_failure=True)
         elif report.skipped and not hasattr(report, "context"):  # one skipped subtest is not a skipped test
             result.setdefault("state", "skipped")
+            if isinstance(report.longrepr, tuple):
+                result.setdefault("detail", report.longrepr[2].replace("Skipped: ", "", 1))
         elif report.passed and in_call and not hasattr(report, "context"):
             result.setdefault("state", "passed")

@@ -58,5 +58,6 @@ def add_failure(result: dict[str, Any], state: str, detail: str, error: str) -> 
     """Add to a test's result. A test can fail several times, in subtests and in its tear-down."""
     if result.get("state") != "failed":
         result["state"] = state
-    result.setdefault("detail", detail[-_TEXT_LENGTH:])
+    if "errors" not in result:
+        result["detail"] = detail[-_TEXT_LENGTH:]
     result.setdefault("errors", []).append(error[:_TEXT_LENGTH])

@@ -14,7 +14,7 @@ def tox_before_run_commands(tox_env: Any) -> None:
     variables = tox_env.environment_variables
     variables.update({name: os.environ[name] for name in _PASSED})
     hooks = os.path.join(os.environ["GLOVEBOX_HOOKS"], "python.zip")
-    variables["PYTHONPATH"] = os.pathsep.join(filter(None, [variables.get("PYTHONPATH"), hooks]))
+    variables["PYTHONPATH"] = os.pathsep.join(filter(None, [hooks, variables.get("PYTHONPATH")]))
 
 
 tox_before_run_commands.tox_impl = {}  # type: ignore[attr-defined]

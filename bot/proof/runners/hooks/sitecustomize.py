@@ -1,0 +1,49 @@
+"""Every Python on the command's PYTHONPATH imports this as it starts, so it does as little as it can."""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class UnittestFinder:
+    """Patches `unittest.runner` if it is ever imported."""
+
+    def find_spec(self, name: str, path: "Any", target: "Any" = None) -> "Any":
+        if name != "unittest.runner":
+            return None
+        from importlib.machinery import PathFinder
+
+        spec: Any = PathFinder.find_spec(name, path)
+        execute = spec.loader.exec_module
+
+        def execute_and_patch(module: "Any") -> None:
+            execute(module)
+            __import__("glovebox_unittest").patch(module.TextTestRunner)
+
+        spec.loader.exec_module = execute_and_patch
+        sys.meta_path.remove(self)
+        return spec
+
+
+def import_hidden_module() -> None:
+    """Import the `sitecustomize` that this one hides, such as Debian's or the project's."""
+    here = os.path.dirname(__file__)
+    position, this = sys.path.index(here), sys.modules.pop(__name__)
+    sys.path[:] = [entry for entry in sys.path if entry != here]
+    try:
+        __import__(__name__)
+    except ImportError as error:
+        if error.name != __name__:
+            raise
+    finally:
+        sys.path.insert(position, here)
+        sys.modules.setdefault(__name__, this)
+
+
+if __name__ == "sitecustomize":
+    if os.environ.get("GLOVEBOX_RESULTS"):
+        sys.meta_path.insert(0, UnittestFinder())
+    import_hidden_module()

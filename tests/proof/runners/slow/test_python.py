@@ -1,0 +1,62 @@
+"""Results from real Django, tox and pytest-cov."""
+
+import os
+
+import pytest
+
+from tests.proof.runners.results import states
+from tests.support.needs import ROOT
+
+ENV = {"PATH": os.pathsep.join([str(ROOT / ".tools/python/bin"), os.environ["PATH"]])}
+DJANGO = {
+    "settings.py": "SECRET_KEY = 'x'\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\n",
+    "shop/__init__.py": "",
+    "shop/tests.py": """
+from django.test import SimpleTestCase, TestCase
+class Prices(TestCase):
+    def test_a_red(self): self.assertEqual(1, 2)
+    def test_green(self): pass
+class Names(SimpleTestCase):
+    def test_green(self): pass
+""",
+}
+RED_THEN_GREEN = "def test_red():\n    assert 1 == 2\n\n\ndef test_green():\n    pass\n"
+
+
+@pytest.mark.parametrize("flags", ["", "--parallel 2"])
+def test_django_reports_and_selects(run, flags):
+    command = f"python -m django test --settings settings --failfast {flags}"
+    found = run(command, DJANGO, env=ENV)
+    red = "shop/tests.py::Prices::test_a_red"
+    green = (f"shop/tests.py::{name}::test_green" for name in ("Prices", "Names"))
+    assert states(found) == {red: "failed", **dict.fromkeys(green, "passed")}
+    assert found.tests[red].gist == "AssertionError: 1 != 2"
+    assert states(run(command, select=[found.tests[red]], env=ENV)) == {red: "failed"}
+
+
+def test_tox_passes_the_hooks_to_an_environment_with_its_own_variables(run):
+    config = f"""
+[tox]
+env_list = unit
+[testenv:unit]
+package = skip
+pass_env = HOME
+set_env = PYTHONPATH = src
+allowlist_externals = *
+commands =
+    {ROOT}/.tools/python/bin/pytest -x test_a.py
+    python -m unittest test_b
+"""
+    case = "import unittest\nclass B(unittest.TestCase):\n    def test_b(self): pass\n"
+    found = run("tox", {"tox.ini": config, "test_a.py": RED_THEN_GREEN, "test_b.py": case}, env=ENV)
+    assert states(found) == {
+        "test_a.py::test_red": "failed",
+        "test_a.py::test_green": "passed",
+        "test_b.py::B::test_b": "passed",
+    }
+    assert found.status
+
+
+def test_a_coverage_threshold_does_not_fail_a_selection(run):
+    command = "pytest --cov=. --cov-fail-under=100"
+    assert run(command, {"test_a.py": RED_THEN_GREEN}, names=["test_a.py::test_green"], env=ENV).green

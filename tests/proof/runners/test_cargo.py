@@ -1,0 +1,75 @@
+"""Results from a real `cargo test` and `cargo nextest`."""
+
+import pytest
+
+from tests.proof.runners.results import lacking, states
+from tests.support.needs import program
+
+LIBRARY = """
+/// ```
+/// assert_eq!(calc::add(1, 2), 3);
+/// ```
+///
+/// ```
+/// calc::absent();
+/// ```
+pub fn add(a: i32, b: i32) -> i32 { a - b }
+mod inner;
+#[cfg(test)]
+mod checks;
+"""
+INNER = """
+#[cfg(test)]
+mod tests {
+    #[test] fn sum() { println!("test fake ... ok"); assert_eq!(crate::add(1, 2), 3); }
+    #[test] #[should_panic] fn sum_panics() { panic!() }
+    #[test] #[ignore] fn slow() {}
+}
+"""
+FILES = {
+    "Cargo.toml": '[workspace]\nmembers = ["calc", "other"]\nresolver = "2"\n',
+    "calc/Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
+    "calc/src/lib.rs": LIBRARY,
+    "calc/src/inner.rs": INNER,
+    "calc/src/checks.rs": "#[test] fn apart() {}\n",
+    "calc/tests/api.rs": "#[test] fn first() {}\n",
+    "other/Cargo.toml": '[package]\nname = "other"\nversion = "0.1.0"\nedition = "2021"\n',
+    "other/tests/api.rs": "#[test] fn second() {}\n",
+}
+SUM = "calc/src/lib.rs::inner::tests::sum"
+STATES = {
+    SUM: "failed",
+    f"{SUM}_panics": "passed",
+    "calc/src/lib.rs::inner::tests::slow": "skipped",
+    "calc/src/lib.rs::checks::apart": "passed",
+    "calc/tests/api.rs::first": "passed",
+    "other/tests/api.rs::second": "passed",
+}
+DOCTESTS = {"calc/src/lib.rs::add (doctest 1)": "failed", "calc/src/lib.rs::add (doctest 2)": "failed"}
+
+
+@pytest.mark.parametrize(
+    ("command", "doctests"),
+    [("cargo -q test -- --nocapture", DOCTESTS), ("cargo nextest run --fail-fast", {})],
+)
+def test_every_binary_is_reported_and_a_selection_builds_only_its_own(run, command, doctests):
+    program("cargo-nextest")
+    found = run(command, FILES)
+    assert states(found) == STATES | doctests
+    assert lacking(found) == set(list(doctests)[1:])
+    places = {case.file: case.inline for case in found.tests.values() if case.file != "calc/src/lib.rs"}
+    assert places == {
+        "calc/src/inner.rs": True,
+        "calc/src/checks.rs": False,
+        "calc/tests/api.rs": False,
+        "other/tests/api.rs": False,
+    }
+    assert found.tests[SUM].gist.splitlines()[1] == "assertion `left == right` failed"
+
+    broken = run(command, {"calc/tests/new.rs": "#[test] fn new() { calc::absent(); }\n"})
+    assert (broken.build_failed, broken.lacks_name) == (True, True)
+    assert "absent" in broken.find("calc/tests/new.rs::new").gist
+    alone = run(command, select=[found.tests[SUM]])
+    assert (states(alone), alone.narrowed) == ({SUM: "failed"}, True)
+    if doctests:
+        assert states(run(command, select=[found.tests[name] for name in doctests])) == doctests
