@@ -45,13 +45,8 @@ class _Tokens(list[Token]):
             self.spans.add((last.map[0], last.map[1], last.type))
 
 
-def parse(text: str, steps: int) -> tuple[list[tuple[int, int, str]], list[Definition]]:
-    """Return the start, end and kind of each prose and HTML block, in order, and the link definitions.
-
-    Raise `TooComplex` after `steps` steps. The parser is quadratic on some texts, so size alone is no bound.
-    """
-    if sum(map(text.count, _MARKS)) > _MAX_MARKS:
-        raise TooComplex
+def bounded(parser: MarkdownIt, steps: int) -> MarkdownIt:
+    """Make the parser raise `TooComplex` after `steps` steps, since it is quadratic on some texts."""
 
     def count_step(state: StateBlock, line: int, _end: int, is_lookahead: bool) -> bool:
         nonlocal steps
@@ -63,9 +58,16 @@ def parse(text: str, steps: int) -> tuple[list[tuple[int, int, str]], list[Defin
             raise TooComplex
         return False
 
-    parser = MarkdownIt("commonmark").enable("table")
     everywhere = ["paragraph", "reference", "blockquote", "list"]
     parser.block.ruler.before("table", "count_step", count_step, {"alt": everywhere})
+    return parser
+
+
+def parse(text: str, steps: int) -> tuple[list[tuple[int, int, str]], list[Definition]]:
+    """Return the start, end and kind of each prose and HTML block, in order, and the link definitions."""
+    if sum(map(text.count, _MARKS)) > _MAX_MARKS:
+        raise TooComplex
+    parser = bounded(MarkdownIt("commonmark").enable("table"), steps)
     tokens = _Tokens()
     found: dict[str, Any] = {}
     # Blocks only: the inline parser keeps no positions, and is quadratic on comments that never close.

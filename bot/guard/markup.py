@@ -11,10 +11,12 @@ from itertools import groupby, pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from bot.guard.blocks import TooComplex, bounded
 from bot.guard.triggers import BREAK, without_mentions, without_slash_commands
 
 Clean = Callable[[str], str]
 
+_MAX_STEPS = 50_000  # under a second: the report is also written in the few seconds after a signal
 _URL = re.compile(r"(https?://[A-Za-z0-9](?:[^\s<>`|\\\"]*[^\s<>`|\\\"'.,;:!?*_~)\]])?)")
 # GitHub's bare links run on over a backtick, which would turn the code after it into live text.
 _SPECIAL = re.compile(r"[\\`*\[\]<|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|:(?=//)|(?<=[wW]{3})\.")
@@ -81,7 +83,11 @@ def prefixed(text: str, first: str, rest: str) -> str:
 def rewrite(markdown: str, clean: Clean) -> str:
     """Rewrite Markdown in the safe subset. `clean` gets each text with its entities and escapes decoded."""
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("reference")
-    return "\n\n".join(_blocks(iter(parser.parse(markdown)), clean))
+    try:
+        tokens = bounded(parser, _MAX_STEPS).parse(markdown)
+    except TooComplex:
+        return fence(markdown, "")
+    return "\n\n".join(_blocks(iter(tokens), clean))
 
 
 def _blocks(tokens: Iterator[Token], clean: Clean, cell: bool = False) -> list[str]:

@@ -11,6 +11,7 @@ from bot.guard.lexer import MAX_DEPTH, Simple, TooDeep, split
 HOME = "/~"  # stands for the home folder in a resolved path
 FIND_RUNS = ("-exec", "-execdir", "-ok")
 
+_PATH_MAX = 4096
 _SHELLS = frozenset(("sh", "bash", "dash", "zsh", "ksh", "ash"))
 # Programs that run the rest of their line, with those of their options that take a value.
 _WRAPPERS = {
@@ -84,7 +85,7 @@ def _in_script(script: str, folder: str, wrappers: tuple[str, ...], depth: int) 
             target = command.words[-1] if len(command.words) > 1 else "~"
             if target == "-":
                 target = "$OLDPWD"
-            folders[command.subshells] = resolve(target, here)
+            folders[command.subshells] = resolve(target, here)[:_PATH_MAX]
 
 
 def _piped_to(commands: list[Simple], index: int) -> tuple[str, ...]:

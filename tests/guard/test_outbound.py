@@ -45,6 +45,11 @@ def assert_inert(markdown):
     assert not CLOSES.search(shown(markdown))
 
 
+def test_text_that_is_too_slow_to_parse_is_shown_as_code():
+    text = "> # @eve\nb\n" * 1000
+    assert OUT.markdown(text) == OUT.block(text)
+
+
 @pytest.mark.parametrize(
     "text",
     [
