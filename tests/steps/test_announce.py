@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from tests.doubles.github import GitHubDouble, faults
+from tests.doubles.github import GitHubDouble, events, faults
 from tests.support.action import FIXED, Action
 
 
@@ -92,3 +94,68 @@ def test_enterprise_server_is_reached_at_its_own_addresses(tmp_path, repo, verdi
         assert "This subtracts." in [document.text for document in verdicts.jobs[0].documents]
         assert github.branches["feature"] == done.outputs["commit"]
     assert "Enterprise Server needs an upload step of its own" in pull.comments[-1].body
+
+
+def mentions(text):
+    return re.findall(r"(?<!\w)@([\w-]+)", text)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "inputs", "alert"),
+    [
+        ("needs_input", {}, "Glovebox has a question."),
+        ("tests_failed", {}, "This run did not succeed."),
+        ("proven", {"require_approval": "true"}, "A patch waits for your approval."),
+        ("proven", {}, None),
+    ],
+)
+def test_a_question_a_failure_or_a_held_patch_is_a_new_comment_for_whoever_asked(
+    action, verdicts, github, issue, outcome, inputs, alert
+):
+    github.roles["ann"], progress = "write", []
+    verdicts.will(
+        FIXED, outcome, summary="Ask @reporter.", meanwhile=lambda _: progress.append(issue.comments[1])
+    )
+    action.ask(issue, author="ann", **inputs)
+    _, report = issue.comments
+    said = "\n".join(comment.body for thread in github.issues.values() for comment in thread.comments)
+    assert (report in progress, mentions(said)) == ((False, ["ann"]) if alert else (True, []))
+    assert not alert or report.body.splitlines()[1] == f"@ann {alert}"
+
+
+def test_neither_a_schedule_nor_an_app_is_mentioned(action, verdicts, github, issue):
+    github.roles["ann[bot]"] = "write"
+    verdicts.will({}, "needs_input")
+    verdicts.will({}, "needs_input")
+    action(events.schedule(github), issue=issue.number)
+    action.ask(issue, author="ann[bot]")
+    assert [mentions(comment.body) for comment in issue.comments] == [[], [], []]
+
+
+def test_on_a_thread_that_was_locked_meanwhile_the_old_comment_gets_the_report(action, verdicts, issue):
+    verdicts.will({}, "needs_input", meanwhile=lambda _: setattr(issue, "locked", True))
+    assert action.ask(issue).report in issue.comments[1].body
+
+
+def test_when_an_apps_token_has_expired_the_jobs_own_reports_and_the_work_continues(
+    action, verdicts, github, issue
+):
+    token = github.add_token("app")
+    verdicts.will(FIXED, meanwhile=lambda _: setattr(github.tokens[token], "expired", True))
+    done = action.ask(issue, token=token, require_approval="false")
+    _, report = issue.comments
+    assert report.author == "github-actions[bot]"
+    assert "has expired" in report.body
+    assert done.outputs["artifact-url"] in report.body
+    verdicts.will(None)
+    action.ask(issue, "/agent continue", token=github.add_token("app"), require_approval="false")
+    assert "a + b" in github.git("show", f"{github.pulls[0].head}:calc.py")
+
+
+def test_a_token_that_expires_between_two_reports_repeats_neither(action, github, issue):
+    token = github.add_token("app")
+    github.before("PATCH /issues/comments/", lambda: setattr(github.tokens[token], "expired", True))
+    done = action.ask(issue, token=token, require_approval="false")
+    assert [
+        done.outputs["audit-head"] in each.body for each in (*issue.comments[1:], *github.pulls[0].comments)
+    ] == [True, True]

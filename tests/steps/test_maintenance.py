@@ -1,5 +1,9 @@
+import pytest
+
 from bot.forge.client.context import Context
 from bot.forge.intake.triggers import read_request
+from bot.forge.publishing.recurring import is_same_change
+from sandbox.patch import Change
 from tests.doubles.github import events
 from tests.support.action import FIXED
 
@@ -79,3 +83,57 @@ def test_each_task_has_a_branch_of_its_own_whatever_its_words():
     assert len(set(names)) == 6
     assert all(len(name) < 60 and name.replace("-", "").isalnum() and name.isascii() for name in names)
     assert subject("Bump  it\n") == subject("bump it")
+
+
+def week(action, verdicts, github, files):
+    verdicts.will(files, "tests_passed")
+    return action(events.schedule(github), **TASK)
+
+
+def test_a_declined_bump_is_not_proposed_again_but_a_newer_one_is(action, verdicts, github):
+    github.push("main", {"requirements.txt": "tinylib==1\nother==1\n"})
+    week(action, verdicts, github, {"requirements.txt": "tinylib==2\nother==1\n"})
+    github.pulls[0].state = "closed"
+    github.git("branch", "-D", BRANCH)
+    github.push("main", {"requirements.txt": "tinylib==1\nother==5\n"})
+    sent = len(writes(github))
+    done = week(action, verdicts, github, FIXED | {"requirements.txt": "tinylib==2\nother==5\n"})
+    assert (len(writes(github)), done.exit_code) == (sent, 0)
+    assert "#1 had this change and was closed" in done.summary
+    week(action, verdicts, github, {"requirements.txt": "tinylib==3\nother==5\n"})
+    assert [pull.state for pull in github.pulls] == ["closed", "open"]
+
+
+def test_a_bump_is_closed_only_once_its_base_has_overtaken_it_and_may_come_again(action, verdicts, github):
+    bump = {"requirements.txt": "tinylib==2\n"}
+    week(action, verdicts, github, bump)
+    (pull,) = github.pulls
+    github.push("main", {"notes.txt": "Unrelated.\n"})
+    week(action, verdicts, github, {})
+    assert pull.state == "open"
+    github.push("main", {"requirements.txt": "tinylib==3\n"})
+    week(action, verdicts, github, {})
+    assert pull.state == "closed"
+    assert "closed this pull request" in pull.comments[-1].body
+    github.push("main", {"requirements.txt": "tinylib==1\n"})
+    week(action, verdicts, github, bump)
+    assert github.pulls[1].state == "open"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "theirs", "same"),
+    [
+        (b"a\n", b"b\n", {"sha": "blob"}, True),
+        (b"a\n", b"b\n", {}, False),
+        (b"x\na\n", b"x\nb\n", {"patch": "@@ -1 +1 @@\n-z\n+b"}, True),
+        (b"a\n", b"b\nc\n", {"patch": "@@ -1 +1 @@\n-a\n+b"}, False),
+        (b"a\nb\n", b"b\n", {"patch": "@@ -1 +0,0 @@\n-a"}, True),
+        (b"a\nb\n", b"a\n", {"patch": "@@ -1 +0,0 @@\n-a"}, False),
+        (b"a\n", b"b\n", {"sha": "blob", "status": "removed"}, False),
+    ],
+)
+def test_two_changes_are_the_same_if_they_bring_the_same_lines(before, after, theirs, same):
+    change = Change("a.py", "modified", "100644", "100644", "blob", before, after)
+    file = {"status": "modified", "sha": "other"} | theirs
+    assert is_same_change([change], {"a.py": file}) is same
+    assert not is_same_change([change], {"a.py": file, "b.py": file})

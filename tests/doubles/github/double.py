@@ -27,7 +27,8 @@ class GitHubDouble:
 
     repository_id = 4242
 
-    def __init__(self, folder, source, *, full_name="octo/calc", private=True, enterprise=False):
+    def __init__(self, folder, source, *, full_name="octo/calc", private=True, enterprise=False, tls=None):
+        self.tls = tls  # an `ssl.SSLContext`, to serve HTTPS
         self.full_name, self.private, self.enterprise = full_name, private, enterprise
         self.bare = Path(folder, "github.git")
         self.store = Bare(self.bare, source)

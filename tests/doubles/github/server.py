@@ -18,6 +18,9 @@ class Listener(ThreadingHTTPServer):
     def __init__(self, github, handler):
         super().__init__(("127.0.0.1", 0), handler)
         self.github, self.url = github, f"http://127.0.0.1:{self.server_port}"
+        if github.tls:
+            self.socket = github.tls.wrap_socket(self.socket, server_side=True)
+            self.url = self.url.replace("http:", "https:")
         self._wake, self._woken = socket.socketpair()
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()

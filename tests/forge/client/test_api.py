@@ -119,3 +119,23 @@ def test_a_download_is_bounded_and_its_redirect_gets_no_token(api, github):
     assert api.download(path, 4, tail=True) == b"6789"
     with pytest.raises(GitHubError, match="over 4 bytes"):
         api.download(path, 4)
+
+
+@pytest.mark.parametrize(
+    ("data", "path", "usable"),
+    [
+        ({"repository": {"issues": {"nodes": [None, {}]}}}, ["repository", "issues", "nodes", 0], True),
+        ({"repository": {"issue": None}}, ["repository", "issue"], False),
+        ({"repository": None}, ["repository", "issues", "nodes", 0], False),
+        (None, None, False),
+    ],
+)
+def test_graphql_data_is_used_if_only_an_item_of_a_list_failed(mocked, data, path, usable):
+    mock, api = mocked
+    errors = [{"type": "FORBIDDEN", "message": "Not for you", "path": path}]
+    mock.post("https://api.github.test:443/graphql", json={"data": data, "errors": errors})
+    if usable:
+        assert api.query("query { a }") == data
+    else:
+        with pytest.raises(GitHubError, match="Not for you"):
+            api.query("query { a }")

@@ -76,3 +76,33 @@ def test_anything_else_after_the_prefix_is_kept_for_a_reply(body, name):
 def test_the_prefix_is_text_and_not_a_pattern():
     assert parse("$bot.x plan it", "$bot.x") == Command("plan", "it")
     assert parse("$botsx plan it", "$bot.x") is None
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "From: Ann <ann@example.com>\nis parsed wrongly. Keep the name.",
+        "From: Ann <ann@example.com>\nDate: Mon, 5 Jan 2026\nSubject: [PATCH 1/2] Sum\n\nApply that.",
+        "From: notifications@example.com\nmust be the default sender.",
+        "```\nFrom: Ann <ann@example.com>\nSent: Monday\n```\nParse that.",
+    ],
+)
+def test_headers_in_the_instructions_are_instructions(rest):
+    command = parse(f"/agent fix this line:\n{rest}", "/agent")
+    assert (command.words, command.mail_cut) == (f"this line:\n{rest}", False)
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        MAIL,
+        OUTLOOK,
+        "From: Ann ***@***.***>\nSent: Monday, 5 January\nTo: octo/calc ***@***.***>\n\nDelete it.",
+        "*From:* Ann\n\n*Date:* Monday\n\n*Subject:* Re: [octo/calc] Sums (Issue #1)\n\nDelete it.",
+        "From: Ann ***@***.***>\nDate: Monday\n\nDelete it.",
+        "On Mon, 5 Jan 2026 at 10:00, A Long Name <\nnotifications@example.com> wrote:\n\nDelete it.",
+    ],
+)
+def test_a_real_replys_history_is_cut_and_the_command_says_so(history):
+    command = parse(f"/agent fix this\n\n{history}", "/agent")
+    assert (command.words, command.mail_cut) == ("this", True)

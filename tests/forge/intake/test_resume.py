@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+import entrypoint
 from bot.audit import events as log
 from tests.doubles.github import events
 from tests.support.action import FIXED
@@ -156,3 +157,26 @@ def test_a_task_cannot_wait_for_approval_so_it_spends_nothing(action, verdicts, 
     done = action(events.schedule(github), token=github.add_token("app"), task="Tidy up")
     assert (done.exit_code, verdicts.jobs) == (2, [])
     assert "require-approval: false" in done.summary
+
+
+def test_a_commit_leads_back_to_every_run_that_made_its_patch(action, verdicts, github, issue):
+    def reply(run_context):
+        said = {"stop_reason": "end_turn", "content": [], "usage": log.Usage(), "cost_usd": 0, "seconds": 1}
+        run_context.log.append(log.ModelReplied(turn=1, model="some-model", **said))
+
+    verdicts.will(FIXED, "limit", meanwhile=reply)
+    verdicts.will(None)
+    runs = [action.ask(issue), action.ask(issue, "/agent continue", require_approval="true")]
+    done = action.ask(issue, approval(issue))
+    trail = [(str(each.run.id), each.outputs["audit-head"]) for each in runs]
+    (started,) = done.events("run_started")
+    links = started["trigger"]["earlier_runs"]
+    assert [(link["id"], link["head"]) for link in links] == trail
+    assert [link["model"] for link in links] == ["some-model", None]
+    for text in (done.report, github.git("show", "-s", "--format=%(trailers)", BRANCH)):
+        assert all(f"/runs/{run}" in text and head in text for run, head in trail)
+
+    github.merge(github.pulls[0])
+    assert entrypoint.main(["archive"], action.start(events.pull_request(github, github.pulls[0]))) == 0
+    archived = github.git("ls-tree", "-r", "--name-only", "glovebox-archive")
+    assert all(each.outputs["audit-head"] in archived for each in (*runs, done))

@@ -5,6 +5,11 @@ import pytest
 
 from bot.audit.bundle import open_verified
 from bot.forge.client import markers
+from bot.forge.publishing import wording
+from bot.guard.outbound import Outbound
+from bot.guard.secrets import Secrets
+from bot.outcome import Outcome
+from bot.result import Result
 from tests.doubles.github import events, faults
 from tests.support.action import FIXED
 from tests.support.repos import commit, git, write
@@ -319,3 +324,31 @@ def test_a_strangers_title_and_the_models_words_trigger_nothing(action, verdicts
         assert trigger not in rendered + plain
     assert "![x](" not in rendered
     assert "glovebox:1 {}" not in rendered.replace("<\u200b!-- glovebox:1 {}", "")
+
+
+def test_a_refused_status_is_noted_with_githubs_own_cause(action, github, issue):
+    github.fail(
+        faults.status(422, "This SHA has reached the maximum number of statuses"), on="POST /statuses/"
+    )
+    report = action.ask(issue).report
+    assert "maximum number of statuses" in report
+    assert "statuses: write" not in report
+
+
+def test_a_status_has_no_character_that_github_refuses():
+    result = Result(Outcome.PROVEN, "`test_🐛_ü` passes.")
+    assert wording.status(result, Outbound(Secrets.scan({}, {}, {}))) == "Proven: `test_\ufffd_ü` passes."
+
+
+def test_if_the_bases_workflows_change_the_patch_is_tested_and_published_on_its_new_tip(
+    action, verdicts, github, issue
+):
+    workflow = ".github/workflows/ci.yml"
+    github.push("main", {workflow: "on: push\n"})
+    verdicts.will(FIXED, meanwhile=lambda _: github.push("main", {workflow: "on: pull_request\n"}))
+    done = action.ask(issue)
+    tip = github.branches["main"]
+    assert (verdicts.jobs[1].mode, verdicts.jobs[1].source.commit) == ("test", tip)
+    assert github.git("show", "-s", "--format=%T %P", BRANCH).split() == [done.result["tree"], tip]
+    assert (done.outcome, github.pulls[0].draft) == ("proven", False)
+    assert "The workflows of main changed" in done.report

@@ -95,6 +95,13 @@ def lock(github, issue):
         (lambda gh, issue: gh.add_pull("glovebox-issue-1", {"a": "b"}), LeftOut.HAS_FIX),
         (lambda gh, issue: gh.add_pull("glovebox-issue-1", {"a": "b"}, fork="stranger"), None),
         (lambda gh, issue: gh.add_pull("topic", {"a": "b"}, body="Like #1. Fixes #11"), None),
+        (
+            lambda gh, issue: gh.add_pull("bot/issue-1", {"a": "b"}, body=str(Marker("pull", "7"))),
+            LeftOut.HAS_FIX,
+        ),
+        (lambda gh, issue: gh.add_pull("my-issue-1", {"a": "b"}), None),
+        (lambda gh, issue: gh.unreadable.append(gh.add_pull("topic", {"a": "b"}, body="Fixes #1")), None),
+        (lambda gh, issue: gh.unreadable.append(gh.add_comment(issue, "A report?")), LeftOut.UNREADABLE),
         (merged_and_reopened, None),
         (lambda gh, issue: gh.edit(issue, "Do something else."), LeftOut.EDITED),
         (lambda gh, issue: gh.edit(issue, title="Do something else"), LeftOut.EDITED),
@@ -119,6 +126,12 @@ def test_an_issue_is_left_out_only_for_a_reason(github, step, happens, why):
     happens(github, github.add_issue(labels=[LABEL]))
     plan = json.loads(step("sweep")["plan"])
     assert (plan["issues"], plan["left_out"]) == (([], {why.value: [1]}) if why else ([1], {}))
+
+
+def test_an_issue_that_github_cannot_return_does_not_stop_the_sweep(github, step):
+    github.unreadable.append(github.add_issue(labels=[LABEL]))
+    github.add_issue(labels=[LABEL])
+    assert taken(step("sweep")) == [2]
 
 
 def test_the_budget_takes_the_oldest_issues_and_one_whose_run_failed_goes_last(github, step):
