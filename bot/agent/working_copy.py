@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from bot.agent.tools.tool import ToolContext
+from bot.agent.tools.toolbox import TOOLS_VERSION
 from bot.audit import events
 from bot.context.run_context import RunContext
 from bot.guard.patch import MAX_BYTES, MAX_FILES
@@ -48,7 +49,9 @@ class WorkingCopy:
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """Start a new sandbox on the same files, and close it when the block ends."""
-        self._context.log.append(events.AttemptStarted(number=self._attempts + 1))
+        self._context.log.append(
+            events.AttemptStarted(number=self._attempts + 1, tools_version=TOOLS_VERSION)
+        )
         if self._attempts:
             self.tool_context.sandbox = self._new_sandbox(self.tool_context.checkout)
         else:

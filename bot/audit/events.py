@@ -78,6 +78,7 @@ class AttemptStarted(Value):
 
     type: Literal["attempt_started"] = "attempt_started"
     number: int
+    tools_version: int = 1  # rises when a call's effect on files changes; a replay uses the same tools
 
 
 class ModelInput(Value):

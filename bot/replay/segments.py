@@ -27,6 +27,7 @@ class Segment:
     tests: list[tuple[int, events.TestsRan]] = field(default_factory=list)
     cut_short: events.CutShort | None = None
     verdict: events.VerdictReached | None = None
+    tools_version: int = field(default=1, kw_only=True)
 
     @property
     def calls(self) -> list[Call]:
@@ -44,6 +45,7 @@ class Segment:
                 self.told = event.text
             case events.AttemptStarted():
                 self.attempts.append([])
+                self.tools_version = event.tools_version
             case events.CallDecided(allowed=True) if self.attempts:
                 self.attempts[-1].append(Call(record.seq, event, "arguments" not in changed))
             case events.CallFinished() if self.attempts and self.attempts[-1]:
@@ -56,7 +58,12 @@ class Segment:
             case events.CutShort() if not event.outcome.publishable:  # other outcomes are recomputed
                 self.cut_short = event
             case events.VerdictReached():
-                self.verdict = event
+                self._end(event)
+
+    def _end(self, verdict: events.VerdictReached) -> None:
+        self.verdict = verdict
+        if verdict.outcome.publishable:  # if a second try was cut short, the first verdict stood
+            self.cut_short = None
 
 
 def segments_of(records: Iterable[Record]) -> list[Segment]:

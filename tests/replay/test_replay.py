@@ -1,7 +1,11 @@
+from functools import partial
+
 import pytest
 
+from bot.agent.tools.toolbox import Toolbox
 from bot.audit import events
 from bot.audit.bundle import open_verified
+from bot.compat.first_tools import FIRST_TOOLS
 from bot.context.run_context import open_context
 from bot.job import Job, PreviousRun, Trigger
 from bot.report.finish import finish
@@ -172,3 +176,15 @@ def test_what_cannot_be_replayed_is_refused_before_a_sandbox_starts(audit, bundl
         assert (code, expected[1] in text) == (expected[0], True), text
     (bundle / "report.md").write_text("changed")
     assert replay(bundle)[0] == 1
+
+
+def test_a_first_release_edit_replays_with_the_encoding_that_it_had(fix, audit, repo, monkeypatch):
+    commit(repo, {"stray.txt": "naïve\n".encode() + b"\x92\nx\n"})
+    with monkeypatch.context() as first_release:
+        first_release.setattr("bot.agent.working_copy.TOOLS_VERSION", 1)
+        first_release.setattr("bot.agent.loop.Toolbox", partial(Toolbox, replacements=FIRST_TOOLS))
+        original = fix(call("edit_file", path="stray.txt", old_string="x", new_string="é"), say("Done."))
+    assert b"+\xe9\n" in (original.out / "changes.patch").read_bytes()
+
+    said = audit("replay", original.out, "--repo", repo)
+    assert (said.code, "differ" in said.out) == (0, False), said
