@@ -1,15 +1,20 @@
+import json
+
 import pytest
+import yaml
 
 from bot.cli import main
 from tests.support.backends import backend as backend
-from tests.support.repos import commit, write
+from tests.support.repos import commit, git, write
 from tests.support.runs import PYTEST, base_environ, flags, sandboxes_of
 
 
 @pytest.fixture
 def doctor(repo, capsys):
-    def examine(environ=None, **settings):
-        status = main(["doctor", *flags({"repo": repo, **settings})], {**base_environ(), **(environ or {})})
+    def examine(*words, environ=None, **settings):
+        status = main(
+            ["doctor", *words, *flags({"repo": repo, **settings})], {**base_environ(), **(environ or {})}
+        )
         assert not sandboxes_of(repo)
         return status, capsys.readouterr().out
 
@@ -18,7 +23,9 @@ def doctor(repo, capsys):
 
 def test_a_sound_project_is_ready_on_every_backend_without_a_key(doctor, repo, backend):
     write(repo, {"node_modules/a": "", ".env": "", ".git/info/exclude": ".env"})
-    status, told = doctor(backend.environ, sandbox=backend.name, test_command="test -f node_modules/a")
+    status, told = doctor(
+        environ=backend.environ, sandbox=backend.name, test_command="test -f node_modules/a"
+    )
     assert status == 0, told
     assert f"Sandbox: {backend.name}" in told
     assert "come along: node_modules" in told
@@ -64,7 +71,60 @@ def test_a_command_that_fails_as_a_whole_shows_its_last_lines_without_escapes(do
 
 
 def test_a_missing_engine_is_named_with_the_fix(doctor, tmp_path):
-    status, told = doctor({"DOCKER_HOST": f"unix://{tmp_path}/none"})
+    status, told = doctor(environ={"DOCKER_HOST": f"unix://{tmp_path}/none"})
     assert status == 3
     assert "Docker" in told
     assert "Fix: " in told
+
+
+def found(told, id):
+    return [finding for finding in json.loads(told)["findings"] if finding["id"] == id]
+
+
+def test_json_gives_the_counts_the_skips_and_the_experiment(doctor, repo):
+    tests = """
+import pytest
+
+@pytest.mark.parametrize("n", range(2))
+def test_translated(n):
+    pytest.skip("no catalogue")
+
+def test_red():
+    assert False
+"""
+    commit(repo, {"test_more.py": tests, "test_extra.py": "import calc.absent", ".gitignore": "data.bin"})
+    write(repo, {"data.bin": ""})
+    status, told = doctor("--json", test_command=PYTEST)
+    whole = json.loads(told)
+    assert (status, whole["ready"]) == (0, True)
+    assert whole["tests"] == {"passed": 1, "failed": 2, "skipped": 2}
+    (skips,) = found(told, "skips")
+    assert skips["data"]["reasons"] == {"no catalogue": 2}
+    assert "data.bin" in skips["text"]
+    assert "calc.absent" in found(told, "not-loaded")[0]["data"]["first_error"]
+    assert found(told, "proof-time")[0]["data"]["seconds"] > 0
+    assert found(told, "limits")[0]["data"]["memory"] > 0
+    for finding in whole["findings"]:
+        assert finding["mark"] == "ok" or yaml.safe_load(finding["yaml"])
+    assert git(repo, "status", "--porcelain") == ""
+
+
+def test_it_is_not_ready_when_no_test_file_loads(doctor, repo):
+    commit(repo, {"calc.py": "raise KeyError('DATABASE_URL')"})
+    status, told = doctor(test_command=PYTEST)
+    assert status == 1
+    assert "No test file loads" in told
+    assert "KeyError: 'DATABASE_URL'" in told
+    assert told.endswith("Not ready.\n")
+
+
+def test_the_disk_limit_is_a_finding_with_a_larger_one(doctor):
+    status, told = doctor("--json", disk="8m", test_command="head -c 30000000 /dev/zero > big; sleep 20")
+    assert status == 1
+    assert found(told, "limit")[0]["yaml"] == "with:\n  disk: 16m"
+
+
+def test_a_bad_setting_is_json_too(doctor):
+    status, told = doctor("--json", memory="2gg")
+    assert (status, json.loads(told)["ready"]) == (2, False)
+    assert "at character 3" in found(told, "problem")[0]["text"]

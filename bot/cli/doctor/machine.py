@@ -1,0 +1,81 @@
+"""Findings about the model's credentials, the repository, and what the sandbox gets from this machine."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from bot.agent.model import check_credentials
+from bot.audit import events
+from bot.cli.doctor.findings import Finding, as_yaml, examples_for
+from bot.context.run_context import RunContext
+from bot.proof.caches import is_cache
+from bot.settings import Settings
+from sandbox.errors import Problem
+from sandbox.workspace.notes import listed
+from sandbox.workspace.workspace import Workspace
+
+_MOST_LISTED = 12
+_KEY = {"with": {"anthropic-api-key": "${{ secrets.ANTHROPIC_API_KEY }}"}}
+_CHECKOUT = "actions/checkout@v7"
+# What a note of the workspace says, its fix, and the YAML.
+_NOTES: tuple[tuple[str, str, object], ...] = (
+    ("Submodules", "Check them out.", [{"uses": _CHECKOUT, "with": {"submodules": "recursive"}}]),
+    ("Git LFS", "Fetch them.", [{"uses": _CHECKOUT, "with": {"lfs": True}}]),
+    ("TMPDIR", "Set TMPDIR on Glovebox's step.", {"env": {"TMPDIR": "${{ runner.temp }}"}}),
+    ("installed as a copy", "Install it in editable mode.", [{"run": "pip install -e ."}]),
+)
+
+
+def model(context: RunContext) -> Finding:
+    provider = context.settings.provider
+    try:
+        check_credentials(context.settings, context.environ)
+    except Problem as problem:
+        yaml = as_yaml(_KEY) if provider == "anthropic" else ""
+        return Finding("model", "note", f"Model: {problem.what}", problem.fix, yaml)
+    return Finding("model", "ok", f"Model: credentials for {provider} are set. They were not tried.")
+
+
+def opening(seen: Sequence[events.Event]) -> Iterator[Finding]:
+    for event in seen:
+        match event:
+            case events.WorkspaceOpened():
+                text = f"Repository: {event.workspace} at {event.base_commit[:12]}."
+                yield Finding(
+                    "repository", "ok", text, data={"path": event.workspace, "commit": event.base_commit}
+                )
+                if tools := ", ".join(f"{name} {version}" for name, version in event.tools.items()):
+                    yield Finding("tools", "ok", f"Tools: {tools}.", data=event.tools)
+            case events.CommandRan():
+                text = f"`{event.setting}` ran in {event.seconds:.1f} s."
+                yield Finding(event.setting, "ok", text, data={"seconds": round(event.seconds, 1)})
+            case events.Noted():
+                yield _note(event.text)
+
+
+def _note(text: str) -> Finding:
+    for words, fix, yaml in _NOTES:
+        if words in text:
+            return Finding("checkout", "note", text, fix, as_yaml(yaml))
+    return Finding("checkout", "note", text, yaml=examples_for(text))
+
+
+def stayed_out(workspace: Workspace) -> list[str]:
+    """Return the ignored files that the copy lacks, other than caches."""
+    return [path for path in workspace.left_out.ignored if not is_cache(f"{path}/_") and not is_cache(path)]
+
+
+def files(workspace: Workspace, carried: Sequence[str]) -> Iterator[Finding]:
+    text = f"Ignored files that come along: {listed(carried, _MOST_LISTED) or 'none'}."
+    yield Finding("ignored-in", "ok", text, data={"paths": carried})
+    if ignored := stayed_out(workspace):
+        text = f"Ignored files that stay out, unless `mounts` names them: {listed(ignored, _MOST_LISTED)}."
+        yield Finding("ignored-out", "ok", text, data={"paths": ignored})
+
+
+def sandbox(facts: Mapping[str, object], settings: Settings) -> Iterator[Finding]:
+    network = "no network" if settings.network == "none" else f"only the internal network {settings.network}"
+    place = f" on {settings.image}" if settings.image else ""
+    text = f"Sandbox: {settings.sandbox}{place}, as user {facts['uid']}, with no capabilities and {network}."
+    yield Finding("sandbox", "ok", text, data={"backend": settings.sandbox, "uid": facts["uid"]})
+    if facts["overlays_copied"]:
+        text = "This machine refuses overlay mounts, so each sandbox copies the dependencies."
+        yield Finding("no-overlays", "note", text)
