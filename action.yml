@@ -37,6 +37,11 @@ inputs:
     description: The job's status so far. If it is failure, the run only reports that.
   repo-path:
     description: The checkout's folder, as in the path input of actions/checkout.
+  base-branch:
+    description: The branch that a new pull request goes into. By default, the one that is checked out.
+  setup-from:
+    description: checkout, or pull-request to run setup on a same-repository pull request.
+    default: checkout
   branch-prefix:
     description: What the names of Glovebox's branches start with.
     default: glovebox-

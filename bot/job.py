@@ -68,6 +68,7 @@ class PreviousRun:
     notes: str = ""
     question: str = ""
     approved: bool = False  # a maintainer released this very patch, protected paths and all
+    merged: bool = False  # the diff resolves conflicts: it is on git's merge of the base
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,10 @@ class Job:
     mode: Literal["fix", "plan", "test"] = "fix"
     earlier: PreviousRun | None = None
     briefing: str = ""  # the harness's own fixed sentences about the situation
+    # The rest applies only to a source with `into`.
+    whole: bool = False  # the verdict covers the branch's earlier commits too
+    install_advice: str = ""  # what to do if those commits change dependencies that are not installed
+    uninstalled: tuple[str, ...] | None = None  # a replay's record of such files; None to look for them
 
     @property
     def approved(self) -> bool:

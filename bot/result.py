@@ -20,6 +20,7 @@ class Result:
     findings: tuple[Finding, ...] = ()  # the patch gate's
     proof: Proof | None = None
     problem: Problem | None = None
+    whole: Patch | None = None  # the whole pull request with `patch` on it, if the verdict covers that
 
     @classmethod
     def of_problem(cls, problem: Problem) -> "Result":

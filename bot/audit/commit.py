@@ -36,6 +36,7 @@ class Commit:
     def compare(self, patch: PatchTaken, diff: bytes | None) -> Comparison:
         """Compare this commit with `patch`. `diff` is None if there is only the log, and no bundle."""
         objects, parent, base = self._objects, self._parent, patch.base_commit
+        objects.remake_merge(patch.merge_parents)
         based = objects.has(base)
         if diff is not None and based and objects.apply(diff, base) != patch.tree:
             raise Mismatch("changes.patch does not give the tree that the log records.")

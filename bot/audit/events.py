@@ -63,6 +63,19 @@ class CommandRan(Value):
     seconds: float
 
 
+class PullRequestCompared(Value):
+    """How the pull request that the run works on stands to its base."""
+
+    type: Literal["pull_request_compared"] = "pull_request_compared"
+    head: str
+    merge_base: str
+    merged: str | None = None  # the base's tip, if it conflicts with the head and the run merges it
+    conflicts: list[str] = []
+    whole: bool = False  # a follow-up: the verdict covers the earlier commits too, as a merge's always does
+    setup_commit: str | None = None  # the commit that `setup-from: pull-request` chose
+    uninstalled: list[str] = []  # files in which its own commits change dependencies that were not installed
+
+
 class PatchCarried(Value):
     """The patch that the model starts from: an earlier run's, and the edits of `prepare`."""
 
@@ -199,6 +212,7 @@ class PatchTaken(Value):
     files: list[ChangedFile]
     left_out: list[str]  # by-products of test runs
     findings: list[GateFinding]
+    merge_parents: list[str] = []  # the head and the base, if `base_commit` is git's conflicted merge of them
 
 
 Stage = Literal[
@@ -350,6 +364,7 @@ Event = (
     | WorkspaceOpened
     | SandboxProbed
     | CommandRan
+    | PullRequestCompared
     | PatchCarried
     | AttemptStarted
     | ModelInput

@@ -4,12 +4,14 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from sandbox.errors import BadInput
 from sandbox.repo.git import Git, GitFailed
+from sandbox.repo.merge import conflicted_merge
 
 # An id from a bundle is untrusted. It goes on git's command line only if it matches this.
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -36,6 +38,12 @@ class Objects:
 
     def has(self, commit: str) -> bool:
         return bool(_OBJECT_ID.fullmatch(commit)) and self.ask("cat-file", "-e", f"{commit}^{{tree}}") == ""
+
+    def remake_merge(self, parents: Sequence[str]) -> None:
+        """Make the conflicted merge that a run started from, if the clone has its two parents."""
+        if len(parents) == 2 and all(map(self.has, parents)):
+            with suppress(GitFailed):
+                conflicted_merge(partial(self._git.run, self._scratch), *parents)
 
     def apply(self, diff: bytes, commit: str, *flags: str) -> str | None:
         """Apply a diff to a commit. Return the tree, or None if the diff does not apply."""

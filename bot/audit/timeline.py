@@ -121,6 +121,11 @@ def _of_set_up(event: events.Event) -> Account | None:
         case events.CommandRan():
             parts = _parts(("Command", event.command), (f"Output, after {event.seconds:.1f} s", event.output))
             return _exited(Account(event.setting, event.command, parts), event.status)
+        case events.PullRequestCompared():
+            line = f"{event.head[:12]} left its base at {event.merge_base[:12]}"
+            if event.merged:
+                line += f", and conflicts with {event.merged[:12]}"
+            return Account("branch", line, _parts(("Pull request", event.model_dump(exclude={"type"}))))
         case events.PatchCarried():
             return Account("carried", f"starts from a patch that gives tree {event.tree[:12]}")
         case events.AttemptStarted():

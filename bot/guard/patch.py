@@ -60,12 +60,17 @@ def secrets_in(change: Change, secrets: Secrets) -> tuple[str, ...]:
     return secrets.found_in(b"\0".join((os.fsencode(change.path), change.content, change.before)))
 
 
+def is_filtered(change: Change) -> bool:
+    """Return whether a filter, which may encrypt, should have stored this file. Git LFS hides nothing."""
+    return change.filter not in (None, "lfs")
+
+
 def _refusals(
     change: Change, settings: Settings, secrets: Secrets, approved: bool
 ) -> Iterator[tuple[Rule, str]]:
     if names := secrets_in(change, secrets):
         yield Rule.PATCH_SECRET, f"It holds the value of {', '.join(names)}."
-    if change.filter not in (None, "lfs"):
+    if is_filtered(change):
         reason = f"It is under the git filter `{change.filter}`, which Glovebox never runs."
         yield Rule.PATCH_FILTERED, f"{reason} Published as it is, it could be in the clear."
     if not approved and (why := protection(change.path, settings.protected_paths, settings.allow_paths)):

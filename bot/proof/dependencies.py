@@ -1,13 +1,13 @@
-"""Find dependencies that a patch changes but nothing installed, so its tests run against the old ones."""
+"""Find dependencies that a patch or pull request changes but nothing installed, so tests use the old ones."""
 
 import configparser
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bot.guard.kinds import is_lock_file, is_manifest
-from sandbox.patch import Patch
+from sandbox.patch import Change, Patch
 
 _TEST_DATA = re.compile(r"(?:^|/)(?:fixtures|__fixtures__|test[_-]?data|tests?/data)/")
 _ABOUT_DEPENDENCIES = re.compile(
@@ -27,12 +27,40 @@ def uninstalled(patch: Patch, prepared: Patch | None) -> tuple[str, ...]:
     return tuple(path for path, content in wanted.items() if _asks_for_more(path, installed[path], content))
 
 
+def lists_dependencies(path: str) -> bool:
+    return (is_lock_file(path) or is_manifest(path)) and not _TEST_DATA.search(path)
+
+
+def missing_from(own: Patch, installed: Patch) -> tuple[str, ...]:
+    """Return the files in which a pull request's `own` commits ask for dependencies that are not installed.
+
+    Both patches are on its merge base. `installed` gives the tree that the dependencies came from.
+    """
+    contents = {change.path: change.content for change in installed.changes}
+    return tuple(
+        change.path
+        for change in own.changes
+        if _asks_for_more(change.path, change.before, change.content)
+        and _asks_for_more(change.path, contents.get(change.path, change.before), change.content)
+    )
+
+
+def still_changed(changes: Iterable[Change], patch: Patch) -> list[str]:
+    """Return the paths of those changes to dependencies that a later `patch` does not undo."""
+    later = {change.path: change.content for change in patch.changes}
+    return [
+        change.path
+        for change in changes
+        if _asks_for_more(change.path, change.before, later.get(change.path, change.content))
+    ]
+
+
 def _asks_for_more(path: str, installed: bytes, wanted: bytes) -> bool:
-    if _TEST_DATA.search(path):
+    if not lists_dependencies(path):
         return False
     if is_lock_file(path):
         return wanted != installed
-    return is_manifest(path) and _needs(path, wanted) != _needs(path, installed)
+    return _needs(path, wanted) != _needs(path, installed)
 
 
 def _needs(path: str, content: bytes) -> object:

@@ -3,6 +3,7 @@
 import base64
 import tempfile
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from bot.run import run
 from bot.settings import SandboxSettings, Settings
 from bot.typed import RECORDED
 from sandbox.errors import BadInput
-from sandbox.source import Source
+from sandbox.source import Destination, Source
 
 # The only settings taken from a bundle. They say how a patch is judged; the tests run in the offline sandbox.
 _FROM_THE_BUNDLE = ("test-command", "test-report", "test-paths", "protected-paths", "allow-paths")
@@ -58,11 +59,15 @@ def _replayable(bundle: Bundle, objects: Objects) -> list[Segment]:
             "Read what happened with `glovebox audit show`.",
         )
     for segment in segments:
-        if not objects.has(base := segment.opened.base_commit):
-            raise BadInput(
-                f"{objects.repo} lacks commit {one_line(base, 64)}, which the run started from.",
-                "Fetch it: `git fetch --unshallow`, or `git fetch origin pull/N/head` for a pull request.",
-            )
+        for commit in segment.commits:
+            if not objects.has(commit):
+                raise BadInput(
+                    f"{objects.repo} lacks commit {one_line(commit, 64)}, which the run started from.",
+                    "Fetch it: `git fetch --unshallow`, or `git fetch origin pull/N/head` "
+                    "for a pull request.",
+                )
+        if segment.compared and segment.compared.merged:
+            objects.remake_merge(segment.commits)
     seal = bundle.verified.seal
     if (
         (seal and seal.base_commit and PATCH in bundle.verified.checked)
@@ -98,12 +103,7 @@ def _replay_segments(
     for number, segment in enumerate(segments, 1):
         earlier = PreviousRun(diff, approved=bool(segment.carried and segment.carried.approved))
         # The task's words decide whether a module that the base lacks is the bug or a missing dependency.
-        job = Job(
-            Source(repo, segment.opened.base_commit),
-            segments[0].told,
-            mode=segment.opened.mode,
-            earlier=earlier,
-        )
+        job = _job(segment, repo, segments[0].told, earlier)
         agent = partial(ReplayAgent, segment, context) if job.mode != "test" or segment.cut_short else None
         result = run(job, context, agent)
         if context.switch.tripped:
@@ -124,6 +124,16 @@ def _replay_segments(
         diff = result.patch.diff if result.patch else b""
     report_sameness(segments, found, environment, context.settings.test_command)
     return 0
+
+
+def _job(segment: Segment, repo: Path, task: str, earlier: PreviousRun) -> Job:
+    job = Job(Source(repo, segment.commits[0]), task, mode=segment.opened.mode, earlier=earlier)
+    compared = segment.compared
+    if not compared or len(segment.commits) == 1:
+        return job
+    into = Destination(segment.commits[1], merge=bool(compared.merged))
+    source = replace(job.source, into=into)
+    return replace(job, source=source, whole=compared.whole, uninstalled=tuple(compared.uninstalled))
 
 
 def _carried(segment: Segment) -> bytes:

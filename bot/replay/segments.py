@@ -28,10 +28,19 @@ class Segment:
     cut_short: events.CutShort | None = None
     verdict: events.VerdictReached | None = None
     tools_version: int = field(default=1, kw_only=True)
+    compared: events.PullRequestCompared | None = field(default=None, kw_only=True)
 
     @property
     def calls(self) -> list[Call]:
         return [call for attempt in self.attempts for call in attempt]
+
+    @property
+    def commits(self) -> tuple[str, ...]:
+        """The commit that was checked out, then the base's commit if the verdict depended on it."""
+        compared = self.compared
+        if compared and (compared.merged or compared.whole or compared.uninstalled):
+            return compared.head, compared.merged or compared.merge_base
+        return (self.opened.base_commit,)
 
     def add(self, record: Record) -> None:
         changed = {*record.redacted, *record.escaped}
@@ -71,6 +80,8 @@ def segments_of(records: Iterable[Record]) -> list[Segment]:
     for record in records:
         if isinstance(record.event, events.WorkspaceOpened):
             segments.append(Segment(record.event))
+        elif segments and isinstance(record.event, events.PullRequestCompared):
+            segments[-1].compared = record.event
         elif segments and not segments[-1].verdict:
             segments[-1].add(record)
     return segments

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from bot.audit.bundle import save_patch
 from bot.context.run_context import RunContext
-from bot.guard.patch import secrets_in
+from bot.guard.patch import is_filtered, secrets_in
 from sandbox.box import DiskFull
 from sandbox.errors import Problem
 from sandbox.patch import Patch, PatchTooLarge
@@ -62,7 +62,8 @@ class Autosave:
             pause = min(_MOST_PAUSE, max(_LEAST_PAUSE, _PAUSE_PER_LOOK * (time.monotonic() - began)))
 
     def _without_secrets(self, patch: Patch) -> Patch:
-        safe = {change.path for change in patch.changes if not secrets_in(change, self._context.secrets)}
+        secrets = self._context.secrets
+        safe = {each.path for each in patch.changes if not (secrets_in(each, secrets) or is_filtered(each))}
         if len(safe) == len(patch.changes):
             return patch
         return self._workspace.subset(patch, safe)

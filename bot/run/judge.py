@@ -12,24 +12,30 @@ from bot.guard.rules import Finding, Rule
 from bot.job import Job
 from bot.outcome import Outcome
 from bot.proof.prover import Prover
-from bot.proof.verdict import Proof
 from bot.result import Result
 from bot.run.autosave import Autosave
 from bot.run.ending import cut_short
+from bot.run.scope import Scope
 from sandbox.box import DiskFull
 from sandbox.errors import Problem
 from sandbox.patch import Patch, PatchTooLarge
 
 _PARTLY_KEPT = "The patch is too large to keep whole, so the new files that commands made are left out."
+_LEFT_OUT = {
+    Rule.PATCH_SECRET: "Files that hold a secret are left out of the bundle.",
+    Rule.PATCH_FILTERED: "Files under a git filter are left out of the patch.",
+}
 
 
 class Judge:
-    def __init__(self, job: Job, context: RunContext, copy: WorkingCopy, prover: Prover) -> None:
-        self._approved = job.approved
+    def __init__(
+        self, job: Job, context: RunContext, copy: WorkingCopy, prover: Prover, scope: Scope | None = None
+    ) -> None:
+        self._scope = scope or Scope(job, copy.workspace, None)
         self._context = context
         self._copy = copy
         self._prover = prover
-        self._proofs: dict[str, Proof] = {}  # by tree: an attempt that changed nothing is not tested again
+        self._proved: dict[str, Result] = {}  # by tree: an attempt that changed nothing is not tested again
         self._autosave = Autosave(context, copy.workspace)
 
     def saving(self) -> AbstractContextManager[None]:
@@ -45,10 +51,9 @@ class Judge:
         patch = result.patch
         if result.outcome is not Outcome.UNTESTED or patch is None:
             return result
-        if patch.tree not in self._proofs:
-            self._proofs[patch.tree] = wait(lambda: self._prover.prove(patch))
-        proof = self._proofs[patch.tree]
-        return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)
+        if patch.tree not in self._proved:
+            self._proved[patch.tree] = wait(lambda: self._scope.prove(self._prover, result, patch))
+        return self._proved[patch.tree]
 
     def salvage(self, error: Exception) -> Result:
         """End every sandbox now, and keep the patch as it stands."""
@@ -79,10 +84,12 @@ class Judge:
         except PatchTooLarge as error:
             patch, left_out, findings = copy.take_edits(), [], (too_large(error),)
             held = _PARTLY_KEPT if patch else "The patch is too large to keep."
-        findings += judge_patch(patch, context.settings, context.secrets, approved=self._approved)
-        if leaking := {finding.path for finding in findings if finding.rule == Rule.PATCH_SECRET}:
-            patch = copy.workspace.subset(patch, set(patch.paths) - leaking)
-            held += " Files that hold a secret are left out of the bundle."
+        patch = replace(patch, merge=self._scope.merge)
+        findings += judge_patch(patch, context.settings, context.secrets, approved=self._scope.job.approved)
+        for rule, sentence in _LEFT_OUT.items():
+            if paths := {finding.path for finding in findings if finding.rule == rule}:
+                patch = replace(copy.workspace.subset(patch, set(patch.paths) - paths), merge=patch.merge)
+                held += f" {sentence}"
         self._autosave.save(patch)
         if any(finding.blocks for finding in findings):
             outcome, reason = Outcome.BLOCKED, held
@@ -104,4 +111,5 @@ def _record_of(patch: Patch, left_out: list[str], findings: tuple[Finding, ...])
         ],
         left_out=left_out,
         findings=[events.GateFinding(**asdict(finding)) for finding in findings],
+        merge_parents=list(patch.parents) if patch.merge else [],
     )

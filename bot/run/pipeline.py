@@ -18,6 +18,7 @@ from bot.result import Result
 from bot.run import opening
 from bot.run.ending import cut_short, record_verdict
 from bot.run.judge import Judge
+from bot.run.scope import scope_of
 
 
 class Author(Protocol):
@@ -39,15 +40,19 @@ def run(job: Job, context: RunContext, stand_in: Callable[[WorkingCopy], Author]
             model = None if stand_in or job.mode == "test" else opening.connect(context, record, stack)
             workspace = stack.enter_context(opening.new_workspace(job, context, record))
             prepared = opening.open_workspace(workspace, job, context)
+            scope = scope_of(job, workspace, prepared, context)
+            job = scope.job
             documents = Documents(job.documents, context)
             copy = opening.working_copy(workspace, job, context, prepared, documents.files)
-            prover = Prover(workspace, context.settings, record, prepared=prepared, task=job.all_text)
+            prover = Prover(
+                scope.workspace, context.settings, record, prepared=scope.prepared, task=job.all_text
+            )
             if not copy.read_only:
                 prover.start_baseline()
             make_agent = (
                 partial(Agent, job, context, model, documents, prover.baseline_summary) if model else stand_in
             )
-            result = _attempts(make_agent, copy, Judge(job, context, copy, prover), job)
+            result = _attempts(make_agent, copy, Judge(job, context, copy, prover, scope), job)
     except Exception as error:
         result = cut_short(error, context)
     return record_verdict(result, context)

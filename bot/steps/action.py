@@ -111,7 +111,7 @@ def _test_again(publisher: Publisher, result: Result, target: Target) -> Result:
         what = "The branch moved" if target.start else f"The workflows of {target.base} changed"
         run_context.note(f"{what} during the run, so the patch was tested again on its new head.")
     earlier = PreviousRun(patch.diff if patch else b"", result.summary, approved=job.approved)
-    source = target.source(publisher.run_request.context)
+    source = target.source(publisher.run_request.context, merge=bool(patch and patch.merge))
     again = run(replace(job, source=source, mode="test", earlier=earlier), run_context)
     if again.patch or again.outcome is Outcome.NO_CHANGE:
         return again

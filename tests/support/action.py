@@ -16,12 +16,10 @@ from bot.run.ending import record_verdict
 from sandbox.errors import BadInput
 from sandbox.patch import PatchConflict
 from sandbox.repo.base import Base
-from sandbox.repo.clone import Clone
-from sandbox.repo.git import Git
-from sandbox.repo.store import Store
 from tests.doubles.github import events
 from tests.support.repos import git
 from tests.support.runs import Run, base_environ
+from tests.support.stores import load_branch
 
 FIXED = {"calc.py": "def add(a, b):\n    return a + b\n"}
 
@@ -100,7 +98,7 @@ class Verdicts:
         default = (None if job.mode == "test" else FIXED, Outcome.PROVEN, None, "Fixed it.", {})
         files, outcome, meanwhile, summary, proof = self._script.pop(0) if self._script else default
         try:
-            patch = self._patch(job, files, run_context.environ)
+            patch, whole = self._patch(job, files, run_context.environ)
         except PatchConflict:
             return record_verdict(
                 Result.of_problem(BadInput("The patch conflicts.", "Start again.")), run_context
@@ -113,27 +111,30 @@ class Verdicts:
         if any(finding.blocks for finding in findings):
             result = replace(result, outcome=Outcome.BLOCKED)
         elif outcome.publishable:
-            tested = replace(result, proof=Proof(outcome, result.reason, **proof))
+            tested = replace(result, proof=Proof(outcome, result.reason, **proof), whole=whole)
             result = tested if patch else replace(result, outcome=Outcome.NO_CHANGE)
         return record_verdict(result, run_context)
 
     def _patch(self, job, files, environ):
         if job.source.remote or job.earlier:
-            return self._make_patch(job, files, environ)
+            return self._make_patch(job, files)
         key = (environ["GITHUB_SHA"], repr(files))
         if key not in self._patches:
-            self._patches[key] = self._make_patch(job, files, environ)
+            self._patches[key] = self._make_patch(job, files)
         return self._patches[key]
 
-    def _make_patch(self, job, files, environ):
-        source = job.source
+    def _make_patch(self, job, files):
+        """The patch, and the whole pull request's if the verdict would cover that."""
         with tempfile.TemporaryDirectory() as folder:
-            store = Store(Clone.find(Git(environ, source.repo), source.repo), Path(folder))
-            store.load(source)
-            base = Base(store, store.commit(source.commit))
+            store, branch = load_branch(job.source, folder)
+            base = Base(store, branch.start if branch else store.commit(job.source.commit))
+            assert not (branch and branch.merge and files), "Resolve a conflict with `whole_action`."
             if isinstance(files, dict):
                 files = git(
                     self.github.bare, "diff", "--binary", base.commit, self.github.commit(base.commit, files)
                 )
                 files = f"{files}\n".encode() if files else b""
-            return base.apply(files or (job.earlier.diff if job.earlier else b""))
+            patch = base.apply(files or (job.earlier.diff if job.earlier else b""))
+            if branch and job.whole:
+                return patch, Base(store, branch.before).patch_to(patch.tree)
+            return patch, None

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
+from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
 from bot.forge.intake.house_rules import BranchPrefix, Reviewers, TitlePrefix, Trailers
 from bot.forge.intake.triggers import BRANCH_PREFIX
 from bot.settings import Inputs, Settings
-from bot.typed import Count, Items
+from bot.typed import AnyCase, Count, Items
 from sandbox.errors import BadInput
 
 
@@ -49,6 +50,14 @@ class GitHubInputs(Inputs):
     )
     repo_path: str | None = Field(
         default=None, description="The checkout's folder, as in the path input of actions/checkout."
+    )
+    base_branch: str | None = Field(
+        default=None,
+        description="The branch that a new pull request goes into. By default, the one that is checked out.",
+    )
+    setup_from: Annotated[Literal["checkout", "pull-request"], AnyCase] = Field(
+        default="checkout",
+        description="checkout, or pull-request to run setup on a same-repository pull request.",
     )
     branch_prefix: BranchPrefix = Field(
         default=BRANCH_PREFIX, description="What the names of Glovebox's branches start with."

@@ -10,12 +10,14 @@ from bot.forge.intake.checks import failing_checks
 from bot.forge.intake.reading import Reader
 from bot.forge.intake.reviews import ReviewThread
 from bot.forge.intake.run_request import RunRequest
-from bot.forge.intake.target import Target, find_target
+from bot.forge.intake.setup_from import install_advice, setup_commit
+from bot.forge.intake.target import Target, default_branch, find_target
 from bot.forge.intake.triggers import login
 from bot.guard.untrusted import visible
 from bot.job import Document, Job
 from sandbox.errors import BadInput
 from sandbox.repo.compare import diff_between
+from sandbox.source import Source
 
 _MAX_DIFF_BYTES = 5 * 1024**2
 _ON_PULL = (
@@ -51,9 +53,16 @@ def plan_job(
         note(f"Hidden text in the command was kept from the model: {', '.join(hidden)}.")
     if request.mail_cut:
         note("The command ends in an e-mail's history or signature, which was not taken as instructions.")
-    target = find_target(github, request, run_request.inputs.branch_prefix)
+    target = find_target(github, request, run_request.inputs.branch_prefix, run_request.inputs.base_branch)
+    target = replace(target, setup=setup_commit(github, run_request, target, note))
     earlier = resumed.earlier if resumed else None
-    job = Job(target.source(run_request.context), run_request.task, earlier=earlier)
+    job = Job(
+        target.source(run_request.context, merge=_may_merge(github, run_request, target)),
+        run_request.task,
+        earlier=earlier,
+        whole=not target.pull or bool(comments.pull_marker(target.pull)),
+        install_advice=install_advice(run_request, target),
+    )
     if not request.number:
         return JobPlan(replace(job, briefing=_ON_TASK), target, "")
     cutoff = thread.Cutoff(request.time, note)
@@ -65,9 +74,9 @@ def plan_job(
     documents, threads = reading.documents, reading.threads
     briefing = _ON_BRANCH if target.start else ""
     if pull and target.start:
-        documents += (_diff(github, run_request, target), *failing_checks(github, target.start, note))
+        documents += (_diff(run_request, target, job.source), *failing_checks(github, target.start, note))
         briefing = _ON_PULL
-    if target.start and (not pull or comments.pull_marker(pull)):
+    if target.start and job.whole:
         briefing += f" {_WHOLE_SUMMARY}"
     if threads:
         briefing += f" {reviews.BRIEFING}"
@@ -77,10 +86,20 @@ def plan_job(
     return JobPlan(job, target, issue["title"], threads)
 
 
-def _diff(github: GitHub, run_request: RunRequest, target: Target) -> Document:
-    # A shallow fetch may not reach the merge base, so ask GitHub for it.
-    base = github.get(f"compare/{target.base}...{target.start}", per_page=1)["merge_base_commit"]["sha"]
-    diff = diff_between(target.source(run_request.context, base), base, run_request.environ, _MAX_DIFF_BYTES)
+def _may_merge(github: GitHub, run_request: RunRequest, target: Target) -> bool:
+    """Return whether the run resolves conflicts with the base, if there are any."""
+    earlier = run_request.resumed.earlier if run_request.resumed else None
+    if earlier and (earlier.diff or earlier.approved):
+        return earlier.merged  # a carried patch fits only what it was made on
+    if run_request.request.command not in ("fix", "continue"):
+        return False
+    if not target.pull or target.fork or run_request.settings.permission_mode == "read-only":
+        return False
+    return target.branch != default_branch(github)
+
+
+def _diff(run_request: RunRequest, target: Target, source: Source) -> Document:
+    diff = diff_between(source, target.base_ref, run_request.environ, _MAX_DIFF_BYTES)
     return Document(
         f"diff of pull request #{target.pull['number']}",
         login(target.pull["user"]),

@@ -68,8 +68,10 @@ def resume(
     if isinstance(verdict, events.VerdictReached):
         summary, question = verdict.summary, verdict.question
     notes = _notes(notebook) if isinstance(notebook, events.NotebookChanged) else ""
+    compared = last.get(events.PullRequestCompared)
+    merged = isinstance(compared, events.PullRequestCompared) and bool(compared.merged)
     unpublished = b"" if result["commit"] else diff
-    earlier = PreviousRun(unpublished, summary, notes, question, approved=approving)
+    earlier = PreviousRun(unpublished, summary, notes, question, approved=approving, merged=merged)
     planning = started.trigger.command == "plan" and result["outcome"] != Outcome.NO_CHANGE
     url = started.trigger.run_url or ""
     link = RunLink(url.rpartition("/")[2], url, result["audit_head"], marker.artifact, model or None)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from bot.forge.client.api import GitHub, Json
 from bot.forge.client.context import Context
+from bot.forge.intake.base_branch import find_base_branch
 from bot.forge.intake.triggers import BRANCH_PREFIX, Request, branch_for
 from bot.words import HEAD_TRAILER
 from sandbox.errors import BadInput
-from sandbox.source import Remote, Source
+from sandbox.source import Destination, Remote, Source
 
 RUN_TRAILER = "Glovebox-Run"
 
@@ -23,13 +24,28 @@ class Target:
     spent: bool = False  # the branch holds nothing but a closed pull request
     fork: bool = False
     base_tip: str | None = None  # without `start`: a newer commit of the base, in place of the checkout
+    setup: str | None = None  # the commit that `setup` runs on, in place of the checkout
 
-    def source(self, context: Context, *also: str) -> Source:
-        """Return the code to work on. `start` is fetched, as the workflow checks out only trusted code."""
+    @property
+    def base_ref(self) -> str:
+        """The base's full name. An open pull request decides, since a person may have changed its base."""
+        return f"refs/heads/{self.pull['base']['ref'] if self.pull else self.base}"
+
+    def source(self, context: Context, *also: str, merge: bool = False) -> Source:
+        """Return the code to work on. `start` is fetched, as the workflow checks out only trusted code.
+
+        With `merge`, a branch that conflicts with its base is merged with it.
+        """
         if not (start := self.start or self.base_tip):
             return Source(context.workspace)
-        remote = Remote(f"{context.repository_url}.git", (start, *also), context.token)
-        return Source(context.workspace, start, remote=remote)
+        refs, into = [start, *also], None
+        if self.start:
+            into = Destination(self.base_ref, merge)
+            refs.append(into.commit)
+        if self.setup:
+            refs.append(self.setup)
+        remote = Remote(f"{context.repository_url}.git", tuple(dict.fromkeys(refs)), context.token)
+        return Source(context.workspace, start, remote=remote, into=into, setup=self.setup)
 
     def moved_to(self, tip: str) -> "Target":
         return replace(self, start=tip, tip=tip, spent=False)
@@ -56,15 +72,18 @@ def open_pull(pulls: list[Json]) -> Json:
     return next((pull for pull in pulls if pull["state"] == "open"), None)
 
 
-def find_target(github: GitHub, request: Request, prefix: str = BRANCH_PREFIX) -> Target:
+def find_target(
+    github: GitHub, request: Request, prefix: str = BRANCH_PREFIX, base_branch: str | None = None
+) -> Target:
     if request.on_pull:
         return _of_pull(github, request)
-    subject, base = request.subject, default_branch(github)
-    if (chosen := _dispatched_branch(github.context) or base) != base:
-        subject, base = f"{subject}-on-{hashlib.sha256(chosen.encode()).hexdigest()[:6]}", chosen
+    subject, default = request.subject, default_branch(github)
+    base = find_base_branch(github, base_branch, default)
+    if base.name != default:
+        subject = f"{subject}-on-{hashlib.sha256(base.name.encode()).hexdigest()[:6]}"
     branch = branch_named(github, subject, prefix)
     # A task starts afresh each time, so that its pull request never falls behind.
-    return own_branch(github, branch, base, afresh=None if request.number else github.context.commit)
+    return own_branch(github, branch, base.name, afresh=None if request.number else base.commit)
 
 
 def branch_named(github: GitHub, subject: str, prefix: str) -> str:
@@ -93,15 +112,6 @@ def _of_pull(github: GitHub, request: Request) -> Target:
     head, base = pull["head"], pull["base"]
     fork = (head["repo"] or {}).get("id") != base["repo"]["id"]  # a deleted fork is null
     return Target(head["ref"], base["ref"], head["sha"], head["sha"], pull, fork=fork)
-
-
-def _dispatched_branch(context: Context) -> str | None:
-    ref = context.environ.get("GITHUB_REF", "") if context.event == "workflow_dispatch" else ""
-    if ref.startswith("refs/tags/"):
-        raise BadInput(
-            "The workflow was dispatched on a tag, which takes no pull request.", "Choose a branch."
-        )
-    return ref.removeprefix("refs/heads/")
 
 
 def _replaceable(github: GitHub, base: str, tip: str, afresh: str) -> bool:

@@ -7,6 +7,7 @@ from bot.forge.client.api import GitHub, GitHubError, Json
 from bot.forge.intake.target import Target, tip_of
 from sandbox.errors import BadInput, Unavailable
 from sandbox.patch import Change, Patch
+from sandbox.repo.store import SUBMODULE
 
 # Text can go inside the tree's request. Each blob is a request of its own, and GitHub allows 80 a minute.
 _INLINE_BYTES = 2 * 1024**2
@@ -22,14 +23,21 @@ class BranchRefused(Unavailable):
     """The branch is protected, or a rule forbids its name."""
 
 
-def create_tree(github: GitHub, patch: Patch) -> None:
+def create_tree(github: GitHub, patch: Patch, whole: Patch | None = None) -> None:
+    """Build the patch's tree on GitHub. A merge needs `whole`, the same tree as a patch on the base."""
+    stored: frozenset[str] = frozenset()
+    if patch.merge and whole is not None:  # GitHub does not have the conflicted merge that `patch` is on
+        stored, patch = patch.merge.blobs, whole
+    if not patch.changes:
+        return
     entries, room = [], _INLINE_BYTES
     # Deletions go first, so that a folder can become a file and a file a folder.
     for change in sorted(patch.changes, key=lambda change: change.status != "deleted"):
-        entry: Json = {"path": change.path, "mode": change.mode or change.old_mode, "type": "blob"}
+        mode = change.mode or change.old_mode
+        entry: Json = {"path": change.path, "mode": mode, "type": "commit" if mode == SUBMODULE else "blob"}
         if change.status == "deleted":
             entry["sha"] = None
-        elif change.status == "modified" and change.content == change.before:
+        elif change.blob in stored or (change.status == "modified" and change.content == change.before):
             entry["sha"] = change.blob
         elif len(change.content) <= room and (text := _plain_text(change)):
             entry["content"], room = text, room - len(change.content)
@@ -50,9 +58,9 @@ def create_tree(github: GitHub, patch: Patch) -> None:
 
 def create_commit(github: GitHub, patch: Patch, target: Target, message: str) -> str:
     """Create a commit on the tested one. A task's last commit is a second parent, to avoid forcing."""
-    replaced = [target.tip] if target.tip and target.tip != patch.base and not target.spent else []
+    replaced = [target.tip] if target.tip and target.tip not in patch.parents and not target.spent else []
     # With an author or a committer, GitHub would not sign it.
-    body = {"message": message, "tree": patch.tree, "parents": [patch.base, *replaced]}
+    body = {"message": message, "tree": patch.tree, "parents": [*patch.parents, *replaced]}
     return str(github.write("POST", "git/commits", body)["sha"])
 
 

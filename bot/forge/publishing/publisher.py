@@ -153,7 +153,7 @@ class Publisher:
         proposal = wording.proposal(
             self.run_request, self.plan.title, result, outbound, self._template(target)
         )
-        create_tree(self.github, patch)
+        create_tree(self.github, patch, result.whole)
         message = wording.commit_message(self.run_request, proposal.title, result, self.run_context.log.head)
         commit = create_commit(self.github, patch, target, outbound.exact(message))
         pull, found = target.pull, self.plan.target
@@ -199,7 +199,7 @@ class Publisher:
                 )
             if target.branch == default_branch(self.github):
                 raise BranchRefused("Glovebox never pushes to the default branch.", "Ask on an issue.")
-        if tip and (tip != target.tip or target.start not in (None, patch.base)):
+        if tip and (tip != target.tip or target.start not in (None, patch.parents[0])):
             raise BranchMoved(tip)
         return replace(target, tip=tip, pull=pull, spent=target.spent and not pull)
 

@@ -1,0 +1,127 @@
+"""What a verdict is about: the new patch alone, or the whole pull request with the patch on it."""
+
+from dataclasses import dataclass, replace
+
+from bot.audit import events
+from bot.context.run_context import RunContext
+from bot.guard.patch import flags
+from bot.guard.rules import Finding
+from bot.job import Document, Job
+from bot.outcome import Outcome
+from bot.proof import dependencies
+from bot.proof.prover import Prover
+from bot.result import Result
+from sandbox.patch import BASE_LABEL, Change, Merge, Patch
+from sandbox.repo.branch import Branch
+from sandbox.workspace.notes import listed
+from sandbox.workspace.workspace import Workspace
+
+_WHOLE = "Glovebox's own test runs compare the whole pull request with its base, not with this checkout."
+_CONFLICTS = (
+    "The pull request conflicts with its base, so the base is merged into the checkout, conflicts and all. "
+    "Resolve every conflict, keeping the intent of both sides, and leave no conflict marker. HEAD^1 is the "
+    "pull request's head and HEAD^2 is its base. Your work is published as the merge commit."
+)
+_OLD_DEPENDENCIES = (
+    "The pull request changes dependencies, and the sandbox still has the old ones. Write the code for the "
+    "new versions, even if the tests here then fail."
+)
+
+
+@dataclass(frozen=True)
+class Scope:
+    job: Job  # with what the model is told of the pull request
+    workspace: Workspace  # its base is what the tests take as "before"
+    prepared: Patch | None  # the edits to that base whose dependencies are installed
+    whole: bool = False
+    uninstalled: tuple[Change, ...] = ()  # the pull request's own changes to dependencies
+
+    @property
+    def merge(self) -> Merge | None:
+        return self.workspace.branch.merge if self.workspace.branch else None
+
+    def prove(self, prover: Prover, result: Result, patch: Patch) -> Result:
+        """Test a patch that has passed the gate, and add the verdict to its result."""
+        tested = patch
+        if self.whole:
+            tested = self.workspace.patch_to(patch.tree)
+            result = replace(result, whole=tested, findings=self._with_earlier_flags(result, tested))
+        proof = prover.prove(tested)
+        if (doubt := self._not_installed(patch)) and proof.outcome is not Outcome.UNTESTED:
+            proof = replace(proof, outcome=Outcome.INCONCLUSIVE, reason=doubt)
+        return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)
+
+    def _with_earlier_flags(self, result: Result, whole: Patch) -> tuple[Finding, ...]:
+        """Add the flags of Glovebox's earlier commits. A person's own files need no flag."""
+        if not self.job.whole:
+            return result.findings
+        return tuple(dict.fromkeys([*result.findings, *flags(whole)]))
+
+    def _not_installed(self, patch: Patch) -> str:
+        paths = dependencies.still_changed(self.uninstalled, patch)
+        if not paths:
+            return ""
+        return (
+            f"The pull request changes dependencies in {listed(paths)}, and the tests ran without those "
+            f"changes installed. {self.job.install_advice}"
+        ).strip()
+
+
+def scope_of(job: Job, workspace: Workspace, prepared: Patch | None, context: RunContext) -> Scope:
+    """Work out what the run's tests must cover, and log it."""
+    branch = workspace.branch
+    if not branch:
+        return Scope(job, workspace, prepared)
+    scope = context.switch.wait(lambda: _of_pull_request(job, workspace, branch, prepared))
+    context.log.append(
+        events.PullRequestCompared(
+            head=branch.head,
+            merge_base=branch.merge_base,
+            merged=branch.merge.base if branch.merge else None,
+            conflicts=list(branch.merge.conflicts) if branch.merge else [],
+            whole=job.whole,
+            setup_commit=job.source.setup,
+            uninstalled=[change.path for change in scope.uninstalled],
+        )
+    )
+    if branch.merge:
+        context.note(_about_merge(branch.merge))
+    return replace(scope, job=_briefed(scope))
+
+
+def _of_pull_request(job: Job, workspace: Workspace, branch: Branch, prepared: Patch | None) -> Scope:
+    fork = workspace.at(branch.merge_base)
+    own = fork.patch_to(branch.head, dependencies.lists_dependencies)
+    paths = job.uninstalled
+    if paths is None:
+        installed = fork.patch_to(workspace.installed_tree, set(own.paths).__contains__)
+        paths = dependencies.missing_from(own, installed)
+    uninstalled = tuple(change for change in own.changes if change.path in paths)
+    if not (job.whole or branch.merge):
+        return Scope(job, workspace, prepared, uninstalled=uninstalled)
+    before = workspace.at(branch.before) if branch.merge else fork
+    # What `prepare` or `setup` installed is part of the whole change, even if an earlier commit holds it.
+    covered = {*dependencies.uninstalled(own, None), *(prepared.paths if prepared else ())} - set(paths)
+    installed = before.patch_to(workspace.installed_tree, covered.__contains__)
+    return Scope(job, before, installed or None, True, uninstalled)
+
+
+def _briefed(scope: Scope) -> Job:
+    sentences, documents = [scope.job.briefing], scope.job.documents
+    if merge := scope.merge:
+        sentences.append(_CONFLICTS)
+        text = "\n".join(["Files:", *merge.conflicts, "", *merge.messages])
+        documents += (Document("conflicts with the base", None, text, markdown=False),)
+    if scope.whole:
+        sentences.append(_WHOLE)
+    if scope.uninstalled:
+        sentences.append(_OLD_DEPENDENCIES)
+    return replace(scope.job, briefing=" ".join(sentences).strip(), documents=documents)
+
+
+def _about_merge(merge: Merge) -> str:
+    return (
+        f"The pull request conflicts with its base in {listed(list(merge.conflicts)) or 'a renamed folder'}. "
+        "The patch holds only what differs from git's own merge. To apply it by hand, first run "
+        f"`git branch {BASE_LABEL} {merge.base[:12]}` and `git merge {BASE_LABEL}`."
+    )
