@@ -14,7 +14,7 @@ _COMMANDS = {
     "fix": ("bot.cli.fix", "Fix something in a local repository, without GitHub."),
     "audit": ("bot.cli.audit", "Verify, read or replay a run from its bundle."),
     "demo": ("bot.demo.command", "Fix a small bundled project, to see a whole run."),
-    "doctor": ("bot.cli.doctor", "Check the sandbox and the test command, without a model."),
+    "doctor": ("bot.cli.doctor", "Check the sandbox and the test command; with --live, the model too."),
     "init": ("bot.init", "Write a workflow for a repository."),
 }
 

@@ -1,4 +1,4 @@
-"""`glovebox doctor`: find out, with no model, whether a run would work. Start reading at `examine.py`."""
+"""`glovebox doctor`: find out whether a run would work. Start reading at `examine.py`."""
 
 import argparse
 from collections.abc import Callable, Mapping
@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--repo", type=Path, default=Path(), metavar="DIR", help="The git repository, which is only read.")
     add("--json", action="store_true", help="Print the findings as one JSON object.")
+    add("--live", action="store_true", help="Also send the model two small requests, for a few cents.")
     add_settings(parser, Settings)
     parser.set_defaults(handler=_handle)
 
@@ -57,5 +58,5 @@ def _examine(
             settings, Trigger("cli", "doctor"), "", out.path / "log", environ, listeners=[seen.append]
         ) as context,
     ):
-        for finding in examine(job, context, seen):
+        for finding in examine(job, context, seen, live=args.live):
             report(finding, context.outbound)

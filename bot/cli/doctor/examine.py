@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from bot.audit import events
 from bot.cli.doctor import limits, machine, results
 from bot.cli.doctor.findings import Finding, inputs, of_problem
+from bot.cli.doctor.live import check_live
 from bot.cli.doctor.trial import Trial, try_command
 from bot.context.run_context import RunContext
 from bot.faults import as_problem
@@ -17,9 +18,14 @@ from sandbox.errors import BadInput
 from sandbox.workspace.workspace import Workspace
 
 
-def examine(job: Job, context: RunContext, seen: Sequence[events.Event]) -> Iterator[Finding]:
+def examine(
+    job: Job, context: RunContext, seen: Sequence[events.Event], *, live: bool = False
+) -> Iterator[Finding]:
     """`seen` grows with the log. Whatever ends the examination early is its last finding."""
-    yield machine.model(context)
+    if live:
+        yield from check_live(context)
+    else:
+        yield machine.model(context)
     with context.recorder() as record, new_workspace(job, context, record) as workspace:
         try:
             open_workspace(workspace, job, context)
