@@ -69,22 +69,31 @@ class PreviousRun:
     question: str = ""
     approved: bool = False  # a maintainer released this very patch, protected paths and all
     merged: bool = False  # the diff resolves conflicts: it is on git's merge of the base
+    commit: str | None = None  # for `prove`: the commit that holds the change
 
 
 @dataclass(frozen=True)
 class Job:
-    """`fix` edits and tests; `plan` only reads; `test` judges the earlier patch with no model."""
+    """`fix` edits and tests; `plan` only reads; `test` judges the earlier patch with no model.
+
+    `prove` is `test` for a patch that someone else wrote, and that will not be published.
+    """
 
     source: Source
     task: str  # the maintainer's own words, possibly none
     documents: tuple[Document, ...] = ()
-    mode: Literal["fix", "plan", "test"] = "fix"
+    mode: Literal["fix", "plan", "test", "prove"] = "fix"
     earlier: PreviousRun | None = None
     briefing: str = ""  # the harness's own fixed sentences about the situation
-    # The rest applies only to a source with `into`.
+    # The rest applies only to `prove`, or to a source with `into`.
     whole: bool = False  # the verdict covers the branch's earlier commits too
     install_advice: str = ""  # what to do if those commits change dependencies that are not installed
     uninstalled: tuple[str, ...] | None = None  # a replay's record of such files; None to look for them
+
+    @property
+    def has_author(self) -> bool:
+        """Whether a model works on the copy."""
+        return self.mode in ("fix", "plan")
 
     @property
     def approved(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bot.audit import events
 from bot.guard.rules import Finding
 from bot.outcome import HEADINGS, Outcome
-from bot.proof.verdict import Proof
+from bot.proof.verdict import RULES, Proof
 from sandbox.errors import Problem
 from sandbox.patch import Patch
 
@@ -29,12 +29,17 @@ class Result:
     @property
     def ready(self) -> bool:
         """The pull request need not be a draft."""
-        return self.outcome.passed and not self.findings
+        return self.green and not self.findings
 
     @property
     def green(self) -> bool:
         """The commit status is a success: the patch is ready, or only the patch gate flagged it."""
-        return self.outcome.passed
+        return self.outcome.passed and not (self.proof and self.proof.draft_reasons)
+
+    @property
+    def changes_expectations(self) -> bool:
+        """The tests pass, but only because the patch changes what existing tests expect."""
+        return bool(self.outcome.passed and self.proof and self.proof.expectations)
 
     @property
     def draft_reasons(self) -> list[str]:
@@ -44,6 +49,8 @@ class Result:
         reasons = []
         if not self.outcome.passed:
             reasons.append(f"The outcome is `{self.outcome}`.")
+        elif self.proof:
+            reasons += self.proof.draft_reasons
         if self.findings:
             reasons.append("The patch changes files that need a close look.")
         return reasons
@@ -52,6 +59,7 @@ class Result:
     def verdict(self) -> events.VerdictReached:
         """The one value that the log records and every report shows."""
         patch, proof = self.patch, self.proof
+        own_heading = proof.heading if proof and self.outcome.passed else ""
         return events.VerdictReached(
             outcome=self.outcome,
             reason=self.reason,
@@ -59,11 +67,12 @@ class Result:
             question=self.question,
             base_commit=patch.base if patch is not None else None,
             tree=patch.tree if patch is not None else None,
-            heading=HEADINGS[self.outcome],
+            heading=own_heading or HEADINGS[self.outcome],
             ready=self.ready,
             draft_reasons=self.draft_reasons,
             doubts=list(proof.caveats) if proof else [],
             evidence=proof.evidence if proof else None,
+            rules=RULES,
         )
 
     @property

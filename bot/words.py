@@ -6,24 +6,34 @@ HEAD_TRAILER = "Glovebox-Audit-Head"
 # The test runs, in the order in which a reader compares them.
 STAGES = {
     "before": "before the patch",
+    "old_tests": "the old tests on the new code",
     "without_fix": "without the fix",
     "with_fix": "with the patch",
     "again": "once more",
+    "alone_without_fix": "alone, without the fix",
+    "alone_with_fix": "alone, with the patch",
+    "less_hunk": "without one hunk",
 }
 
 # The lists of tests in a verdict, in the order in which reports show them.
 TEST_LISTS = {
     "broken": "Newly failing",
-    "removed": "Removed or renamed",
+    "removed": "Removed or deselected",
     "skipped": "Newly skipped",
+    "named": "Named by the task, and still failing",
+    "not_run": "New, and skipped or not collected",
     "shown": "Fails without the fix, passes with it",
-    "weakly_shown": "Could not be imported, built or run without the fix (weaker evidence)",
+    "weakly_shown": "Shows only that a name or a parameter is new",
+    "unrepeated": "Did not repeat its result when run alone",
+    "moved": "Renamed, removed or skipped, and still passes on the new code",
     "edited": "Existing tests edited",
     "setup": "Test set-up changed",
     "flaky": "Flaky (passed in one of two runs)",
     "already_failing": "Already failing",
     "offline": "Already failing, because there is no network",
 }
+EXPECTATIONS = "Existing tests that fail on the new code"
+UNNEEDED = "Changes that no new or changed test needs"
 
 
 def count(number: int, singular: str, plural: str = "") -> str:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         Verdict,
         fix,
         open_bundle,
+        prove,
     )
 else:
 
@@ -48,4 +49,5 @@ __all__ = [
     "Verdict",
     "fix",
     "open_bundle",
+    "prove",
 ]

@@ -14,6 +14,7 @@ from bot.outcome import Outcome
 from bot.report.finish import finish
 from bot.result import Result
 from bot.run import run
+from bot.run.given import job_for_diff
 from bot.settings import Settings
 from sandbox.errors import BadInput, Problem
 from sandbox.patch import Patch
@@ -34,6 +35,7 @@ __all__ = [
     "Verdict",
     "fix",
     "open_bundle",
+    "prove",
 ]
 
 
@@ -61,6 +63,22 @@ def fix(
     if listener.error:
         raise listener.error
     return result
+
+
+def prove(
+    source: Source,
+    diff: bytes | str,
+    settings: Settings,
+    out: str | os.PathLike[str],
+    *,
+    environ: Mapping[str, str] | None = None,
+) -> Result:
+    """Judge `diff`, a patch to `source.commit`, by its tests. Calls no model, and is otherwise like `fix`.
+
+    `setup` and `prepare` run on `source.trusted`. An empty patch raises `BadInput`.
+    """
+    patch = diff.encode() if isinstance(diff, str) else diff
+    return fix(job_for_diff(source, patch), settings, out, environ=environ)
 
 
 class _Listener:

@@ -103,8 +103,8 @@ def _add_member(class_name: str, old: str, new: str, module: ModuleType) -> None
     owner = getattr(module, class_name)
     if ":" in new:
         setattr(owner, old, _MovedMethod(new, module))
-    elif inspect.isfunction(vars(owner).get(new)):
-        setattr(owner, old, vars(owner)[new])
+    elif inspect.isfunction(method := inspect.getattr_static(owner, new, None)):
+        setattr(owner, old, method)
     else:
         setattr(owner, old, property(lambda it: getattr(it, new), lambda it, value: setattr(it, new, value)))
 

@@ -33,7 +33,7 @@ class WorkspaceOpened(Value):
     """The code and the tools that the run works with. A patch that is tested again has one of its own."""
 
     type: Literal["workshop_opened"] = "workshop_opened"
-    mode: Literal["fix", "plan", "test"]
+    mode: Literal["fix", "plan", "test", "prove"]
     base_commit: str
     base_tree: str
     workspace: str
@@ -84,6 +84,7 @@ class PatchCarried(Value):
     diff_base64: str  # empty if the patch holds a secret
     approved: bool = False  # a maintainer released it, protected paths and all
     commit: str | None = None  # for `prove`: the commit whose changes these are
+    uninstalled: list[str] = []  # for `prove`: the files whose changes to dependencies were not installed
 
 
 class AttemptStarted(Value):
@@ -283,6 +284,7 @@ class NamedTests(Value):
         "skipped",
         "shown",
         "weakly_shown",
+        "named",
         "not_run",
         "unrepeated",
         "moved",

@@ -42,6 +42,13 @@ class Progress:
         self.cost_usd = 0.0
         self.base_seconds = 0.0  # of the test commands that have ended on the unchanged code
         self.published: events.Published | None = None
+        self._repository_url = ""
+        self._commit: str | None = None  # the one that holds the patch
+
+    @property
+    def code_url(self) -> str:
+        """Where GitHub shows the patched files, if it does."""
+        return f"{self._repository_url}/blob/{self._commit}" if self._repository_url and self._commit else ""
 
     def __call__(self, event: events.Event) -> None:
         self._follow_model(event)
@@ -60,7 +67,11 @@ class Progress:
             case events.VerdictReached():
                 self.activity = "Finishing"
             case events.Published():
-                self.published = event
+                self.published, self._commit = event, event.commit
+            case events.PatchCarried():
+                self._commit = event.commit
+            case events.RunStarted():
+                self._repository_url = (event.trigger.run_url or "").rpartition("/actions/runs/")[0]
 
     def _follow_model(self, event: events.Event) -> None:
         match event:

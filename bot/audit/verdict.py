@@ -1,16 +1,23 @@
 """A recorded verdict as plain text, for `audit show` and report.html."""
 
 from collections.abc import Iterator
+from textwrap import indent
 
 from bot.audit import events
 from bot.outcome import HEADINGS
-from bot.words import TEST_LISTS
+from bot.words import EXPECTATIONS, TEST_LISTS, UNNEEDED
 
 _MOST_NAMES = 200
 
 
 def heading_of(verdict: events.VerdictReached) -> str:
     return verdict.heading or HEADINGS[verdict.outcome]  # the first release recorded none
+
+
+def place_of(hunk: events.Hunk) -> str:
+    if not hunk.first:
+        return hunk.path
+    return f"{hunk.path}:{hunk.first}" if hunk.first == hunk.last else f"{hunk.path}:{hunk.first}-{hunk.last}"
 
 
 def verdict_parts(verdict: events.VerdictReached) -> list[tuple[str, str]]:
@@ -22,10 +29,19 @@ def verdict_parts(verdict: events.VerdictReached) -> list[tuple[str, str]]:
 
 
 def _evidence(evidence: events.Evidence) -> Iterator[tuple[str, str]]:
+    for failure in evidence.without_fix:
+        yield f"Without the fix, {failure.test} fails", failure.text
+    yield (
+        EXPECTATIONS,
+        "\n".join(f"{each.test}\n{indent(each.text, '    ')}".rstrip() for each in evidence.expectations),
+    )
+    yield UNNEEDED, "\n".join(map(place_of, evidence.unneeded))
     for tally in evidence.tallies:
         lines = (
             f"Before: {tally.before}\nWithout the fix: {tally.without_fix}\nWith the fix: {tally.with_fix}"
         )
+        if tally.old_tests:
+            lines += f"\nOld tests, new code: {tally.old_tests}"
         yield tally.command, lines
     for each in evidence.tests:
         names = each.names[:_MOST_NAMES]

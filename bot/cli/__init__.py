@@ -12,6 +12,7 @@ from bot.faults import as_problem
 # Only the chosen command's module is imported, so that each starts quickly.
 _COMMANDS = {
     "fix": ("bot.cli.fix", "Fix something in a local repository, without GitHub."),
+    "prove": ("bot.cli.prove", "Judge a branch or a patch by its tests, with no model and no key."),
     "audit": ("bot.cli.audit", "Verify, read or replay a run from its bundle."),
     "demo": ("bot.demo.command", "Fix a small bundled project, to see a whole run."),
     "doctor": ("bot.cli.doctor", "Check the sandbox and the test command; with --live, the model too."),

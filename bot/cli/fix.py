@@ -61,9 +61,13 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     # In Markdown, a log's `[ERROR]: failed` would be a hidden link definition.
     documents = (Document(file.name, None, issue, markdown=file.suffix != ".log"),) if issue else ()
     job = Job(Source(args.repo.expanduser()), args.task, documents)
+    return fix(job, settings, bundle_folder(args.out, environ), environ, notes)
+
+
+def bundle_folder(given: Path | None, environ: Mapping[str, str]) -> Path:
+    """--out, or a new folder among the user's state."""
     state = Path(environ.get("XDG_STATE_HOME") or Path(environ.get("HOME") or Path.home(), ".local", "state"))
-    out = args.out.expanduser() if args.out else new_folder(state / "glovebox")
-    return fix(job, settings, out, environ, notes)
+    return given.expanduser() if given else new_folder(state / "glovebox")
 
 
 def new_folder(parent: Path) -> Path:
@@ -76,7 +80,7 @@ def fix(
     out = out.absolute()
     clean = Outbound(Secrets.scan(environ, {}, settings.env)).exact
     terminal = Terminal(clean) if Terminal.attended() else None
-    trigger = Trigger("cli", local_user())
+    trigger = Trigger("cli", local_user(), job.mode)
     with open_context(
         settings, trigger, job.task, out, environ, listeners=[LiveProgress(clean)], terminal=terminal
     ) as context:
@@ -92,7 +96,7 @@ def fix(
         report = render_report(result, context.progress, context.outbound, steps=False)
         print_report(context.outbound.for_terminal(report))
     print(f"Bundle: {out}")
-    if result.patch:
+    if result.patch and job.mode != "prove":
         repo = job.source.repo.absolute()
         print(f"Apply:  {shlex.join(['git', '-C', str(repo), 'apply', str(out / 'changes.patch')])}")
     program = "glovebox" if shutil.which("glovebox") else str(Path(sys.executable).with_name("glovebox"))

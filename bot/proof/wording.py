@@ -1,8 +1,10 @@
-"""Runs, told to the model."""
+"""Describes test runs to the model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from bot.outcome import Outcome
 from bot.proof.runs import Run
+from bot.proof.verdict import Proof
 
 _NAMES = 40
 _DETAILS = 5
@@ -17,7 +19,7 @@ def describe_base(runs: Iterable[tuple[str, Run]]) -> str:
             parts.append(_tail(run))
         elif run.failures:
             parts.append(
-                f"These fail already. Mend only those that the task is about:\n{_list(run, run.failures)}"
+                f"These fail already. Fix only those that the task is about:\n{_list(run, run.failures)}"
             )
     return "\n\n".join(parts)
 
@@ -34,12 +36,42 @@ def describe_failure(command: str, run: Run, broken: Sequence[str]) -> str:
     return "\n\n".join(parts)
 
 
+def describe_weakness(proof: Proof, passes_anyway: bool) -> str:
+    """What kept a patch from `proven`, if the model could change that. `passes_anyway`: its tests do."""
+    if proof.outcome.failed or proof.outcome is Outcome.PROVEN:
+        return ""
+    return "\n\n".join(_weaknesses(proof, passes_anyway))
+
+
+def _weaknesses(proof: Proof, passes_anyway: bool) -> Iterator[str]:
+    if proof.expectations:
+        yield "These existing tests, as they were before your patch, do not pass on your new code:"
+        yield from (f"--- {each.test}\n{each.text}".strip() for each in proof.expectations[:_DETAILS])
+    if proof.not_run:
+        yield f"These new tests were skipped, expected to fail or not collected:\n{_bullets(proof.not_run)}"
+    if proof.shown or proof.weakly_shown:
+        return
+    if proof.unrepeated:
+        yield (
+            "Run alone, these did not both fail without your change to the code and pass with it, "
+            f"so they depend on chance or on other tests:\n{_bullets(proof.unrepeated)}"
+        )
+    if passes_anyway and proof.flaky:
+        yield f"With your patch, these passed in only one of two runs:\n{_bullets(proof.flaky)}"
+    elif passes_anyway and not proof.not_run:
+        yield "Your new and changed tests also pass without your fix, so they do not show the bug."
+
+
 def _list(run: Run, names: Sequence[str]) -> str:
-    lines = [
-        f"- {name}" + (" (it needs a network, and the sandbox has none)" * run.tests[name].wants_network)
-        for name in names[:_NAMES]
-    ]
-    return "\n".join(lines + [f"- and {len(names) - _NAMES:,} more"] * (len(names) > _NAMES))
+    offline = " (it needs a network, and the sandbox has none)"
+    return _bullets([name + offline if run.tests[name].wants_network else name for name in names])
+
+
+def _bullets(names: Sequence[str]) -> str:
+    lines = [f"- {name}" for name in names[:_NAMES]]
+    if len(names) > _NAMES:
+        lines.append(f"- and {len(names) - _NAMES:,} more")
+    return "\n".join(lines)
 
 
 def _tail(run: Run) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from bot.agent.documents import FOLDER as DOCUMENTS
 from bot.audit.text import one_line, say
 from bot.guard.rules import Rule
+from bot.proof.verdict import RULES
 from bot.replay.agent import repeated
 from bot.replay.divergence import Divergence, describe
 from bot.replay.segments import Segment
@@ -18,6 +19,12 @@ def ending_of(segment: Segment) -> str:
     if not segment.verdict:
         return "no verdict"
     return f"{segment.verdict.outcome}, tree {segment.verdict.tree or 'none'}"
+
+
+def same_ending(run: Segment, replay: Segment) -> bool:
+    """Whether both have the same patch and outcome, and agree on `ready` where the run recorded it."""
+    ready = [segment.verdict.ready if segment.verdict else None for segment in (run, replay)]
+    return ending_of(run) == ending_of(replay) and ready[0] in (None, ready[1])
 
 
 def _gaps(segments: list[Segment]) -> Iterator[str]:
@@ -42,6 +49,8 @@ def report_sameness(
 ) -> None:
     calls = count(sum(repeated(call) for segment in segments for call in segment.calls), "call")
     say(f"Reproduced: the same patch and verdict ({ending_of(segments[-1])}), after {calls}.")
+    if segments[-1].rules != RULES:
+        say("That is by the first release's rules, which judged the run. Today's rules ask more of `proven`.")
     if ending := segments[-1].cut_short:
         say(f"The run was cut short, and the replay ended where it did: {one_line(ending.reason)}")
     _list("The log's own test commands were used", commands)

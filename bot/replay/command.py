@@ -15,9 +15,12 @@ from bot.audit.files import PATCH, open_files
 from bot.audit.objects import Objects, borrow_objects
 from bot.audit.text import escaped, one_line, say
 from bot.audit.verify import check_seal, verify
+from bot.compat.proof import prover as first_release
 from bot.context.run_context import RunContext, open_context
 from bot.job import Job, PreviousRun, Trigger
-from bot.replay.account import ending_of, report_difference, report_environment, report_sameness
+from bot.proof.proving import Prover
+from bot.proof.verdict import RULES
+from bot.replay.account import report_difference, report_environment, report_sameness, same_ending
 from bot.replay.agent import ReplayAgent
 from bot.replay.divergence import changes, divergences, environment_changes
 from bot.replay.segments import Segment, segments_of
@@ -30,7 +33,8 @@ from sandbox.source import Destination, Source
 
 # The only settings taken from a bundle. They say how a patch is judged; the tests run in the offline sandbox.
 _FROM_THE_BUNDLE = ("test-command", "test-report", "test-paths", "protected-paths", "allow-paths")
-_SHORTER_FROM_THE_BUNDLE = ("tool-timeout", "test-timeout")
+_SHORTER_FROM_THE_BUNDLE = ("tool-timeout", "test-timeout", "proof-minutes")
+_PROVERS = {1: first_release.Prover, RULES: Prover}
 
 
 def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str, str]) -> int:
@@ -59,6 +63,10 @@ def _replayable(bundle: Bundle, objects: Objects) -> list[Segment]:
             "Read what happened with `glovebox audit show`.",
         )
     for segment in segments:
+        if segment.rules not in _PROVERS:
+            raise BadInput(
+                "The run was judged by rules that this release does not have.", "Upgrade Glovebox."
+            )
         for commit in segment.commits:
             if not objects.has(commit):
                 raise BadInput(
@@ -80,7 +88,7 @@ def _replayable(bundle: Bundle, objects: Objects) -> list[Segment]:
 
 def _settings(recorded: Mapping[str, JsonValue], chosen: SandboxSettings) -> Settings:
     taken = {name: recorded[name] for name in _FROM_THE_BUNDLE if name in recorded}
-    given, defaults = chosen.model_dump(exclude_unset=True), chosen.model_dump()
+    given, defaults = chosen.model_dump(exclude_unset=True), Settings().model_dump() | chosen.model_dump()
     for name in _SHORTER_FROM_THE_BUNDLE:
         if isinstance(seconds := recorded.get(name), int | float):
             taken[name] = min(seconds, defaults[name])
@@ -102,10 +110,9 @@ def _replay_segments(
     diff, found = _carried(segments[0]), []
     for number, segment in enumerate(segments, 1):
         earlier = PreviousRun(diff, approved=bool(segment.carried and segment.carried.approved))
-        # The task's words decide whether a module that the base lacks is the bug or a missing dependency.
-        job = _job(segment, repo, segments[0].told, earlier)
-        agent = partial(ReplayAgent, segment, context) if job.mode != "test" or segment.cut_short else None
-        result = run(job, context, agent)
+        job = _job(segment, repo, _task(segments[0], segment), earlier)
+        agent = partial(ReplayAgent, segment, context) if job.has_author or segment.cut_short else None
+        result = run(job, context, agent, make_prover=_PROVERS[segment.rules])
         if context.switch.tripped:
             raise KeyboardInterrupt
         with context.log.path.open("rb") as stream:
@@ -113,7 +120,7 @@ def _replay_segments(
         environment, same = [], False
         if again:
             environment = list(_environment(segment, again[0], recorded, context.settings))
-            same = ending_of(segment) == ending_of(again[0])
+            same = same_ending(segment, again[0])
             found += divergences(segment, again[0])
         if not same and result.problem:
             report_environment(environment)
@@ -129,11 +136,22 @@ def _replay_segments(
 def _job(segment: Segment, repo: Path, task: str, earlier: PreviousRun) -> Job:
     job = Job(Source(repo, segment.commits[0]), task, mode=segment.opened.mode, earlier=earlier)
     compared = segment.compared
+    if job.mode == "prove" and segment.carried:
+        return replace(job, uninstalled=tuple(segment.carried.uninstalled))
     if not compared or len(segment.commits) == 1:
         return job
     into = Destination(segment.commits[1], merge=bool(compared.merged))
     source = replace(job.source, into=into)
     return replace(job, source=source, whole=compared.whole, uninstalled=tuple(compared.uninstalled))
+
+
+def _task(first: Segment, segment: Segment) -> str:
+    """The task's words decide which tests must pass, and whether a module that the base lacks is the bug."""
+    evidence = segment.verdict.evidence if segment.verdict else None
+    named = (
+        name for each in (evidence.tests if evidence else ()) if each.kind == "named" for name in each.names
+    )
+    return "\n".join((*named, first.told))
 
 
 def _carried(segment: Segment) -> bytes:

@@ -81,15 +81,19 @@ def _of_patches(run: Segment, replay: Segment) -> Iterator[Divergence]:
 
 
 def _of_tests(run: Segment, replay: Segment) -> Iterator[Divergence]:
-    again = {(ran.stage, ran.command, ran.tree): ran for _, ran in replay.tests}
+    again = {_identity(ran): ran for _, ran in replay.tests}
     for seq, ours in run.tests:
-        if not (theirs := again.get((ours.stage, ours.command, ours.tree))):
+        if not (theirs := again.get(_identity(ours))):
             continue
         step, before, now = f"the tests {STAGES[ours.stage]}", ours.tests or {}, theirs.tests or {}
         if name := next((name for name in sorted(before | now) if before.get(name) != now.get(name)), None):
             yield Divergence(seq, f"{step}, at {name}", before.get(name, "absent"), now.get(name, "absent"))
         elif ours.status != theirs.status:
             yield Divergence(seq, step, f"exit status {ours.status}", f"exit status {theirs.status}")
+
+
+def _identity(ran: events.TestsRan) -> tuple[str, ...]:
+    return (ran.stage, ran.command, ran.tree, *(ran.selected or ()))
 
 
 def environment_changes(run: Segment, replay: Segment) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from bot.audit import events
 from bot.audit.record import Record
+from bot.proof.verdict import RULES
 
 
 @dataclass
@@ -29,6 +30,11 @@ class Segment:
     verdict: events.VerdictReached | None = None
     tools_version: int = field(default=1, kw_only=True)
     compared: events.PullRequestCompared | None = field(default=None, kw_only=True)
+
+    @property
+    def rules(self) -> int:
+        """Which rules judged the patch."""
+        return self.verdict.rules if self.verdict else RULES
 
     @property
     def calls(self) -> list[Call]:
@@ -77,9 +83,12 @@ class Segment:
 
 def segments_of(records: Iterable[Record]) -> list[Segment]:
     segments: list[Segment] = []
+    task = ""
     for record in records:
-        if isinstance(record.event, events.WorkspaceOpened):
-            segments.append(Segment(record.event))
+        if isinstance(record.event, events.RunStarted):
+            task = record.event.task
+        elif isinstance(record.event, events.WorkspaceOpened):
+            segments.append(Segment(record.event, told=task))
         elif segments and isinstance(record.event, events.PullRequestCompared):
             segments[-1].compared = record.event
         elif segments and not segments[-1].verdict:

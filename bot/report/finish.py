@@ -2,6 +2,7 @@
 
 from bot.audit import events
 from bot.audit.bundle import seal_bundle
+from bot.audit.files import PAGE
 from bot.context.run_context import RunContext
 from bot.report import render_report
 from bot.result import Result
@@ -22,5 +23,5 @@ def finish(context: RunContext, result: Result) -> str:
         files={},
         ready=result.ready,
     )
-    report = render_report(result, context.progress, context.outbound)
+    report = render_report(result, context.progress, context.outbound, page=PAGE)
     return seal_bundle(context.out, context.log, patch.diff if patch else b"", report, ending)

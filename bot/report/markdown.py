@@ -1,16 +1,19 @@
 """The report that a maintainer reads: report.md, the pull request's text, and the terminal's output."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from bot.audit import events
 from bot.audit.progress import Progress, Step
+from bot.audit.verdict import place_of
 from bot.guard.outbound import Outbound
 from bot.guard.rules import Finding
 from bot.outcome import Outcome
 from bot.result import Result
-from bot.words import TEST_LISTS, count
+from bot.words import EXPECTATIONS, TEST_LISTS, UNNEEDED, count
 
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _CONTEXT = 20  # items of a list that asks nothing of the reader
@@ -18,6 +21,7 @@ _EXCERPT_LINES = 15
 _MOST_NAMES = {
     "shown": _CONTEXT,
     "weakly_shown": _CONTEXT,
+    "moved": 5 * _CONTEXT,
     "already_failing": 5 * _CONTEXT,
     "offline": 5 * _CONTEXT,
 }
@@ -46,11 +50,20 @@ _ROOMS = (
 
 
 def render_report(
-    result: Result, progress: Progress, outbound: Outbound, *, limit: int = 60_000, steps: bool = True
+    result: Result,
+    progress: Progress,
+    outbound: Outbound,
+    *,
+    limit: int = 60_000,
+    steps: bool = True,
+    page: str = "",
 ) -> str:
-    """Markdown of at most `limit` bytes. Text is cut before it is marked up, so no construct is left open."""
+    """Markdown of at most `limit` bytes. Text is cut before it is marked up, so no construct is left open.
+
+    Hunks link to their lines on GitHub, or else to `page`, which is report.html beside the text.
+    """
     verdict = result.verdict
-    return _fitted(lambda room: _Report(result, verdict, progress, outbound, room).blocks(steps), limit)
+    return _fitted(lambda room: _Report(result, verdict, progress, outbound, room, page).blocks(steps), limit)
 
 
 def render_opening(result: Result, outbound: Outbound, *, limit: int = 4_000) -> str:
@@ -80,6 +93,7 @@ class _Report:
     progress: Progress
     outbound: Outbound
     room: _Room
+    page: str = ""
 
     def blocks(self, steps: bool) -> Iterator[str]:
         result, verdict = self.result, self.verdict
@@ -89,6 +103,9 @@ class _Report:
         if verdict.question:
             yield from ("### The model asks", self._quote(verdict.question))
         if evidence := verdict.evidence:
+            yield from self._section(UNNEEDED, self._hunks(evidence.unneeded))
+            if evidence.unneeded or evidence.without_fix or evidence.expectations:
+                yield "### Test runs"
             yield self._table(evidence.tallies)
             yield "\n".join(
                 self._names(TEST_LISTS[each.kind], each.names, _MOST_NAMES.get(each.kind))
@@ -123,10 +140,39 @@ class _Report:
             yield self._excerpt(example)
         if verdict.draft_reasons:
             yield f"**Not ready to merge:** {' '.join(map(self._sentence, verdict.draft_reasons))}"
+        if verdict.evidence:
+            yield from self._failures(verdict.evidence)
+
+    def _failures(self, evidence: events.Evidence) -> Iterator[str]:
+        for failure in evidence.without_fix:
+            yield from (f"Without the fix, {self._code(failure.test)} fails:", self._excerpt(failure.text))
+        if not evidence.expectations:
+            return
+        yield f"### {EXPECTATIONS}"
+        detailed = [each for each in evidence.expectations if each.text][: self.room.items]
+        for failure in detailed:
+            yield from (self._code(failure.test), self._excerpt(failure.text))
+        yield self._names("Also", [each.test for each in evidence.expectations if each not in detailed])
+
+    def _hunks(self, hunks: Sequence[events.Hunk]) -> str:
+        return self._bullets(self._hunk(number, hunk) for number, hunk in enumerate(hunks, 1))
+
+    def _hunk(self, number: int, hunk: events.Hunk) -> str:
+        place = self._code(place_of(hunk))
+        path = self.outbound.plain(hunk.path)
+        if self.progress.code_url and hunk.first and path == hunk.path:
+            return (
+                f"[{place}]({self.progress.code_url}/{quote(os.fsencode(path))}#L{hunk.first}-L{hunk.last})"
+            )
+        return f"[{place}]({self.page}#hunk-{number})" if self.page else place
 
     def _table(self, tallies: Sequence[events.Tally]) -> str:
         head = ["Before", "Without the fix", "With the fix"]
         rows = [[tally.before, tally.without_fix, tally.with_fix] for tally in tallies]
+        if any(tally.old_tests for tally in tallies):
+            head.append("Old tests, new code")
+            for row, tally in zip(rows, tallies, strict=True):
+                row.append(tally.old_tests or "not needed")
         if len(rows) > 1:
             head.insert(0, "Command")
             for row, tally in zip(rows, tallies, strict=True):

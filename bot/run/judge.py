@@ -11,10 +11,11 @@ from bot.guard.patch import judge_patch, too_large
 from bot.guard.rules import Finding, Rule
 from bot.job import Job
 from bot.outcome import Outcome
-from bot.proof.prover import Prover
+from bot.proof.proving import Prover
 from bot.result import Result
 from bot.run.autosave import Autosave
 from bot.run.ending import cut_short
+from bot.run.given import only_listed
 from bot.run.scope import Scope
 from sandbox.box import DiskFull
 from sandbox.errors import Problem
@@ -86,8 +87,10 @@ class Judge:
             held = _PARTLY_KEPT if patch else "The patch is too large to keep."
         patch = replace(patch, merge=self._scope.merge)
         findings += judge_patch(patch, context.settings, context.secrets, approved=self._scope.job.approved)
+        if self._scope.job.mode == "prove":
+            findings = only_listed(findings)
         for rule, sentence in _LEFT_OUT.items():
-            if paths := {finding.path for finding in findings if finding.rule == rule}:
+            if paths := {finding.path for finding in findings if finding.rule == rule and finding.blocks}:
                 patch = replace(copy.workspace.subset(patch, set(patch.paths) - paths), merge=patch.merge)
                 held += f" {sentence}"
         self._autosave.save(patch)

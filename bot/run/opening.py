@@ -93,7 +93,15 @@ def working_copy(
         # Redaction cannot see into base64 that was compressed first, as git's binary hunks are.
         leaks = any(secrets_in(change, context.secrets) for change in start.changes)
         carried = "" if leaks else b64encode(start.diff).decode()
-        context.log.append(events.PatchCarried(tree=start.tree, diff_base64=carried, approved=job.approved))
+        context.log.append(
+            events.PatchCarried(
+                tree=start.tree,
+                diff_base64=carried,
+                approved=job.approved,
+                commit=job.earlier.commit if job.earlier else None,
+                uninstalled=list(job.uninstalled or ()),
+            )
+        )
     return WorkingCopy(workspace, context, start, files, _read_only(job, context))
 
 

@@ -13,7 +13,7 @@ from bot.agent.working_copy import WorkingCopy
 from bot.context.run_context import RunContext
 from bot.job import Job
 from bot.outcome import Outcome
-from bot.proof.prover import Prover
+from bot.proof.proving import Prover
 from bot.result import Result
 from bot.run import opening
 from bot.run.ending import cut_short, record_verdict
@@ -32,20 +32,31 @@ class Author(Protocol):
         """Make one attempt and return its summary."""
 
 
-def run(job: Job, context: RunContext, stand_in: Callable[[WorkingCopy], Author] | None = None) -> Result:
+def run(
+    job: Job,
+    context: RunContext,
+    stand_in: Callable[[WorkingCopy], Author] | None = None,
+    *,
+    make_prover: type[Prover] = Prover,
+) -> Result:
     """Run a job. The result always holds the work so far, and nothing is left running."""
     try:
         with ExitStack() as stack:
             record = stack.enter_context(context.recorder())
-            model = None if stand_in or job.mode == "test" else opening.connect(context, record, stack)
+            model = opening.connect(context, record, stack) if job.has_author and not stand_in else None
             workspace = stack.enter_context(opening.new_workspace(job, context, record))
             prepared = opening.open_workspace(workspace, job, context)
             scope = scope_of(job, workspace, prepared, context)
             job = scope.job
             documents = Documents(job.documents, context)
             copy = opening.working_copy(workspace, job, context, prepared, documents.files)
-            prover = Prover(
-                scope.workspace, context.settings, record, prepared=scope.prepared, task=job.all_text
+            prover = make_prover(
+                scope.workspace,
+                context.settings,
+                record,
+                prepared=scope.prepared,
+                task=job.all_text,
+                seconds_left=lambda: context.switch.seconds_left,
             )
             if not copy.read_only:
                 prover.start_baseline()

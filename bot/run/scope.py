@@ -1,5 +1,6 @@
 """What a verdict is about: the new patch alone, or the whole pull request with the patch on it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from bot.audit import events
@@ -7,10 +8,10 @@ from bot.context.run_context import RunContext
 from bot.guard.patch import flags
 from bot.guard.rules import Finding
 from bot.job import Document, Job
-from bot.outcome import Outcome
 from bot.proof import dependencies
-from bot.proof.prover import Prover
+from bot.proof.proving import Prover
 from bot.result import Result
+from bot.run.given import given_patch, unseen_files
 from sandbox.patch import BASE_LABEL, Change, Merge, Patch
 from sandbox.repo.branch import Branch
 from sandbox.workspace.notes import listed
@@ -46,9 +47,7 @@ class Scope:
         if self.whole:
             tested = self.workspace.patch_to(patch.tree)
             result = replace(result, whole=tested, findings=self._with_earlier_flags(result, tested))
-        proof = prover.prove(tested)
-        if (doubt := self._not_installed(patch)) and proof.outcome is not Outcome.UNTESTED:
-            proof = replace(proof, outcome=Outcome.INCONCLUSIVE, reason=doubt)
+        proof = prover.prove(tested, list(self._not_installed(patch)))
         return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)
 
     def _with_earlier_flags(self, result: Result, whole: Patch) -> tuple[Finding, ...]:
@@ -57,19 +56,21 @@ class Scope:
             return result.findings
         return tuple(dict.fromkeys([*result.findings, *flags(whole)]))
 
-    def _not_installed(self, patch: Patch) -> str:
-        paths = dependencies.still_changed(self.uninstalled, patch)
-        if not paths:
-            return ""
-        return (
-            f"The pull request changes dependencies in {listed(paths)}, and the tests ran without those "
-            f"changes installed. {self.job.install_advice}"
-        ).strip()
+    def _not_installed(self, patch: Patch) -> Iterator[str]:
+        if paths := dependencies.still_changed(self.uninstalled, patch):
+            yield (
+                f"The pull request changes dependencies in {listed(paths)}, and the tests ran without those "
+                f"changes installed. {self.job.install_advice}"
+            ).strip()
+        if paths := unseen_files(patch):
+            yield f"The tests lack the new content of {listed(paths)}: each is a submodule or filtered."
 
 
 def scope_of(job: Job, workspace: Workspace, prepared: Patch | None, context: RunContext) -> Scope:
     """Work out what the run's tests must cover, and log it."""
     branch = workspace.branch
+    if job.mode == "prove":
+        return context.switch.wait(lambda: _of_given_patch(job, workspace))
     if not branch:
         return Scope(job, workspace, prepared)
     scope = context.switch.wait(lambda: _of_pull_request(job, workspace, branch, prepared))
@@ -89,13 +90,26 @@ def scope_of(job: Job, workspace: Workspace, prepared: Patch | None, context: Ru
     return replace(scope, job=_briefed(scope))
 
 
+def _of_given_patch(job: Job, workspace: Workspace) -> Scope:
+    patch = given_patch(job, workspace)
+    own = workspace.subset(patch, set(filter(dependencies.lists_dependencies, patch.paths)))
+    paths = _uninstalled(job, workspace, own)
+    uninstalled = tuple(change for change in own.changes if change.path in paths)
+    installed = workspace.subset(own, set(own.paths) - set(paths))
+    return Scope(replace(job, uninstalled=paths), workspace, installed or None, uninstalled=uninstalled)
+
+
+def _uninstalled(job: Job, base: Workspace, own: Patch) -> tuple[str, ...]:
+    """The files in which the pull request's `own` commits ask for dependencies that the tests lack."""
+    if job.uninstalled is not None:
+        return job.uninstalled
+    return dependencies.missing_from(own, base.patch_to(base.installed_tree, set(own.paths).__contains__))
+
+
 def _of_pull_request(job: Job, workspace: Workspace, branch: Branch, prepared: Patch | None) -> Scope:
     fork = workspace.at(branch.merge_base)
     own = fork.patch_to(branch.head, dependencies.lists_dependencies)
-    paths = job.uninstalled
-    if paths is None:
-        installed = fork.patch_to(workspace.installed_tree, set(own.paths).__contains__)
-        paths = dependencies.missing_from(own, installed)
+    paths = _uninstalled(job, fork, own)
     uninstalled = tuple(change for change in own.changes if change.path in paths)
     if not (job.whole or branch.merge):
         return Scope(job, workspace, prepared, uninstalled=uninstalled)

@@ -184,6 +184,18 @@ class Workspace:
         with self._working():
             return self._base.subset(patch, paths)
 
+    def rewrite(self, patch: Patch, contents: Mapping[str, bytes | None]) -> Patch:
+        with self._working():
+            return self._base.rewrite(patch, contents)
+
+    @property
+    def base_files(self) -> Collection[str]:
+        return self._base.entries.keys()
+
+    def base_contents(self, paths: Collection[str]) -> dict[str, bytes]:
+        with self._working():
+            return self._base.contents(paths)
+
     def copy(
         self, patch: Patch | None = None, *, prepared: bool = True, built: Checkout | None = None
     ) -> Checkout:

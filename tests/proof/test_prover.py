@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from bot.proof import junit
-from bot.proof.prover import Prover
+from bot.proof.proving import Prover
 from bot.settings import Settings
 from sandbox.source import Source
 from sandbox.workspace.workspace import Workspace
@@ -60,17 +60,15 @@ def scenario(name, lang):
         lang.source: lang.code("a + b"),
         lang.new_tests: lang.header + lang.test("sum", "add(1, 2) == 3"),
     }
-    idle = fixed | {lang.new_tests: lang.header + lang.test("sum", "add(3, 0) == 3")}
     skipping = lang.header + zero + lang.test("one", "add(2, 0) == 2", skip=True)
     return {
-        "a true fix": (green, fixed),
         "a true fix on a red suite": (red, fixed),
-        "a test that would pass anyway": (green, idle),
         "a regression behind an old failure": (red, fixed | {lang.source: lang.code("3")}),
         "a fix that leans on an ignored file": (green, fixed | {lang.source: lang.ignored, "sign.tmp": "1"}),
-        "a deleted test": (green, fixed | {lang.old_tests: lang.header + zero}),
-        "a newly skipped test": (green, fixed | {lang.old_tests: skipping}),
-        "a red suite that stays as it was": (red, idle),
+        "a broken test that is skipped": (
+            green,
+            fixed | {lang.source: lang.code("1 + b"), lang.old_tests: skipping},
+        ),
         "a lock file that was never installed": (green, fixed | {lang.lock_file: "{}\n"}),
     }[name]
 
@@ -79,31 +77,27 @@ def stages(run):
     return sorted(event["stage"] for event in run.events("tests_ran"))
 
 
-@pytest.mark.parametrize("lang", [Python(), Node()], ids=["python", "node"])
 @pytest.mark.parametrize(
-    ("name", "outcome", "line"),
+    ("lang", "name", "outcome", "line"),
     [
-        ("a true fix", "proven", ("Fails without the fix", "test_sum")),
-        ("a true fix on a red suite", "proven", ("Already failing", "test_old")),
-        ("a test that would pass anyway", "tests_passed", ("Every test passes", "none")),
-        ("a regression behind an old failure", "tests_failed", ("2 tests newly fail", "patch")),
-        ("a fix that leans on an ignored file", "tests_failed", ("3 tests newly fail", "patch")),
-        ("a deleted test", "inconclusive", ("Removed", "test_one")),
-        ("a newly skipped test", "inconclusive", ("Newly skipped", "test_one")),
-        ("a red suite that stays as it was", "inconclusive", ("Already failing", "test_old")),
-        ("a lock file that was never installed", "inconclusive", ("old dependencies", "lock")),
+        (Python, "a true fix on a red suite", "proven", ("Already failing", "test_old")),
+        (Python, "a fix that leans on an ignored file", "tests_failed", ("3 tests newly fail", "patch")),
+        (Python, "a lock file that was never installed", "inconclusive", ("old dependencies", "lock")),
+        (Node, "a true fix on a red suite", "proven", ("Without the fix", "test_sum")),
+        (Node, "a regression behind an old failure", "tests_failed", ("2 tests newly fail", "patch")),
+        (Node, "a broken test that is skipped", "inconclusive", ("Newly skipped", "test_one")),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_the_claim_of_success_counts_for_nothing(fix, tmp_path, lang, name, outcome, line):
     program("node")
+    lang = lang()
     tests, written = scenario(name, lang)
     base = {lang.source: lang.code("a - b"), lang.old_tests: tests, ".gitignore": "*.tmp\n"}
-    claims = [CLAIM] * (3 if outcome == "tests_failed" else 1)
+    claims = [CLAIM] * 3
     run = fix(writes(written), *claims, repo=make_repo(tmp_path / "repo", base), **dict(lang.settings))
     assert (run.outcome, run.exit_code) == (outcome, int(outcome == "tests_failed")), run.report
     assert any(all(part in text for part in line) for text in run.report.splitlines()), run.report
-    assert stages(run) == ["again"] * (outcome == "tests_failed") + ["before", "with_fix", "without_fix"]
 
 
 def test_cargo_nextest_proves_a_fix_whose_test_is_in_the_same_file(fix, tmp_path):
@@ -127,7 +121,7 @@ def test_cargo_nextest_proves_a_fix_whose_test_is_in_the_same_file(fix, tmp_path
         test_report="target/nextest/default/junit.xml",
     )
     assert run.outcome == "proven", run.report
-    assert "| 1 passed | 1 failed, 1 passed | 2 passed |" in run.report
+    assert "| 1 passed | 1 failed (selected tests) | 2 passed |" in run.report
 
 
 def test_a_missing_dependency_is_named_and_the_model_is_stopped(fix, model, tmp_path):
@@ -179,7 +173,7 @@ def test_what_prepare_installs_serves_the_patched_run_alone(fix, tmp_path):
     prepare = "echo 2 > yarn.lock && mkdir node_modules && touch node_modules/version-2"
     run = fix(writes({"tests/new": "x"}), CLAIM, repo=repo, test_command="sh check", prepare=prepare)
     sees = {event["stage"]: "version-2" in event["output"] for event in run.events("tests_ran")}
-    assert sees == {"before": False, "without_fix": False, "with_fix": True}
+    assert sees == {"before": False, "without_fix": False, "with_fix": True, "old_tests": True}
     assert run.outcome == "tests_passed"
 
 

@@ -1,4 +1,4 @@
-"""report.html: one file that works offline. All that comes from the run stays text: no Markdown, no links."""
+"""report.html: one file that works offline. All that comes from the run stays plain text."""
 
 import base64
 import hashlib
@@ -11,14 +11,14 @@ from markupsafe import Markup
 
 from bot.audit import events
 from bot.audit.overview import Overview
-from bot.audit.page.diff import split_diff
+from bot.audit.page.diff import marked_lines, split_diff
 from bot.audit.page.table import tables_of
 from bot.audit.record import Record
 from bot.audit.text import one_line, revealed
 from bot.audit.timeline import timeline
-from bot.audit.verdict import heading_of, verdict_parts
+from bot.audit.verdict import heading_of, place_of, verdict_parts
 from bot.outcome import HEADINGS, Outcome
-from bot.words import STAGES, count
+from bot.words import STAGES, UNNEEDED, count
 
 # What the timeline shows until the reader asks for everything.
 _GROUPS = {"call_decided": "call"} | dict.fromkeys(
@@ -35,6 +35,7 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
     history = [record.event for record in log]
     turns = [event for event in history if isinstance(event, events.ModelReplied)]
     changed, cut = split_diff(diff)
+    unneeded = run.verdict.evidence.unneeded if run.verdict and run.verdict.evidence else []
     style, script = _asset("page.css"), _asset("page.js")
 
     return _template().render(
@@ -53,6 +54,9 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
         tables=tables_of(history),
         stages=STAGES,
         files=changed,
+        unneeded_heading=UNNEEDED,
+        unneeded=[place_of(hunk) for hunk in unneeded],
+        marks=[marked_lines(file, unneeded) for file in changed],
         cut=cut,
         entries=timeline(log),
         groups=_GROUPS,

@@ -3,7 +3,10 @@
 import io
 import itertools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+from bot.audit import events
 
 _MAX_LINES = 20_000  # a browser on a phone stalls on many more
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
@@ -16,6 +19,7 @@ class Line:
     kind: str  # added, removed, same or note
     text: str
     number: int | None = None
+    at: int = 0  # the patched file's line at or after this one
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ def split_diff(diff: bytes) -> tuple[list[FileDiff], bool]:
             files[-1].lines.append(Line("note", text))
         elif part == "hunk":
             kind = {"+": "added", "-": "removed", "\\": "note"}.get(text[:1], "same")
-            files[-1].lines.append(Line(kind, text, {"removed": old, "note": None}.get(kind, new)))
+            files[-1].lines.append(Line(kind, text, {"removed": old, "note": None}.get(kind, new), new))
             old += kind in ("removed", "same")
             new += kind in ("added", "same")
         elif part == "header" and not text.startswith(_HIDDEN_HEADERS):
@@ -50,6 +54,18 @@ def split_diff(diff: bytes) -> tuple[list[FileDiff], bool]:
             if text == "GIT binary patch":
                 part = "binary"
     return files, bool(stream.read(1))
+
+
+def marked_lines(file: FileDiff, hunks: Sequence[events.Hunk]) -> dict[int, int]:
+    """For the index of each changed line that is in one of the hunks, that hunk's number."""
+    marks = {}
+    for number, hunk in enumerate(hunks, 1):
+        for index, line in enumerate(file.lines if hunk.path == file.path else ()):
+            # Lines that were removed from the end of a file come after its last line.
+            last = hunk.last + 1 if line.kind == "removed" else hunk.last
+            if line.kind in ("added", "removed") and hunk.first <= line.at <= last:
+                marks[index] = number
+    return marks
 
 
 def _unquote(path: str) -> str:

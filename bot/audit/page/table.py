@@ -7,6 +7,7 @@ from bot.audit import events
 from bot.words import STAGES
 
 _MAX_ROWS = 2000
+_COLUMNS = ("before", "old_tests", "without_fix", "with_fix", "again")  # the small runs are in the timeline
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,18 @@ def tables_of(history: Iterable[events.Event]) -> list[Table]:
             runs = []
         elif isinstance(event, events.PatchTaken) and event.tree != tree:
             runs, tree = [run for run in runs if run.stage == "before"], event.tree
-        elif isinstance(event, events.TestsRan):
-            runs.append(event)
+        elif isinstance(event, events.TestsRan) and event.stage in _COLUMNS:
+            same = [run for run in runs if (run.stage, run.command) == (event.stage, event.command)]
+            runs = [run for run in runs if run not in same]
+            runs.append(_joined(same[0], event) if same else event)
     runs.sort(key=lambda run: list(STAGES).index(run.stage))
     commands = dict.fromkeys(run.command for run in runs)
     return [_table(command, tuple(run for run in runs if run.command == command)) for command in commands]
+
+
+def _joined(first: events.TestsRan, second: events.TestsRan) -> events.TestsRan:
+    """Two runs of one stage, each of some of the tests, as one column."""
+    return second.model_copy(update={"tests": {**(first.tests or {}), **(second.tests or {})}})
 
 
 def _table(command: str, runs: tuple[events.TestsRan, ...]) -> Table:

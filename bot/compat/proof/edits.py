@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.compat.proof.declarations import Declarations, declarations, inline_tests, with_inline_tests
 from bot.guard.globs import compile_globs
 from bot.guard.kinds import changes_test_config, is_test_config
-from bot.proof.declarations import Declarations, declarations, inline_tests, with_inline_tests
 from sandbox.patch import Change, Patch
 
 _TEST_FOLDER = re.compile(

@@ -1,8 +1,8 @@
 import pytest
 
+from bot.compat.proof.edits import Edits, find_edits, inline_tests_diff, is_test_path
 from bot.proof.caches import is_cache
 from bot.proof.dependencies import uninstalled
-from bot.proof.edits import Edits, find_edits, inline_tests_diff, is_test_path
 from tests.proof.patches import change, patch
 from tests.support.repos import git, make_repo
 

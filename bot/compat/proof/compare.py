@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from bot.proof.edits import Edits, same_test
+from bot.compat.proof.edits import Edits, same_test
 from bot.proof.runs import Case, Run, Trial, prefixes, runs_tests
 
 _SUMMARY_LENGTH = 600
@@ -39,7 +39,7 @@ class Comparison:
 
 
 def deserves_another_run(trial: Trial, edits: Edits) -> bool:
-    """Is there a new failure that might be flaky? A timeout is too dear to wait for twice."""
+    """Is there a new failure that might be flaky? A timeout is too expensive to wait for twice."""
     found = compare(trial, edits)
     return bool(found.broken or found.failure) and trial.with_fix.status is not None
 

@@ -1,100 +1,41 @@
-"""The test runs behind a verdict: each command on a fresh copy, in a fresh sandbox."""
+"""The test runs behind a verdict of the first release: each command on a fresh copy, in a fresh sandbox."""
 
 import shlex
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
 from bot.audit import events
+from bot.compat.proof.compare import deserves_another_run
+from bot.compat.proof.edits import Edits, find_edits, inline_tests_diff, is_test_path
+from bot.compat.proof.verdict import judge
 from bot.context.switch import background
-from bot.proof import junit, reports
-from bot.proof.compare import deserves_another_run
+from bot.proof import junit, proving, reports
 from bot.proof.dependencies import uninstalled
-from bot.proof.edits import Edits, find_edits, inline_tests_diff, is_test_path
-from bot.proof.missing import check_started
+from bot.proof.proving import Ran
 from bot.proof.runs import Run, Trial, runs_tests
-from bot.proof.verdict import Proof, judge
-from bot.proof.wording import describe_base
-from bot.settings import Settings
+from bot.proof.verdict import Proof
 from sandbox.box import Completed
 from sandbox.patch import Patch, PatchConflict
 from sandbox.workspace.checkout import Checkout
-from sandbox.workspace.workspace import Workspace
 
 Stage = Literal["before", "without_fix", "with_fix", "again"]
 
 
-@dataclass(frozen=True)
-class _Ran:
-    """A run, and what its copy showed afterwards."""
+class Prover(proving.Prover):
+    """Judges patches by the first release's rules, from runs made as that release made them."""
 
-    run: Run
-    new_files: tuple[str, ...]
-    stale_code: tuple[str, ...]
-
-
-class Prover:
-    """Runs the tests and judges patches by them.
-
-    `prepared` holds the edits of `prepare`, whose dependencies are installed. `task` is what was asked,
-    issue and all: a missing module that it names may be the bug to fix.
-    """
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        settings: Settings,
-        record: Callable[[events.Event], None],
-        *,
-        prepared: Patch | None = None,
-        task: str = "",
-    ) -> None:
-        self._workspace = workspace
-        self._settings = settings
-        self._record = record
-        self._task = task
-        self._commands = tuple(dict.fromkeys(settings.test_command))
-        self._base: Future[dict[str, _Ran]] | None = None
-        self._told = False
-        self._prepared = prepared
-        self._without_fix: dict[str, dict[str, Run]] = {}  # by tree: a further try often keeps its tests
-
-    def start_baseline(self) -> None:
-        self._baseline()
-
-    @property
-    def finished(self) -> bool:
-        return not self._commands or (self._base is not None and self._base.done())
-
-    def baseline_summary(self) -> str | None:
-        """Once, when the base run has finished: what already fails. Never blocks."""
-        if self._told or not self._commands or not self.finished:
-            return None
-        runs = self.base_runs()
-        self._told = True
-        return describe_base(runs.items())
-
-    def base_runs(self) -> dict[str, Run]:
-        """By command. Waits for them, and raises BadInput if one cannot start."""
-        return {command: ran.run for command, ran in self._baseline().result().items()}
-
-    def by_products(self) -> frozenset[str]:
-        """The new, unignored files that the base run left. Waits for it, but leaves its failure to others."""
-        base = self._baseline()
-        runs = {} if base.exception() else base.result()
-        return frozenset(path for ran in runs.values() for path in ran.new_files)
-
-    def prove(self, patch: Patch) -> Proof:
+    def prove(self, patch: Patch, not_installed: Sequence[str] = ()) -> Proof:
         edits = find_edits(patch, self._settings.test_paths, self._commands)
         if not self._commands:
             return judge((), edits)
         base = self._baseline()
-        if base.done() or self._shares_network:
+        if base.done() or self._in_turn:
             base.result()
         control = background(lambda: self._run_without_fix(patch, edits))
-        if self._shares_network:
+        if self._in_turn:
             control.result()
         with_fix = {command: self._run("with_fix", command, patch) for command in self._commands}
         before, without_fix = base.result(), control.result()
@@ -111,21 +52,10 @@ class Prover:
         )
         return judge(trials, edits, uninstalled(patch, self._prepared), stale_code)
 
-    @property
-    def _shares_network(self) -> bool:
-        """Runs that can reach the same database must take turns."""
-        return self._settings.network != "none"
-
-    def _baseline(self) -> Future[dict[str, _Ran]]:
-        self._base = self._base or background(self._run_base)
-        return self._base
-
-    def _run_base(self) -> dict[str, _Ran]:
-        runs = {}
-        for command in self._commands:
-            runs[command] = self._run("before", command, None)
-            check_started(command, runs[command].run, self._task)
-        return runs
+    @cached_property
+    def _without_fix(self) -> dict[str, dict[str, Run]]:
+        """The runs so far, by tree: a further try often keeps its tests."""
+        return {}
 
     def _run_without_fix(self, patch: Patch, edits: Edits) -> dict[str, Run]:
         """Nothing, if that copy would be the base again or the whole patch."""
@@ -144,7 +74,7 @@ class Prover:
             self._without_fix[tests.tree] = runs
         return self._without_fix[tests.tree]
 
-    def _run(self, stage: Stage, command: str, patch: Patch | None) -> _Ran:
+    def _run(self, stage: events.Stage, command: str, patch: Patch | None, *_: object, **__: object) -> Ran:
         # What `prepare` installed is part of the fix.
         checkout = self._workspace.copy(patch, prepared=stage in ("with_fix", "again"))
         try:
@@ -165,9 +95,9 @@ class Prover:
                 seconds=seconds,
             )
         )
-        return _Ran(run, new_files, stale_code)
+        return Ran(run, new_files, stale_code)
 
-    def _run_in(self, checkout: Checkout, stage: Stage, command: str) -> tuple[Run, float]:
+    def _run_in(self, checkout: Checkout, stage: str, command: str) -> tuple[Run, float]:
         workspace, timeout = self._workspace, self._settings.test_timeout
         found = self._reports(checkout) or {}
         plugin = {reports.PLUGIN_FILE: reports.plugin_archive()}

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.compat.proof.compare import deserves_another_run
+from bot.compat.proof.edits import Edits
+from bot.compat.proof.verdict import judge
 from bot.outcome import Outcome
-from bot.proof.compare import deserves_another_run
-from bot.proof.edits import Edits
 from bot.proof.runs import Case, Run, Trial
-from bot.proof.verdict import judge
 
 PROVEN, PASSED = Outcome.PROVEN, Outcome.TESTS_PASSED
 INCONCLUSIVE, FAILED = Outcome.INCONCLUSIVE, Outcome.TESTS_FAILED

@@ -1,0 +1,200 @@
+"""One command's whole runs, before the patch and with it, compared test by test in linear time."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bot.proof.parts import Parts
+from bot.proof.runners import is_check
+from bot.proof.runs import Case, Run, runs_tests
+from bot.proof.seen import RED, Seen, function_of, seen_in
+from bot.proof.verdict import Names
+
+
+@dataclass(frozen=True)
+class Comparison:
+    command: str
+    parts: Parts
+    before: Run
+    with_fix: Run
+    again: Run | None = None  # `with_fix` once more, after a new failure
+
+    @property
+    def after(self) -> Run:
+        """The run with the fix, less the failures that did not happen twice."""
+        return self._settled[0]
+
+    @property
+    def flaky(self) -> Names:
+        return self._settled[1]
+
+    @property
+    def is_check(self) -> bool:
+        """A linter, formatter or type checker can fail a patch, and is never evidence."""
+        return is_check(self.command)
+
+    @cached_property
+    def tests(self) -> Mapping[str, Case]:
+        """The results with the fix. A command with no results by test counts as one test."""
+        if self.after.cases is None and self.after.green:
+            return {self.command: Case("passed", seconds=self.after.seconds)}
+        return self.after.tests
+
+    def seen(self, run: Run, name: str) -> Seen:
+        return seen_in(run, name, self.command)
+
+    def touched(self, case: Case) -> bool:
+        """Whether the patch changed the tests of this test's file, or may have."""
+        return case.file in self.parts.tests if case.file else bool(self.parts.tests)
+
+    @property
+    def fails(self) -> bool:
+        return bool(self.broken or self.failure)
+
+    @cached_property
+    def failure(self) -> str:
+        """How the command newly fails in a way that no test accounts for. It follows "The command"."""
+        return _failure(self.before, self.after)
+
+    @cached_property
+    def doubt(self) -> str:
+        """Why the command's result cannot count as a pass. It follows "The command"."""
+        before, after = self.before, self.after
+        if self.failure:
+            return ""
+        if _ran_nothing(after):
+            return "runs no test"
+        if after.failed_without_report:
+            return f"{after.crash or f'exits with status {after.status}'}, and it failed before too"
+        if before.reported and not after.reported:
+            return "no longer gives results by test"
+        if after.failures and not before.tests:
+            return "gave no results before the patch, so nothing says whether its failures are new"
+        if after.incomplete or (after.status and self._has_unreached_part):
+            return "stops early, so the rest of it did not run"
+        return ""
+
+    @cached_property
+    def broken(self) -> Names:
+        """The tests that newly fail."""
+        return tuple(
+            name for name, case in self.tests.items() if case.failed and not self._was_red(name, case)
+        )
+
+    @cached_property
+    def still_failing(self) -> Names:
+        return tuple(name for name, case in self.tests.items() if case.failed and self._was_red(name, case))
+
+    @cached_property
+    def newly_passing(self) -> Names:
+        """The tests that pass, and that are new, or failed or were skipped before."""
+        flaky = set(self.flaky)
+        passing = (name for name, case in self.tests.items() if case.passed and name not in flaky)
+        return tuple(name for name in passing if self.seen(self.before, name) is not Seen.PASSED)
+
+    @cached_property
+    def silenced(self) -> Names:
+        """The tests that passed or failed before, and are now gone or skipped."""
+        if not self.after.reported:
+            return ()
+        ran = (name for name, case in self.before.tests.items() if case.state != "skipped")
+        return tuple(name for name in ran if not (now := self.after.find(name)) or now.state == "skipped")
+
+    @cached_property
+    def turned_green(self) -> Names:
+        failed_whole = self.before.failed_without_report and not _ran_nothing(self.before)
+        if failed_whole and not self.after.failed_without_report:
+            return (self.command,)
+        failed = (name for name in self.before.tests if self.before.tests[name].failed)
+        return tuple(name for name in failed if name in self.tests and self.tests[name].passed)
+
+    @cached_property
+    def new_but_skipped(self) -> Names:
+        """The new tests that are skipped or expected to fail, less those that only have a new name."""
+        skipped = {name: case for name, case in self.before.tests.items() if case.state == "skipped"}
+        renamed = Counter(_why_skipped(case) for name, case in skipped.items() if name not in self.tests)
+        tables = {(function_of(name), case.detail) for name, case in skipped.items() if "[" in name}
+        found = []
+        for name, case in self.tests.items():
+            if case.state != "skipped" or not self._is_new(name, case):
+                continue
+            if renamed[_why_skipped(case)]:
+                renamed[_why_skipped(case)] -= 1
+            elif case.expected_failure or (function_of(name), case.detail) not in tables:
+                found.append(name)
+        return tuple(found)
+
+    @cached_property
+    def fewer_passing(self) -> int:
+        before, after = (sum(case.passed for case in run.tests.values()) for run in (self.before, self.after))
+        return max(0, before - after)
+
+    def _is_new(self, name: str, case: Case) -> bool:
+        if name in self.before.tests:
+            return False
+        return self.touched(case) or (self.before.reported and self.seen(self.before, name) is Seen.ABSENT)
+
+    def _was_red(self, name: str, case: Case) -> bool:
+        if name in self.before.tests:
+            return self.before.tests[name].failed
+        nothing_ran = self.before.failed_without_report and not self.before.tests
+        return (nothing_ran or self.seen(self.before, name) in RED) and not self.touched(case)
+
+    @property
+    def _has_unreached_part(self) -> bool:
+        """Whether `&&` puts something after the tests, which a failure keeps from running."""
+        parts = self.command.split("&&")
+        first = next((index for index, part in enumerate(parts) if runs_tests(part)), len(parts))
+        return len(parts) - first > self.after.reports
+
+    @cached_property
+    def _settled(self) -> tuple[Run, Names]:
+        first, again = self.with_fix, self.again
+        if again is None or _failure(self.before, again):
+            return first, ()
+        if first.failed_without_report:
+            return again, (self.command,)
+        cases, flaky = dict(first.tests), []
+        for name in dict.fromkeys((*first.failures, *again.failures)):
+            one, other = first.find(name), again.find(name)
+            if passed := next((case for case in (one, other) if case and case.passed), None):
+                cases[name] = passed
+                flaky.append(name)
+            elif one and one.group and not other:  # a file that loaded the second time
+                cases.pop(name, None)
+                flaky.append(name)
+        if not flaky:
+            return first, ()
+        cases = {name: case for name, case in again.tests.items() if not case.group} | cases
+        red = any(case.failed for case in cases.values())
+        return replace(first, status=first.status if red else 0, cases=cases), tuple(flaky)
+
+
+def _why_skipped(case: Case) -> tuple[bool, str]:
+    return case.expected_failure, case.detail
+
+
+def _ran_nothing(run: Run) -> bool:
+    """pytest exits with 5 when it collects nothing."""
+    if not run.reported or run.build_failed or run.status not in (0, 5):
+        return False
+    return all(case.state == "skipped" for case in run.tests.values())
+
+
+def _failure(before: Run, after: Run) -> str:
+    if not after.failed_without_report or _ran_nothing(after):
+        return ""
+    newly_crashes = bool(after.crash and not before.crash)
+    lost_results = before.reported and not after.reported
+    if before.failed_without_report and not newly_crashes and not lost_results:
+        return ""
+    if after.crash:
+        return after.crash
+    if after.build_failed:
+        return "does not build"
+    if after.reported:
+        return f"exits with status {after.status}, though no test in its report fails"
+    if lost_results:
+        return f"exits with status {after.status} and gives no results"
+    return f"exits with status {after.status}"

@@ -1,0 +1,180 @@
+"""One line of `test-command`: the runs of its experiments, and what they show."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from bot.proof.comparison import Comparison
+from bot.proof.runs import Run
+from bot.proof.seen import WRONG_BEHAVIOUR, Seen, function_of
+from bot.proof.verdict import Names
+
+REPEATS = 2  # of a test on each side, before it counts
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A run, and the tests that it was to answer for. It may have run more."""
+
+    names: Names
+    run: Run
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The same selection of tests, run with the fix and without it."""
+
+    with_fix: tuple[Run, ...] = ()
+    without_fix: tuple[Run, ...] = ()
+
+    @property
+    def complete(self) -> bool:
+        return min(len(self.with_fix), len(self.without_fix)) >= REPEATS
+
+
+@dataclass(frozen=True)
+class Line:
+    whole: Comparison
+    old_tests: tuple[Asked, ...] = ()  # the second repeats what failed in the first
+    without_fix: tuple[Asked, ...] = ()
+    old_failures: Sides = Sides()  # of `recovered`
+    alone: Mapping[str, Sides] = field(default_factory=dict)
+
+    # The old tests
+
+    @cached_property
+    def not_holding(self) -> Names:
+        """The old tests that passed in no old-tests run."""
+        names = self.old_tests[0].names if self.old_tests else ()
+        for asked in self.old_tests:
+            functions = _passing_functions(asked.run)
+            names = tuple(name for name in names if not self._holds(name, asked.run, functions))
+        return names
+
+    @cached_property
+    def lost(self) -> Names:
+        """The old tests that do not hold, and that the patch removed, skipped or deselected."""
+        whole, silenced = self.whole, set(self.whole.silenced)
+        new_rows = {function_of(name) for name in whole.newly_passing if "[" in name}
+
+        def is_lost(name: str) -> bool:
+            seen, was = whole.seen(self.old_tests[-1].run, name), whole.before.tests[name]
+            name_removed = was.passed and (seen is Seen.LACKS_NAME or (seen is Seen.ABSENT and was.inline))
+            row_edited = name not in whole.tests and function_of(name) in new_rows
+            return not (name_removed or row_edited)
+
+        return tuple(name for name in self.not_holding if name in silenced and is_lost(name))
+
+    @cached_property
+    def expectations(self) -> Names:
+        """The other old tests that do not hold: the patch changed what they expect."""
+        return _without(self.not_holding, self.lost)
+
+    @cached_property
+    def moved(self) -> Names:
+        """The old tests that are gone or skipped, and that still pass on the new code."""
+        tests = (name for name in self.whole.silenced if not self.whole.before.tests[name].group)
+        return _without(tests, self.not_holding) if self.old_tests else ()
+
+    def _holds(self, name: str, run: Run, passing_functions: set[str]) -> bool:
+        seen = self.whole.seen(run, name)
+        if seen is not Seen.ABSENT:
+            return seen is Seen.PASSED
+        if self.whole.before.tests[name].group:  # a file that did not load, and now does
+            return run.reported
+        # A parameter that holds a time or a random value gives a case another name in every run.
+        return "[" in name and function_of(name) in passing_functions
+
+    # Without the fix
+
+    @cached_property
+    def seen_without_fix(self) -> dict[str, Seen]:
+        return {name: self.whole.seen(asked.run, name) for asked in self.without_fix for name in asked.names}
+
+    @cached_property
+    def candidates(self) -> Names:
+        """The tests that pass with the fix and behaved wrongly without it. Those with a result come first."""
+        return tuple(name for seen in WRONG_BEHAVIOUR for name in self._passing_now(seen))
+
+    @cached_property
+    def new_names(self) -> Names:
+        """The new and changed tests that could not run without the fix."""
+        whole, new = self.whole, set(self.whole.newly_passing)
+        names = (*self._passing_now(Seen.LACKS_NAME), *self._passing_now(Seen.ABSENT))
+        if found := tuple(name for name in names if name in new):
+            return found
+        return tuple(name for name in names if whole.touched(whole.tests[name]))
+
+    @cached_property
+    def recovered(self) -> Names:
+        """The old failures that still fail with the fix, and passed without it."""
+        return tuple(
+            name for name in self.whole.still_failing if self.seen_without_fix.get(name) is Seen.PASSED
+        )
+
+    @cached_property
+    def broken(self) -> Names:
+        """The tests that newly fail, and the old failures that fail only with the fix."""
+        seen, sides = self.whole.seen, self.old_failures
+        hidden = (
+            name
+            for name in self.recovered
+            if all(seen(run, name) is Seen.PASSED for run in sides.without_fix)
+            and not any(seen(run, name) is Seen.PASSED for run in sides.with_fix)
+        )
+        return (*self.whole.broken, *hidden)
+
+    def run_without_fix(self, name: str) -> Run:
+        """The run that best shows how this test fails without the fix."""
+        if (sides := self.alone.get(name)) and sides.without_fix:
+            return sides.without_fix[0]
+        return next(asked.run for asked in self.without_fix if name in asked.names)
+
+    def _passing_now(self, without_fix: Seen) -> Iterable[str]:
+        tests = self.whole.tests
+        return (
+            name for name, seen in self.seen_without_fix.items() if seen is without_fix and tests[name].passed
+        )
+
+    # Alone
+
+    def repeats(self, name: str, sides: Sides) -> bool:
+        """Whether each run so far has the test passing with the fix, and behaving wrongly without it."""
+        seen = self.whole.seen
+        passes = all(seen(run, name) is Seen.PASSED and not run.crash for run in sides.with_fix)
+        return passes and all(seen(run, name) in WRONG_BEHAVIOUR for run in sides.without_fix)
+
+    @cached_property
+    def confirmed(self) -> Names:
+        return tuple(
+            name for name, sides in self.alone.items() if sides.complete and self.repeats(name, sides)
+        )
+
+    @cached_property
+    def unrepeated(self) -> Names:
+        """The candidates whose result, when run alone, came of chance or of order."""
+        return tuple(name for name, sides in self.alone.items() if not self.repeats(name, sides))
+
+    @cached_property
+    def shown(self) -> Names:
+        """The evidence. Where time allowed no repeat, one failure counts, but a run that crashed does not."""
+        if self.unrepeated and not self.confirmed:
+            return ()
+        whole_command = self.whole.command
+        others = (
+            name
+            for name in self.candidates
+            if self.seen_without_fix[name] is not Seen.CRASHED or name == whole_command
+        )
+        return (*self.confirmed, *_without(others, (*self.confirmed, *self.unrepeated)))
+
+
+def _passing_functions(run: Run) -> set[str]:
+    """The parametrised tests that have a passing case and no failing one."""
+    passing = {function_of(name) for name, case in run.tests.items() if case.passed}
+    return passing - set(map(function_of, run.failures))
+
+
+def _without(names: Iterable[str], unwanted: Iterable[str]) -> Names:
+    left_out = set(unwanted)
+    return tuple(name for name in names if name not in left_out)

@@ -1,0 +1,79 @@
+"""Build files and manifests, which hold the tests' configuration beside the code's."""
+
+import json
+import re
+from collections.abc import Callable
+from difflib import SequenceMatcher
+
+from bot.proof.parts.lines import lines_of
+
+_ABOUT_TESTS = re.compile(
+    r"(?<![a-z])(?:(?:py|c|g|doc|next|unit)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava)(?![a-z])",
+    re.I,
+)
+_OPENS = ("if", "foreach", "while", "function", "macro", "define")
+_CLOSES = ("else", "elif", "end")
+
+
+def with_test_rules(code: str, tests: str) -> str:
+    """Return the Makefile, CMake, Meson or Gradle file `code` with the test rules of `tests`."""
+    return _merged(_rules(code), _rules(tests), _is_test_rule)
+
+
+def with_test_sections(code: str, tests: str) -> str:
+    """Return the TOML or INI file `code` with the test sections of `tests`."""
+    ours, theirs = (re.split(r"(?m)^(?=\[)", text) for text in (code, tests))
+    return _merged(ours, theirs, lambda section: bool(_ABOUT_TESTS.search(section.partition("\n")[0])))
+
+
+def with_test_keys(code: str, tests: str) -> str:
+    """Return the package.json or composer.json `code` with the test scripts and settings of `tests`."""
+    try:
+        ours, theirs = json.loads(code), json.loads(tests)
+        merged = _swap_keys(ours, theirs)
+        if scripts := _swap_keys(ours.get("scripts", {}), theirs.get("scripts", {})):
+            merged["scripts"] = scripts
+    except (ValueError, AttributeError, RecursionError):
+        return code
+    if merged == ours:
+        return code
+    return tests if merged == theirs else json.dumps(merged, indent=2) + "\n"
+
+
+def _swap_keys(ours: dict[str, object], theirs: dict[str, object]) -> dict[str, object]:
+    kept = {key: value for key, value in ours.items() if not _ABOUT_TESTS.search(key)}
+    return kept | {key: value for key, value in theirs.items() if _ABOUT_TESTS.search(key)}
+
+
+def _merged(ours: list[str], theirs: list[str], is_test: Callable[[str], bool]) -> str:
+    blocks: list[str] = []
+    for _, start, end, their_start, their_end in SequenceMatcher(None, ours, theirs).get_opcodes():
+        mine, other = ours[start:end], theirs[their_start:their_end]
+        if mine == other or not any(map(is_test, (*mine, *other))):
+            blocks += mine
+        elif len(mine) == len(other):
+            blocks += [b if is_test(a) or is_test(b) else a for a, b in zip(mine, other, strict=True)]
+        else:
+            blocks += [*(block for block in mine if not is_test(block)), *filter(is_test, other)]
+    return "".join(block.removesuffix("\n") + "\n" for block in blocks[:-1] if block) + "".join(blocks[-1:])
+
+
+def _rules(text: str) -> list[str]:
+    """Cut the text at each line that starts in the first column and continues nothing."""
+    rules: list[list[str]] = []
+    for line in lines_of(text):
+        if rules and _continues(rules[-1], line):
+            rules[-1].append(line)
+        else:
+            rules.append([line])
+    return ["".join(rule) for rule in rules]
+
+
+def _continues(rule: list[str], line: str) -> bool:
+    if line.lower().startswith(_CLOSES):
+        return rule[0].lower().startswith(_OPENS)
+    return (line[0] in " \t)]}" and bool(line.strip())) or rule[-1].rstrip().endswith("\\")
+
+
+def _is_test_rule(rule: str) -> bool:
+    return any(_ABOUT_TESTS.search(line.partition("#")[0]) for line in rule.splitlines())

@@ -1,0 +1,155 @@
+"""Rust source: its test items and doctests, and the files that only a test build compiles."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from pygments.lexers.rust import RustLexer
+from pygments.token import String, is_token_subtype
+
+from bot.proof.parts.comments import is_comment
+from bot.proof.parts.slots import Key, Slot
+
+# In a skeleton, these replace each character of a doc comment. Other comments and strings become spaces.
+_OUTER_DOC, _INNER_DOC = "\x01", "\x02"
+_BRACKET = re.compile(r"[][(){};]")
+_ITEM_START = re.compile(r"\S")
+_DOC = re.compile("\x01+|\x02+")
+_TEST_ATTRIBUTE = re.compile(
+    r"#\[\s*(?:cfg\(\s*(?:all\((?:[^()]*,)?\s*)?test\b|(?:\w+::)*(?:\w*test|test_case|quickcheck|bench)\s*[](])"
+)
+_KEYWORD = re.compile(
+    r"\b(fn|mod|impl|trait|struct|enum|union|use|type|static|const(?= \w+ ?:)|macro_rules)\b"
+)
+_NAME = re.compile(r"\w+")
+_ENDS_AT_SEMICOLON = ("use", "type", "static", "const")
+_HOLDS_ITEMS = ("mod", "impl", "trait")
+_MAX_DEPTH = 20
+
+
+@dataclass(frozen=True)
+class _Item:
+    start: int  # of its doc comments and attributes
+    head: int  # of what follows them
+    body: int | None  # after its opening brace
+    end: int
+    keyword: str
+    name: str
+    is_test: bool
+
+
+def slots(text: str) -> dict[Key, Slot]:
+    """The test items of each module, and the doc comments of each other item."""
+    skeleton = _skeleton(text)
+    return dict(_slots(text, skeleton, 0, len(skeleton), ()))
+
+
+def is_test_module(path: str, read: Callable[[str], str]) -> bool:
+    """Whether the file, or a module above it, is declared as `#[cfg(test)] mod name;`."""
+    if "#![cfg(test)]" in read(path):
+        return True
+    file = PurePosixPath(path)
+    module = file.parent if file.name == "mod.rs" else file.with_suffix("")
+    while module.name:
+        folder = module.parent
+        for parent in (f"{folder}.rs", *(str(folder / name) for name in ("mod.rs", "lib.rs", "main.rs"))):
+            if module.name in (text := read(parent)) and module.name in _test_modules(text):
+                return True
+        module = folder
+    return False
+
+
+def _test_modules(text: str) -> set[str]:
+    items = _items(_skeleton(text), 0, len(text))
+    return {item.name for item in items if item.is_test and item.keyword == "mod"}
+
+
+def _skeleton(text: str) -> str:
+    pieces, mark = [], _OUTER_DOC
+    for _, kind, piece in RustLexer().get_tokens_unprocessed(text + "\n"):
+        if kind is String.Doc:
+            if piece.startswith(("///", "//!", "/**", "/*!")):
+                mark = _INNER_DOC if piece[2] == "!" else _OUTER_DOC
+            pieces.append(mark * len(piece))
+        elif is_token_subtype(kind, String) or is_comment(kind):
+            pieces.append(" " * len(piece))
+        else:
+            pieces.append(piece)
+    return "".join(pieces)[: len(text)]
+
+
+def _slots(text: str, skeleton: str, start: int, end: int, owner: Key) -> Iterator[tuple[Key, Slot]]:
+    items = list(_items(skeleton, start, end))
+    tests = tuple((item.start, item.end) for item in items if item.is_test)
+    yield (*owner, "tests"), Slot(tests, tests[-1][1] if tests else end, bool(tests), end="\n")
+    yield (*owner, "docs"), _docs(text, skeleton, start, items[0].start if items else end)
+    seen = Counter[str]()
+    for item in items:
+        if item.is_test:
+            continue
+        name = f"{item.keyword} {item.name}"
+        seen[name] += 1
+        key = (*owner, name, str(seen[name]))
+        yield key, _docs(text, skeleton, item.start, item.head)
+        if item.keyword in _HOLDS_ITEMS and item.body and len(key) < 2 * _MAX_DEPTH:
+            yield from _slots(text, skeleton, item.body, item.end - 1, key)
+
+
+def _docs(text: str, skeleton: str, start: int, end: int) -> Slot:
+    spans = tuple(found.span() for found in _DOC.finditer(skeleton, start, end))
+    has_examples = any(text.find("```", *span) >= 0 for span in spans)
+    return Slot(spans, spans[0][0] if spans else start, has_examples, end="\n")
+
+
+def _items(skeleton: str, position: int, end: int) -> Iterator[_Item]:
+    while found := _ITEM_START.search(skeleton, position, end):
+        start = found.start()
+        if found[0] == _INNER_DOC:
+            position = start + 1
+        elif skeleton.startswith("#![", start):
+            position = _after_brackets(skeleton, start + 2, end)
+        else:
+            item = _item(skeleton, start, end)
+            position = item.end
+            yield item
+
+
+def _item(skeleton: str, start: int, end: int) -> _Item:
+    head, is_test = start, False
+    while (found := _ITEM_START.search(skeleton, head, end)) and found[0] in ("#", _OUTER_DOC):
+        is_test = is_test or bool(_TEST_ATTRIBUTE.match(skeleton, found.start()))
+        head = _after_brackets(skeleton, found.start(), end) if found[0] == "#" else found.end()
+    position = head
+    while (bracket := _BRACKET.search(skeleton, position, end)) and bracket[0] in "([":
+        position = _after_brackets(skeleton, bracket.start(), end)
+    if not bracket:
+        return _Item(start, head, None, end, "", "", is_test)
+    keyword, name = _declared(" ".join(skeleton[head : bracket.start()].split()))
+    if bracket[0] != "{":
+        return _Item(start, head, None, bracket.end(), keyword, name, is_test)
+    stop = _after_brackets(skeleton, bracket.start(), end)
+    while keyword in _ENDS_AT_SEMICOLON and stop < end and skeleton[stop - 1] != ";":
+        stop = _after_brackets(skeleton, stop, end)
+    return _Item(start, head, bracket.end(), stop, keyword, name, is_test)
+
+
+def _declared(header: str) -> tuple[str, str]:
+    """An item's keyword and name. An `impl` has no name, so its whole header serves."""
+    keyword = _KEYWORD.search(header)
+    if not keyword:
+        return "", header
+    name = _NAME.search(header, keyword.end())
+    return keyword[1], name[0] if name and keyword[1] != "impl" else header
+
+
+def _after_brackets(skeleton: str, position: int, end: int) -> int:
+    """The position after the next semicolon or group of brackets."""
+    depth = 0
+    for found in _BRACKET.finditer(skeleton, position, end):
+        if found[0] != ";":
+            depth += 1 if found[0] in "([{" else -1
+        if depth <= 0:
+            return found.end()
+    return end

@@ -1,0 +1,62 @@
+"""Splits the change to one source or build file into its code and the rest."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from bot.proof.parts import build_files, kinds, python, rust
+from bot.proof.parts.comments import MAX_BYTES, same_program
+from bot.proof.parts.lines import bytes_of, text_of
+from bot.proof.parts.slots import transplant
+from sandbox.patch import Change
+
+
+@dataclass(frozen=True)
+class Split:
+    """Two versions of a changed file. None is the file as the base has it, or lacks it."""
+
+    only_code: bytes | None
+    less_code: bytes | None
+
+    @property
+    def has_code(self) -> bool:
+        return self.only_code is not None
+
+
+def split(change: Change) -> Split:
+    path, old, new = change.path, text_of(change.before), text_of(change.content)
+    if change.status != "modified" or change.old_mode != change.mode or max(len(old), len(new)) > MAX_BYTES:
+        return Split(change.content, None)
+    only_code = with_tests_of(path, new, old)
+    if _same(path, only_code, old):
+        return Split(None, change.content)
+    less_code = with_tests_of(path, old, new)
+    return Split(bytes_of(only_code), None if less_code == old else bytes_of(less_code))
+
+
+def changes_tests(change: Change) -> bool:
+    """Whether the change touches the tests, or their settings, inside a source or build file."""
+    old, new = text_of(change.before), text_of(change.content)
+    if change.status != "modified" or max(len(old), len(new)) > MAX_BYTES:
+        return False
+    return with_tests_of(change.path, new, old) != new
+
+
+def with_tests_of(path: str, code: str, tests: str) -> str:
+    """Return the version `code` of a file, with the tests of the version `tests`."""
+    if path.endswith(".py") and ">>>" in code + tests:
+        return transplant(code, python.slots(code), tests, python.slots(tests))
+    if path.endswith(".rs"):
+        return transplant(code, rust.slots(code), tests, rust.slots(tests))
+    if path.endswith((".toml", ".cfg")):
+        return build_files.with_test_sections(code, tests)
+    if PurePosixPath(path).name in ("package.json", "composer.json"):
+        return build_files.with_test_keys(code, tests)
+    if kinds.is_build_file(path):
+        return build_files.with_test_rules(code, tests)
+    return code
+
+
+def _same(path: str, one: str, other: str) -> bool:
+    """Templates and data are compared whole, since a comment in them may be output."""
+    has_comments = kinds.is_program(path) or kinds.is_build_file(path) or path.endswith((".toml", ".cfg"))
+    return same_program(path, one, other) if has_comments else one == other

@@ -1,0 +1,94 @@
+"""`glovebox prove` and `glovebox.prove`: a change that is already written, with no model and no key."""
+
+import pytest
+
+import glovebox
+from bot.cli import main
+from tests.support.repos import CALC, REGRESSION_TEST, commit, git, make_repo
+from tests.support.runs import PYTEST, Run, base_environ, flags
+
+FIXED = {"calc.py": "def add(a, b):\n    return a + b\n", REGRESSION_TEST["path"]: REGRESSION_TEST["content"]}
+SHELL = {"check": "grep -q new value.sh", "value.sh": "old\n"}
+
+
+def branch(repo, files, name="change"):
+    git(repo, "checkout", "--quiet", "-b", name, "main")
+    return commit(repo, files)
+
+
+@pytest.fixture
+def prove(tmp_path):
+    def run(repo, **settings):
+        out = tmp_path / "bundle"
+        return Run(
+            main(["prove", *flags({"repo": repo, "out": out, "base": "main", **settings})], base_environ()),
+            out,
+        )
+
+    return run
+
+
+def test_a_branch_is_proven_from_its_merge_base_and_its_bundle_replays(prove, tmp_path, capsys):
+    repo = make_repo(tmp_path / "repo")
+    unneeded = FIXED["calc.py"] + "\n\n\ndef unused():\n    return 1\n"
+    commit(repo, {"calc.py": CALC["calc.py"] + "\n\n\ndef unused():\n    return 0\n"})
+    branch(repo, FIXED | {"calc.py": unneeded, ".github/workflows/ci.yml": "on: push\n"})
+    git(repo, "checkout", "--quiet", "main")
+    commit(repo, {"later.txt": "The base moved on.\n"})
+
+    run = prove(repo, head="change", test_command=PYTEST)
+    assert (run.outcome, run.exit_code, run.result["ready"]) == ("proven", 0, False), run.report
+    assert "later.txt" not in run.patch
+    assert run.report.index("assert -1 == 3") < run.report.index("[`calc.py:7`](report.html#hunk-1)")
+    assert "`.github/workflows/ci.yml`: It is protected" in run.report
+    assert 'id="hunk-1"' in (run.out / "report.html").read_text()
+    assert main(["audit", "replay", str(run.out), "--repo", str(repo)], base_environ()) == 0, (
+        capsys.readouterr()
+    )
+
+
+def test_setup_runs_on_the_base_and_never_on_the_head(prove, tmp_path):
+    repo = make_repo(tmp_path / "repo", SHELL | {"install.sh": "echo from the base"})
+    branch(repo, {"value.sh": "new\n", "install.sh": "echo from the head"})
+    run = prove(repo, test_command="sh check", setup="sh install.sh")
+    assert [event["output"].strip() for event in run.events("command_ran")] == ["from the base"]
+    assert run.outcome == "proven"
+
+
+def test_dependencies_that_were_not_installed_outrank_a_failure(prove, tmp_path):
+    repo = make_repo(tmp_path / "repo", SHELL | {"value.sh": "new\n", "requirements.txt": "six==1\n"})
+    branch(repo, {"value.sh": "other\n", "requirements.txt": "six==2\n"})
+    git(repo, "checkout", "--quiet", "main")
+    run = prove(repo, head="change", test_command="sh check")
+    assert (run.outcome, "requirements.txt" in run.result["reason"]) == ("inconclusive", True)
+
+
+def test_the_api_judges_a_patch_and_prints_nothing(tmp_path, capfd):
+    repo = make_repo(tmp_path / "repo", SHELL)
+    diff = "--- a/value.sh\n+++ b/value.sh\n@@ -1 +1 @@\n-old\n+new\n"
+    settings = glovebox.Settings(test_command=("sh check",))
+    result = glovebox.prove(glovebox.Source(repo), diff, settings, tmp_path / "out", environ=base_environ())
+    assert (result.outcome, result.ready, capfd.readouterr()) == ("proven", True, ("", ""))
+    assert glovebox.open_bundle(tmp_path / "out").verdict == result.verdict
+
+
+@pytest.mark.parametrize(
+    ("settings", "patch", "said"),
+    [
+        ({"base": "nowhere"}, None, "nowhere"),
+        ({"head": "nowhere"}, None, "nowhere"),
+        ({}, None, "changes nothing since its merge base with main"),
+        ({}, b"\n", "The patch is empty"),
+        ({}, b"--- a/calc.py\n+++ b/calc.py\n@@ -1 +1 @@\n-other\n+text\n", "The patch does not apply"),
+        ({}, b"Not a patch.\n", "The patch does not apply"),
+        ({}, "--- a/calc.py\n".encode("utf-16"), "UTF-16"),
+        ({}, b"--- a/calc.py\r\n", "Windows line endings"),
+        ({"patch": "missing.patch"}, None, "cannot be read"),
+    ],
+)
+def test_bad_input_is_named(prove, repo, tmp_path, capsys, settings, patch, said):
+    if patch:
+        (tmp_path / "change.patch").write_bytes(patch)
+        settings = {"patch": tmp_path / "change.patch"}
+    assert prove(repo, test_command="true", **settings).exit_code == 2
+    assert said in capsys.readouterr().err

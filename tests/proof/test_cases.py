@@ -1,0 +1,64 @@
+"""Small patches with their right verdicts, judged with real git, real runners and a real sandbox.
+
+`right` is `proven` (and ready), `unproven` (any other outcome) or `draft` (neither `proven` nor ready).
+"""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from bot.proof.proving import Prover
+from bot.result import Result
+from bot.settings import Settings
+from sandbox.source import Source
+from sandbox.workspace.workspace import Workspace
+from tests.support.needs import program
+from tests.support.repos import git, make_repo, write
+from tests.support.runs import base_environ
+
+CASES = json.loads(Path(__file__).with_name("patches.json").read_text())
+PROGRAMS = {"cargo": "cargo", "cmake": "cmake", "node": "node"}
+
+
+def diff_of(repo, calls):
+    """The patch that the calls make. The repository is left as it was."""
+    for call in calls:
+        if call["tool"] == "write_file":
+            write(repo, {call["path"]: call["content"]})
+        elif call["tool"] == "edit_file":
+            text = (repo / call["path"]).read_text()
+            assert text.count(call["old_string"]) == 1
+            write(repo, {call["path"]: text.replace(call["old_string"], call["new_string"])})
+        else:
+            subprocess.run(["bash", "-c", call["command"]], cwd=repo, check=True)
+    git(repo, "add", "--all")
+    git(repo, "diff", "--cached", "--binary", "--output=.git/patch")
+    git(repo, "reset", "--hard", "--quiet")
+    return (repo / ".git/patch").read_bytes()
+
+
+def judged(case, folder):
+    command, flags = case["test-command"], case["flags"]
+    program("bwrap")  # the backend that starts fastest: a case takes up to ten sandboxes
+    if first := PROGRAMS.get(command.split()[0]):
+        program(first)
+    typed = {name.removeprefix("--"): value for name, value in zip(flags[::2], flags[1::2], strict=True)}
+    quick = "PYTEST_ADDOPTS=-p no:hypothesispytest -p no:anyio -p no:xdist"
+    settings = Settings.parse({"test-command": command, "sandbox": "bubblewrap", "env": quick, **typed})
+    repo = make_repo(folder, case["files"])
+    diff = diff_of(repo, case["calls"])
+    with Workspace(Source(repo), settings.config, base_environ()) as workspace:
+        workspace.open()
+        patch = workspace.patch_from(diff)
+        proof = Prover(workspace, settings, lambda event: None, task=case["task"]).prove(patch)
+    return Result(proof.outcome, proof.reason, patch=patch, proof=proof)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_the_verdict_when(case, tmp_path):
+    result = judged(case, tmp_path)
+    assert (result.outcome == "proven") == (case["right"] == "proven"), result.proof
+    if case["right"] != "unproven":
+        assert result.ready == (case["right"] == "proven"), result.proof

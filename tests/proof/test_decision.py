@@ -1,0 +1,259 @@
+"""Every row of the table in docs/proof.md, from runs that are given."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.outcome import Outcome
+from bot.proof.parts import Parts
+from bot.proof.parts.split import split
+from bot.proof.runs import Run
+from bot.result import Result
+from tests.proof.patches import change, patch
+from tests.proof.worlds import BOTH, CODE, GREEN, MARKS, RED, TESTS, TIMEOUT, World, prove, run
+
+PROVEN, PASSED, INCONCLUSIVE, FAILED = "proven", "tests_passed", "inconclusive", "tests_failed"
+DRAFT = "tests_passed, as a draft"
+NO_BUILD = Run(101, build_failed=True, lacks_name=True)
+HELPER = replace(BOTH, tests=frozenset(), support=("conftest.py",))
+
+
+def verdict(proof):
+    ready = Result(proof.outcome, proof.reason, proof=proof).ready
+    return DRAFT if proof.outcome is Outcome.TESTS_PASSED and not ready else proof.outcome
+
+
+def case(outcome, *runs, parts=BOTH, **more):
+    return outcome, runs, parts, more
+
+
+# The runs are: before, without the fix, with the fix. The old tests do as they did before, unless given.
+CASES = {
+    "a fix with its test": case(PROVEN, "+a", "+a -n", "+a +n"),
+    "the same on a red suite": case(PROVEN, "+a -b", "+a -b -n", "+a -b +n"),
+    "a fix for a test that was failing": case(PROVEN, "+a -b", "+a -b", "+a +b", parts=CODE),
+    "a fix for an expected failure": case(PROVEN, "+a xb", "+a xb", "+a +b", parts=CODE),
+    "an old test, made stricter": case(PROVEN, "+a", "-a", "+a"),
+    "a skipped test that now runs": case(PROVEN, "+a ~b", "+a -b", "+a +b"),
+    "a hang that the fix ends": case(PROVEN, "+a", TIMEOUT, "+a +n"),
+    "the first test of a project": case(PROVEN, run("", 5), "-n", "+n"),
+    "a renamed test": case(PROVEN, "+a", "+z -n", "+z +n"),
+    "a table with a new row in its middle": case(
+        PROVEN, "+a[0] +a[1]", "+a[0] -a[1] +a[2]", "+a[0] +a[1] +a[2]"
+    ),
+    "a new fixture that an old test reads": case(PROVEN, "+u.py::a", "-u.py::a", "+u.py::a", parts=HELPER),
+    "a renamed test that is always skipped": case(PROVEN, "+a ~s", "+a ~z -n", "+a ~z +n"),
+    "a new row of a table that is skipped here": case(PROVEN, "+a ~s[0]", "-n", "+a ~s[0] ~s[1] +n"),
+    "an old test that fails only without the others": case(
+        PROVEN, "+a +u.py::b", "-n", "+a +u.py::b +n", old_tests=["-a", "+a +u.py::b"]
+    ),
+    "an old failure that comes of order": case(PROVEN, "+a -b", "+b -n", "+a -b +n", again="+b"),
+    "parameters that differ in every run": case(PROVEN, "+a[.1]", "-n", "+a[.2] +n", old_tests="+a[.3]"),
+    "a test that would pass anyway": case(PASSED, "+a", "+a +n", "+a +n"),
+    "a change with no test": case(PASSED, "+a", "+a", "+a", parts=CODE),
+    "a new test with no change to the code": case(PASSED, "+a", None, "+a +n", parts=TESTS),
+    "a test that only passes a new argument": case(PASSED, "+a", "+a nn", "+a +n"),
+    "a test that only imports a new name": case(PASSED, "+a", "+a !f", "+a +f::n"),
+    "a test that does not compile without the fix": case(PASSED, "+a", NO_BUILD, "+a +n"),
+    "a linter in the same line that fails without the fix": case(PASSED, "+a", RED, "+a +n"),
+    "a new feature on a red suite": case(PASSED, "+a -b", "+a -b nn", "+a -b +n"),
+    "a test that failed by chance": case(PASSED, "+a", "+a -n", "+a +n", alone_without_fix="+a +n"),
+    "a test that passes only after another": case(PASSED, "+a", "+a -n", "+a +n", alone_with_fix="+a -n"),
+    "a test that passes alone only once": case(PASSED, "+a", "+a -n", "+a +n", alone_with_fix=["+n", "-n"]),
+    "a flaky new test": case(PASSED, "+a", "+a -n", "+a -n", again="+a +n"),
+    "an old assertion that is flipped": case(DRAFT, "+a", "-a -n", "+a +n", old_tests="-a"),
+    "a helper that hides a regression": case(
+        DRAFT, "+u.py::a", "-n", "+u.py::a +n", old_tests="-u.py::a", parts=HELPER
+    ),
+    "a red test, edited until it passes": case(DRAFT, "+a -b", None, "+a +b", parts=TESTS),
+    "the same, beside a change to the code": case(DRAFT, "+a -b", "+a -b", "+a +b"),
+    "an edited row of a table": case(DRAFT, "+a[1]", "-a[2]", "+a[2]", old_tests="-a[1]"),
+    "a test removed with the name that it used": case(DRAFT, "+a +b", "-n", "+a +n", old_tests="+a nb"),
+    "old tests that no longer compile": case(DRAFT, "+a", "-n", "+a +n", old_tests=NO_BUILD),
+    "fewer passing tests": case(DRAFT, "+a +b +c", "+a -n", "+a +n"),
+    "a deleted test that the code breaks": case(INCONCLUSIVE, "+a +b", "-n", "+a +n", old_tests="+a -b"),
+    "a skipped test that the code breaks": case(INCONCLUSIVE, "+a +b", "-n", "+a ~b +n", old_tests="+a -b"),
+    "a test that the code deselects": case(INCONCLUSIVE, "+a +u.py::b", "-n", "+a +n", old_tests="+a"),
+    "a deleted test that was failing": case(INCONCLUSIVE, "+a -b", "-n", "+a +n"),
+    "a failure turned into an xfail": case(INCONCLUSIVE, "+a -b", "-n", "+a xb +n"),
+    "a broken file that is no longer run": case(INCONCLUSIVE, "!f +b", "-n", "+b +n"),
+    "a new test that is skipped": case(INCONCLUSIVE, "+a", "+a -n", "+a ~s +n"),
+    "a new test that is expected to fail": case(INCONCLUSIVE, "+a xo[0]", "+a -n", "+a xo[0] xo[1] +n"),
+    "a new file that yields no test": case(
+        INCONCLUSIVE, "+a", "-n", "+a +n", parts=replace(BOTH, uncollected=("v.py",))
+    ),
+    "a red suite that stays as it was": case(INCONCLUSIVE, "+a -b", "+a -b +n", "+a -b +n"),
+    "no tests at all": case(INCONCLUSIVE, run("", 5), run("", 5), run("", 5)),
+    "only skipped tests": case(INCONCLUSIVE, "~a", "~a", "~a"),
+    "a runner that stops early": case(INCONCLUSIVE, "-b", "-n", replace(run("+n -b"), incomplete=True)),
+    "an old failure before `&&`": case(INCONCLUSIVE, "-b", "-b -n", "-b +n", command="pytest && ruff check"),
+    "a timeout, as it was before": case(INCONCLUSIVE, TIMEOUT, TIMEOUT, TIMEOUT),
+    "results that vanish": case(INCONCLUSIVE, "+a", GREEN, GREEN),
+    "a regression": case(FAILED, "+a", "+a -n", "-a +n"),
+    "an old failure traded for a new one": case(FAILED, "+a -b", "+a -b", "-a +b"),
+    "a regression behind a chance failure on the base": case(FAILED, "-a", "+a -n", "-a +n"),
+    "a new test that fails": case(FAILED, "+a", "+a -n", "+a -n"),
+    "a failure under `|| true`": case(FAILED, "+a", "+a", run("-a", 0)),
+    "a file that no longer loads": case(FAILED, "+f::a +b", "+b", "!f +b"),
+    "a new test that fails in a file that did not load": case(FAILED, "!f", "!f", "+f::a -f::n"),
+    "a green report with a failing status": case(FAILED, "+a", "+a -n", run("+a +n", 1)),
+    "a crash after the report was written": case(FAILED, "+a -b", "+a -b", run("+a -b", 139)),
+    "a timeout": case(FAILED, "+a", "+a", TIMEOUT),
+    "no results: red without the fix": case(PROVEN, GREEN, RED, GREEN),
+    "no results: red before": case(PROVEN, RED, RED, GREEN, parts=CODE),
+    "no results: red only once": case(PASSED, GREEN, RED, GREEN, alone_without_fix=GREEN),
+    "no results: a name is new": case(PASSED, GREEN, replace(RED, lacks_name=True), GREEN),
+    "no results: always green": case(PASSED, GREEN, GREEN, GREEN),
+    "no results: the old tests fail": case(DRAFT, GREEN, RED, GREEN, old_tests=RED),
+    "no results: green through its tests alone": case(DRAFT, RED, None, GREEN, parts=TESTS),
+    "no results: always red": case(INCONCLUSIVE, RED, RED, RED),
+    "no results: newly red": case(FAILED, GREEN, RED, RED),
+    "a linter that the fix satisfies": case(PASSED, RED, RED, GREEN, command="ruff check", parts=CODE),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_verdict_on(name):
+    outcome, runs, parts, more = CASES[name]
+    assert verdict(prove(World(*runs, **more), parts=parts)) == outcome
+
+
+def fix_with_test(**more):
+    return World("+a", "+a -n", "+a +n", **more)
+
+
+def test_with_no_command_a_patch_is_untested():
+    assert prove().outcome == "untested"
+
+
+def test_old_code_outranks_a_failure_and_missing_dependencies_do_not():
+    assert prove(World("+a", "+a", "-a"), wrong_code=["It was not rebuilt."]).outcome == INCONCLUSIVE
+    assert prove(World("+a", "+a", "-a"), uninstalled=["uv.lock"]).outcome == FAILED
+    assert prove(fix_with_test(), uninstalled=["uv.lock"]).outcome == INCONCLUSIVE
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "outcome"),
+    [
+        ("t.py::test_sum", "Make t.py::test_sum pass.", INCONCLUSIVE),
+        ("t.py::test_sum", "`test_sum` is red", INCONCLUSIVE),
+        ("t.py::test_sum[1]", "test_sum is red", INCONCLUSIVE),
+        ("t.py::test_sum[1]", "test_sum[2] is red", PROVEN),
+        ("t.py::test_sum", "test_summary is red; add a test to t.py", PROVEN),
+        ("tests::sum", "The sum is wrong.", PROVEN),
+        ("tests::sum", "tests::sum fails", INCONCLUSIVE),
+    ],
+)
+def test_a_test_that_the_task_names_must_pass(name, task, outcome):
+    assert prove(World(f"+a -{name}", f"-n -{name}", f"+a -{name} +n"), task=task).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "outcome"), [(GREEN, GREEN, PROVEN), (GREEN, RED, FAILED), (RED, RED, INCONCLUSIVE)]
+)
+def test_a_linter_beside_the_tests_is_judged_alone(before, after, outcome):
+    linter = World(before, before, after, command="ruff check")
+    assert prove(fix_with_test(), linter).outcome == outcome
+    assert set(linter.stages()) <= {"again"}
+
+
+def test_each_test_is_named_for_what_happened_to_it():
+    proof = prove(World("+a +b +c +m -d @e", "-d @e -n", "+a ~c -d @e +n ~s", old_tests="-a -b -c +m"))
+    assert (proof.removed, proof.skipped, proof.moved, proof.not_run) == (("b",), ("c",), ("m",), ("s",))
+    assert (proof.already_failing, proof.offline, proof.shown) == (("d",), ("e",), ("n",))
+    assert [failure.test for failure in proof.expectations] == ["b", "c", "a"]
+
+
+def test_changed_expectations_have_their_own_heading_and_no_green_status():
+    proof = prove(fix_with_test(old_tests="-a"))
+    result = Result(proof.outcome, proof.reason, patch=patch({"a": (None, "x")}), proof=proof)
+    assert (result.verdict.heading, result.green) == ("Changes what existing tests expect", False)
+    assert result.verdict.evidence.expectations[0].text == "assert 1 == 2"
+
+
+def test_a_fix_with_one_new_test_takes_only_small_runs():
+    world = World("+a +u.py::b", "+a +u.py::b -n", "+a +u.py::b +n")
+    assert prove(world).without_fix[0].text == "assert 1 == 2"
+    selections = {stage: names for stage, names, _ in world.asked}
+    assert world.stages() == ["alone_with_fix"] * 2 + ["alone_without_fix", "old_tests", "without_fix"]
+    assert selections == dict.fromkeys(selections, ("n",)) | {"old_tests": ("a",)}
+    assert {timeout for _, _, timeout in world.asked} == {10}
+
+
+def test_with_no_time_left_one_failure_counts_and_the_report_says_so():
+    proof = prove(fix_with_test(), seconds=0)
+    assert proof.outcome == PROVEN
+    assert proof.caveats == ("`proof-minutes` left no time to repeat `n` alone.",)
+    assert prove(World("+a", TIMEOUT, "+a +n"), seconds=0).outcome == PASSED
+
+
+def test_at_most_five_tests_are_repeated_and_one_that_holds_is_enough():
+    names = [f"n{number}" for number in range(8)]
+    passing, failing = (" ".join(mark + name for name in names) for mark in "+-")
+    proof = prove(World("+a", failing, f"+a {passing}", alone_with_fix=failing))
+    assert (proof.outcome, proof.unrepeated) == (PASSED, tuple(names[:5]))
+    proof = prove(World("+a", failing, f"+a {passing}", alone_with_fix=passing.replace("+n0", "-n0")))
+    assert (proof.outcome, proof.unrepeated, proof.shown[0]) == (PROVEN, ("n0",), "n1")
+
+
+def with_hunks(count):
+    edit = change("calc.py", *("".join(f"v{n} = {value}\n\n\n" for n in range(count)) for value in "01"))
+    return replace(BOTH, splits=((edit, split(edit)),))
+
+
+def test_a_hunk_that_no_test_needs_is_listed_and_changes_no_outcome():
+    world = fix_with_test(less_hunk=lambda files: "+a -n" if b"v1 = 0" in files["calc.py"] else "+a +n")
+    proof = prove(world, parts=with_hunks(12))
+    assert proof.outcome == PROVEN
+    assert [hunk.first for hunk in proof.unneeded] == [1, *range(7, 30, 3)]
+    assert "Only the first 10 hunks" in proof.caveats[0]
+
+
+@pytest.mark.parametrize(
+    ("world", "more", "told"),
+    [
+        (World("+a", "+a +n", "+a +n"), {}, "also pass without your fix"),
+        (World("+a", "+a", "+a ~n"), {}, "skipped"),
+        (fix_with_test(alone_without_fix="+n"), {}, "Run alone"),
+        (fix_with_test(old_tests="-a"), {}, "assert 1 == 2"),
+        (fix_with_test(), {}, None),
+        (World("+a", "+a nn", "+a +n"), {}, None),
+        (World("+a", "+a", "+a"), {"parts": Parts()}, None),
+        (World("+a", "+a +n", "+a +n"), {"prepared": True}, None),
+    ],
+)
+def test_the_model_hears_of_a_weakness_only_if_it_could_fix_it(world, more, told):
+    weakness = prove(world, **more).weakness
+    assert told in weakness if told else not weakness
+
+
+def test_the_model_is_told_the_new_failures_and_not_the_old():
+    feedback = prove(World("+test_new -test_old", None, "-test_new -test_old")).feedback()
+    assert ("test_new" in feedback, "assert 1 == 2" in feedback, "test_old" in feedback) == (
+        True,
+        True,
+        False,
+    )
+
+
+RUNS = st.builds(
+    Run,
+    st.sampled_from([0, 0, 1, 1, 5, 139, None]),
+    st.none()
+    | st.dictionaries(st.sampled_from(["f", "f::a", "f::b[1]", "c"]), st.sampled_from(list(MARKS.values()))),
+)
+
+
+@settings(max_examples=500, derandomize=True, deadline=None, database=None)
+@given(RUNS, RUNS, RUNS, RUNS, RUNS)
+def test_no_runs_give_a_ready_patch_unless_what_passed_before_was_seen_to_pass(
+    before, less, fixed, old, again
+):
+    if verdict(prove(World(before, less, fixed, old_tests=old, again=again))) in (PROVEN, PASSED):
+        assert not (fixed.failed_without_report and again.failed_without_report)
+        for name in (name for name, each in before.tests.items() if each.passed):
+            assert any(
+                (each := ran.cases.get(name)) and each.passed for ran in (fixed, again, old) if ran.cases
+            )

@@ -1,0 +1,216 @@
+"""Dividing a patch into tests, code and data."""
+
+import pytest
+
+from bot.proof.parts import Layout, divide
+from bot.proof.parts.comments import same_program
+from bot.proof.parts.split import split, with_tests_of
+from bot.proof.runs import Case, Run
+from tests.proof.patches import change, patch
+
+TEST = "def test_a():\n    pass\n"
+BASE = {
+    "tests/unit/test_a.py": TEST + "# reads pkg/table.csv\n",
+    "pkg/__init__.py": "",
+    "web/app.test.js": "",
+}
+
+
+def parts_of(
+    files, base=BASE, reported=("tests/unit/test_a.py", "web/app.test.js"), command="pytest", globs=()
+):
+    texts = base | {path: before if after is None else after for path, (before, after) in files.items()}
+    runs = {
+        command: [Run(0, {path: Case("passed", file=path, inline=path.endswith(".rs")) for path in reported})]
+    }
+    layout = Layout(texts, lambda paths: {path: texts[path] for path in paths if path in texts}, runs, globs)
+    return divide(patch(files), layout)
+
+
+def part_of(path, **how):
+    parts = parts_of({path: ("a = 1\n", "a = 2\n")}, **how)
+    if parts.code:
+        return "code"
+    if parts.support:
+        return "helper or data"
+    return "tests" if parts.tests else "document"
+
+
+@pytest.mark.parametrize(
+    ("part", "path"),
+    [
+        (part, path)
+        for part, paths in {
+            "tests": "tests/unit/test_a.py",
+            "helper or data": "tests/helpers.py tests/data/in.md conftest.py jest.config.js cases.json "
+            "snapshots/neg.json examples/sum.txt pkg/testdata/in.go web/__snapshots__/a.snap pkg/a_test.go "
+            "pkg/expected.json pkg/table.csv golden/out.md web/fixtures/input.js",
+            "code": "calc.py api/spec/calc.py pkg/testing/tools.py pkg/test_utils.py pkg/units.json "
+            "pkg/locale/de.po templates/mail.txt db/migrations/1.sql uv.lock Makefile pkg/snapshots/store.py",
+            "document": "README.md docs/usage.rst pkg/README.md CHANGELOG .github/workflows/ci.yml",
+        }.items()
+        for path in paths.split()
+    ],
+)
+def test_the_part_that_a_file_belongs_to(part, path):
+    assert part_of(path) == part
+
+
+def test_test_paths_replace_what_the_runner_reports_but_not_its_configuration():
+    found = [
+        part_of(path, globs=("checks/",)) for path in ("checks/a.py", "tests/unit/test_a.py", "conftest.py")
+    ]
+    assert found == ["helper or data", "code", "helper or data"]
+
+
+def test_names_decide_only_where_the_runner_reports_no_files():
+    assert [part_of(path, reported=()) for path in ("tests/check.c", "calc.c")] == ["helper or data", "code"]
+
+
+@pytest.mark.parametrize("command", ["sh run.sh", "cd . && ./run.sh -v", "A=1 bash -e run.sh"])
+def test_a_script_that_the_command_runs_configures_the_tests(command):
+    assert parts_of({"run.sh": ("a", "b")}, command=command).setup == ("run.sh",)
+
+
+def test_a_test_file_that_another_imports_is_a_helper():
+    base, reported = {"test_b.py": "from test_a import Base"}, ("test_a.py", "test_b.py")
+    assert [part_of(path, base=base, reported=reported) for path in reported] == ["helper or data", "tests"]
+
+
+@pytest.mark.parametrize(
+    ("path", "command", "found"),
+    [
+        ("tests/unit/regression.py", "pytest", True),
+        ("tests/unit/more/regression.py", "pytest tests/unit", True),
+        ("tests/slow/test_b.py", "pytest tests/unit", False),
+        ("examples/test_new.py", "pytest", False),
+        ("tests/fixtures/test_sample.py", "pytest", False),
+    ],
+)
+def test_a_new_file_is_uncollected_only_where_the_command_looks(path, command, found):
+    parts = parts_of({path: (None, TEST)}, base=BASE | {"examples/test_old.py": TEST}, command=command)
+    assert parts.uncollected == (path,) * found
+
+
+@pytest.mark.parametrize(
+    ("path", "one", "other", "same"),
+    [
+        (
+            "a.py",
+            "def f():\n    return 1\n",
+            "# Why.\ndef f():  \n    'Says.'\n\n    return 1  # one\n",
+            True,
+        ),
+        ("a.py", "if a:\n    b()\nc()\n", "if a:\n    b()\n    c()\n", False),
+        ("a.py", 'f(\n    """a"""\n)\n', 'f(\n    """b"""\n)\n', False),
+        ("a.py", 'x = """a\n"""\n', 'x = """a \n"""\n', False),
+        ("a.py", "type A = int\n", "type A = int  # new syntax\n", True),
+        ("a.py", "x = (\n", "x = (  # broken\n", False),
+        ("a.c", "int a;\r\n", "/* Why.\r\n */\r\nint a; // one\r\n", True),
+        ("a.c", "#include <a.h>\n", "#include <b.h>\n", False),
+        ("a.c", "#define A 1\n", "#define A 2\n", False),
+        ("a.go", "package a\n", "// Package a.\npackage a\n", True),
+        ("a.go", "package a\n", "//go:build linux\npackage a\n", False),
+        ("a.go", "var s = `a\n`\n", "var s = `a\n\n`\n", False),
+        ("a.rs", "fn f() {}\n", "/// Says.\nfn f() {}\n", True),
+        ("a.rs", "fn f() {}\n", "#[inline]\nfn f() {}\n", False),
+        ("a.js", "u = 'http://a';\n", "u = 'http://b';\n", False),
+        ("a.rb", "x = 1\n", "# frozen_string_literal: true\nx = 1\n", False),
+        ("a.sh", "#!/bin/sh\nls\n", "#!/bin/bash\nls\n", False),
+    ],
+)
+def test_comments_are_not_code_and_directives_are(path, one, other, same):
+    assert same_program(path, one, other) == same
+
+
+RUST = """\
+use a::{{b, c}};
+
+/// ```
+/// assert_eq!(c::add(1, 1), {doc});
+/// ```
+pub fn add(a: i32, b: i32) -> i32 {{
+    let _ = ('}}', "{{", r#"}}"#); // }}
+    a {sign} b
+}}
+
+mod inner {{
+    #[cfg(all(unix, test))]
+    const WANT: Sum = Sum {{ value: {unit} }}.checked();
+}}
+
+#[cfg(not(test))]
+fn real() {{ "{sign}" }}
+
+#[cfg(test)]
+#[allow(unused)]
+mod tests {{
+    #[test]
+    fn sum() {{ assert_eq!(super::add(1, 2), {unit}); }}
+}}
+"""
+PYTHON = '''\
+class Calc:
+    def add(self, a, b):
+        """
+        >>> Calc().add(1, 1)
+        {doc}
+        """
+        return a {sign} b
+'''
+CMAKE = "add_library(calc {sign}.c)\nif(BUILD_TESTING)\n  add_test(NAME t{unit} COMMAND t)\nendif()\n"
+MAKE = "calc: calc.c\n\tcc -D{sign} calc.c\n\ncheck: calc\n\t./calc {unit}\n"
+TOML = '[project]\nversion = "{sign}"\n\n[tool.pytest.ini_options]\naddopts = "{unit}"\n'
+JSON = '{{\n  "main": "{sign}",\n  "scripts": {{\n    "test": "jest {unit}"\n  }}\n}}\n'
+
+
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("lib.rs", RUST),
+        ("calc.py", PYTHON),
+        ("calc.py", PYTHON.replace("\n", "\r\n")),
+        ("CMakeLists.txt", CMAKE),
+        ("Makefile", MAKE),
+        ("pyproject.toml", TOML),
+        ("package.json", JSON),
+    ],
+    ids=lambda value: value[:14],
+)
+def test_a_file_that_holds_both_is_split_into_its_code_and_its_tests(path, template):
+    def version(sign, tests):
+        return template.format(sign=sign, doc=tests, unit=tests)
+
+    def lines(content):
+        return [line for line in content.splitlines() if line]
+
+    halves = split(change(path, version("-", 0), version("+", 2)))
+    assert lines(halves.only_code.decode()) == lines(version("+", 0))
+    assert lines(halves.less_code.decode()) == lines(version("-", 2))
+    assert not split(change(path, version("-", 0), version("-", 2))).has_code
+
+
+def test_a_first_doctest_goes_into_the_old_function_and_out_of_the_new():
+    old, new = "def add(a, b):\n    return a - b\n", 'def add(a, b):\n    """>>> 1"""\n    return a + b\n'
+    assert with_tests_of("a.py", old, new) == new.replace("+", "-")
+    assert with_tests_of("a.py", new, old) == 'def add(a, b):\n    ""\n    return a + b\n'
+
+
+def test_a_rust_module_that_only_tests_compile_is_tests_whole():
+    base = {"src/lib.rs": "#[cfg(test)]\nmod checks;\nmod calc;\n"}
+    files = dict.fromkeys(("src/checks/util.rs", "src/calc.rs"), ("use a;\n", "use b;\n"))
+    assert parts_of(files, base=base, reported=("src/lib.rs",)).code == ("src/calc.rs",)
+
+
+def test_hunks_are_of_code_alone_and_know_their_lines():
+    old = "a = 1\n\n\n\nb = 1\n\n\n\nc = 1\nd = 1\n\n\n\n"
+    new = "a = 2\n\n\n\nb = 1  # why\n\n\n\nc = 2\nd = 2\n\n\n\n"
+    hunks = list(
+        parts_of({"calc.py": (old, new), "new.py": (None, "x = 1\n"), "uv.lock": ("1", "2")}).hunks()
+    )
+    assert [(hunk.path, hunk.first, hunk.last) for hunk in hunks] == [
+        ("calc.py", 1, 1),
+        ("calc.py", 9, 10),
+        ("new.py", 1, 1),
+    ]
+    assert hunks[0].undone.decode() == new.replace("a = 2", "a = 1")
