@@ -7,9 +7,9 @@ import json
 import os
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -162,13 +162,6 @@ class Bundle:
     def diff(self) -> bytes:
         return self.files.read(PATCH) if PATCH in self.verified.checked else b""
 
-    @property
-    def unsealed_diff(self) -> bytes:
-        """The patch that a killed run had saved. Nothing in the bundle vouches for it."""
-        if self.verified.seal or PATCH not in self.files.names:
-            return b""
-        return self.files.read(PATCH)
-
     def records(self) -> Iterator[Record]:
         with self.files.open(LOG) as stream:
             yield from Chain(stream)
@@ -192,6 +185,20 @@ def open_verified(path: Path) -> Iterator[Bundle]:
         if PATCH not in verified.checked:
             raise BadInput("The bundle is unfinished, or lacks its patch.", _AS_UPLOADED)
         yield Bundle(files, verified)
+
+
+@contextmanager
+def open_unsealed(path: Path, hashes: Mapping[str, str]) -> Iterator[Bundle]:
+    """Open a killed run's bundle, or raise BadInput. `hashes` has the SHA-256 of its log and its patch."""
+    with open_files(path) as files:
+        for name in (LOG, PATCH):
+            if name not in files.names or hashlib.sha256(files.read(name)).hexdigest() != hashes.get(name):
+                raise BadInput(f"The bundle's {name} is not the one whose hash was posted.", _AS_UPLOADED)
+        try:
+            verified = verify(replace(files, names=frozenset([LOG]), whole=False))
+        except Mismatch as mismatch:
+            raise _not_intact(mismatch) from None
+        yield Bundle(files, replace(verified, checked=(PATCH,)))
 
 
 def open_bundle(path: str | os.PathLike[str], *, head: str | None = None) -> Bundle:

@@ -12,6 +12,7 @@ from bot.forge.client.context import Context
 from bot.forge.client.markers import Marker
 from bot.forge.client.runner import Runner
 from bot.forge.publishing.handover import Handover
+from bot.steps.unsealed import unsealed_hashes, with_saved_patch
 
 _UNFINISHED = (
     "**Glovebox ended before it could report.** The job was cancelled or killed, or Glovebox could not be "
@@ -26,6 +27,8 @@ def main(context: Context) -> int:
     url = context.environ.get("GLOVEBOX_ARTIFACT_URL")
     runner.output(**handover.outputs, outcome=handover.outcome, audit_head=handover.head)
     runner.output(artifact_url=url, bundle=context.bundle)
+    if hashes := unsealed_hashes(context, handover):
+        handover = with_saved_patch(context, handover, hashes)
     github = connect(context, installed=False)
     footer = _footer(github, handover)
     report = "\n\n".join(filter(None, [handover.report or _UNFINISHED, _patch(context, handover), footer]))
@@ -51,6 +54,7 @@ def _post(github: GitHub, handover: Handover, report: str, footer: str) -> list[
         resumable=handover.resumable,
         attempt=context.attempt,
         earlier=handover.earlier or None,
+        unsealed=unsealed_hashes(context, handover),
     )
     text = report
     if handover.pull and handover.pull != handover.number:

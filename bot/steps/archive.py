@@ -4,7 +4,7 @@ import base64
 import tempfile
 from pathlib import Path
 
-from bot.audit.bundle import open_verified
+from bot.audit.bundle import open_bundle
 from bot.audit.text import escaped
 from bot.forge.client.api import GitHub, GitHubError, connect
 from bot.forge.client.comments import Comments
@@ -69,11 +69,9 @@ def _download(github: GitHub, artifact: str, head: str) -> bytes:
         raise BadInput("It has expired or was deleted.", "Merge sooner, or raise `retention-days`.") from None
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "bundle.zip")).write_bytes(data)
-        with open_verified(path) as bundle:
-            if bundle.verified.head != head:
-                raise BadInput(
-                    "Its head is not the one in the run's comment.", "Find out who changed either."
-                )
+        # It may be a killed run's, which a later run continued.
+        if open_bundle(path).verified.head != head:
+            raise BadInput("Its head is not the one in the run's comment.", "Find out who changed either.")
     return data
 
 

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -92,6 +93,8 @@ def test_a_job_that_is_ended_still_reports_and_uploads(whole_action, github, iss
     command = [sys.executable, "-I", ROOT / "entrypoint.py", "run"]
     with subprocess.Popen(command, env=environ, cwd=workspace, stderr=subprocess.PIPE, text=True) as step:
         assert waiting.reached.wait(120)
+        if number == signal.SIGKILL:
+            eventually(Path(environ["GLOVEBOX_FOLDER"], "bundle/changes.patch").exists)
         step.send_signal(number)
         assert "Traceback" not in step.communicate()[1]
     waiting.release()
@@ -101,10 +104,11 @@ def test_a_job_that_is_ended_still_reports_and_uploads(whole_action, github, iss
     assert done.outputs["artifact-url"] in comment.body
     if number == signal.SIGINT:
         assert (done.outcome, done.exit_code) == ("stopped", 1)
-        assert "+    return a + b" in done.patch
     else:
         assert done.outputs["outcome"] == "error"
         assert "ended before it could report" in comment.body
         assert done.events("call_finished")
+    assert "+    return a + b" in done.patch
+    assert "/agent continue" in comment.body
     assert (github.pulls, git(workspace, "status", "--porcelain")) == ([], "")
     eventually(lambda: not sandboxes_of(workspace))

@@ -24,6 +24,7 @@ class Marker:
     attempt: int = 1  # of the run: a re-run has markers of its own
     earlier: dict[str, str] | None = None  # the bundles that this run went on from: artifact ids, by head
     lines: dict[str, str] | None = None  # on a pull request: checksums of Glovebox's own lines, by part
+    unsealed: dict[str, str] | None = None  # of a killed run: the SHA-256 of its patch and log, by file name
 
     def __str__(self) -> str:
         given = {name: value for name, value in asdict(self).items() if value}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from bot.audit import events
-from bot.audit.bundle import open_verified
+from bot.audit.bundle import open_unsealed, open_verified
 from bot.forge.client.api import GitHub, Json
 from bot.forge.client.comments import Comments
 from bot.forge.client.markers import Marker
@@ -51,16 +51,18 @@ def resume(
     _check_origin(github, marker.artifact, workflows, again)
     archive = context.folder / "earlier.zip"
     archive.write_bytes(github.bundle(marker.artifact))
-    with open_verified(archive) as bundle:
+    opened = open_unsealed(archive, marker.unsealed) if marker.unsealed else open_verified(archive)
+    with opened as bundle:
         last = {type(event): event for event in bundle.events()}
         result, diff, model = bundle.result, bundle.diff, bundle.verified.run.model
+        head = bundle.verified.head
     started, notebook, verdict = (
         last.get(kind) for kind in (events.RunStarted, events.NotebookChanged, events.VerdictReached)
     )
     if not (
         isinstance(started, events.RunStarted)
         and (started.trigger.repository, started.trigger.number) == (context.repository, request.number)
-        and result["audit_head"] == marker.head
+        and (marker.unsealed or head == marker.head)
         and (not approving or hashlib.sha256(diff).hexdigest() == marker.held)
     ):
         raise BadInput("The artifact is not the bundle that the earlier run on this thread sealed.", again)
@@ -70,11 +72,11 @@ def resume(
     notes = _notes(notebook) if isinstance(notebook, events.NotebookChanged) else ""
     compared = last.get(events.PullRequestCompared)
     merged = isinstance(compared, events.PullRequestCompared) and bool(compared.merged)
-    unpublished = b"" if result["commit"] else diff
+    unpublished = b"" if events.Published in last or result.get("commit") else diff
     earlier = PreviousRun(unpublished, summary, notes, question, approved=approving, merged=merged)
-    planning = started.trigger.command == "plan" and result["outcome"] != Outcome.NO_CHANGE
+    planning = started.trigger.command == "plan" and result.get("outcome") != Outcome.NO_CHANGE
     url = started.trigger.run_url or ""
-    link = RunLink(url.rpartition("/")[2], url, result["audit_head"], marker.artifact, model or None)
+    link = RunLink(url.rpartition("/")[2], url, head, marker.artifact, model or None)
     before = started.trigger.earlier_runs if unpublished else ()  # a commit has its own trail
     return Resumed(earlier, started.task, comment, planning, (*before, link))
 
