@@ -20,7 +20,8 @@ _STREAMS = ("OpenStdin", "StdinOnce", "AttachStdin", "AttachStdout", "AttachStde
 
 
 class Container:
-    def __init__(self, api: docker.APIClient, config: dict[str, Any]) -> None:
+    def __init__(self, api: docker.APIClient, config: dict[str, Any], podman: bool = False) -> None:
+        self._podman = podman
         self._api = api
         self._stderr = b""
         self._reader = Reader(self._receive_raw)
@@ -46,7 +47,8 @@ class Container:
         # The SDK's `wait` blocks, and a container that has removed itself cannot be asked. The engine sends
         # this reply's headers once it is watching, so the exit cannot be missed.
         address = url(self._api, f"containers/{self.id}/wait")
-        reply = self._api.post(address, params={"condition": "removed"}, stream=True, timeout=None)
+        condition = "next-exit" if self._podman else "removed"  # Podman says 0 of any removed container
+        reply = self._api.post(address, params={"condition": condition}, stream=True, timeout=None)
 
         def watch() -> None:
             with suppress(*FAILURES), reply:
@@ -91,7 +93,7 @@ class Container:
     def close(self) -> None:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        if not self.gone.is_set():
+        if self._podman or not self.gone.is_set():
             self._remove()
         self.gone.wait(_REMOVAL_SECONDS)
         # The SDK attaches the HTTP response to the stream, and warns if the socket is closed first.

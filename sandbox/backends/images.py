@@ -55,7 +55,7 @@ def empty(api: docker.APIClient, links: Mapping[str, str]) -> str:
                 link = tarfile.TarInfo(path.lstrip("/"))
                 link.type, link.linkname = tarfile.SYMTYPE, target
                 tar.addfile(link)
-        api.import_image_from_data(archive.getvalue(), repository="glovebox-empty", tag=tag)
+        api.import_image_from_data(archive.getvalue(), f"glovebox-empty:{tag}")  # Podman ignores `tag=`
     return f"glovebox-empty:{tag}"
 
 

@@ -8,9 +8,11 @@ import importlib.util
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
+import threading
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -43,6 +45,8 @@ for name, source in json.loads(sys.stdin.buffer.readline()).items():
 module.main()
 """
 _FLAGS = ("-I", "-S", "-B", "-X", "utf8", "-c", _BOOTSTRAP)
+_UNUSED = shutil.ignore_patterns("*-packages", "test", "idlelib", "ensurepip", "config-*", "*.opt-?.pyc")
+_COPYING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,23 @@ def interpreter() -> Interpreter:
     binds += [Bind(Path(path).resolve(), f"{_HOME}/so/{name}") for name, path in sorted(needed.items())]
     start = (f"{_HOME}/ld.so", "--library-path", f"{_HOME}/so", f"{_HOME}/bin/python")
     return Interpreter((*start, *_FLAGS), tuple(binds))
+
+
+def copied(python: Interpreter, folder: Path) -> Interpreter:
+    """Return the interpreter with its files copied into `folder`, for an engine that sees no others."""
+    top = folder / "python"
+    with _COPYING:
+        if not top.exists():
+            for bind in python.binds:
+                target = top / os.path.relpath(bind.target, _HOME)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                if bind.source.is_dir():
+                    shutil.copytree(bind.source, target, ignore=_UNUSED, ignore_dangling_symlinks=True)
+                else:
+                    shutil.copy2(bind.source, target)
+            for inner, _, _ in os.walk(top):
+                os.chmod(inner, 0o755)  # whatever the umask
+    return Interpreter(python.argv, (Bind(top, _HOME),) if python.binds else ())
 
 
 def _libraries(loader: str, binary: str) -> dict[str, str]:

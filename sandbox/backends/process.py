@@ -18,6 +18,9 @@ class Extras:
     image: str | None = None
     variables: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
+    rootless: bool = False  # the user is called root inside, and is the spec's user outside
+    cgroups: bool = True  # False if a Docker engine cannot enforce limits
+    strict_filter: bool = True  # False if a Docker engine's seccomp filter allows new namespaces
 
 
 class Process(Protocol):

@@ -39,6 +39,9 @@ _START_SECONDS = 60
 _FILE_SECONDS = 60
 _GRACE_SECONDS = 15  # beyond a call's own timeout, before the worker counts as hung
 _EXIT_SECONDS = 30
+_ENGINE_TASKS = (
+    1024  # a rootless engine's own threads count against the rlimit; polling holds the exact limit
+)
 _UTF8 = 4
 _GIB = 1 << 30
 
@@ -132,12 +135,15 @@ class Sandbox:
     def _handshake(self) -> dict[str, Any]:
         spec, limits = self._spec, self._spec.limits
         own = {"memory": limits.memory, "pids": limits.pids, "temporary": list(temporary_folders(limits))}
+        extras = self._process.extras
         start = {
             "workspace": spec.workspace,
-            "user": (spec.uid, spec.gid),
+            "user": None if extras.rootless else (spec.uid, spec.gid),
             "env": dict(spec.env),
             "file_size": limits.disk,
-            "own_limits": None if spec.backend == "docker" else own,
+            "own_limits": None if spec.backend == "docker" and extras.cgroups else own,
+            "own_filter": spec.backend != "docker" or not extras.strict_filter,
+            "foreign_tasks": _ENGINE_TASKS if extras.rootless else 0,
         }
         try:
             facts, _ = self._channel.ask(start, timeout=_START_SECONDS, limit=0, preface=worker_source())

@@ -18,15 +18,18 @@ class Probe:
 
 
 def judge(facts: dict[str, Any], spec: SandboxSpec, extras: Extras) -> Probe:
-    found = (*_privileges(facts, spec), *_reach(facts, spec, extras), *_limits(facts["limits"], spec))
+    found = (*_privileges(facts, spec, extras), *_reach(facts, spec, extras), *_limits(facts["limits"], spec))
     return Probe({"backend": spec.backend, "image": extras.image, **facts}, found)
 
 
-def _privileges(facts: dict[str, Any], spec: SandboxSpec) -> Iterator[str]:
-    if facts["uid"] == 0:
+def _privileges(facts: dict[str, Any], spec: SandboxSpec, extras: Extras) -> Iterator[str]:
+    user = facts["uid"]
+    if user == 0 and extras.rootless:
+        user = facts["root_outside"]
+    if user == 0:
         yield "it runs as root"
-    elif facts["uid"] != spec.uid:
-        yield f"it runs as user {facts['uid']}, not {spec.uid}"
+    elif user != spec.uid:
+        yield f"it runs as user {user}, not {spec.uid}"
     if facts["capabilities"]:
         yield f"it holds capabilities ({facts['capabilities']:#x})"
     if not facts["no_new_privileges"]:
@@ -52,6 +55,8 @@ def _reach(facts: dict[str, Any], spec: SandboxSpec, extras: Extras) -> Iterator
         *(bind.target for bind in spec.binds if bind.writable),
         *(overlay.target for overlay in spec.overlays),
     }
+    if extras.rootless:
+        allowed.add("/dev/pts")  # its root owns that folder, in which no file can be made
     if writable := sorted(set(facts["writable"]) - allowed):
         yield f"it can write to {', '.join(writable)}"
     if variables := sorted(set(facts["environment"]) - {*spec.env, *extras.variables}):

@@ -77,9 +77,14 @@ def dead_folders(environ: Mapping[str, str]) -> Iterator[Path]:
                 os.close(lock)
 
 
+def scratch_of(path: Path) -> Path | None:
+    """Return the scratch folder that `path` is in."""
+    return next((above for above in path.parents if _NAME.fullmatch(above.name)), None)
+
+
 def has_ended(path: Path, environ: Mapping[str, str]) -> bool:
     """Whether `path` is in a scratch folder of these temp folders that is gone, or that no run holds."""
-    folder = next((above for above in path.parents if _NAME.fullmatch(above.name)), None)
+    folder = scratch_of(path)
     if not folder or folder.parent not in temp_folders(environ):
         return False
     try:

@@ -21,6 +21,7 @@ def gather(env: dict[str, str], shell: str | None, own_limits: dict[str, Any] | 
     return {
         "kernel": os.uname().release,
         "uid": os.geteuid(),
+        "root_outside": _root_outside(),
         "gid": os.getegid(),
         "groups": os.getgroups(),
         "capabilities": int(status["CapPrm"], 16) | int(status["CapEff"], 16),
@@ -45,6 +46,12 @@ def is_gvisor() -> bool:
     except OSError:
         return False
     return b"Starting gVisor" in log.raw
+
+
+def _root_outside() -> int | None:
+    """Return the user that this namespace's root is on the machine, or None if it has no root."""
+    ranges = map(str.split, kernel.text("/proc/self/uid_map").splitlines())
+    return next((int(outside) for inside, outside, _ in ranges if inside == "0"), None)
 
 
 def _interfaces() -> list[str]:

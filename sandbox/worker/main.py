@@ -28,12 +28,13 @@ def main() -> None:
     token, start, _ = _receive()
     inherited = (entry.partition("=") for entry in kernel.text("/proc/self/environ").split("\0") if entry)
     env = {name: value for name, _, value in inherited} | start["env"]
-    if os.getuid() == 0:
+    if os.getuid() == 0 and start["user"]:
         _switch_user(*start["user"])
     _protect_worker(start["file_size"])
     gvisor = facts.is_gvisor()
-    if own := start["own_limits"]:  # the backend has no filter and no cgroup to offer
-        _lower_limit(resource.RLIMIT_NPROC, own["pids"])
+    if own := start["own_limits"]:  # the backend has no cgroup to offer
+        _lower_limit(resource.RLIMIT_NPROC, own["pids"] + start["foreign_tasks"])
+    if start["own_filter"]:
         seccomp.install()
     try:
         os.chdir(start["workspace"])

@@ -173,7 +173,8 @@ class Layout:
     def _system_files(self, folder: Path) -> Iterator[Bind]:
         uid, gid = self._user
         (folder / "passwd").write_text(
-            f"root:x:0:0::/root:/bin/sh\nglovebox:x:{uid}:{gid}::{self.home}:/bin/sh\n"
+            # A rootless engine calls the sandbox's user root.
+            f"root:x:0:0::{self.home}:/bin/sh\nglovebox:x:{uid}:{gid}::{self.home}:/bin/sh\n"
             "nobody:x:65534:65534::/nonexistent:/bin/false\n"
         )
         (folder / "group").write_text(f"root:x:0:\nglovebox:x:{gid}:\nnogroup:x:65534:\n")

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from sandbox.backends import engine, jail
+from sandbox.backends import docker, engine, jail
+from sandbox.backends.interpreter import interpreter
 from sandbox.box import check_backend, size_limits
 from sandbox.config import SandboxConfig
 from sandbox.errors import BadInput, Unavailable
@@ -101,6 +102,23 @@ def test_an_engine_that_sees_other_paths_is_explained(tmp_path):
     mine = Bind(Path(f"/proc/self/task/{os.getpid()}"), "/data")  # it exists for this process alone
     with pytest.raises(Unavailable, match=r"(?s)runs in a container.*remove `container:`"):
         start(prepare("docker"), tmp_path, extra=[mine])
+
+
+def test_with_an_image_the_engine_need_not_see_the_harness_s_python(monkeypatch, tmp_path):
+    python = interpreter()
+    unseen = Bind(Path(f"/proc/self/task/{os.getpid()}/comm"), "/glovebox/python/unseen")
+    monkeypatch.setattr(docker, "interpreter", lambda: replace(python, binds=(*python.binds, unseen)))
+    with start(prepare("docker"), tmp_path, image=busybox_image()) as box:
+        assert (box.probe.weaknesses, output(box, "echo works")) == ((), "works\n")
+    with pytest.raises(Unavailable, match=r"(?s)Docker-in-Docker.*`image`.*TMPDIR"):
+        start(prepare("docker"), tmp_path)
+
+
+def test_an_engine_of_the_user_s_own_is_pointed_out(monkeypatch, tmp_path):
+    (tmp_path / "docker.sock").touch()
+    monkeypatch.setattr("docker.from_env", lambda **_: open(tmp_path / "none"))  # noqa: SIM115
+    with pytest.raises(Unavailable, match=f"DOCKER_HOST=unix://{tmp_path}/docker.sock"):
+        engine.connect({"XDG_RUNTIME_DIR": str(tmp_path)})
 
 
 def test_a_missing_gvisor_is_explained_and_never_replaced(monkeypatch, tmp_path):

@@ -75,3 +75,11 @@ def test_other_findings_are_refused(sound, change, words):
 def test_plain_docker_does_not_pass_for_gvisor(sound):
     facts, spec, extras = sound
     assert judge(facts, replace(spec, backend="gvisor"), extras).weaknesses == ("its kernel is not gVisor",)
+
+
+def test_root_inside_passes_only_if_a_rootless_engine_maps_it_to_the_sandbox_s_user(sound):
+    facts, spec, extras = sound
+    rootless, inside = replace(extras, rootless=True), facts | {"uid": 0, "root_outside": spec.uid}
+    assert judge(inside, spec, rootless).weaknesses == ()
+    assert judge(inside, spec, extras).weaknesses == ("it runs as root",)
+    assert judge(inside | {"root_outside": 0}, spec, rootless).weaknesses == ("it runs as root",)
