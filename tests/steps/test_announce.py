@@ -159,3 +159,11 @@ def test_a_token_that_expires_between_two_reports_repeats_neither(action, github
     assert [
         done.outputs["audit-head"] in each.body for each in (*issue.comments[1:], *github.pulls[0].comments)
     ] == [True, True]
+
+
+@pytest.mark.parametrize(("on", "nth"), [("POST /comments$", 2), ("DELETE /comments/", 1)])
+def test_a_lost_reply_does_not_repeat_the_new_comment(action, verdicts, github, issue, on, nth):
+    github.fail(faults.dropped, on=on, nth=nth)
+    verdicts.will({}, "needs_input")
+    action.ask(issue)
+    assert [mentions(comment.body) for comment in issue.comments] == [[], ["maintainer"]]

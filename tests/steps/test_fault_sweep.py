@@ -24,6 +24,7 @@ from tests.support.repos import FIX, REGRESSION_TEST, commit, make_repo
 from tests.support.runs import PYTEST
 
 SCRIPT = (call("edit_file", **FIX), call("write_file", **REGRESSION_TEST), say("add() now adds."))
+REMARK = "A person's remark."
 
 
 def on_an_issue(github):
@@ -38,6 +39,18 @@ def on_a_pull_request(github):
     pull = github.add_pull("topic", base="release")
     github.add_thread(pull, "calc.py", 2, "This subtracts.")
     github.add_check(pull.head_sha, "test", log="FAILED test_sum")
+    return pull, events.command(github, pull), {}
+
+
+def on_its_own_pull_request(github):
+    """A follow-up, which also reads the issue, renews the description and marks the draft ready."""
+    github.add_issue()
+    github.git("branch", "glovebox-issue-1")
+    github.git("branch", "release", "HEAD~")
+    body = f"{markers.Marker('pull', '7')}\n## Tests failed\n\n<!-- /glovebox -->\n\n{REMARK}"
+    pull = github.add_pull(
+        "glovebox-issue-1", base="release", body=body, author="github-actions[bot]", draft=True
+    )
     return pull, events.command(github, pull), {}
 
 
@@ -141,6 +154,9 @@ def naming(case):
         (on_an_issue, faults.rate_limit),
         (on_an_issue, faults.dropped),
         (on_a_pull_request, faults.dropped),
+        (on_a_pull_request, faults.rate_limit),
+        (on_its_own_pull_request, faults.server_error),
+        (on_its_own_pull_request, faults.dropped),
     ],
 )
 def test_any_one_github_request_may_fail_and_the_fix_is_still_delivered(play, real, scene, fault):
@@ -150,10 +166,17 @@ def test_any_one_github_request_may_fail_and_the_fix_is_still_delivered(play, re
             github, thread, finished = play(scene, lambda github, nth=nth: github.fail(fault, nth=nth))
             assert github.requests[nth - 1].status in (502, 403, None)
             assert_delivered(github, thread, finished, real.result.patch)
+            if scene is on_its_own_pull_request:
+                assert (thread.draft, thread.body.count("## Proven"), thread.body.count(REMARK)) == (
+                    False,
+                    1,
+                    1,
+                )
 
 
-def test_github_may_go_down_for_good_at_any_request_and_no_work_is_lost(play):
-    clean, *_ = play(on_an_issue)
+@pytest.mark.parametrize("scene", [on_an_issue, on_its_own_pull_request])
+def test_github_may_go_down_for_good_at_any_request_and_no_work_is_lost(play, scene):
+    clean, *_ = play(scene)
     for nth, request in enumerate(clean.requests, 1):
 
         def outage(github, nth=nth):
@@ -161,7 +184,7 @@ def test_github_may_go_down_for_good_at_any_request_and_no_work_is_lost(play):
             github.fail(faults.server_error, nth=nth + 1, times=sys.maxsize)
 
         with naming(f"request {nth}, {request}"):
-            github, _, finished = play(on_an_issue, outage)
+            github, _, finished = play(scene, outage)
             assert finished.exit_code in (0, 3)
             assert finished.exit_code or finished.result["commit"] in github.branches.values()
 

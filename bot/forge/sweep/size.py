@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 # What one run on an issue sends besides its progress. A test counts a real run against these.
-RUN_WRITES = 13
+RUN_WRITES = 12
 RUN_READS = 18
 
 WRITES_AN_HOUR = 500
