@@ -9,17 +9,6 @@ from sandbox.source import Source
 
 
 @dataclass(frozen=True)
-class RunLink:
-    """An earlier run on GitHub that this one goes on from."""
-
-    id: str
-    url: str
-    head: str  # of its audit log
-    artifact: str  # its bundle's id
-    model: str | None = None  # None if no model worked in it
-
-
-@dataclass(frozen=True)
 class Trigger:
     """Who started the run, and from where."""
 
@@ -31,7 +20,6 @@ class Trigger:
     number: int | None = None
     url: str | None = None
     run_url: str | None = None
-    earlier_runs: tuple[RunLink, ...] = ()  # for `continue` and `approve`, oldest first
 
 
 def local_user() -> str:

@@ -54,6 +54,8 @@ def _reach(anchored: int, records: int) -> str:
 def _facts(verified: Verified, files: Files) -> dict[str, str]:
     run, seal = verified.run, verified.seal
     facts = {"Run": f"{run.request}, at {run.began:%Y-%m-%d %H:%M:%S %Z}"}
+    if run.earlier_runs:
+        facts["After"] = "; ".join(f"run {each.id}, head {each.head}" for each in run.earlier_runs)
     if run.verdict:
         facts["Verdict"] = f"{run.verdict.outcome}. {run.verdict.reason}"
     if not seal:

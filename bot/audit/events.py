@@ -29,6 +29,17 @@ class SecretsScanned(Value):
     names: list[str]
 
 
+class EarlierRun(Value):
+    """A run on GitHub whose patch or notes this one goes on from. The oldest comes first."""
+
+    type: Literal["earlier_run"] = "earlier_run"
+    id: str
+    url: str
+    head: str  # of its audit log
+    artifact: str  # its bundle's id
+    model: str | None = None  # None if no model worked in it
+
+
 class WorkspaceOpened(Value):
     """The code and the tools that the run works with. A patch that is tested again has one of its own."""
 
@@ -363,6 +374,7 @@ class Sealed(Value):
 Event = (
     RunStarted
     | SecretsScanned
+    | EarlierRun
     | WorkspaceOpened
     | SandboxProbed
     | CommandRan

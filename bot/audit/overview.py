@@ -15,6 +15,7 @@ class Overview:
         self.began: datetime | None = None
         self.seconds = 0.0
         self.started: events.RunStarted | None = None
+        self.earlier_runs: list[events.EarlierRun] = []
         self.opened: events.WorkspaceOpened | None = None
         self.patch: events.PatchTaken | None = None
         self.verdict: events.VerdictReached | None = None
@@ -33,6 +34,8 @@ class Overview:
         match event := record.event:
             case events.RunStarted():
                 self.started = event
+            case events.EarlierRun():
+                self.earlier_runs.append(event)
             case events.WorkspaceOpened():
                 self.opened = event
             case events.SandboxProbed():

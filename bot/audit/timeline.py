@@ -110,6 +110,9 @@ def _of_set_up(event: events.Event) -> Account | None:
             return Account("request", f"{trigger.command} by {trigger.actor}. {event.task}", parts)
         case events.SecretsScanned():
             return Account("secrets", f"{len(event.names)} kept out", _parts(("Variables", event.names)))
+        case events.EarlierRun():
+            parts = _parts(("Run", event.model_dump(exclude={"type"})))
+            return Account("earlier", f"goes on from run {event.id}", parts)
         case events.WorkspaceOpened():
             line = f"{event.base_commit[:12]} under {event.backend}, to {event.mode}"
             return Account("checkout", line, _parts(("Environment", event.model_dump(exclude={"type"}))))

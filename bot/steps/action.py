@@ -71,7 +71,8 @@ def _work(
 ) -> PublishResult:
     if run_request.problem:
         raise run_request.problem
-    for link in run_request.trigger.earlier_runs:
+    for link in run_request.earlier_runs:
+        run_context.log.append(link)
         run_context.note(wording.earlier_run(link))
     with run_context.recorder() as record:
         plan = run_context.switch.wait(

@@ -19,6 +19,7 @@ def history(text):
         ),
         events.SandboxProbed(purpose=text, facts={"image": text}, weaknesses=[text]),
         events.CommandRan(setting="setup", **ran),
+        events.EarlierRun(id=text, url=text, head=text, artifact=text, model=text),
         events.PullRequestCompared(head=text, merge_base=text, merged=text, conflicts=[text]),
         events.PatchCarried(tree=text, diff_base64=text),
         events.AttemptStarted(number=1),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import entrypoint
-from bot.guard.patch import judge_patch
+from bot.guard.patch import flags, judge_patch
 from bot.outcome import Outcome
 from bot.proof.verdict import Proof
 from bot.result import Result
@@ -112,6 +112,8 @@ class Verdicts:
             result = replace(result, outcome=Outcome.BLOCKED)
         elif outcome.publishable:
             tested = replace(result, proof=Proof(outcome, result.reason, **proof), whole=whole)
+            if whole:
+                tested = replace(tested, findings=tuple(dict.fromkeys([*findings, *flags(whole)])))
             result = tested if patch else replace(result, outcome=Outcome.NO_CHANGE)
         return record_verdict(result, run_context)
 

@@ -13,7 +13,7 @@ from bot.forge.client.comments import Comments
 from bot.forge.client.markers import Marker
 from bot.forge.intake.target import default_branch
 from bot.forge.intake.triggers import UNATTENDED, Request
-from bot.job import PreviousRun, RunLink
+from bot.job import PreviousRun
 from bot.outcome import Outcome
 from sandbox.errors import BadInput
 
@@ -28,7 +28,7 @@ class Resumed:
     task: str  # the maintainer's words then
     comment: Json  # the one that led to the artifact
     planning: bool  # it was a plan, and did not finish
-    runs: tuple[RunLink, ...] = ()  # that run, after those whose patch it carried
+    runs: tuple[events.EarlierRun, ...] = ()  # that run, after those whose patch it carried
 
 
 def resume(
@@ -54,8 +54,8 @@ def resume(
     opened = open_unsealed(archive, marker.unsealed) if marker.unsealed else open_verified(archive)
     with opened as bundle:
         last = {type(event): event for event in bundle.events()}
-        result, diff, model = bundle.result, bundle.diff, bundle.verified.run.model
-        head = bundle.verified.head
+        result, diff = bundle.result, bundle.diff
+        head, overview = bundle.verified.head, bundle.verified.run
     started, notebook, verdict = (
         last.get(kind) for kind in (events.RunStarted, events.NotebookChanged, events.VerdictReached)
     )
@@ -76,8 +76,14 @@ def resume(
     earlier = PreviousRun(unpublished, summary, notes, question, approved=approving, merged=merged)
     planning = started.trigger.command == "plan" and result.get("outcome") != Outcome.NO_CHANGE
     url = started.trigger.run_url or ""
-    link = RunLink(url.rpartition("/")[2], url, head, marker.artifact, model or None)
-    before = started.trigger.earlier_runs if unpublished else ()  # a commit has its own trail
+    link = events.EarlierRun(
+        id=url.rpartition("/")[2],
+        url=url,
+        head=head,
+        artifact=marker.artifact,
+        model=overview.model or None,
+    )
+    before = overview.earlier_runs if unpublished else []  # a commit has its own trail
     return Resumed(earlier, started.task, comment, planning, (*before, link))
 
 

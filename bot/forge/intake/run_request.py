@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 
+from bot.audit.events import EarlierRun
 from bot.faults import as_problem
 from bot.forge.client.api import GitHub, Json
 from bot.forge.client.comments import Comments
@@ -45,8 +46,11 @@ class RunRequest:
             number=request.number,
             url=(request.comment or request.issue or {}).get("html_url"),
             run_url=self.context.run_url,
-            earlier_runs=self.resumed.runs if self.resumed else (),
         )
+
+    @property
+    def earlier_runs(self) -> tuple[EarlierRun, ...]:
+        return self.resumed.runs if self.resumed else ()
 
     @property
     def environ(self) -> dict[str, str]:

@@ -47,7 +47,7 @@ def completed(
         held=publish_result.held,
         resumable=resumable,
         alert=_alert(publish_result, published),
-        earlier={link.head: link.artifact for link in run_request.trigger.earlier_runs},
+        earlier={link.head: link.artifact for link in run_request.earlier_runs},
         outputs={"cost_usd": f"{progress.cost_usd:.4f}", **outputs},
     )
 

@@ -89,9 +89,11 @@ def advance(github: GitHub, target: Target, commit: str, paths: Sequence[str]) -
             raise BranchMoved(tip) from None
         if (refusal := _workflow_refusal(error, paths)) is not error:
             raise refusal from None
+        fix = "Let the token bypass the rule that protects this branch, or exempt Glovebox's branches."
+        if "`workflows` permission" in error.message:
+            fix = f"Its workflow files are older than those of {target.base}. Update it, and ask to continue."
         raise BranchRefused(
-            f"The branch {target.branch} does not take the commit: {error.message.rstrip('.')}.",
-            "Let the token bypass the rule that protects this branch, or exempt branches named glovebox-*.",
+            f"The branch {target.branch} does not take the commit: {error.message.rstrip('.')}.", fix
         ) from None
 
 

@@ -138,12 +138,8 @@ class Publisher:
 
     def _push(self, result: Result, patch: Patch, target: Target) -> PublishResult:
         target = self._reread(target, patch)
-        is_task = not self.run_request.request.number
-        if (
-            is_task
-            and not target.pull
-            and (number := recurring.declined(self.github, self.comments, target, patch))
-        ):
+        is_new_task = not (self.run_request.request.number or target.pull)
+        if is_new_task and (number := recurring.declined(self.github, self.comments, target, patch)):
             return PublishResult(result, wording.declined(number))
         if target.pull and target.tip and not target.start and self._tree_of(target.tip) == patch.tree:
             self.run_context.note(f"Pull request #{target.pull['number']} holds this patch already.")
@@ -154,16 +150,19 @@ class Publisher:
             self.run_request, self.plan.title, result, outbound, self._template(target)
         )
         create_tree(self.github, patch, result.whole)
-        message = wording.commit_message(self.run_request, proposal.title, result, self.run_context.log.head)
+        subject = wording.merge_subject(self.run_request, target, outbound) if patch.merge else proposal.title
+        message = wording.commit_message(self.run_request, subject, result, self.run_context.log.head)
         commit = create_commit(self.github, patch, target, outbound.exact(message))
         pull, found = target.pull, self.plan.target
+        whole = not target.start or result.whole is not None
+        unjudged = bool(found.start and not found.pull) and not whole
         with pulls.held_back(pull, result):
             advance(self.github, target, commit, patch.paths)
         try:
             if pull:
-                pulls.update(pull, result, proposal, whole=not target.start)
+                pulls.update(pull, result, proposal, whole=whole)
             else:
-                pull = pulls.open(target, result, proposal, unjudged=bool(found.start and not found.pull))
+                pull = pulls.open(target, result, proposal, unjudged=unjudged)
                 pulls.label(pull, inputs.labels)
                 pulls.request_reviews(pull, inputs.reviewers)
             return PublishResult(result)

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import quote
 
+from bot.audit.events import EarlierRun
 from bot.forge.client.api import GitHubError
 from bot.forge.client.context import Context
 from bot.forge.intake.run_request import RunRequest
@@ -10,7 +11,6 @@ from bot.forge.intake.target import RUN_TRAILER, Target
 from bot.forge.publishing.description import Proposal, summary_part
 from bot.forge.publishing.template import filled
 from bot.guard.outbound import Outbound
-from bot.job import RunLink
 from bot.outcome import Outcome
 from bot.report import render_opening
 from bot.result import Result
@@ -59,7 +59,7 @@ def overtaken(number: int) -> str:
     return f"The base branch has overtaken #{number}, so that pull request was closed."
 
 
-def earlier_run(link: RunLink) -> str:
+def earlier_run(link: EarlierRun) -> str:
     worked = f"`{link.model}` worked" if link.model else "no model worked"
     return (
         f"This goes on from run {link.id} ({link.url}), in which {worked}. Its audit head is `{link.head}`."
@@ -114,6 +114,11 @@ def proposal(
     return Proposal(title, verdict(result, outbound), rest, summary)
 
 
+def merge_subject(run_request: RunRequest, target: Target, outbound: Outbound) -> str:
+    words = f"Merge {target.base_ref.removeprefix('refs/heads/')} into {target.branch}"
+    return _with_prefix(run_request.inputs.title_prefix, words, outbound)
+
+
 def commit_message(run_request: RunRequest, subject: str, result: Result, head: str) -> str:
     """Return the message. It holds none of the model's words, since it stays in the history for good."""
     cause = f"Asked for by {run_request.request.actor}"
@@ -122,7 +127,7 @@ def commit_message(run_request: RunRequest, subject: str, result: Result, head: 
     if number := run_request.request.number:
         cause += f" on #{number}"
     trailers = [f"{HEAD_TRAILER}: {head}", f"{RUN_TRAILER}: {run_request.context.run_url}"]
-    for link in run_request.trigger.earlier_runs:
+    for link in run_request.earlier_runs:
         trailers += [f"Glovebox-Earlier-Run: {link.url}", f"Glovebox-Earlier-Head: {link.head}"]
     lines = [subject, "", f"{cause}. Glovebox's verdict: {result.outcome}.", "", *trailers]
     return "\n".join([*lines, *run_request.inputs.commit_trailers, ""])

@@ -169,8 +169,7 @@ def test_a_commit_leads_back_to_every_run_that_made_its_patch(action, verdicts, 
     runs = [action.ask(issue), action.ask(issue, "/agent continue", require_approval="true")]
     done = action.ask(issue, approval(issue))
     trail = [(str(each.run.id), each.outputs["audit-head"]) for each in runs]
-    (started,) = done.events("run_started")
-    links = started["trigger"]["earlier_runs"]
+    links = done.events("earlier_run")
     assert [(link["id"], link["head"]) for link in links] == trail
     assert [link["model"] for link in links] == ["some-model", None]
     for text in (done.report, github.git("show", "-s", "--format=%(trailers)", BRANCH)):

@@ -131,11 +131,12 @@ def test_a_second_run_adds_to_the_one_pull_request(action, verdicts, github, iss
     ("first", "second", "draft"),
     [
         ((FIXED, "tests_failed"), {}, False),
-        ((FIXED, "tests_failed"), {"already_failing": ("test_broken_by_the_first_run",)}, True),
+        ((FIXED, "tests_failed"), {"already_failing": ("test_broken_on_the_base",)}, False),
+        ((FIXED, "inconclusive"), {"outcome": "inconclusive"}, True),
         ((FIXED | {"requirements.txt": "left-pad\n"}, "proven"), {}, True),
     ],
 )
-def test_a_draft_becomes_ready_only_if_nothing_earlier_is_in_doubt(
+def test_a_draft_becomes_ready_if_the_verdict_on_all_of_it_is(
     action, verdicts, github, issue, first, second, draft
 ):
     verdicts.will(*first)
@@ -241,7 +242,7 @@ def test_where_actions_may_not_open_pull_requests_the_branch_stays_with_a_link(a
     assert "Allow GitHub Actions to create and approve pull requests" in bots(issue)[0].body
 
 
-def test_a_later_run_points_to_that_branch_and_does_not_vouch_for_it(action, verdicts, github, issue):
+def test_a_later_run_points_to_that_branch_and_judges_all_of_it(action, verdicts, github, issue):
     github.allow_pull_requests = False
     verdicts.will(FIXED | {"requirements.txt": "left-pad\n"})
     action.ask(issue)
@@ -250,7 +251,7 @@ def test_a_later_run_points_to_that_branch_and_does_not_vouch_for_it(action, ver
     action.ask(issue)
     assert f"/compare/main...{BRANCH}?expand=1" in issue.comments[-1].body
     verdicts.will(MORE)
-    assert "earlier commits" in action.ask(issue).report
+    assert "requirements.txt" in action.ask(issue).report
     assert github.pulls[0].draft
 
 

@@ -124,6 +124,15 @@ def test_it_is_ready_again_if_its_branch_does_not_take_the_commit(action, verdic
     assert [each.draft for each in github.pulls] == [False, True]
 
 
+def test_a_patch_that_changes_expectations_is_pushed_with_no_green_status(action, verdicts, github, pull):
+    verdicts.will(
+        FIXED, "tests_passed", heading="Changes expectations", draft_reasons=("An old test fails.",)
+    )
+    assert action.ask(pull).outputs["commit"] == github.branches[HEAD]
+    assert pull.comments[-1].body.splitlines()[1] == "## Changes expectations"
+    assert (pull.draft, [status.state for status in github.statuses]) == (True, ["error"])
+
+
 def test_a_persons_draft_stays_one(action, pull):
     pull.draft = True
     assert action.ask(pull).outputs["commit"]
