@@ -56,3 +56,6 @@ class SandboxSpec:
     services: tuple[str, ...] = ()
     network: str = "none"  # or the name of an internal Docker network
     online: bool = False  # the open network, for the maintainer's `setup` and `prepare` alone
+    copied: tuple[
+        Bind, ...
+    ] = ()  # ignored files that are in the workspace already, for the search for secrets

@@ -52,6 +52,8 @@ class WorkspaceOpened(Value):
     image: str | None
     tools: dict[str, str]
     lock_files: dict[str, str]
+    mounted: list[str] = []  # the host's files and folders that the sandboxes see
+    held_back: dict[str, str] = {}  # paths among or beside those that they do not see, and what each is
 
 
 class SandboxProbed(Value):

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from bot.guard.loopback import is_loopback, stays_on_loopback
 from bot.guard.rules import Objection, Rule
-from bot.guard.secrets import looks_secret
 from bot.guard.shell import Program, is_within, resolve
+from sandbox.deps.secret_text import looks_secret
 
 _PRIVILEGE = frozenset(("sudo", "su", "doas", "pkexec", "runuser"))
 _CLIENTS = re.compile(r"curl|wget|aria2c|nc|ncat|netcat|socat|telnet|ssh|scp|s?ftp|dig|nslookup|ping6?|gh")

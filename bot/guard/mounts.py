@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -31,32 +31,70 @@ class Mounted:
     target: str
     named: bool = False  # in the `mounts` setting
     above: tuple[Path, ...] = field(default=(), compare=False)  # the layers that lie over it
+    ignored: bool = False  # by git, in the user's clone: all of it is searched
 
 
 def mounted(spec: SandboxSpec) -> list[Mounted]:
     """Return the host's folders that the sandbox sees, other than system programs and the commit itself."""
     found = [
-        Mounted(bind.source, bind.target, bind.named) for bind in spec.binds if bind.target != spec.workspace
+        Mounted(bind.source, bind.target, bind.named, ignored=bind.named and _in_clone(bind.source, spec))
+        for bind in spec.binds
+        if bind.target != spec.workspace
     ]
     for overlay in spec.overlays:
         layers = (overlay.upper, *overlay.lower)
-        found += [Mounted(layers[n], overlay.target, above=layers[:n]) for n in range(1, len(layers))]
-    return [each for each in found if each.named or not any(map(each.source.is_relative_to, _SYSTEM_FOLDERS))]
+        ignored = _in_clone(Path(overlay.target), spec)
+        found += [
+            Mounted(layers[n], overlay.target, False, layers[:n], ignored) for n in range(1, len(layers))
+        ]
+    found += [
+        Mounted(copy.source, copy.target, ignored=True)
+        for copy in spec.copied
+        if not copy.source.is_symlink()
+    ]
+    return [
+        each
+        for each in found
+        if each.named or each.ignored or not any(map(each.source.is_relative_to, _SYSTEM_FOLDERS))
+    ]
 
 
 def small_files(mount: Mounted, spec: SandboxSpec) -> Iterator[tuple[str, bytes]]:
     """Yield the path and content of a mount's small files, top first. Skip those that a mount covers."""
-    covers = {bind.target for bind in spec.binds} - {mount.target}
-    root = os.path.realpath(mount.source)
     entries, file_bytes, room = _NAMED if mount.named else _FOUND
-    for path in islice(_breadth_first(root), entries):
-        inner = path.removeprefix(root)
-        if mount.target + inner in covers or any(os.path.lexists(f"{top}{inner}") for top in mount.above):
+    is_covered = covered(mount, spec)
+    for path in islice(_breadth_first(os.path.realpath(mount.source)), entries):
+        if is_covered(path):
             continue
         with suppress(OSError):  # what the harness cannot read, the sandbox cannot either
             if os.path.isfile(path) and (size := os.path.getsize(path)) <= min(file_bytes, room):
                 room -= size
                 yield path, Path(path).read_bytes()
+
+
+def covered(mount: Mounted, spec: SandboxSpec) -> Callable[[str], bool]:
+    """Return a test of whether another mount or layer hides a file of this mount from the sandbox."""
+    root = os.path.realpath(mount.source)
+    covers = tuple(f"{bind.target}/" for bind in spec.binds if bind.target.startswith(f"{mount.target}/"))
+
+    def is_covered(path: str) -> bool:
+        inner = path.removeprefix(root)
+        above = (os.path.lexists(f"{top}{inner}") for top in mount.above)
+        return f"{mount.target}{inner}/".startswith(covers) or any(above)
+
+    return is_covered
+
+
+def users_file(mount: Mounted, path: str) -> str:
+    """Return where the user has a file of the mount. Its source may be the run's own copy."""
+    place = mount.target + path.removeprefix(os.path.realpath(mount.source))
+    if os.path.lexists(place) and not mount.named:
+        return place
+    return path
+
+
+def _in_clone(path: Path, spec: SandboxSpec) -> bool:
+    return path.is_relative_to(spec.workspace)
 
 
 def _breadth_first(root: str) -> Iterator[str]:

@@ -5,33 +5,24 @@ import json
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import quote, quote_plus
 
 from bot.guard import mounts
+from bot.guard.key_search import first_holder
 from bot.guard.rules import Rule
-from bot.guard.shapes import without_key_shapes
+from sandbox.deps.key_shapes import without_key_shapes
+from sandbox.deps.secret_text import looks_secret
 from sandbox.errors import BadInput
 from sandbox.spec import SandboxSpec
 
 MIN_SCANNED = 12
 MIN_GIVEN = 8  # a shorter credential is a placeholder for a gateway, such as "dummy"
 
-_SECRET_NAME = re.compile(
-    r"(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|(?:ACCESS|PRIVATE|SECRET)KEY)S?(?![A-Z])"
-    r"|(?<![A-Z])(?:KEYS?|PASS|PAT|AUTH|AUTHORIZATION|CREDS|COOKIE|JWT|DSN|WEBHOOK|CONNECTION_STRING)(?![A-Z])"
-    r"|_PWD$"
-)
-_ABOUT_A_SECRET = re.compile(r"_(?:FILE|PATH|DIR|SOCK|NAME|TYPE|METHOD)$|^GIT_CONFIG_KEY_")
 # Every OpenSSH key begins with the same line, which therefore is nobody's secret.
 _KEY_LINE = re.compile(r"^(?!b3BlbnNzaC1r)[A-Za-z0-9+/=]{32,}(?=\r?$)", re.MULTILINE)
-
-
-def looks_secret(name: str) -> bool:
-    name = name.upper().replace("-", "_")
-    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
 
 
 def _unwrapped(text: str) -> str:
@@ -61,6 +52,13 @@ class _Secret:
     value: str = field(repr=False)
     given: bool
 
+    def stored_forms(self) -> set[bytes]:
+        """Return the few forms that gigabytes of files are searched for: each form costs a pass."""
+        forms = {self.value, *_KEY_LINE.findall(self.value)[:1]}
+        if self.given:
+            forms.update(list(_base64_cores(os.fsencode(self.value)))[::3])  # the standard alphabet
+        return set(map(os.fsencode, forms))
+
 
 class Secrets:
     """The known secrets, with methods to find and redact them. Safe to share between threads."""
@@ -69,6 +67,7 @@ class Secrets:
         self._lock = threading.Lock()
         self._known: tuple[_Secret, ...] = ()
         self._forms: tuple[tuple[str, str], ...] = ()  # with the secret's name, longest first
+        self._screening = threading.Lock()  # sandboxes start together, and share their mounts
         self._screened: set[mounts.Mounted] = set()
 
     @classmethod
@@ -145,16 +144,31 @@ class Secrets:
             )
         for service in spec.services:
             self._keep_out(service, "one of its services", "Give the service a made-up value in `services`.")
-        for mount in mounts.mounted(spec):
-            if self._known and mount not in self._screened:
-                for path, content in mounts.small_files(mount, spec):
-                    fix = "Remove that file before Glovebox runs, or leave it out of `mounts`."
-                    self._keep_out(content, f"the mounted file {path}", fix)
-                self._screened.add(mount)
+        with self._screening:
+            for mount in mounts.mounted(spec):
+                if self._known and mount not in self._screened:
+                    self._screen_mount(mount, spec)
+                    self._screened.add(mount)
+
+    def _screen_mount(self, mount: mounts.Mounted, spec: SandboxSpec) -> None:
+        kind, fix = "ignored", "Remove the value from that file, or the file itself, before Glovebox runs."
+        if mount.named:
+            kind, fix = "mounted", "Remove that file before Glovebox runs, or leave it out of `mounts`."
+        elif not mount.ignored:
+            kind = "mounted"
+        for path, content in mounts.small_files(mount, spec):
+            if names := self.found_in(content):
+                raise self._refusal(names, f"the {kind} file {mounts.users_file(mount, path)}", fix)
+        if mount.ignored:
+            forms = {form: secret.name for secret in self._known for form in secret.stored_forms()}
+            if found := first_holder(os.path.realpath(mount.source), forms, mounts.covered(mount, spec)):
+                path, form = found
+                raise self._refusal([forms[form]], f"the {kind} file {mounts.users_file(mount, path)}", fix)
 
     def _keep_out(self, data: bytes | str, where: str, fix: str) -> None:
         if names := self.found_in(data):
-            what = (
-                f"The sandbox would get the value of {', '.join(names)} in {where} ({Rule.SECRET_SANDBOX})."
-            )
-            raise BadInput(self.redact(what), fix)
+            raise self._refusal(names, where, fix)
+
+    def _refusal(self, names: Iterable[str], where: str, fix: str) -> BadInput:
+        what = f"The sandbox would get the value of {', '.join(names)} in {where} ({Rule.SECRET_SANDBOX})."
+        return BadInput(self.redact(what), fix)

@@ -64,6 +64,8 @@ def open_workspace(workspace: Workspace, job: Job, context: RunContext) -> Patch
             image=found.image,
             tools=dict(found.tools),
             lock_files=dict(found.lock_files),
+            mounted=list(workspace.host_view.mounted),
+            held_back={held.path: held.reason for held in workspace.host_view.held_back},
         )
     )
     prepared = None

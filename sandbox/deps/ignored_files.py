@@ -1,47 +1,42 @@
 """The untracked files that come along into a copy. An allowlist picks them: the rest may be credentials."""
 
 import os
-import re
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from sandbox.deps.credentials import BUNDLER_CONFIG, LIKELY, SETTINGS
+from sandbox.deps.host_view import HeldBack
+from sandbox.deps.names import Names
 from sandbox.repo.folder import Folder, User, copy_tree
-from sandbox.repo.globs import matching
 from sandbox.repo.survey import Survey
 
-
-def _names(globs: str) -> re.Pattern[str]:
-    """Return a pattern for paths that end in one of these globs."""
-    choices = (re.escape(glob).replace(r"\*", "[^/]*") for glob in globs.split())
-    return re.compile(rf"(?:\A|/)(?:{'|'.join(choices)})\Z")
-
-
 # Tests read these and rarely write them, so an overlay works whoever owns the files.
-_DEPENDENCIES = _names("""
+_DEPENDENCIES = Names("""
     node_modules bower_components .pnpm-store .yarn/cache .yarn/unplugged vendor vendor/bundle Pods
     .venv venv .tox .nox .pixi .eggs __pypackages__ deps .dart_tool
 """)
-_BUILDS = _names("""
+_BUILDS = Names("""
     target build build-* _build builddir cmake-build-* .build dist out obj lib .libs .deps
     generated __generated__ .svelte-kit *.egg-info *.dist-info
 """)
-_EXTENSIONS = _names("*.so *.pyd *.node")
+_EXTENSIONS = Names("*.so *.pyd *.node")
 # Lock files are here since a library often ignores its own, and no tool can write a new one offline.
-_FILES = _names("""
+_FILES = Names("""
     *.so *.so.* *.pyd *.node *.dylib *.wasm _version.py version.py __version__.py *_pb2.py *_pb2_grpc.py
     .pnp.cjs .pnp.loader.mjs .yarn/install-state.gz .python-version
     Cargo.lock uv.lock poetry.lock package-lock.json Gemfile.lock composer.lock
 """)
-_CREDENTIALS = _names("""
-    pip.conf uv.toml .pypirc npmrc .npmrc .yarnrc .yarnrc.yml .condarc condarc .netrc .git-credentials
-    credentials credentials.toml credentials.json auth.json .env .env.*
+# Small files that a build compiles or generates beside their sources.
+_CATALOGUES = Names("*.mo *.qm")
+_PRODUCTS = Names("""
+    gschemas.compiled *.gresource *_rc.py ui_*.py parsetab.py lextab.py *_pb2.pyi *_pb.js *_pb.d.ts *_pb.rb
+    *.pb.go *.pb.cc *.pb.h *.g.dart *.tab.c *.tab.h lex.yy.c _version.pyi _scm_version.py
 """)
-_GIT_CONFIGS = (".git/config", "*/.git/config", "*/*/.git/config")
-_GIT_TOKEN = re.compile(r"(?i)extraheader|https?://[^/\s]+@")
+_CATALOGUE_FOLDERS = Names("locale locales LC_MESSAGES translations i18n mo")
 # Up to this size, copying a folder is faster than mounting it.
 _FEW_FILES, _FEW_BYTES = 200, 10_000_000
 
@@ -63,10 +58,16 @@ class IgnoredFiles:
 
 def allowed(found: Survey) -> list[str]:
     """Return the untracked paths that may be taken from the user's clone."""
-    paths = {*found.installs, *filter(_EXTENSIONS.search, found.new)}
+    paths = {
+        *found.installs,
+        *filter(_EXTENSIONS.match, found.new),
+        *filter(BUNDLER_CONFIG.match, found.new),
+    }
     for path, status in found.ignored.items():
-        kinds = (_FILES,) if stat.S_ISREG(status.st_mode) else (_DEPENDENCIES, _BUILDS, _FILES)
-        if any(kind.search(path) for kind in kinds):
+        kinds = [_FILES, _CATALOGUES, _PRODUCTS, BUNDLER_CONFIG]
+        if not stat.S_ISREG(status.st_mode):
+            kinds += (_DEPENDENCIES, _BUILDS)
+        if any(kind.match(path) for kind in kinds):
             paths.add(path)
     return sorted({*paths, *_object_files(found)})
 
@@ -79,35 +80,70 @@ def _object_files(found: Survey) -> Iterator[str]:
             yield path
 
 
-def carry(root: Path, paths: Iterable[str], user: User, spare: Path) -> IgnoredFiles:
-    """Choose a copy or an overlay for each path. Folders that need a new owner are copied into `spare`."""
-    copies, layers = {}, {}
+def allowed_inside(root: Path, folders: Iterable[str]) -> Iterator[str]:
+    """Yield the files that may be taken from ignored folders which stay out themselves."""
+    for folder in folders:
+        if _CATALOGUE_FOLDERS.match(folder) or f"/{folder}".endswith("/.bundle"):
+            for path, status in Folder(root).walk(folder):
+                if stat.S_ISREG(status.st_mode) and (_CATALOGUES.match(path) or BUNDLER_CONFIG.match(path)):
+                    yield path
+
+
+def carry(
+    root: Path, paths: Iterable[str], user: User, spare: Path, held_back: Sequence[HeldBack] = ()
+) -> IgnoredFiles:
+    """Choose a copy or an overlay for each path, without the files that are held back.
+
+    `spare` takes the folders that need a new owner or lose a file, and the stand-ins.
+    """
+    copies = {}
+    layers: dict[str, tuple[Path, ...]] = {}
     for number, path in enumerate(paths):
-        source = root / path
+        source, own = root / path, spare / str(number)
+        stand_ins = {
+            Path(held.path).relative_to(source): held.stand_in
+            for held in held_back
+            if f"{held.path}/".startswith(f"{source}/")
+        }
         if _is_small(source):
-            copies[path] = source
-        elif _can_overlay_in_place(source, user):
-            layers[path] = (source,)
-        else:
-            copy_tree(source, spare / str(number), user)
-            layers[path] = (spare / str(number),)
+            if stand_ins:
+                source = _copy_without(source, own, stand_ins, user)
+            if os.path.lexists(source):
+                copies[path] = source
+            continue
+        if not _can_overlay_in_place(source, user):
+            copy_tree(source, own, user)
+            source = own
+        layers[path] = (source,)
+        if stand_ins:
+            layers[path] = (_cover(spare / f"{number}-cover", stand_ins, user), source)
     return IgnoredFiles(copies, layers)
 
 
+def _copy_without(source: Path, copy: Path, stand_ins: Mapping[Path, bytes], user: User) -> Path:
+    copy_tree(source, copy, user)
+    for inner, stand_in in stand_ins.items():
+        (copy / inner).unlink(missing_ok=True)
+        if stand_in:
+            (copy / inner).write_bytes(stand_in)
+    return copy
+
+
+def _cover(layer: Path, stand_ins: Mapping[Path, bytes], user: User) -> Path:
+    """Make the overlay layer that hides the held-back files."""
+    for inner, stand_in in stand_ins.items():
+        (layer / inner).parent.mkdir(parents=True, exist_ok=True)
+        (layer / inner).write_bytes(stand_in)
+    user.own_all(layer)
+    return layer
+
+
 def credential_files(folder: Path) -> Iterator[str]:
-    """Yield the files in which installers keep index passwords: at the top of a prefix, or in its `etc`."""
+    """Yield the credential files at the top of a folder or in its `etc`: all that a package cache has."""
     for inner in ("", "etc"):
         with suppress(OSError):
-            listing = Folder(folder).list(inner, _CREDENTIALS.search)
+            listing = Folder(folder).list(inner, lambda name: SETTINGS.match(name) or LIKELY.match(name))
             yield from (path for path, status in listing.items() if stat.S_ISREG(status.st_mode))
-
-
-def stored_tokens(source: Path) -> Iterator[str]:
-    """Yield the git configs of cloned dependencies where actions/checkout, pip or Composer left a token."""
-    if source.name != "node_modules":  # which is slow to search, and in which npm keeps no clone
-        for path, folder, _ in matching(_GIT_CONFIGS, {"": Folder(source)}):
-            if _GIT_TOKEN.search(folder.text(path)):
-                yield path
 
 
 def _is_small(source: Path) -> bool:
@@ -118,5 +154,7 @@ def _is_small(source: Path) -> bool:
 def _can_overlay_in_place(source: Path, user: User) -> bool:
     """Whether the folder can be a lower layer. Overlays keep owners, and a build must rewrite its files."""
     status = source.stat()
-    only_read = bool(_DEPENDENCIES.search(str(source))) or os.path.exists(source / "pyvenv.cfg")
+    if source.name == ".tox":  # tox writes its logs and state into each environment
+        return status.st_uid == user.uid
+    only_read = bool(_DEPENDENCIES.match(str(source))) or os.path.exists(source / "pyvenv.cfg")
     return status.st_uid == user.uid or (only_read and bool(status.st_mode & stat.S_IXOTH))

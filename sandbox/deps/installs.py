@@ -1,11 +1,13 @@
 """What is installed for a commit: by earlier steps in the clone, then by `setup` and `prepare`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from sandbox.deps.build_times import COMPILED, BuildTimes
+from sandbox.deps.environments import is_session_folder, is_virtual, session_environments
+from sandbox.deps.host_view import HeldBack
 from sandbox.deps.ignored_files import IgnoredFiles
 from sandbox.deps.site_packages import Package, find_packages
 from sandbox.repo.base import Base
@@ -19,6 +21,7 @@ class Installs:
     outside: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)  # layers, by absolute path
     packages: tuple[Package, ...] = ()  # installed copies of the project's own code
     times: BuildTimes | None = None
+    held_back: tuple[HeldBack, ...] = ()  # from the clone's ignored files
 
     def made_in(self, root: Path, found: Survey) -> Self:
         """Return these installs, with the working tree in which their builds were made."""
@@ -28,16 +31,43 @@ class Installs:
         return replace(self, times=BuildTimes(root, {*found.tracked, *untracked}, outputs))
 
     def importing_from_copy(self, base: Base, prefixes: Iterable[Path]) -> Self:
-        """Return these installs, set up so that the project's Python packages are imported from the copy."""
+        """Return these installs, set up so that the project's Python packages are imported from the copy.
+
+        `prefixes` are those outside the workspace from which the tests import.
+        """
+        prefixes = list(prefixes)
         inside = (source for path in self.carried.paths for source in self.carried.sources(path))
-        outside = (
-            path for layers in self.outside.values() for top in layers for path in (top, top / ".local")
-        )
-        packages = find_packages(base, [*inside, *outside, *prefixes])
-        built = {place: path for package in packages for place, path in package.built.items()}
+        found = find_packages(base, [*inside, *self._outside_layers(prefixes), *prefixes])
+        packages = (*found, *self._session_packages(base))
+        built = {place: path for package in reversed(packages) for place, path in package.built.items()}
         carried = replace(self.carried, copies={**built, **self.carried.copies})
         return replace(self, carried=carried, packages=packages)
 
     @property
     def import_folders(self) -> list[str]:
-        return sorted({package.source for package in self.packages if package.source is not None})
+        """The folders for PYTHONPATH."""
+        return sorted({each.source for each in self.packages if each.source is not None and not each.session})
+
+    @property
+    def session_imports(self) -> dict[str, list[str]]:
+        """The folders that each tox or nox environment must import first, by its site-packages."""
+        imports: dict[str, list[str]] = {}
+        for package in self.packages:
+            if package.session and package.source is not None:
+                imports.setdefault(f"{package.session}/{package.site}", []).append(package.source)
+        return imports
+
+    def _outside_layers(self, prefixes: list[Path]) -> Iterator[Path]:
+        """Yield what `setup` and `prepare` could install into, other than the environments of tools."""
+        for target, layers in self.outside.items():
+            place = Path(target).resolve()
+            is_environment = is_virtual(place) or is_virtual(place.parent)
+            if not is_environment or any(map(place.is_relative_to, prefixes)):
+                yield from (path for layer in layers for path in (layer, layer / ".local"))
+
+    def _session_packages(self, base: Base) -> Iterator[Package]:
+        for path in filter(is_session_folder, self.carried.paths):
+            layers = self.carried.sources(path)
+            for name in sorted({each.name for layer in layers for each in session_environments(layer)}):
+                for package in find_packages(base, [layer / name for layer in layers]):
+                    yield replace(package, session=f"{path}/{name}")

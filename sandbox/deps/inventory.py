@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from sandbox.deps.toolchain import Toolchain, rustup_home
+from sandbox.deps.places import rustup_home
+from sandbox.deps.toolchain import Toolchain
 from sandbox.repo.base import Base
 from sandbox.repo.folder import Folder
 from sandbox.repo.store import FILE

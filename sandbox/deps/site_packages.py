@@ -30,6 +30,8 @@ class Package:
     files: tuple[str, ...]  # as installed
     source: str | None  # the folder to import it from, if one is laid out like the install
     built: Mapping[str, Path]  # what the source lacks, by its path in the workspace
+    site: str = ""  # the folder of its environment that holds it
+    session: str = ""  # that environment's path in the workspace, if tox or nox made it
 
 
 def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
@@ -38,6 +40,7 @@ def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
         return ()
     projects = dict(_projects(base))
     packages: dict[str, Package] = {}
+    editable = set()
     for prefix in prefixes:
         for record, folder, _ in matching(_RECORDS, {"": Folder(prefix)}):
             info = PurePosixPath(record).parent
@@ -45,6 +48,8 @@ def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
             origin = _origin(folder.text(f"{info}/direct_url.json"), base.store.clone.root)
             project = projects.get(name, origin)
             if project is None or name in packages:
+                continue
+            if name in editable and origin is None:  # a release that another environment happens to have
                 continue
             rows = csv.reader(folder.text(record).splitlines())
             files = tuple(row[0] for row in rows if row and _is_code(row[0]))
@@ -55,7 +60,9 @@ def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
                 places = ((str(PurePosixPath(source, file)), path) for file, path in existing.items())
                 built = {place: path for place, path in places if place not in base.entries}
             if files:
-                packages[name] = Package(name, project, files, source, built)
+                packages[name] = Package(name, project, files, source, built, str(info.parent))
+            else:
+                editable.add(name)
     return tuple(packages.values())
 
 

@@ -2,16 +2,20 @@
 
 import glob
 import os
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from sandbox.repo.folder import Folder
+from sandbox.deps import environments
+from sandbox.deps.credential_search import find_credentials
+from sandbox.deps.finder import Finder
+from sandbox.deps.host_view import HeldBack
+from sandbox.deps.places import TOP, home_of, root_links, rustup_home
 
-_TOP = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
+__all__ = ["Toolchain", "find_toolchain", "home_of", "root_links"]
+
 _ETC = (
     *("alternatives", "ld.so.cache", "ld-musl-*.path", "os-release", "debian_version"),
     *("localtime", "timezone", "services", "protocols", "mime.types", "fonts"),
@@ -19,22 +23,15 @@ _ETC = (
     *("java-*", "maven/m2.conf", "maven/logging", "R", "python3*"),
     *("php/*/cli", "php/*/mods-available"),  # they load the extensions; a web server's pools hold secrets
 )
-_SHARED = ("/tmp", "/var/tmp", "/home", "/root", "/Users", "/opt", "/var/lib", "/mnt", "/srv", "/etc")
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/run/")
-# The parts of an install prefix, and the further parts of a prefix that has a given marker file.
-_PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "man")
-_FURTHER_PARTS = {
-    "pyvenv.cfg": ("pyvenv.cfg", "etc", ".gitignore", ".lock", "CACHEDIR.TAG", "pip.conf"),
-    "conda-meta": ("conda-meta", "ssl", "*-conda-linux-gnu"),
-    "pkg/tool": ("pkg", "src", "api", "misc", "VERSION", "go.env"),  # Go
-    "release": ("release", "conf", "jmods", "jre"),  # a JDK
-    "bin/m2.conf": ("boot", "conf"),  # Maven
-    "shims": ("shims", "versions", "version", "installs", "plugins", "*env.d"),  # pyenv, rbenv, asdf
-    "autoload.php": ("*",),  # Composer's `vendor`
-    "Cellar": ("Cellar", "opt"),  # Homebrew
-}
-_PREFIX_VARIABLES = ("JAVA_HOME", "GOROOT", "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT")
-_FOLDER_VARIABLES = ("RUNNER_TOOL_CACHE", "DOTNET_ROOT", "UV_PYTHON_INSTALL_DIR", "GEM_HOME")
+PREFIX_VARIABLES = ("JAVA_HOME", "JAVA_HOME_*", "GOROOT", "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT")
+FOLDER_VARIABLES = (
+    *("DOTNET_ROOT", "UV_PYTHON_INSTALL_DIR", "GEM_HOME", "PLAYWRIGHT_BROWSERS_PATH"),
+    *("ANDROID_HOME", "ANDROID_SDK_ROOT", "ANDROID_NDK", "ANDROID_NDK_HOME", "ANDROID_NDK_ROOT"),
+    *("CHROMEWEBDRIVER", "GECKOWEBDRIVER", "EDGEWEBDRIVER"),
+)
+PROGRAM_VARIABLES = ("CC", "CXX", "CHROME_BIN", "CHROME_PATH", "FIREFOX_BIN", "PUPPETEER_EXECUTABLE_PATH")
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin")  # on every sandbox's PATH
+_LOCAL = Path("/usr/local")
 
 
 @dataclass(frozen=True)
@@ -43,56 +40,102 @@ class Toolchain:
     caches: tuple[Path, ...] = ()  # package caches, in which builds take locks and unpack
     prefixes: tuple[Path, ...] = ()  # every install prefix found, including those in the workspace
     search_path: tuple[str, ...] = ()
+    personal: Mapping[Path, tuple[Path, ...]] = field(default_factory=dict)  # folders that give only these
+    environments: tuple[Path, ...] = ()  # those of `caches` that Poetry, Pipenv or Hatch made for the project
+    interpreter: tuple[Path, ...] = ()  # the prefixes from which the `python` on PATH imports
+    held_back: tuple[HeldBack, ...] = ()
 
 
-def home_of(environ: Mapping[str, str]) -> Path:
-    return Path(os.path.abspath(environ.get("HOME") or os.path.expanduser("~")))
-
-
-def rustup_home(environ: Mapping[str, str]) -> Path:
-    return Path(environ.get("RUSTUP_HOME") or home_of(environ) / ".rustup")
-
-
-def wide_folders(environ: Mapping[str, str]) -> frozenset[Path]:
-    """Return the folders that are too general to mount, such as home and temp folders, and their parents."""
-    temps = filter(None, (tempfile.gettempdir(), environ.get("TMPDIR"), environ.get("RUNNER_TEMP")))
-    personal = (home_of(environ) / name for name in (".config", ".cache", ".local/share"))
-    places = (Path(place).resolve() for place in (*_SHARED, *temps, *map(str, personal)))
-    return frozenset(folder for place in places for folder in (place, *place.parents))
-
-
-def is_too_wide(real: Path, wide: frozenset[Path]) -> bool:
-    return real in wide or str(real.parent) == "/home" or f"{real}/".startswith(_SYSTEM)
-
-
-def find_toolchain(environ: Mapping[str, str], workspace: Path, carried: Iterable[Path] = ()) -> Toolchain:
+def find_toolchain(
+    environ: Mapping[str, str], workspace: Path, carried: Iterable[Path] = (), tracked: Iterable[str] = ()
+) -> Toolchain:
     """Find the folders to mount. `carried` may hold virtual environments with interpreters outside PATH."""
-    finder = _Finder(environ, workspace)
-    for path in (*_TOP, *(path for name in _ETC for path in glob.glob(f"/etc/{name}"))):
-        if not (path in _TOP and os.path.islink(path)):
-            finder.add(Path(path))
-    home = home_of(environ)
-    for folder in (*_named(environ, _FOLDER_VARIABLES), rustup_home(environ), home / ".cache/ms-playwright"):
-        finder.add(folder)
-    venvs = (path for path in carried if os.path.exists(path / "pyvenv.cfg"))
-    for prefix in (*_named(environ, _PREFIX_VARIABLES), *venvs, Path("/usr/local")):
-        finder.add_prefix(prefix)
+    finder, home = Finder(environ, workspace), home_of(environ)
+    projects = [workspace, *environments.project_folders(workspace, tracked)]
+    own, others = environments.managed_environments(home, projects)
     search_path = [
         _path_in_sandbox(folder, workspace) for folder in os.get_exec_path(environ) if os.path.isabs(folder)
     ]
-    for entry in search_path:
+    _add_fixed_places(finder, environ)
+    for path in carried:
+        if environments.is_virtual(path):
+            finder.add_prefix(path)
+        elif environments.is_session_folder(path.name):
+            for environment in environments.session_environments(path):
+                finder.add_interpreter_of(environment)
+    for environment in own:
+        finder.add_interpreter_of(environment)
+    if own:
+        finder.add(home / environments.POETRY / "envs.toml")  # which of its environments a project uses
+    for entry in (*search_path, *_SYSTEM_PATH):
         finder.add_programs(Path(entry))
-    caches = filter(finder.admits, filter(os.path.isdir, _caches(environ, workspace)))
+    for program in _named(environ, PROGRAM_VARIABLES):
+        finder.add_program(program)
+
+    paths = tuple(path for path in sorted(finder.paths) if finder.paths.isdisjoint(path.parents))
+    own = [path for path in own if finder.admits(path)]
+    others += _unselected(finder.prefixes, environ, projects)
+    others = [path for path in others if path not in finder.prefixes]
+    held_back = {
+        *finder.held_back,
+        *(HeldBack(str(path), "another project's environment") for path in others),
+        *_credentials([*paths, *own], finder.prefixes, skip={*map(str, others)}),
+    }
     return Toolchain(
-        paths=tuple(path for path in sorted(finder.paths) if finder.paths.isdisjoint(path.parents)),
-        caches=tuple(caches),
+        paths=paths,
+        caches=(*filter(finder.admits, filter(os.path.isdir, _caches(environ, workspace))), *own),
         prefixes=tuple(sorted(finder.prefixes)),
         search_path=tuple(dict.fromkeys(search_path)),
+        personal={folder: files for folder, files in finder.personal.items() if not finder.has(folder)},
+        environments=tuple(own),
+        interpreter=tuple(environments.interpreter_prefixes(search_path, environ, home, workspace)),
+        held_back=tuple(sorted(held_back)),
     )
 
 
-def root_links() -> dict[str, str]:
-    return {path: os.readlink(path) for path in _TOP if os.path.islink(path)}
+def selected(environ: Mapping[str, str], patterns: Sequence[str]) -> dict[str, str]:
+    """Return the variables that are set and whose names match one of the patterns."""
+    return {
+        name: value
+        for name, value in sorted(environ.items())
+        if value and any(fnmatchcase(name, pattern) for pattern in patterns)
+    }
+
+
+def _add_fixed_places(finder: Finder, environ: Mapping[str, str]) -> None:
+    """Add the system, and the tools that are found by a variable or at a usual place, not on PATH."""
+    for path in (*TOP, *(path for name in _ETC for path in glob.glob(f"/etc/{name}"))):
+        if not (path in TOP and os.path.islink(path)):
+            finder.add(Path(path))
+    browsers = home_of(environ) / ".cache/ms-playwright"
+    for folder in (*_named(environ, FOLDER_VARIABLES), rustup_home(environ), browsers):
+        finder.add(folder)
+    for prefix in (*_named(environ, PREFIX_VARIABLES), _LOCAL):
+        finder.add_prefix(prefix)
+
+
+def _unselected(prefixes: Iterable[Path], environ: Mapping[str, str], projects: list[Path]) -> Iterator[Path]:
+    """Yield the environments of pyenv-virtualenv that the project does not select."""
+    for root in prefixes:
+        if found := sorted(root.glob("versions/*/envs/*")):
+            chosen = environments.selected_versions(root, environ, projects)
+            yield from (path for path in found if path.resolve() not in chosen)
+
+
+def _credentials(mounted: Sequence[Path], prefixes: Iterable[Path], skip: set[str]) -> Iterator[HeldBack]:
+    """Yield the credential files of the mounted installs. Of the system, only known installs are searched."""
+    folders = [path for path in mounted if str(path) not in TOP and not path.is_relative_to("/etc")]
+    if Path("/usr") in mounted:
+        inside = {prefix.resolve() for prefix in prefixes} - {_LOCAL}
+        folders += (
+            *(path for path in inside if path.is_relative_to("/usr")),
+            _LOCAL / "etc",
+            Path("/usr/etc"),
+        )
+        for folder in (_LOCAL, _LOCAL / "bin"):
+            yield from find_credentials(folder, deep=False)
+    for folder in folders:
+        yield from find_credentials(folder, skip)
 
 
 def _path_in_sandbox(folder: str, workspace: Path) -> str:
@@ -101,8 +144,9 @@ def _path_in_sandbox(folder: str, workspace: Path) -> str:
     return real if Path(real).is_relative_to(workspace) else os.path.normpath(folder)
 
 
-def _named(environ: Mapping[str, str], names: Iterable[str]) -> list[Path]:
-    return [Path(os.path.normpath(environ[name])) for name in names if os.path.isabs(environ.get(name, ""))]
+def _named(environ: Mapping[str, str], patterns: Sequence[str]) -> list[Path]:
+    values = selected(environ, patterns).values()
+    return [Path(os.path.normpath(value)) for value in values if os.path.isabs(value)]
 
 
 def _caches(environ: Mapping[str, str], workspace: Path) -> Iterator[Path]:
@@ -113,89 +157,7 @@ def _caches(environ: Mapping[str, str], workspace: Path) -> Iterator[Path]:
     yield from (cargo / "registry", cargo / "git", Path(environ.get("GOMODCACHE") or gopath / "pkg/mod"))
     yield from (home / ".m2/repository", home / ".m2/wrapper", gradle / "caches", gradle / "wrapper")
     yield from (home / ".nuget/packages", home / ".cache/node/corepack", home / ".yarn/berry/cache")
-    yield from (home / ".cache/pypoetry/virtualenvs", home / ".local/share/virtualenvs")
     # Without it, each test run compiles the standard library. But Go fails on a cache that it cannot write.
     with suppress(OSError):
         if (home / ".cache/go-build").stat().st_uid == workspace.stat().st_uid != 0:
             yield home / ".cache/go-build"
-
-
-class _Finder:
-    def __init__(self, environ: Mapping[str, str], workspace: Path) -> None:
-        self.paths: set[Path] = set()
-        self.prefixes: set[Path] = set()
-        self._wide = wide_folders(environ)
-        self._mounted = tuple(f"{link}/" for link in root_links())
-        self._workspace = workspace
-
-    def admits(self, path: Path) -> bool:
-        """Whether a path may be mounted: not the workspace, a clone (which may store a token) or a home."""
-        real = path.resolve()
-        near = real.is_relative_to(self._workspace) or path.is_relative_to(self._workspace)
-        around = self._workspace.is_relative_to(real) and path != Path("/usr")
-        return not (near or around or os.path.lexists(path / ".git") or is_too_wide(real, self._wide))
-
-    def add(self, path: Path) -> None:
-        if self._has(path.resolve()) and self._has(path):
-            return
-        if (os.path.isdir(path) or os.path.isfile(path)) and self.admits(path):
-            place = path.resolve() if self._has(path) else path
-            self.paths.add(place)
-            self._mounted += (f"{place}/",)
-
-    def add_programs(self, folder: Path) -> None:
-        """Add a folder that is on PATH, and the install that it belongs to."""
-        if folder.name in ("bin", "sbin", "shims"):
-            self.add_prefix(folder.parent)
-        for above in folder.parents:
-            if above.name == "node_modules":  # its `.bin` only starts the packages beside it, such as pnpm
-                self.add(above)
-        if not self._has(folder) and any(map(_is_program, _children(folder))):
-            self.add(folder)
-            if self._has(folder):
-                self._follow_links(folder)
-
-    def add_prefix(self, prefix: Path) -> None:
-        if prefix in self.prefixes or prefix in (Path("/"), Path("/usr")) or not os.path.isdir(prefix):
-            return
-        self.prefixes.add(prefix)
-        for part in self._parts(prefix):
-            self.add(part)
-        self.add_prefix(prefix.resolve())
-        for line in Folder(prefix.resolve()).text("pyvenv.cfg").splitlines():
-            key, _, value = line.partition("=")
-            if key.strip() == "home" and os.path.isabs(value.strip()):
-                self.add_programs(Path(os.path.normpath(value.strip())))
-        self._follow_links(prefix / "bin")
-
-    def _parts(self, prefix: Path) -> list[Path]:
-        if is_too_wide(prefix.resolve(), self._wide):  # such as ~/.local
-            return [prefix / "bin", *prefix.glob("lib/python3*")]
-        further = (parts for mark, parts in _FURTHER_PARTS.items() if os.path.exists(prefix / mark))
-        names = (*_PARTS, *(name for parts in further for name in parts))
-        children = _children(prefix)
-        parts = [child for child in children if any(fnmatchcase(child.name, name) for name in names)]
-        return [prefix, *parts] if parts == children else parts
-
-    def _follow_links(self, folder: Path) -> None:
-        """Add the targets of links to programs. pipx, uv and others put only a link on PATH."""
-        for link in filter(os.path.islink, _children(folder)):
-            step = Path(os.path.normpath(folder / link.readlink()))
-            for program in (step, Path(os.path.realpath(link))):
-                if not self._has(program) and _is_program(program):
-                    if program.parent.name == "bin":
-                        self.add_prefix(program.parent.parent)
-                    self.add(program)
-
-    def _has(self, path: Path) -> bool:
-        return f"{path}/".startswith(self._mounted)
-
-
-def _children(folder: Path) -> list[Path]:
-    with suppress(OSError):
-        return list(folder.iterdir())
-    return []
-
-
-def _is_program(path: Path) -> bool:
-    return os.path.isfile(path) and os.access(path, os.X_OK)

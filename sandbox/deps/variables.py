@@ -4,13 +4,23 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from sandbox.deps.toolchain import Toolchain
+from sandbox.deps.credentials import BUNDLER_SETTINGS
+from sandbox.deps.toolchain import FOLDER_VARIABLES, PREFIX_VARIABLES, PROGRAM_VARIABLES, Toolchain, selected
 
 _TOOL_VARIABLES = (
-    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "UV_PYTHON", "UV_PYTHON_INSTALL_DIR"),
-    *("CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_INCREMENTAL", "RUSTFLAGS"),
-    *("GOROOT", "GOPATH", "GOMODCACHE", "GOTOOLCHAIN", "JAVA_HOME", "GRADLE_USER_HOME", "DOTNET_ROOT"),
-    *("GEM_HOME", "GEM_PATH", "CC", "CXX", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH"),
+    *(*PREFIX_VARIABLES, *FOLDER_VARIABLES, *PROGRAM_VARIABLES, *BUNDLER_SETTINGS),
+    *("PYENV_VERSION", "UV_PYTHON", "GEM_PATH", "GRADLE_USER_HOME"),
+    *("CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "GOPATH", "GOMODCACHE", "GOTOOLCHAIN"),
+    # A build that lacks these starts again from nothing, or builds something else.
+    *(
+        "CARGO_INCREMENTAL",
+        "CARGO_PROFILE_*",
+        "CARGO_BUILD_TARGET",
+        "RUSTFLAGS",
+        "RUSTDOCFLAGS",
+        "CGO_ENABLED",
+    ),
+    *("CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH"),
 )
 _ALWAYS = {
     "CI": "true",  # no watch mode and no prompt
@@ -38,6 +48,7 @@ _OFFLINE = {
     "CARGO_NET_OFFLINE": "true",
     "GOPROXY": "off",
     "MAVEN_ARGS": "--offline",
+    "TOX_SKIP_PKG_INSTALL": "true",  # its environments import the project from the copy instead
 }
 
 
@@ -46,6 +57,7 @@ def variables(
 ) -> dict[str, str]:
     chosen = {**_ALWAYS, "HOME": home}
     if online:  # but never a proxy's password
+        chosen["PIP_BREAK_SYSTEM_PACKAGES"] = "1"  # the system is read-only, so pip installs under ~/.local
         chosen |= {name: environ[name] for name in _ONLINE if "@" not in environ.get(name, "@")}
         for name in _AUTHORITIES:
             if any(map(Path(environ.get(name, "")).is_relative_to, toolchain.paths)):
@@ -53,7 +65,7 @@ def variables(
     elif network == "none":
         chosen |= _OFFLINE
     if toolchain.paths:  # an image has its own tools, and its own PATH
-        chosen |= {name: environ[name] for name in _TOOL_VARIABLES if environ.get(name)}
+        chosen |= selected(environ, _TOOL_VARIABLES)
         chosen["SHELL"] = "/bin/bash"  # or bash looks its user up at every start
         # pip installs under ~/.local when `setup` meets a read-only interpreter.
         folders = (*toolchain.search_path, f"{home}/.local/bin", "/usr/local/bin", "/usr/bin", "/bin")

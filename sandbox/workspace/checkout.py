@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sandbox.box import Sandbox
 from sandbox.box.disk import LEAST_ROOM, NO_ROOM, DiskFull
-from sandbox.deps.ignored_files import IgnoredFiles, credential_files, stored_tokens
+from sandbox.deps.ignored_files import IgnoredFiles, credential_files
 from sandbox.deps.installs import Installs
 from sandbox.patch import Patch, PatchTooLarge, Unpublishable
 from sandbox.repo.base import Base, edits_of
@@ -206,13 +206,9 @@ class Checkout:
                     self.folder / f"overlay-{number}", carried.layers[path], path, self.user
                 )
                 self.overlays[path] = overlay
-                for name in stored_tokens(overlay.lower[-1]):
-                    Folder(overlay.upper).make_file(name, self.user)
             else:
                 self._files.make_folder(path.rpartition("/")[0], self.user)
-                copy_tree(carried.copies[path], copy := self.root / path, self.user)
-                for name in (*credential_files(copy), *stored_tokens(copy)):
-                    (copy / name).unlink()
+                copy_tree(carried.copies[path], self.root / path, self.user)
 
     def _make_git_dir(self) -> None:
         """Make a `.git` that has the history and accepts commits, with no remote, hook or credential."""

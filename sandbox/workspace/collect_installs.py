@@ -1,20 +1,24 @@
 """Gathers installs from where they were made: the user's clone, or an online sandbox."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sandbox.deps.ignored_files import IgnoredFiles, allowed, carry
+from sandbox.deps.credential_search import find_credentials
+from sandbox.deps.host_view import HeldBack, not_let_in
+from sandbox.deps.ignored_files import IgnoredFiles, allowed, allowed_inside, carry
 from sandbox.deps.installs import Installs
 from sandbox.repo.base import Base
 from sandbox.repo.folder import Folder, User
 from sandbox.repo.git import split
 from sandbox.repo.store import LINK, SUBMODULE
 from sandbox.repo.survey import survey
-from sandbox.spec import SandboxSpec
+from sandbox.spec import Bind, SandboxSpec
 from sandbox.workspace.checkout import Checkout
+
+_TEST_KEY_BYTES = 100_000
 
 
 class LeftOut(NamedTuple):
@@ -24,15 +28,19 @@ class LeftOut(NamedTuple):
     ignored: list[str]
 
 
-def from_clone(base: Base, user: User, spare: Path) -> tuple[Installs, LeftOut]:
+def from_clone(base: Base, user: User, spare: Path, extras: Sequence[Bind] = ()) -> tuple[Installs, LeftOut]:
     store, root = base.store, base.store.clone.root
     tree = store.tree(store.head) if store.head else base.tree
     entries = base.entries if tree == base.tree else store.entries(tree)
     submodules = {path for path, entry in entries.items() if entry.mode == SUBMODULE}
     found = survey(store, root, entries.keys() - submodules, skip=submodules, spot_installs=True)
-    carried = carry(root, allowed(found), user, spare)
+    paths = allowed(found)
+    paths += allowed_inside(root, found.ignored.keys() - {*paths})
+    held_back = not_let_in(_credentials(base, [root / path for path in paths]), extras)
+    carried = carry(root, paths, user, spare, held_back)
     uncommitted = {*_edited(base), *found.new} if store.head == base.commit else set()
-    return Installs(tree, carried).made_in(root, found), LeftOut(
+    installs = Installs(tree, carried, held_back=tuple(sorted(held_back)))
+    return installs.made_in(root, found), LeftOut(
         sorted(uncommitted - {*carried.paths}), sorted(found.ignored.keys() - {*carried.paths})
     )
 
@@ -53,6 +61,18 @@ def from_sandbox(checkout: Checkout, spec: SandboxSpec, tree: str, *, unignored:
     }
     installs = Installs(tree, IgnoredFiles(carried.copies, {**carried.layers, **layers}), outside)
     return installs.made_in(checkout.root, found)
+
+
+def _credentials(base: Base, sources: Sequence[Path]) -> Iterator[HeldBack]:
+    """Yield the credential files in these paths, but not a build's copy of a tracked test key."""
+    found = [held for source in sources if not source.is_symlink() for held in find_credentials(source)]
+    tracked = {entry.blob for entry in base.entries.values()} if found else set()
+    for held in found:
+        with suppress(OSError):
+            content = Folder(Path(held.path).parent).read(Path(held.path).name, _TEST_KEY_BYTES)
+            if base.store.blob_id(content) in tracked:
+                continue
+        yield held
 
 
 def _edited(base: Base) -> Iterator[str]:

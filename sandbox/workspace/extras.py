@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from sandbox.deps.toolchain import home_of, is_too_wide, wide_folders
+from sandbox.deps.places import home_of, is_too_wide, wide_folders
 from sandbox.errors import BadInput
 from sandbox.repo.clone import Clone
 from sandbox.spec import Bind

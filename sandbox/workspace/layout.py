@@ -9,13 +9,13 @@ from pathlib import Path
 
 from sandbox.box import size_limits
 from sandbox.config import SandboxConfig
-from sandbox.deps.ignored_files import credential_files
 from sandbox.deps.toolchain import Toolchain, home_of, root_links
 from sandbox.deps.variables import variables
 from sandbox.repo.folder import Folder, User
 from sandbox.repo.store import Store
 from sandbox.spec import Bind, Overlay, SandboxSpec
 from sandbox.workspace.checkout import HISTORY, Checkout, new_overlay
+from sandbox.workspace.host_mounts import import_hooks, toolchain_binds
 
 FILES = "/glovebox/files"
 _RESOLVER = ("/etc/hosts", "/etc/resolv.conf")
@@ -51,18 +51,14 @@ class Layout:
         self.home = _SPARE_HOME if config.image or clashes or Path("/tmp").is_relative_to(home) else str(home)
         inside = (Path(bind.target) for bind in extras if Path(bind.target).is_relative_to(self._workspace))
         self.mounted = [str(target.relative_to(self._workspace)) for target in inside]
-        tools = [Bind(path.resolve(), str(path)) for path in toolchain.paths]
-        hidden = (*self._credential_files(tools), *_sockets([*tools, *extras]))
+        tools = toolchain_binds(toolchain, extras, folder)
         (folder / "empty").touch()
-        self._binds = (
-            *tools,
-            *extras,
-            *(Bind(folder / "empty", path) for path in hidden),
-            *(self._system_files(folder) if tools else ()),
-            Bind(store.history, HISTORY),
-        )
-        for path in folder.iterdir():
-            path.chmod(0o644)
+        own_files = [Bind(folder / "empty", path) for path in _sockets([*tools, *extras])]
+        if tools:
+            own_files += self._system_files(folder)
+        for bind in own_files:
+            bind.source.chmod(0o644)
+        self._binds = (*tools, *extras, *own_files, Bind(store.history, HISTORY))
 
     def spec(
         self,
@@ -79,11 +75,7 @@ class Layout:
         outside = {
             self.home: (),
             **{str(cache): (cache.resolve(),) for cache in self._toolchain.caches},
-            **{
-                str(path): (path.resolve(),)
-                for path in self._toolchain.paths
-                if online and _takes_installs(path)
-            },
+            **{bind.target: (bind.source,) for bind in self._binds if online and self._takes_installs(bind)},
             **checkout.installs.outside,
         }
         mounts: dict[str, Bind | Overlay] = {bind.target: bind for bind in self._binds}
@@ -98,6 +90,8 @@ class Layout:
         mounts[str(self._workspace)] = Bind(checkout.root, str(self._workspace), writable=not read_only)
         for path, overlay in checkout.overlays.items():
             mounts[str(self._workspace / path)] = replace(overlay, target=str(self._workspace / path))
+        if not online:  # where tox may delete and remake its environments
+            mounts |= {bind.target: bind for bind in import_hooks(checkout.installs, self._workspace, folder)}
         if files:
             mounts[FILES] = Bind(self._write(folder / "files", files), FILES)
         placed = list(self._place(mounts, checkout))
@@ -122,6 +116,10 @@ class Layout:
             services=() if online else config.services,
             network="none" if online else config.network,
             online=online,
+            copied=tuple(
+                Bind(source, str(self._workspace / path))
+                for path, source in checkout.installs.carried.copies.items()
+            ),
         )
 
     def _variables(self, checkout: Checkout, online: bool, added: Mapping[str, str]) -> dict[str, str]:
@@ -161,14 +159,15 @@ class Layout:
         self._user.own_all(folder)
         return folder
 
-    def _credential_files(self, tools: Sequence[Bind]) -> Iterator[str]:
-        targets = [bind.target for bind in tools]
-        mounted = tuple(f"{target}/" for target in targets)
-        folders = {*targets, *map(str, self._toolchain.prefixes), *(f"{target}/bin" for target in targets)}
-        for folder in filter(os.path.isdir, sorted(folders)):
-            if not folder.startswith(("/etc/", f"{self._workspace}/")):
-                paths = (f"{folder}/{name}" for name in credential_files(Path(folder).resolve()))
-                yield from (path for path in paths if path.startswith(mounted))
+    def _takes_installs(self, bind: Bind) -> bool:
+        """Whether installers write to this mount: a virtual environment, pyenv's shims, or pip's ~/.local."""
+        path, local = Path(bind.target), Path(self.home, ".local")
+        if bind.named or not bind.source.is_dir():
+            return False
+        if path in (local / "bin", *local.glob("lib/python3*")) or path.name == "shims":
+            return True
+        prefix = path.parent if path.name in ("bin", "lib") else path
+        return path in self._toolchain.paths and os.path.exists(prefix / "pyvenv.cfg")
 
     def _system_files(self, folder: Path) -> Iterator[Bind]:
         uid, gid = self._user
@@ -189,12 +188,6 @@ def _own_folder(mount: Bind | Overlay, checkout: Checkout) -> Folder | None:
     if mount.writable or mount.source == checkout.root:
         return Folder(mount.source)
     return None
-
-
-def _takes_installs(path: Path) -> bool:
-    """Whether installers write to this folder: an active virtual environment, or pyenv's shims."""
-    prefix = path.parent if path.name in ("bin", "lib") else path
-    return path.name == "shims" or os.path.exists(prefix / "pyvenv.cfg")
 
 
 def _displaces(path: str) -> bool:

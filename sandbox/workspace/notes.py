@@ -35,8 +35,12 @@ def about_scratch(scratch: Path) -> Iterator[str]:
 
 def about_installs(installs: Installs) -> Iterator[str]:
     for package in installs.packages:
-        if package.source is not None:
+        if package.source is not None and not package.session:
             yield (
                 f"{package.name} is installed as a copy, which would hide every edit from the tests, "
                 f"so {package.source or 'the top folder'} was put on PYTHONPATH."
             )
+    if sessions := sorted(
+        {package.session for package in installs.packages if package.source is not None} - {""}
+    ):
+        yield f"In {listed(sessions)}, the project is imported from the copy, not from its install there."

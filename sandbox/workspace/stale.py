@@ -7,13 +7,16 @@ This module detects a test command that runs no build tool.
 import glob
 import json
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import Any
 
+from sandbox.deps.installs import Installs
+from sandbox.deps.site_packages import Package
 from sandbox.patch import Patch
+from sandbox.repo.base import Base
 from sandbox.repo.folder import Folder, ancestors
 from sandbox.repo.git import split
 from sandbox.repo.globs import matching
@@ -35,6 +38,45 @@ def stale_code(patch: Patch, checkout: Checkout) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
+def extension_sources(base: Base, installs: Installs) -> tuple[str, ...]:
+    """Return the likeliest source of each extension. An edit of it shows whether a command rebuilds."""
+    sources = set()
+    for project, file in _extensions(base, installs.carried.paths, installs.packages):
+        inside = (path for path in base.entries if path.startswith(f"{project}/".lstrip("/")))
+        if candidates := [path for path in inside if path.endswith(_C + _RUST)]:
+            sources.add(min(candidates, key=partial(_unlikeliness, file)))
+    return tuple(sorted(sources))
+
+
+def _unlikeliness(extension: str, source: str) -> tuple[bool, bool, bool, str]:
+    def stem(path: str) -> str:
+        return PurePosixPath(path).name.partition(".")[0].strip("_")
+
+    return (
+        stem(source) not in (stem(extension), "lib"),
+        "test" in source,
+        source.endswith((".h", ".hpp")),
+        source,
+    )
+
+
+def _extensions(base: Base, carried: Iterable[str], packages: Iterable[Package]) -> list[tuple[str, str]]:
+    """Return the project folder and the path of each compiled extension that the tests can import."""
+    files = [(_project(base, path), path) for path in carried if path.endswith(_EXTENSIONS)]
+    for package in packages:
+        if not package.built:
+            files += [(package.project, file) for file in package.files if file.endswith(_EXTENSIONS)]
+    return files
+
+
+def _project(base: Base, path: str) -> str:
+    """Return the nearest folder above `path` that has a build of its own."""
+    marked = (
+        folder for folder in ancestors(path) if any(f"{folder}/{name}" in base.entries for name in _MANIFESTS)
+    )
+    return next(marked, "")
+
+
 def _not_rebuilt(sources: Sequence[str], built: str) -> str:
     return (
         f"{listed(sources)} changed, but the test command did not rebuild {built}. "
@@ -54,25 +96,21 @@ class _StaleCheck:
         self._changed = split(self._base.store.run("diff-tree", "-r", "-z", "--name-only", *trees))
 
     def extensions(self) -> Iterator[str]:
-        files = [(self._project(path), path) for path in self._checkout.carried]
-        for package in self._installs.packages:
-            if not package.built:
-                files += [(package.project, file) for file in package.files]
-        for project, file in files:
-            sources = self._sources(project, _C + _RUST) if file.endswith(_EXTENSIONS) else []
+        for project, file in _extensions(self._base, self._checkout.carried, self._packages()):
+            sources = self._sources(project, _C + _RUST)
             if sources and not self._wrote(_EXTENSIONS):
                 yield _not_rebuilt(sources, file)
 
     def builds(self) -> Iterator[str]:
         for path in self._checkout.carried:
             for mark, kinds in _BUILD_MARKS.items():
-                sources = self._sources(self._project(path), kinds) if self._find(path, mark) else []
+                sources = self._sources(_project(self._base, path), kinds) if self._find(path, mark) else []
                 if sources and not self._wrote(_OBJECTS):
                     yield _not_rebuilt(sources, path)
 
     def python(self) -> Iterator[str]:
         """Report installs that are laid out unlike their source, which PYTHONPATH cannot fix."""
-        for package in self._installs.packages:
+        for package in self._packages():
             names = {PurePosixPath(file).name for file in package.files if package.source is None}
             sources = [
                 path for path in self._sources(package.project, (".py",)) if PurePosixPath(path).name in names
@@ -117,13 +155,12 @@ class _StaleCheck:
         prefix = f"{project}/" if project else ""
         return [path for path in self._changed if path.startswith(prefix) and path.endswith(endings)]
 
-    def _project(self, path: str) -> str:
-        """Return the nearest folder above `path` that has a build of its own."""
-        entries = self._base.entries
-        marked = (
-            folder for folder in ancestors(path) if any(f"{folder}/{name}" in entries for name in _MANIFESTS)
-        )
-        return next(marked, "")
+    def _packages(self) -> Iterator[Package]:
+        """Yield the installed copies, less those of tox environments that did not run. tox logs every run."""
+        for package in self._installs.packages:
+            is_tox = PurePosixPath(package.session).parent.name == ".tox"
+            if not is_tox or any(path.startswith(f"{package.session}/log/") for path in self._written):
+                yield package
 
     def _find(self, carried: str, *globs: str) -> bool:
         return any(

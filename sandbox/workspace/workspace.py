@@ -12,6 +12,7 @@ from typing import Self
 
 from sandbox.box import Completed, Probe, Sandbox, check_backend, default_image
 from sandbox.config import SandboxConfig
+from sandbox.deps.host_view import HostView
 from sandbox.deps.installs import Installs
 from sandbox.deps.inventory import Environment, take_inventory
 from sandbox.deps.toolchain import Toolchain, find_toolchain
@@ -31,10 +32,11 @@ from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.collect_installs import LeftOut, from_clone, from_sandbox
 from sandbox.workspace.dead_runs import remove_dead_runs
 from sandbox.workspace.extras import parse_mount
+from sandbox.workspace.host_mounts import host_view
 from sandbox.workspace.kept_builds import with_build_of
 from sandbox.workspace.layout import Layout, sandbox_user
 from sandbox.workspace.notes import about_clone, about_installs, about_scratch
-from sandbox.workspace.stale import stale_code
+from sandbox.workspace.stale import extension_sources, stale_code
 
 __all__ = ["Checkout", "Environment", "Workspace"]
 
@@ -58,6 +60,7 @@ class Workspace:
     base_tree: str
     path: str
     left_out: LeftOut
+    host_view: HostView
     branch: Branch | None  # set if the source is a pull request
 
     def __init__(
@@ -100,12 +103,13 @@ class Workspace:
             self.notes += about_scratch(self._scratch)
             self._user = sandbox_user(clone.root)
             self._load(clone)
-            installs, self.left_out = from_clone(self._base, self._user, self._new_folder("installs"))
+            installs, self.left_out = from_clone(self._base, self._user, self._new_folder("installs"), extras)
             self.notes += about_clone(self._base, self.left_out.uncommitted)
             venvs = (clone.root / path for path in installs.carried.paths)
-            self._toolchain = (
-                Toolchain() if self._config.image else find_toolchain(self._environ, clone.root, venvs)
-            )
+            self._toolchain = Toolchain()
+            if not self._config.image:
+                self._toolchain = find_toolchain(self._environ, clone.root, venvs, self._base.entries)
+            self.host_view = host_view(self._toolchain, installs, extras, clone.root)
             root = self._new_folder("root")
             self._layout = Layout(self._store, self._config, self._environ, self._toolchain, extras, root)
             self._installs = self._prepared = self._import_from_copy(installs)
@@ -230,6 +234,10 @@ class Workspace:
         with self._working():
             return stale_code(patch, checkout)
 
+    def extension_sources(self) -> tuple[str, ...]:
+        """Return a source file of each project whose compiled extension came along."""
+        return extension_sources(self._base, self._prepared)
+
     def halt(self) -> None:
         """Close every sandbox and refuse new ones. The copies stay, so that a patch can still be taken."""
         with self._state:
@@ -263,9 +271,8 @@ class Workspace:
         self.base_commit, self.base_tree, self.path = self._base.commit, self._base.tree, str(clone.root)
 
     def _import_from_copy(self, installs: Installs) -> Installs:
-        installs = installs.importing_from_copy(
-            self._base, (prefix.resolve() for prefix in self._toolchain.prefixes)
-        )
+        prefixes = (*map(Path.resolve, self._toolchain.environments), *self._toolchain.interpreter)
+        installs = installs.importing_from_copy(self._base, prefixes)
         self.notes += [note for note in about_installs(installs) if note not in self.notes]
         return installs
 

@@ -11,8 +11,8 @@ import pytest
 from sandbox.errors import BadInput
 from sandbox.source import Source
 from tests.doubles.model import call, say
-from tests.sandbox.workspace.helpers import MANY, fingerprint, patch_of, run, under
-from tests.sandbox.workspace.projects import UV
+from tests.sandbox.workspace.helpers import MANY, fingerprint, patch_of, programs, run, under
+from tests.sandbox.workspace.projects import UV, sh
 from tests.support.images import busybox_image
 from tests.support.repos import FIX, commit, git, write
 from tests.support.runs import PYTEST
@@ -127,3 +127,26 @@ def test_only_the_default_branchs_code_ever_has_the_network(open_workspace, repo
     assert [spec.online for spec in specs] == [True, True, True, False]
     with pytest.raises(BadInput, match="conflict"):
         workspace.prepare("echo echo other > install.sh", 60)
+
+
+def test_setup_installs_with_the_systems_pip_beside_what_the_user_has(open_workspace, repo, index, tmp_path):
+    home = tmp_path / "home"
+    pip = f"python3 -m pip install -q --no-cache-dir --no-compile --index-url {index}"
+    sh(repo, "/usr/bin/env", *pip.split(), "--user", "--break-system-packages", "pebble==1", **system(home))
+    programs(home, ".local/bin/mine")
+    write(home, {".local/bin/notes": "private"})
+    before = fingerprint(home)
+    workspace = open_workspace(repo, system(home))
+    done = workspace.setup(f"{pip} pebble==2\ncp ~/.local/bin/mine ~/.local/bin/new", 60)
+    assert done.status == 0, done.output
+    assert run(workspace, f"python3 -c '{VERSION}'; new; ls ~/.local/bin").split() == [
+        "2",
+        "mine",
+        "mine",
+        "new",
+    ]
+    assert fingerprint(home) == before
+
+
+def system(home):
+    return {"HOME": str(home), "PATH": f"{home}/.local/bin:/usr/bin"}

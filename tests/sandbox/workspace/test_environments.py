@@ -1,0 +1,123 @@
+"""Set-ups in which the tests' environment is not simply the first one on PATH."""
+
+import json
+import sys
+
+import pytest
+
+from sandbox.deps.toolchain import find_toolchain
+from sandbox.deps.variables import variables
+from tests.sandbox.workspace import projects
+from tests.sandbox.workspace.helpers import programs, run, under
+from tests.sandbox.workspace.projects import UV, sh
+from tests.sandbox.workspace.test_projects import stale_after, try_patch
+from tests.support.repos import commit, make_repo, write
+
+TOX = """
+[testenv]
+package = wheel
+set_env = PYTHONPATH = {tox_root}/tests
+commands = python -c "import calc; assert calc.add(5, 2) == 7"
+"""
+
+
+def installed(prefix, files, origin=None):
+    """The files of an environment in which `calc` is installed."""
+    site = {"calc-1.dist-info/RECORD": "".join(f"{name},,\n" for name in files), **dict.fromkeys(files, "")}
+    if origin:
+        site["calc-1.dist-info/direct_url.json"] = json.dumps({"url": origin.as_uri(), "dir_info": {}})
+    return under(prefix, {"pyvenv.cfg": "", **under("lib/python3.12/site-packages", site)})
+
+
+def test_plain_tox_runs_offline_and_imports_the_patched_code(open_workspace, tmp_path):
+    repo = make_repo(tmp_path / "repo", {**projects.PYTHON, "tox.ini": TOX})
+    sh(repo, UV, "venv", "--python", sys.executable, tmp_path / "tools")
+    sh(repo, UV, "pip", "install", "--python", tmp_path / "tools", "tox")
+    sh(repo, tmp_path / "tools/bin/tox", "-e", "py")
+    workspace = open_workspace(repo, projects.path_with(tmp_path / "tools/bin"))
+    assert try_patch(workspace, {"README": "words"}, "tox -e py") == (True, ())
+    broken = {"src/calc/__init__.py": "def add(a, b):\n    return 0\n"}
+    assert try_patch(workspace, broken, "tox -e py --skip-pkg-install") == (False, ())
+
+
+@pytest.mark.parametrize(("session", "log"), [(".tox/py", ".tox/py/log/1.log"), (".nox/tests", "anything")])
+def test_a_session_whose_install_cannot_be_replaced_is_stale_once_it_runs(
+    open_workspace, tmp_path, session, log
+):
+    files = {"pyproject.toml": '[project]\nname = "calc"', "code/ops.py": "1", ".gitignore": ".tox\n.nox"}
+    write(repo := make_repo(tmp_path / "repo", files), installed(session, ["calc/ops.py"]))
+    workspace = open_workspace(repo)
+    assert "installed copy of calc" in stale_after(workspace, {"code/ops.py": "2"}, written=[log])
+    assert bool(stale_after(workspace, {"code/ops.py": "2"})) == session.startswith(".nox")
+
+
+@pytest.mark.parametrize(
+    ("path", "has_own", "counts"),
+    [("other mine", False, True), ("mine other", False, False), ("other", True, False)],
+)
+def test_a_package_of_the_projects_name_counts_only_in_the_tests_interpreter(
+    open_workspace, tmp_path, path, has_own, counts
+):
+    repo = make_repo(tmp_path / "repo", projects.PYTHON)
+    write(tmp_path, {**installed("other", ["calc/__init__.py"]), "mine/pyvenv.cfg": ""})
+    programs(tmp_path, *(f"{name}/bin/python{ending}" for name in ("mine", "other") for ending in ("", "3")))
+    if has_own:
+        write(repo, installed(".venv", ["__editable__.calc.pth"], repo))
+    workspace = open_workspace(repo, {"PATH": ":".join(f"{tmp_path}/{name}/bin" for name in path.split())})
+    assert any("installed as a copy" in note for note in workspace.notes) == counts
+
+
+def test_an_extension_names_the_source_whose_edit_shows_that_it_is_not_rebuilt(open_workspace, tmp_path):
+    repo = make_repo(tmp_path / "repo", {**projects.EXTENSION, "a/helper.c": "", "tests/fast.c": ""})
+    assert open_workspace(repo).extension_sources() == ()
+    write(repo, {"src/calc/_fast.abi3.so": ""})
+    workspace = open_workspace(repo)
+    assert workspace.extension_sources() == ("src/calc/fast.c",)
+    assert "did not rebuild src/calc/_fast.abi3.so" in stale_after(workspace, {"src/calc/fast.c": "\n"})
+
+
+def test_compiled_catalogues_and_generated_files_come_along_and_the_rest_is_listed(open_workspace, repo):
+    commit(repo, {".gitignore": "*.mo\n*_rc.py\n/locale\n*.db\n", "app/de/LC_MESSAGES/app.po": ""})
+    comes = ["app/de/LC_MESSAGES/app.mo", "app/icons_rc.py", "locale/fr/LC_MESSAGES/app.mo"]
+    write(repo, dict.fromkeys([*comes, "locale/notes", "app/users.db"], "x"))
+    workspace = open_workspace(repo)
+    checkout = workspace.copy()
+    assert checkout.carried == comes
+    assert workspace.left_out.ignored == ["app/users.db", "locale"]
+    assert not checkout.take_patch()
+
+
+def test_bundlers_gems_and_path_come_along_though_no_rule_ignores_them(open_workspace, repo):
+    config = 'BUNDLE_PATH: "vendor/bundle"\n'
+    write(repo, {".bundle/config": f'{config}BUNDLE_EXAMPLE__TEST: "me:pw"\n', "vendor/bundle/ruby/a.rb": ""})
+    checkout = open_workspace(repo).copy()
+    assert checkout.carried == [".bundle/config", "vendor/bundle"]
+    assert (checkout.root / ".bundle/config").read_text() == config
+
+
+def test_links_and_variables_lead_to_applications_with_their_files(
+    open_workspace, repo, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("sandbox.deps.finder.APPLICATIONS", tmp_path / "opt")
+    monkeypatch.setattr("sandbox.deps.toolchain._SYSTEM_PATH", (f"{tmp_path}/usr/bin",))
+    programs(tmp_path, "opt/shell/7/shell", "opt/browser/browser", "opt/unused/unused", "sdk/tools/manager")
+    for name in ("shell/7/shell", "browser/browser"):
+        (tmp_path / "opt" / name).write_text('#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/data"\n')
+    write(tmp_path, {"opt/shell/7/data": "shell\n", "opt/browser/data": "browser\n", "usr/bin/other": ""})
+    (tmp_path / "usr/bin/shell").symlink_to(tmp_path / "opt/shell/7/shell")
+    environ = {"CHROME_BIN": f"{tmp_path}/opt/browser/browser", "ANDROID_HOME": f"{tmp_path}/sdk"}
+    script = f"{tmp_path}/usr/bin/shell; $CHROME_BIN; $ANDROID_HOME/tools/manager; ls {tmp_path}/opt"
+    assert run(open_workspace(repo, environ), script).split() == [
+        "shell",
+        "browser",
+        "manager",
+        "browser",
+        "shell",
+    ]
+
+
+def test_build_settings_are_passed_and_their_secret_neighbours_are_not(repo):
+    passed = {"CARGO_PROFILE_DEV_DEBUG": "0", "BUNDLE_WITHOUT": "docs", "CFLAGS": "-O1"}
+    environ = {"PATH": "", "CARGO_REGISTRY_TOKEN": "x", "BUNDLE_EXAMPLE__TEST": "me:pw", **passed}
+    chosen = variables(find_toolchain(environ, repo), environ, "/home/me", False, "none")
+    assert {name: chosen[name] for name in environ.keys() & chosen.keys() - {"PATH"}} == passed
