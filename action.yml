@@ -21,6 +21,11 @@ inputs:
     description: What a scheduled or dispatched run is to do.
   task-name:
     description: Names the task's branch, so that rewording the task does not start another.
+  command:
+    description: >-
+      prove, on the pull_request event: judge the pull request, with no model.
+  fail-on:
+    description: The outcomes that fail the job, in place of the usual ones. An error always does.
   issue:
     description: The issue that a scheduled or dispatched run fixes.
   as-of:
@@ -146,6 +151,9 @@ outputs:
   outcome:
     description: How the run ended, such as proven or tests_failed. Empty if the event asked for no run.
     value: ${{ steps.report.outputs.outcome }}
+  ready:
+    description: true if a pull request with this patch need not be a draft.
+    value: ${{ steps.report.outputs.ready }}
   pull-request-url:
     description: The pull request that the run opened or added to.
     value: ${{ steps.report.outputs.pull-request-url }}

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -31,6 +31,7 @@ from bot.result import Result
 from bot.run import run
 from bot.run.ending import cut_short, record_verdict
 from bot.steps.gate import admit, first_handover
+from bot.steps.prove import prove
 from sandbox.errors import Problem, Unavailable
 
 _RETESTS = 2
@@ -62,8 +63,9 @@ def main(context: Context) -> int:
             publish_result = PublishResult(record_verdict(cut_short(error, run_context), run_context))
         publish_result = replace(publish_result, result=_seal(run_context, publish_result.result))
         completed(handover, run_request, run_context, publish_result).save(context.folder)
-        _annotate(runner, run_context, publish_result)
-        return publish_result.result.exit_code
+        exit_code = _exit_code(publish_result.result, run_request.inputs.fail_on)
+        _annotate(runner, run_context, publish_result.result, exit_code)
+        return exit_code
 
 
 def _work(
@@ -71,6 +73,8 @@ def _work(
 ) -> PublishResult:
     if run_request.problem:
         raise run_request.problem
+    if run_request.request.command == "prove":
+        return PublishResult(prove(github, run_request, run_context))
     for link in run_request.earlier_runs:
         run_context.log.append(link)
         run_context.note(wording.earlier_run(link))
@@ -133,9 +137,14 @@ def _seal(run_context: RunContext, result: Result) -> Result:
     return result
 
 
-def _annotate(runner: Runner, run_context: RunContext, publish_result: PublishResult) -> None:
-    result = publish_result.result
+def _exit_code(result: Result, fail_on: Collection[str]) -> int:
+    if result.problem or not fail_on:
+        return result.exit_code
+    return int(result.outcome in fail_on)
+
+
+def _annotate(runner: Runner, run_context: RunContext, result: Result, exit_code: int) -> None:
     text = f"{result.verdict.heading}. {result.reason}"
     if result.problem:
         text += f"\nFix: {result.problem.fix}"
-    runner.say(run_context.outbound.exact(text), "error" if result.exit_code else None)
+    runner.say(run_context.outbound.exact(text), "error" if exit_code else None)

@@ -14,7 +14,7 @@ from bot.forge.intake.permission import write_permission
 from bot.forge.intake.triggers import UNATTENDED, Request, read_request
 from bot.forge.publishing.handover import Handover
 
-RUNS = ("fix", "plan", "continue", "approve")
+RUNS = ("fix", "plan", "prove", "continue", "approve")
 
 
 def main(context: Context) -> int:
@@ -40,7 +40,7 @@ def admit(context: Context, *, installed: bool) -> Request | None:
         runner.say("This event holds no command.")
         return None
     github = connect(context, installed=installed)
-    if context.event in UNATTENDED:
+    if context.event in (*UNATTENDED, "pull_request"):  # the last has no secret, and writes nothing
         return request
     permission = write_permission(github, request.actor)
     if not permission:

@@ -9,6 +9,7 @@ from bot.forge.intake import mail
 USAGE = {
     "fix": ("[instructions]", "Change the code, test the change, and open or update a pull request."),
     "plan": ("[instructions]", "Read the code and answer here. Nothing is changed."),
+    "prove": ("", "Judge this pull request by its tests, with no model. Nothing is pushed."),
     "continue": (
         "[answer]",
         "Resume from the last run's patch and notes, after a question, a limit or a stop.",

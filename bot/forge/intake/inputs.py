@@ -4,13 +4,25 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import AfterValidator, AwareDatetime, Field
 
 from bot.forge.intake.house_rules import BranchPrefix, Reviewers, TitlePrefix, Trailers
 from bot.forge.intake.triggers import BRANCH_PREFIX
+from bot.outcome import Outcome
 from bot.settings import Inputs, Settings
 from bot.typed import AnyCase, Count, Items
 from sandbox.errors import BadInput
+
+
+def _outcomes(names: tuple[str, ...]) -> tuple[str, ...]:
+    known = [outcome.value for outcome in Outcome]
+    typed = tuple(word.lower().replace("-", "_") for name in names for word in name.split())
+    if unknown := [name for name in typed if name not in known]:
+        raise ValueError(f"`{unknown[0]}` is none of {', '.join(known)}")
+    return typed
+
+
+Outcomes = Annotated[Items, AfterValidator(_outcomes)]
 
 
 class GitHubInputs(Inputs):
@@ -28,6 +40,13 @@ class GitHubInputs(Inputs):
     task_name: str | None = Field(
         default=None,
         description="Names the task's branch, so that rewording the task does not start another.",
+    )
+    command: str | None = Field(
+        default=None, description="prove, on the pull_request event: judge the pull request, with no model."
+    )
+    fail_on: Outcomes = Field(
+        default=(),
+        description="The outcomes that fail the job, in place of the usual ones. An error always does.",
     )
     issue: str | None = Field(default=None, description="The issue that a scheduled or dispatched run fixes.")
     as_of: AwareDatetime | None = Field(

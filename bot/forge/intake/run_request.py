@@ -37,14 +37,15 @@ class RunRequest:
     @property
     def trigger(self) -> Trigger:
         request = self.request
+        pull = self.context.payload.get("pull_request") or {}
         return Trigger(
             event=self.context.event,
             actor=request.actor,
             command=request.command,
             permission=request.permission,
             repository=self.context.repository,
-            number=request.number,
-            url=(request.comment or request.issue or {}).get("html_url"),
+            number=request.number or pull.get("number"),
+            url=(request.comment or request.issue or pull).get("html_url"),
             run_url=self.context.run_url,
         )
 
@@ -102,7 +103,7 @@ def _check_earlier_steps(inputs: GitHubInputs) -> None:
 
 
 def _check_task(run_request: RunRequest) -> None:
-    if run_request.needs_approval:
+    if run_request.needs_approval and run_request.request.command != "prove":
         raise BadInput(
             "Each patch must be approved, and a task has no thread on which to approve it.",
             "Use the job's own token, or set `require-approval: false` to let CI run its patch unread.",

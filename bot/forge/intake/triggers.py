@@ -56,6 +56,8 @@ def login(user: Mapping[str, Any] | None) -> str | None:
 
 
 def read_request(context: Context) -> Request | None:
+    if context.inputs.get("command"):
+        return _from_command_input(context)
     if context.event in UNATTENDED:
         return _from_workflow(context)
     payload = context.payload
@@ -93,6 +95,17 @@ def _label_asks(context: Context, issue: Mapping[str, Any]) -> bool:
     came_with_it = login(payload.get("sender")) == login(issue.get("user")) and now - opened < _OPENING
     command = command_in(issue.get("body"), context.prefix)
     return not (came_with_it and command and command.name in ("fix", "plan"))
+
+
+def _from_command_input(context: Context) -> Request:
+    """Read `command: prove`. Its request has no thread, since its token cannot write to one."""
+    if context.inputs["command"].lower() != "prove" or context.event != "pull_request":
+        raise BadInput(
+            "`command` takes only `prove`, and only in a workflow that runs on `pull_request`.",
+            "Start from workflows/prove.yml, or leave `command` out.",
+        )
+    actor = login(context.payload.get("sender")) or context.environ.get("GITHUB_ACTOR", "")
+    return Request("prove", "", actor, f"pull-{context.payload['pull_request']['number']}")
 
 
 def _from_workflow(context: Context) -> Request:

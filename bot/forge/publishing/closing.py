@@ -20,7 +20,8 @@ def completed(
 ) -> Handover:
     result, progress, outbound = publish_result.result, run_context.progress, run_context.outbound
     published = progress.published
-    resumable = bool(result.patch or progress.turns)
+    own_patch = None if run_request.request.command == "prove" else result.patch
+    resumable = bool(own_patch or progress.turns)
     advice = publish_result.advice
     interrupted = result.outcome in (Outcome.NEEDS_INPUT, Outcome.LIMIT, Outcome.STOPPED, Outcome.ERROR)
     if interrupted and resumable and run_request.request.number:
@@ -30,8 +31,8 @@ def completed(
         filter(None, [reviews.account(publish_result.threads, result, outbound), added, advice])
     )
     patch = ""
-    if result.patch and result.patch.diff and not published:
-        patch = wording.patch_block(result.patch, outbound)
+    if own_patch and own_patch.diff and not published:
+        patch = wording.patch_block(own_patch, outbound)
     outputs: dict[str, str | None] = {"commit": None, "branch": None, "pull_request_url": None}
     if published:
         outputs = {"commit": published.commit, "branch": published.branch, "pull_request_url": published.url}
@@ -46,13 +47,13 @@ def completed(
         head=run_context.log.head if run_context.log.sealed else None,
         held=publish_result.held,
         resumable=resumable,
-        alert=_alert(publish_result, published),
+        alert=_alert(publish_result, published, unpushed=bool(own_patch and not published)),
         earlier={link.head: link.artifact for link in run_request.earlier_runs},
-        outputs={"cost_usd": f"{progress.cost_usd:.4f}", **outputs},
+        outputs={"cost_usd": f"{progress.cost_usd:.4f}", "ready": str(result.ready).lower(), **outputs},
     )
 
 
-def _alert(publish_result: PublishResult, published: Published | None) -> str:
+def _alert(publish_result: PublishResult, published: Published | None, *, unpushed: bool) -> str:
     """Return why whoever asked must act, or "" if they need not."""
     result = publish_result.result
     if result.outcome is Outcome.NEEDS_INPUT:
@@ -61,7 +62,7 @@ def _alert(publish_result: PublishResult, published: Published | None) -> str:
         return "A patch waits for your approval."
     if result.exit_code:
         return "This run did not succeed."
-    if result.patch and not published:
+    if unpushed:
         return "This patch was not pushed."
     if published and not published.pull_request:
         return "This commit has no pull request."

@@ -1,0 +1,85 @@
+"""`/agent prove` and `command: prove`: the verdict on a pull request. Nothing is pushed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from bot.audit import events
+from bot.context.run_context import RunContext
+from bot.forge.client.api import GitHub
+from bot.forge.intake.run_request import RunRequest
+from bot.forge.intake.setup_from import install_advice, setup_commit
+from bot.forge.intake.target import Target, default_branch, find_target
+from bot.forge.publishing.status import set_status
+from bot.job import Job
+from bot.result import Result
+from bot.run import run
+from bot.run.given import job_for_branch
+from sandbox.errors import BadInput
+from sandbox.repo.clone import Clone
+from sandbox.repo.git import Git
+from sandbox.source import Remote
+
+_ASK_FOR_SETUP = "To install them, comment `{} prove`, with `setup-from: pull-request` in that workflow."
+
+
+def prove(github: GitHub, run_request: RunRequest, run_context: RunContext) -> Result:
+    """Judge the pull request. A comment also gets a commit status; a `pull_request` job cannot write one."""
+    asked = bool(run_request.request.number)
+    plan = _from_comment if asked else _from_event
+    with run_context.recorder() as record:
+        job = run_context.switch.wait(
+            lambda: plan(github, run_request, lambda text: record(events.Noted(text=text)))
+        )
+    result = run(job, run_context)
+    if asked and job.earlier and job.earlier.commit:
+        set_status(github, job.earlier.commit, result, run_context)
+    return result
+
+
+def _from_comment(github: GitHub, run_request: RunRequest, note: Callable[[str], None]) -> Job:
+    if not run_request.request.on_pull:
+        prefix = run_request.context.prefix
+        raise BadInput(
+            f"`{prefix} prove` judges a pull request, and this is an issue.",
+            f"Comment on the pull request. To have this issue fixed, comment `{prefix} fix`.",
+        )
+    target = find_target(github, run_request.request)
+    job = replace(_job(run_request, target), install_advice=install_advice(run_request, target))
+    if not (setup := setup_commit(github, run_request, target, note)):
+        return job
+    context, fetched = run_request.context, job.source.remote
+    remote = Remote(
+        f"{context.repository_url}.git", (*(fetched.refs if fetched else ()), setup), context.token
+    )
+    return replace(job, source=replace(job.source, remote=remote, setup=setup))
+
+
+def _from_event(github: GitHub, run_request: RunRequest, note: Callable[[str], None]) -> Job:
+    _check_checkout(github)
+    pull = run_request.context.payload["pull_request"]
+    target = Target(pull["head"]["ref"], pull["base"]["ref"], start=pull["head"]["sha"])
+    return replace(
+        _job(run_request, target), install_advice=_ASK_FOR_SETUP.format(run_request.context.prefix)
+    )
+
+
+def _job(run_request: RunRequest, target: Target) -> Job:
+    """The workflow's checkout stays the trusted commit. The pull request's base is only compared with."""
+    source = target.source(run_request.context)
+    return job_for_branch(source, target.base_ref, run_request.environ, run_request.task)
+
+
+def _check_checkout(github: GitHub) -> None:
+    """On `pull_request`, actions/checkout takes the pull request's own code unless it is told otherwise."""
+    context, default = github.context, default_branch(github)
+    clone = Clone.find(Git(context.environ, context.workspace), context.workspace)
+    head = clone.resolve("HEAD")
+    if head and head == clone.resolve(f"refs/remotes/origin/{default}"):
+        return
+    compared = github.find(f"compare/{default}...{head}") if head else None
+    if not compared or compared["ahead_by"]:
+        raise BadInput(
+            f"The workflow's checkout is not {default}, and `setup` and the install steps run on it.",
+            "Give actions/checkout `ref: ${{ github.event.repository.default_branch }}`. "
+            "Glovebox fetches the pull request itself.",
+        )
