@@ -7,11 +7,12 @@ import re
 import sys
 from pathlib import Path
 
-from bench import audit, backends, checkouts, installs, loop, sizes
+from bench import audit, backends, checkouts, installs, loop, sizes, verdict
 from bench.rig import Rig
 from bench.table import HEADER
 
 PARTS = (
+    verdict.verdict,
     *(loop.speed, installs.size, installs.install, loop.history, loop.memory),
     *(checkouts.dependencies, checkouts.files, backends.backends, audit.audit),
     sizes.issues,

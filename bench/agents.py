@@ -27,18 +27,22 @@ class Trace:
     last_body: bytes = b""
     seconds: float = 0
     peak_bytes: int = 0
+    bundle: Path = Path()
 
     @property
     def steps(self) -> list[float]:
         return [later - earlier for earlier, later in pairwise(self.arrivals)]
 
 
-def run_glovebox(rig: Rig, script: Script, *flags: str, watch_memory: bool = False) -> Trace:
+def run_glovebox(
+    rig: Rig, script: Script, *flags: str, watch_memory: bool = False, environ: dict | None = None
+) -> Trace:
     out, program = rig.folder(), rig.glovebox / "bin/glovebox"
     limits = ("--max-turns=1000", "--max-tool-calls=1000", "--max-cost-usd=10000", "--tool-timeout=600")
     command = (program, "fix", f"--repo={rig.repo}", f"--out={out}", f"--task={_TASK}", *limits, *flags)
     replies = [*_calls("run_bash", script), [{"type": "text", "text": "It transforms values."}]]
-    trace = _run(rig, command, replies, {}, streams=True, watch_memory=watch_memory)
+    trace = _run(rig, command, replies, environ or {}, streams=True, watch_memory=watch_memory)
+    trace.bundle = out
     with (out / "audit.jsonl").open("rb") as log:
         events = (json.loads(line)["event"] for line in log)
         statuses = [event["status"] for event in events if event["type"] == "call_finished"]

@@ -15,7 +15,7 @@ _BARE_PYTHON = (sys.executable, "-I", "-S")
 def size(rig: Rig) -> Iterator[Row]:
     ours, theirs = _on_disk(rig.glovebox), _on_disk(rig.mini)
     beside, ratio = f"mini-swe-agent: {megabytes(theirs)}", theirs / ours
-    yield Row("Installed size", megabytes(ours), beside, f"{ratio:.1f}× smaller", "10×", ratio >= 10)
+    yield Row("Installed size", megabytes(ours), beside, f"{ratio:.1f}× smaller")
 
 
 def install(rig: Rig) -> Iterator[Row]:

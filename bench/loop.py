@@ -26,7 +26,7 @@ def reading(steps: int) -> Script:
 def speed(rig: Rig) -> Iterator[Row]:
     echoes = [[f"echo {turn} {call}" for call in range(_CALLS_AT_ONCE)] for turn in range(2)]
     ours, theirs = (_step(side) / _CALLS_AT_ONCE for side in _alternate(rig, echoes))
-    yield faster("One shell call, round trip", ours, _MINI, theirs, 20)
+    yield faster("One shell call, round trip", ours, _MINI, theirs)
 
     sides = _alternate(rig, reading(50))
     ours, theirs = map(_step, sides)

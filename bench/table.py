@@ -1,6 +1,6 @@
 """Formats figures as rows of a Markdown table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 HEADER = "| | Glovebox | Beside it | Ratio | Target | Met |\n|---|---|---|---|---|---|"
 
@@ -31,6 +31,7 @@ def megabytes(size: int) -> str:
     return f"{size / 1e6:.0f} MB"
 
 
-def faster(name: str, ours: float, other: str, theirs: float, times: float) -> Row:
+def faster(name: str, ours: float, other: str, theirs: float, times: float | None = None) -> Row:
     beside, ratio = f"{other}: {duration(theirs)}", theirs / ours
-    return Row(name, duration(ours), beside, f"{ratio:.1f}× faster", f"{times:g}×", ratio >= times)
+    row = Row(name, duration(ours), beside, f"{ratio:.1f}× faster")
+    return replace(row, target=f"{times:g}×", met=ratio >= times) if times else row
