@@ -1,6 +1,7 @@
 """Large repositories on Docker: dependencies that come along, and many tracked files."""
 
 import os
+import secrets
 import shutil
 import time
 from collections.abc import Iterator
@@ -10,12 +11,15 @@ from statistics import median
 
 from bench.rig import Rig, must, timed
 from bench.table import Row, duration
+from bot.guard.secrets import Secrets
 from sandbox.config import SandboxConfig
 from sandbox.source import Source
 from sandbox.workspace.workspace import Workspace
 from tests.support.repos import GIT_ENV, git, make_repo
 
 _ROUNDS = 3
+# Made up, and as long as real ones. A run searches the ignored files for both.
+_KEYS = {"ANTHROPIC_API_KEY": secrets.token_urlsafe(81), "GITHUB_TOKEN": secrets.token_urlsafe(30)}
 _NEEDLE = "needle_[0-9]+"
 
 
@@ -67,7 +71,8 @@ def _session(rig: Rig, repo: Path, check: str = "true") -> Timing:
     """Return the median times to a new run's first result, to search, and to take a two-file patch."""
     rounds = []
     for _ in range(_ROUNDS):
-        with Workspace(Source(repo), SandboxConfig(), rig.environ) as workspace:
+        screen = Secrets.scan({}, _KEYS, {}).screen
+        with Workspace(Source(repo), SandboxConfig(), rig.environ, screen=screen) as workspace:
             began = time.perf_counter()
             workspace.open()
             checkout = workspace.copy()
