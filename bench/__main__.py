@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from bench import audit, backends, checkouts, installs, loop, sizes, verdict
+from bench import audit, backends, checkouts, installs, loop, sizes, suites, verdict
 from bench.rig import Rig
 from bench.table import HEADER
 
@@ -16,6 +16,7 @@ PARTS = (
     *(loop.speed, installs.size, installs.install, loop.history, loop.memory),
     *(checkouts.dependencies, checkouts.files, backends.backends, audit.audit),
     sizes.issues,
+    suites.suites,
 )
 
 
