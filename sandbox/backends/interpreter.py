@@ -106,6 +106,14 @@ def copied(python: Interpreter, folder: Path) -> Interpreter:
     return Interpreter(python.argv, (Bind(top, _HOME),) if python.binds else ())
 
 
+def installed_packages() -> str | None:
+    """Return where a sandbox would see the interpreter's site-packages, which the worker never uses."""
+    for bind in interpreter().binds:
+        if (bind.source / "site-packages").is_dir() and not (bind.source / "site-packages").is_symlink():
+            return f"{bind.target}/site-packages"
+    return None
+
+
 def _libraries(loader: str, binary: str) -> dict[str, str]:
     env = {"LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
     listing = subprocess.run([loader, "--list", binary], env=env, capture_output=True, text=True).stdout

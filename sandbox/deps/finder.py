@@ -112,6 +112,7 @@ class Finder:
             self._add_install_around(program.parent)
             if self._is_optional(program.parent):  # such as Chrome and PowerShell
                 self.add(program.parent)
+                self.held_back.update(scripts_with_credentials(program.parent))
             if self.has(program) or (program.is_symlink() and program.parent in self.personal):
                 continue
             if held := with_credential(program):

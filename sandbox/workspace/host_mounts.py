@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from sandbox.backends.interpreter import installed_packages
 from sandbox.deps.host_view import HostView, not_let_in
 from sandbox.deps.installs import Installs
 from sandbox.deps.toolchain import Toolchain
@@ -19,6 +20,8 @@ def toolchain_binds(toolchain: Toolchain, extras: Sequence[Bind], folder: Path) 
     shown = [Bind(path.resolve(), str(path)) for path in toolchain.paths]
     caches = [Bind(path.resolve(), str(path)) for path in toolchain.caches]
     covers = list(_covers(toolchain, [*shown, *caches], extras, folder))
+    if packages := installed_packages():
+        covers.append(Bind(_new_folder(folder / "no-packages"), packages))
     stages = []
     for number, (place, programs) in enumerate(toolchain.personal.items()):
         stages.append(Bind(folder / f"programs-{number}", str(place)))

@@ -54,7 +54,7 @@ class Layout:
         tools = toolchain_binds(toolchain, extras, folder)
         (folder / "empty").touch()
         own_files = [Bind(folder / "empty", path) for path in _sockets([*tools, *extras])]
-        if tools:
+        if toolchain.paths:
             own_files += self._system_files(folder)
         for bind in own_files:
             bind.source.chmod(0o644)

@@ -105,8 +105,11 @@ def test_links_and_variables_lead_to_applications_with_their_files(
         (tmp_path / "opt" / name).write_text('#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/data"\n')
     write(tmp_path, {"opt/shell/7/data": "shell\n", "opt/browser/data": "browser\n", "usr/bin/other": ""})
     (tmp_path / "usr/bin/shell").symlink_to(tmp_path / "opt/shell/7/shell")
+    programs(tmp_path, "opt/shell/7/deploy")
+    write(tmp_path, {"opt/shell/7/deploy": "#!/bin/sh\nTOKEN=made-up-4f9a1c7e2b\n"})
     environ = {"CHROME_BIN": f"{tmp_path}/opt/browser/browser", "ANDROID_HOME": f"{tmp_path}/sdk"}
     script = f"{tmp_path}/usr/bin/shell; $CHROME_BIN; $ANDROID_HOME/tools/manager; ls {tmp_path}/opt"
+    script += f"; cat {tmp_path}/opt/shell/7/deploy"
     assert run(open_workspace(repo, environ), script).split() == [
         "shell",
         "browser",

@@ -14,6 +14,7 @@ from sandbox.deps.toolchain import find_toolchain
 from tests.doubles.model import call, say
 from tests.sandbox.workspace.helpers import MANY, programs, run, under
 from tests.support.backends import backend, open_folder  # noqa: F401
+from tests.support.images import busybox_image
 from tests.support.repos import CALC, commit, make_repo, write
 
 SECRET = "planted-7c41e09b5d"
@@ -130,6 +131,12 @@ def test_mounts_lets_a_held_back_file_in(machine, open_workspace):
     held_back = {Path(held.path).name for held in workspace.host_view.held_back}
     assert held_back.isdisjoint({"settings.xml", "id_rsa", "deploy.pem"})
     assert {"publish", "creds.json"} <= held_back
+
+
+def test_the_workers_interpreter_comes_without_the_hosts_packages(repo, open_workspace):
+    look = "ls /glovebox/python/*/python3*/os.py; find /glovebox/python -path '*/site-packages/*'"
+    (found,) = run(open_workspace(repo, image=busybox_image()), look).splitlines()
+    assert found.endswith("/os.py")
 
 
 def test_the_pyenv_environment_that_a_project_selects_comes_along(repo, tmp_path):

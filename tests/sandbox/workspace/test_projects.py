@@ -73,11 +73,13 @@ def test_an_edit_of_the_same_size_within_a_second_is_what_runs(install, open_wor
 
 
 @sharing(projects.extension)
-def test_an_extension_that_is_not_rebuilt_makes_the_run_inconclusive(install, fix):
+@pytest.mark.parametrize("is_right", [True, False])
+def test_an_extension_that_is_not_rebuilt_makes_the_run_inconclusive(install, fix, model, is_right):
     project = install(projects.extension)
+    files = {**project.test, **project.with_bug("b")} if is_right else project.with_bug("b * 9")
+    model.then = say("Changed it.")
     done = fix(
-        call("edit_file", path=project.source, old_string=project.bug, new_string="b * 9"),
-        say("Broke it."),
+        together(*(call("write_file", path=path, content=text) for path, text in files.items())),
         repo=project.repo,
         environ=project.environ,
         test_command="pytest",
