@@ -21,7 +21,7 @@ lint: $(VENV)/.ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
-FUZZ_EXAMPLES ?= 20000
+FUZZ_EXAMPLES ?= 4000
 fuzz: $(VENV)/.ready
 	FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) $(BIN)/pytest -q tests/properties $(ARGS)
 

@@ -15,7 +15,7 @@ PARTS = (
     verdict.verdict,
     *(loop.speed, installs.size, installs.install, loop.history, loop.memory),
     *(checkouts.dependencies, checkouts.files, backends.backends, audit.audit),
-    sizes.issues,
+    *(sizes.issues, sizes.renames),
     suites.suites,
 )
 

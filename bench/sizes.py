@@ -4,15 +4,19 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from bench.agents import Trace, run_glovebox, scripted_model
-from bench.rig import Rig
+from bench.rig import Rig, timed
 from bench.table import Row, duration, megabytes
+from bot.proof.runs import Case, Run
 from bot.textfile import MAX_TEXT_BYTES
+from tests.proof.worlds import BOTH, World, prove
 
 _MAX_BYTES = 300 * 10**6
 _MAX_SECONDS = 30
+_LINEAR = 20  # for ten times the input, with room for the processor's caches; quadratic is 100
 _GRACE_SECONDS = 7.5  # from the runner's first signal to its second
 # The emoji makes Python store the whole text at four bytes a character.
 _OPENING = "It breaks \N{CRYING FACE}\n\n<!-- Describe the bug. -->\n\n"
@@ -51,6 +55,26 @@ def issues(rig: Rig) -> Iterator[Row]:
         f"10 MB and a byte: {duration(over)}",
         f"{far_over / over:.1f}×",
     )
+
+
+def renames(_rig: Rig) -> Iterator[Row]:
+    usual, large = (min(_verdict(count) for _ in range(3)) for count in (5_000, 50_000))
+    name = "The verdict on 50,000 tests, 5,000 of them moved and renamed"
+    beside = f"5,000 and 500: {duration(usual)}"
+    yield Row(name, duration(large), beside, f"{large / usual:.1f}×", f"{_LINEAR}×", large / usual <= _LINEAR)
+
+
+def _verdict(count: int) -> float:
+    """Return the time to choose the experiments and decide. Their results are given, so no test runs."""
+    before = {f"tests/test_{n // 50}.py::test_{n}": f"tests/test_{n // 50}.py" for n in range(count)}
+    moved = {f"tests/test_new.py::test_renamed_{n}": "tests/test_new.py" for n in range(count // 10)}
+    after = dict(list(before.items())[len(moved) :]) | moved
+    old, new = (
+        Run(0, {name: Case("passed", file=file) for name, file in each.items()}) for each in (before, after)
+    )
+    changed = {"tests/test_new.py", *list(before.values())[: len(moved)]}
+    parts = replace(BOTH, tests=frozenset(changed))
+    return timed(lambda: prove(World(old, new, new), parts=parts))
 
 
 def _cost(trace: Trace) -> str:

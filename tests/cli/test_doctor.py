@@ -1,11 +1,12 @@
 import json
+import sys
 
 import pytest
 import yaml
 
 from bot.cli import main
 from tests.support.backends import backend as backend
-from tests.support.repos import commit, git, write
+from tests.support.repos import CALC, commit, git, make_repo, write
 from tests.support.runs import PYTEST, base_environ, flags, sandboxes_of
 
 
@@ -102,10 +103,14 @@ def test_red():
     assert skips["data"]["reasons"] == {"no catalogue": 2}
     assert "data.bin" in skips["text"]
     assert "calc.absent" in found(told, "not-loaded")[0]["data"]["first_error"]
+    assert [(each["mark"], each["data"]["broken"]) for each in found(told, "sees-code")] == [
+        ("ok", ["calc.py"])
+    ]
     assert found(told, "proof-time")[0]["data"]["seconds"] > 0
     assert found(told, "limits")[0]["data"]["memory"] > 0
     for finding in whole["findings"]:
         assert finding["mark"] == "ok" or yaml.safe_load(finding["yaml"])
+    assert any(sys.executable.startswith(path) for path in found(told, "mounted")[0]["data"]["paths"])
     assert git(repo, "status", "--porcelain") == ""
 
 
@@ -116,6 +121,40 @@ def test_it_is_not_ready_when_no_test_file_loads(doctor, repo):
     assert "No test file loads" in told
     assert "KeyError: 'DATABASE_URL'" in told
     assert told.endswith("Not ready.\n")
+
+
+def test_tests_that_run_an_old_install_are_found_out_and_the_yaml_fixes_them(doctor, tmp_path):
+    repo = make_repo(
+        tmp_path / "stale",
+        {
+            "src/calc.py": CALC["calc.py"],
+            "tests/test_calc.py": "import calc\ndef test_add(): assert calc.add(0, 0) == 0",
+        },
+    )
+    write(tmp_path, {"old/calc.py": CALC["calc.py"]})
+    given = {"repo": repo, "mounts": tmp_path / "old", "env": f"PYTHONPATH={tmp_path / 'old'}"}
+    status, told = doctor("--json", test_command=PYTEST, **given)
+    (finding,) = found(told, "sees-code")
+    assert (status, finding["mark"]) == (1, "FAIL")
+    status, told = doctor(test_command=yaml.safe_load(finding["yaml"])["with"]["test-command"], **given)
+    assert status == 0, told
+
+
+def test_an_extension_that_the_command_does_not_rebuild_gets_a_warning(doctor, repo):
+    commit(
+        repo,
+        {
+            "fast.c": "int one(void) { return 1; }",
+            "Makefile": "fast.so: fast.c\n\tcp $< $@",
+            ".gitignore": "*.so",
+        },
+    )
+    write(repo, {"fast.so": "old"})
+    status, told = doctor("--json", test_command=PYTEST)
+    (finding,) = found(told, "not-rebuilt")
+    assert (status, finding["data"]) == (0, {"sources": ["fast.c"]})
+    _, told = doctor("--json", test_command=yaml.safe_load(finding["yaml"])["with"]["test-command"])
+    assert found(told, "rebuilt")
 
 
 def test_the_disk_limit_is_a_finding_with_a_larger_one(doctor):

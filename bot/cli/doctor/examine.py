@@ -1,9 +1,10 @@
 """Takes the steps of a run up to the model's first call, then tests the tests. Each step yields findings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bot.audit import events
-from bot.cli.doctor import limits, machine, results
+from bot.cli.doctor import limits, machine, results, sight
 from bot.cli.doctor.findings import Finding, inputs, of_problem
 from bot.cli.doctor.live import check_live
 from bot.cli.doctor.trial import Trial, try_command
@@ -66,9 +67,11 @@ def _tests(workspace: Workspace, context: RunContext) -> Iterator[Finding]:
         try:
             check_started(command, trial.run)
         except BadInput as problem:
-            findings.append(of_problem(problem, "cannot-start"))
+            findings = [replace(findings[0], fix="", yaml=""), of_problem(problem, "cannot-start")]
         usable = usable and all(finding.mark != "FAIL" for finding in findings)
         yield from findings
     yield from results.left_behind(trials)
     if usable:
+        yield from sight.check(workspace, context, trials)
+        yield from sight.extensions(workspace, context, trials)
         yield from limits.proof_time(trials, settings)

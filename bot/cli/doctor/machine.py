@@ -13,6 +13,7 @@ from sandbox.workspace.notes import listed
 from sandbox.workspace.workspace import Workspace
 
 _MOST_LISTED = 12
+_SYSTEM = ("/etc/", "/bin", "/sbin", "/lib")
 _KEY = {"with": {"anthropic-api-key": "${{ secrets.ANTHROPIC_API_KEY }}"}}
 _CHECKOUT = "actions/checkout@v7"
 # What a note of the workspace says, its fix, and the YAML.
@@ -69,6 +70,14 @@ def files(workspace: Workspace, carried: Sequence[str]) -> Iterator[Finding]:
     if ignored := stayed_out(workspace):
         text = f"Ignored files that stay out, unless `mounts` names them: {listed(ignored, _MOST_LISTED)}."
         yield Finding("ignored-out", "ok", text, data={"paths": ignored})
+    mounted, held_back = workspace.host_view.mounted, workspace.host_view.held_back
+    own_first = sorted(mounted, key=lambda path: path.startswith(_SYSTEM))
+    text = f"Mounted from this machine: {listed(own_first, _MOST_LISTED) or 'nothing'}."
+    yield Finding("mounted", "ok", text, data={"paths": mounted})
+    if held_back:
+        named = listed([f"{held.path} ({held.reason})" for held in held_back], _MOST_LISTED)
+        text = f"Held back, unless `mounts` names them: {named}."
+        yield Finding("held-back", "ok", text, data={"paths": {held.path: held.reason for held in held_back}})
 
 
 def sandbox(facts: Mapping[str, object], settings: Settings) -> Iterator[Finding]:

@@ -8,6 +8,8 @@ from bot.cli.doctor import limits
 from bot.cli.doctor.findings import Finding, examples_for, inputs
 from bot.cli.doctor.trial import Trial
 from bot.proof.caches import is_cache
+from bot.proof.comparison import Comparison
+from bot.proof.parts import Parts
 from bot.proof.runners import is_check
 from bot.proof.runs import Case, Run
 from bot.settings import Settings
@@ -32,14 +34,19 @@ def about(trial: Trial, settings: Settings, sizes: Limits, stayed_out: Sequence[
     told = f"`{trial.command}`: {run.tally()}."
     if why := _why_unusable(run):
         data["first_error"] = error = _first_error(run)
-        fix, yaml = limits.reached(run, sizes, settings) or (_WHAT_IT_LACKS, examples_for(_WHAT_IT_LACKS))
+        fix, yaml = limits.reached(run, sizes, settings) or _advice(_WHAT_IT_LACKS, error, stayed_out)
         text = f"{told} {why}"
         if error:
             text += f" The first error, or the last lines:\n{error}"
         yield Finding("tests", "FAIL", text, fix, yaml, data)
     else:
         yield Finding("tests", "ok", told, data=data)
-        yield from _failures(run)
+        yield from _failures(run, stayed_out)
+        if doubt := Comparison(trial.command, Parts(), run, run).doubt:
+            text = f"A patch that leaves these failures would be `inconclusive`: the command {doubt}."
+            fix = "Give each part of the command a line of its own, with no flag that stops at a failure."
+            yaml = inputs(test_command=["COMMAND THAT RUNS EVERY TEST", "NEXT COMMAND"])
+            yield Finding("incomplete", "note", text, fix, yaml)
         if not run.reported and not is_check(trial.command):
             text = "It gives no results by test, so only its exit status is judged."
             fix = "Have it write JUnit XML, and name the file in `test-report`."
@@ -101,7 +108,18 @@ def _first_error(run: Run, names: Sequence[str] = ()) -> str:
     return last_lines(run.output)
 
 
-def _failures(run: Run) -> Iterator[Finding]:
+def _advice(fix: str, said: str, stayed_out: Sequence[str]) -> tuple[str, str]:
+    """Return a fix and its YAML: to mount the ignored files that the tests named, or else `fix`."""
+    words = set(re.findall(r"[\w.-]*\w", said))
+    names = {path: path.rpartition("/")[2] for path in stayed_out}
+    # Only a name with an ending is surely a file's. `.env` and its kin may hold a secret.
+    if named := [path for path, name in names.items() if name in words and name.find(".") > 0]:
+        fix = f"The tests name {listed(named)}, which git ignores. If it holds no secret, mount it."
+        return fix, inputs(mounts=named)
+    return fix, examples_for(fix)
+
+
+def _failures(run: Run, stayed_out: Sequence[str]) -> Iterator[Finding]:
     unloaded, offline, others = [], [], []
     for name in run.failures:
         case = run.tests[name]
@@ -122,18 +140,8 @@ def _failures(run: Run) -> Iterator[Finding]:
         if names:
             error = _first_error(run, names).partition("\n")[2]
             text = f"{what}: {listed(names)}. The first error:\n{error}"
-            yield Finding(
-                id,
-                "note",
-                text,
-                _WHAT_IT_LACKS,
-                examples_for(_WHAT_IT_LACKS),
-                {"tests": names, "first_error": error},
-            )
-    if run.incomplete:
-        text = "The runner stopped early, so the tests after the failure judge no patch."
-        fix = "Remove the flag that stops it, or fix the failure."
-        yield Finding("incomplete", "note", text, fix, inputs(test_command="COMMAND THAT RUNS EVERY TEST"))
+            fix, yaml = _advice(_WHAT_IT_LACKS, error, stayed_out)
+            yield Finding(id, "note", text, fix, yaml, {"tests": names, "first_error": error})
 
 
 def _skips(run: Run, stayed_out: Sequence[str]) -> Iterator[Finding]:
@@ -153,4 +161,4 @@ def _skips(run: Run, stayed_out: Sequence[str]) -> Iterator[Finding]:
         lines.append(f"They may need an ignored file that stayed out: {listed(stayed_out)}.")
     fix = "If they run outside the sandbox, give them files with `mounts` or packages with `setup`."
     data = {"reasons": {reason: len(names) for reason, names in ranked}}
-    yield Finding("skips", "note", "\n".join(lines), fix, examples_for(fix), data)
+    yield Finding("skips", "note", "\n".join(lines), *_advice(fix, " ".join(reasons), stayed_out), data)

@@ -1,0 +1,123 @@
+"""The findings that `doctor` draws from a run's results, with no sandbox."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from bot.cli.doctor import limits, results, sight
+from bot.cli.doctor.findings import inputs
+from bot.cli.doctor.trial import Trial
+from bot.proof.runs import Case, Run
+from bot.settings import Settings
+from sandbox.spec import Limits
+
+ROOT = Path(__file__).parents[2]
+SIZES = Limits(memory=2 << 30, cpus=2, pids=512, disk=10 << 30)
+PASSED = Case("passed", file="tests/test_a.py", selector="a", seconds=100)
+UNLOADED = Case("error", "E  ImportError: no yaml", group=True)
+
+
+def about(run):
+    return list(results.about(Trial("pytest", run, 1), Settings(), SIZES, []))
+
+
+@pytest.mark.parametrize(
+    ("run", "words"),
+    [
+        (Run(2, {"a.py": UNLOADED}), "ImportError: no yaml"),
+        (Run(0, {"a": Case("skipped")}), "No test runs"),
+        (Run(0, {}), "No test runs"),
+        (Run(1, {"a": Case("error", "E  Connection refused")}), "Connection refused"),
+        (Run(1, {"a": PASSED, "b": Case("error", "undefined: x", group=True, runner="go")}), "undefined: x"),
+        (Run(2, None, "cc a.c\na.c:1: error: no b.h\n" + "make: stop\n" * 50), "a.c:1: error: no b.h"),
+    ],
+)
+def test_a_command_that_can_judge_no_patch_fails_with_its_first_error(run, words):
+    finding = about(run)[0]
+    assert finding.mark == "FAIL"
+    assert words in finding.text
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        Run(1, {"a": Case("failed", "E  assert 1 == 2")}),
+        Run(1, {"a": PASSED, "b.py": UNLOADED}),
+        Run(0, None),
+    ],
+    ids=["its only test shows the bug", "one file does not load", "no results by test"],
+)
+def test_a_command_that_can_judge_a_patch_gets_only_notes(run):
+    assert [finding.mark for finding in about(run)] == ["ok", "note"]
+
+
+@pytest.mark.parametrize(
+    ("run", "raised"),
+    [
+        (Run(None, fault="times out after 900 s"), {"test-timeout": 1800}),
+        (Run(137, fault="runs out of memory"), {"memory": "4g"}),
+        (Run(1, output="/tmp/a: No space left on device"), {"memory": "4g", "disk": "20g"}),
+        (Run(254, output="bash: fork: retry: Resource temporarily unavailable"), {"pids": 1024}),
+    ],
+)
+def test_a_limit_that_was_reached_is_raised_by_the_yaml(run, raised):
+    assert yaml.safe_load(about(run)[0].yaml) == {"with": raised}
+
+
+def test_an_ignored_file_that_a_skip_names_is_proposed_for_mounting_but_never_dot_env():
+    run = Run(0, {"a": PASSED, "b": Case("skipped", "needs data/big.csv and .env.")})
+    *_, skips = results.about(
+        Trial("pytest", run, 1), Settings(), SIZES, [".env", "data/big.csv", "notes.txt"]
+    )
+    assert yaml.safe_load(skips.yaml) == {"with": {"mounts": "data/big.csv"}}
+
+
+def test_yaml_reads_back_as_the_same_commands():
+    commands = ("pytest -k 'a: b' # c", "yes", '"$X" --all')
+    for some in (commands, commands[:1], commands[1:2]):
+        assert Settings.parse(yaml.safe_load(inputs(test_command=some))["with"]).test_command == some
+
+
+def test_a_proof_is_shorter_where_tests_can_be_selected_and_must_fit_in_the_run():
+    def estimate(cases, **settings):
+        trial = Trial("pytest", Run(0, cases, seconds=101), 102)
+        return next(limits.proof_time([trial], Settings(**settings)))
+
+    assert 102 < estimate({"a": PASSED}).data["seconds"] < 200
+    assert estimate(None).data["seconds"] == 3 * 102 + 5 * 60
+    assert [estimate(None, max_minutes=minutes).mark for minutes in (45, 15, 5)] == ["ok", "note", "FAIL"]
+
+
+@pytest.mark.parametrize(
+    ("files", "reported", "main"),
+    [
+        (
+            "setup.py noxfile.py docs/conf.py src/a/b.py tests/test_a.py tests/help.py",
+            "tests/test_a.py",
+            "src/a/b.py",
+        ),
+        ("app/a.py static/a.js static/b.js scripts/a.py scripts/b.py test_a.py", "test_a.py", "app/a.py"),
+        ("build.rs src/lib.rs tests/a.rs examples/a.rs benches/a.rs", "tests/a.rs", "src/lib.rs"),
+        ("a.c a.h test.c release.sh Makefile", None, "a.c a.h"),
+        ("README.md test_a.py", "test_a.py", ""),
+    ],
+)
+def test_the_experiment_breaks_the_project_and_never_its_tests_or_build(files, reported, main):
+    run = Run(0, reported and {"a": Case("passed", file=reported)})
+    assert sight.sources(files.split(), [Trial("make check", run, 1)], ())[0] == main.split()
+
+
+def test_an_old_failure_is_not_taken_for_noticing():
+    before = Run(1, {"a": PASSED, "b": Case("failed")})
+    assert not sight.notices(before, before)
+    assert sight.notices(before, Run(1, {"a": Case("failed"), "b": Case("failed")}))
+    assert sight.notices(before, Run(2, None, build_failed=True))
+
+
+def test_every_finding_is_documented():
+    source = "".join(path.read_text() for path in (ROOT / "bot/cli/doctor").glob("*.py"))
+    ids = set(re.findall(r'Finding\(\s*"([\w-]+)"', source))
+    assert len(ids) > 15
+    assert not {id for id in ids if f"`{id}`" not in (ROOT / "docs/doctor.md").read_text()}
