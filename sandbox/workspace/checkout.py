@@ -17,22 +17,15 @@ from sandbox.repo.base import Base, edits_of
 from sandbox.repo.folder import Folder, User, ancestors, copy_tree, folders_of, remove_tree
 from sandbox.repo.globs import matching
 from sandbox.repo.reserve import has_room
-from sandbox.repo.store import FILE, LINK, PROGRAM, RAW_ATTRIBUTES, Entry
+from sandbox.repo.store import FILE, LINK, PROGRAM, Entry
 from sandbox.repo.survey import Survey, survey
 from sandbox.spec import Overlay
+from sandbox.workspace.git_dir import HISTORY, make_git_dir
 
-HISTORY = "/glovebox/history"
+__all__ = ["HISTORY", "Checkout", "new_overlay"]
+
 _TICK_NS = 100_000_000
 _GROWTH = 1 << 20  # of a file that a running command writes to, between its survey and its reading
-_GIT_CONFIG = """\
-[core]
-repositoryformatversion = {version}
-# The files changed owner after the index was written.
-checkStat = minimal
-trustctime = false
-[gc]
-auto = 0
-"""
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int]:
@@ -68,7 +61,7 @@ class Checkout:
         if installs.times and installs.times.restore(self.root, self._written):
             refresh = ("update-index", "-q", "--ignore-submodules", "--refresh")
             base.store.run(*refresh, index=self.root / ".git/index", work_tree=self.root, ok=(0, 1))
-        self._make_git_dir()
+        make_git_dir(self.root, base, (*self.carried, *mounted))
         user.own_all(self.root)
         self.root.chmod(0o700)
         self._before = {path: os.lstat(f"{self.root}/{path}") for path in self._written}
@@ -209,26 +202,6 @@ class Checkout:
             else:
                 self._files.make_folder(path.rpartition("/")[0], self.user)
                 copy_tree(carried.copies[path], self.root / path, self.user)
-
-    def _make_git_dir(self) -> None:
-        """Make a `.git` that has the history and accepts commits, with no remote, hook or credential."""
-        store = self.base.store
-        extension = "[extensions]\nobjectFormat = sha256\n" if store.clone.object_format == "sha256" else ""
-        files = {
-            "HEAD": "ref: refs/heads/glovebox\n",
-            "refs/heads/glovebox": f"{self.base.commit}\n",
-            "packed-refs": "".join(f"{tag} {ref}\n" for ref, tag in store.tags.items()),
-            "config": _GIT_CONFIG.format(version=int(bool(extension))) + extension,
-            "objects/info/alternates": f"{HISTORY}\n",
-            "info/attributes": RAW_ATTRIBUTES,
-            "info/exclude": "".join(f"/{path}\n" for path in (*self.carried, *self._mounted)),
-            "shallow": store.edge.decode(),
-        }
-        for name, text in files.items():
-            if text:
-                (self.root / ".git" / name).parent.mkdir(parents=True, exist_ok=True)
-                (self.root / ".git" / name).write_bytes(os.fsencode(text))
-        (self.root / ".git/glovebox").mkdir()
 
     def _next_tick(self) -> int:
         """Wait for the file system's coarse clock to move, so that any later write has a later time."""

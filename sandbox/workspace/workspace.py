@@ -5,8 +5,8 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -35,22 +35,13 @@ from sandbox.workspace.extras import parse_mount
 from sandbox.workspace.host_mounts import host_view
 from sandbox.workspace.kept_builds import with_build_of
 from sandbox.workspace.layout import Layout, sandbox_user
+from sandbox.workspace.lifetime import Lifetime
 from sandbox.workspace.notes import about_clone, about_installs, about_scratch
 from sandbox.workspace.stale import extension_sources, stale_code
 
 __all__ = ["Checkout", "Environment", "Workspace"]
 
-_CLOSE_WAIT_SECONDS = 4  # how long `close` waits for work in flight; a cancelled job has 7.5 s in total
 _RESERVE_BYTES = 64 << 20  # for git to take the largest patch that is kept, in a large repository
-
-
-@dataclass
-class _Life:
-    """The state that a workspace shares with the views that `at` makes of it."""
-
-    in_flight: int = 0
-    halted: bool = False
-    closed: bool = False
 
 
 class Workspace:
@@ -75,12 +66,9 @@ class Workspace:
         self.notes: list[str] = []
         self._source, self._config, self._environ = source, config, environ
         self._on_probe, self._screen = on_probe, screen
-        self._state = threading.Condition()
-        self._life = _Life()
-        self._sandboxes: list[Sandbox] = []
         self._git: Git | None = None
         self._reserve: Reserve | None = None
-        self._cleanup = ExitStack()
+        self._life = Lifetime()  # shared with the views that `at` makes
         self._keeping = threading.Lock()
         self._builds: dict[Checkout, Installs] = {}
 
@@ -98,8 +86,9 @@ class Workspace:
             self._config = replace(self._config, image=default_image(self._config, self._environ))
             self._image_id = check_backend(self._config, self._environ)
             remove_dead_runs(self._config, self._environ)
-            self._scratch = self._cleanup.enter_context(Scratch(self._environ)).path
-            self._reserve = self._cleanup.enter_context(closing(Reserve(self._scratch, _RESERVE_BYTES)))
+            cleanup = self._life.cleanup
+            self._scratch = cleanup.enter_context(Scratch(self._environ)).path
+            self._reserve = cleanup.enter_context(closing(Reserve(self._scratch, _RESERVE_BYTES)))
             self.notes += about_scratch(self._scratch)
             self._user = sandbox_user(clone.root)
             self._load(clone)
@@ -240,25 +229,15 @@ class Workspace:
 
     def halt(self) -> None:
         """Close every sandbox and refuse new ones. The copies stay, so that a patch can still be taken."""
-        with self._state:
-            self._life.halted = True
-            closers = [threading.Thread(target=sandbox.close) for sandbox in self._sandboxes]
-        for closer in closers:
-            closer.start()
-        for closer in closers:
-            closer.join()
+        self._life.halt()
         if self._reserve:
             self._reserve.close()
 
     def close(self) -> None:
-        with self._state:
-            self._life.closed = True
+        self._life.refuse_work()
         if self._git:
             self._git.stop()
-        self.halt()
-        with self._state:
-            self._state.wait_for(lambda: not self._life.in_flight, _CLOSE_WAIT_SECONDS)
-            self._cleanup.close()
+        self._life.close()
 
     def _load(self, clone: Clone) -> None:
         self._store = store = Store(clone, self._new_folder("git"))
@@ -292,13 +271,11 @@ class Workspace:
 
     def _launch(self, checkout: Checkout, purpose: str, spec: SandboxSpec) -> Sandbox:
         self._screen(spec)
-        self._refuse_if(self._life.halted)
+        self._life.refuse_if_halted()
         sandbox = Sandbox.start(spec, self._environ)
         try:
-            with self._state:
-                self._refuse_if(self._life.halted)
-                self._sandboxes.append(sandbox)
-                checkout.sandboxes.append(sandbox)
+            checkout.sandboxes.append(sandbox)
+            self._life.adopt(sandbox)
             self._on_probe(purpose, sandbox.probe)
             if weaknesses := sandbox.probe.weaknesses:
                 raise Unavailable(
@@ -319,24 +296,11 @@ class Workspace:
 
     @contextmanager
     def _working(self) -> Iterator[None]:
-        with self._state:
-            self._refuse_if(self._life.closed)
-            self._life.in_flight += 1
         try:
-            yield
+            with self._life.working():
+                yield
         except OSError as error:
             raise Unavailable(
                 f"The repository could not be copied: {error}",
                 f"Make room in {self.temp_folder}, or point TMPDIR at a larger disk.",
             ) from error
-        finally:
-            with self._state:
-                self._life.in_flight -= 1
-                if self._life.closed and not self._life.in_flight:
-                    self._cleanup.close()
-                self._state.notify_all()
-
-    @staticmethod
-    def _refuse_if(ended: bool) -> None:
-        if ended:
-            raise Unavailable("The run has ended, so nothing more is started.", "Start a new run.")
