@@ -55,8 +55,7 @@ def render_plan(plan: Plan, action: str, name: str = "agent.yml") -> str:
     if plan.steps or plan.tests:
         steps = "".join(map(_step, plan.steps))
         text = _INSTALL_HERE.sub(lambda match: textwrap.indent(steps, match[1]), text, count=1)
-    present = text.partition("actions/checkout@")[2].partition("\n      - ")[0]
-    checkout = {key: _typed(value) for key, value in plan.checkout.items() if f" {key}:" not in present}
+    checkout = {key: _typed(value) for key, value in plan.checkout.items()}
     return _CHECKOUT.sub(lambda match: match[0] + textwrap.indent(_dump(checkout), match[1]), text, count=1)
 
 

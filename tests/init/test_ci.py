@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from bot.cli import main
-from bot.init.command import WORKFLOW
+from bot.init.command import PROVE_WORKFLOW, WORKFLOW
 from bot.init.planner import make_plan
 from bot.init.project import Project
 from bot.init.workflow import render_plan
@@ -161,8 +161,24 @@ def test_it_says_where_each_step_came_from_and_why_the_rest_stayed_out(init):
     assert not [what for what, why in expected.items() if not any(what in x and why in x for x in lines)]
 
 
-def test_the_workflow_passes_actionlint(init, tmp_path):
-    write(tmp_path, {"out.yml": init({CI: EVERYTHING}).text})
+def test_prove_gets_the_same_steps_on_the_default_branch_and_no_secret(init, tmp_path):
+    agent = init({CI: EVERYTHING})
+    assert main(["init", f"--repo={tmp_path}", "--prove"], base_environ()) == 0
+    prove = Written((tmp_path / PROVE_WORKFLOW).read_text(), "")
+    checkout, *steps, glovebox = prove.job["steps"]
+
+    assert (steps, prove.settings) == (agent.job["steps"][1:-1], agent.settings)
+    assert checkout["with"] == agent.job["steps"][0]["with"] | {
+        "ref": "${{ github.event.repository.default_branch }}"
+    }
+    assert glovebox["with"]["command"] == "prove"
+    assert "secrets." not in prove.text
+    assert not (tmp_path / WORKFLOW).exists()
+
+
+@pytest.mark.parametrize("flags", [(), ("--prove",)])
+def test_the_workflow_passes_actionlint(init, tmp_path, flags):
+    write(tmp_path, {"out.yml": init({CI: EVERYTHING}, *flags).text})
     done = subprocess.run([program("actionlint"), tmp_path / "out.yml"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
 

@@ -138,6 +138,7 @@ def _on_linux(job: Job) -> bool:
 def _is_glovebox(fields: Mapping[str, Any]) -> bool:
     """Whether this is a job that `init` wrote, which must not be read back."""
     return any(
-        "job-status" in mapping(step, "with") or "/glovebox" in text_of(mapping(step).get("uses"))
+        {"job-status", "fail-on"} & mapping(step, "with").keys()
+        or "/glovebox" in text_of(mapping(step).get("uses"))
         for step in sequence(fields.get("steps"))
     )
