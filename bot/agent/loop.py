@@ -31,6 +31,10 @@ _MOST_EMPTY_REPLIES = 2  # in a row, that are asked to go on
 _SLOW_TESTS_SECONDS = 240  # with the reply that calls for them, they outlast the five-minute cache
 
 
+class Declined(RunEnded):
+    """The model refused to go on."""
+
+
 class Agent:
     """One conversation across all attempts. `baseline_summary` returns the base's test results once."""
 
@@ -82,7 +86,7 @@ class Agent:
             if reply.stop == "done":
                 return reply.text
             if reply.stop == "refused":
-                raise RunEnded(Outcome.STOPPED, reply.detail)
+                raise Declined(Outcome.STOPPED, reply.detail)
             added = self._answer(reply.calls) if reply.calls else 0
             if reply.detail:
                 self._tell("notice", reply.detail)

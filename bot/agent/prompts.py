@@ -46,6 +46,15 @@ give the cause, the change that you would make, file by file, and how to test it
 
 _CALLS = "Make independent calls together in one reply. A refused call stays refused: find another way."
 
+_WEAK_PROOF = (
+    "Glovebox tested your patch, with and without your change to the code, and cannot call it proven:"
+)
+_FREE_TO_LEAVE = """\
+If that shows a gap in your test or your fix, close it. Or leave the patch as it is and explain why: that is \
+a good answer when an old test expected the bug, or when no honest test can show the change. Do not bend a \
+test or the code to get a better verdict. You are told this only once. Either way, write your whole summary \
+again."""
+_NEW_SANDBOX = "The working copy is as you left it, but /tmp and background processes are gone."
 EMPTY_REPLY = "Your reply was empty. Go on with the task. If it is done, write your summary."
 
 
@@ -115,7 +124,12 @@ def feedback_message(result: Result) -> str:
         ask = "Glovebox cannot publish this patch. You have one chance: undo the changes below, keep the rest"
         blocking = (each for each in result.findings if each.blocks)
         details = "\n".join(f"{each.path or 'The patch'}: {each.reason} ({each.rule})" for each in blocking)
-    return f"{ask}, then write your whole summary again.\n\n{tool_result(shorten(details))}"
+    return f"{ask}, then write your whole summary again. {_NEW_SANDBOX}\n\n{tool_result(shorten(details))}"
+
+
+def second_try_message(weakness: str) -> str:
+    """Tell the model what kept its patch from `proven`, and that it need not change anything."""
+    return "\n\n".join([_WEAK_PROOF, tool_result(shorten(weakness)), _FREE_TO_LEAVE, _NEW_SANDBOX])
 
 
 def baseline_message(baseline_summary: str) -> str:

@@ -28,7 +28,7 @@ class ReplayAgent:
         self._segment = segment
         self._context = context
         self._copy = copy
-        self._left = list(segment.attempts)
+        self.attempts_left = list(segment.attempts)
         # The calls were allowed once, so whatever a person had to confirm has been confirmed.
         gate = CallGate(context.settings, copy.workspace.path, "", lambda _question: True)
         old_tools = FIRST_TOOLS if segment.tools_version == 1 else ()
@@ -37,10 +37,10 @@ class ReplayAgent:
 
     @property
     def spent(self) -> bool:
-        return not self._left
+        return not self.attempts_left
 
     def work(self, feedback: str | None) -> str:
-        calls = self._left.pop(0) if self._left else []
+        calls = self.attempts_left.pop(0) if self.attempts_left else []
         for call in filter(repeated, calls):
             arguments = self._moved(call.decided.arguments)
             self._dispatcher.dispatch(ToolCall(str(call.seq), call.decided.tool, arguments))

@@ -1,12 +1,11 @@
 """The pipeline, from a Job to a Result. It knows nothing of GitHub."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
-from bot.agent import prompts
 from bot.agent.documents import Documents
 from bot.agent.loop import Agent
 from bot.agent.working_copy import WorkingCopy
@@ -14,11 +13,14 @@ from bot.context.run_context import RunContext
 from bot.job import Job
 from bot.outcome import Outcome
 from bot.proof.proving import Prover
+from bot.proof.runs import Run
 from bot.result import Result
 from bot.run import opening
 from bot.run.ending import cut_short, record_verdict
 from bot.run.judge import Judge
+from bot.run.retries import Retries
 from bot.run.scope import scope_of
+from sandbox.errors import Problem
 
 
 class Author(Protocol):
@@ -30,6 +32,13 @@ class Author(Protocol):
 
     def work(self, feedback: str | None) -> str:
         """Make one attempt and return its summary."""
+
+
+@runtime_checkable
+class Recording(Protocol):
+    """An author that makes each recorded attempt, even if a flaky test gives another verdict this time."""
+
+    attempts_left: list[list[Any]]
 
 
 def run(
@@ -60,20 +69,32 @@ def run(
             )
             if not copy.read_only:
                 prover.start_baseline()
+                copy.base_runs = partial(_finished_base_runs, prover)
             make_agent = (
                 partial(Agent, job, context, model, documents, prover.baseline_summary) if model else stand_in
             )
-            result = _attempts(make_agent, copy, Judge(job, context, copy, prover, scope), job)
+            result = _attempts(make_agent, copy, Judge(job, context, copy, prover, scope), job, context)
     except Exception as error:
         result = cut_short(error, context)
     return record_verdict(result, context)
 
 
+def _finished_base_runs(prover: Prover) -> Mapping[str, Run]:
+    with suppress(Problem):  # the agent and the judge report a base run that failed
+        if prover.finished:
+            return prover.base_runs()
+    return {}
+
+
 def _attempts(
-    make_agent: Callable[[WorkingCopy], Author] | None, copy: WorkingCopy, judge: Judge, job: Job
+    make_agent: Callable[[WorkingCopy], Author] | None,
+    copy: WorkingCopy,
+    judge: Judge,
+    job: Job,
+    context: RunContext,
 ) -> Result:
-    """A blocked patch gets one more attempt and failing tests get two, on the same copy."""
-    chances = {Outcome.BLOCKED: 1, Outcome.TESTS_FAILED: 2}
+    """Let the author work on the same copy until a verdict is final."""
+    retries = Retries()
     summary = job.earlier.summary if job.earlier else ""
     author, feedback = None, None
     try:
@@ -83,12 +104,17 @@ def _attempts(
                     author = author or make_agent(copy)
                     summary = author.work(feedback) or summary
             result = judge.judge()
-            if not author or author.spent or not chances.get(result.outcome):
+            if not author or author.spent:
                 break
-            chances[result.outcome] -= 1
-            feedback = prompts.feedback_message(result)
+            feedback = retries.feedback(result)
+            if not feedback and not isinstance(author, Recording):
+                break
         if result.patch is not None and result.outcome is not Outcome.BLOCKED:
             copy.note_ignored(result.patch)
     except Exception as error:
         result = judge.salvage(error)
+        if first := retries.still_standing(result, error):
+            with suppress(Problem):  # the log may be what failed; `record_verdict` says so
+                context.note(f"The model's second try ended early, with the patch unchanged. {result.reason}")
+            result = first
     return replace(result, summary=summary)

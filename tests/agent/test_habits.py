@@ -1,11 +1,14 @@
 """What a capable model does without being taught, through `glovebox fix`."""
 
+import time
+
 from bot.agent.guides import FolderGuides, paths_of
 from bot.agent.tools.results import describe_run
 from bot.guard.calls import Intent
 from bot.proof.runs import Case, Run
 from tests.doubles.model import call, say, together
-from tests.support.repos import commit
+from tests.support.repos import CALC, FIX, REGRESSION_TEST, commit, make_repo
+from tests.support.runs import PYTEST
 
 SERVER = "python3 -m http.server 8123 --bind 127.0.0.1 -d /tmp >/dev/null 2>&1 &"
 FETCH = "curl -s --retry 20 --retry-delay 1 --retry-connrefused http://127.0.0.1:8123/page.txt"
@@ -55,6 +58,38 @@ def test_a_command_works_in_the_folders_that_it_enters_or_names():
     list(guides.for_paths(path.removeprefix("/w/") for path in paths if path.startswith("/w/")))
 
     assert {name.rpartition("/")[0] for name in asked} == {"a", "a/b", "c"}
+
+
+def test_run_tests_selects_by_data_and_marks_old_failures(fix, model, tmp_path):
+    repo = make_repo(
+        tmp_path / "red", {**CALC, "test_old.py": "def test_old():\n    assert 'long' == 'ago'\n"}
+    )
+
+    def once_the_base_has_run(request):
+        if "before any change:" in model.told():
+            return together(
+                call("run_tests"),
+                call("run_tests", tests=["test_sum.py::test_sum"]),
+                call("read_file", path="/tmp/test-output-1.txt"),
+                call("run_tests", tests=["test_calc.py::x; touch pwned", "$(touch pwned)"]),
+                call("edit_file", **FIX),
+            )
+        model.play(once_the_base_has_run)
+        return call("run_bash", command=f"sleep 1; echo {time.time_ns()}")
+
+    model.then = say("Done.")
+    run = fix(call("write_file", **REGRESSION_TEST), once_the_base_has_run, repo=repo, test_command=PYTEST)
+
+    everything, one, output, _, _ = (text for text, _ in model.results()[-5:])
+    assert "2 failed, 1 passed" in everything
+    assert "FAILED test_sum.py::test_sum\n" in everything
+    assert "FAILED test_old.py::test_old (it failed before any change too)" in everything
+    assert all(message in everything for message in ("assert -1 == 3", "'long' == 'ago'"))
+    assert "\n1 failed\n" in one
+    assert "The whole output is in /tmp/test-output-1.txt." in one
+    assert "1 failed" in output
+    assert run.outcome == "proven"
+    assert "pwned" not in run.patch
 
 
 def test_a_flood_of_failures_fits_and_the_new_ones_come_first():
