@@ -31,7 +31,8 @@ Results = dict[str, dict[str, Any]]  # the fields of each test's Case, by its na
 
 def read(written: Written) -> Iterator[Call]:
     for log in written.logs():
-        yield _call(log, written.sources, bool(written.selected))
+        if _HEADER.search(log) or not _STARTED.search(log):  # Cargo before 1.51 does not name the files
+            yield _call(log, written.sources, bool(written.selected))
     # Cargo was called by its path, or by another tool, so it may have stopped at the first failure.
     if not written.results and _HEADER.search(written.output) and _STARTED.search(written.output):
         call = _call(written.output, written.sources, narrowed=False)
@@ -52,9 +53,12 @@ def _call(log: str, sources: Sources, narrowed: bool) -> Call:
             continue
         target = _target(path, binary, results, unused, sources)
         call.entries += [target.case(name, fields, sources) for name, fields in results.items()]
-        if not _STARTED.search(text):  # a binary with a harness of its own counts as one test
-            case = Case("failed", text) if "error: test failed" in text else Case("passed")
-            call.entries.append((target.root, case))
+        # A binary counts as one test if it has a harness of its own, or fails after its tests have passed.
+        none_failed = all(fields["state"] != "failed" for fields in results.values())
+        if "error: test failed" in text and finished and none_failed:
+            call.entries.append((target.root, Case("failed", text, target.root, inline=target.has_code)))
+        elif not _STARTED.search(text):
+            call.entries.append((target.root, Case("passed", "", target.root, inline=target.has_code)))
     return call
 
 

@@ -14,6 +14,7 @@ from bot.proof.runs import Case
 DECLARATION = r"^[ \t]*#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b"
 _FOLDERS = {"bin": "src/bin", "test": "tests", "example": "examples", "bench": "benches"}
 _TEST_FUNCTION = re.compile(DECLARATION + r"(?s:.{0,2000}?)\bfn (\w+)", re.MULTILINE)
+_SELECTABLE = re.compile(r"\w[\w:#./-]*")  # a harness other than libtest can give any name
 _ERROR = re.compile(r"^error(?:\[E\d+\])?: .*(?:\n +--> .*)?", re.MULTILINE)
 _UNBUILT = re.compile(r"^error: (?:could not compile|failed to run custom build command)", re.MULTILINE)
 
@@ -27,9 +28,13 @@ class Target:
     name: str
     root: str  # its first file
 
+    @property
+    def has_code(self) -> bool:
+        return self.kind not in ("test", "bench")
+
     def case(self, test: str, case: dict[str, Any], sources: Sources) -> Entry:
         """Return the id and the result of one of its tests."""
-        file, only_tests = self.root, self.kind in ("test", "bench")
+        file, only_tests = self.root, not self.has_code
         folder = posixpath.dirname(file)
         for module in test.replace("r#", "").split("::")[:-1]:
             folder = posixpath.join(folder, module)
@@ -38,7 +43,7 @@ class Target:
                 only_tests |= bool(re.search(declared, sources.text(file)))
                 only_tests |= "#![cfg(test)]" in sources.text(inner)
                 file = inner
-        selector = f"{self.kind}|{self.name}|{test}"
+        selector = f"{self.kind}|{self.name}|{test}" if _SELECTABLE.fullmatch(test) else ""
         return f"{self.root}::{test}", Case(file=file, inline=not only_tests, selector=selector, **case)
 
 

@@ -10,7 +10,7 @@ from bot.proof.runners.reading import read_run
 from bot.proof.runners.registry import RUNNERS
 from bot.proof.runners.script import reporting, sandbox_files
 from bot.proof.runners.selection import Selection, of_cases, of_names, selection_files
-from bot.proof.runners.sources import Sources, TooLarge
+from bot.proof.runners.sources import Sources, Stamps, TooLarge
 from bot.proof.runners.text import shortened
 from bot.proof.runs import Case, Run
 from sandbox.box import Completed, FileFault, Sandbox
@@ -38,7 +38,10 @@ class Reports:
             projects = (f"{folder}{file}" for file in runner.projects for folder in ("", "*/", "*/*/"))
             if sources.find(*projects):
                 self._globs[name] = runner.reports
-        self.before = sources.stamps(glob for globs in self._globs.values() for glob in globs)
+        self.before = self.stamps()
+
+    def stamps(self) -> Stamps:
+        return self._sources.stamps(glob for globs in self._globs.values() for glob in globs)
 
     def written(self) -> dict[str, dict[str, bytes]]:
         return {
@@ -104,11 +107,13 @@ def run_live(
     with suppress(FileFault):
         sandbox.write(OUTPUT_FILE, done.output.encode())
     try:
-        written = reports.written()
-        _undo_reports(sandbox, [path for files in written.values() for path in files], originals)
-        run = read_run(done.status, done.output, _live_results(sandbox), written, sources, selection)
+        run = read_run(
+            done.status, done.output, _live_results(sandbox), reports.written(), sources, selection
+        )
     except TooLarge:
         run = _too_large(done)
+    written = [path for path, stamp in reports.stamps().items() if reports.before.get(path) != stamp]
+    _undo_reports(sandbox, written, originals)
     return _with_ending(run, done, timeout)
 
 

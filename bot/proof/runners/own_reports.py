@@ -44,4 +44,5 @@ def _explained(name: str, case: Case, sources: Sources) -> Case:
     """Add the test's file if the report's id starts with it, and whether it lacks only a name."""
     paths = (case.file or "", *name.split("::")[:2])
     file = next((sources.relative(path) for path in paths if sources.text(path)), None)
-    return replace(case, file=file, lacks_name=case.failed and names.in_output(case.gist))
+    lacks_name = case.failed and names.in_output(case.gist)
+    return replace(case, file=file, group=case.group and case.failed, lacks_name=lacks_name)

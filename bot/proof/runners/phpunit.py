@@ -7,9 +7,11 @@ from bot.proof.runners import names
 from bot.proof.runners.records import UNFINISHED, Record, as_case
 from bot.proof.runners.runner import Call, Runner, Written
 from bot.proof.runners.sources import Sources
+from bot.proof.runs import Case
 
 _MESSAGE = re.compile(r"^##teamcity\[(\w+) (.*)\]$", re.MULTILINE)
 _FIELD = re.compile(r"\b(\w{1,20})='((?:[^'|]|\|.)*+)'")
+_FATAL = re.compile(r"(?:Fatal error|Parse error|^Message): .*", re.MULTILINE)
 _ESCAPES = {"n": "\n", "r": ""}
 # A leading colon keeps PHP's own folder of settings.
 _SETUP = """
@@ -32,11 +34,20 @@ def read(written: Written) -> Iterator[Call]:
                 expected = int(fields["count"][:9])
             _apply(kind, fields, records, written.sources)
         if not log.strip() and "No tests executed" not in written.output:
-            continue  # it stopped as it loaded the tests, and the output says why
+            yield from _unloaded(written)
+            continue
         entries = [(record.id, as_case(record, written, names.in_php)) for record in records]
         finished = depth == 0 and all(record.event == "result" for record in records)
         stopped = len(records) < expected and any(case.failed for _, case in entries)
         yield Call(entries, finished, stopped, bool(written.selected))
+
+
+def _unloaded(written: Written) -> Iterator[Call]:
+    """PHPUnit runs no test once a file has failed to load, and only its output says why."""
+    if error := _FATAL.search(written.output):
+        lacks_name = "syntax error" in error[0] or names.in_php(error[0], "", loading=True)
+        detail = error[0].replace(f"{written.sources.path}/", "")
+        yield Call([("(loading)", Case("error", detail, group=True, lacks_name=lacks_name, scope=""))])
 
 
 def _apply(kind: str, fields: dict[str, str], records: list[Record], sources: Sources) -> None:

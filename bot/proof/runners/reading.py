@@ -39,7 +39,7 @@ def read_run(
         calls += read_own_reports(own, [entry for call in calls for entry in call.entries], sources)
     except junit.BadReport:
         return Run(status, None, kept, "writes a test report that cannot be read")
-    cases = junit.merge(_cleaned(*entry) for call in calls for entry in call.entries)
+    cases = junit.merge(_cleaned(*entry, sources) for call in calls for entry in call.entries)
     failed = bool(status) or any(case.failed for case in cases.values())
     none_ran = failed and all(case.group for case in cases.values())
     cut_off = not all(call.finished for call in calls)
@@ -77,8 +77,10 @@ def _only_names(groups: Iterable[Case], output: str) -> bool:
     return names.in_output(output)
 
 
-def _cleaned(name: str, case: Case) -> junit.Entry:
-    """Bound an entry's size, and take memory addresses out of its id."""
+def _cleaned(name: str, case: Case, sources: Sources) -> junit.Entry:
+    """Bound an entry's size, keep its file in the workspace, and take memory addresses out of its id."""
+    if case.file and sources.relative(case.file) != case.file:
+        case = replace(case, file=sources.relative(case.file))
     stable = _ADDRESS.sub("0x", name)
     if stable != name and case.selector == name:
         case = replace(case, selector=name.partition("[")[0])

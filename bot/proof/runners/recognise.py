@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+from itertools import pairwise
 
 from bot.proof.runners.registry import RUNNERS
 
@@ -20,6 +21,18 @@ _LAUNCHERS = frozenset(
     pdm pipenv pipx pnpm poetry python python3 rake run sh task tool tox uv uvx yarn""".split()  # noqa: SIM905
 )
 _PREPARATIONS = ("cd", "export", "source", ".", "echo", "set")
+_OPTIONS_WITH_VALUES = (
+    "-C",
+    "-f",
+    "-j",
+    "-p",
+    "--extra",
+    "--filter",
+    "--group",
+    "--prefix",
+    "--python",
+    "--with",
+)
 _OPERATORS = "();&|"
 
 
@@ -51,7 +64,13 @@ def is_check(command: str) -> bool:
 
 
 def _is_checker(step: list[str]) -> bool:
-    words = [posixpath.basename(word) for word in step if not word.startswith(("-", "+")) and "=" not in word]
+    if step[:2] == ["test", "-z"]:  # test -z "$(gofmt -l .)"
+        return is_check(" ".join(step[2:]).removeprefix("$"))
+    words = [
+        posixpath.basename(word)
+        for previous, word in pairwise(["", *step])
+        if previous not in _OPTIONS_WITH_VALUES and not word.startswith(("-", "+")) and "=" not in word
+    ]
     work = [word for word in words if word not in _LAUNCHERS and not word.startswith("python3.")]
     if words[:1] == ["cargo"] and work[:1] == ["check"]:
         return True

@@ -28,6 +28,7 @@ class Record(BaseModel):
     expected_failure: bool = False
     inline: bool = False
     selector: str | None = None  # if not the id
+    scope: str | None = None  # if not what the id and the file imply
     narrowed: bool = False
     incomplete: bool = False
 
@@ -73,5 +74,13 @@ def as_case(record: Record, written: Written, lacks_name: LacksName) -> Case:
         inline=record.inline,
         selector=record.id if record.selector is None else record.selector,
         summary=record.summary or "\n".join(record.errors),
-        scope=f"{record.id}::" if record.group and file and written.sources.text(file) else None,
+        scope=_scope(record, is_file=bool(written.sources.text(file))),
     )
+
+
+def _scope(record: Record, is_file: bool) -> str | None:
+    if not record.group or record.scope is not None:
+        return record.scope
+    if record.id.endswith("/__init__.py"):
+        return record.id.removesuffix("__init__.py")
+    return f"{record.id}::" if is_file else None

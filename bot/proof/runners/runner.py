@@ -54,7 +54,7 @@ class Runner:
     # The endings of its test files, and a pattern that finds a test declared in one.
     suffixes: tuple[str, ...]
     declaration: str
-    config: tuple[str, ...] = ()  # globs of its configuration files
+    config: tuple[str, ...] = ()  # globs of the names of its configuration files
     setup: str = ""  # shell that runs before the command
     shims: Mapping[str, str] = field(default_factory=dict)  # programs, and the script that wraps each
     reports: tuple[str, ...] = ()  # globs of the reports that it writes unasked
@@ -65,4 +65,4 @@ class Runner:
     locate: Callable[[str, str, Sources], list[str]] = by_path
 
     def is_config(self, path: str) -> bool:
-        return any(fnmatchcase(f"/{path}", f"*/{glob}") for glob in self.config)
+        return any(fnmatchcase(path.rpartition("/")[2], glob) for glob in self.config)

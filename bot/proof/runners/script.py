@@ -9,11 +9,14 @@ from functools import cache
 from importlib import resources
 
 from bot.proof.runners.registry import RUNNERS
+from bot.proof.runs import runs_tests
 
 HOOKS = "/glovebox/files"
 SHIMS = "/tmp/glovebox/bin"
 
 _OWN_PYTHONPATH = re.compile(r"(?<![\w$-])PYTHONPATH=(?=[^\s;])")
+# One simple command, with closed quotes. The shell's own `test` is a condition, and not a runner.
+_PLAIN_STEP = re.compile(r"""(?!\s*test\s)(?:[^'"\\;&|(){}`#<\n]|>&|'[^']*'|"[^"\\`]*")+""")
 # Python finds these as an installed distribution. Unlike `-p`, that does no harm where PYTHONPATH is dropped.
 _DISTRIBUTION = {
     "glovebox_hooks-1.dist-info/METADATA": b"Metadata-Version: 2.1\nName: glovebox-hooks\nVersion: 1\n",
@@ -44,4 +47,13 @@ def reporting(command: str, workspace: str, results: str, hooks: str = HOOKS, sh
     places = {"ROOT": workspace, "RESULTS": results, "HOOKS": hooks, "SHIMS": shims}
     variables = " ".join(f"GLOVEBOX_{name}={shlex.quote(path)}" for name, path in places.items())
     command = _OWN_PYTHONPATH.sub(lambda match: f"{match[0]}{shlex.quote(hooks)}/python.zip:", command)
-    return f'export {variables}; . "$GLOVEBOX_HOOKS/start.sh"; {command}'
+    return f'export {variables}; . "$GLOVEBOX_HOOKS/start.sh"; {_going_on(command)}'
+
+
+def _going_on(command: str) -> str:
+    """Make `pytest a && pytest b` run `b` after a failure in `a`, and still fail. Other shapes are kept."""
+    *steps, last = command.split("&&")
+    if not any(map(runs_tests, steps)) or not all(map(_PLAIN_STEP.fullmatch, [*steps, last])):
+        return command
+    steps = [f"{{ {step} || glovebox_failed=$?; }}" if runs_tests(step) else step for step in steps]
+    return " && ".join([*steps, last, '(exit "${glovebox_failed:-0}")'])

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from bot.proof.runners.registry import RUNNERS
+from bot.proof.runners.runner import as_json
 from bot.proof.runners.sources import Sources
 from bot.proof.runs import Case
 
 Selection = Mapping[str, Sequence[str]]  # selectors, by runner; empty to run everything
+
+_LONGEST_ARGUMENT = 30_000  # most selections become one pattern on a command line
 
 
 def of_cases(cases: Iterable[Case]) -> Selection:
@@ -16,6 +19,9 @@ def of_cases(cases: Iterable[Case]) -> Selection:
         if case.runner not in RUNNERS or not case.selector:
             return {}
         selectors.setdefault(case.runner, set()).add(case.selector)
+    for runner, chosen in selectors.items():
+        if RUNNERS[runner].selection is not as_json and sum(map(len, chosen)) > _LONGEST_ARGUMENT:
+            return {}
     return {runner: sorted(chosen) for runner, chosen in selectors.items()}
 
 

@@ -16,6 +16,8 @@ GREEN = "def test_green():\n    pass\n"
         "make test",
         "cd pkg && PYTHONPATH=src python -m pytest --maxfail=1",
         "pytest -n 1 -x -W error",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -x",
+        "pytest -k 'red' && cd pkg && pytest -k green 2>&1",
         "pytest --junitxml=own.xml && false || test -s own.xml",
     ],
 )
@@ -23,6 +25,7 @@ def test_every_test_is_reported_under_one_name_however_pytest_is_called(run, com
     files = {"Makefile": "test:\n\tPYTHONPATH=. pytest -x\n", "pkg/test_a.py": RED_THEN_GREEN}
     found = run(command, files)
     assert states(found) == {"pkg/test_a.py::test_red": "failed", "pkg/test_a.py::test_green": "passed"}
+    assert not found.green
     assert "assert 1 == 2" in found.tests["pkg/test_a.py::test_red"].detail
 
 

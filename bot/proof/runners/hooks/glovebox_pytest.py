@@ -24,7 +24,8 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
     folder = environ.pop(VARIABLE, None)
     if folder:
         options = environ.pop("PYTEST_ADDOPTS", "")
-        rest = options.replace("--continue-on-collection-errors", "").replace(_FALLBACK, "").strip()
+        rest = options.replace("--continue-on-collection-errors", "").replace(_FALLBACK, "")
+        rest = rest.replace("-p glovebox_pytest", "").strip()
         if rest:
             environ["PYTEST_ADDOPTS"] = rest
         reporter = Reporter(folder)

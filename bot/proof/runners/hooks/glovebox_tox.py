@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 import os
+from importlib import import_module
 from typing import Any
 
 _PASSED = ("GLOVEBOX_RESULTS", "GLOVEBOX_ROOT", "GLOVEBOX_HOOKS", "GLOVEBOX_SHIMS")
+
+
+def tox_add_env_config(env_conf: Any) -> None:
+    """Go on to the next command after one fails. The environment still fails."""
+    if os.environ.get("GLOVEBOX_RESULTS"):
+        env_conf.loaders.insert(0, import_module("tox.config.loader.memory").MemoryLoader(ignore_errors=True))
 
 
 def tox_before_run_commands(tox_env: Any) -> None:
@@ -17,4 +24,6 @@ def tox_before_run_commands(tox_env: Any) -> None:
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [hooks, variables.get("PYTHONPATH")]))
 
 
-tox_before_run_commands.tox_impl = {}  # type: ignore[attr-defined]
+# This is what tox's own decorator does.
+for _hook in (tox_add_env_config, tox_before_run_commands):
+    vars(_hook)["tox_impl"] = {}

@@ -42,7 +42,6 @@ module.exports = function patch(Mocha, folder) {
     for (const { file, error } of unloaded.filter((each) => narrow([each.file]).length)) {
       const test = new Mocha.Test(records.relative(file), () => Promise.reject(error));
       this.suite.addTest(Object.assign(test, { file, unloaded: true }));
-      test.file = file;
     }
     const runner = run.apply(this, callback);
 
@@ -50,6 +49,7 @@ module.exports = function patch(Mocha, folder) {
       const file = records.relative(test.file || (test.parent && test.parent.file) || '.');
       if (test.unloaded) return { id: file, file, group: true };
       // A failed hook keeps the rest of its suite from running.
+      if (test.type === 'hook' && test.parent.root) return { id: '(root hook)', group: true, scope: '', selector: '' };
       if (test.type === 'hook') return { id: idOf(file, test.titlePath().slice(0, -1)), file, group: true };
       return { id: idOf(file, test.titlePath()), file, seconds: (test.duration || 0) / 1000 };
     }
@@ -57,7 +57,10 @@ module.exports = function patch(Mocha, folder) {
     runner.on('pass', (test) => write('result', { ...describe(test), state: 'passed' }));
     runner.on('pending', (test) => write('result', { ...describe(test), state: 'skipped' }));
     runner.on('fail', (test, error) => write('result', { ...describe(test), state: 'failed', ...records.failure(error) }));
-    runner.on('end', () => write('end', { incomplete: Boolean(runner._abort) }));
+    runner.on('end', () => {
+      write('end', { incomplete: Boolean(runner._abort) });
+      process.env.GLOVEBOX_RESULTS = folder; // a script may run Mocha again
+    });
     return runner;
   };
 };

@@ -18,6 +18,7 @@ module.exports = async function* report(events) {
   const folder = process.env.GLOVEBOX_NODE_RESULTS;
   const write = records.open(folder, 'node');
   const printed = new Map(); // by file: Node says only on stderr why a file did not load
+  const started = new Set(); // the files that Node runs, as opposed to those that they import
   let titles = [];
   let family = []; // the results under the current top-level test or suite
 
@@ -26,6 +27,7 @@ module.exports = async function* report(events) {
       const file = records.relative(data.file);
       printed.set(file, ((printed.get(file) || '') + data.message).slice(-4000));
     }
+    if (type === 'test:enqueue' && data.nesting === 0) started.add(records.relative(path.resolve(data.name)));
     if (type === 'test:start') titles = [...titles.slice(0, data.nesting), data.name];
     if (type !== 'test:pass' && type !== 'test:fail') continue;
 
@@ -59,7 +61,9 @@ module.exports = async function* report(events) {
       family.push({ id, name: data.name, ...result, group: true, selector: file });
     }
     if (data.nesting === 0) {
-      for (const each of family) if (each.detail !== 'test name does not match pattern') write('result', each);
+      for (const each of family.filter(({ detail }) => detail !== 'test name does not match pattern')) {
+        write('result', started.has(each.file) ? each : { ...each, selector: '' });
+      }
       family = [];
     }
   }

@@ -3,3 +3,6 @@ case ${PYTHONPATH:-} in
 "$hooks/python.zip"*) ;;
 *) export PYTHONPATH="$hooks/python.zip${PYTHONPATH:+:$PYTHONPATH}" ;;
 esac
+if [ -n "${PYTEST_DISABLE_PLUGIN_AUTOLOAD:-}" ]; then
+  export PYTEST_ADDOPTS="${PYTEST_ADDOPTS:-} -p glovebox_pytest"
+fi

@@ -1,7 +1,7 @@
 """Results from real Maven and Gradle, with Debian's JUnit."""
 
 import os
-import shutil
+import subprocess
 
 import pytest
 
@@ -51,7 +51,7 @@ def test_every_module_is_reported_and_tests_can_be_selected(run, tmp_path, tool)
         {"GRADLE_USER_HOME": str(tmp_path / "g")},
     )
     if tool == "maven":
-        shutil.copytree("/usr/share/maven-repo", tmp_path / "m2", ignore_dangling_symlinks=True)
+        subprocess.run(["cp", "-rL", "/usr/share/maven-repo", tmp_path / "m2"], capture_output=True)
         command, files = f"mvn --offline -q -Dmaven.repo.local={tmp_path}/m2 test", MAVEN
     else:
         env["PATH"] = os.pathsep.join([str(ROOT / ".tools/gradle/bin"), os.environ["PATH"]])

@@ -1,0 +1,63 @@
+import pytest
+
+from bot.proof.runners import declares_tests, is_check, is_runner_config
+
+
+@pytest.mark.parametrize(
+    ("path", "test", "other"),
+    [
+        ("a.py", "class A:\n    async def test_a(self): pass", "def contest(): pass"),
+        ("a_test.go", "func TestA(t *testing.T) {}", "func TestMain(m *testing.M) {}"),
+        ("a.rs", "#[tokio::test]\nasync fn a() {}", "#[cfg(test)]\nfn helper() {}"),
+        ("a.ts", "it.each([1])('a', () => {})", "pattern.test('a')"),
+        ("a.cc", "TEST_F(Sums, Zero) {}", "#define TEST(a, b)"),
+        ("A.java", "  @ParameterizedTest\n  void a() {}", "@TestOnly void a() {}"),
+        ("a.rb", "RSpec.describe Calc do", "def describe(item)"),
+        ("A.php", "    public function testA() {}", "function latest() {}"),
+        ("A.cs", "    [Fact]\n    public void A() {}", "[TestHelper] class A {}"),
+    ],
+)
+def test_a_declared_test_is_found_only_in_its_language(path, test, other):
+    assert declares_tests(path, test)
+    assert not declares_tests(path, other)
+    assert not declares_tests("notes.md", test)
+
+
+def test_a_runners_configuration_is_known_by_its_whole_name():
+    assert all(
+        map(is_runner_config, ["a/conftest.py", "jest.config.ts", ".mocharc.yml", ".config/nextest.toml"])
+    )
+    assert not any(map(is_runner_config, ["my_conftest.py", "pyproject.toml", "jest.config.d/a.js"]))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ruff check src tests && .venv/bin/mypy 2>&1",
+        "cd web && npm run test:types",
+        "uv run --group dev python3.12 -m flake8",
+        "cargo +nightly check --tests",
+        "make -C api lint typecheck",
+        "./gradlew spotlessCheck",
+        "tox -e lint,type",
+        'test -z "$(gofmt -l .)"',
+    ],
+)
+def test_a_check_is_recognised(command):
+    assert is_check(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ruff check && pytest",
+        "make lint test",
+        "make check",
+        "pytest -k mypy",
+        "python test_format.py",
+        "'",
+        "",
+    ],
+)
+def test_a_command_that_may_run_tests_is_not_a_check(command):
+    assert not is_check(command)
