@@ -80,11 +80,15 @@ class Run:
     incomplete: bool = False  # the runner stopped before it had run everything
     narrowed: bool = False  # only the selected tests were run
 
-    @property
+    @cached_property
     def crash(self) -> str:
         """How the runner failed to finish, or "" if it finished."""
         if self.fault or self.status is None:
             return self.fault or "times out"
+        if any(
+            case.scope == "" for case in (self.cases or {}).values()
+        ):  # no test started, for a known cause
+            return ""
         # Some runners exit with the number of failures.
         if self.status >= _FIRST_SIGNAL_STATUS and self.cases and self.status != len(self.failures):
             return f"crashes (exit status {self.status})"

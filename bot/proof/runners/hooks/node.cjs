@@ -5,6 +5,7 @@ const Module = require('module');
 const path = require('path');
 const records = require('./records.cjs');
 
+const BOOLEAN = /^(true|false)$/;
 const { env, argv } = process;
 const script = argv[1] || '';
 
@@ -33,7 +34,8 @@ function inJestOrVitest(folder, runner, flags) {
   const selection = records.selection(folder, runner);
   if (selection) {
     const { pattern, files } = JSON.parse(selection);
-    removeFlags({ '-t': /./, '--testNamePattern': /./, '--coverage': /^(true|false)$/, '--passWithNoTests': /^true$/ });
+    removeFlags({ '-t': /./, '--testNamePattern': /./, '--passWithNoTests': BOOLEAN });
+    removeFlags({ '--coverage': BOOLEAN, '--coverage.enabled': BOOLEAN }); // a few tests cannot reach a threshold
     added.push(runner === 'jest' ? '--coverage=false' : '--coverage.enabled=false', '--passWithNoTests=true');
     if (pattern) added.push(`--testNamePattern=${pattern}`);
     const paths = files.map((file) => path.join(env.GLOVEBOX_ROOT, file));
