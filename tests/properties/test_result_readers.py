@@ -8,7 +8,23 @@ from bot.proof.runners.selection import of_cases, selection_files
 from tests.proof.runners.samples import SAMPLES, read
 from tests.support.seeded import made_of, seeded
 
-NOISE = ("", "\n", "\0", "\x1b[31m", "\ud800", "\\ud800", "²", "9" * 5_000, "-1", "nan", "../", "::", '"', "'", "<")
+NOISE = (
+    "",
+    "\n",
+    "\0",
+    "\x1b[31m",
+    "\ud800",
+    "\\ud800",
+    "²",
+    "9" * 5_000,
+    "-1",
+    "nan",
+    "../",
+    "::",
+    '"',
+    "'",
+    "<",
+)
 
 
 @st.composite
