@@ -64,7 +64,7 @@ inputs:
   test-command:
     description: The commands that test the repository, one a line. Each is judged alone.
   test-report:
-    description: Globs of the JUnit XML files that the tests write. pytest needs none.
+    description: Globs of the JUnit XML files that the tests write. Common runners need none.
   test-paths:
     description: Globs of the files that are tests, in place of those that the runner reports.
   model:

@@ -90,7 +90,7 @@ class Settings(SandboxSettings):
         default=(), description="The commands that test the repository, one a line. Each is judged alone."
     )
     test_report: Globs = Field(
-        default=(), description="Globs of the JUnit XML files that the tests write. pytest needs none."
+        default=(), description="Globs of the JUnit XML files that the tests write. Common runners need none."
     )
     test_paths: Globs = Field(
         default=(),

@@ -128,6 +128,8 @@ MOVES = {
     "bot.proof.prover": "bot.compat.proof.prover",
     "bot.proof.prover:Prover(workshop)": "workspace",
     "bot.proof.prover:Prover.news": "baseline_summary",
+    "bot.proof.pytest_plugin": "bot.compat.proof.pytest_plugin",
+    "bot.proof.reports": "bot.compat.proof.reports",
     "bot.proof.runs:Run.collapsed": "failed_without_report",
     "bot.proof.verdict:judge": "bot.compat.proof.verdict:judge",
     "bot.replay.account:ending_of(leg)": "segment",

@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from bot.proof import junit, reports
+from bot.proof import junit
+from tests.proof.runners.samples import read
 from tests.support.needs import program
 from tests.support.repos import write
 
@@ -69,11 +70,11 @@ def test_deep_nesting_is_read_without_recursion():
     ids=["entity", "external entity", "cut off", "empty"],
 )
 def test_a_report_that_cannot_be_read_is_never_a_pass(xml):
-    assert not reports.read_run(0, "", {"report.xml": xml}, "/repo").green
+    assert not read("", xml.decode()).green
 
 
 def test_other_xml_that_a_glob_matches_is_passed_over():
     files = {"coverage.xml": b"<coverage/>", "report.xml": b'<testsuite><testcase name="t"/></testsuite>'}
-    run = reports.read_run(0, "", files, "/repo")
+    run = read("none", "", reports={"": files})
     assert run.green
     assert list(run.tests) == ["t"]

@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Literal
 
 from bot.audit import events
+from bot.compat.proof import reports
 from bot.compat.proof.compare import deserves_another_run
 from bot.compat.proof.edits import Edits, find_edits, inline_tests_diff, is_test_path
 from bot.compat.proof.verdict import judge
 from bot.context.switch import background
-from bot.proof import junit, proving, reports
+from bot.proof import junit, proving
 from bot.proof.dependencies import uninstalled
 from bot.proof.proving import Ran
 from bot.proof.runs import Run, Trial, runs_tests

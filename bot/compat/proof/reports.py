@@ -1,4 +1,4 @@
-"""Get per-test results from a command."""
+"""Get per-test results from a command, with the ids that the first release gave them."""
 
 import io
 import re
@@ -7,8 +7,8 @@ import zipfile
 from collections.abc import Mapping
 from importlib import resources
 
+from bot.compat.proof.pytest_plugin import FALLBACK, FOLDER, FOLDER_VARIABLE
 from bot.proof import junit
-from bot.proof.pytest_plugin import FALLBACK, FOLDER, FOLDER_VARIABLE
 from bot.proof.runs import Run
 
 PLUGIN_FILE = "pytest.zip"
@@ -21,7 +21,9 @@ _BY_PYTEST = re.compile(rb'<testsuite\b[^>]{0,500}\bname="pytest"')
 def plugin_archive() -> bytes:
     """Zip the plugin for PYTHONPATH. Unlike `-p`, this does not fail where PYTHONPATH is dropped."""
     files = {
-        "glovebox_pytest.py": resources.files("bot.proof").joinpath("pytest_plugin.py").read_text("utf-8"),
+        "glovebox_pytest.py": resources.files("bot.compat.proof")
+        .joinpath("pytest_plugin.py")
+        .read_text("utf-8"),
         "glovebox_pytest-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: glovebox-pytest\nVersion: 1\n",
         "glovebox_pytest-1.dist-info/entry_points.txt": "[pytest11]\nglovebox = glovebox_pytest\n",
     }

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from bot.proof import reports
-from bot.proof.pytest_plugin import FOLDER
+from bot.compat.proof import reports
+from bot.compat.proof.pytest_plugin import FOLDER
 from tests.support.repos import write
 from tests.support.runs import PATH
 
