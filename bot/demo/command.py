@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     chosen = read_settings(args, SandboxSettings)
-    fixed = {"test-command": "python3 check.py", "test-report": "junit.xml", "max-cost-usd": 1}
+    fixed = {"test-command": "python3 -m unittest", "max-cost-usd": 1}
     settings = Settings.model_validate({**chosen.model_dump(), **fixed})
     out = (args.out or new_folder(Path("glovebox-out"))).absolute()
     job = Job(Source(_new_project(out, environ)), "", (Document("the demo's issue", None, script.ISSUE),))

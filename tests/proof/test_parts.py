@@ -10,8 +10,8 @@ from tests.proof.patches import change, patch
 
 TEST = "def test_a():\n    pass\n"
 BASE = {
-    "tests/unit/test_a.py": TEST + "# reads pkg/table.csv\n",
-    "pkg/__init__.py": "",
+    "tests/unit/test_a.py": TEST + "# reads pkg/table.csv and rates.csv\n",
+    "pkg/__init__.py": "RATES = 'rates.csv'",
     "web/app.test.js": "",
 }
 
@@ -42,11 +42,11 @@ def part_of(path, **how):
         (part, path)
         for part, paths in {
             "tests": "tests/unit/test_a.py",
-            "helper or data": "tests/helpers.py tests/data/in.md conftest.py jest.config.js cases.json "
+            "helper or data": "tests/helpers.py tests/data/in.md conftest.py sitecustomize.py jest.config.js cases.json "
             "snapshots/neg.json examples/sum.txt pkg/testdata/in.go web/__snapshots__/a.snap pkg/a_test.go "
             "pkg/expected.json pkg/table.csv golden/out.md web/fixtures/input.js",
             "code": "calc.py api/spec/calc.py pkg/testing/tools.py pkg/test_utils.py pkg/units.json "
-            "pkg/locale/de.po templates/mail.txt db/migrations/1.sql uv.lock Makefile pkg/snapshots/store.py",
+            "pkg/rates.csv pkg/locale/de.po templates/mail.txt db/migrations/1.sql uv.lock Makefile pkg/snapshots/store.py",
             "document": "README.md docs/usage.rst pkg/README.md CHANGELOG .github/workflows/ci.yml",
         }.items()
         for path in paths.split()

@@ -6,6 +6,7 @@ from bot.agent.tools.toolbox import Toolbox
 from bot.audit import events
 from bot.audit.bundle import open_verified
 from bot.compat.first_tools import FIRST_TOOLS
+from bot.compat.proof import prover as first_release
 from bot.context.run_context import open_context
 from bot.job import Job, PreviousRun, Trigger
 from bot.report.finish import finish
@@ -130,6 +131,27 @@ def test_a_log_cannot_hand_the_replay_a_pass_by_calling_it_an_early_ending(audit
     assert (said.code, said.out.startswith("Reproduced")) == (1, False), said
 
 
+@pytest.mark.parametrize(("rules", "code"), [(1, 0), (2, 1)])
+def test_a_bundle_replays_by_the_rules_that_it_names(audit, tmp_path, rules, code):
+    """The patch flips an expectation, which only the first release called `proven`."""
+    repo = make_repo(tmp_path / "repo", {"tests/check": "grep -q old value.sh\n", "value.sh": "old\n"})
+    base = git(repo, "rev-parse", "HEAD")
+    commit(repo, {"tests/check": "grep -q new value.sh\n", "value.sh": "new\n"})
+    job = Job(
+        Source(repo, base), "", mode="test", earlier=PreviousRun(f"{git(repo, 'diff', base)}\n".encode())
+    )
+    settings = Settings(test_command=("sh tests/check",))
+    with open_context(settings, Trigger("cli", "me"), "", tmp_path / "run", base_environ()) as context:
+        finish(context, run(job, context, make_prover=first_release.Prover))
+
+    def stamp(event):
+        return event.model_copy(update={"rules": rules}) if event.type == "verdict_reached" else event
+
+    said = audit("replay", forge(tmp_path / "run", tmp_path / "stamped", stamp), "--repo", repo)
+    assert said.code == code, said
+    assert ("first release's rules" if rules == 1 else "MISMATCH") in said.out
+
+
 def test_a_module_that_the_issue_asked_for_may_be_missing_in_the_replay_too(fix, audit, repo, tmp_path):
     commit(repo, {"app.py": "import helpers\n"})
     (tmp_path / "issue.md").write_text("Please add the module helpers.")
@@ -140,7 +162,7 @@ def test_a_module_that_the_issue_asked_for_may_be_missing_in_the_replay_too(fix,
         issue_file=tmp_path / "issue.md",
     )
     said = audit("replay", original.out, "--repo", repo)
-    assert (original.outcome, said.code) == ("proven", 0), said
+    assert (original.outcome, said.code) == ("tests_passed", 0), said
     assert "python3 -B app.py" in said.out
 
 

@@ -38,6 +38,7 @@ _NOTICES = (
 _PROSE = ("*.{md,mdx,markdown,rst,adoc,asciidoc,rdoc,pod}", "{doc,docs,man}/")
 _TEST_FILES = (
     "{test[_-]*,test.*,tests.*,*[._-]test.*,*[._-]tests.*,*[._-]spec.*,*[._-]unittest.*}",
+    "{check.*,checks.*,check[_-]*}",
     "*{test,tests}.{java,kt,scala,cs,php,swift}",
 )
 _TEST_FOLDERS = ("test", "tests", "__tests__", "unittest", "unittests", "testsuite")

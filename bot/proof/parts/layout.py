@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePosixPath
 from posixpath import dirname, normpath
 from shlex import shlex
 
 from bot.guard.globs import compile_globs
+from bot.guard.kinds import is_test_config
 from bot.proof.parts import kinds, rust
 from bot.proof.runners import declares_tests, is_runner_config
 from bot.proof.runs import Run
@@ -37,7 +39,7 @@ class Layout:
         inline = {case.file for each in cases.values() for case in each if case.inline}
         self.test_files = {path for paths in self._reported.values() for path in paths if path not in inline}
         # A runner that names no files, such as ctest or a shell script, leaves only their names to go by.
-        self._by_name = not all(cases.values())
+        self._by_name = not all(cases.values()) or any(map(_has_unplaced_test, chain(*runs.values())))
 
     def is_test(self, path: str) -> bool:
         """Whether the whole file belongs to the tests."""
@@ -54,7 +56,9 @@ class Layout:
 
     def is_configuration(self, path: str) -> bool:
         """Whether the file configures a runner, or is a script that a test command runs."""
-        return is_runner_config(path) or any(path in _scripts(words) for words in self._words.values())
+        if is_runner_config(path) or is_test_config(path):
+            return True
+        return any(path in _scripts(words) for words in self._words.values())
 
     def is_code(self, path: str) -> bool:
         """Whether a file that is no test is code, and not data."""
@@ -63,7 +67,7 @@ class Layout:
         if kinds.is_code(path) or self._text(path).startswith("#!"):
             return True
         in_package = kinds.may_be_package_data(path) and not self._packages.isdisjoint(ancestors(path))
-        return in_package and not self.is_named_by_tests(path)
+        return in_package and (not self.is_named_by_tests(path) or self._is_named_by_code(path))
 
     def is_named_by_tests(self, path: str) -> bool:
         """Whether a test file mentions this file, and so may read or import it."""
@@ -80,6 +84,12 @@ class Layout:
         if not any(self._runs_folder_of(command, path) for command in self._reported):
             return False
         return declares_tests(path, self._text(path)) and not self.is_named_by_tests(path)
+
+    def _is_named_by_code(self, path: str) -> bool:
+        """Whether a program in a folder above the file mentions it."""
+        above, name = set(ancestors(path)), PurePosixPath(path).name
+        near = (other for other in self._files if dirname(other) in above and other not in self.test_files)
+        return any(name in text for text in self._read(list(filter(kinds.is_program, near))).values())
 
     def _runs_folder_of(self, command: str, path: str) -> bool:
         reported = self._reported[command]
@@ -122,6 +132,10 @@ class Layout:
         folders = {dirname(path) for path in programs if not kinds.has_test_name(path)}
         above = {each for folder in folders for each in ancestors(folder)}
         return (folders | {each for each in above if each.rpartition("/")[2] in _SOURCE_FOLDERS}) - {""}
+
+
+def _has_unplaced_test(run: Run) -> bool:
+    return any(not case.file and not case.group for case in run.tests.values())
 
 
 def _words(command: str) -> list[str]:
