@@ -8,6 +8,7 @@ from bot.outcome import HEADINGS
 from bot.words import EXPECTATIONS, TEST_LISTS, UNNEEDED
 
 _MOST_NAMES = 200
+_FIRST_FAILURE = "The first failure"
 
 
 def heading_of(verdict: events.VerdictReached) -> str:
@@ -28,9 +29,19 @@ def verdict_parts(verdict: events.VerdictReached) -> list[tuple[str, str]]:
     return [(heading, text) for heading, text in parts if text]
 
 
+def failure_headings(verdict: events.VerdictReached | None) -> list[str]:
+    """The headings of `verdict_parts` whose text is a test's failure."""
+    without_fix = verdict.evidence.without_fix if verdict and verdict.evidence else []
+    return [*map(_without_fix, without_fix), EXPECTATIONS, _FIRST_FAILURE]
+
+
+def _without_fix(failure: events.Failure) -> str:
+    return f"Without the fix, {failure.test} fails"
+
+
 def _evidence(evidence: events.Evidence) -> Iterator[tuple[str, str]]:
     for failure in evidence.without_fix:
-        yield f"Without the fix, {failure.test} fails", failure.text
+        yield _without_fix(failure), failure.text
     yield (
         EXPECTATIONS,
         "\n".join(f"{each.test}\n{indent(each.text, '    ')}".rstrip() for each in evidence.expectations),
@@ -48,4 +59,4 @@ def _evidence(evidence: events.Evidence) -> Iterator[tuple[str, str]]:
         if more := len(each.names) - len(names):
             names.append(f"and {more:,} more")
         yield TEST_LISTS[each.kind], "\n".join(names)
-    yield "The first failure", evidence.first_failure
+    yield _FIRST_FAILURE, evidence.first_failure

@@ -42,11 +42,13 @@ def part_of(path, **how):
         (part, path)
         for part, paths in {
             "tests": "tests/unit/test_a.py",
-            "helper or data": "tests/helpers.py tests/data/in.md conftest.py sitecustomize.py jest.config.js cases.json "
+            "helper or data": "tests/helpers.py tests/data/in.md conftest.py "
+            "sitecustomize.py jest.config.js cases.json "
             "snapshots/neg.json examples/sum.txt pkg/testdata/in.go web/__snapshots__/a.snap pkg/a_test.go "
             "pkg/expected.json pkg/table.csv golden/out.md web/fixtures/input.js",
             "code": "calc.py api/spec/calc.py pkg/testing/tools.py pkg/test_utils.py pkg/units.json "
-            "pkg/rates.csv pkg/locale/de.po templates/mail.txt db/migrations/1.sql uv.lock Makefile pkg/snapshots/store.py",
+            "pkg/rates.csv pkg/locale/de.po templates/mail.txt db/migrations/1.sql "
+            "uv.lock Makefile pkg/snapshots/store.py",
             "document": "README.md docs/usage.rst pkg/README.md CHANGELOG .github/workflows/ci.yml",
         }.items()
         for path in paths.split()

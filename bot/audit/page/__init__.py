@@ -16,7 +16,7 @@ from bot.audit.page.table import tables_of
 from bot.audit.record import Record
 from bot.audit.text import one_line, revealed
 from bot.audit.timeline import timeline
-from bot.audit.verdict import heading_of, place_of, verdict_parts
+from bot.audit.verdict import failure_headings, heading_of, place_of, verdict_parts
 from bot.outcome import HEADINGS, Outcome
 from bot.words import STAGES, UNNEEDED, count
 
@@ -54,6 +54,7 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
         tables=tables_of(history),
         stages=STAGES,
         files=changed,
+        failure_headings=failure_headings(run.verdict),
         unneeded_heading=UNNEEDED,
         unneeded=[place_of(hunk) for hunk in unneeded],
         marks=[marked_lines(file, unneeded) for file in changed],
