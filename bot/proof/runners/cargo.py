@@ -21,7 +21,7 @@ _TEST = re.compile(
 )
 _STARTED = re.compile(r"^running \d+ tests?$", re.MULTILINE)
 _SUMMARY = re.compile(
-    r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;.*?(?:in ([\d.]+)s)?$", re.M
+    r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;.*?(?:in (\d+\.\d+)s)?$", re.M
 )
 _OUTPUT = re.compile(r"^---- (.+) stdout ----$", re.MULTILINE)
 _DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line (\d{1,9})\)")
@@ -46,7 +46,7 @@ def _call(log: str, sources: Sources, narrowed: bool) -> Call:
     call = Call(crates.build_failure(building), narrowed=narrowed)
     unused = crates.targets(sources)
     for path, binary, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        results, finished = _binary(text)
+        results, finished = _binary(text, doctests=not path)
         call.finished &= finished
         if not path:
             call.entries += _doctests(results, sources)
@@ -62,11 +62,12 @@ def _call(log: str, sources: Sources, narrowed: bool) -> Call:
     return call
 
 
-def _binary(text: str) -> tuple[Results, bool]:
-    """Return a binary's results, and whether they agree with its own count. Doctests run in two batches."""
+def _binary(text: str, doctests: bool) -> tuple[Results, bool]:
+    """Return a binary's results, and whether they agree with its own count."""
     results: Results = {}
     finished = True
-    for batch in _batches(text):
+    # Doctests run in two batches since the 2024 edition. Elsewhere a second start is a test's own output.
+    for batch in _STARTED.split(text, maxsplit=0 if doctests else 1)[1:]:
         progress, _, failures = batch.partition("\nfailures:\n")
         summaries = _SUMMARY.findall(batch)
         found = _results(progress, failures, ended=bool(summaries))
@@ -79,12 +80,6 @@ def _binary(text: str) -> tuple[Results, bool]:
             name: {**fields, "seconds": float(seconds or 0) / len(found)} for name, fields in found.items()
         }
     return results, finished
-
-
-def _batches(text: str) -> Iterator[str]:
-    """Split at each `running N tests` that follows a summary. Any other is a test's own output."""
-    if first := _STARTED.search(text):
-        yield from re.split(r"(?<=\ds)\n\n+(?=running \d+ tests?\n(?!(?s:.*)\n---- ))", text[first.start() :])
 
 
 def _results(progress: str, failures: str, ended: bool) -> Results:

@@ -1,6 +1,7 @@
 """Put the results of every runner under a command together into one `Run`."""
 
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
@@ -87,4 +88,7 @@ def _cleaned(name: str, case: Case, sources: Sources) -> junit.Entry:
     if case.detail or case.summary:
         detail, summary = (shortened(plain(text), _DETAIL_LENGTH) for text in (case.detail, case.summary))
         case = replace(case, detail=detail, summary=summary, lacks_name=case.lacks_name and case.failed)
-    return plain(stable)[:_ID_LENGTH], case
+    stable = plain(stable)
+    if len(stable) > _ID_LENGTH:
+        stable = f"{stable[:_ID_LENGTH]}...{zlib.crc32(stable.encode()):08x}"
+    return stable, case

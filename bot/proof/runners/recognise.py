@@ -21,18 +21,7 @@ _LAUNCHERS = frozenset(
     pdm pipenv pipx pnpm poetry python python3 rake run sh task tool tox uv uvx yarn""".split()  # noqa: SIM905
 )
 _PREPARATIONS = ("cd", "export", "source", ".", "echo", "set")
-_OPTIONS_WITH_VALUES = (
-    "-C",
-    "-f",
-    "-j",
-    "-p",
-    "--extra",
-    "--filter",
-    "--group",
-    "--prefix",
-    "--python",
-    "--with",
-)
+_OPTIONS_WITH_VALUES = ("-C", "-f", "-j", "-p", "--extra", "--filter", "--group", "--prefix", "--with")
 _OPERATORS = "();&|"
 
 

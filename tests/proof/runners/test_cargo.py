@@ -10,7 +10,7 @@ LIBRARY = """
 /// assert_eq!(calc::add(1, 2), 3);
 /// ```
 ///
-/// ```
+/// ```standalone_crate
 /// calc::absent();
 /// ```
 pub fn add(a: i32, b: i32) -> i32 { a - b }
@@ -28,7 +28,7 @@ mod tests {
 """
 FILES = {
     "Cargo.toml": '[workspace]\nmembers = ["calc", "other"]\nresolver = "2"\n',
-    "calc/Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
+    "calc/Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2024"\n',
     "calc/src/lib.rs": LIBRARY,
     "calc/src/inner.rs": INNER,
     "calc/src/checks.rs": "#[test] fn apart() {}\n",

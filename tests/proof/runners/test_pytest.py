@@ -15,14 +15,15 @@ GREEN = "def test_green():\n    pass\n"
     [
         "make test",
         "cd pkg && PYTHONPATH=src python -m pytest --maxfail=1",
-        "pytest -n 1 -x -W error",
+        "pytest -n 1 --dist loadgroup -x -W error",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -x",
         "pytest -k 'red' && cd pkg && pytest -k green 2>&1",
         "pytest --junitxml=own.xml && false || test -s own.xml",
     ],
 )
 def test_every_test_is_reported_under_one_name_however_pytest_is_called(run, command):
-    files = {"Makefile": "test:\n\tPYTHONPATH=. pytest -x\n", "pkg/test_a.py": RED_THEN_GREEN}
+    grouped = "import pytest\npytestmark = pytest.mark.xdist_group('one')\n" + RED_THEN_GREEN
+    files = {"Makefile": "test:\n\tPYTHONPATH=. pytest -x\n", "pkg/test_a.py": grouped}
     found = run(command, files)
     assert states(found) == {"pkg/test_a.py::test_red": "failed", "pkg/test_a.py::test_green": "passed"}
     assert not found.green
@@ -98,6 +99,11 @@ def test_runs_pytest():
         "test_kinds.py::test_subtests": "failed",
         "test_kinds.py::test_runs_pytest": "passed",
     }
+
+
+def test_the_tests_find_the_real_programs_and_not_the_shims(run):
+    test = "import shutil, sys\ndef test_path(): assert shutil.which('python').startswith(sys.prefix)\n"
+    assert run("pytest", {"test_a.py": test}).green
 
 
 def test_a_runner_that_dies_with_status_zero_is_not_green(run):

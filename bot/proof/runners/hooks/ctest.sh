@@ -1,5 +1,6 @@
 # Make ctest go on after a failure, print a line for each test, and run only the selected tests.
 unset GLOVEBOX_RESULTS
+leave_path "$shims/*"
 for argument; do
   shift
   case $argument in

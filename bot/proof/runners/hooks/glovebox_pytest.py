@@ -8,9 +8,9 @@ from fnmatch import fnmatch
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bot.proof.runners.hooks.glovebox_records import VARIABLE, Records, Selection, add_failure
+    from bot.proof.runners.hooks.glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks
 else:
-    from glovebox_records import VARIABLE, Records, Selection, add_failure
+    from glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks
 
 _FALLBACK = "--junitxml=${GLOVEBOX_RESULTS}/pytest-fallback.xml"  # for a pytest without this plugin
 _CUT_SHORT = (2, 3)  # interrupted; internal error
@@ -21,8 +21,9 @@ _FEW = 5  # xdist takes longer to start than this many tests take to run
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
     args[:] = [arg for arg in args if arg != _FALLBACK]
     environ = os.environ
-    folder = environ.pop(VARIABLE, None)
+    folder = environ.get(VARIABLE)
     if folder:
+        saved = hide_hooks()
         options = environ.pop("PYTEST_ADDOPTS", "")
         rest = options.replace("--continue-on-collection-errors", "").replace(_FALLBACK, "")
         rest = rest.replace("-p glovebox_pytest", "").strip()
@@ -30,7 +31,7 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
             environ["PYTEST_ADDOPTS"] = rest
         reporter = Reporter(folder)
         early_config.pluginmanager.register(reporter)
-        early_config.add_cleanup(lambda: environ.update({VARIABLE: folder, "PYTEST_ADDOPTS": options}))
+        early_config.add_cleanup(lambda: environ.update(saved, PYTEST_ADDOPTS=options))
         if reporter.selection.ids:  # a few tests cannot reach the project's coverage threshold
             early_config.known_args_namespace.cov_fail_under = 0
 
@@ -64,6 +65,8 @@ class Selector:
     def test_id(self, nodeid: str) -> str:
         """Return the id with a path from the top of the workspace, wherever pytest was started."""
         file, separator, rest = nodeid.partition("::")
+        if rest.rfind("@") > rest.rfind("]"):  # xdist adds the name of a test's group
+            rest = rest.rpartition("@")[0]
         if file not in self.ids:
             self.ids[file] = os.path.normpath(os.path.join(self.rootdir, file))
         return self.ids[file] + separator + rest

@@ -11,6 +11,17 @@ VARIABLE = "GLOVEBOX_RESULTS"
 _TEXT_LENGTH = 4_000
 
 
+def hide_hooks() -> dict[str, str]:
+    """Take the hooks out of the environment that tests see, and return the variables that restore it."""
+    environ = os.environ
+    saved = {VARIABLE: environ.pop(VARIABLE), "PATH": environ.get("PATH", os.defpath)}
+    folders = saved["PATH"].split(os.pathsep)
+    environ["PATH"] = os.pathsep.join(
+        each for each in folders if not each.startswith(environ["GLOVEBOX_SHIMS"])
+    )
+    return saved
+
+
 class Selection:
     """The ids to run. A file, class or function stands for the tests in it."""
 

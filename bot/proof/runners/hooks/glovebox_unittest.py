@@ -11,9 +11,9 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bot.proof.runners.hooks.glovebox_records import VARIABLE, Records, Selection, add_failure
+    from bot.proof.runners.hooks.glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks
 else:
-    from glovebox_records import VARIABLE, Records, Selection, add_failure
+    from glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks
 
 _EVENTS = ("startTest", "stopTest", "addSuccess", "addFailure", "addError", "addSkip", "addSubTest")
 _EXPECTATIONS = ("addExpectedFailure", "addUnexpectedSuccess")
@@ -24,9 +24,10 @@ def patch(runner_class: Any) -> None:
 
     @wraps(original)
     def run(runner: Any, suite: Any) -> Any:
-        folder = os.environ.pop(VARIABLE, None)
+        folder = os.environ.get(VARIABLE)
         if not folder:
             return original(runner, suite)
+        saved = hide_hooks()
         try:
             reporter = Reporter(folder)
             reporter.prepare(suite)
@@ -38,7 +39,7 @@ def patch(runner_class: Any) -> None:
                 result.testsRun = result.testsRun or 1
             return result
         finally:
-            os.environ[VARIABLE] = folder
+            os.environ.update(saved)
 
     runner_class.run = run
 

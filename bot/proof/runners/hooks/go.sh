@@ -14,6 +14,7 @@ selected_packages() {
 }
 
 [ "${1:-}" = test ] || return 0
+leave_path "$shims/*"
 shift
 packages=
 [ ! -e "$results/go.select" ] || packages=$(selected_packages)

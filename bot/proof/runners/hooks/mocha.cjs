@@ -33,7 +33,7 @@ module.exports = function patch(Mocha, folder) {
 
   Mocha.prototype.run = function (...callback) {
     if (!process.env.GLOVEBOX_RESULTS) return run.apply(this, callback);
-    delete process.env.GLOVEBOX_RESULTS;
+    const saved = records.hideHooks();
     const write = records.open(folder, 'mocha');
     this.options.bail = false;
     if (this.options.parallel) this.files = narrow(this.files);
@@ -59,7 +59,7 @@ module.exports = function patch(Mocha, folder) {
     runner.on('fail', (test, error) => write('result', { ...describe(test), state: 'failed', ...records.failure(error) }));
     runner.on('end', () => {
       write('end', { incomplete: Boolean(runner._abort) });
-      process.env.GLOVEBOX_RESULTS = folder; // a script may run Mocha again
+      Object.assign(process.env, saved); // a script may run Mocha again
     });
     return runner;
   };

@@ -28,7 +28,7 @@ function removeFlags(flags) {
 
 // Jest and Vitest take the same kind of flags, and write the same JSON.
 function inJestOrVitest(folder, runner, flags) {
-  delete env.GLOVEBOX_RESULTS;
+  records.hideHooks();
   removeFlags({ '--bail': /^\d+$/, '-b': /^\d+$/ });
   const added = ['--bail=0', ...flags];
   const selection = records.selection(folder, runner);
@@ -69,8 +69,8 @@ function inVitest(folder) {
 
 function watchForMocha(folder) {
   const load = Module.prototype.load;
-  Module.prototype.load = function (file) {
-    const loaded = load.call(this, file);
+  Module.prototype.load = function (file, ...rest) {
+    const loaded = load.call(this, file, ...rest);
     if (/\/mocha\/lib\/mocha\.c?js$/.test(file)) require('./mocha.cjs')(this.exports, folder);
     return loaded;
   };

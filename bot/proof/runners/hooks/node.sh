@@ -27,3 +27,4 @@ for argument; do
 done
 export GLOVEBOX_NODE_RESULTS="$results"
 unset GLOVEBOX_RESULTS
+leave_path "$shims/*"

@@ -13,6 +13,15 @@ exports.relative = (file) => path.relative(root, file.startsWith('file:') ? requ
 exports.newFile = (folder, runner, ending) =>
   path.join(folder, `${runner}-${process.pid}-${process.hrtime().join('')}${ending}`);
 
+// Takes the hooks out of the environment that tests see, and returns the variables that restore it.
+exports.hideHooks = () => {
+  const { env } = process;
+  const saved = { GLOVEBOX_RESULTS: env.GLOVEBOX_RESULTS, PATH: env.PATH };
+  delete env.GLOVEBOX_RESULTS;
+  env.PATH = env.PATH.split(':').filter((folder) => !folder.startsWith(env.GLOVEBOX_SHIMS)).join(':');
+  return saved;
+};
+
 // Returns the text of the runner's selection, or '' if every test is to run.
 exports.selection = (folder, runner) => {
   const file = path.join(folder, `${runner}.select`);
