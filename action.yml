@@ -113,7 +113,7 @@ inputs:
     description: A container image to use in place of the runner's own toolchain.
   setup:
     description: >-
-      A script that installs dependencies: run once on the default branch's code, with network and no
+      A script that installs dependencies: run once on the checked-out commit, with network and no
       secrets.
   prepare:
     description: >-

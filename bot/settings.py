@@ -53,7 +53,7 @@ class SandboxSettings(Inputs):
     )
     setup: str | None = Field(
         default=None,
-        description="A script that installs dependencies: run once on the default branch's code, "
+        description="A script that installs dependencies: run once on the checked-out commit, "
         "with network and no secrets.",
     )
     prepare: str | None = Field(

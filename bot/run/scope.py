@@ -117,7 +117,9 @@ def _of_pull_request(job: Job, workspace: Workspace, branch: Branch, prepared: P
     # What `prepare` or `setup` installed is part of the whole change, even if an earlier commit holds it.
     covered = {*dependencies.uninstalled(own, None), *(prepared.paths if prepared else ())} - set(paths)
     installed = before.patch_to(workspace.installed_tree, covered.__contains__)
-    return Scope(job, before, installed or None, True, uninstalled)
+    if not installed and prepared is None:
+        return Scope(job, before, None, whole=True, uninstalled=uninstalled)
+    return Scope(job, before, installed, whole=True, uninstalled=uninstalled)
 
 
 def _briefed(scope: Scope) -> Job:

@@ -192,8 +192,9 @@ class Store:
         try:
             self._fetch_with_retries(remote, refspecs, depth)
         except GitFailed as error:
+            address = remote.url.rpartition("@")[2]  # a clone's origin may hold a password
             raise Unavailable(
-                f"{', '.join(wanted)} could not be fetched from {remote.url}: {error.detail}",
+                f"{', '.join(wanted)} could not be fetched from {address}: {error.detail}",
                 "Check that the branch still exists and that the token has `contents: read`, then run again.",
             ) from None
         return self.run("rev-parse", *(f"{name}^{{commit}}" for name in names)).decode().split()

@@ -164,3 +164,12 @@ def test_a_bump_passes_only_against_the_new_version(whole_action, model, github,
     if not passes:
         assert done.outcome == "inconclusive"
         assert "setup-from: pull-request" in done.summary
+
+
+def test_a_follow_up_may_undo_the_whole_pull_request(whole_action, model, github, issue):
+    model.play(call("write_file", path="requirements.txt", content="tinylib\n"), say("Added."))
+    assert whole_action.ask(issue, test_command="true").outcome == "inconclusive"
+    model.play(call("run_bash", command="rm requirements.txt"), say("Not needed after all."))
+    done = whole_action.ask(github.pulls[0], test_command="true")
+    assert done.outcome == "tests_passed", done.summary
+    assert github.git("diff", f"main...{github.pulls[0].head}") == ""

@@ -18,10 +18,8 @@ class BaseBranch:
 def find_base_branch(github: GitHub, asked: str | None, default: str) -> BaseBranch:
     """Return the base branch. Raise `BadInput` if the checkout holds a commit that the branch lacks."""
     context = github.context
-    clone = Clone.find(Git(context.environ, context.workspace), context.workspace)
-    head, checked_out = clone.resolve("HEAD"), clone.branch()
-    if not head:
-        raise BadInput(f"{clone.root} has no commit.", "Run actions/checkout before Glovebox.")
+    clone, head = find_checkout(context)
+    checked_out = clone.branch()
     if checked_out and not _is_on_github(github, clone, checked_out):
         checked_out = None  # a step's scratch branch says no more than a detached HEAD
     if checked_out == default and context.event == "workflow_dispatch" and head == context.commit:
@@ -30,6 +28,15 @@ def find_base_branch(github: GitHub, asked: str | None, default: str) -> BaseBra
     if head != clone.resolve(f"refs/remotes/origin/{name}"):
         _check_checkout(github, name, head, checked_out)
     return BaseBranch(name, head)
+
+
+def find_checkout(context: Context) -> tuple[Clone, str]:
+    """Return the workflow's checkout and its commit."""
+    clone = Clone.find(Git(context.environ, context.workspace), context.workspace)
+    head = clone.resolve("HEAD")
+    if not head:
+        raise BadInput(f"{clone.root} has no commit.", "Run actions/checkout before Glovebox.")
+    return clone, head
 
 
 def _is_on_github(github: GitHub, clone: Clone, branch: str) -> bool:

@@ -60,7 +60,7 @@ def plan_job(
         target.source(run_request.context, merge=_may_merge(github, run_request, target)),
         run_request.task,
         earlier=earlier,
-        whole=not target.pull or bool(comments.pull_marker(target.pull)),
+        whole=not request.on_pull or bool(comments.pull_marker(target.pull)),
         install_advice=install_advice(run_request, target),
     )
     if not request.number:
@@ -76,7 +76,7 @@ def plan_job(
     if pull and target.start:
         documents += (_diff(run_request, target, job.source), *failing_checks(github, target.start, note))
         briefing = _ON_PULL
-    if target.start and job.whole:
+    if target.start and (not pull or comments.pull_marker(pull)):
         briefing += f" {_WHOLE_SUMMARY}"
     if threads:
         briefing += f" {reviews.BRIEFING}"

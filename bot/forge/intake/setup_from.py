@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from graphlib import TopologicalSorter
 
 from bot.forge.client.api import GitHub, Json
+from bot.forge.intake.base_branch import find_checkout
 from bot.forge.intake.run_request import RunRequest
 from bot.forge.intake.target import RUN_TRAILER, Target, default_branch
 from bot.words import HEAD_TRAILER
@@ -16,8 +17,11 @@ def setup_commit(
     asked = run_request.inputs.setup_from == "pull-request" and run_request.settings.setup
     if not (asked and target.pull and target.start) or target.fork:
         return None
-    # "Unmerged" is judged by the default branch: the pull request's base may be a branch that a model wrote.
-    compared = github.get(f"compare/{default_branch(github)}...{target.start}")
+    # "Unmerged" is judged by the checkout. The pull request's base may be a branch that a model wrote.
+    _, trusted = find_checkout(run_request.context)
+    compared = github.find(f"compare/{trusted}...{target.start}")
+    if not compared:  # a step has made a commit that GitHub lacks
+        compared = github.get(f"compare/{default_branch(github)}...{target.start}")
     if len(compared["commits"]) != compared["ahead_by"]:
         note("`setup` ran on the workflow's checkout: the pull request has too many commits to check.")
         return None

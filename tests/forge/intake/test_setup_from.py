@@ -4,6 +4,7 @@ import pytest
 
 from bot.forge.intake.setup_from import newest_before_glovebox
 from bot.words import HEAD_TRAILER
+from tests.support.repos import git
 
 BUMP = {"requirements.txt": "tinylib==2\n"}
 ON = {"setup": "true", "setup_from": "pull-request"}
@@ -47,6 +48,16 @@ def test_a_base_that_a_model_wrote_is_not_trusted(action, verdicts, github, issu
     action.ask(issue)
     action.ask(github.add_pull("stacked", BUMP, base=github.pulls[0].head), **ON)
     assert verdicts.jobs[1].source.setup is None
+
+
+def test_what_was_merged_into_the_checked_out_branch_is_trusted(action, verdicts, github, tmp_path):
+    github.push("develop", {"fixed.py": ""}, message=f"Fix\n\n{HEAD_TRAILER}: 0")
+    git(tmp_path, "clone", "-q", "--depth=1", "-b", "develop", github.bare.as_uri(), "checkout")
+    action.workspace = tmp_path / "checkout"
+    pull = github.add_pull("bump", BUMP, base="develop")
+    bump = pull.head_sha
+    action.ask(pull, **ON)
+    assert verdicts.jobs[0].source.setup == bump
 
 
 @pytest.mark.parametrize(("fork", "inputs"), [("stranger", ON), (None, {"setup": "true"})])
