@@ -121,7 +121,7 @@ def feedback_message(result: Result) -> str:
         ask = "Glovebox ran the tests on a fresh copy with your patch, and they fail. Fix the cause"
         details = result.proof.feedback()
     else:
-        ask = "Glovebox cannot publish this patch. You have one chance: undo the changes below, keep the rest"
+        ask = "Glovebox cannot publish this patch. You have one chance: fix or undo these, and keep the rest"
         blocking = (each for each in result.findings if each.blocks)
         details = "\n".join(f"{each.path or 'The patch'}: {each.reason} ({each.rule})" for each in blocking)
     return f"{ask}, then write your whole summary again. {_NEW_SANDBOX}\n\n{tool_result(shorten(details))}"

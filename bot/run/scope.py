@@ -14,6 +14,7 @@ from bot.result import Result
 from bot.run.given import given_patch, unseen_files
 from sandbox.patch import BASE_LABEL, Change, Merge, Patch
 from sandbox.repo.branch import Branch
+from sandbox.repo.store import SUBMODULE
 from sandbox.workspace.notes import listed
 from sandbox.workspace.workspace import Workspace
 
@@ -47,7 +48,7 @@ class Scope:
         if self.whole:
             tested = self.workspace.patch_to(patch.tree)
             result = replace(result, whole=tested, findings=self._with_earlier_flags(result, tested))
-        proof = prover.prove(tested, list(self._not_installed(patch)))
+        proof = prover.prove(tested, list(self._not_installed(patch, tested)))
         return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)
 
     def _with_earlier_flags(self, result: Result, whole: Patch) -> tuple[Finding, ...]:
@@ -56,13 +57,15 @@ class Scope:
             return result.findings
         return tuple(dict.fromkeys([*result.findings, *flags(whole)]))
 
-    def _not_installed(self, patch: Patch) -> Iterator[str]:
+    def _not_installed(self, patch: Patch, tested: Patch) -> Iterator[str]:
         if paths := dependencies.still_changed(self.uninstalled, patch):
             yield (
                 f"The pull request changes dependencies in {listed(paths)}, and the tests ran without those "
                 f"changes installed. {self.job.install_advice}"
             ).strip()
-        if paths := unseen_files(patch):
+        # A copy of the base has the base's submodules, even if an earlier commit has moved one.
+        moved = [change.path for change in tested.changes if change.mode == SUBMODULE]
+        if paths := sorted({*unseen_files(patch), *moved}):
             yield f"The tests lack the new content of {listed(paths)}: each is a submodule or filtered."
 
 

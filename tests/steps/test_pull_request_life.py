@@ -173,3 +173,12 @@ def test_a_follow_up_may_undo_the_whole_pull_request(whole_action, model, github
     done = whole_action.ask(github.pulls[0], test_command="true")
     assert done.outcome == "tests_passed", done.summary
     assert github.git("diff", f"main...{github.pulls[0].head}") == ""
+
+
+def test_a_submodule_that_an_earlier_commit_moved_is_not_taken_as_tested(whole_action, model, github, issue):
+    start = github.branches["main"]
+    tree = github.store.tree(start, [("160000", "1" * 40, "library")])
+    github.git("branch", "glovebox-issue-1", github.git("commit-tree", "-p", start, "-m", "Library", tree))
+    model.play(call("edit_file", **FIX), say("Fixed."))
+    done = whole_action.ask(issue, test_command="true")
+    assert (done.outcome, "library" in done.result["reason"]) == ("inconclusive", True)
