@@ -16,7 +16,7 @@ from sandbox.errors import BadInput
 _MAX_LINTERS = 3
 # A test command that starts with one of these works only if the set-up steps provide it.
 _TOOLS = re.compile(r"\b(tox|nox|uv|poetry|pdm|hatch|pipenv|nextest|hack|pnpm|yarn|bun|meson|just)\b")
-_NEEDS_NO_REBUILD = re.compile(r"\b(tox|nox|hatch|build_ext|maturin|pip install|cargo|ctest|npm)\b")
+_NEEDS_NO_REBUILD = re.compile(r"\b(build_ext|maturin|pip install|cargo|ctest|npm)\b")
 _RUNNER = re.compile(r"(uv|poetry|pdm|pipenv) run (--no-sync )?")
 _ACTIVATION = re.compile(r"(source|\.) \S+ && ")
 
@@ -118,7 +118,7 @@ def _from_copilot(project: Project, copilot: Candidate, tester: Candidate | None
 
 
 def _rebuild_extension(project: Project, plan: Plan) -> None:
-    """CI compiles an extension as it installs. In the sandbox, the test command has to."""
+    """CI compiles an extension as it installs. The sandbox installs nothing, even under tox."""
     extension = find_extension(project)
     if not extension:
         return

@@ -236,10 +236,16 @@ def test_a_suite_from_another_branch_gives_way_to_the_local_one(init):
     assert written.settings.test_command == ("make test",)
 
 
-def test_an_extension_is_rebuilt(init):
-    written = init({CI: job("- run: pip install -e .\n- run: pytest"), "setup.py": "setup(ext_modules=[a])"})
-    assert written.steps[-1] == "python -m pip install setuptools"
-    assert written.settings.test_command == ("python setup.py --quiet build_ext --inplace && pytest",)
+@pytest.mark.parametrize(
+    ("test", "installer", "runner"),
+    [("pytest", "python -m pip", ""), ("uv run --no-sync tox -e py", "uv pip", "uv run --no-sync ")],
+)
+def test_an_extension_is_rebuilt(init, test, installer, runner):
+    written = init({CI: job(f"- run: pip install -e .\n- run: {test}"), "setup.py": "setup(ext_modules=[a])"})
+    assert written.steps[-1] == f"{installer} install setuptools"
+    assert written.settings.test_command == (
+        f"{runner}python setup.py --quiet build_ext --inplace && {test}",
+    )
 
 
 def test_a_variable_that_a_step_exports_reaches_the_sandbox(init):
