@@ -15,7 +15,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 5
     permissions:
-      issues: write # answer `help`
+      issues: write # react, and answer `help`
       pull-requests: write # likewise
     outputs:
       run: ${{ steps.gate.outputs.run }}

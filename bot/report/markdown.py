@@ -159,7 +159,7 @@ class _Report:
 
     def _hunk(self, number: int, hunk: events.Hunk) -> str:
         place = self._code(place_of(hunk))
-        path = self.outbound.plain(hunk.path)
+        path = self.outbound.exact(hunk.path)
         if self.progress.code_url and hunk.first and path == hunk.path:
             return (
                 f"[{place}]({self.progress.code_url}/{quote(os.fsencode(path))}#L{hunk.first}-L{hunk.last})"

@@ -76,6 +76,8 @@ def _post(github: GitHub, handover: Handover, report: str, footer: str) -> list[
 
 def _alert(comments: Comments, number: int, handover: Handover, marker: Marker, text: str) -> None:
     """Replace the progress comment by a new one that mentions whoever asked. An edit notifies nobody."""
+    if not handover.comment:  # it may have been posted, though the run never learnt its id
+        handover = replace(handover, comment=comments.find(number, marker))
     if handover.asker:
         text = f"@{handover.asker} {handover.alert}\n\n{text}"
     try:

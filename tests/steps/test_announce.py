@@ -167,3 +167,11 @@ def test_a_lost_reply_does_not_repeat_the_new_comment(action, verdicts, github, 
     verdicts.will({}, "needs_input")
     action.ask(issue)
     assert [mentions(comment.body) for comment in issue.comments] == [[], ["maintainer"]]
+
+
+def test_a_progress_comment_that_the_run_never_heard_of_is_replaced_too(action, verdicts, github, issue):
+    github.fail(faults.error_after_effect, on="POST /comments$")
+    github.fail(faults.status(403, "No"), on="GET /comments$", nth=2)
+    verdicts.will({}, "needs_input")
+    assert "No progress could be shown" in action.ask(issue).report
+    assert [mentions(comment.body) for comment in issue.comments] == [[], ["maintainer"]]

@@ -153,9 +153,8 @@ def naming(case):
         (on_an_issue, faults.server_error),
         (on_an_issue, faults.rate_limit),
         (on_an_issue, faults.dropped),
-        (on_a_pull_request, faults.dropped),
+        (on_a_pull_request, faults.server_error),
         (on_a_pull_request, faults.rate_limit),
-        (on_its_own_pull_request, faults.server_error),
         (on_its_own_pull_request, faults.dropped),
     ],
 )

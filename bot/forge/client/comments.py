@@ -49,6 +49,11 @@ class Comments:
             return self.edit(mine["id"], marker, text)
         return self.post(number, marker, text)
 
+    def find(self, number: int, marker: Marker) -> int | None:
+        """Return the id of this attempt's comment of the marker's kind, if it has one."""
+        found = self._find(marker, self.read(number))
+        return found["id"] if found else None
+
     def post(self, number: int, marker: Marker, text: str) -> Json:
         """Post a new comment. Unlike an edit, it notifies people."""
 

@@ -37,6 +37,11 @@ def is_marked(body: str | None) -> bool:
     return bool(_LINE.match(body or ""))
 
 
+def removed(text: str) -> str:
+    """Return the text without markers, which come along when someone quotes one of Glovebox's comments."""
+    return _LINE.sub("", text)
+
+
 def split(description: str | None) -> tuple[str, Marker | None, str]:
     """Return the text before a description's marker, the marker, and the text after it."""
     text = description or ""

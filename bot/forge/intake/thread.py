@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.forge.client import markers
 from bot.forge.client.api import GitHub, Json
 from bot.forge.intake.triggers import Request, login
 from bot.job import Document
@@ -61,7 +62,7 @@ def documents(request: Request, issue: Json, comments: Iterable[Json], cutoff: C
     # The task leaves out what the command quotes, and what it shows. They are data like the rest.
     command = request.comment
     if command and (request.mail_cut or any(sign in command["body"] for sign in (">", "://"))):
-        yield Document(f"comment {command['id']}", request.actor, command["body"])
+        yield Document(f"comment {command['id']}", request.actor, markers.removed(command["body"]))
 
 
 def opening_of(kind: str, issue: Json) -> Document:
@@ -77,7 +78,7 @@ def comments_before(request: Request, comments: Iterable[Json], cutoff: Cutoff) 
         if comment.get("minimized"):
             cutoff.note(MINIMIZED)
         elif cutoff.admits(source, comment["created_at"], comment["updated_at"]):
-            yield Document(source, login(comment.get("user")), comment.get("body") or "")
+            yield Document(source, login(comment.get("user")), markers.removed(comment.get("body") or ""))
 
 
 def check_size(thread: Sequence[Document]) -> None:

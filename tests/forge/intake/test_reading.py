@@ -32,7 +32,7 @@ def test_a_follow_up_gets_the_issue_its_thread_the_reviews_and_the_earlier_summa
     verdicts.will(FIXED, summary="It used a minus sign.")
     action.ask(issue)
     (pull,) = github.pulls
-    github.add_comment(pull, "Nearly there.")
+    github.add_comment(pull, f"> {pull.comments[0].body.splitlines()[0]}\n> ## Proven\n\nNearly there.")
     github.add_review(pull, "Add a changelog.")
     github.add_thread(pull, "calc.py", 2, "Name these better.")
     event = events.command(github, {"issue": issue, "pull": pull}[asked_on])

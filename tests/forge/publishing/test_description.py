@@ -83,10 +83,11 @@ def test_a_follow_up_on_the_pull_request_renews_it_and_respects_a_persons_edits(
     action.ask(issue)
     (pull,) = github.pulls
     pull.body, pull.draft = f"Do not merge before Monday.\r\n\r\n{pull.body}", True
-    verdicts.will(MORE, summary="Both times.")
+    verdicts.will(MORE, summary="Both times.\n\n```\nnpm i @babel/core\n```")
     done = action.ask(pull)
     assert pull.body.startswith("Do not merge before Monday.\n")
     assert ("The first time." in pull.body, "Both times." in pull.body) == (False, True)
+    assert "npm i @babel/core" in pull.body
     assert pull.draft
     assert "a person made it one" in done.report
 
