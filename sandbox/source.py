@@ -29,3 +29,4 @@ class Source:
     remote: Remote | None = None
     into: Destination | None = None  # set for a pull request
     setup: str | None = None  # a commit for `setup` to run on, in place of `trusted`
+    hide_later: bool = False  # keep out what the clone and the host hold of the commits after these

@@ -15,7 +15,7 @@ from sandbox.repo.folder import Folder, User, copy_tree
 from sandbox.repo.survey import Survey
 
 # Tests read these and rarely write them, so an overlay works whoever owns the files.
-_DEPENDENCIES = Names("""
+DEPENDENCIES = Names("""
     node_modules bower_components .pnpm-store .yarn/cache .yarn/unplugged vendor vendor/bundle Pods
     .venv venv .tox .nox .pixi .eggs __pypackages__ deps .dart_tool
 """)
@@ -66,7 +66,7 @@ def allowed(found: Survey) -> list[str]:
     for path, status in found.ignored.items():
         kinds = [_FILES, _CATALOGUES, _PRODUCTS, BUNDLER_CONFIG]
         if not stat.S_ISREG(status.st_mode):
-            kinds += (_DEPENDENCIES, _BUILDS)
+            kinds += (DEPENDENCIES, _BUILDS)
         if any(kind.match(path) for kind in kinds):
             paths.add(path)
     return sorted({*paths, *_object_files(found)})
@@ -156,5 +156,5 @@ def _can_overlay_in_place(source: Path, user: User) -> bool:
     status = source.stat()
     if source.name == ".tox":  # tox writes its logs and state into each environment
         return status.st_uid == user.uid
-    only_read = bool(_DEPENDENCIES.match(str(source))) or os.path.exists(source / "pyvenv.cfg")
+    only_read = bool(DEPENDENCIES.match(str(source))) or os.path.exists(source / "pyvenv.cfg")
     return status.st_uid == user.uid or (only_read and bool(status.st_mode & stat.S_IXOTH))

@@ -34,25 +34,41 @@ class Package:
     session: str = ""  # that environment's path in the workspace, if tox or nox made it
 
 
+class OwnDistributions:
+    """Recognizes the project's installs: by a name that it declares, or by where they were installed from."""
+
+    def __init__(self, base: Base) -> None:
+        self._projects, self._workspace = dict(_projects(base)), base.store.clone.root
+
+    def identify(self, folder: Folder, info: PurePosixPath) -> tuple[str, str | None, str | None]:
+        """Return an install's name, its project's folder if it is ours, and the folder that it came from."""
+        name = _normalized(info.name.partition("-")[0])
+        origin = _origin(folder.text(f"{info}/direct_url.json"), self._workspace)
+        return name, self._projects.get(name, origin), origin
+
+    def files(self, site: Path) -> dict[str, tuple[str, ...]]:
+        """Return the code of each of the project's installs in `site`, by the name of its dist-info."""
+        folder, infos = Folder(site), (PurePosixPath(info.name) for info in site.glob("*.dist-info"))
+        ours = (info for info in infos if self.identify(folder, info)[1] is not None)
+        return {info.name: _code_files(folder, f"{info}/RECORD") for info in ours}
+
+
 def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
     """Return the project's packages that are installed in `prefixes`. The first prefix that has one wins."""
     if not any(path.endswith(("pyproject.toml", "setup.py")) for path in base.entries):
         return ()
-    projects = dict(_projects(base))
+    own = OwnDistributions(base)
     packages: dict[str, Package] = {}
     editable = set()
     for prefix in prefixes:
         for record, folder, _ in matching(_RECORDS, {"": Folder(prefix)}):
             info = PurePosixPath(record).parent
-            name = _normalized(info.name.partition("-")[0])
-            origin = _origin(folder.text(f"{info}/direct_url.json"), base.store.clone.root)
-            project = projects.get(name, origin)
+            name, project, origin = own.identify(folder, info)
             if project is None or name in packages:
                 continue
             if name in editable and origin is None:  # a release that another environment happens to have
                 continue
-            rows = csv.reader(folder.text(record).splitlines())
-            files = tuple(row[0] for row in rows if row and _is_code(row[0]))
+            files = _code_files(folder, record)
             source = _source(base, project, files)
             built = {}
             if source is not None and origin is not None:  # a release from an index may be of another version
@@ -90,6 +106,11 @@ def _origin(direct_url: str, workspace: Path) -> str | None:
         inside = Path(unquote(stated["url"]).removeprefix("file://")).relative_to(workspace)
         return "/".join(inside.parts) if "dir_info" in stated else ""
     return None
+
+
+def _code_files(folder: Folder, record: str) -> tuple[str, ...]:
+    rows = csv.reader(folder.text(record).splitlines())
+    return tuple(row[0] for row in rows if row and _is_code(row[0]))
 
 
 def _is_code(file: str) -> bool:

@@ -55,7 +55,9 @@ class Store:
         (self.git_dir / "info/exclude").write_bytes(self.clone.read("info/exclude"))
         (self.git_dir / "objects/info/alternates").write_text("../../history\n")
         into = source.into.commit if source.into else source.commit
-        names = {"HEAD", source.commit, source.trusted, source.setup or source.trusted, into}
+        names = {source.commit, source.trusted, source.setup or source.trusted, into}
+        if not source.hide_later:
+            names.add("HEAD")
         self._commits = {name: commit for name in names if (commit := self.clone.resolve(name))}
         depth = HISTORY_DEPTH
         if into != source.commit and {into, source.commit} <= self._commits.keys():

@@ -37,7 +37,10 @@ def survey(
 def _holds_installs(path: str, listing: Container[str]) -> bool:
     """Return whether the folder's name or a marker file shows dependencies. It may not be ignored."""
     marks = ("pyvenv.cfg", "conda-meta", "CMakeCache.txt", "meson-info", ".rustc_info.json")
-    named = f"/{path}".endswith((".egg-info", "/vendor/bundle")) or path.rpartition("/")[2] == "node_modules"
+    named = (
+        f"/{path}".endswith((".egg-info", "/vendor/bundle", "/.tox", "/.nox"))
+        or path.rpartition("/")[2] == "node_modules"
+    )
     return named or any(f"{path}/{mark}" in listing for mark in marks)
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from sandbox.deps import later_code
 from sandbox.deps.credential_search import find_credentials
 from sandbox.deps.host_view import HeldBack, not_let_in
 from sandbox.deps.ignored_files import IgnoredFiles, allowed, allowed_inside, carry
@@ -28,7 +29,9 @@ class LeftOut(NamedTuple):
     ignored: list[str]
 
 
-def from_clone(base: Base, user: User, spare: Path, extras: Sequence[Bind] = ()) -> tuple[Installs, LeftOut]:
+def from_clone(
+    base: Base, user: User, spare: Path, extras: Sequence[Bind] = (), *, hide_later: bool = False
+) -> tuple[Installs, LeftOut]:
     store, root = base.store, base.store.clone.root
     tree = store.tree(store.head) if store.head else base.tree
     entries = base.entries if tree == base.tree else store.entries(tree)
@@ -36,7 +39,11 @@ def from_clone(base: Base, user: User, spare: Path, extras: Sequence[Bind] = ())
     found = survey(store, root, entries.keys() - submodules, skip=submodules, spot_installs=True)
     paths = allowed(found)
     paths += allowed_inside(root, found.ignored.keys() - {*paths})
-    held_back = not_let_in(_credentials(base, [root / path for path in paths]), extras)
+    later: list[HeldBack] = []
+    if hide_later:
+        paths = later_code.without_builds(base, paths)
+        later += later_code.hidden_in_ignored(base, [root / path for path in paths])
+    held_back = not_let_in([*_credentials(base, [root / path for path in paths]), *later], extras)
     carried = carry(root, paths, user, spare, held_back)
     uncommitted = {*_edited(base), *found.new} if store.head == base.commit else set()
     installs = Installs(tree, carried, held_back=tuple(sorted(held_back)))

@@ -60,10 +60,14 @@ def _covers(
     toolchain: Toolchain, shown: Sequence[Bind], extras: Sequence[Bind], folder: Path
 ) -> Iterator[Bind]:
     """Yield a stand-in for each held-back path, at every place where a mount would show it."""
-    for number, held in enumerate(not_let_in(toolchain.held_back, extras)):
-        real = Path(held.path).resolve()
+    hidden = {
+        Path(held.path).resolve(): held
+        for held in not_let_in(toolchain.held_back, extras)
+        if Path(held.path) not in toolchain.personal
+    }
+    for number, (real, held) in enumerate(hidden.items()):
         around = [bind for bind in shown if real.is_relative_to(bind.source)]
-        if not around or Path(held.path) in toolchain.personal:
+        if not around or not hidden.keys().isdisjoint(real.parents):
             continue
         cover = folder / f"cover-{number}"
         if real.is_dir():

@@ -12,6 +12,7 @@ from typing import Self
 
 from sandbox.box import Completed, Probe, Sandbox, check_backend, default_image
 from sandbox.config import SandboxConfig
+from sandbox.deps import later_code
 from sandbox.deps.host_view import HostView
 from sandbox.deps.installs import Installs
 from sandbox.deps.inventory import Environment, take_inventory
@@ -92,12 +93,20 @@ class Workspace:
             self.notes += about_scratch(self._scratch)
             self._user = sandbox_user(clone.root)
             self._load(clone)
-            installs, self.left_out = from_clone(self._base, self._user, self._new_folder("installs"), extras)
+            installs, self.left_out = from_clone(
+                self._base,
+                self._user,
+                self._new_folder("installs"),
+                extras,
+                hide_later=self._source.hide_later,
+            )
             self.notes += about_clone(self._base, self.left_out.uncommitted)
             venvs = (clone.root / path for path in installs.carried.paths)
             self._toolchain = Toolchain()
             if not self._config.image:
                 self._toolchain = find_toolchain(self._environ, clone.root, venvs, self._base.entries)
+            if self._source.hide_later:
+                self._toolchain = later_code.toolchain_without_project(self._base, self._toolchain)
             self.host_view = host_view(self._toolchain, installs, extras, clone.root)
             root = self._new_folder("root")
             self._layout = Layout(self._store, self._config, self._environ, self._toolchain, extras, root)
@@ -252,6 +261,8 @@ class Workspace:
     def _import_from_copy(self, installs: Installs) -> Installs:
         prefixes = (*map(Path.resolve, self._toolchain.environments), *self._toolchain.interpreter)
         installs = installs.importing_from_copy(self._base, prefixes)
+        if self._source.hide_later:
+            installs = later_code.without_built_files(installs)
         self.notes += [note for note in about_installs(installs) if note not in self.notes]
         return installs
 
