@@ -20,7 +20,7 @@ from bot.run.ending import record_verdict
 from tests.doubles.github import GitHubDouble, events, faults
 from tests.doubles.model import ModelDouble, broken, call, error, rate_limited, say
 from tests.support.action import Action
-from tests.support.repos import FIX, REGRESSION_TEST, commit, make_repo
+from tests.support.repos import FIX, REGRESSION_TEST, commit, git, make_repo
 from tests.support.runs import PYTEST
 
 SCRIPT = (call("edit_file", **FIX), call("write_file", **REGRESSION_TEST), say("add() now adds."))
@@ -71,6 +71,7 @@ def real(tmp_path_factory):
     folder, results = tmp_path_factory.mktemp("real"), []
     source = make_repo(folder / "source")
     commit(source, {"NOTES": "A second commit, for a pull request to hold.\n"})
+    git(source, "update-ref", "refs/remotes/origin/main", "HEAD")  # it serves as the checkout too
 
     def keep(job, run_context):
         results.append(bot.run.run(job, run_context))

@@ -119,16 +119,16 @@ class Verdicts:
 
     def _patch(self, job, files, environ):
         if job.source.remote or job.earlier:
-            return self._make_patch(job, files)
+            return self._make_patch(job, files, environ)
         key = (environ["GITHUB_SHA"], repr(files))
         if key not in self._patches:
-            self._patches[key] = self._make_patch(job, files)
+            self._patches[key] = self._make_patch(job, files, environ)
         return self._patches[key]
 
-    def _make_patch(self, job, files):
+    def _make_patch(self, job, files, environ):
         """The patch, and the whole pull request's if the verdict would cover that."""
         with tempfile.TemporaryDirectory() as folder:
-            store, branch = load_branch(job.source, folder)
+            store, branch = load_branch(job.source, folder, environ)
             base = Base(store, branch.start if branch else store.commit(job.source.commit))
             assert not (branch and branch.merge and files), "Resolve a conflict with `whole_action`."
             if isinstance(files, dict):

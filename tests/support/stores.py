@@ -11,9 +11,9 @@ from sandbox.repo.git import Git
 from sandbox.repo.store import Store
 
 
-def load_branch(source, folder):
+def load_branch(source, folder, environ=os.environ):
     """The store, and how the source's commit stands to its destination."""
-    clone = Clone.find(Git(os.environ, source.repo), source.repo)
+    clone = Clone.find(Git(environ, source.repo), source.repo)
     store = Store(clone, Path(tempfile.mkdtemp(dir=folder)))
     store.load(source)
     return store, find_branch(store, source)

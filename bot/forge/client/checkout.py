@@ -8,7 +8,7 @@ from sandbox.errors import BadInput
 _PLACES = ("*/.git", "*/*/.git", "*/*/*/.git")
 
 
-def find_checkout(workspace: Path, repository: str, typed: str) -> Path:
+def checkout_folder(workspace: Path, repository: str, typed: str) -> Path:
     """Return the folder that `typed` names, or else the clone of `repository` in the workspace."""
     if typed:
         if not (workspace / typed / ".git").exists():

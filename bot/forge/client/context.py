@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bot.forge.client.checkout import find_checkout
+from bot.forge.client.checkout import checkout_folder
 from sandbox.errors import BadInput
 
 INPUTS = "GLOVEBOX_INPUTS"  # a composite action's steps get no INPUT_* variables
@@ -116,7 +116,7 @@ class Context:
     def workspace(self) -> Path:
         """The repository's checkout."""
         root = Path(self.environ.get("GITHUB_WORKSPACE") or ".")
-        return find_checkout(root, self.repository, self.inputs.get("repo-path", ""))
+        return checkout_folder(root, self.repository, self.inputs.get("repo-path", ""))
 
     @property
     def folder(self) -> Path:

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.forge.client.checkout import find_checkout
+from bot.forge.client.checkout import checkout_folder
 from sandbox.errors import BadInput
 from tests.support.repos import git
 
@@ -23,7 +23,7 @@ def clones(workspace, **repositories):
 )
 def test_the_checkout_is_found_or_named(tmp_path, repositories, typed, found):
     clones(tmp_path, **repositories)
-    assert find_checkout(tmp_path, "octo/calc", typed) == tmp_path / found
+    assert checkout_folder(tmp_path, "octo/calc", typed) == tmp_path / found
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_the_checkout_is_found_or_named(tmp_path, repositories, typed, found):
 def test_otherwise_the_message_names_the_input(tmp_path, repositories, typed, cause):
     clones(tmp_path, **repositories)
     with pytest.raises(BadInput, match=cause) as raised:
-        find_checkout(tmp_path, "octo/calc", typed)
+        checkout_folder(tmp_path, "octo/calc", typed)
     assert "repo-path" in str(raised.value)
 
 
