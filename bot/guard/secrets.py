@@ -52,13 +52,6 @@ class _Secret:
     value: str = field(repr=False)
     given: bool
 
-    def stored_forms(self) -> set[bytes]:
-        """Return the few forms that gigabytes of files are searched for: each form costs a pass."""
-        forms = {self.value, *_KEY_LINE.findall(self.value)[:1]}
-        if self.given:
-            forms.update(list(_base64_cores(os.fsencode(self.value)))[::3])  # the standard alphabet
-        return set(map(os.fsencode, forms))
-
 
 class Secrets:
     """The known secrets, with methods to find and redact them. Safe to share between threads."""
@@ -159,11 +152,22 @@ class Secrets:
         for path, content in mounts.small_files(mount, spec):
             if names := self.found_in(content):
                 raise self._refusal(names, f"the {kind} file {mounts.users_file(mount, path)}", fix)
-        if mount.ignored:
-            forms = {form: secret.name for secret in self._known for form in secret.stored_forms()}
-            if found := first_holder(os.path.realpath(mount.source), forms, mounts.covered(mount, spec)):
-                path, form = found
-                raise self._refusal([forms[form]], f"the {kind} file {mounts.users_file(mount, path)}", fix)
+        if mount.ignored and (found := self._search_whole(mount, spec)):
+            path, name = found
+            raise self._refusal([name], f"the {kind} file {mounts.users_file(mount, path)}", fix)
+
+    def _search_whole(self, mount: mounts.Mounted, spec: SandboxSpec) -> tuple[str, str] | None:
+        """Return a file of the mount that holds a secret, and the secret's name."""
+        plain, encoded = {}, {}
+        for secret in self._known:
+            for form in (secret.value, *_KEY_LINE.findall(secret.value)[:1]):
+                plain[os.fsencode(form)] = secret.name
+            for form in _base64_cores(os.fsencode(secret.value)):
+                encoded[form.encode()] = secret.name
+        found = first_holder(os.path.realpath(mount.source), plain, encoded, mounts.covered(mount, spec))
+        if found is None:
+            return None
+        return found[0], (encoded | plain)[found[1]]
 
     def _keep_out(self, data: bytes | str, where: str, fix: str) -> None:
         if names := self.found_in(data):

@@ -162,8 +162,9 @@ def test_the_runs_own_key_in_an_ignored_folder_refuses_the_run_by_its_file(fix, 
     assert fix().outcome != "error"
 
 
-def test_the_search_for_keys_follows_no_link_and_joins_no_two_files(tmp_path):
-    write(tmp_path, {"outside": "abab", "in/1": "ab", "in/2": "ab"})
-    (tmp_path / "in/link").symlink_to(tmp_path / "outside")
-    assert first_holder(f"{tmp_path}/in", [b"abab"], lambda path: False) is None
-    assert first_holder(str(tmp_path), [b"abab"], lambda path: False) == (f"{tmp_path}/outside", b"abab")
+def test_the_search_for_keys_finds_an_encoded_one_in_settings_and_follows_no_link(tmp_path):
+    write(tmp_path, {"outside.conf": "encoded", "in/clean.js": "words"})
+    (tmp_path / "in/link").symlink_to(tmp_path / "outside.conf")
+    search = ([b"plain"], [b"encoded"], lambda path: False)
+    assert first_holder(f"{tmp_path}/in", *search) is None
+    assert first_holder(str(tmp_path), *search) == (f"{tmp_path}/outside.conf", b"encoded")
