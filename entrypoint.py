@@ -12,6 +12,7 @@ STEPS = {
     "run": "bot.steps.action",
     "report": "bot.steps.announce",
     "archive": "bot.steps.archive",
+    "backtest": "bot.steps.backtest",
     "sweep": "bot.forge.sweep",
     "sweep-summary": "bot.forge.sweep.summary",
 }

@@ -50,8 +50,7 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
         return content
 
     if args.env_file:
-        text = io.StringIO(read(args.env_file, "--env-file"))
-        environ = {**environ, **{k: v for k, v in dotenv_values(stream=text, interpolate=False).items() if v}}
+        environ = with_variables(environ, read(args.env_file, "--env-file"))
     file = args.issue_file
     issue = read(file, "--issue-file") if file else ""
     if not (args.task.strip() or issue.strip() or settings.prepare):
@@ -64,10 +63,19 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     return fix(job, settings, bundle_folder(args.out, environ), environ, notes)
 
 
+def with_variables(environ: Mapping[str, str], dotenv: str) -> Mapping[str, str]:
+    values = dotenv_values(stream=io.StringIO(dotenv), interpolate=False)
+    return {**environ, **{name: value for name, value in values.items() if value}}
+
+
 def bundle_folder(given: Path | None, environ: Mapping[str, str]) -> Path:
     """--out, or a new folder among the user's state."""
-    state = Path(environ.get("XDG_STATE_HOME") or Path(environ.get("HOME") or Path.home(), ".local", "state"))
-    return given.expanduser() if given else new_folder(state / "glovebox")
+    return given.expanduser() if given else new_folder(state_folder(environ))
+
+
+def state_folder(environ: Mapping[str, str]) -> Path:
+    home = Path(environ.get("HOME") or Path.home())
+    return Path(environ.get("XDG_STATE_HOME") or home / ".local/state") / "glovebox"
 
 
 def new_folder(parent: Path) -> Path:

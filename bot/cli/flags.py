@@ -8,8 +8,9 @@ from bot.settings import Inputs
 AnyInputs = TypeVar("AnyInputs", bound=Inputs)
 
 
-def add_settings(parser: argparse.ArgumentParser, inputs: type[Inputs]) -> None:
-    group = parser.add_argument_group("settings", "A setting that takes a list can be given more than once.")
+def add_settings(parser: argparse.ArgumentParser, inputs: type[Inputs], title: str = "") -> None:
+    about = None if title else "A setting that takes a list can be given more than once."
+    group = parser.add_argument_group(title or "settings", about)
     for name, field in inputs.model_fields.items():
         default = f" Default: {field.default}." if field.default else ""
         text = f"{field.description}{default}".replace("%", "%%")

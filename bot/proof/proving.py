@@ -1,6 +1,6 @@
 """Judges patches by test runs: each command on a fresh copy, in a fresh sandbox."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,9 +12,8 @@ from bot.proof.decision import Findings, decide
 from bot.proof.dependencies import uninstalled
 from bot.proof.experiments import Experiments
 from bot.proof.missing import check_started
-from bot.proof.parts import Contents, Layout, Parts, divide
-from bot.proof.parts.lines import text_of
-from bot.proof.runners import is_check, run_fresh
+from bot.proof.parts import Contents, Parts, divide_in
+from bot.proof.runners import run_fresh
 from bot.proof.runs import Case, Run, runs_tests
 from bot.proof.verdict import Proof
 from bot.proof.wording import describe_base
@@ -99,7 +98,7 @@ class Prover:
         with_fix = {command: self._run("with_fix", command, patch) for command in self._commands}
         before = self.base_runs()
         runs = {command: (before[command], ran.run) for command, ran in with_fix.items()}
-        parts = self._divide(patch, runs)
+        parts = divide_in(self._workspace, patch, runs, self._settings.test_paths)
         wholes = [self._settle(Comparison(command, parts, *pair), patch) for command, pair in runs.items()]
         prepared = self._prepared is not None
         experiments = Experiments(
@@ -117,22 +116,7 @@ class Prover:
             left_out=experiments.left_out,
             prepared=prepared,
         )
-        return decide(found)
-
-    def _divide(self, patch: Patch, runs: Mapping[str, Sequence[Run]]) -> Parts:
-        texts = {
-            change.path: text_of(change.before if change.status == "deleted" else change.content)
-            for change in patch.changes
-        }
-
-        def read(paths: Collection[str]) -> dict[str, str]:
-            unread = self._workspace.base_contents([path for path in paths if path not in texts])
-            texts.update({path: text_of(content) for path, content in unread.items()})
-            return {path: texts[path] for path in paths if path in texts}
-
-        testing = {command: pair for command, pair in runs.items() if not is_check(command)}
-        files = {*self._workspace.base_files, *patch.paths}
-        return divide(patch, Layout(files, read, testing, self._settings.test_paths))
+        return replace(decide(found), lacks_dependencies=bool(not_installed or found.uninstalled))
 
     def _settle(self, whole: Comparison, patch: Patch) -> Comparison:
         """Run a new failure once more, in case it is flaky. A timeout is too slow to wait for twice."""

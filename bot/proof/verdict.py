@@ -42,6 +42,7 @@ class Proof:
     without_fix: tuple[events.Failure, ...] = ()  # how the first of `shown` fail
     expectations: tuple[events.Failure, ...] = ()  # the old tests that fail on the new code
     unneeded: tuple[events.Hunk, ...] = ()
+    lacks_dependencies: bool = False  # the change asks for some that were not installed
     weakness: str = ""  # for the model: why this is not `proven`, if it could change that
 
     @property

@@ -1,24 +1,17 @@
 """report.html: one file that works offline. All that comes from the run stays plain text."""
 
-import base64
-import hashlib
 from collections.abc import Iterable
-from functools import cache
-from importlib.resources import files
-
-from jinja2 import Environment, Template
-from markupsafe import Markup
 
 from bot.audit import events
 from bot.audit.overview import Overview
 from bot.audit.page.diff import marked_lines, split_diff
+from bot.audit.page.html import asset, render_html
 from bot.audit.page.table import tables_of
 from bot.audit.record import Record
-from bot.audit.text import one_line, revealed
 from bot.audit.timeline import timeline
 from bot.audit.verdict import failure_headings, heading_of, place_of, verdict_parts
 from bot.outcome import HEADINGS, Outcome
-from bot.words import STAGES, UNNEEDED, count
+from bot.words import STAGES, UNNEEDED
 
 # What the timeline shows until the reader asks for everything.
 _GROUPS = {"call_decided": "call"} | dict.fromkeys(
@@ -36,14 +29,10 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
     turns = [event for event in history if isinstance(event, events.ModelReplied)]
     changed, cut = split_diff(diff)
     unneeded = run.verdict.evidence.unneeded if run.verdict and run.verdict.evidence else []
-    style, script = _asset("page.css"), _asset("page.js")
-
-    return _template().render(
-        # Should escaping ever fail, the browser still runs and loads nothing but these two.
-        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
-        f"style-src {_allow(style)}; script-src {_allow(script)}",
-        style=Markup(style),
-        script=Markup(script),
+    return render_html(
+        asset("page.html"),
+        asset("page.css"),
+        asset("page.js"),
         ending=ending,
         heading=_heading(run.verdict, ending),
         verdict=verdict_parts(run.verdict) if run.verdict else [],
@@ -64,30 +53,6 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
         turns=turns,
         highest_cost=max((turn.cost_usd for turn in turns), default=0),
     )
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_shown)
-    environment.filters |= {"clock": _clock, "counted": count, "one_line": one_line}
-    return environment.from_string(_asset("page.html"))
-
-
-def _asset(name: str) -> str:
-    return files(__name__).joinpath(name).read_text(encoding="utf-8")
-
-
-def _allow(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-def _shown(value: object) -> object:
-    is_text = isinstance(value, str) and not hasattr(value, "__html__")
-    return revealed(str(value).replace("\r\n", "\n")) if is_text else value
-
-
-def _clock(seconds: float) -> str:
-    return "{}:{:02}".format(*divmod(max(0, round(seconds)), 60))
 
 
 def _heading(verdict: events.VerdictReached | None, ending: events.Sealed | None) -> str:

@@ -1,15 +1,19 @@
 """Divides a patch into tests, code and data. docs/proof.md defines the three."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.proof.parts import kinds
 from bot.proof.parts.hunks import Hunk, hunks_of
 from bot.proof.parts.layout import Layout
+from bot.proof.parts.lines import text_of
 from bot.proof.parts.split import Split, changes_tests, split
+from bot.proof.runners import is_check
+from bot.proof.runs import Run
 from sandbox.patch import Change, Patch
+from sandbox.workspace.workspace import Workspace
 
-__all__ = ["Contents", "Hunk", "Layout", "Parts", "divide"]
+__all__ = ["Contents", "Hunk", "Layout", "Parts", "divide", "divide_in"]
 
 Contents = Mapping[str, bytes | None]  # what replaces a patch's files; None leaves one as the base has it
 
@@ -28,6 +32,24 @@ class Parts:
     def hunks(self) -> Iterator[Hunk]:
         for change, halves in self.splits:
             yield from hunks_of(change, halves)
+
+
+def divide_in(
+    workspace: Workspace, patch: Patch, runs: Mapping[str, Sequence[Run]], test_paths: Sequence[str]
+) -> Parts:
+    """Divide a patch to the workspace's base. `runs` are each command's, which say where its tests are."""
+    texts = {
+        change.path: text_of(change.before if change.status == "deleted" else change.content)
+        for change in patch.changes
+    }
+
+    def read(paths: Collection[str]) -> dict[str, str]:
+        unread = workspace.base_contents([path for path in paths if path not in texts])
+        texts.update({path: text_of(content) for path, content in unread.items()})
+        return {path: texts[path] for path in paths if path in texts}
+
+    testing = {command: each for command, each in runs.items() if not is_check(command)}
+    return divide(patch, Layout({*workspace.base_files, *patch.paths}, read, testing, test_paths))
 
 
 def divide(patch: Patch, layout: Layout) -> Parts:

@@ -1,0 +1,1 @@
+"""`glovebox backtest`: how often the model would have fixed this repository's own bugs."""
