@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from bot.proof.runners import run_fresh
 from tests.sandbox.workspace.helpers import patch_of, run
 from tests.support.needs import program
 from tests.support.repos import make_repo
@@ -112,3 +113,9 @@ def test_cargo_compiles_only_the_crate_that_changed(open_workspace, tmp_path):
     patch = patch_of(workspace, {"src/main.rs": files["src/main.rs"].replace("+ 1", "+ 2")})
     said = run(workspace, "cargo run", workspace.copy(patch, built=base))
     assert (said.count("Compiling"), "Compiling top" in said, said[-2:]) == (1, True, "12")
+
+
+def test_a_test_run_keeps_its_bytecode_and_the_model_s_sandbox_does_not(open_workspace, repo):
+    workspace, command = open_workspace(repo), "python -c 'import calc' && ls __pycache__"
+    assert run_fresh(workspace, workspace.copy(), command, purpose="tests", timeout=60).status == 0
+    assert workspace.start(workspace.copy(), "agent").finish(command, 60).status == 2
