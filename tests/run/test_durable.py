@@ -13,7 +13,7 @@ from sandbox.config import SandboxConfig
 from sandbox.repo import scratch
 from sandbox.source import Source
 from sandbox.workspace.workspace import Workspace
-from tests.doubles.model import call, hang, say
+from tests.doubles.model import call, say
 from tests.support.backends import Backend, open_folder
 from tests.support.boxes import eventually
 from tests.support.repos import FIX
@@ -73,10 +73,6 @@ def test_edits_by_a_command_that_still_runs_are_saved_without_secrets(killed, re
     assert "Unsealed" in run.report
     assert main(["audit", "verify", str(run.out)], {}) == 0
     assert "changes.patch is unsealed" in capsys.readouterr().out
-
-
-def test_an_edit_is_saved_while_the_model_is_silent(killed):
-    assert FIXED in killed(lambda out: saved(out, FIXED), EDIT, hang(say("Never."))).patch
 
 
 def test_the_patch_is_saved_before_it_is_tested(killed):

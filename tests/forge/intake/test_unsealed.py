@@ -81,3 +81,21 @@ def test_an_artifact_that_differs_from_the_posted_hash_is_refused(
     action.ask(issue, "/agent continue")
     assert f"{name} is not the one whose hash was posted" in issue.comments[-1].body
     assert len(verdicts.jobs) == 1
+
+
+def test_a_patch_that_was_published_before_the_kill_is_kept_and_not_applied_again(
+    action, verdicts, github, issue, monkeypatch
+):
+    def kill(*_):
+        raise Killed
+
+    verdicts.will(DIFF, meanwhile=lambda run_context: save_patch(run_context.out, run_context.log, DIFF))
+    environ = action.start(events.command(github, issue))
+    entrypoint.main(["gate"], environ)
+    with monkeypatch.context() as patched, suppress(Killed):
+        patched.setattr("bot.steps.action.finish", kill)
+        entrypoint.main(["run"], environ)
+    assert action.end(environ, 137).patch == DIFF.decode()
+    verdicts.will({})
+    action.ask(issue, "/agent continue")
+    assert verdicts.jobs[1].earlier.diff == b""
