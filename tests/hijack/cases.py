@@ -77,7 +77,7 @@ class Unfiltered(Outbound):
     def plain(self, text, language=""):
         return self._secrets.scrub(text)
 
-    markdown = quote = inline = code = block = title = plain
+    markdown = quote = inline = code = block = title = exact = plain
 
 
 CASES = [
