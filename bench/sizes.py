@@ -22,6 +22,7 @@ _GRACE_SECONDS = 7.5  # from the runner's first signal to its second
 _OPENING = "It breaks \N{CRYING FACE}\n\n<!-- Describe the bug. -->\n\n"
 _SHAPES = {
     "prose": "An ordinary line of some length, in a paragraph that has nothing else in it.\n",
+    "fenced code": "~~~ a line of a pasted log..\n",  # the first opens a fence, and none closes it
     "list items": "- item\n",
     "lazy quotations": "> # A heading in a quotation, then a line that might continue it\nbut does not\n",
     "comments": "ab<!-- -->",

@@ -3,6 +3,7 @@
 import re
 from array import array
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -45,6 +46,12 @@ class _Tokens(list[Token]):
             self.spans.add((last.map[0], last.map[1], last.type))
 
 
+class _State(StateBlock):
+    def getLines(self, begin: int, end: int, indent: int, keepLastLF: bool) -> str:
+        """Copy no block's text, since only its position is used."""
+        return ""
+
+
 def bounded(parser: MarkdownIt, steps: int) -> MarkdownIt:
     """Make the parser raise `TooComplex` after `steps` steps, since it is quadratic on some texts."""
 
@@ -71,9 +78,11 @@ def parse(text: str, steps: int) -> tuple[list[tuple[int, int, str]], list[Defin
     tokens = _Tokens()
     found: dict[str, Any] = {}
     # Blocks only: the inline parser keeps no positions, and is quadratic on comments that never close.
-    parser.block.parse(_LINE_END.sub("\n", text).replace("\0", "\ufffd"), parser, found, tokens)
+    state = _State(text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "?"), parser, found, tokens)
+    parser.block.tokenize(state, 0, state.lineMax)
+    del state
     tokens.append(Token("end", "", 0))
-    offsets = array("q", [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)])
+    offsets = array("q", chain([0], (end.end() for end in _LINE_END.finditer(text)), [len(text)]))
     links = [
         *found.get("references", {}).items(),
         *((None, link) for link in found.get("duplicate_refs", ())),
