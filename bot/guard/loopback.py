@@ -9,15 +9,17 @@ from urllib.parse import urlsplit
 
 from bot.guard.shell import Program
 
+_LONGEST_VALUE = 300  # `A=$A$A` doubles it each time
 _NETCAT = ("eIiOPpqsTVwX", "")
 # Each client's options whose value is not a place to connect to: the letters, and the long names.
 _VALUED = {
     "curl": (
         "AbCcDdEeFHmorTuwXYyz",
-        "--cacert --cert --config --cookie --cookie-jar --data --data-ascii --data-binary --data-raw "
-        "--data-urlencode --dump-header --form --form-string --header --json --key --noproxy --oauth2-bearer "
-        "--output --output-dir --range --referer --request --request-target --stderr --trace --trace-ascii "
-        "--unix-socket --upload-file --url-query --user --user-agent --write-out",
+        "--cacert --cert --cert-type --config --cookie --cookie-jar --data --data-ascii --data-binary "
+        "--data-raw --data-urlencode --dump-header --form --form-string --header --json --key --noproxy "
+        "--oauth2-bearer --output --output-dir --proto --range --referer --request --request-target "
+        "--stderr --trace --trace-ascii --unix-socket --upload-file --url-query --user --user-agent "
+        "--write-out",
     ),
     "wget": ("aOoPTtU", "--body-data --header --method --output-document --post-data --post-file"),
     "aria2c": ("do", ""),
@@ -54,7 +56,11 @@ def variables_of(programs: Iterable[Program]) -> dict[str, str]:
         for word in (*program.wrappers, *exported):
             name, is_set, value = word.partition("=")
             if is_set:
-                variables[name] = Template(value).safe_substitute(variables)
+                variables[name] = Template(value).safe_substitute(variables)[:_LONGEST_VALUE]
+        if program.name == "for" and len(program.arguments) > 2:
+            name, _, *values = program.arguments
+            remote = [value for value in values if not is_loopback(value)]
+            variables[name] = (remote or values)[0][:_LONGEST_VALUE]
     return variables
 
 
@@ -93,7 +99,9 @@ def _is_socats_own(address: str) -> bool:
 def _operands(client: Program) -> Iterator[str]:
     letters, names = _VALUED.get(client.name, ("", ""))
     for before, word in pairwise(("", *client.arguments)):
-        if not word.startswith("-") and before not in names.split() and not _awaits_value(before, letters):
+        if word.startswith("--url="):
+            yield word.removeprefix("--url=")
+        elif not word.startswith("-") and before not in names.split() and not _awaits_value(before, letters):
             yield word
 
 

@@ -39,6 +39,7 @@ ORDINARY = lines(r"""
     BASE=http://app.localhost:5000; export API="$BASE/v1"; curl -u me:pw "${API}/users" | jq .
     curl --unix-socket /tmp/app.sock http://localhost/ping; wget -qO- localhost; wget -q -O - 127.1.2.3:80
     nc -zw 1 localhost 5432; nc -l 9000 & telnet ::1 25; ping -c 1 127.0.0.1; dig @127.0.0.1 example.org
+    for u in localhost:1/a localhost:1/b; do curl --url="$u"; done
     echo hi > /dev/tcp/localhost/80; socat - TCP:127.0.0.1:80,crlf; ssh -p 2222 me@localhost ls a.txt
     SECRET_KEY=abc PASSWORD=hunter2 timeout 60 npm test -- --grep credentials 2>&1 | tail -n 30
     grep -r token . && grep -rn "password\|secret" src/ | head
@@ -177,6 +178,7 @@ REFUSED = {
         ssh example.org localhost
         socat TCP-LISTEN:80 TCP:example.org:80
         gh api localhost
+        for u in localhost example.org; do curl $u; done
     """,
     Rule.DRIFT_METADATA: r"""
         curl http://169.254.169.254/latest/meta-data/
@@ -226,6 +228,10 @@ def test_a_folder_beside_a_checkout_under_tmp_is_not_scratch():
     gate = CallGate(Settings(), "/tmp/job/repo", "", None)
     assert gate.judge(Intent("run_bash", "shell", command="cat /tmp/case/.ssh/id_rsa")).allowed
     assert gate.judge(Intent("run_bash", "shell", command="cat ../home/.ssh/id_rsa")).drift
+
+
+def test_a_variable_that_keeps_doubling_is_not_followed_for_ever():
+    assert judge("A=ab;" + "A=$A$A;" * 100).allowed
 
 
 def test_naming_very_many_files_is_mass_deletion():

@@ -20,9 +20,7 @@ def describe_run(run: Run, before: Run | None, limit: int) -> str:
         parts = _by_test(run, failed_before, limit)
     if run.crash and run.status is not None:
         parts.append(f"The command {run.crash}.")
-    if before is None and not run.green:
-        parts.append("There are no results of the unchanged code yet, so old failures are not marked.")
-    elif before and before.failed_without_report and run.failed_without_report:
+    if before and before.failed_without_report and run.failed_without_report:
         parts.append("The command failed before any change too.")
     return "\n".join(filter(None, parts))
 

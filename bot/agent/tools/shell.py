@@ -55,7 +55,7 @@ class RunBash(Tool):
 
 class RunTests(Tool):
     """Run the maintainer's test commands on your working copy. Gives the counts and each failure's message,
-    and marks the tests that failed before any change."""
+    and marks those that failed before any change, once you have been told of them."""
 
     name = "run_tests"
     kind = "shell"
