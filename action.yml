@@ -30,7 +30,7 @@ inputs:
     description: The issue that a scheduled or dispatched run fixes.
   as-of:
     description: >-
-      With issue: when a maintainer vouched for it, such as 2026-01-31T12:00:00Z.
+      With issue: when a maintainer confirmed its text, such as 2026-01-31T12:00:00Z.
   require-approval:
     description: >-
       true holds each patch for the approve command. That is the default with any token but the job's own.

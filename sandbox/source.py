@@ -25,7 +25,7 @@ class Destination:
 class Source:
     repo: Path  # the user's clone, which is only read
     commit: str = "HEAD"  # what is worked on
-    trusted: str = "HEAD"  # the default branch's code: style guides and `setup` come from here
+    trusted: str = "HEAD"  # reviewed code: style guides and `setup` come from here
     remote: Remote | None = None
     into: Destination | None = None  # set for a pull request
     setup: str | None = None  # a commit for `setup` to run on, in place of `trusted`

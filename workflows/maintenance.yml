@@ -29,6 +29,6 @@ jobs:
           task-name: dependencies
           task: |
             Update the dependencies
-            They are updated already. Run the tests, and mend whatever the update broke.
+            They are updated already. Run the tests, and fix whatever the update broke.
           prepare: npm update # runs first, with network and no secrets
           test-command: npm test

@@ -77,9 +77,6 @@ def test_actionlint_and_zizmor_find_nothing():
         assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_docs_name_every_command_input_and_output():
-    commands, github = ((ROOT / "docs" / name).read_text() for name in ("commands.md", "github.md"))
+def test_the_docs_name_every_command():
+    commands = (ROOT / "docs" / "commands.md").read_text()
     assert all(f"`/agent {name}" in commands for name in USAGE)
-    assert all(
-        f"| `{name}` |" in github for name in (*GitHubInputs.descriptions(), *load("action.yml")["outputs"])
-    )

@@ -51,7 +51,7 @@ class GitHubInputs(Inputs):
     issue: str | None = Field(default=None, description="The issue that a scheduled or dispatched run fixes.")
     as_of: AwareDatetime | None = Field(
         default=None,
-        description="With issue: when a maintainer vouched for it, such as 2026-01-31T12:00:00Z.",
+        description="With issue: when a maintainer confirmed its text, such as 2026-01-31T12:00:00Z.",
     )
     require_approval: bool | None = Field(
         default=None,

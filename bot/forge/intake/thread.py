@@ -49,7 +49,7 @@ def read_issue(github: GitHub, request: Request, cutoff: Cutoff) -> Json:
         raise BadInput(f"#{request.number} is closed, so no run was started.", "Reopen it if it needs a fix.")
     if cutoff.time and last_edit(github, now["number"]) > cutoff.time:
         raise BadInput(
-            f"#{request.number} was edited after {cutoff.time}, when a maintainer vouched for it.",
+            f"#{request.number} was edited after {cutoff.time}, when a maintainer confirmed it.",
             "Read it again, then remove its label and add it again.",
         )
     return now
