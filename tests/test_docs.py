@@ -82,7 +82,7 @@ def test_every_outcome_has_a_row():
 
 
 def test_every_tool_is_listed_with_its_arguments():
-    lines = doc("settings.md").text.splitlines()
+    lines = doc("models.md").text.partition("### What the tools answer")[0].splitlines()
     for spec in Toolbox(web=True).specs():
         (row,) = (line for line in lines if line.startswith(f"| `{spec.name}` |"))
         assert all(f"`{name}`" in row for name in spec.schema["properties"])
