@@ -106,8 +106,14 @@ class Comparison:
         failed_whole = self.before.failed_without_report and not _ran_nothing(self.before)
         if failed_whole and not self.after.failed_without_report:
             return (self.command,)
-        failed = (name for name in self.before.tests if self.before.tests[name].failed)
+        failed = (name for name, case in self.before.tests.items() if _is_red(case))
         return tuple(name for name in failed if name in self.tests and self.tests[name].passed)
+
+    def could_not_run_before(self, name: str) -> bool:
+        """Whether the base gave no results by test, or this test's file or build failed there."""
+        if not self.before.reported:
+            return True
+        return name not in self.before.tests and self.seen(self.before, name) in RED
 
     @cached_property
     def new_but_skipped(self) -> Names:
@@ -169,6 +175,10 @@ class Comparison:
         cases = {name: case for name, case in again.tests.items() if not case.group} | cases
         red = any(case.failed for case in cases.values())
         return replace(first, status=first.status if red else 0, cases=cases), tuple(flaky)
+
+
+def _is_red(case: Case) -> bool:
+    return case.failed or case.expected_failure
 
 
 def _why_skipped(case: Case) -> tuple[bool, str]:

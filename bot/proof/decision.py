@@ -9,7 +9,7 @@ from bot.outcome import Outcome
 from bot.proof.evidence import gather
 from bot.proof.line import Line
 from bot.proof.parts import Parts
-from bot.proof.seen import function_of
+from bot.proof.seen import RED, Seen, function_of
 from bot.proof.verdict import Proof
 from bot.proof.wording import describe_weakness
 from bot.words import count
@@ -18,6 +18,7 @@ EXPECTATIONS_HEADING = "Changes what existing tests expect"
 
 _TASK_LENGTH = 200_000
 _SHORTEST_TITLE = 16  # a shorter one, such as "works", is in many tasks by chance
+_BETWEEN = ("::", ".", "#", " > ", " \u203a ")
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,9 @@ def _open_questions(found: Findings, proof: Proof) -> Iterator[str]:
 def _changed_expectations(found: Findings, proof: Proof) -> Iterator[str]:
     red, green = 0, 0
     for line in found.lines:
-        was_red = {*line.whole.turned_green, *line.whole.before.failures}
-        red += sum(name in was_red for name in line.expectations)
-        green += sum(name not in was_red for name in line.expectations)
+        before = [line.whole.seen(line.whole.before, name) for name in line.expectations]
+        were_red = sum(seen in (*RED, Seen.EXPECTED_FAILURE) for seen in before)
+        red, green = red + were_red, green + len(before) - were_red
     if green:
         tests = count(green, "test that passed fails", "tests that passed fail")
         yield f"{tests} on the new code, unless the patch's changes to the tests are applied too."
@@ -169,21 +170,30 @@ def _named_and_failing(found: Findings) -> Iterator[str]:
     task = found.task[:_TASK_LENGTH]
     words = set(re.findall(r"\w+", task))
     for line in found.lines:
-        for name, case in line.whole.tests.items():
-            still_fails = case.failed or (case.expected_failure and not case.passed)
-            if still_fails and name in line.whole.before.tests and _is_named(name, task, words):
+        whole, old = line.whole, set(line.whole.still_failing)
+        for name, case in whole.tests.items():
+            still_fails = name in old or (case.expected_failure and name in whole.before.tests)
+            if still_fails and (_is_named(name, task, words) or (case.group and f"{name}::" in task)):
                 yield name
 
 
 def _is_named(name: str, task: str, words: set[str]) -> bool:
     """Whether the task has the test's id, or its own name where that could be nothing else."""
-    own = function_of(name).rpartition("::")[2]
+    outer, _, own = function_of(name).rpartition("::")
     if "[" in name and f"{own}[" in task:
         return name.rpartition("::")[2] in task
+    if own not in (words if own.isidentifier() else task):
+        return False
+    if outer and name in task:
+        return True
+    # Runners print a test after its class, module or suite: `CalcTest.adds`, `tests::adds`, `calc > adds`.
+    owner = re.split(r"::|[./]", outer)[-1]
+    if owner and any(f"{owner}{between}{own}" in task for between in _BETWEEN):
+        return True
     if own.isidentifier():
-        looks_like_a_test = own.lower().startswith("test") and len(own) > len("tests")
-        return own in words and (looks_like_a_test or own.count("_") > 1 or (name != own and name in task))
-    return (len(own) >= _SHORTEST_TITLE and own in task) or (name != own and name in task)
+        looks_like_a_test = own.lower().startswith("test") or own.endswith(("_test", "Test"))
+        return (looks_like_a_test and len(own) > len("tests")) or own.count("_") > 1
+    return len(own) >= _SHORTEST_TITLE or f"`{own}`" in task
 
 
 def _tests_pass_anyway(found: Findings, proof: Proof) -> bool:

@@ -90,16 +90,23 @@ class Experiments:
         line = Line(whole)
         if not self._has_code:
             return line
-        run = partial(self._some, "without_fix", whole, self._parts.less_code)
-        for names in (selection.new_tests(whole), selection.changed_tests(whole)):
-            if names and not line.candidates:
-                asked = Asked(names, run(names, like=self._pace(whole, names)))
-                line = replace(line, without_fix=(*line.without_fix, asked))
+        line = self._until_one_fails(line, (selection.new_tests(whole), selection.changed_tests(whole)))
+        line = self._until_one_fails(line, selection.crate_by_crate(line))
         if not (names := line.recovered):
             return line
         with_fix = partial(self._some, "again", whole, {}, names)
-        *runs, without_fix = self._each([*[with_fix] * REPEATS, partial(run, names)])
-        return replace(line, old_failures=Sides(tuple(runs), (without_fix,)))
+        without_fix = partial(self._some, "without_fix", whole, self._parts.less_code, names)
+        *runs, last = self._each([*[with_fix] * REPEATS, without_fix])
+        return replace(line, old_failures=Sides(tuple(runs), (last,)))
+
+    def _until_one_fails(self, line: Line, selections: Sequence[Names]) -> Line:
+        """Run each selection without the fix, until a test behaves wrongly."""
+        for names in selections:
+            if names and not line.candidates:
+                like = self._pace(line.whole, names)
+                run = self._some("without_fix", line.whole, self._parts.less_code, names, like=like)
+                line = replace(line, without_fix=(*line.without_fix, Asked(names, run)))
+        return line
 
     def _pace(self, whole: Comparison, names: Names) -> Run | None:
         """Time a few tests of a long suite with the fix, so that a hang without it is soon cut off."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bot.proof.comparison import Comparison
 from bot.proof.runs import Run
-from bot.proof.seen import WRONG_BEHAVIOUR, Seen, function_of
+from bot.proof.seen import RED, WRONG_BEHAVIOUR, Seen, function_of
 from bot.proof.verdict import Names
 
 REPEATS = 2  # of a test on each side, before it counts
@@ -45,11 +45,14 @@ class Line:
     @cached_property
     def not_holding(self) -> Names:
         """The old tests that passed in no old-tests run."""
-        names = self.old_tests[0].names if self.old_tests else ()
+        if not self.old_tests:
+            return ()
+        first = self.old_tests[0]
+        names = tuple(dict.fromkeys((*first.names, *self._first_seen_failing(first.run))))
         for asked in self.old_tests:
             functions = _passing_functions(asked.run)
             names = tuple(name for name in names if not self._holds(name, asked.run, functions))
-        return names
+        return _without(names, [self.whole.command]) or names
 
     @cached_property
     def lost(self) -> Names:
@@ -76,11 +79,23 @@ class Line:
         tests = (name for name in self.whole.silenced if not self.whole.before.tests[name].group)
         return _without(tests, self.not_holding) if self.old_tests else ()
 
+    def _first_seen_failing(self, run: Run) -> Names:
+        """The old tests that only the new code lets run, and that fail unless the patch changes them too."""
+        whole = self.whole
+        failing = filter(whole.could_not_run_before, run.failures)
+        return _without((name for name in failing if whole.seen(whole.after, name) not in RED), whole.flaky)
+
     def _holds(self, name: str, run: Run, passing_functions: set[str]) -> bool:
-        seen = self.whole.seen(run, name)
+        seen, was = self.whole.seen(run, name), self.whole.before.tests.get(name)
+        if was and was.expected_failure:
+            # Its old marker may fail it for passing, or keep it from running at all.
+            passes_anyway = self.seen_without_fix.get(name, Seen.PASSED) is Seen.PASSED
+            return not (seen is Seen.EXPECTED_FAILURE and passes_anyway)
+        if name == self.whole.command and run.reported and "coverage" in run.output.lower():
+            return True  # the old tests cannot be expected to cover the new code
         if seen is not Seen.ABSENT:
             return seen is Seen.PASSED
-        if self.whole.before.tests[name].group:  # a file that did not load, and now does
+        if was and was.group:  # a file that did not load, and now does
             return run.reported
         # A parameter that holds a time or a random value gives a case another name in every run.
         return "[" in name and function_of(name) in passing_functions
@@ -128,7 +143,7 @@ class Line:
         """The run that best shows how this test fails without the fix."""
         if (sides := self.alone.get(name)) and sides.without_fix:
             return sides.without_fix[0]
-        return next(asked.run for asked in self.without_fix if name in asked.names)
+        return next(asked.run for asked in reversed(self.without_fix) if name in asked.names)
 
     def _passing_now(self, without_fix: Seen) -> Iterable[str]:
         tests = self.whole.tests

@@ -26,9 +26,7 @@ def seen_in(run: Run, name: str, command: str) -> Seen:
         return _of_command(run)
     if case := _case(run, name):
         return _of_case(case)
-    if run.crash:
-        return Seen.CRASHED
-    return Seen.LACKS_NAME if run.build_failed or run.lacks_name else Seen.ABSENT
+    return _of_stop(run) or Seen.ABSENT
 
 
 def failure_in(run: Run, name: str) -> str:
@@ -53,9 +51,14 @@ def _case(run: Run, name: str) -> Case | None:
 def _of_command(run: Run) -> Seen:
     if not run.failed_without_report:
         return Seen.PASSED
-    if run.crash:
-        return Seen.CRASHED
-    return Seen.LACKS_NAME if run.build_failed or run.lacks_name else Seen.FAILED
+    return _of_stop(run) or Seen.FAILED
+
+
+def _of_stop(run: Run) -> Seen | None:
+    """What stopped a run. A runner whose set-up fails on an import may leave its results cut off."""
+    if run.build_failed or run.lacks_name:
+        return Seen.LACKS_NAME
+    return Seen.CRASHED if run.crash else None
 
 
 def _of_case(case: Case) -> Seen:

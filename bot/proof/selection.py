@@ -6,7 +6,7 @@ from posixpath import dirname
 from bot.proof.comparison import Comparison
 from bot.proof.line import Line
 from bot.proof.runs import Case
-from bot.proof.seen import Seen, function_of
+from bot.proof.seen import function_of
 from bot.proof.verdict import Names
 
 MOST_ALONE = 5
@@ -19,8 +19,12 @@ def old_tests(whole: Comparison, *, has_code: bool, has_more: bool) -> Names:
     """
     names = [*whole.silenced, *(whole.turned_green if has_more else ())]
     if has_code:  # without code, the copy would be the base again
-        before = whole.before.tests if whole.before.reported else whole.tests
-        names += (name for name in _within_reach(whole, before.items()) if _passed_before(whole, name))
+        passed = ((name, case) for name, case in whole.before.tests.items() if case.passed)
+        names += _within_reach(whole, passed)
+        # A command can check more than it reports, as `pytest && sh smoke.sh` does.
+        may_hide = whole.parts.support or (whole.parts.tests and not whole.before.reported)
+        if may_hide and not whole.before.failed_without_report:
+            names.append(whole.command)
     flaky = set(whole.flaky)
     return tuple(name for name in dict.fromkeys(names) if name not in flaky)
 
@@ -37,6 +41,15 @@ def changed_tests(whole: Comparison) -> Names:
     return tuple(_within_reach(whole, passing))
 
 
+def crate_by_crate(line: Line) -> list[Names]:
+    """Rust tests that did not build, by crate. Cargo runs none if any of the selected crates fails to."""
+    crates: dict[str, list[str]] = {}
+    for name in line.new_names:
+        if (root := name.partition("::")[0]).endswith(".rs"):
+            crates.setdefault(root, []).append(name)
+    return [tuple(names) for names in crates.values()][:MOST_ALONE] if len(crates) > 1 else []
+
+
 def alone(line: Line) -> Names:
     """The candidates to repeat: one case of each test before a second of any."""
     firsts = {function_of(name): name for name in reversed(line.candidates)}
@@ -50,10 +63,6 @@ def for_hunks(line: Line) -> Names:
     touched = (name for name, case in whole.tests.items() if case.passed and whole.touched(case))
     names = dict.fromkeys((*line.shown, *whole.newly_passing, *touched))
     return tuple(name for name in names if name not in flaky)
-
-
-def _passed_before(whole: Comparison, name: str) -> bool:
-    return whole.seen(whole.before, name) is Seen.PASSED
 
 
 def _within_reach(whole: Comparison, tests: Iterable[tuple[str, Case]]) -> Iterable[str]:

@@ -17,6 +17,7 @@ from tests.proof.worlds import BOTH, CODE, GREEN, MARKS, RED, TESTS, TIMEOUT, Wo
 PROVEN, PASSED, INCONCLUSIVE, FAILED = "proven", "tests_passed", "inconclusive", "tests_failed"
 DRAFT = "tests_passed, as a draft"
 NO_BUILD = Run(101, build_failed=True, lacks_name=True)
+HUNG = replace(TIMEOUT, cases=run("+a -b").cases)
 HELPER = replace(BOTH, tests=frozenset(), support=("conftest.py",))
 
 
@@ -72,6 +73,33 @@ CASES = {
     "an edited row of a table": case(DRAFT, "+a[1]", "-a[2]", "+a[2]", old_tests="-a[1]"),
     "a test removed with the name that it used": case(DRAFT, "+a +b", "-n", "+a +n", old_tests="+a nb"),
     "old tests that no longer compile": case(DRAFT, "+a", "-n", "+a +n", old_tests=NO_BUILD),
+    "a flipped assertion in a file that did not load": case(
+        DRAFT, "!f +b", "!f +b", "+f::a +b", old_tests="-f::a +b"
+    ),
+    "a file that did not load, and only needed the code": case(
+        PASSED, "!f +b", "!f +b", "+f::a +b", old_tests="+f::a +b"
+    ),
+    "a flipped assertion behind a hang on the base": case(
+        DRAFT, HUNG, HUNG, "+a +b +c", old_tests="+a +b -c"
+    ),
+    "a hang on the base that the code ends": case(PROVEN, HUNG, HUNG, "+a +b +c", old_tests="+a +b +c"),
+    "a hang on the base, and old tests that do not start": case(DRAFT, HUNG, HUNG, "+a +b", old_tests=RED),
+    "an expected failure, edited until it passes": case(DRAFT, "+a xb", "+a +b -n", "+a +b +n"),
+    "an expected failure whose marker keeps it from running": case(PROVEN, "+a xb", "+a -b", "+a +b"),
+    "a strict expected failure that is fixed": case(PROVEN, "+a xb", "+a -b", "+a +b", old_tests="+a -b"),
+    "an edited script that runs after the tests": case(
+        DRAFT, "+a", "+a -n", "+a +n", old_tests=run("+a", 1), parts=HELPER
+    ),
+    "old tests that fall short of the coverage": case(
+        PROVEN, "+a", "-n", "+a +n", old_tests=replace(run("+a", 1), output="Coverage failure"), parts=HELPER
+    ),
+    "a failing script that is replaced by a runner": case(DRAFT, GREEN, "-n", "+n", old_tests=RED),
+    "a set-up file that imports a new name, and cuts the results off": case(
+        PASSED, "+a", Run(1, {}, fault="ends before its tests do", lacks_name=True), "+a +n"
+    ),
+    "a crate that shows the fix, beside one that does not build": case(
+        PROVEN, "+a", [NO_BUILD] * 3 + ["-b.rs::n"], "+a +a.rs::n +b.rs::n", alone_without_fix="-b.rs::n"
+    ),
     "fewer passing tests": case(DRAFT, "+a +b +c", "+a -n", "+a +n"),
     "a deleted test that the code breaks": case(INCONCLUSIVE, "+a +b", "-n", "+a +n", old_tests="+a -b"),
     "a skipped test that the code breaks": case(INCONCLUSIVE, "+a +b", "-n", "+a ~b +n", old_tests="+a -b"),
@@ -143,11 +171,20 @@ def test_old_code_outranks_a_failure_and_missing_dependencies_do_not():
         ("t.py::test_sum[1]", "test_sum[2] is red", PROVEN),
         ("t.py::test_sum", "test_summary is red; add a test to t.py", PROVEN),
         ("tests::sum", "The sum is wrong.", PROVEN),
-        ("tests::sum", "tests::sum fails", INCONCLUSIVE),
+        ("src/lib.rs::tests::sum", "tests::sum fails", INCONCLUSIVE),
+        ("com.acme.CalcTest::adds", "CalcTest.adds fails", INCONCLUSIVE),
+        ("com.acme.CalcTest::adds", "It adds wrongly.", PROVEN),
+        ("Calc.Add", "Make `Calc.Add` pass.", INCONCLUSIVE),
     ],
 )
 def test_a_test_that_the_task_names_must_pass(name, task, outcome):
     assert prove(World(f"+a -{name}", f"-n -{name}", f"+a -{name} +n"), task=task).outcome == outcome
+
+
+@pytest.mark.parametrize("after", ["!u.py", "-u.py::test_sum"])
+def test_a_named_test_must_pass_though_its_file_did_not_load(after):
+    world = World("+a !u.py", "-n !u.py", f"+a +n {after}", old_tests=f"+a {after}")
+    assert prove(world, task="Fix u.py::test_sum").outcome == INCONCLUSIVE
 
 
 @pytest.mark.parametrize(
