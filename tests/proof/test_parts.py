@@ -1,5 +1,7 @@
 """Dividing a patch into tests, code and data."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.proof.parts import Layout, divide
@@ -183,12 +185,9 @@ def test_a_file_that_holds_both_is_split_into_its_code_and_its_tests(path, templ
     def version(sign, tests):
         return template.format(sign=sign, doc=tests, unit=tests)
 
-    def lines(content):
-        return [line for line in content.splitlines() if line]
-
     halves = split(change(path, version("-", 0), version("+", 2)))
-    assert lines(halves.only_code.decode()) == lines(version("+", 0))
-    assert lines(halves.less_code.decode()) == lines(version("-", 2))
+    assert halves.only_code.decode() == version("+", 0)
+    assert halves.less_code.decode() == version("-", 2)
     assert not split(change(path, version("-", 0), version("-", 2))).has_code
 
 
@@ -202,6 +201,98 @@ def test_a_rust_module_that_only_tests_compile_is_tests_whole():
     base = {"src/lib.rs": "#[cfg(test)]\nmod checks;\nmod calc;\n"}
     files = dict.fromkeys(("src/checks/util.rs", "src/calc.rs"), ("use a;\n", "use b;\n"))
     assert parts_of(files, base=base, reported=("src/lib.rs",)).code == ("src/calc.rs",)
+
+
+@pytest.mark.parametrize(
+    ("part", "path", "reported", "base"),
+    [
+        ("code", "api/spec/calc.go", ["api/spec/calc_test.go"], {}),
+        ("code", "src/testing/calc.js", ["src/testing/calc.test.js"], {}),
+        ("helper or data", "spec/support.rb", ["spec/calc_spec.rb"], {}),
+        ("code", "pkg/snapshots/store.go", ["pkg/a_test.go", "pkg/snapshots/store_test.go"], {}),
+        ("helper or data", "src/__mocks__/calc.js", ["src/calc.test.js"], {}),
+        ("code", "units.txt", ["calc_test.go"], {"calc.go": "//go:embed units.txt"}),
+        ("helper or data", "cases.txt", ["calc_test.go"], {"calc.go": "", "calc_test.go": '"cases.txt"'}),
+        ("helper or data", "pkg/a.csv", ["test_a.py"], {"pkg/b.py": "", "conftest.py": "'pkg/a.csv'"}),
+        ("helper or data", "src/a.txt", ["src/lib.rs"], {"src/lib.rs": '#[test]\nfn t() { r!("a.txt") }'}),
+        ("code", "src/a.txt", ["src/lib.rs"], {"src/lib.rs": 'fn f() { r!("a.txt") }'}),
+        ("helper or data", "README.md", ["src/lib.rs"], {"src/lib.rs": '#![doc = r!("../README.md")]'}),
+        ("helper or data", "a.test.js", ["a.test.js", "b.test.js"], {"b.test.js": "require('./a.test')"}),
+    ],
+)
+def test_the_part_that_a_file_belongs_to_by_what_is_around_it(part, path, reported, base):
+    assert part_of(path, reported=reported, base=base) == part
+
+
+def test_a_source_package_that_discovery_failed_to_import_is_no_test_file():
+    cases = {path: Case("error", file=path, group=True) for path in ("pkg/__init__.py", "test_a.py")}
+    layout = Layout(cases, lambda paths: {}, {"python -m unittest": [Run(1, cases)]}, ())
+    assert layout.test_files == {"test_a.py"}
+
+
+@pytest.mark.parametrize(
+    ("command", "base", "part"),
+    [
+        ("make check", {"Makefile": "check: all\n\t@sh ci/verify.sh ./calc\n"}, "helper or data"),
+        ("make check", {"Makefile": "check:\n\tci/verify.sh 1 2 | diff - out\n"}, "code"),
+        ("make check", {"Makefile": "all:\n\tci/verify.sh\n"}, "code"),
+        ("npm test", {"package.json": '{"scripts": {"test": "mocha && ci/verify.sh"}}'}, "helper or data"),
+        ("npm test", {"package.json": "[]"}, "code"),
+        ("cd ci && timeout 9 sh verify.sh", {}, "helper or data"),
+    ],
+)
+def test_a_script_behind_make_or_npm_configures_the_tests_unless_they_test_it(command, base, part):
+    assert part_of("ci/verify.sh", command=command, base=base, reported=()) == part
+
+
+def test_a_word_in_an_unchanged_test_does_not_excuse_an_uncollected_file():
+    base = BASE | {"tests/unit/test_a.py": "# a regression"}
+    new = {"tests/unit/regression.py": (None, TEST)}
+    assert parts_of(new, base=base).uncollected == tuple(new)
+    assert not parts_of(new | {"tests/unit/test_a.py": ("", "import regression")}).uncollected
+
+
+MODULE = "fn f() {{ {code} }}\n\n#[cfg(test)]\nmod tests {{ {tests} }}\n"
+
+
+def test_rust_test_items_keep_their_places_and_their_spacing():
+    top = "//! Sums.\n\n#[cfg(test)]\n#[macro_use]\nmod macros;\nmod calc;\n\n"
+    old, new = (top + MODULE.format(code=value, tests=value) for value in "01")
+    assert with_tests_of("a.rs", new, old) == top + MODULE.format(code=1, tests=0)
+    assert with_tests_of("a.rs", MODULE.format(code=1, tests=1), "fn f() { 0 }\n") == "fn f() { 1 }\n"
+    assert with_tests_of("a.rs", "fn f() { 0 }\n", MODULE.format(code=1, tests=1)) == MODULE.format(
+        code=0, tests=1
+    )
+
+
+@pytest.mark.parametrize(("declared", "is_helper"), [("mod tests", False), ("pub mod util", True)])
+def test_a_rust_test_item_that_other_files_can_use_is_a_helper(declared, is_helper):
+    texts = [MODULE.format(code=0, tests=value).replace("mod tests", declared) for value in "01"]
+    assert bool(parts_of({"src/lib.rs": texts}, reported=["src/lib.rs"]).support) == is_helper
+
+
+def test_a_rust_module_that_moves_into_a_folder_is_still_split():
+    old, new = (MODULE.format(code=value, tests=value) for value in "01")
+    parts = parts_of({"src/a.rs": (old, None), "src/a/mod.rs": (None, new)})
+    assert parts.only_code["src/a/mod.rs"].decode() == MODULE.format(code=1, tests=0)
+    assert parts.less_code["src/a.rs"].decode() == MODULE.format(code=0, tests=1)
+
+
+@pytest.mark.parametrize(
+    ("start", "mode"), [(b"\xef\xbb\xbf", "100644"), (b"#\xe9\n", "100644"), (b"", "100755")]
+)
+def test_a_doctest_is_found_whatever_the_encoding_or_the_mode(start, mode):
+    def version(doc, value):
+        return start + f'""">>> a\n{doc}"""\na = {value}\n'.encode()
+
+    edit = replace(change("a.py", "", ""), before=version(0, 0), content=version(1, 1), mode=mode)
+    assert split(edit).only_code == version(0, 1)
+
+
+def test_a_new_test_program_goes_whole_with_the_tests():
+    old = "add_library(calc calc.c)\n"
+    new = old + "add_executable(bug bug.c)\ntarget_link_libraries(bug calc)\nadd_test(bug bug)\n"
+    assert not split(change("CMakeLists.txt", old, new)).has_code
 
 
 def test_hunks_are_of_code_alone_and_know_their_lines():

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bot.proof.parts import kinds
+from bot.proof.parts import kinds, rust
 from bot.proof.parts.hunks import Hunk, hunks_of
 from bot.proof.parts.layout import Layout
 from bot.proof.parts.lines import text_of
-from bot.proof.parts.split import Split, changes_tests, split
+from bot.proof.parts.split import Split, changes_tests, moved_modules, split, split_move
 from bot.proof.runners import is_check
 from bot.proof.runs import Run
 from sandbox.patch import Change, Patch
@@ -70,10 +70,16 @@ def divide(patch: Patch, layout: Layout) -> Parts:
                 continue
             if kinds.is_program(path) and not kinds.is_build_file(path):
                 tests.add(path)
+                if _changes_rust_helpers(change):
+                    support.append(path)
             else:
                 setup.append(path)
         elif not kinds.is_document(path) or layout.is_named_by_tests(path):
             support.append(path)
+    for old, new in moved_modules(patch):
+        if halves[old.path].has_code and halves[new.path].has_code:
+            halves |= split_move(old, new)
+            tests |= {old.path, new.path}
     code = [change for change in patch.changes if halves[change.path].has_code]
     added = (change.path for change in patch.changes if change.status == "added")
     return Parts(
@@ -81,11 +87,17 @@ def divide(patch: Patch, layout: Layout) -> Parts:
         tests=frozenset(tests),
         support=(*setup, *support),
         setup=tuple(setup),
-        uncollected=tuple(filter(layout.is_uncollected, added)),
+        uncollected=layout.uncollected(added, patch.paths),
         only_code={path: each.only_code for path, each in halves.items()},
         less_code={path: each.less_code for path, each in halves.items()},
         splits=tuple((change, halves[change.path]) for change in code),
     )
+
+
+def _changes_rust_helpers(change: Change) -> bool:
+    if not change.path.endswith(".rs"):
+        return False
+    return rust.helpers(text_of(change.before)) != rust.helpers(text_of(change.content))
 
 
 def _serves_other_tests(change: Change, layout: Layout) -> bool:

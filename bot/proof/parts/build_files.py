@@ -11,13 +11,25 @@ _ABOUT_TESTS = re.compile(
     r"(?<![a-z])(?:(?:py|c|g|doc|next|unit)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava)(?![a-z])",
     re.I,
 )
+_NAME = re.compile(r"[\w-]+")
+_EXECUTABLE = re.compile(r"^add_executable\(\s*([\w-]+)", re.I | re.M)
 _OPENS = ("if", "foreach", "while", "function", "macro", "define")
 _CLOSES = ("else", "elif", "end")
 
 
 def with_test_rules(code: str, tests: str) -> str:
     """Return the Makefile, CMake, Meson or Gradle file `code` with the test rules of `tests`."""
-    return _merged(_rules(code), _rules(tests), _is_test_rule)
+    programs = _test_programs(code, tests) | _test_programs(tests, code)
+    return _merged(
+        _rules(code), _rules(tests), lambda rule: _is_test_rule(rule) or _subject(rule) in programs
+    )
+
+
+def recipes_of_tests(makefile: str) -> list[str]:
+    """The steps of a Makefile's `test` and `check` targets."""
+    rules = (rule for rule in _rules(makefile) if rule.partition(":")[0].strip() in ("test", "check"))
+    lines = (line for rule in rules for line in rule.replace("\\\n", " ").splitlines())
+    return [line.lstrip("\t @-+") for line in lines if line.startswith("\t")]
 
 
 def with_test_sections(code: str, tests: str) -> str:
@@ -38,6 +50,18 @@ def with_test_keys(code: str, tests: str) -> str:
     if merged == ours:
         return code
     return tests if merged == theirs else json.dumps(merged, indent=2) + "\n"
+
+
+def _test_programs(text: str, other: str) -> set[str]:
+    """The CMake programs that only `text` has, and that its test rules mention."""
+    programs = set(_EXECUTABLE.findall(text)) - set(_EXECUTABLE.findall(other))
+    return programs.intersection(_NAME.findall("".join(filter(_is_test_rule, _rules(text)))))
+
+
+def _subject(rule: str) -> str:
+    """The first argument of a CMake command."""
+    found = _NAME.search(rule.partition("(")[2])
+    return found[0] if found else ""
 
 
 def _swap_keys(ours: dict[str, object], theirs: dict[str, object]) -> dict[str, object]:

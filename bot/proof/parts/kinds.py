@@ -1,9 +1,11 @@
 """What a file's path says about it. Only the runner's results say which files are tests."""
 
+import re
 from pathlib import PurePosixPath
 
 from bot.guard.globs import compile_globs
 from bot.guard.kinds import is_lock_file, is_manifest
+from sandbox.repo.folder import ancestors
 
 # In lower case, as paths are folded before they are matched.
 _PROGRAMS = (
@@ -41,6 +43,7 @@ _TEST_FILES = (
     "{check.*,checks.*,check[_-]*}",
     "*{test,tests}.{java,kt,scala,cs,php,swift}",
 )
+_TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 _TEST_FOLDERS = ("test", "tests", "__tests__", "unittest", "unittests", "testsuite")
 _AMBIGUOUS_TEST_FOLDERS = ("spec", "specs", "testing", "e2e", "t", "integration", "cypress")
 
@@ -83,6 +86,15 @@ def is_document(path: str) -> bool:
 
 def has_test_name(path: str) -> bool:
     return _matches(_TEST_FILES, _name(path))
+
+
+def is_named_as_tests(path: str) -> bool:
+    return has_test_name(path) or any(map(is_test_folder, ancestors(path)))
+
+
+def subject_of(path: str) -> str:
+    """The path of `calc.go` for that of `calc_test.go`, and likewise in other languages."""
+    return _TEST_AFFIX.sub("", path)
 
 
 def is_test_folder(folder: str) -> bool:

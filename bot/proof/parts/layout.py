@@ -1,25 +1,23 @@
 """Where a repository keeps its tests and its code, from the files that its runner reports."""
 
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import PurePosixPath
-from posixpath import dirname, normpath
-from shlex import shlex
+from posixpath import dirname, splitext
 
 from bot.guard.globs import compile_globs
 from bot.guard.kinds import is_test_config
 from bot.proof.parts import kinds, rust
+from bot.proof.parts.mentions import Mentions
+from bot.proof.parts.scripts import scripts_of, words_of
+from bot.proof.parts.split import without_tests
 from bot.proof.runners import declares_tests, is_runner_config
-from bot.proof.runs import Run
-from sandbox.repo.folder import ancestors
+from bot.proof.runs import Case, Run
+from sandbox.repo.folder import ancestors, folders_of
 
 Read = Callable[[Collection[str]], Mapping[str, str]]
 
-_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|(?:ba|da|z)?sh")
-_WORD = re.compile(r"[\w-]+")
 _SOURCE_FOLDERS = ("src", "lib")
 
 
@@ -30,14 +28,16 @@ class Layout:
         self, files: Collection[str], read: Read, runs: Mapping[str, Sequence[Run]], patterns: Sequence[str]
     ) -> None:
         self._files, self._read, self._patterns = files, read, tuple(patterns)
-        self._words = {command: _words(command) for command in runs}
         cases = {
             command: [case for run in each for case in (run.cases or {}).values() if case.file]
             for command, each in runs.items()
         }
         self._reported = {command: {str(case.file) for case in each} for command, each in cases.items()}
-        inline = {case.file for each in cases.values() for case in each if case.inline}
-        self.test_files = {path for paths in self._reported.values() for path in paths if path not in inline}
+        self._inline = {str(case.file) for case in chain(*cases.values()) if case.inline}
+        self.test_files = {str(case.file) for case in chain(*cases.values()) if self._is_in_test_file(case)}
+        scripts = {path for command in runs for path in scripts_of(command, self._text)}
+        self._scripts = scripts.difference(*self._reported.values())
+        self._code_by_folder: dict[str, Mentions] = {}
         # A runner that names no files, such as ctest or a shell script, leaves only their names to go by.
         self._by_name = not all(cases.values()) or any(map(_has_unplaced_test, chain(*runs.values())))
 
@@ -49,16 +49,15 @@ class Layout:
             return bool(compile_globs(self._patterns).match(path))
         if path in self.test_files or not self._test_folders.isdisjoint(ancestors(path)):
             return True
+        if "__mocks__" in path.split("/"):  # Jest and Vitest load these in place of the modules
+            return True
         if path.endswith("_test.go") or (path.endswith(".rs") and rust.is_test_module(path, self._text)):
             return True
-        named = kinds.has_test_name(path) or any(map(kinds.is_test_folder, ancestors(path)))
-        return named and (self._by_name or declares_tests(path, self._text(path)))
+        return kinds.is_named_as_tests(path) and (self._by_name or declares_tests(path, self._text(path)))
 
     def is_configuration(self, path: str) -> bool:
         """Whether the file configures a runner, or is a script that a test command runs."""
-        if is_runner_config(path) or is_test_config(path):
-            return True
-        return any(path in _scripts(words) for words in self._words.values())
+        return is_runner_config(path) or is_test_config(path) or path in self._scripts
 
     def is_code(self, path: str) -> bool:
         """Whether a file that is no test is code, and not data."""
@@ -66,63 +65,116 @@ class Layout:
             return kinds.is_program(path) and not self._is_fixture(path)
         if kinds.is_code(path) or self._text(path).startswith("#!"):
             return True
-        in_package = kinds.may_be_package_data(path) and not self._packages.isdisjoint(ancestors(path))
-        return in_package and (not self.is_named_by_tests(path) or self._is_named_by_code(path))
+        if not kinds.may_be_package_data(path):
+            return False
+        if self._packages.isdisjoint(ancestors(path)):  # the top folder can be a Go package too
+            return any(other.endswith(".go") for other in self._code_that_names(path))
+        return not self.is_named_by_tests(path) or any(self._code_that_names(path))
 
     def is_named_by_tests(self, path: str) -> bool:
-        """Whether a test file mentions this file, and so may read or import it."""
+        """Whether the tests mention this file, and so may read or import it."""
         file = PurePosixPath(path)
-        others = [text for other, text in self._test_texts.items() if other != path]
         if kinds.is_program(path):
-            return any(file.stem in text and file.stem in _WORD.findall(text) for text in others)
-        return any(file.name in text for text in others)
+            return any(other != path for other in self._in_tests.of(file.stem))
+        return any(self._in_tests.of(file.name)) or any(self._in_inline.of(file.name))
 
-    def is_uncollected(self, path: str) -> bool:
-        """Whether the file declares tests, is under the paths that a command runs, and yields none."""
-        if any(path in reported for reported in self._reported.values()) or kinds.is_expected_output(path):
+    def uncollected(self, added: Iterable[str], changed: Collection[str]) -> tuple[str, ...]:
+        """The added files that declare tests, are under the paths that a command runs, and yield none."""
+        reported = set[str]().union(*self._reported.values())
+        silent = (path for path in added if path not in reported and not kinds.is_expected_output(path))
+        found = [path for path in silent if declares_tests(path, self._text(path))]
+        if not found:
+            return ()
+        # One may be a base class or a shared suite. Only a file that changed too can import a new one.
+        importers = Mentions(self._read(self.test_files.intersection(changed)))
+        found = [path for path in found if not any(importers.of(PurePosixPath(path).stem))]
+        under = {path for command in self._reported for path in self._under_paths_of(command, found)}
+        return tuple(path for path in found if path in under)
+
+    def _is_in_test_file(self, case: Case) -> bool:
+        """A file that failed to load may be a source package, which discovery imports."""
+        path = str(case.file)
+        if path in self._inline:
             return False
-        if not any(self._runs_folder_of(command, path) for command in self._reported):
-            return False
-        return declares_tests(path, self._text(path)) and not self.is_named_by_tests(path)
+        return not case.group or kinds.has_test_name(path) or declares_tests(path, self._text(path))
 
-    def _is_named_by_code(self, path: str) -> bool:
-        """Whether a program in a folder above the file mentions it."""
-        above, name = set(ancestors(path)), PurePosixPath(path).name
-        near = (other for other in self._files if dirname(other) in above and other not in self.test_files)
-        return any(name in text for text in self._read(list(filter(kinds.is_program, near))).values())
+    def _is_beside_its_subject(self, path: str) -> bool:
+        if path.endswith(".rs"):
+            return rust.is_test_module(path, self._text)
+        subject = kinds.subject_of(path)
+        return subject != path and subject in self._files
 
-    def _runs_folder_of(self, command: str, path: str) -> bool:
+    def _code_that_names(self, path: str) -> Iterable[str]:
+        """The programs that mention a file outside their tests: those above it, and those with tests."""
+        name = PurePosixPath(path).name
+        near = (other for folder in (*ancestors(path), "") for other in self._in_code(folder).of(name))
+        naming = {*near, *self._in_inline.of(name)}
+        return (other for other in naming if name in without_tests(other, self._text(other)))
+
+    def _in_code(self, folder: str) -> Mentions:
+        if folder not in self._code_by_folder:
+            programs = filter(kinds.is_program, self._by_folder.get(folder, ()))
+            code = [path for path in programs if path not in self._in_tests.texts]
+            self._code_by_folder[folder] = Mentions(self._read(code))
+        return self._code_by_folder[folder]
+
+    def _under_paths_of(self, command: str, paths: Sequence[str]) -> Iterator[str]:
         reported = self._reported[command]
-        if not any(PurePosixPath(other).suffix == PurePosixPath(path).suffix for other in reported):
-            return False
-        run = {place for other in reported for place in (other, *ancestors(other))}
-        named = run.intersection(self._words[command])
-        if named and named.isdisjoint(ancestors(path)):
-            return False
-        folder = dirname(path)
-        beside = (other for other in self._files if dirname(other) == folder and other != path)
-        return folder in run or not any(map(kinds.has_test_name, beside))
+        suffixes, run = {splitext(other)[1] for other in reported}, reported | folders_of(reported)
+        named = run.intersection(words_of(command))
+        for path in paths:
+            if splitext(path)[1] not in suffixes or (named and named.isdisjoint(ancestors(path))):
+                continue
+            beside = (other for other in self._by_folder[dirname(path)] if other != path)
+            if dirname(path) in run or not any(map(kinds.has_test_name, beside)):
+                yield path
 
     def _is_fixture(self, path: str) -> bool:
         """Whether a program is in a fixtures folder beside tests, as Go's `testdata` is."""
-        tested = {dirname(other) for reported in self._reported.values() for other in reported}
+        if "/testdata/" in f"/{path}":
+            return True
         folders = (folder for folder in ancestors(path) if kinds.is_expected_output(f"{folder}/x.py"))
-        return "/testdata/" in f"/{path}" or any(dirname(folder) in tested for folder in folders)
+        is_package = dirname(path) in self._tested_folders  # it has tests of its own
+        return not is_package and any(dirname(folder) in self._tested_folders for folder in folders)
 
     def _text(self, path: str) -> str:
         return self._read([path]).get(path, "")
 
     @cached_property
-    def _test_texts(self) -> Mapping[str, str]:
-        return self._read(self.test_files)
+    def _in_tests(self) -> Mentions:
+        """The test files, with their helpers and scripts."""
+        helpers = (
+            path
+            for path in filter(kinds.is_program, self._files)
+            if kinds.is_named_as_tests(path) or self.is_configuration(path)
+        )
+        return Mentions(self._read({*self.test_files, *helpers}))
+
+    @cached_property
+    def _in_inline(self) -> Mentions:
+        return Mentions(self._read(self._inline))
+
+    @cached_property
+    def _by_folder(self) -> Mapping[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._files:
+            found.setdefault(dirname(path), []).append(path)
+        return found
+
+    @cached_property
+    def _tested_folders(self) -> set[str]:
+        return {dirname(path) for reported in self._reported.values() for path in reported}
 
     @cached_property
     def _test_folders(self) -> set[str]:
+        """`spec` is a source package, and no test folder, if a test file there is beside what it tests."""
         found: set[str] = set()
+        sources = {dirname(path) for path in self.test_files if self._is_beside_its_subject(path)}
         for folder in {dirname(path) for path in self.test_files}:
             above = sorted((folder, *ancestors(folder)), key=len, reverse=True)
             found.update(filter(kinds.is_test_folder, above))
-            found.update([each for each in above if kinds.may_be_test_folder(each)][:1])
+            if folder not in sources:
+                found.update([each for each in above if kinds.may_be_test_folder(each)][:1])
         return found
 
     @cached_property
@@ -136,23 +188,3 @@ class Layout:
 
 def _has_unplaced_test(run: Run) -> bool:
     return any(not case.file and not case.group for case in run.tests.values())
-
-
-def _words(command: str) -> list[str]:
-    """The command's words and operators, with paths in their plain form."""
-    lexer = shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    with suppress(ValueError):
-        return [normpath(word) for word in lexer]
-    return command.split()
-
-
-def _scripts(words: list[str]) -> Iterator[str]:
-    """The words that name a program to run: the first of a command, or what an interpreter is given."""
-    starts = True
-    for word in words:
-        if word in ("&&", "||", ";", "|", "("):
-            starts = True
-        elif starts and "=" not in word and (word == "-m" or not word.startswith("-")):
-            starts = bool(_INTERPRETER.fullmatch(word.rpartition("/")[2]))
-            yield word

@@ -14,6 +14,8 @@ from bot.proof.parts.slots import Key, Slot
 
 Statement = tuple[int, list[TokenInfo]]  # its depth of indentation, and its tokens
 
+# The tokenizer takes neither a byte order mark nor bytes that are not UTF-8. These keep every position.
+_READABLE = {0xFEFF: "\f", **{0xDC80 + byte: chr(0x100 + byte) for byte in range(128)}}
 _IGNORED = (tokenize.COMMENT, tokenize.NL, tokenize.ENDMARKER)
 
 
@@ -62,7 +64,7 @@ def _slot(text: str, first: list[TokenInfo], starts: list[int]) -> Slot:
 
 def _statements(text: str) -> Iterator[Statement]:
     depth, tokens = 0, list[TokenInfo]()
-    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+    for token in tokenize.generate_tokens(io.StringIO(text.translate(_READABLE)).readline):
         if token.type == tokenize.INDENT:
             depth += 1
         elif token.type == tokenize.DEDENT:

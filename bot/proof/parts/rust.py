@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from pygments.lexers.rust import RustLexer
@@ -16,7 +17,8 @@ from bot.proof.parts.slots import Key, Slot
 _OUTER_DOC, _INNER_DOC = "\x01", "\x02"
 _BRACKET = re.compile(r"[][(){};]")
 _ITEM_START = re.compile(r"\S")
-_DOC = re.compile("\x01+|\x02+")
+_DOC = re.compile(r"\x01[\x01\s]*|\x02[\x02\s]*")
+_EXAMPLE = re.compile(r"```|~~~|//[/!] {5}")  # fenced or indented
 _TEST_ATTRIBUTE = re.compile(
     r"#\[\s*(?:cfg\(\s*(?:all\((?:[^()]*,)?\s*)?test\b|(?:\w+::)*(?:\w*test|test_case|quickcheck|bench)\s*[](])"
 )
@@ -27,6 +29,7 @@ _NAME = re.compile(r"\w+")
 _ENDS_AT_SEMICOLON = ("use", "type", "static", "const")
 _HOLDS_ITEMS = ("mod", "impl", "trait")
 _MAX_DEPTH = 20
+_RECENT_FILES = 32  # lexing is slow, and several questions are asked of each file
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,23 @@ def slots(text: str) -> dict[Key, Slot]:
     return dict(_slots(text, skeleton, 0, len(skeleton), ()))
 
 
+def helpers(text: str) -> list[str]:
+    """The test-only items at the top of a file that other files' tests can use."""
+    skeleton = _skeleton(text)
+    return [
+        text[item.start : item.end]
+        for item in _items(skeleton, 0, len(text))
+        if item.is_test and _is_shared(item, skeleton)
+    ]
+
+
+def _is_shared(item: _Item, skeleton: str) -> bool:
+    attributes, rest = skeleton[item.start : item.head], skeleton[item.head : item.end]
+    if item.keyword in ("mod", "use"):
+        return rest.lstrip().startswith("pub") or "macro_use" in attributes
+    return "cfg" in attributes  # and not a test function
+
+
 def is_test_module(path: str, read: Callable[[str], str]) -> bool:
     """Whether the file, or a module above it, is declared as `#[cfg(test)] mod name;`."""
     if "#![cfg(test)]" in read(path):
@@ -61,14 +81,16 @@ def is_test_module(path: str, read: Callable[[str], str]) -> bool:
     return False
 
 
+@lru_cache(maxsize=_RECENT_FILES)
 def _test_modules(text: str) -> set[str]:
     items = _items(_skeleton(text), 0, len(text))
     return {item.name for item in items if item.is_test and item.keyword == "mod"}
 
 
+@lru_cache(maxsize=_RECENT_FILES)
 def _skeleton(text: str) -> str:
     pieces, mark = [], _OUTER_DOC
-    for _, kind, piece in RustLexer().get_tokens_unprocessed(text + "\n"):
+    for _, kind, piece in RustLexer().get_tokens_unprocessed(text.replace("\ufeff", " ") + "\n"):
         if kind is String.Doc:
             if piece.startswith(("///", "//!", "/**", "/*!")):
                 mark = _INNER_DOC if piece[2] == "!" else _OUTER_DOC
@@ -82,8 +104,10 @@ def _skeleton(text: str) -> str:
 
 def _slots(text: str, skeleton: str, start: int, end: int, owner: Key) -> Iterator[tuple[Key, Slot]]:
     items = list(_items(skeleton, start, end))
-    tests = tuple((item.start, item.end) for item in items if item.is_test)
-    yield (*owner, "tests"), Slot(tests, tests[-1][1] if tests else end, bool(tests), end="\n")
+    # An item takes the space before it along, so that the file stays as rustfmt wants it.
+    tests = tuple((_before_space(text, item.start), item.end) for item in items if item.is_test)
+    at = tests[-1][1] if tests else _before_space(text, end)
+    yield (*owner, "tests"), Slot(tests, at, bool(tests), start="\n")
     yield (*owner, "docs"), _docs(text, skeleton, start, items[0].start if items else end)
     seen = Counter[str]()
     for item in items:
@@ -99,8 +123,14 @@ def _slots(text: str, skeleton: str, start: int, end: int, owner: Key) -> Iterat
 
 def _docs(text: str, skeleton: str, start: int, end: int) -> Slot:
     spans = tuple(found.span() for found in _DOC.finditer(skeleton, start, end))
-    has_examples = any(text.find("```", *span) >= 0 for span in spans)
-    return Slot(spans, spans[0][0] if spans else start, has_examples, end="\n")
+    has_examples = any(_EXAMPLE.search(text, *span) for span in spans)
+    return Slot(spans, spans[0][0] if spans else start, has_examples)
+
+
+def _before_space(text: str, position: int) -> int:
+    while position and text[position - 1].isspace():
+        position -= 1
+    return position
 
 
 def _items(skeleton: str, position: int, end: int) -> Iterator[_Item]:

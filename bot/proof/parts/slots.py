@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 Key = tuple[str, ...]
+Edit = tuple[int, int, str]  # a span, and what replaces it
 
 
 @dataclass(frozen=True)
@@ -13,27 +14,41 @@ class Slot:
     spans: tuple[tuple[int, int], ...]  # what it holds now
     at: int  # where its text goes
     has_tests: bool
-    end: str = ""  # written after text that is put there
+    start: str = ""  # written before text that is put there and does not start a line
+    end: str = ""  # written after it
     empty: str = ""  # written in place of no text
 
 
 def transplant(code: str, its_slots: Mapping[Key, Slot], tests: str, their_slots: Mapping[Key, Slot]) -> str:
     """Return `code` with the tests of `tests`. A slot that only one of them has is left alone."""
-    edits = []
+    edits: list[Edit] = []
     for key, slot in its_slots.items():
         other = their_slots.get(key)
-        if not other or not (slot.has_tests or other.has_tests):
-            continue
-        wanted = _text(tests, other)
-        if wanted != _text(code, slot):
-            edits.append((slot.at, slot.at, wanted + slot.end if wanted else slot.empty))
-            edits += [(start, end, "") for start, end in slot.spans]
+        if other and (slot.has_tests or other.has_tests):
+            edits += _edits(code, slot, [tests[start:end] for start, end in other.spans])
+    return _edited(code, edits)
+
+
+def outside_tests(text: str, slots: Mapping[Key, Slot]) -> str:
+    return _edited(text, [(*span, "") for slot in slots.values() if slot.has_tests for span in slot.spans])
+
+
+def _edits(code: str, slot: Slot, wanted: list[str]) -> list[Edit]:
+    """What both versions have stays in its place, since a Rust macro must come before its uses."""
+    present, kept = {code[start:end] for start, end in slot.spans}, set(wanted)
+    removed = [(start, end, "") for start, end in slot.spans if code[start:end] not in kept]
+    added = "".join(piece for piece in wanted if piece not in present)
+    if not (added or removed):
+        return []
+    at = removed[-1][0] if removed else slot.at
+    if at and added and not added.startswith(("\n", "\r")):
+        added = slot.start + added
+    return [(at, at, added + slot.end if added else slot.empty), *removed]
+
+
+def _edited(text: str, edits: list[Edit]) -> str:
     pieces, done = [], 0
-    for start, end, text in sorted(edits):
-        pieces += [code[done:start], text]
-        done = end
-    return "".join(pieces) + code[done:]
-
-
-def _text(source: str, slot: Slot) -> str:
-    return "\n".join(source[start:end] for start, end in slot.spans)
+    for start, end, new in sorted(edits):
+        pieces += [text[done:start], new]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]

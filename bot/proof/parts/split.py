@@ -1,13 +1,14 @@
 """Splits the change to one source or build file into its code and the rest."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from bot.proof.parts import build_files, kinds, python, rust
 from bot.proof.parts.comments import MAX_BYTES, same_program
 from bot.proof.parts.lines import bytes_of, text_of
-from bot.proof.parts.slots import transplant
-from sandbox.patch import Change
+from bot.proof.parts.slots import outside_tests, transplant
+from sandbox.patch import Change, Patch
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,29 @@ class Split:
 
 def split(change: Change) -> Split:
     path, old, new = change.path, text_of(change.before), text_of(change.content)
-    if change.status != "modified" or change.old_mode != change.mode or max(len(old), len(new)) > MAX_BYTES:
+    if change.status != "modified" or max(len(old), len(new)) > MAX_BYTES:
         return Split(change.content, None)
     only_code = with_tests_of(path, new, old)
-    if _same(path, only_code, old):
+    if change.old_mode == change.mode and _same(path, only_code, old):
         return Split(None, change.content)
     less_code = with_tests_of(path, old, new)
     return Split(bytes_of(only_code), None if less_code == old else bytes_of(less_code))
+
+
+def moved_modules(patch: Patch) -> Iterator[tuple[Change, Change]]:
+    """Rust modules that move between `calc.rs` and `calc/mod.rs`, so that their tests keep their names."""
+    deleted = {_module(change.path): change for change in patch.changes if change.status == "deleted"}
+    for change in patch.changes:
+        if change.status == "added" and change.path.endswith(".rs") and _module(change.path) in deleted:
+            yield deleted[_module(change.path)], change
+
+
+def split_move(deleted: Change, added: Change) -> dict[str, Split]:
+    old, new = text_of(deleted.before), text_of(added.content)
+    return {
+        deleted.path: Split(deleted.content, bytes_of(with_tests_of(added.path, old, new))),
+        added.path: Split(bytes_of(with_tests_of(added.path, new, old)), None),
+    }
 
 
 def changes_tests(change: Change) -> bool:
@@ -54,6 +71,17 @@ def with_tests_of(path: str, code: str, tests: str) -> str:
     if kinds.is_build_file(path):
         return build_files.with_test_rules(code, tests)
     return code
+
+
+def without_tests(path: str, text: str) -> str:
+    """Return a source file less its test items and doctests."""
+    if path.endswith(".rs"):
+        return outside_tests(text, rust.slots(text))
+    return outside_tests(text, python.slots(text)) if path.endswith(".py") else text
+
+
+def _module(path: str) -> str:
+    return path.replace("/mod.rs", ".rs")
 
 
 def _same(path: str, one: str, other: str) -> bool:

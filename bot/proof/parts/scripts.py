@@ -1,0 +1,59 @@
+"""The scripts that a test command runs, itself or through a Makefile or package.json."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from posixpath import basename, join, normpath
+from shlex import shlex
+
+from bot.proof.parts import build_files
+
+_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|lua|(?:ba|da|z)?sh")
+_SEPARATORS = ("&&", "||", ";", "|", "(")
+_PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun")
+_CAPTURES = re.compile(r"(?<!\|)\|(?!\|)|[<>`]|\$\$\(")
+
+
+def words_of(command: str) -> list[str]:
+    """The command's words and operators, with paths in their plain form."""
+    lexer = shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    with suppress(ValueError):
+        return [normpath(word) for word in lexer]
+    return command.split()
+
+
+def scripts_of(command: str, read: Callable[[str], str]) -> Iterator[str]:
+    """The paths that the command runs as programs. `read` gives a file's text."""
+    for folder, program in _programs(command, ""):
+        yield normpath(join(folder, program))
+        for step in _test_steps(program, folder, read):
+            # A step that captures a program's output is testing that program.
+            if not _CAPTURES.search(step):
+                yield from (normpath(join(*each)) for each in _programs(step, folder))
+
+
+def _programs(command: str, folder: str) -> Iterator[tuple[str, str]]:
+    """The first word of each step, and what an interpreter is given, each with the folder it runs in."""
+    starts, previous = True, ""
+    for word in words_of(command):
+        if word in _SEPARATORS:
+            starts = True
+        elif previous == "cd":
+            folder = join(folder, word)
+        elif _INTERPRETER.fullmatch(basename(word)):
+            starts = True
+        elif starts and "=" not in word and (word == "-m" or not word.startswith("-")):
+            starts = False
+            yield folder, word
+        previous = word
+
+
+def _test_steps(program: str, folder: str, read: Callable[[str], str]) -> list[str]:
+    if program == "make":
+        return build_files.recipes_of_tests(read(normpath(join(folder, "Makefile"))))
+    if program in _PACKAGE_MANAGERS:
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            return [str(json.loads(read(normpath(join(folder, "package.json"))))["scripts"]["test"])]
+    return []
