@@ -118,7 +118,7 @@ class Line:
         names = (*self._passing_now(Seen.LACKS_NAME), *self._passing_now(Seen.ABSENT))
         if found := tuple(name for name in names if name in new):
             return found
-        return tuple(name for name in names if whole.touched(whole.tests[name]))
+        return tuple(name for name in names if name == whole.command or whole.touched(whole.tests[name]))
 
     @cached_property
     def recovered(self) -> Names:

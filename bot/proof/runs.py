@@ -122,14 +122,19 @@ class Run:
             return self.tests[name]
         outer = (self.tests.get(prefix) for prefix in prefixes(name))
         groups = [case for case in outer if case and case.group and case.scope is None]
-        groups += [case for case in self._scoped if name.startswith(case.scope or "")]
+        starts = (name[:length] for length in self._scope_lengths)
+        groups += [self._scoped[start] for start in starts if start in self._scoped]
         return next(iter(groups), None)
 
     @cached_property
-    def _scoped(self) -> list[Case]:
-        """The groups that state their scope, narrowest first."""
-        groups = [case for case in self.tests.values() if case.scope is not None]
-        return sorted(groups, key=lambda case: -len(case.scope or ""))
+    def _scoped(self) -> Mapping[str, Case]:
+        """The first group that states each scope."""
+        return {case.scope: case for case in reversed(list(self.tests.values())) if case.scope is not None}
+
+    @cached_property
+    def _scope_lengths(self) -> list[int]:
+        """Longest first, so that the narrowest group is found first."""
+        return sorted(set(map(len, self._scoped)), reverse=True)
 
     def cause(self, name: str) -> str:
         """Why a test failed, briefly. Node says why a file did not load only in its output."""

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from bot.outcome import Outcome
 from bot.proof.parts import Parts
 from bot.proof.parts.split import split
+from bot.proof.runners.names import in_output
 from bot.proof.runs import Run
 from bot.result import Result
 from tests.proof.patches import change, patch
@@ -294,3 +295,20 @@ def test_no_runs_give_a_ready_patch_unless_what_passed_before_was_seen_to_pass(
             assert any(
                 (each := ran.cases.get(name)) and each.passed for ran in (fixed, again, old) if ran.cases
             )
+
+
+@pytest.mark.parametrize(
+    ("output", "outcome"),
+    [
+        ("sh: 0: cannot open mul.sh: No such file", PASSED),
+        ("tests/run.sh: 3: ./mul: not found", PASSED),
+        ("tests/run.sh: line 3: mul: command not found", PASSED),
+        ("make: *** No rule to make target 'mul.c', needed by 'check'.  Stop.", PASSED),
+        ("cc1: fatal error: mul.c: No such file or directory", PASSED),
+        ("calc: in.txt: No such file or directory", PROVEN),
+        ("wanted 200, got 404: not found", PROVEN),
+    ],
+)
+def test_a_script_that_only_misses_a_new_program_shows_no_fix(output, outcome):
+    without_fix = Run(2, output=output, lacks_name=in_output(output))
+    assert prove(World(GREEN, without_fix, GREEN, command="make check")).outcome == outcome

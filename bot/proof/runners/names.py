@@ -53,6 +53,12 @@ _BUILD = re.compile(
     r"|^e: \S+\.kts?\b|^> Compilation (?:failed|error)|^ld(?:\.\w+)?: error|^Undefined symbols",
     re.MULTILINE,
 )
+_NO_PROGRAM = re.compile(
+    r"^\S+: (?:line )?\d+: \S+: (?:command )?not found$|^\S*sh: (?:\d+: cannot open )?\S+: No such file"
+    r"|^\S+: line \d+: \./\S+: No such file|^g?make\S*: (?:\*\*\* No rule to make target|\S+: No such file)"
+    r"|^(?:cc1\w*|\S*(?:cc|\+\+|clang)): (?:fatal )?error: .*[Nn]o such file|^\S*python\S*: can't open file",
+    re.MULTILINE,
+)
 _BEHAVIOUR = re.compile(r"\bAssertion(?:Error|Failed)|Assertion .* failed|panicked at|^\s*--- FAIL", re.M)
 _LONGEST_LINE = 500
 
@@ -94,7 +100,9 @@ def in_output(output: str) -> bool:
     if _BEHAVIOUR.search(output := _short_lines(output)):
         return False
     readers = (in_python, in_javascript, in_ruby, in_php)
-    return is_build_error(output) or bool(_LINK.search(output)) or any(r(output, "", True) for r in readers)
+    if is_build_error(output) or _LINK.search(output) or _NO_PROGRAM.search(output):
+        return True
+    return any(reader(output, "", True) for reader in readers)
 
 
 def _named(patterns: tuple[str, ...], error: str, test_text: str, loading: bool) -> bool:
