@@ -271,6 +271,20 @@ def test_a_rust_test_item_that_other_files_can_use_is_a_helper(declared, is_help
     assert bool(parts_of({"src/lib.rs": texts}, reported=["src/lib.rs"]).support) == is_helper
 
 
+@pytest.mark.parametrize(
+    ("text", "has_tests", "is_helper"),
+    [
+        ("#[test]\nfn a() {}\n", True, False),
+        ("pub fn check() {}\n#[test]\nfn a() {}\n", True, True),
+        ("#[test]\nfn a() {}\n", False, True),  # its tests are reported under the file that includes it
+    ],
+)
+def test_a_rust_test_file_that_serves_others_is_a_helper(text, has_tests, is_helper):
+    base, reported = {"src/lib.rs": "#[cfg(test)]\nmod util;\n"}, ["src/lib.rs", *["src/util.rs"] * has_tests]
+    parts = parts_of({"src/util.rs": (text, text + "\n")}, base=base, reported=reported)
+    assert bool(parts.support) == is_helper
+
+
 def test_a_rust_module_that_moves_into_a_folder_is_still_split():
     old, new = (MODULE.format(code=value, tests=value) for value in "01")
     parts = parts_of({"src/a.rs": (old, None), "src/a/mod.rs": (None, new)})

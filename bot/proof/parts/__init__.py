@@ -102,6 +102,8 @@ def _changes_rust_helpers(change: Change) -> bool:
 
 def _serves_other_tests(change: Change, layout: Layout) -> bool:
     """Whether a file of the tests is a helper or a fixture, or is imported by another test file."""
-    if change.path not in layout.test_files:
-        return not (change.path.endswith(".rs") and b"test]" in change.content)  # a module of unit tests
+    if not layout.yields_tests(change.path):
+        return True
+    if change.path.endswith(".rs") and rust.exports(text_of(change.before)):
+        return True  # to tests inside source files, which need not name it
     return change.status != "added" and layout.is_named_by_tests(change.path)

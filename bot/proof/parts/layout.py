@@ -55,6 +55,9 @@ class Layout:
             return True
         return kinds.is_named_as_tests(path) and (self._by_name or declares_tests(path, self._text(path)))
 
+    def yields_tests(self, path: str) -> bool:
+        return any(path in reported for reported in self._reported.values())
+
     def is_configuration(self, path: str) -> bool:
         """Whether the file configures a runner, or is a script that a test command runs."""
         return is_runner_config(path) or is_test_config(path) or path in self._scripts
@@ -80,8 +83,7 @@ class Layout:
 
     def uncollected(self, added: Iterable[str], changed: Collection[str]) -> tuple[str, ...]:
         """The added files that declare tests, are under the paths that a command runs, and yield none."""
-        reported = set[str]().union(*self._reported.values())
-        silent = (path for path in added if path not in reported and not kinds.is_expected_output(path))
+        silent = (path for path in added if not (self.yields_tests(path) or kinds.is_expected_output(path)))
         found = [path for path in silent if declares_tests(path, self._text(path))]
         if not found:
             return ()

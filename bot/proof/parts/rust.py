@@ -59,10 +59,21 @@ def helpers(text: str) -> list[str]:
     ]
 
 
+def exports(text: str) -> bool:
+    """Whether other modules can use an item of the file."""
+    skeleton = _skeleton(text)
+    items = _items(skeleton, 0, len(text))
+    return any(item.keyword == "macro_rules" or _is_public(item, skeleton) for item in items)
+
+
+def _is_public(item: _Item, skeleton: str) -> bool:
+    return skeleton[item.head : item.end].lstrip().startswith("pub")
+
+
 def _is_shared(item: _Item, skeleton: str) -> bool:
-    attributes, rest = skeleton[item.start : item.head], skeleton[item.head : item.end]
+    attributes = skeleton[item.start : item.head]
     if item.keyword in ("mod", "use"):
-        return rest.lstrip().startswith("pub") or "macro_use" in attributes
+        return _is_public(item, skeleton) or "macro_use" in attributes
     return "cfg" in attributes  # and not a test function
 
 
