@@ -10,6 +10,7 @@ _COMPILING_BACKENDS = {
     "mesonpy": ("meson-python", "ninja"),
     "scikit_build_core.build": ("scikit-build-core",),
 }
+_IGNORING_SETUP_PY = ("flit", "hatchling", "pdm", "poetry", "uv_build")
 _IN_SETUP_PY = ("ext_modules", "rust_extensions", "cffi_modules")
 
 
@@ -29,9 +30,12 @@ def find_extension(project: Project) -> Extension | None:
     system = project.table("pyproject.toml", "build-system")
     listed = system.get("requires")
     requires = tuple(map(str, listed)) if isinstance(listed, list) else ()
-    tools = _COMPILING_BACKENDS.get(str(system.get("build-backend")))
+    backend = str(system.get("build-backend", "setuptools"))
+    tools = _COMPILING_BACKENDS.get(backend)
     if tools:
         return Extension((*(requires or tools[:1]), *tools[1:], "pip"), _REINSTALL)
+    if backend.startswith(_IGNORING_SETUP_PY):
+        return None
     if any(word in project.text("setup.py") for word in _IN_SETUP_PY):
         return Extension(requires or ("setuptools",), "python setup.py --quiet build_ext --inplace")
     if "ext-modules" in project.table("pyproject.toml", "tool", "setuptools"):

@@ -80,6 +80,15 @@ PROJECTS = {
         "--python .venv install setuptools",
         [f". .venv/bin/activate && python setup.py --quiet build_ext --inplace && {PYTEST}"],
     ),
+    "unused setup.py": (
+        CALC
+        | {
+            "setup.py": "setup(ext_modules=[a])",
+            "pyproject.toml": '[build-system]\nbuild-backend = "flit_core"',
+        },
+        "-e . pytest",
+        [PYTEST],
+    ),
     "maturin": (
         CALC
         | {"pyproject.toml": '[build-system]\nbuild-backend = "maturin"', "Cargo.toml": "extension-module"},

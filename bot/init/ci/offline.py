@@ -49,9 +49,7 @@ def make_offline(statement: Statement, purpose: Purpose, env: Mapping[str, str])
     program = program_name(words[0]) if is_direct else None
     match program:
         case "tox":
-            if not _names_environments(words, env):
-                text = _with_option(text, "-e py")  # CI's plugins choose by variables that the sandbox lacks
-            return Offline((*before, _with_option(text, "--notest")), text)
+            return _tox(before, text, is_named=_names_environments(words, env))
         case "nox":
             return Offline((*before, _with_option(text, "--install-only")), _with_option(text, "-R"))
         case "cargo" if {"test", "nextest"} & set(words[1:3]) and not {"--doc", "hack", "miri"} & set(words):
@@ -64,6 +62,15 @@ def make_offline(statement: Statement, purpose: Purpose, env: Mapping[str, str])
     if purpose.runs("pip", "apt-get", "apt", "curl", "wget", "docker"):
         advice = f"`{text}` also installs or downloads. If that fails in the sandbox, move it to a step."
     return Offline((*before, *_fetch(text, purpose)), text, advice)
+
+
+def _tox(before: list[str], text: str, *, is_named: bool) -> Offline:
+    """Plain `tox` would also run linters, and interpreters that the runner lacks."""
+    advice = None
+    if not is_named:
+        text = _with_option(text, "-e py")
+        advice = "Your CI names no tox environment, so `py` was taken. Change it if your tests need a factor."
+    return Offline((*before, _with_option(text, "--notest")), text, advice)
 
 
 def _fetch(text: str, purpose: Purpose) -> list[str]:
