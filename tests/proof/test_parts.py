@@ -68,7 +68,8 @@ def test_test_paths_replace_what_the_runner_reports_but_not_its_configuration():
 
 
 def test_names_decide_only_where_the_runner_reports_no_files():
-    assert [part_of(path, reported=()) for path in ("tests/check.c", "calc.c")] == ["helper or data", "code"]
+    found = [part_of(path, reported=()) for path in ("tests/add.c", "selftest.c", "calc.c")]
+    assert found == ["helper or data", "helper or data", "code"]
 
 
 @pytest.mark.parametrize("command", ["sh run.sh", "cd . && ./run.sh -v", "A=1 bash -e run.sh"])

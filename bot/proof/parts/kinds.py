@@ -40,7 +40,7 @@ _NOTICES = (
 _PROSE = ("*.{md,mdx,markdown,rst,adoc,asciidoc,rdoc,pod}", "{doc,docs,man}/")
 _TEST_FILES = (
     "{test[_-]*,test.*,tests.*,*[._-]test.*,*[._-]tests.*,*[._-]spec.*,*[._-]unittest.*}",
-    "{check.*,checks.*,check[_-]*}",
+    "{check.*,checks.*,check[_-]*,selftest*,unittest*,runtests*}",
     "*{test,tests}.{java,kt,scala,cs,php,swift}",
 )
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
