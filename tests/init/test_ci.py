@@ -230,10 +230,13 @@ def test_a_c_test_line_builds_from_a_fresh_copy(init, tmp_path):
     assert [subprocess.run(["bash", "-c", line], cwd=tmp_path).returncode for _ in range(2)] == [7, 7]
 
 
-def test_tox_runs_the_factor_that_its_github_plugin_would(init):
+def test_tox_runs_the_test_environments_that_its_github_plugin_would(init):
     steps = "- uses: actions/setup-python@v6\n  with: {python-version: 3.12}\n- run: tox"
-    tox_ini = "[gh-actions]\npython =\n    3.11: py311\n    3.12: py312, docs\n[testenv]\n"
-    assert init({CI: job(steps), "tox.ini": tox_ini}).settings.test_command == ("tox -f py312",)
+    tox_ini = "[gh-actions]\npython =\n    3.11: py311\n    3.12: py312, docs\n"
+    tox_ini += "[tox]\nenvlist = docs, py{311,312}-{crypto,plain}\n  py312{,-crypto}-mypy\n"
+    assert init({CI: job(steps), "tox.ini": tox_ini}).settings.test_command == (
+        "tox -e py312-crypto,py312-plain",
+    )
 
 
 def test_a_suite_from_another_branch_gives_way_to_the_local_one(init):

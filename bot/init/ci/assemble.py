@@ -44,7 +44,7 @@ class _Part:
 class Assembler:
     plan: Plan
     has_services: bool
-    tox_factor: str | None
+    tox_environments: str | None
     tests: list[Piece] = field(default_factory=list)
     warm_ups: list[Step] = field(default_factory=list)  # the steps that `make_offline` added
     _rebuilds: list[_Part] = field(default_factory=list)
@@ -102,7 +102,7 @@ class Assembler:
             self.plan.left_out.append(Omission(piece.statement.text, script.origin, reason))
 
     def _add_test(self, script: Script, piece: Piece, again: Sequence[str]) -> tuple[str, ...]:
-        offline = make_offline(piece.statement, piece.purpose, script.env, self.tox_factor)
+        offline = make_offline(piece.statement, piece.purpose, script.env, self.tox_environments)
         if self.tests and self.tests[-1].purpose.runs("make") and _is_a_built_program(piece):
             self._rebuilds = self._lines.pop()  # that `make tests` only built them
         self.tests.append(piece)

@@ -8,9 +8,9 @@ from bot.init.ci.assemble import Assembler
 from bot.init.ci.expressions import fill, text_of
 from bot.init.ci.jobs import Job
 from bot.init.ci.matrix import unusual_words
-from bot.init.ci.offline import find_tox_factor
 from bot.init.ci.pieces import JobReader, Piece, Script
 from bot.init.ci.programs import Kind
+from bot.init.ci.tox import environments_for
 from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
 
@@ -117,7 +117,7 @@ def _read_leg(project: Project, job: Job) -> Candidate:
     items = reader.read()
     inputs = (item.fields.get("with", {}) for item in items if isinstance(item, Step))
     python = next((text_of(each["python-version"]) for each in inputs if "python-version" in each), "")
-    assembler = Assembler(plan, bool(plan.services), find_tox_factor(project.text("tox.ini"), python))
+    assembler = Assembler(plan, bool(plan.services), environments_for(project.text("tox.ini"), python))
     _drop_tests_that_fetch([item for item in items if isinstance(item, Script)], plan)
     assembler.add_job(items, whole=job.name == COPILOT)
     if any("uses" in step.fields for step in plan.steps):

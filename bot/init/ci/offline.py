@@ -41,7 +41,7 @@ class Offline:
 
 
 def make_offline(
-    statement: Statement, purpose: Purpose, env: Mapping[str, str], tox_factor: str | None
+    statement: Statement, purpose: Purpose, env: Mapping[str, str], tox_environments: str | None
 ) -> Offline:
     text, words = statement.chainable, purpose.commands[0]
     before: list[str] = []
@@ -51,7 +51,7 @@ def make_offline(
     program = program_name(words[0]) if is_direct else None
     match program:
         case "tox":
-            return _tox(before, text, tox_factor, is_named=_names_environments(words, env))
+            return _tox(before, text, tox_environments, is_named=_names_environments(words, env))
         case "nox":
             return Offline((*before, _with_option(text, "--install-only")), _with_option(text, "-R"))
         case "cargo" if {"test", "nextest"} & set(words[1:3]) and not {"--doc", "hack", "miri"} & set(words):
@@ -66,20 +66,11 @@ def make_offline(
     return Offline((*before, *_fetch(text, purpose)), text, advice)
 
 
-def find_tox_factor(tox_ini: str, python: str) -> str | None:
-    """Return the first factor that tox-gh-actions or tox-gh selects for this version of Python."""
-    section = re.search(r"(?ms)^\[gh(-actions)?\]$(.*?)(^\[|\Z)", tox_ini)
-    found = (
-        re.search(rf"(?m)^\s+{re.escape(python)} *[:=] *(py[\d.]+|[\d.]+)\b", section[2]) if section else None
-    )
-    return found[1] if found else None
-
-
-def _tox(before: list[str], text: str, factor: str | None, *, is_named: bool) -> Offline:
+def _tox(before: list[str], text: str, environments: str | None, *, is_named: bool) -> Offline:
     """Plain `tox` would also run linters, and interpreters that the runner lacks."""
     advice = None
-    if factor and not is_named:
-        text = _with_option(text, f"-f {factor}")
+    if environments and not is_named:
+        text = _with_option(text, f"-e {environments}")
     elif not is_named:
         text = _with_option(text, "-e py")
         advice = "Your CI names no tox environment, so `py` was taken. Change it if your tests need a factor."
