@@ -51,3 +51,8 @@ def test_each_kind_of_result_is_reported_and_can_be_selected(run):
     command = "PYTHONPATH=lib python -m unittest tests.test_a tests.test_b"
     alone = run(command, names=[f"{SUMS}green", "tests/test_b.py::New::test_it"], known=found.tests)
     assert (states(alone), alone.narrowed) == ({f"{SUMS}green": "passed", "tests/test_b.py": "error"}, True)
+
+
+def test_a_test_can_be_selected_by_its_dotted_name(run):
+    found = run("make test", FILES, names=["tests.test_a.Sums.test_green"])
+    assert (states(found), found.narrowed) == ({f"{SUMS}green": "passed"}, True)
