@@ -66,6 +66,14 @@ def _doctor(plan: Plan, root: Path) -> str:
     words = ["glovebox", "doctor"]
     for name, values in given.items():
         for value in values:
-            local = value.replace("${{ github.workspace }}", str(root))
-            words += [f"--{name}", re.sub(r"\$\{\{ env\.(\w+) \}\}", r"${\1}", local)]
+            words += [f"--{name}", _local(value, plan, root)]
     return shlex.join(words)
+
+
+def _local(text: str, plan: Plan, root: Path) -> str:
+    """Return the text for a terminal, where nothing fills in GitHub's expressions."""
+    for step in plan.steps:
+        for name, value in re.findall(r'echo "([\w-]+)=(.*)" *>> *"?\$GITHUB_OUTPUT', step.summary):
+            text = text.replace(f"${{{{ steps.{step.fields.get('id')}.outputs.{name} }}}}", value)
+    text = text.replace("${{ github.workspace }}", str(root))
+    return re.sub(r"\$\{\{ env\.(\w+) \}\}", r"${\1}", text)

@@ -262,6 +262,17 @@ def test_a_variable_that_a_step_exports_reaches_the_sandbox(init):
     assert written.settings.env == {"DATA": "${{ env.DATA }}"}
 
 
+def test_the_doctor_command_has_no_expression_left(init, tmp_path):
+    steps = """
+        - id: names
+          run: echo "out=${{ github.workspace }}/build" >> "$GITHUB_OUTPUT"
+        - run: ctest --test-dir ${{ steps.names.outputs.out }}
+    """
+    assert (
+        f"glovebox doctor --test-command 'ctest --test-dir {tmp_path}/build'\n" in init({CI: job(steps)}).said
+    )
+
+
 def test_copilots_steps_come_first_and_the_test_command_from_the_ci(init):
     copilot = job("- run: pip install -r agent.txt", "copilot-setup-steps")
     files = {".github/workflows/copilot-setup-steps.yml": copilot, **CALC}
