@@ -35,7 +35,7 @@ ACTION_PAGES = {
     "archive": "audit.md",
 }
 # Flags of other programs that a page shows alone.
-OTHER_PROGRAMS_FLAGS = {"init.md": {"--offline"}}
+OTHER_PROGRAMS_FLAGS = {"init.md": {"--offline", "--notest"}}
 
 every_page = pytest.mark.parametrize("page", PAGES.values(), ids=repr)
 
