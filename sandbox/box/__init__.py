@@ -107,7 +107,7 @@ class Sandbox:
     probe: Probe
 
     def __init__(self, spec: SandboxSpec, process: Process) -> None:
-        self._spec = spec
+        self.spec = spec
         self._process = process
         self._channel = Channel(process)
         self._calling = threading.Lock()
@@ -133,7 +133,7 @@ class Sandbox:
         return box
 
     def _handshake(self) -> dict[str, Any]:
-        spec, limits = self._spec, self._spec.limits
+        spec, limits = self.spec, self.spec.limits
         own = {"memory": limits.memory, "pids": limits.pids, "temporary": list(temporary_folders(limits))}
         extras = self._process.extras
         start = {
@@ -253,7 +253,7 @@ class Sandbox:
             status = self._process.wait(_EXIT_SECONDS)
             what = f"The sandbox ended with status {status}. {self._process.complaints()}".strip()
             if self._process.ran_out_of_memory():
-                what = f"The sandbox ran out of memory ({self._spec.limits.memory >> 20:,} MB) and ended."
+                what = f"The sandbox ran out of memory ({self.spec.limits.memory >> 20:,} MB) and ended."
                 fix = "Raise `memory`, or run fewer tests at once."
         self.close()
         if self._disk.full:

@@ -1,7 +1,9 @@
 """Lets new copies start from what the compiler made in an earlier one."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from sandbox.deps.build_times import OBJECTS
 from sandbox.deps.ignored_files import IgnoredFiles, carry
@@ -11,10 +13,28 @@ from sandbox.workspace.checkout import Checkout
 
 _OUTPUTS = (*OBJECTS, ".d", ".a", ".la", ".so", ".gcno")
 _MADE_AGAIN = ("Cargo.lock", ".xml", ".log", ".pyc", ".gcda")
+_GO_CACHE = ".cache/go-build"
 _LARGEST_PROGRAM = 200_000_000
 
 
 def with_build_of(checkout: Checkout) -> Installs:
+    """Return the copy's installs with all of its compiler output that another copy can start from."""
+    installs = _with_objects(checkout)
+    return replace(installs, outside={**installs.outside, **dict(_go_cache(checkout))})
+
+
+def _go_cache(checkout: Checkout) -> Iterator[tuple[str, tuple[Path, ...]]]:
+    """Yield the cache that Go made in a new home. Without it, each run compiles the standard library."""
+    for spec in (sandbox.spec for sandbox in checkout.sandboxes):
+        home, taken = spec.env.get("HOME"), {overlay.target for overlay in spec.overlays}
+        for bind in spec.binds:
+            if bind.writable and bind.target == home and f"{home}/{_GO_CACHE}" not in taken:
+                with suppress(OSError):  # listing follows no link, which could lead to the host's files
+                    Folder(bind.source).list(_GO_CACHE)
+                    yield f"{home}/{_GO_CACHE}", (bind.source / _GO_CACHE,)
+
+
+def _with_objects(checkout: Checkout) -> Installs:
     """Return the copy's installs with its object files and build folders, or unchanged if that is unsafe.
 
     It is unsafe if the commands wrote anything else that a build may need, since a finished build would not

@@ -322,3 +322,9 @@ def test_hunks_are_of_code_alone_and_know_their_lines():
         ("new.py", 1, 1),
     ]
     assert hunks[0].undone.decode() == new.replace("a = 2", "a = 1")
+
+
+def test_a_rust_doctest_stays_with_its_method_when_the_type_gains_a_parameter():
+    source = "impl{0} Name{0} {{\n    /// ```\n    /// assert!({1});\n    /// ```\n    fn f() {{}}\n}}\n"
+    old, new = source.format("<T>", "old"), source.format("<'a, T: Fn() -> u8>", "new")
+    assert "assert!(old)" in with_tests_of("lib.rs", new, old)

@@ -12,6 +12,7 @@ from pygments.token import String, is_token_subtype
 
 from bot.proof.parts.comments import is_comment
 from bot.proof.parts.slots import Key, Slot
+from bot.proof.runners.crates import without_generics
 
 # In a skeleton, these replace each character of a doc comment. Other comments and strings become spaces.
 _OUTER_DOC, _INNER_DOC = "\x01", "\x02"
@@ -177,12 +178,14 @@ def _item(skeleton: str, start: int, end: int) -> _Item:
 
 
 def _declared(header: str) -> tuple[str, str]:
-    """An item's keyword and name. An `impl` has no name, so its whole header serves."""
+    """An item's keyword and name. An `impl` has no name, so its header serves, less its generics."""
     keyword = _KEYWORD.search(header)
     if not keyword:
         return "", header
     name = _NAME.search(header, keyword.end())
-    return keyword[1], name[0] if name and keyword[1] != "impl" else header
+    if name and keyword[1] != "impl":
+        return keyword[1], name[0]
+    return keyword[1], " ".join(without_generics(header).partition(" where ")[0].split())
 
 
 def _after_brackets(skeleton: str, position: int, end: int) -> int:

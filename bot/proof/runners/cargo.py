@@ -131,7 +131,7 @@ def _doctests(results: Results, sources: Sources) -> Iterator[Entry]:
     for match in sorted(matches, key=lambda match: int(match[3])):
         path = sources.relative(match[1]) or match[1]
         file = path if sources.text(path) else next(iter(sources.named(path)), None)
-        name = f"{file or path}::{match[2] or 'crate'}"
+        name = f"{file or path}::{crates.without_generics(match[2] or 'crate')}"
         numbers[name] += 1
         selector = f"doc||{(match[2] or match[1]).partition(' ')[0]}"
         case = Case(file=file, inline=True, selector=selector, **results[match[0]])

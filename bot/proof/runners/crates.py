@@ -97,3 +97,14 @@ def locate(name: str, file: str, sources: Sources) -> list[str]:
         return [f"any||{test}" for test in _TEST_FUNCTION.findall(sources.text(file))]
     test = name.removeprefix(f"{file}::")
     return [f"any||{test}"] if re.fullmatch(r"\w[\w:]*", test) and sources.named("Cargo.toml") else []
+
+
+def without_generics(name: str) -> str:
+    """Return `Name::f` for `Name<'a, T>::f`. A test keeps its id when its type gains a parameter."""
+    depth, kept = 0, []
+    for character in name.replace("->", ""):
+        depth += character == "<"
+        if not depth:
+            kept.append(character)
+        depth -= character == ">" and depth > 0
+    return "".join(kept)

@@ -119,3 +119,14 @@ def test_a_test_run_keeps_its_bytecode_and_the_model_s_sandbox_does_not(open_wor
     workspace, command = open_workspace(repo), "python -c 'import calc' && ls __pycache__"
     assert run_fresh(workspace, workspace.copy(), command, purpose="tests", timeout=60).status == 0
     assert workspace.start(workspace.copy(), "agent").finish(command, 60).status == 2
+
+
+@pytest.mark.parametrize(
+    ("make", "seen"), [("mkdir go-build; touch go-build/object", True), ("ln -s /etc go-build", False)]
+)
+def test_gos_cache_comes_from_the_base_run_unless_it_is_a_link(open_workspace, repo, make, seen):
+    workspace = open_workspace(repo)
+    base = workspace.copy()
+    run(workspace, f"mkdir -p ~/.cache; cd ~/.cache; {make}", base)
+    found = run(workspace, "ls ~/.cache/go-build 2>/dev/null; true", workspace.copy(built=base))
+    assert found.split() == ["object"] * seen
