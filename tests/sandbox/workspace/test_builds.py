@@ -128,5 +128,5 @@ def test_gos_cache_comes_from_the_base_run_unless_it_is_a_link(open_workspace, r
     workspace = open_workspace(repo)
     base = workspace.copy()
     run(workspace, f"mkdir -p ~/.cache; cd ~/.cache; {make}", base)
-    found = run(workspace, "ls ~/.cache/go-build 2>/dev/null; true", workspace.copy(built=base))
+    found = run(workspace, "ls ~/.cache/go-build 2>/dev/null || true", workspace.copy(built=base))
     assert found.split() == ["object"] * seen
