@@ -189,7 +189,9 @@ class Experiments:
         pace = like or whole.after
         duration = pace.seconds if select is None else sum(case.seconds for case in select.values())
         # No runner says when its build ended, so twice a whole run with the fix stands in for the build.
-        timeout = 2 * pace.seconds + max(_LEAST_SECONDS, _SLOWDOWN * duration)
+        # `like` had the machine to itself, and this run may share it.
+        build = 2 * pace.seconds * (self._at_once if like else 1)
+        timeout = build + max(_LEAST_SECONDS, _SLOWDOWN * duration)
         left = self._deadline - time.monotonic()
         if left <= duration:
             raise OutOfTime

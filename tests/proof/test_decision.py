@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.outcome import Outcome
+from bot.proof.comparison import Comparison
+from bot.proof.experiments import Experiments
 from bot.proof.parts import Parts
 from bot.proof.parts.split import split
 from bot.proof.runners.names import in_output
@@ -312,3 +314,10 @@ def test_no_runs_give_a_ready_patch_unless_what_passed_before_was_seen_to_pass(
 def test_a_script_that_only_misses_a_new_program_shows_no_fix(output, outcome):
     without_fix = Run(2, output=output, lacks_name=in_output(output))
     assert prove(World(GREEN, without_fix, GREEN, command="make check")).outcome == outcome
+
+
+def test_repeats_that_share_the_machine_have_time_for_each_others_builds():
+    world = fix_with_test(alone_with_fix=replace(run("+n"), seconds=15))
+    whole = Comparison("pytest", BOTH, world.before, world.with_fix)
+    Experiments(lambda stage, command, *rest: world(stage, *rest), BOTH).carry_out([whole], 300)
+    assert min(timeout for stage, _, timeout in world.asked if stage == "alone_without_fix") > 3 * 15
