@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test test-runners lint fuzz bench lock
+.PHONY: demo test test-slow test-runners lint fuzz bench lock
 
 demo: $(VENV)/.ready
 	@$(BIN)/glovebox demo
 
 test: $(VENV)/.ready
 	$(BIN)/pytest -q -n 3 --dist loadgroup $(ARGS)
+
+test-slow: $(VENV)/.ready
+	$(BIN)/pytest -q -n 3 --dist loadgroup -m slow $(ARGS)
 
 test-runners: $(VENV)/.ready
 	.ci/runners slow

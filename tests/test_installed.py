@@ -40,6 +40,7 @@ def in_project(glovebox, tmp_path):
     return lambda *words: sh(glovebox, *words, env=base_environ(), cwd=repo)
 
 
+@pytest.mark.slow
 def test_a_published_project_is_fixed_verified_and_replayed(glovebox, tmp_path):
     published = fix_published_project(glovebox, tmp_path)
     run = published.run

@@ -10,7 +10,12 @@ from collections.abc import Mapping
 from sandbox.backends.jail import Jail, find_program
 from sandbox.backends.process import HOSTNAME, Process
 from sandbox.config import SandboxConfig
+from sandbox.errors import Unavailable
 from sandbox.spec import SandboxSpec
+
+# Firejail checks that the newest mount is its own, and gives up if the host, often Docker, has just made one.
+_MOUNT_RACE = "last mount name"
+_RETRIES = 3
 
 
 def check(config: SandboxConfig, environ: Mapping[str, str]) -> None:
@@ -28,6 +33,12 @@ def launch(spec: SandboxSpec, environ: Mapping[str, str]) -> Process:
         *capabilities,
         *("--deterministic-exit-code", "--deterministic-shutdown"),  # exit with the worker's status
     )  # after a "--", Firejail would hand the rest to the user's login shell
+    for _ in range(_RETRIES):
+        try:
+            return Jail(spec, around=command)
+        except Unavailable as error:
+            if _MOUNT_RACE not in error.what:
+                raise
     return Jail(spec, around=command)
 
 

@@ -116,6 +116,7 @@ def test_a_failed_step_of_the_workflow_s_own_is_reported_on_the_issue(act, githu
     assert (len(github.artifacts), model.requests) == (1, [])
 
 
+@pytest.mark.slow
 def test_a_sweep_gives_each_issue_a_job_and_sums_them_up(act, github, model, repo):
     edited, *wanted = (
         github.add_issue(title, labels=["agent-backlog"]) for title in ("Old", "Sum", "Question")

@@ -27,7 +27,7 @@ def audit(github, tmp_path, *arguments):
 def test_an_issue_becomes_a_mergeable_pull_request(whole_action, model, github, issue, tmp_path):
     def ask(where, *replies):
         model.play(*replies)
-        done = whole_action.ask(where, test_command=PYTEST)
+        done = whole_action.ask(where, test_command=PYTEST, proof_minutes=0.001)
         (pull,) = github.pulls
         assert (done.outcome, pull.draft) == ("proven", False), done.summary
         assert (github.statuses[-1].sha, github.statuses[-1].state) == (github.branches[pull.head], "success")

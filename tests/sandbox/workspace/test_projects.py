@@ -7,7 +7,9 @@ import pytest
 from tests.doubles.model import call, say, together
 from tests.sandbox.workspace import projects
 from tests.sandbox.workspace.helpers import fingerprint, patch_of, under
+from tests.support.backends import backend  # noqa: F401
 from tests.support.repos import make_repo, write
+from tests.support.runs import base_environ
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +30,23 @@ def try_patch(workspace, files, command):
     return done.status == 0, workspace.stale_code(patch, checkout)
 
 
-@pytest.mark.parametrize("kind", [pytest.param(kind, marks=sharing(kind)) for kind in projects.KINDS])
+EVERY_KIND = pytest.mark.parametrize(
+    "kind", [pytest.param(kind, marks=sharing(kind)) for kind in projects.KINDS]
+)
+
+
+@pytest.mark.slow
+@EVERY_KIND
+def test_its_suite_passes_offline_on_every_backend(install, open_workspace, kind, backend):  # noqa: F811
+    project = install(kind)
+    environ = base_environ() | backend.environ | project.environ
+    environ["PATH"] += ":" + backend.environ.get("PATH", "").partition(":")[0]  # where nsjail is
+    workspace = open_workspace(project.repo, environ, backend=backend.name)
+    done = workspace.start(workspace.copy(), "test").finish(project.command.splitlines()[0], 120)
+    assert done.status == 0, done.output
+
+
+@EVERY_KIND
 def test_a_scripted_model_fixes_it_and_a_breaking_edit_turns_its_suite_red(
     install, fix, open_workspace, kind
 ):
@@ -41,6 +59,7 @@ def test_a_scripted_model_fixes_it_and_a_breaking_edit_turns_its_suite_red(
         repo=project.repo,
         environ=project.environ,
         test_command=project.command,
+        proof_minutes=0.001,  # the repeats show nothing about a toolchain
     )
     assert done.outcome == "proven", done.report
     assert done.patch.count("diff --git") == 2
