@@ -6,12 +6,10 @@ Each `add_test` is one test, which is often a whole program.
 import re
 from collections.abc import Iterator
 
-from bot.proof.runners import names
+from bot.proof.runners import names, native
 from bot.proof.runners.runner import Call, Runner, Written
-from bot.proof.runners.sources import Sources
 from bot.proof.runs import Case, State
 
-_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".m", ".mm")
 _PROJECT = re.compile(r"^Test project .*\n", re.MULTILINE)
 _RESULT = re.compile(
     r"^ *\d+/(\d+) Test +#\d+: (.{1,1000}?) \.*(?: +|\*\*\*)"
@@ -20,15 +18,13 @@ _RESULT = re.compile(
 )
 _SUMMARY = re.compile(r"^\d+% tests passed(?:, (\d+) tests? failed)? out of \d+", re.MULTILINE)
 _NEXT = re.compile(r"^ +Start +\d+: |^\d+% tests passed", re.MULTILINE)
-_FAILURE = re.compile(r"^.*(?:: Failure$|: FAILED:|: ERROR: |: error: |Assertion .* failed)", re.MULTILINE)
-_MACRO = re.compile(r'\bTEST(?:_[FP])?\(\s*(\w+),\s*(\w+)|\b(?:TEST_CASE|SCENARIO)\(\s*"([^"\n]+)"')
 
 
 def read(written: Written) -> Iterator[Call]:
     for text in _PROJECT.split(written.output)[1:]:
         _, *parts = _RESULT.split(text)
         rows = list(zip(*(parts[start::5] for start in range(5)), strict=True))
-        files = _files(written.sources) if rows else {}
+        files = native.files_by_test(written.sources) if rows else {}
         call = Call(narrowed=bool(written.results))  # the shim leaves a file if it has applied the selection
         cases: dict[str, Case] = {}
         for _, name, word, seconds, printed in rows:
@@ -49,7 +45,6 @@ def _case(name: str, word: str, seconds: float, printed: str, file: str | None) 
         return Case("passed", file=file, seconds=seconds, selector=name)
     if word.startswith(("Skipped", "Not Run (Disabled)")):
         state = "skipped"
-    failure = _FAILURE.search(printed)
     return Case(
         state,
         printed.strip() or word,
@@ -57,32 +52,18 @@ def _case(name: str, word: str, seconds: float, printed: str, file: str | None) 
         seconds=seconds,
         selector=name,
         lacks_name=word == "Not Run" or names.in_linking(printed.strip()),  # its program was not built
-        summary=printed[failure.start() :].partition("\n[  FAILED")[0] if failure else "",
+        summary=native.failure_in(printed),
     )
-
-
-def _files(sources: Sources) -> dict[str, str]:
-    """Return the source file of each test that is named after its file or declared with a usual macro."""
-    files: dict[str, str] = {}
-    for path in sources.find(*(f"**/*{suffix}" for suffix in _SUFFIXES)):
-        if "test" in path.lower() and "CMakeFiles/" not in path:
-            stem = path.rpartition("/")[2].partition(".")[0]
-            bare = stem.removeprefix("test_").removesuffix("_test")
-            macros = (title or f"{suite}.{test}" for suite, test, title in _MACRO.findall(sources.text(path)))
-            files = dict.fromkeys((stem, bare, *macros), path) | files
-    return files
 
 
 RUNNER = Runner(
     "ctest",
     read,
-    suffixes=_SUFFIXES,
-    declaration=r"^[ \t]*(?:TEST(?:_[FP]|_CASE)?|TYPED_TEST|SCENARIO|BOOST_AUTO_TEST_CASE)\(",
+    suffixes=native.SUFFIXES,
+    declaration=native.DECLARATION,
     config=("CTestConfig.cmake", "CTestCustom.cmake", "CTestCustom.cmake.in"),
     setup="export CTEST_OUTPUT_ON_FAILURE=1",
     shims={"ctest": "ctest.sh"},
     selection=lambda tests: "^(" + "|".join(re.sub(r"\W", r"\\\g<0>", test) for test in tests) + ")$",
-    locate=lambda name, file, sources: [
-        test for test, path in _files(sources).items() if name in (test, path)
-    ],
+    locate=native.locate,
 )

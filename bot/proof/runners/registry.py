@@ -8,6 +8,7 @@ from bot.proof.runners import (
     gradle,
     jest,
     maven,
+    meson,
     mocha,
     nextest,
     node,
@@ -20,6 +21,6 @@ from bot.proof.runners import (
 
 _MODULES = (
     *(pytest, unittest, go, cargo, nextest, node, jest, mocha, vitest),
-    *(ctest, maven, gradle, rspec, phpunit, dotnet),
+    *(ctest, meson, maven, gradle, rspec, phpunit, dotnet),
 )
 RUNNERS = {module.RUNNER.name: module.RUNNER for module in _MODULES}

@@ -84,7 +84,17 @@ PRINTED = {
 1/2 Test #1: green ......   Passed    0.01 sec
 2/2 Test #2: red ........***Failed    0.01 sec
 50% tests passed, 1 tests failed out of 2
-"""
+""",
+    "meson": """1/2 green OK              0.01s
+2/2 red   FAIL            0.01s   exit status 1
+
+Summary of Failures:
+
+2/2 red   FAIL            0.01s   exit status 1
+
+Ok:                1
+Fail:              1
+""",
 }
 SAMPLES = RESULTS | REPORTS | PRINTED
 
