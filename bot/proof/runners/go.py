@@ -59,12 +59,13 @@ def _package(folder: str, log: str, written: Written) -> Call:
             failure = text[-4_000:].strip() or UNFINISHED
         call.incomplete = not ended and bool(found)
     package, files = _import_path(folder, written.sources), _declared(folder, written.sources)
+    printed = _printed(tests)
     for name, test in tests.items():
         top = name.partition("/")[0]
         case = Case(
             test.state or "error", file=files.get(top), seconds=test.seconds, selector=f"{folder}::{top}"
         )
-        call.entries.append((f"{package}::{name}", _explained(case, name, tests)))
+        call.entries.append((f"{package}::{name}", _explained(case, test.lines or printed.get(name, []))))
     if failure:  # in TestMain or in an `init` function
         call.entries.append((package, replace(_group(package, folder, failure), summary=_summary(failure))))
     return call
@@ -95,15 +96,23 @@ def _attempt(text: str) -> tuple[dict[str, _Test], bool]:
     return tests, bool(verdict)
 
 
-def _explained(case: Case, name: str, tests: dict[str, _Test]) -> Case:
+def _printed(tests: dict[str, _Test]) -> dict[str, list[str]]:
+    """Return, for each parent, the lines of its first failing subtest that has some.
+
+    A test fails with its subtests, and a panic is printed after the innermost one.
+    """
+    found: dict[str, list[str]] = {}
+    for name, test in tests.items():
+        while test.state == "failed" and test.lines and (name := name.rpartition("/")[0]):
+            found.setdefault(name, test.lines)
+    return found
+
+
+def _explained(case: Case, lines: list[str]) -> Case:
     if case.passed:
         return case
-    lines = tests[name].lines
     if not case.failed:
         return replace(case, detail=_PLACE.sub("", "\n".join(lines)))
-    if not lines:  # a test fails with its subtests, and a panic is printed after the innermost one
-        family = (test for other, test in tests.items() if other.startswith(f"{name}/"))
-        lines = next((test.lines for test in family if test.state == "failed" and test.lines), [])
     detail = "\n".join(line.removeprefix("    ") for line in lines) or UNFINISHED
     return replace(case, detail=detail, summary=_summary(detail))
 

@@ -7,14 +7,15 @@ module.exports = function patch(Mocha, folder) {
   const selection = JSON.parse(records.selection(folder, 'mocha') || 'null');
   const unloaded = []; // files that threw as they loaded
   const idOf = (file, titles) => [file, ...titles].join('::');
-  const narrow = (files) => files.filter((file) => !selection || selection.files.includes(records.relative(file)));
+  const [wantedIds, wantedFiles] = ['ids', 'files'].map((key) => new Set(selection ? selection[key] : []));
+  const narrow = (files) => files.filter((file) => !selection || wantedFiles.has(records.relative(file)));
 
   function prepare(suite) {
     suite.bail(false);
     if (selection) {
       suite.tests = suite.tests.filter((test) => {
-        const id = `${idOf(records.relative(test.file || '.'), test.titlePath())}::`;
-        return selection.ids.some((wanted) => id.startsWith(`${wanted}::`));
+        const id = idOf(records.relative(test.file || '.'), test.titlePath());
+        return [id, ...records.parents(id)].some((each) => wantedIds.has(each));
       });
     }
     suite.suites.forEach(prepare);

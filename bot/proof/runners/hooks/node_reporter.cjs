@@ -21,6 +21,15 @@ module.exports = async function* report(events) {
   const started = new Set(); // the files that Node runs, as opposed to those that they import
   let titles = [];
   let family = []; // the results under the current top-level test or suite
+  const below = new Map(); // the same results, by the id of each of their parents
+
+  function add(result) {
+    family.push(result);
+    for (const parent of records.parents(result.id)) {
+      if (!below.has(parent)) below.set(parent, []);
+      below.get(parent).push(result);
+    }
+  }
 
   for await (const { type, data } of events) {
     if (type === 'test:stderr') {
@@ -43,7 +52,7 @@ module.exports = async function* report(events) {
     }
     const names = [...titles.slice(0, data.nesting), data.name];
     const id = [file, ...names].join('::');
-    const inside = family.filter((each) => each.id.startsWith(`${id}::`));
+    const inside = below.get(id) || [];
     const onlySubtests = data.details.error?.failureType === 'subtestsFailed';
     if (onlySubtests) {
       const first = inside.find((each) => each.state === 'failed') || {};
@@ -53,18 +62,19 @@ module.exports = async function* report(events) {
       // A subtest runs only inside its parent, so they are selected together.
       const own = [data.name, ...inside.map((each) => each.name)];
       const selector = [file, ...new Set(own)].join('::');
-      family.push({ id, name: data.name, ...result });
+      add({ id, name: data.name, ...result });
       for (const each of [...inside, family.at(-1)]) {
         each.selector = selector.length > LONGEST_SELECTOR ? file : selector;
       }
     } else if (result.state !== 'passed' && !onlySubtests) {
-      family.push({ id, name: data.name, ...result, group: true, selector: file });
+      add({ id, name: data.name, ...result, group: true, selector: file });
     }
     if (data.nesting === 0) {
       for (const each of family.filter(({ detail }) => detail !== 'test name does not match pattern')) {
         write('result', started.has(each.file) ? each : { ...each, selector: '' });
       }
       family = [];
+      below.clear();
     }
   }
   write('end', {});

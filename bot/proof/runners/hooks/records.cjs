@@ -36,6 +36,9 @@ exports.open = (folder, runner) => {
   return write;
 };
 
+// Returns the ids of a test's file, and of each suite or test around it.
+exports.parents = (id) => [...id.matchAll(/(?=::)/g)].map(({ index }) => id.slice(0, index));
+
 exports.failure = (error) => {
   const message = error && error.message !== undefined ? `${error.name}: ${error.message}` : String(error);
   return { errors: [message], detail: String((error && error.stack) || message) };
