@@ -47,7 +47,7 @@ def host_view(toolchain: Toolchain, installs: Installs, extras: Sequence[Bind], 
 def import_hooks(installs: Installs, workspace: Path, folder: Path) -> Iterator[Bind]:
     """Yield a .pth file for each tox or nox environment, so that it imports the project from the copy.
 
-    tox does not pass PYTHONPATH on, and a project may set its own.
+    tox does not pass PYTHONPATH on, and a project may set its own. The tox plugin reads the list back.
     """
     for number, (site, sources) in enumerate(installs.session_imports.items()):
         hook = folder / f"import-{number}.pth"

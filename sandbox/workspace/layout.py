@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sandbox.box import size_limits
 from sandbox.config import SandboxConfig
+from sandbox.deps.bytecode import uncompiled_libraries
 from sandbox.deps.toolchain import Toolchain, home_of, root_links
 from sandbox.deps.variables import variables
 from sandbox.repo.folder import Folder, User
@@ -59,6 +60,8 @@ class Layout:
         for bind in own_files:
             bind.source.chmod(0o644)
         self._binds = (*tools, *extras, *own_files, Bind(store.history, HISTORY))
+        libraries = uncompiled_libraries(toolchain, self._user.uid)
+        self._uncompiled = [library for library in libraries if _shows(self._binds, library)]
 
     def spec(
         self,
@@ -67,10 +70,14 @@ class Layout:
         *,
         online: bool = False,
         read_only: bool = False,
+        bytecode: bool = False,
         env: Mapping[str, str] = {},
         files: Mapping[str, bytes] = {},
     ) -> SandboxSpec:
-        """Build the spec of one sandbox. `folder` is a new folder for that sandbox's own files."""
+        """Build the spec of one sandbox. `folder` is a new folder for that sandbox's own files.
+
+        With `bytecode`, Python keeps its .pyc files. That is safe only where nobody edits the copy.
+        """
         config, user = self._config, self._user
         outside = {
             self.home: (),
@@ -78,6 +85,9 @@ class Layout:
             **{bind.target: (bind.source,) for bind in self._binds if online and self._takes_installs(bind)},
             **checkout.installs.outside,
         }
+        if bytecode:
+            env = {"PYTHONDONTWRITEBYTECODE": "", **env}
+            outside |= self._room_for_bytecode(checkout)
         mounts: dict[str, Bind | Overlay] = {bind.target: bind for bind in self._binds}
         if online:  # on the runner's own network, with its names
             mounts |= {path: Bind(Path(path).resolve(), path) for path in _RESOLVER if os.path.exists(path)}
@@ -121,6 +131,15 @@ class Layout:
                 for path, source in checkout.installs.carried.copies.items()
             ),
         )
+
+    def _room_for_bytecode(self, checkout: Checkout) -> dict[str, tuple[Path, ...]]:
+        """Return an overlay's layer for each uncompiled library, unless `setup` has made one there."""
+        installed = [Path(target) for target in checkout.installs.outside if target != self.home]
+        return {
+            str(library): (library.resolve(),)
+            for library in self._uncompiled
+            if not any(map(library.is_relative_to, installed))
+        }
 
     def _variables(self, checkout: Checkout, online: bool, added: Mapping[str, str]) -> dict[str, str]:
         usual = variables(self._toolchain, self._environ, self.home, online, self._config.network)
@@ -193,6 +212,13 @@ def _own_folder(mount: Bind | Overlay, checkout: Checkout) -> Folder | None:
 def _displaces(path: str) -> bool:
     """Whether an earlier install deleted this folder, or put something else in its place."""
     return os.path.lexists(path) and not os.path.isdir(path)
+
+
+def _shows(binds: Sequence[Bind], folder: Path) -> bool:
+    """Whether the mounts show the runner's own folder at its path, and not a link, a stand-in or nothing."""
+    by_target = {Path(bind.target): bind.source for bind in binds}
+    nearest = next((path for path in (folder, *folder.parents) if path in by_target), None)
+    return nearest is not None and by_target[nearest] / folder.relative_to(nearest) == folder.resolve()
 
 
 def _sockets(binds: Sequence[Bind]) -> Iterator[str]:

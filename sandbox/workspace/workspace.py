@@ -219,12 +219,15 @@ class Workspace:
         purpose: str,
         *,
         read_only: bool = False,
+        bytecode: bool = False,
         env: Mapping[str, str] = {},
         files: Mapping[str, bytes] = {},
     ) -> Sandbox:
         with self._working():
             folder = self._new_folder("sandbox", checkout.folder)
-            spec = self._layout.spec(checkout, folder, read_only=read_only, env=env, files=files)
+            spec = self._layout.spec(
+                checkout, folder, read_only=read_only, bytecode=bytecode, env=env, files=files
+            )
             return self._launch(checkout, purpose, spec)
 
     def stale_code(self, patch: Patch, checkout: Checkout) -> tuple[str, ...]:

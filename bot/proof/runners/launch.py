@@ -23,8 +23,6 @@ OUTPUT_FILE = "/tmp/glovebox/test-output.txt"
 _FRESH_RESULTS = ".git/glovebox"  # in the copy, since it is read after the sandbox has ended
 _LIVE_RESULTS = "/tmp/glovebox/results"  # outside the copy, which may be read-only
 _OUTPUT_LIMIT = 2_000_000
-# Nobody edits a test run's copy, so no .pyc goes stale. Without them, each new process compiles its imports.
-_WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
 _HOUSEKEEPING_SECONDS = 60
 
 
@@ -65,7 +63,7 @@ def run_fresh(
     """
     selection = of_cases((select or {}).values())
     folder = f"{workspace.path}/{_FRESH_RESULTS}"
-    with workspace.start(checkout, purpose, env=_WITH_BYTECODE, files=sandbox_files()) as sandbox:
+    with workspace.start(checkout, purpose, bytecode=True, files=sandbox_files()) as sandbox:
         sources = _sources(checkout, workspace.path)
         reports = Reports(sources, report_globs)
         # An earlier run on the same copy has left its results and its selection.

@@ -30,6 +30,20 @@ def test_every_test_is_reported_under_one_name_however_pytest_is_called(run, com
     assert "assert 1 == 2" in found.tests["pkg/test_a.py::test_red"].detail
 
 
+@pytest.mark.parametrize("runner", ["pytest", "pytest -n 1", "python -m unittest"])
+@pytest.mark.parametrize("own", ["", "lib"])
+def test_a_python_that_a_test_starts_has_only_the_projects_own_path(run, runner, own):
+    test = f"""
+import os, unittest
+
+class Path(unittest.TestCase):
+    def test_it(self):
+        self.assertEqual(os.environ.get("PYTHONPATH", ""), {own!r})
+"""
+    found = run(f"{runner} && {runner}", {"test_a.py": test}, env={"PYTHONPATH": own} if own else {})
+    assert (found.green, found.reports) == (True, 2)
+
+
 def test_a_report_that_the_project_configures_is_still_written(run):
     files = {"pytest.ini": "[pytest]\naddopts = --junitxml=own.xml\n", "test_a.py": GREEN}
     found = run("pytest && test -s own.xml", files, reports=["own.xml"])

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from bot.proof.runners import run_fresh
 from tests.sandbox.workspace.helpers import patch_of, run
 from tests.support.needs import program
-from tests.support.repos import make_repo
+from tests.support.repos import make_repo, write
 from tests.support.runs import base_environ
 
 # As many hand-written ones, this Makefile declares no header.
@@ -119,6 +120,24 @@ def test_a_test_run_keeps_its_bytecode_and_the_model_s_sandbox_does_not(open_wor
     workspace, command = open_workspace(repo), "python -c 'import calc' && ls __pycache__"
     assert run_fresh(workspace, workspace.copy(), command, purpose="tests", timeout=60).status == 0
     assert workspace.start(workspace.copy(), "agent").finish(command, 60).status == 2
+
+
+def test_a_test_run_compiles_an_uncompiled_library_without_changing_it(open_workspace, tmp_path):
+    venv, repo = tmp_path / "venv", make_repo(tmp_path / "repo", {"README": ""})
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    (site,) = venv.glob("lib/python3*/site-packages")
+    write(site, {"used/__init__.py": "", "used/.netrc": "password hunter2"})
+    write(tmp_path / "private", {"notes/__init__.py": "not to be seen"})
+    (venv / "lib/python3.0").symlink_to(tmp_path / "private")
+    if os.geteuid() == 0:  # a sandbox's user is never root
+        subprocess.run(["chown", "-Rh", "1001:1001", venv, repo, tmp_path / "private"], check=True)
+    workspace = open_workspace(repo, {"PATH": f"{venv}/bin:/usr/bin:/bin"})
+    command = f"python -c 'import used' && cat {site}/used/.netrc && ls {site}/used/__pycache__"
+    command += f" && test ! -e {venv}/lib/python3.0/notes"
+    tested = run_fresh(workspace, workspace.copy(), command, purpose="tests", timeout=60)
+    assert (tested.status, tested.output.partition(".")[0]) == (0, "__init__")
+    assert not (site / "used/__pycache__").exists()
+    assert "Read-only" in run(workspace, f"touch {site}/used/new 2>&1 || true")
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@ import sys
 
 import pytest
 
+from bot.proof.runners import run_fresh
 from sandbox.deps.toolchain import find_toolchain
 from sandbox.deps.variables import variables
 from tests.sandbox.workspace import projects
-from tests.sandbox.workspace.helpers import programs, run, under
+from tests.sandbox.workspace.helpers import patch_of, programs, run, under
 from tests.sandbox.workspace.projects import UV, sh
 from tests.sandbox.workspace.test_projects import stale_after, try_patch
 from tests.support.repos import commit, make_repo, write
@@ -38,6 +39,11 @@ def test_plain_tox_runs_offline_and_imports_the_patched_code(open_workspace, tmp
     assert try_patch(workspace, {"README": "words"}, "tox -e py") == (True, ())
     broken = {"src/calc/__init__.py": "def add(a, b):\n    return 0\n"}
     assert try_patch(workspace, broken, "tox -e py --skip-pkg-install") == (False, ())
+
+    by_path = "-x 'testenv.commands=python {env_site_packages_dir}/calc/__init__.py'"
+    checkout = workspace.copy(patch_of(workspace, {"src/calc/__init__.py": "print('the patch ran')"}))
+    tested = run_fresh(workspace, checkout, f"tox -e py {by_path}", purpose="tests", timeout=120)
+    assert "the patch ran" in tested.output
 
 
 @pytest.mark.parametrize(("session", "log"), [(".tox/py", ".tox/py/log/1.log"), (".nox/tests", "anything")])

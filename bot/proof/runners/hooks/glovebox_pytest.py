@@ -8,9 +8,16 @@ from fnmatch import fnmatch
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bot.proof.runners.hooks.glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks
+    from bot.proof.runners.hooks.glovebox_records import (
+        VARIABLE,
+        Records,
+        Selection,
+        add_failure,
+        hide_hooks,
+        leave_python_path,
+    )
 else:
-    from glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks
+    from glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks, leave_python_path
 
 _FALLBACK = "--junitxml=${GLOVEBOX_RESULTS}/pytest-fallback.xml"  # for a pytest without this plugin
 _CUT_SHORT = (2, 3)  # interrupted; internal error
@@ -88,6 +95,10 @@ class Selector:
 
         def pytest_ignore_collect(self, path: Any) -> bool | None:  # type: ignore[misc]
             return self.ignores(path)
+
+    def pytest_collectstart(self) -> None:
+        # Not sooner: xdist's main process collects nothing, and the workers that it starts need the hooks.
+        leave_python_path()
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if self.selection.ids:

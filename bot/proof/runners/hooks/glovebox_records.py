@@ -15,11 +15,20 @@ def hide_hooks() -> dict[str, str]:
     """Take the hooks out of the environment that tests see, and return the variables that restore it."""
     environ = os.environ
     saved = {VARIABLE: environ.pop(VARIABLE), "PATH": environ.get("PATH", os.defpath)}
+    saved["PYTHONPATH"] = environ.get("PYTHONPATH", "")
     folders = saved["PATH"].split(os.pathsep)
     environ["PATH"] = os.pathsep.join(
         each for each in folders if not each.startswith(environ["GLOVEBOX_SHIMS"])
     )
     return saved
+
+
+def leave_python_path() -> None:
+    """Take the hooks off PYTHONPATH. They would add a fifth to the start of each Python that a test runs."""
+    hooks = os.path.dirname(__file__)
+    others = [each for each in os.environ.pop("PYTHONPATH", hooks).split(os.pathsep) if each != hooks]
+    if others:
+        os.environ["PYTHONPATH"] = os.pathsep.join(others)
 
 
 class Selection:

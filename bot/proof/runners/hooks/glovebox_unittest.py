@@ -11,9 +11,16 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bot.proof.runners.hooks.glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks
+    from bot.proof.runners.hooks.glovebox_records import (
+        VARIABLE,
+        Records,
+        Selection,
+        add_failure,
+        hide_hooks,
+        leave_python_path,
+    )
 else:
-    from glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks
+    from glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks, leave_python_path
 
 _EVENTS = ("startTest", "stopTest", "addSuccess", "addFailure", "addError", "addSkip", "addSubTest")
 _EXPECTATIONS = ("addExpectedFailure", "addUnexpectedSuccess")
@@ -28,6 +35,7 @@ def patch(runner_class: Any) -> None:
         if not folder:
             return original(runner, suite)
         saved = hide_hooks()
+        leave_python_path()
         try:
             reporter = Reporter(folder)
             reporter.prepare(suite)
