@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from bot.proof.comparison import Comparison
+from bot.proof.runners.coverage import misses_threshold
+from bot.proof.runners.text import mentions
 from bot.proof.runs import Run
 from bot.proof.seen import RED, WRONG_BEHAVIOUR, Seen, function_of
 from bot.proof.verdict import Names
@@ -91,7 +94,7 @@ class Line:
             # Its old marker may fail it for passing, or keep it from running at all.
             passes_anyway = self.seen_without_fix.get(name, Seen.PASSED) is Seen.PASSED
             return not (seen is Seen.EXPECTED_FAILURE and passes_anyway)
-        if name == self.whole.command and run.reported and "coverage" in run.output.lower():
+        if name == self.whole.command and self._only_lacks_coverage(run):
             return True  # the old tests cannot be expected to cover the new code
         if seen is not Seen.ABSENT:
             return seen is Seen.PASSED
@@ -99,6 +102,13 @@ class Line:
             return run.reported
         # A parameter that holds a time or a random value gives a case another name in every run.
         return "[" in name and function_of(name) in passing_functions
+
+    def _only_lacks_coverage(self, run: Run) -> bool:
+        """Whether the run missed a coverage threshold, and that kept no edited script from running."""
+        later_steps = self.whole.command.partition("&&")[2]
+        edited = (PurePosixPath(path).name for path in self.whole.parts.support)
+        hides_script = any(mentions(later_steps, name) for name in edited)
+        return run.reported and misses_threshold(run.output) and not hides_script
 
     # Without the fix
 

@@ -22,6 +22,8 @@ DRAFT = "tests_passed, as a draft"
 NO_BUILD = Run(101, build_failed=True, lacks_name=True)
 HUNG = replace(TIMEOUT, cases=run("+a -b").cases)
 HELPER = replace(BOTH, tests=frozenset(), support=("conftest.py",))
+SCRIPT = replace(HELPER, support=("tests/smoke.sh",))
+UNCOVERED = replace(run("+a", 1), output="Coverage failure: total of 80 is less than fail-under=100")
 
 
 def verdict(proof):
@@ -94,7 +96,16 @@ CASES = {
         DRAFT, "+a", "+a -n", "+a +n", old_tests=run("+a", 1), parts=HELPER
     ),
     "old tests that fall short of the coverage": case(
-        PROVEN, "+a", "-n", "+a +n", old_tests=replace(run("+a", 1), output="Coverage failure"), parts=HELPER
+        PROVEN, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=HELPER
+    ),
+    "the same, before a linter": case(
+        PROVEN, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=SCRIPT, command="pytest --cov && ruff check"
+    ),
+    "the same, before an edited script": case(
+        DRAFT, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=SCRIPT, command="pytest && sh tests/smoke.sh"
+    ),
+    "an edited script that runs after a coverage table": case(
+        DRAFT, "+a", "-n", "+a +n", old_tests=replace(UNCOVERED, output="tests coverage"), parts=SCRIPT
     ),
     "a failing script that is replaced by a runner": case(DRAFT, GREEN, "-n", "+n", old_tests=RED),
     "a set-up file that imports a new name, and cuts the results off": case(
