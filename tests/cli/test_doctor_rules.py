@@ -32,6 +32,9 @@ def about(run):
         (Run(1, {"a": Case("error", "E  Connection refused")}), "Connection refused"),
         (Run(1, {"a": PASSED, "b": Case("error", "undefined: x", group=True, runner="go")}), "undefined: x"),
         (Run(2, None, "cc a.c\na.c:1: error: no b.h\n" + "make: stop\n" * 50), "a.c:1: error: no b.h"),
+        (Run(1, None, ".E\nERROR: test_hosts\n  load()  # raises ValueError\n"), "ERROR: test_hosts"),
+        (Run(1, {"a": PASSED}, "a::PathError PASSED\n" * 50 + "No source for code"), "No source for code"),
+        (Run(1, None, "TypeError [ERR_X]: no\n" + "at a\n" * 50), "TypeError [ERR_X]: no"),
     ],
 )
 def test_a_command_that_can_judge_no_patch_fails_with_its_first_error(run, words):
@@ -51,6 +54,19 @@ def test_a_command_that_can_judge_no_patch_fails_with_its_first_error(run, words
 )
 def test_a_command_that_can_judge_a_patch_gets_only_notes(run):
     assert [finding.mark for finding in about(run)] == ["ok", "note"]
+
+
+def test_a_failing_runner_that_is_not_read_is_told_to_write_a_report():
+    assert "test-report" in yaml.safe_load(about(Run(1, None, "FAILED (errors=2)"))[0].yaml)["with"]
+    assert "test-report" not in about(Run(2, {"a.py": UNLOADED}))[0].yaml
+
+
+def test_expected_failures_are_told_from_the_tests_that_did_not_run():
+    cases = {"a": PASSED, "b": Case("skipped"), "c": Case("skipped", expected_failure=True)}
+    assert (
+        about(Run(0, cases))[0].text
+        == "`pytest`: 1 passed, 2 skipped. The skipped include 1 expected failure."
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,12 +117,17 @@ def test_a_proof_is_shorter_where_tests_can_be_selected_and_must_fit_in_the_run(
         ("app/a.py static/a.js static/b.js scripts/a.py scripts/b.py test_a.py", "test_a.py", "app/a.py"),
         ("build.rs src/lib.rs tests/a.rs examples/a.rs benches/a.rs", "tests/a.rs", "src/lib.rs"),
         ("a.c a.h test.c release.sh Makefile", None, "a.c a.h"),
+        ("demo/a.c misc/a.c misc/b.c src/large.c", None, "src/large.c"),
         ("README.md test_a.py", "test_a.py", ""),
     ],
 )
 def test_the_experiment_breaks_the_project_and_never_its_tests_or_build(files, reported, main):
     run = Run(0, reported and {"a": Case("passed", file=reported)})
-    assert sight.sources(files.split(), [Trial("make check", run, 1)], ())[0] == main.split()
+
+    def read(paths):
+        return {path: bytes(1000 if "large" in path else 100) for path in paths}
+
+    assert sight.sources(files.split(), read, [Trial("make check", run, 1)], ())[0] == main.split()
 
 
 def test_an_old_failure_is_not_taken_for_noticing():

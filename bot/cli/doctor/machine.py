@@ -15,12 +15,13 @@ from sandbox.workspace.workspace import Workspace
 _MOST_LISTED = 12
 _SYSTEM = ("/etc/", "/bin", "/sbin", "/lib")
 _KEY = {"with": {"anthropic-api-key": "${{ secrets.ANTHROPIC_API_KEY }}"}}
+_TMPDIR = {"env": {"TMPDIR": "${{ runner.temp }}"}}
 _CHECKOUT = "actions/checkout@v7"
 # What a note of the workspace says, its fix, and the YAML.
 _NOTES: tuple[tuple[str, str, object], ...] = (
     ("Submodules", "Check them out.", [{"uses": _CHECKOUT, "with": {"submodules": "recursive"}}]),
     ("Git LFS", "Fetch them.", [{"uses": _CHECKOUT, "with": {"lfs": True}}]),
-    ("TMPDIR", "Set TMPDIR on Glovebox's step.", {"env": {"TMPDIR": "${{ runner.temp }}"}}),
+    ("TMPDIR", "Set TMPDIR on Glovebox's step.", _TMPDIR),
     ("installed as a copy", "Install it in editable mode.", [{"run": "pip install -e ."}]),
 )
 
@@ -87,4 +88,5 @@ def sandbox(facts: Mapping[str, object], settings: Settings) -> Iterator[Finding
     yield Finding("sandbox", "ok", text, data={"backend": settings.sandbox, "uid": facts["uid"]})
     if facts["overlays_copied"]:
         text = "This machine refuses overlay mounts, so each sandbox copies the dependencies."
-        yield Finding("no-overlays", "note", text)
+        fix = "If the temp folder is itself on an overlay, as in a container, set TMPDIR to an ordinary disk."
+        yield Finding("no-overlays", "note", text, fix, as_yaml(_TMPDIR))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from bot.cli.doctor import limits
 from bot.cli.doctor.findings import Finding, examples_for, inputs
@@ -21,7 +22,10 @@ _WHAT_IT_LACKS = (
     "If it works outside the sandbox, give it what it lacks: ignored files with `mounts`, "
     "variables with `env`, packages with `setup`, a database with `services`."
 )
-_ERROR_LINE = re.compile(r"^.{0,200}?(?:\b(?:error|fatal)(?:\[\w+\])?:|\wError\b|undefined reference)", re.M)
+_OR_A_REPORT = "If some tests fail there too, have it write JUnit XML, and name the file in `test-report`."
+_ERROR_LINE = re.compile(
+    r"^(?:ERROR|FAIL): |^.{0,200}?(?:(?:\berror|\bfatal|\wError) ?(?:\[\w+\])?:|undefined reference)", re.M
+)
 _ERROR_LINES = 8
 _MOST_REASONS = 8
 _REASON_LENGTH = 160
@@ -32,9 +36,13 @@ def about(trial: Trial, settings: Settings, sizes: Limits, stayed_out: Sequence[
     run = trial.run
     data = _counts(trial)
     told = f"`{trial.command}`: {run.tally()}."
+    if expected := data["expected_failures"]:
+        told += f" The skipped include {count(expected, 'expected failure')}."
     if why := _why_unusable(run):
         data["first_error"] = error = _first_error(run)
-        fix, yaml = limits.reached(run, sizes, settings) or _advice(_WHAT_IT_LACKS, error, stayed_out)
+        is_unread = not (run.reported or run.build_failed or run.crash or is_check(trial.command))
+        fix = f"{_WHAT_IT_LACKS} {_OR_A_REPORT}" if is_unread else _WHAT_IT_LACKS
+        fix, yaml = limits.reached(run, sizes, settings) or _advice(fix, error, stayed_out)
         text = f"{told} {why}"
         if error:
             text += f" The first error, or the last lines:\n{error}"
@@ -63,7 +71,7 @@ def left_behind(trials: Sequence[Trial]) -> Iterator[Finding]:
         yield Finding("by-products", "note", text, "Add them to .gitignore.", data={"paths": paths})
 
 
-def _counts(trial: Trial) -> dict[str, object]:
+def _counts(trial: Trial) -> dict[str, Any]:
     cases = (trial.run.cases or {}).values()
     states = Counter("failed" if case.failed else case.state for case in cases)
     return {

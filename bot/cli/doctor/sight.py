@@ -1,7 +1,7 @@
 """Shows by experiment that the tests run the copy's code: breaks it in a throw-away copy, and runs them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -50,7 +50,8 @@ def check(workspace: Workspace, context: RunContext, trials: Sequence[Trial]) ->
         yaml = inputs(test_command=["COMMAND THAT RUNS THE TESTS", *commands])
         yield Finding("only-checks", "note", text, "Add the tests to `test-command`.", yaml)
         return
-    main, others = sources(workspace.base_files, suites, context.settings.test_paths)
+    files, test_paths = workspace.base_files, context.settings.test_paths
+    main, others = context.switch.wait(lambda: sources(files, workspace.base_contents, suites, test_paths))
     if not main:
         text = "No source file was found beside the tests, so it was not shown that they run the copy's code."
         fix = "If source files were taken for tests, name the tests in `test-paths`."
@@ -71,7 +72,7 @@ def check(workspace: Workspace, context: RunContext, trials: Sequence[Trial]) ->
     fix = (
         "If they should test those files, they run an old install or build. Install or build in the command."
     )
-    yaml = inputs(test_command=_with_rebuild(commands, suites[0].command, workspace.base_files, main))
+    yaml = inputs(test_command=_with_rebuild(commands, suites[0].command, files, main))
     yield Finding("sees-code", "FAIL" if is_certain else "note", text, fix, yaml, data)
 
 
@@ -101,11 +102,15 @@ def extensions(workspace: Workspace, context: RunContext, trials: Sequence[Trial
 
 
 def sources(
-    files: Collection[str], suites: Sequence[Trial], test_paths: Sequence[str]
+    files: Collection[str],
+    read: Callable[[Collection[str]], Mapping[str, bytes]],
+    suites: Sequence[Trial],
+    test_paths: Sequence[str],
 ) -> tuple[list[str], list[str]]:
     """Return the project's main source files, and the others.
 
     The main ones share a language and a top folder. They are many, since no one file is sure to be run.
+    Bytes decide, since a library of one file often lies beside several small demos or tools.
     """
     layout = Layout(files, lambda _: {}, {trial.command: [trial.run] for trial in suites}, test_paths)
     tested = {_broken(case.file) for trial in suites for case in trial.run.tests.values() if case.file}
@@ -117,7 +122,8 @@ def sources(
     def rank(key: tuple[str, str]) -> tuple[bool, bool, bool, int]:
         language, folder = key
         is_script = groups[key][0].endswith((".sh", ".bash"))
-        return folder not in _SIDE_FOLDERS, not is_script, language in tested, len(groups[key])
+        size = sum(map(len, read(groups[key]).values()))
+        return folder not in _SIDE_FOLDERS, not is_script, language in tested, size
 
     ranked = [groups[key] for key in sorted(groups, key=rank, reverse=True)]
     return next(iter(ranked), []), [path for group in ranked[1:] for path in group]
