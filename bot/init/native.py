@@ -9,6 +9,16 @@ MANIFESTS = ("CMakeLists.txt", "meson.build", "configure.ac", "Makefile")
 NAMES = ("CMake", "Meson", "Autotools", "Make")
 
 _APT = "sudo apt-get update && sudo apt-get install -y"
+# A test framework as CMake or Meson asks for it, and its package.
+_FRAMEWORKS = {
+    "cmocka": "libcmocka-dev",
+    "check": "check",
+    "cunit": "libcunit1-dev",
+    "criterion": "libcriterion-dev",
+    "g(test|mock)": "libgmock-dev",
+    "catch2": "catch2",
+    "doctest": "doctest-dev",
+}
 
 
 def recipe(project: Project) -> Recipe:
@@ -28,25 +38,35 @@ def _mentions(project: Project, name: str, pattern: str) -> bool:
     return any(re.search(pattern, project.text(path)) for path in project.matching(name, f"*/{name}"))
 
 
+def _frameworks(project: Project, manifest: str, call: str) -> list[str]:
+    return [
+        package
+        for name, package in _FRAMEWORKS.items()
+        if _mentions(project, manifest, rf"(?i)\b{call}\s*\(\s*'?{name}\b")
+    ]
+
+
 def _cmake(project: Project) -> Recipe:
     switches = re.findall(r"(?im)^\s*option\s*\(\s*(\w*TEST(?:S|ING)?)\s", project.text("CMakeLists.txt"))
     wanted = [name for name in switches if re.search(r"(?i)(^|BUILD_|ENABLE_|WITH_|^[a-z0-9]+_)TEST", name)]
     options = "".join(f" -D{name}=ON" for name in wanted if not re.search(r"(?i)(DISABLE|NO|SKIP)_", name))
     build = (f"cmake -B build{options}", "cmake --build build --parallel 4")
+    packages = " ".join(_frameworks(project, "CMakeLists.txt", "find_package"))
     return Recipe(
         name="CMake",
         actions=(),
-        install=build,
+        install=(f"{_APT} {packages}", *build) if packages else build,
         test=" && ".join([*build, "ctest --test-dir build --output-on-failure"]),
         has_tests=_mentions(project, "CMakeLists.txt", r"(?i)enable_testing|include\s*\(\s*CTest|add_test"),
     )
 
 
 def _meson(project: Project) -> Recipe:
+    packages = " ".join(["meson", *_frameworks(project, "meson.build", "dependency")])
     return Recipe(
         name="Meson",
         actions=(),
-        install=(f"{_APT} meson", "meson setup build", "meson compile -C build"),
+        install=(f"{_APT} {packages}", "meson setup build", "meson compile -C build"),
         test="meson setup build && meson test -C build --print-errorlogs",
         has_tests=_mentions(project, "meson.build", r"\btest\s*\("),
     )

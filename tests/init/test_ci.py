@@ -204,6 +204,7 @@ def test_the_workflow_passes_actionlint(init, tmp_path, flags):
         ("uv run -p 3.12 bash test.sh", ["uv run -p 3.12 python --version"], "uv run --no-sync bash test.sh"),
         ("pip install .; pytest; pip uninstall a; pytest -x", ["pip install ."], "pytest"),
         ("make tests; ./tests/run", [], "make tests && ./tests/run"),
+        ("test/ci-setup.sh; test/unit/ci-unix.sh", ["test/ci-setup.sh"], "test/unit/ci-unix.sh"),
         ("make a; make clean; make b; make check", ["make a\nmake clean\nmake b"], "make b && make check"),
         ("cmake . || rm -r a; ctest", ["cmake . || rm -r a"], "{ cmake . || rm -r a; } && ctest"),
         ("./test.sh; git diff --exit-code", [], "git add --all && ./test.sh && git diff --exit-code"),

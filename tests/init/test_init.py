@@ -104,9 +104,14 @@ PROJECTS = {
             " && ctest --test-dir build --output-on-failure"
         ],
     ),
+    "cmocka": (
+        {"CMakeLists.txt": "include(CTest)", "test/CMakeLists.txt": "find_package(CMocka REQUIRED)"},
+        "apt-get install -y libcmocka-dev\ncmake -B build",
+        ["cmake -B build && cmake --build build --parallel 4 && ctest --test-dir build --output-on-failure"],
+    ),
     "meson": (
-        {"meson.build": "test('a', a)", "CMakeLists.txt": ""},
-        "meson compile -C build",
+        {"meson.build": "dependency('gtest')\ntest('a', a)", "CMakeLists.txt": ""},
+        "meson libgmock-dev\nmeson setup build\nmeson compile -C build",
         ["meson setup build && meson test -C build --print-errorlogs"],
     ),
     "autotools": (

@@ -26,6 +26,7 @@ _TAKES_A_VALUE = (
 )
 _ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
 _MAKEFILES = ("GNUmakefile", "Makefile", "makefile", "Makefile.am")
+_SUITE_SCRIPT = re.compile(r"(^|/)tests?/(.*/)?(run|all|main|ci\b|unit\b)[^/]*$")
 _MAX_DEPTH = 3
 
 
@@ -105,7 +106,7 @@ class Reader:
             script = self._package_script(program, names)
         elif "/" in words[0] or "." in program or self._path(program) in self.project.files or ":" in program:
             names, script = [program], self._script(words[0])
-            if re.search(r"(^|/)tests?/(run|all|main)", posixpath.join(self.folder, words[0])):
+            if _SUITE_SCRIPT.search(self._path(words[0])) and not kind_of_name(program):
                 names = ["test"]
         else:
             names, script = [program] if program in ("test", "tests", "cov") else [], ""
