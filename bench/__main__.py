@@ -40,9 +40,11 @@ def _machine(rig: Rig) -> str:
     named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     processor = named[1] if named else platform.machine()
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    engine = rig.engine.info()
     return (
         f"{os.cpu_count()} cores of {processor}, {memory:.0f} GB, "
-        f"Linux {platform.release().partition('-')[0]}, Docker {rig.engine.version()['Version']}, "
+        f"Linux {platform.release().partition('-')[0]}, "
+        f"Docker {engine['ServerVersion']} on {engine['Driver']}, "
         f"Python {platform.python_version()}. Load average at the start: {os.getloadavg()[0]:.1f}."
     )
 

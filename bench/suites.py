@@ -3,8 +3,10 @@
 import os
 import time
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from statistics import median
+from multiprocessing import get_context
+from pathlib import Path
 
 from bench.rig import Rig, must, timed
 from bench.table import Row, duration
@@ -15,7 +17,7 @@ from sandbox.workspace.workspace import Workspace
 from tests.support.repos import git, make_repo
 from tests.support.runs import PYTEST, base_environ
 
-_ROUNDS = 3
+_ROUNDS = 5
 _MODULES, _FUNCTIONS = 40, 60
 _MOST = 1.2
 
@@ -30,32 +32,38 @@ class Project:
 
 def suites(rig: Rig) -> Iterator[Row]:
     for project in (_python(), _rust(), _c()):
-        inside, outside = map(median, zip(*_rounds(rig, project), strict=True))
+        # The machine's speed drifts, so a time is compared only with its neighbour.
+        rounds = sorted(_rounds(rig, project), key=lambda times: times[0] / times[1])
+        inside, outside = rounds[_ROUNDS // 2]
         name, ratio = f"A {project.language} suite, first run", inside / outside
         beside = f"outside: {duration(outside)}"
         yield Row(name, duration(inside), beside, f"{ratio:.2f}×", f"{_MOST}×", ratio <= _MOST)
 
 
 def _rounds(rig: Rig, project: Project) -> Iterator[tuple[float, float]]:
-    """Yield the seconds from opening the repository to the results by test, and those of the bare command."""
+    """Yield the seconds in the sandbox, and those of the bare command."""
     repo, environ = make_repo(rig.folder(), project.files), base_environ()
-    settings = Settings.model_validate({"test_command": project.test})
     must("bash", "-c", project.build, cwd=repo, env=environ)
     os.sync()
-
-    def in_sandbox() -> float:
-        began = time.perf_counter()
-        with Workspace(Source(repo), settings.config, environ) as workspace:
-            workspace.open()
-            (run,) = Prover(workspace, settings, lambda event: None).base_runs().values()
-            seconds = time.perf_counter() - began
-        if not run.green or len(run.tests) != _MODULES:
-            raise SystemExit(f"The {project.language} suite went wrong: {run.tally()}\n{run.output[-2000:]}")
-        return seconds
-
     for _ in range(_ROUNDS):
-        yield in_sandbox(), timed(lambda: must("bash", "-c", project.test, cwd=repo, env=environ))
+        # A new process remembers nothing of the toolchain, as in a workflow.
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            inside = process.submit(_in_sandbox, repo, project).result()
+        yield inside, timed(lambda: must("bash", "-c", project.test, cwd=repo, env=environ))
         git(repo, "clean", "-qdxf", "--", "*__pycache__*", ".pytest_cache")
+
+
+def _in_sandbox(repo: Path, project: Project) -> float:
+    """Return the seconds from opening the repository to the results by test."""
+    settings = Settings.model_validate({"test_command": project.test})
+    began = time.perf_counter()
+    with Workspace(Source(repo), settings.config, base_environ()) as workspace:
+        workspace.open()
+        (run,) = Prover(workspace, settings, lambda event: None).base_runs().values()
+        seconds = time.perf_counter() - began
+    if not run.green or len(run.tests) != _MODULES:
+        raise SystemExit(f"The {project.language} suite went wrong: {run.tally()}\n{run.output[-2000:]}")
+    return seconds
 
 
 def _python() -> Project:
