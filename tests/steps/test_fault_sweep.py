@@ -152,9 +152,9 @@ def naming(case):
     ("scene", "fault"),
     [
         (on_an_issue, faults.server_error),
-        (on_an_issue, faults.rate_limit),
+        pytest.param(on_an_issue, faults.rate_limit, marks=pytest.mark.slow),
         (on_an_issue, faults.dropped),
-        (on_a_pull_request, faults.server_error),
+        pytest.param(on_a_pull_request, faults.server_error, marks=pytest.mark.slow),
         (on_a_pull_request, faults.rate_limit),
         (on_its_own_pull_request, faults.dropped),
     ],
