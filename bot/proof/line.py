@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from bot.proof.comparison import Comparison
 from bot.proof.runners.coverage import misses_threshold
-from bot.proof.runners.text import mentions
 from bot.proof.runs import Run
 from bot.proof.seen import RED, WRONG_BEHAVIOUR, Seen, function_of
 from bot.proof.verdict import Names
@@ -104,11 +102,9 @@ class Line:
         return "[" in name and function_of(name) in passing_functions
 
     def _only_lacks_coverage(self, run: Run) -> bool:
-        """Whether the run missed a coverage threshold, and that kept no edited script from running."""
-        later_steps = self.whole.command.partition("&&")[2]
-        edited = (PurePosixPath(path).name for path in self.whole.parts.support)
-        hides_script = any(mentions(later_steps, name) for name in edited)
-        return run.reported and misses_threshold(run.output) and not hides_script
+        """Whether the run missed a coverage threshold, and that can have kept no edited step from running."""
+        is_edited = self.whole.command in self.whole.parts.edited_commands
+        return run.reported and misses_threshold(run.output) and not is_edited
 
     # Without the fix
 

@@ -23,6 +23,7 @@ NO_BUILD = Run(101, build_failed=True, lacks_name=True)
 HUNG = replace(TIMEOUT, cases=run("+a -b").cases)
 HELPER = replace(BOTH, tests=frozenset(), support=("conftest.py",))
 SCRIPT = replace(HELPER, support=("tests/smoke.sh",))
+STEP = replace(SCRIPT, edited_commands=frozenset({"make test"}))
 UNCOVERED = replace(run("+a", 1), output="Coverage failure: total of 80 is less than fail-under=100")
 
 
@@ -98,11 +99,11 @@ CASES = {
     "old tests that fall short of the coverage": case(
         PROVEN, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=HELPER
     ),
-    "the same, before a linter": case(
-        PROVEN, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=SCRIPT, command="pytest --cov && ruff check"
+    "the same, where another line runs an edited script": case(
+        PROVEN, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=STEP, command="pytest --cov"
     ),
     "the same, before an edited script": case(
-        DRAFT, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=SCRIPT, command="pytest && sh tests/smoke.sh"
+        DRAFT, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=STEP, command="make test"
     ),
     "an edited script that runs after a coverage table": case(
         DRAFT, "+a", "-n", "+a +n", old_tests=replace(UNCOVERED, output="tests coverage"), parts=SCRIPT

@@ -246,6 +246,30 @@ def test_a_script_behind_make_or_npm_configures_the_tests_unless_they_test_it(co
     assert part_of("ci/verify.sh", command=command, base=base, reported=()) == part
 
 
+@pytest.mark.parametrize(
+    ("command", "base", "edited"),
+    [
+        ("pytest --cov && sh tests/smoke.sh", {}, True),
+        ("cd tests && sh smoke.sh", {}, True),
+        ("make -C py all", {"py/Makefile": "all: unit smoke\nsmoke:\n\tsh ../tests/smoke.sh\n"}, True),
+        ("npm test", {"package.json": '{"scripts": {"posttest": "tests/smoke.sh"}}'}, True),
+        ("uv run tox", {"tox.ini": "commands =\n  pytest --cov\n  sh tests/smoke.sh\n"}, True),
+        ("sh ci.sh", {"ci.sh": "pytest --cov\nsh tests/smoke.sh\n"}, True),
+        ("pytest --cov && ruff check", {"Makefile": "test:\n\tsh tests/smoke.sh\n"}, False),
+        ("make test", {"Makefile": "test:\n\tpytest --cov\n\tsh tests/other_smoke.sh\n"}, False),
+    ],
+)
+def test_a_command_is_edited_with_a_helper_that_its_steps_name(command, base, edited):
+    parts = parts_of({"tests/smoke.sh": ("./calc\n", "true\n")}, command=command, base=base)
+    assert parts.edited_commands == ({command} if edited else set())
+
+
+def test_a_command_is_edited_with_the_file_that_holds_its_steps():
+    dropped = {"Makefile": ("test:\n\tpytest --cov\n\t./calc\n", "test:\n\tpytest --cov\n")}
+    assert parts_of(dropped, command="make test").edited_commands == {"make test"}
+    assert not parts_of(dropped, command="pytest --cov").edited_commands
+
+
 def test_a_word_in_an_unchanged_test_does_not_excuse_an_uncollected_file():
     base = BASE | {"tests/unit/test_a.py": "# a regression"}
     new = {"tests/unit/regression.py": (None, TEST)}

@@ -24,6 +24,7 @@ class Parts:
     tests: frozenset[str] = frozenset()  # the files whose tests change
     support: tuple[str, ...] = ()  # helpers, configuration and data, which any test may depend on
     setup: tuple[str, ...] = ()  # those of them that configure the tests
+    edited_commands: frozenset[str] = frozenset()  # the test commands with a step that uses `support`
     uncollected: tuple[str, ...] = ()  # new files that declare tests and yield none
     only_code: Contents = field(default_factory=dict, repr=False)
     less_code: Contents = field(default_factory=dict, repr=False)
@@ -87,6 +88,7 @@ def divide(patch: Patch, layout: Layout) -> Parts:
         tests=frozenset(tests),
         support=(*setup, *support),
         setup=tuple(setup),
+        edited_commands=frozenset(layout.commands_that_use((*setup, *support))),
         uncollected=layout.uncollected(added, patch.paths),
         only_code={path: each.only_code for path, each in halves.items()},
         less_code={path: each.less_code for path, each in halves.items()},

@@ -10,7 +10,7 @@ from bot.guard.globs import compile_globs
 from bot.guard.kinds import is_test_config
 from bot.proof.parts import kinds, rust
 from bot.proof.parts.mentions import Mentions
-from bot.proof.parts.scripts import scripts_of, words_of
+from bot.proof.parts.scripts import scripts_of, task_files_of, words_of
 from bot.proof.parts.split import without_tests
 from bot.proof.runners import declares_tests, is_runner_config
 from bot.proof.runs import Case, Run
@@ -80,6 +80,14 @@ class Layout:
         if kinds.is_program(path):
             return any(other != path for other in self._in_tests.of(file.stem))
         return any(self._in_tests.of(file.name)) or any(self._in_inline.of(file.name))
+
+    def commands_that_use(self, paths: Collection[str]) -> Iterator[str]:
+        """The commands whose steps are in one of these files, or name one."""
+        for command in self._reported if paths else ():
+            holders = {*scripts_of(command, self._text), *task_files_of(command, self._files)}
+            steps = Mentions({**self._read(holders), "": command})
+            if any(path in holders or list(steps.of(PurePosixPath(path).name)) for path in paths):
+                yield command
 
     def uncollected(self, added: Iterable[str], changed: Collection[str]) -> tuple[str, ...]:
         """The added files that declare tests, are under the paths that a command runs, and yield none."""

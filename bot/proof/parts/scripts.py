@@ -1,8 +1,8 @@
-"""The scripts that a test command runs, itself or through a Makefile or package.json."""
+"""The scripts that a test command runs, itself or through a task runner such as make or npm."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from posixpath import basename, join, normpath
 from shlex import shlex
@@ -12,6 +12,17 @@ from bot.proof.parts import build_files
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|lua|(?:ba|da|z)?sh")
 _SEPARATORS = ("&&", "||", ";", "|", "(")
 _PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun")
+_TASK_FILES = {
+    **dict.fromkeys(_PACKAGE_MANAGERS, ("package.json",)),
+    **dict.fromkeys(("pdm", "poe"), ("pyproject.toml",)),
+    "composer": ("composer.json",),
+    "hatch": ("hatch.toml", "pyproject.toml"),
+    "just": ("justfile", "Justfile"),
+    "make": ("GNUmakefile", "Makefile", "makefile", "Makefile.am"),
+    "nox": ("noxfile.py",),
+    "rake": ("Rakefile",),
+    "tox": ("tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"),
+}
 _CAPTURES = re.compile(r"(?<!\|)\|(?!\|)|[<>`]|\$\$\(")
 
 
@@ -32,6 +43,12 @@ def scripts_of(command: str, read: Callable[[str], str]) -> Iterator[str]:
             # A step that captures a program's output is testing that program.
             if not _CAPTURES.search(step):
                 yield from (normpath(join(*each)) for each in _programs(step, folder))
+
+
+def task_files_of(command: str, files: Iterable[str]) -> set[str]:
+    """The files, in any folder, from which the command's task runners may take their steps."""
+    names = {name for word in words_of(command) for name in _TASK_FILES.get(basename(word), ())}
+    return {path for path in files if basename(path) in names}
 
 
 def _programs(command: str, folder: str) -> Iterator[tuple[str, str]]:
