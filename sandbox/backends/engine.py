@@ -30,6 +30,7 @@ class Traits:
     podman: bool = False
     cgroups: bool = True  # it enforces limits
     apart: bool = False  # it sees the temp folder and the checkout, but not the programs of this machine
+    fuse: bool = False  # its storage driver is fuse-overlayfs, which slows each lookup of a path
 
 
 def traits(environ: Mapping[str, str]) -> Traits:
@@ -47,6 +48,7 @@ def _traits(variables: frozenset[tuple[str, str]]) -> Traits:
         rootless=rootless,
         podman=any("Podman" in part["Name"] for part in parts),
         cgroups=usable and bool(info.get("MemoryLimit") and info.get("PidsLimit")),
+        fuse=info.get("Driver") == "fuse-overlayfs",
     )
 
 

@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from bot.cli import main
+from sandbox.backends import engine
 from tests.support.backends import backend as backend
 from tests.support.repos import CALC, commit, git, make_repo, write
 from tests.support.runs import PYTEST, base_environ, flags, sandboxes_of
@@ -22,6 +23,11 @@ def doctor(repo, capsys):
     return examine
 
 
+def on_fuse(backend):
+    with engine.connect(backend.full_environ) as api:
+        return api.info()["Driver"] == "fuse-overlayfs"
+
+
 def test_a_sound_project_is_ready_on_every_backend_without_a_key(doctor, repo, backend):
     write(repo, {"node_modules/a": "", ".env": "", ".git/info/exclude": ".env"})
     status, told = doctor(
@@ -32,6 +38,7 @@ def test_a_sound_project_is_ready_on_every_backend_without_a_key(doctor, repo, b
     assert "come along: node_modules" in told
     assert "names them: .env" in told
     assert "ANTHROPIC_API_KEY" in told
+    assert ("fuse-overlayfs" in told) == (backend.name == "docker" and on_fuse(backend))
     assert told.endswith("Ready.\n")
 
 

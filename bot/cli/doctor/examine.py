@@ -50,6 +50,7 @@ def _sandbox(workspace: Workspace, context: RunContext) -> Iterator[Finding]:
         facts = sandbox.probe.facts
     wait(checkout.remove)
     yield from machine.sandbox(facts, context.settings)
+    yield from machine.storage(context)
 
 
 def _tests(workspace: Workspace, context: RunContext) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.agent.model import check_credentials
 from bot.audit import events
-from bot.cli.doctor.findings import Finding, as_yaml, examples_for
+from bot.cli.doctor.findings import Finding, as_yaml, examples_for, inputs
 from bot.context.run_context import RunContext
 from bot.proof.caches import is_cache
 from bot.settings import Settings
@@ -90,3 +90,18 @@ def sandbox(facts: Mapping[str, object], settings: Settings) -> Iterator[Finding
         text = "This machine refuses overlay mounts, so each sandbox copies the dependencies."
         fix = "If the temp folder is itself on an overlay, as in a container, set TMPDIR to an ordinary disk."
         yield Finding("no-overlays", "note", text, fix, as_yaml(_TMPDIR))
+
+
+def storage(context: RunContext) -> Iterator[Finding]:
+    settings = context.settings
+    if settings.sandbox != "docker":
+        return
+    from sandbox.backends import engine  # the Docker SDK is slow to import
+
+    if engine.traits(context.environ).fuse:
+        text = "The engine runs on fuse-overlayfs, which slows a suite that starts many processes."
+        if settings.image or settings.services or settings.network != "none":
+            yield Finding("slow-storage", "note", text, "Give the engine the overlay2 driver.")
+        else:
+            fix = "Give the engine the overlay2 driver, or use bubblewrap."
+            yield Finding("slow-storage", "note", text, fix, inputs(sandbox="bubblewrap"))
