@@ -105,6 +105,9 @@ CASES = {
     "the same, before an edited script": case(
         DRAFT, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=STEP, command="make test"
     ),
+    "old tests that miss the coverage and report no result": case(
+        DRAFT, GREEN, "-n", "+n", old_tests=replace(RED, output=UNCOVERED.output), parts=HELPER
+    ),
     "an edited script that runs after a coverage table": case(
         DRAFT, "+a", "-n", "+a +n", old_tests=replace(UNCOVERED, output="tests coverage"), parts=SCRIPT
     ),

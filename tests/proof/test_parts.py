@@ -251,6 +251,7 @@ def test_a_script_behind_make_or_npm_configures_the_tests_unless_they_test_it(co
     [
         ("pytest --cov && sh tests/smoke.sh", {}, True),
         ("cd tests && sh smoke.sh", {}, True),
+        ("pytest --cov && bats tests/smoke.sh", {}, True),
         ("make -C py all", {"py/Makefile": "all: unit smoke\nsmoke:\n\tsh ../tests/smoke.sh\n"}, True),
         ("npm test", {"package.json": '{"scripts": {"posttest": "tests/smoke.sh"}}'}, True),
         ("uv run tox", {"tox.ini": "commands =\n  pytest --cov\n  sh tests/smoke.sh\n"}, True),
