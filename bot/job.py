@@ -73,6 +73,7 @@ class Job:
     mode: Literal["fix", "plan", "test", "prove"] = "fix"
     earlier: PreviousRun | None = None
     briefing: str = ""  # the harness's own fixed sentences about the situation
+    accepts_changed_tests: bool = False  # a person said that changed and removed tests are intended
     # The rest applies only to `prove`, or to a source with `into`.
     whole: bool = False  # the verdict covers the branch's earlier commits too
     install_advice: str = ""  # what to do if those commits change dependencies that are not installed

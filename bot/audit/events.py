@@ -98,6 +98,7 @@ class PatchCarried(Value):
     approved: bool = False  # a maintainer released it, protected paths and all
     commit: str | None = None  # for `prove`: the commit whose changes these are
     uninstalled: list[str] = []  # for `prove`: the files whose changes to dependencies were not installed
+    accepts_changed_tests: bool = False  # a person said that its changed and removed tests are intended
 
 
 class AttemptStarted(Value):

@@ -16,6 +16,7 @@ from bot.words import count
 
 EXPECTATIONS_HEADING = "Changes what existing tests expect"
 
+_ACCEPTED = "The changes to the tests were accepted as intended."
 _TASK_LENGTH = 200_000
 _SHORTEST_TITLE = 16  # a shorter one, such as "works", is in many tasks by chance
 _BETWEEN = ("::", ".", "#", " > ", " \u203a ")
@@ -33,6 +34,7 @@ class Findings:
     unneeded: Sequence[events.Hunk] = ()
     left_out: Sequence[str] = ()  # what `proof-minutes` had no time for
     prepared: bool = False  # `prepare` started the patch
+    accepted: bool = False  # a person said that changed and removed tests are intended
 
 
 Row = Callable[[Findings, Proof], Iterable[str]]
@@ -51,12 +53,14 @@ def decide(found: Findings) -> Proof:
         (_open_questions, Outcome.INCONCLUSIVE),
         (_changed_expectations, Outcome.TESTS_PASSED),
     )
+    if found.accepted:
+        table = [*(each for each in table if each[0] is not _lost_tests), (_lost_tests, Outcome.TESTS_PASSED)]
     said = [(sentence, outcome) for row, outcome in table for sentence in row(found, proof)]
     (reason, outcome), *rest = said or [_by_evidence(found, proof)]
     doubts = [sentence for sentence, _ in rest]
     proof = replace(proof, outcome=outcome, reason=reason, caveats=(*doubts, *_limits(found)))
     if said and outcome.passed:
-        proof = _as_draft(proof)
+        proof = replace(proof, reason=f"{reason} {_ACCEPTED}") if found.accepted else _as_draft(proof)
     if found.parts.code and not found.prepared and not found.wrong_code:
         proof = replace(proof, weakness=describe_weakness(proof, _tests_pass_anyway(found, proof)))
     return proof

@@ -89,8 +89,11 @@ class Prover:
         runs = {} if base.exception() else base.result()
         return frozenset(path for ran in runs.values() for path in ran.new_files)
 
-    def prove(self, patch: Patch, not_installed: Sequence[str] = ()) -> Proof:
-        """`not_installed` says, in sentences, which of a pull request's dependencies the tests lack."""
+    def prove(self, patch: Patch, not_installed: Sequence[str] = (), *, accepted: bool = False) -> Proof:
+        """`not_installed` says, in sentences, which of a pull request's dependencies the tests lack.
+
+        `accepted`: a person said that changed and removed tests are intended.
+        """
         if not self._commands:
             return decide(Findings((), Parts()))
         if self._baseline().done() or self._in_turn:
@@ -115,6 +118,7 @@ class Prover:
             unneeded=experiments.unneeded,
             left_out=experiments.left_out,
             prepared=prepared,
+            accepted=accepted,
         )
         return replace(decide(found), lacks_dependencies=bool(not_installed or found.uninstalled))
 

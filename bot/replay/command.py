@@ -135,6 +135,7 @@ def _replay_segments(
 
 def _job(segment: Segment, repo: Path, task: str, earlier: PreviousRun) -> Job:
     job = Job(Source(repo, segment.commits[0]), task, mode=segment.opened.mode, earlier=earlier)
+    job = replace(job, accepts_changed_tests=bool(segment.carried and segment.carried.accepts_changed_tests))
     compared = segment.compared
     if job.mode == "prove" and segment.carried:
         return replace(job, uninstalled=tuple(segment.carried.uninstalled))

@@ -102,6 +102,7 @@ def working_copy(
                 approved=job.approved,
                 commit=job.earlier.commit if job.earlier else None,
                 uninstalled=list(job.uninstalled or ()),
+                accepts_changed_tests=job.accepts_changed_tests,
             )
         )
     return WorkingCopy(workspace, context, start, files, _read_only(job, context))

@@ -48,7 +48,9 @@ class Scope:
         if self.whole:
             tested = self.workspace.patch_to(patch.tree)
             result = replace(result, whole=tested, findings=self._with_earlier_flags(result, tested))
-        proof = prover.prove(tested, list(self._not_installed(patch, tested)))
+        proof = prover.prove(
+            tested, list(self._not_installed(patch, tested)), accepted=self.job.accepts_changed_tests
+        )
         return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)
 
     def _with_earlier_flags(self, result: Result, whole: Patch) -> tuple[Finding, ...]:

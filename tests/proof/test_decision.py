@@ -228,6 +228,21 @@ def test_changed_expectations_have_their_own_heading_and_no_green_status():
     assert result.verdict.evidence.expectations[0].text == "assert 1 == 2"
 
 
+@pytest.mark.parametrize(
+    ("world", "outcome"),
+    [
+        (fix_with_test(old_tests="-a"), PASSED),
+        (World("+a +b", "-n", "+a +n", old_tests="+a -b"), PASSED),
+        (World("+a +b +c", "+a -n", "+a +n"), PASSED),
+        (World("+a +b", "-n", "-a +n"), FAILED),
+        (World("+a +b", "-n", "+a ~s +n", old_tests="+a -b"), INCONCLUSIVE),
+        (fix_with_test(), PROVEN),
+    ],
+)
+def test_accepted_changes_to_tests_are_ready_and_excuse_nothing_else(world, outcome):
+    assert verdict(prove(world, accepted=True)) == outcome
+
+
 def test_a_fix_with_one_new_test_takes_only_small_runs():
     world = World("+a +u.py::b", "+a +u.py::b -n", "+a +u.py::b +n")
     assert prove(world).without_fix[0].text == "assert 1 == 2"

@@ -28,7 +28,7 @@ Stage = Literal["before", "without_fix", "with_fix", "again"]
 class Prover(proving.Prover):
     """Judges patches by the first release's rules, from runs made as that release made them."""
 
-    def prove(self, patch: Patch, not_installed: Sequence[str] = ()) -> Proof:
+    def prove(self, patch: Patch, not_installed: Sequence[str] = (), **_: object) -> Proof:
         edits = find_edits(patch, self._settings.test_paths, self._commands)
         if not self._commands:
             return judge((), edits)
