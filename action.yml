@@ -25,7 +25,8 @@ inputs:
     description: >-
       prove, on the pull_request event: judge the pull request, with no model.
   fail-on:
-    description: The outcomes that fail the job, in place of the usual ones. An error always does.
+    description: >-
+      The verdicts that fail the job, in place of the usual ones. A run that is blocked, stopped or cut short always does.
   issue:
     description: The issue that a scheduled or dispatched run fixes.
   as-of:

@@ -37,9 +37,10 @@ def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None, environ: Mapping[str, str] | None = None) -> int:
     words = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    variables = dict(os.environ if environ is None else environ)
     try:
         args = _parser(words).parse_args(words)
-        return int(args.handler(args, dict(os.environ if environ is None else environ)))
+        return int(args.handler(args, variables))
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # `| head`: without this, the interpreter complains again as it exits
@@ -47,5 +48,13 @@ def main(argv: Sequence[str] | None = None, environ: Mapping[str, str] | None = 
         return 141
     except Exception as error:
         problem = as_problem(error)
-        print(f"glovebox: {problem}", file=sys.stderr)
+        print(f"glovebox: {_as_text(str(problem), variables)}", file=sys.stderr)
         return problem.exit_code
+
+
+def _as_text(message: str, environ: Mapping[str, str]) -> str:
+    """A message may quote a flag or a file, whose escapes and runner commands must not act."""
+    from bot.guard.outbound import Outbound  # slow to import, and `--help` has no use for it
+    from bot.guard.secrets import Secrets
+
+    return Outbound(Secrets.scan(environ, {}, {})).exact(message)

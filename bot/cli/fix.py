@@ -7,13 +7,13 @@ import shlex
 import shutil
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from dotenv import dotenv_values
 
 from bot.cli.flags import add_settings, read_settings
-from bot.context.run_context import open_context
+from bot.context.run_context import RunContext, open_context
 from bot.context.terminal import Terminal
 from bot.guard.outbound import Outbound
 from bot.guard.secrets import Secrets
@@ -21,6 +21,7 @@ from bot.job import Document, Job, Trigger, local_user
 from bot.report import render_report
 from bot.report.console import LiveProgress, print_report
 from bot.report.finish import finish
+from bot.result import Result
 from bot.run import run
 from bot.settings import Settings
 from bot.textfile import UTF_8, read_with_encoding
@@ -83,7 +84,13 @@ def new_folder(parent: Path) -> Path:
 
 
 def fix(
-    job: Job, settings: Settings, out: Path, environ: Mapping[str, str], notes: Sequence[str] = ()
+    job: Job,
+    settings: Settings,
+    out: Path,
+    environ: Mapping[str, str],
+    notes: Sequence[str] = (),
+    *,
+    pipeline: Callable[[Job, RunContext], Result] = run,
 ) -> int:
     out = out.absolute()
     clean = Outbound(Secrets.scan(environ, {}, settings.env)).exact
@@ -94,7 +101,7 @@ def fix(
     ) as context:
         for note in notes:
             context.note(note)
-        result = run(job, context)
+        result = pipeline(job, context)
         head = finish(context, result)
     if result.problem:
         print(f"glovebox: {context.outbound.exact(str(result.problem))}", file=sys.stderr)

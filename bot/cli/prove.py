@@ -1,16 +1,32 @@
 """`glovebox prove`: the verdict on a branch or a patch that is already written, with no model and no key."""
 
 import argparse
-import codecs
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+
+from pydantic import Field
 
 from bot.cli.fix import bundle_folder, fix
 from bot.cli.flags import add_settings, read_settings
-from bot.run.given import job_for_branch, job_for_diff
-from bot.settings import Settings
+from bot.context.run_context import RunContext
+from bot.forge.intake.inputs import Outcomes
+from bot.job import Job
+from bot.result import Result
+from bot.run import run
+from bot.run.check import as_check, require_tests
+from bot.run.given import job_for_branch, job_for_patch_file
+from bot.settings import Inputs, Settings
 from sandbox.errors import BadInput
 from sandbox.source import Source
+
+
+class ExitFlags(Inputs):
+    fail_on: Outcomes = Field(
+        default=(),
+        description="The verdicts that exit 1, in place of all that are not green. "
+        "A run that reaches no verdict always fails.",
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,30 +40,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--repo", type=Path, default=Path(), metavar="DIR", help="The git repository, which is only read.")
     add("--task", default="", metavar="TEXT", help="What the change is for. A test that it names must pass.")
     add("--out", type=Path, metavar="DIR", help="Where the bundle goes. Default: ~/.local/state/glovebox/.")
+    add(
+        "--accept-changed-tests",
+        action="store_true",
+        help="The change is meant to alter or remove existing tests, so that does not fail it.",
+    )
+    add_settings(parser, ExitFlags, "exit status")
     add_settings(parser, Settings)
     parser.set_defaults(handler=_handle)
 
 
 def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     settings, repo = read_settings(args, Settings), args.repo.expanduser()
+    fail_on = read_settings(args, ExitFlags).fail_on
+    require_tests(settings, "Give the command that runs the tests, such as `--test-command pytest`.")
     if args.patch:
-        job = job_for_diff(Source(repo, args.base, args.base), _read_patch(args.patch), args.task)
+        job = job_for_patch_file(Source(repo, args.base, args.base), _read(args.patch), environ, args.task)
     else:
         job = job_for_branch(Source(repo, args.head, args.base), args.base, environ, args.task)
-    return fix(job, settings, bundle_folder(args.out, environ), environ)
+
+    def check(job: Job, context: RunContext) -> Result:
+        return as_check(run(job, context), job, context, "run again with `--accept-changed-tests`", fail_on)
+
+    job = replace(job, accepts_changed_tests=args.accept_changed_tests)
+    return fix(job, settings, bundle_folder(args.out, environ), environ, pipeline=check)
 
 
-def _read_patch(path: Path) -> bytes:
-    """A patch is bytes, since the files that it quotes may be in any encoding."""
+def _read(path: Path) -> bytes:
     try:
-        diff = path.expanduser().read_bytes().removeprefix(codecs.BOM_UTF8)
+        return path.expanduser().read_bytes()
     except OSError as error:
         raise BadInput(f"--patch {path} cannot be read: {error.strerror}.", "Give a patch file.") from None
-    if diff.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or diff.partition(b"\n")[0].endswith(
-        b"\r"
-    ):
-        raise BadInput(
-            f"--patch {path} was saved as UTF-16 or with Windows line endings, which changes a patch.",
-            "Write it with `git diff --output=FILE`, and not with `>` in PowerShell or from an editor.",
-        )
-    return diff

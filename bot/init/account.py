@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bot.audit.text import one_line
+from bot.forge.intake.acceptance import ACCEPT_LABEL
 from bot.init.plan import Plan
 from bot.init.workflow import env_lines
 
@@ -51,6 +52,7 @@ def left_to_do(plan: Plan, root: Path, action: str, *, prove: bool) -> Iterator[
     if unpinned := [uses for uses in used if not _PINNED.search(uses)]:
         yield f"Pin your CI's actions to commits too: {', '.join(unpinned)}."
     if prove:
+        yield f"Make the label that accepts changes to tests:\n       gh label create {ACCEPT_LABEL}"
         yield "Commit the workflow to the default branch. Each pull request then gets a verdict."
     else:
         yield "Commit the workflow to the default branch, then comment `/agent fix` on an issue."

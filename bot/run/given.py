@@ -8,6 +8,7 @@ from bot.job import Job, PreviousRun
 from sandbox.errors import BadInput
 from sandbox.patch import Patch, PatchConflict
 from sandbox.repo.compare import changes_since
+from sandbox.repo.series import as_one_diff
 from sandbox.source import Source
 from sandbox.workspace.workspace import Workspace
 
@@ -18,11 +19,23 @@ _STILL_BLOCKING = (Rule.PATCH_SECRET, Rule.PATCH_TOO_LARGE)
 
 def job_for_diff(source: Source, diff: bytes, task: str = "", commit: str | None = None) -> Job:
     """The job that proves `diff` on `source.commit`. `commit` is the one that holds the change, if any."""
-    if not diff.strip():
-        raise BadInput("The patch is empty, so there is nothing to prove.", "Give the output of `git diff`.")
+    refuse_empty(diff)
     return Job(
         source, task, mode="prove", earlier=PreviousRun(diff, commit=commit), install_advice=INSTALL_ADVICE
     )
+
+
+def refuse_empty(diff: bytes) -> None:
+    if not diff.strip():
+        raise BadInput("The patch is empty, so there is nothing to prove.", "Give the output of `git diff`.")
+
+
+def job_for_patch_file(source: Source, content: bytes, environ: Mapping[str, str], task: str = "") -> Job:
+    """The job that proves a patch that a person made, in any of its forms, on `source.commit`."""
+    refuse_empty(content)
+    if not (diff := as_one_diff(source, content, environ)):
+        raise BadInput("The patch changes nothing, so there is nothing to prove.", "Check the base.")
+    return job_for_diff(source, diff, task)
 
 
 def job_for_branch(source: Source, base: str, environ: Mapping[str, str], task: str = "") -> Job:

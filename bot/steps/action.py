@@ -29,6 +29,7 @@ from bot.report.console import LiveProgress
 from bot.report.finish import finish
 from bot.result import Result
 from bot.run import run
+from bot.run.check import Check
 from bot.run.ending import cut_short, record_verdict
 from bot.steps.gate import admit, first_handover
 from bot.steps.prove import prove
@@ -138,7 +139,8 @@ def _seal(run_context: RunContext, result: Result) -> Result:
 
 
 def _exit_code(result: Result, fail_on: Collection[str]) -> int:
-    if result.problem or not fail_on:
+    """`fail-on` can let a verdict through, but not a run that failed before it reached one."""
+    if not fail_on or (result.exit_code and not result.outcome.publishable):
         return result.exit_code
     return int(result.outcome in fail_on)
 
@@ -147,4 +149,6 @@ def _annotate(runner: Runner, run_context: RunContext, result: Result, exit_code
     text = f"{result.verdict.heading}. {result.reason}"
     if result.problem:
         text += f"\nFix: {result.problem.fix}"
+    if isinstance(result, Check) and result.advice:
+        text += f"\n{result.advice}"
     runner.say(run_context.outbound.exact(text), "error" if exit_code else None)

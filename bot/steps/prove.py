@@ -6,6 +6,7 @@ from dataclasses import replace
 from bot.audit import events
 from bot.context.run_context import RunContext
 from bot.forge.client.api import GitHub
+from bot.forge.intake.acceptance import ACCEPT_LABEL, accepts_changed_tests, pull_as_it_is_now
 from bot.forge.intake.run_request import RunRequest
 from bot.forge.intake.setup_from import install_advice, setup_commit
 from bot.forge.intake.target import Target, default_branch, find_target
@@ -13,6 +14,7 @@ from bot.forge.publishing.status import set_status
 from bot.job import Job
 from bot.result import Result
 from bot.run import run
+from bot.run.check import as_check, require_tests
 from bot.run.given import job_for_branch
 from sandbox.errors import BadInput
 from sandbox.repo.clone import Clone
@@ -30,7 +32,10 @@ def prove(github: GitHub, run_request: RunRequest, run_context: RunContext) -> R
         job = run_context.switch.wait(
             lambda: plan(github, run_request, lambda text: record(events.Noted(text=text)))
         )
-    result = run(job, run_context)
+    how_to_accept = f"a maintainer can add the label `{ACCEPT_LABEL}` to the pull request"
+    if asked:
+        how_to_accept += f", and comment `{run_request.context.prefix} prove` again"
+    result = as_check(run(job, run_context), job, run_context, how_to_accept)
     if asked and job.earlier and job.earlier.commit:
         set_status(github, job.earlier.commit, result, run_context)
     return result
@@ -56,8 +61,9 @@ def _from_comment(github: GitHub, run_request: RunRequest, note: Callable[[str],
 
 def _from_event(github: GitHub, run_request: RunRequest, note: Callable[[str], None]) -> Job:
     _check_checkout(github)
-    pull = run_request.context.payload["pull_request"]
-    target = Target(pull["head"]["ref"], pull["base"]["ref"], start=pull["head"]["sha"])
+    head = run_request.context.payload["pull_request"]["head"]  # the commit that the job's check is shown on
+    pull = pull_as_it_is_now(github, note)
+    target = Target(head["ref"], pull["base"]["ref"], start=head["sha"], pull=pull)
     return replace(
         _job(run_request, target), install_advice=_ASK_FOR_SETUP.format(run_request.context.prefix)
     )
@@ -65,8 +71,10 @@ def _from_event(github: GitHub, run_request: RunRequest, note: Callable[[str], N
 
 def _job(run_request: RunRequest, target: Target) -> Job:
     """The workflow's checkout stays the trusted commit. The pull request's base is only compared with."""
+    require_tests(run_request.settings, "Under `with:`, give one, such as `test-command: pytest`.")
     source = target.source(run_request.context)
-    return job_for_branch(source, target.base_ref, run_request.environ, run_request.task)
+    job = job_for_branch(source, target.base_ref, run_request.environ, run_request.task)
+    return replace(job, accepts_changed_tests=accepts_changed_tests(target.pull))
 
 
 def _check_checkout(github: GitHub) -> None:

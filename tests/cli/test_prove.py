@@ -9,6 +9,9 @@ from tests.support.runs import PYTEST, Run, base_environ, flags
 
 FIXED = {"calc.py": "def add(a, b):\n    return a + b\n", REGRESSION_TEST["path"]: REGRESSION_TEST["content"]}
 SHELL = {"check": "grep -q new value.sh", "value.sh": "old\n"}
+BREAKS = {"calc.py": "def add(a, b):\n    return 7\n"}
+MORE = {"test_more.py": "def test_nothing():\n    pass\n"}
+QUICK = {"sandbox": "bubblewrap", "test_command": PYTEST}
 
 
 def branch(repo, files, name="change"):
@@ -18,12 +21,10 @@ def branch(repo, files, name="change"):
 
 @pytest.fixture
 def prove(tmp_path):
-    def run(repo, **settings):
+    def run(repo, *switches, **settings):
         out = tmp_path / "bundle"
-        return Run(
-            main(["prove", *flags({"repo": repo, "out": out, "base": "main", **settings})], base_environ()),
-            out,
-        )
+        given = flags({"repo": repo, "out": out, "base": "main", **settings})
+        return Run(main(["prove", *switches, *given], base_environ()), out)
 
     return run
 
@@ -72,6 +73,77 @@ def test_the_api_judges_a_patch_and_prints_nothing(tmp_path, capfd):
     assert glovebox.open_bundle(tmp_path / "out").verdict == result.verdict
 
 
+def test_deleting_the_broken_test_fails_until_it_is_accepted(prove, tmp_path, capsys):
+    repo = make_repo(tmp_path / "repo", CALC | MORE)
+    branch(repo, BREAKS | {"test_calc.py": None})
+    run = prove(repo, **QUICK)
+    assert (run.outcome, run.exit_code, run.result["exit_code"]) == ("inconclusive", 1, 1)
+    assert "run again with `--accept-changed-tests`" in capsys.readouterr().out
+    run = prove(repo, "--accept-changed-tests", **QUICK)
+    assert (run.outcome, run.exit_code) == ("tests_passed", 0)
+    assert "--accept-changed-tests" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("fail_on", "exit_code"), [(None, 1), ("tests_failed", 0)])
+def test_fail_on_replaces_the_usual_verdicts(prove, tmp_path, fail_on, exit_code):
+    repo = make_repo(tmp_path / "repo", SHELL)
+    branch(repo, {"value.sh": "other\n"})
+    run = prove(repo, test_command="sh check", sandbox="bubblewrap", fail_on=fail_on)
+    assert (run.outcome, run.exit_code) == ("inconclusive", exit_code)
+
+
+def test_a_series_whose_last_commit_deletes_a_needed_file_fails(prove, tmp_path):
+    repo = make_repo(tmp_path / "repo")
+    branch(repo, FIXED | {"calc.py": "from sums import add\n", "sums.py": FIXED["calc.py"]})
+    commit(repo, {"sums.py": None})
+    (tmp_path / "series.patch").write_text(git(repo, "format-patch", "--stdout", "main"))
+    git(repo, "checkout", "--quiet", "main")
+    run = prove(repo, patch=tmp_path / "series.patch", **QUICK)
+    assert (run.outcome, run.exit_code) == ("tests_failed", 1)
+    assert "sums.py" not in run.patch
+
+
+def test_the_api_fails_a_rewritten_test_until_it_is_accepted(tmp_path):
+    repo = make_repo(tmp_path / "repo")
+    branch(repo, BREAKS | {"test_calc.py": CALC["test_calc.py"].replace("== 1", "== 7")})
+    given = (glovebox.Source(repo, "main", "main"), git(repo, "diff", "main"))
+    settings = glovebox.Settings(test_command=(PYTEST,), sandbox="bubblewrap")
+    results = [
+        glovebox.prove(
+            *given, settings, tmp_path / "out", environ=base_environ(), accept_changed_tests=accept
+        )
+        for accept in (False, True)
+    ]
+    assert [(each.outcome, each.exit_code) for each in results] == [("tests_passed", 1), ("tests_passed", 0)]
+
+
+@pytest.mark.parametrize(
+    ("diff", "tests", "said"),
+    [("--- a/calc.py\r\n", ("true",), "Windows line endings"), ("Any.", (), "no test command")],
+)
+def test_the_api_returns_bad_input_as_an_error(repo, tmp_path, diff, tests, said):
+    settings = glovebox.Settings(test_command=tests)
+    result = glovebox.prove(glovebox.Source(repo), diff, settings, tmp_path / "out", environ=base_environ())
+    assert (result.outcome, result.exit_code, said in result.reason) == ("error", 2, True)
+    assert glovebox.open_bundle(tmp_path / "out").verdict == result.verdict
+
+
+def test_the_api_refuses_a_path_for_a_patch(repo, tmp_path):
+    with pytest.raises(glovebox.BadInput, match="read_bytes"):
+        glovebox.prove(glovebox.Source(repo), tmp_path / "fix.patch", glovebox.Settings(), tmp_path / "out")
+
+
+def test_with_no_test_command_it_says_how_to_set_one(prove, repo, capsys):
+    assert prove(repo).exit_code == 2
+    assert "--test-command" in capsys.readouterr().err
+
+
+def test_a_bad_base_is_printed_as_text(prove, repo, capsys):
+    assert prove(repo, test_command="true", base="nowhere\x1b[2J\n::error::forged").exit_code == 2
+    said = capsys.readouterr().err
+    assert ("nowhere" in said, "\x1b" in said, "\n::error::" in said) == (True, False, False)
+
+
 @pytest.mark.parametrize(
     ("settings", "patch", "said"),
     [
@@ -83,6 +155,7 @@ def test_the_api_judges_a_patch_and_prints_nothing(tmp_path, capfd):
         ({}, b"Not a patch.\n", "The patch does not apply"),
         ({}, "--- a/calc.py\n".encode("utf-16"), "UTF-16"),
         ({}, b"--- a/calc.py\r\n", "Windows line endings"),
+        ({"fail_on": "red"}, None, "`red` is none of"),
         ({"patch": "missing.patch"}, None, "cannot be read"),
     ],
 )

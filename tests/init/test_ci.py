@@ -375,3 +375,9 @@ def test_its_own_workflow_is_not_read_back(tmp_path):
     repo = make_repo(tmp_path, {CI: job("- run: mvn test", "a"), "pom.xml": ""})
     assert [main(["init", f"--repo={repo}"], base_environ()) for _ in range(2)] == [0, 0]
     assert "mvn test --offline" in (repo / WORKFLOW).read_text()
+
+
+def test_its_own_prove_workflow_is_not_read_back_under_a_forks_name(tmp_path):
+    repo = make_repo(tmp_path, {"pom.xml": ""})
+    words = ["init", f"--repo={repo}", "--prove", "--action=acme/judge@v1"]
+    assert [main(words, base_environ()) for _ in range(2)] == [0, 0]

@@ -46,7 +46,8 @@ class GitHubInputs(Inputs):
     )
     fail_on: Outcomes = Field(
         default=(),
-        description="The outcomes that fail the job, in place of the usual ones. An error always does.",
+        description="The verdicts that fail the job, in place of the usual ones. "
+        "A run that is blocked, stopped or cut short always does.",
     )
     issue: str | None = Field(default=None, description="The issue that a scheduled or dispatched run fixes.")
     as_of: AwareDatetime | None = Field(

@@ -138,7 +138,8 @@ def _on_linux(job: Job) -> bool:
 def _is_glovebox(fields: Mapping[str, Any]) -> bool:
     """Whether this is a job that `init` wrote, which must not be read back."""
     return any(
-        {"job-status", "fail-on"} & mapping(step, "with").keys()
+        "job-status" in mapping(step, "with")
+        or mapping(step, "with").get("command") == "prove"
         or "/glovebox" in text_of(mapping(step).get("uses"))
         for step in sequence(fields.get("steps"))
     )
