@@ -4,12 +4,13 @@ import hashlib
 import re
 from pathlib import Path
 
+from bot.audit.branch import Branch
 from bot.audit.chain import Mismatch
 from bot.audit.commit import Commit
 from bot.audit.files import LOG, NAMES, PATCH, Files, open_files
 from bot.audit.text import one_line, say
 from bot.audit.verify import Verified, anchored_records, verify
-from bot.words import count
+from bot.words import HEAD_TRAILER, count
 from sandbox.errors import BadInput
 
 
@@ -23,16 +24,20 @@ def parse_head(typed: str) -> str:
     return found[1]
 
 
-def check(path: Path, head: str | None, commit: Commit | None) -> int:
-    anchors = {"--head": [head] if head else [], "the commit's trailer": commit.trailers if commit else []}
+def check(path: Path, head: str | None, branch: Branch | None) -> int:
+    heads = [head] if head else []
     with open_files(path) as files:
         try:
-            verified = verify(files, [digest for hashes in anchors.values() for digest in hashes])
+            verified = verify(files, {*heads, *(branch.trailers if branch else ())})
+            carrier = branch.carrier(verified.places) if branch else None
+            if branch and not (head or carrier):
+                raise _no_anchor(branch)
+            anchors = {"--head": heads, "the commit's trailer": carrier.trailers if carrier else []}
             source = next((source for source, hashes in anchors.items() if hashes), None)
             anchored = anchored_records(verified, anchors[source], source) if source else 0
             facts = {**_facts(verified, files), "Anchor": _anchor(verified, source, anchored)}
-            if commit:
-                facts["Commit"] = _match(commit, verified, files)
+            if branch:
+                facts |= _match(branch, carrier, verified, files)
         except Mismatch as mismatch:
             say(f"MISMATCH. {mismatch}")
             return 1
@@ -88,14 +93,33 @@ def _anchor(verified: Verified, source: str | None, anchored: int) -> str:
     )
 
 
-def _match(commit: Commit, verified: Verified, files: Files) -> str:
+def _no_anchor(branch: Branch) -> Exception:
+    what = f"No commit in the history of {branch.name} has a {HEAD_TRAILER} trailer from this log"
+    give_head = "give --head the hash in the run's comment."
+    if branch.shallow:
+        return BadInput(f"{what}, but the clone is shallow.", f"Run `git fetch --unshallow`, or {give_head}")
+    return Mismatch(
+        f"{what}, so nothing anchors it. The log was rewritten, its commit was not merged there, "
+        f"or the commit has no trailer.\nName a branch that has the run's commit, or {give_head}"
+    )
+
+
+def _match(branch: Branch, carrier: Commit | None, verified: Verified, files: Files) -> dict[str, str]:
     patch, verdict, seal = verified.run.patch, verified.run.verdict, verified.seal
     if not (patch and patch.files and patch.tree in (verdict and verdict.tree, seal and seal.tree)):
-        raise Mismatch(f"The run ended with no patch, so it did not make commit {commit.id[:12]}.")
+        raise Mismatch(f"The run ended with no patch, so it made no commit of {branch.name}.")
     kept = seal and seal.tree and PATCH in verified.checked
-    found = commit.compare(patch, files.read(PATCH) if kept else None)
-    if found.differing:
-        lines = [f"The bundle is intact, but commit {commit.id[:12]} {found.account}, in:"]
-        lines += [f"  {one_line(path, 400)}" for path in found.differing]
-        raise Mismatch("\n".join([*lines, found.hint]).rstrip())
-    return f"{commit.id[:12]} {found.account}."
+    found = branch.find(carrier, patch, files.read(PATCH) if kept else None)
+    commit, comparison = found.commit, found.comparison
+    if comparison.differing:
+        lines = [f"The bundle is intact, but commit {commit.id[:12]} {comparison.account}, in:"]
+        lines += [f"  {one_line(path, 400)}" for path in comparison.differing]
+        raise Mismatch("\n".join([*lines, comparison.hint]).rstrip())
+    facts = {"Commit": f"{commit.id[:12]} {comparison.account}."}
+    if later := branch.commits_after(commit):
+        changed = sorted(branch.tip.paths_changed_since(commit) & {file.path for file in patch.files})
+        facts["Later"] = (
+            f"{branch.name} has {count(later, 'later commit')}, which the run does not vouch for. "
+            f"The run's files that have changed since: {', '.join(changed) or 'none'}."
+        )
+    return facts

@@ -22,6 +22,10 @@ class Comparison:
     hint: str = ""
 
 
+def trailers_in(message: str) -> list[str]:
+    return _TRAILER.findall(message)
+
+
 class Commit:
     def __init__(self, objects: Objects, revision: str) -> None:
         self._objects = objects
@@ -29,13 +33,27 @@ class Commit:
         if not (raw := self.id and objects.ask("cat-file", "commit", self.id)):
             raise BadInput(f"{objects.repo} has no commit {revision!r}.", "Fetch it, or name another.")
         headers, _, message = raw.partition("\n\n")
-        self.trailers: list[str] = _TRAILER.findall(message)
+        self.trailers = trailers_in(message)
         self._tree = headers.split()[1]
-        self._parent: str = next(iter(re.findall(r"^parent (\w+)$", headers, re.MULTILINE)), "")
+        self.parents: list[str] = re.findall(r"^parent (\w+)$", headers, re.MULTILINE)
+
+    @property
+    def is_empty(self) -> bool:
+        if len(self.parents) != 1:
+            return False
+        return self._objects.ask("rev-parse", "--verify", f"{self.parents[0]}^{{tree}}") == self._tree
+
+    @property
+    def is_plain_merge(self) -> bool:
+        """Whether this is just what git makes of its two parents, with no edit by whoever merged them."""
+        return self._objects.ask("merge-tree", "--write-tree", *self.parents) == self._tree
+
+    def paths_changed_since(self, earlier: "Commit") -> set[str]:
+        return {file.path for file in self._changes(earlier.id)}
 
     def compare(self, patch: PatchTaken, diff: bytes | None) -> Comparison:
         """Compare this commit with `patch`. `diff` is None if there is only the log, and no bundle."""
-        objects, parent, base = self._objects, self._parent, patch.base_commit
+        objects, parent, base = self._objects, next(iter(self.parents), ""), patch.base_commit
         objects.remake_merge(patch.merge_parents)
         based = objects.has(base)
         if diff is not None and based and objects.apply(diff, base) != patch.tree:

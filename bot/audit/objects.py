@@ -30,8 +30,9 @@ class Objects:
         object_format, git_folder = layout.split("\n", 1)
         self._git.run(scratch, "init", "--bare", "--template=", f"--object-format={object_format}")
         (scratch / "objects/info/alternates").write_bytes(os.fsencode(Path(git_folder, "objects")))
-        if (shallow := Path(git_folder, "shallow")).exists():
-            shutil.copy(shallow, scratch)
+        self.shallow = Path(git_folder, "shallow").exists()
+        if self.shallow:
+            shutil.copy(Path(git_folder, "shallow"), scratch)
 
     def resolve(self, revision: str) -> str | None:
         return self._ask(self.repo, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")

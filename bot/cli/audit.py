@@ -27,7 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     verify.add_argument("bundle", type=Path, metavar="BUNDLE", help=_BUNDLE)
     verify.add_argument("--head", metavar="HASH", help="the log's head, from the run's comment")
     verify.add_argument("--repo", type=Path, metavar="DIR", help="a clone with the commit (default: .)")
-    verify.add_argument("--commit", metavar="REV", help="the commit to compare with the run")
+    verify.add_argument(
+        "--commit", metavar="REV", help="a branch or commit whose history has the run's commit"
+    )
     verify.set_defaults(handler=partial(_safely, _verify))
 
     show = command("show", "print a run's timeline, or a table of many runs")
@@ -59,8 +61,8 @@ def _safely(handler: _Handler, args: argparse.Namespace, environ: Mapping[str, s
 
 
 def _verify(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
+    from bot.audit.branch import Branch
     from bot.audit.check import check, parse_head
-    from bot.audit.commit import Commit
     from bot.audit.objects import borrow_objects
 
     head = None if args.head is None else parse_head(args.head)
@@ -69,7 +71,7 @@ def _verify(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
             raise BadInput("--repo was given without --commit.", "Name the commit to check, such as HEAD.")
         return check(args.bundle, head, None)
     with borrow_objects(args.repo or Path.cwd(), environ) as objects:
-        return check(args.bundle, head, Commit(objects, args.commit))
+        return check(args.bundle, head, Branch(objects, args.commit))
 
 
 def _show(args: argparse.Namespace, _environ: Mapping[str, str]) -> int:
