@@ -33,19 +33,29 @@ def main(context: Context) -> int:
         ) from None
     github, runner = connect(context, installed=False), Runner(context.environ)
     bundles = _bundles(github) if plan.issues else {}
-    endings = {number: _ending(github, bundles.get(number)) for number in plan.issues}
-    spent = sum(ending.cost_usd for ending in endings.values() if ending)
+    runs = {number: [_ending(github, each) for each in bundles.get(number, [None])] for number in plan.issues}
+    spent = sum(map(_cost, runs.values()))
     runner.output(cost_usd=f"{spent:.2f}")
-    runner.summary(_render(context, plan, endings, spent))
+    runner.summary(_render(context, plan, runs, spent))
     return 0
 
 
-def _bundles(github: GitHub) -> dict[int, Json]:
-    """Return each issue's artifact. The jobs of a matrix share one set of outputs, so those are no use."""
+def _bundles(github: GitHub) -> dict[int, list[Json]]:
+    """Return each issue's artifacts, oldest first: a job that was run again has several.
+
+    The jobs of a matrix share one set of outputs, so those are no use.
+    """
     run = github.context.run_id
     listed = sorted(github.pages(f"actions/runs/{run}/artifacts", "artifacts"), key=lambda each: each["id"])
-    named = ((re.fullmatch(rf"glovebox-{run}-\d+-issue-(\d+)", each["name"]), each) for each in listed)
-    return {int(found[1]): artifact for found, artifact in named if found}  # a re-run's replaces the first
+    bundles: dict[int, list[Json]] = {}
+    for artifact in listed:
+        if found := re.fullmatch(rf"glovebox-{run}-\d+-issue-(\d+)", artifact["name"]):
+            bundles.setdefault(int(found[1]), []).append(artifact)
+    return bundles
+
+
+def _cost(endings: list[Ending | None]) -> float:
+    return sum(ending.cost_usd for ending in endings if ending)
 
 
 def _ending(github: GitHub, artifact: Json) -> Ending | None:
@@ -67,7 +77,7 @@ def _ending(github: GitHub, artifact: Json) -> Ending | None:
     return Ending(outcome[0], cost, number, artifact["id"])
 
 
-def _render(context: Context, plan: Plan, endings: dict[int, Ending | None], spent: float) -> str:
+def _render(context: Context, plan: Plan, runs: dict[int, list[Ending | None]], spent: float) -> str:
     if not plan.issues and not plan.left_out:
         return "## Glovebox sweep\n\nNo open issue has the label."
 
@@ -75,11 +85,12 @@ def _render(context: Context, plan: Plan, endings: dict[int, Ending | None], spe
         return f"[#{number}]({context.repository_url}/{kind}/{number})"
 
     rows = [["Issue", "Outcome", "Pull request", "Cost", "Evidence"], ["---", "---", "---", "--:", "---"]]
+    endings = {number: each[-1] for number, each in runs.items()}
     for number, ending in endings.items():
         if ending:
             pull = link(ending.pull, "pull") if ending.pull else ""
             bundle = f"[Bundle]({context.run_url}/artifacts/{ending.artifact})"
-            rows.append([link(number), f"`{ending.outcome}`", pull, f"${ending.cost_usd:.2f}", bundle])
+            rows.append([link(number), f"`{ending.outcome}`", pull, f"${_cost(runs[number]):.2f}", bundle])
         else:
             rows.append(
                 [link(number), "Its job left no finished bundle.", "", "?", f"[Run]({context.run_url})"]
@@ -89,7 +100,7 @@ def _render(context: Context, plan: Plan, endings: dict[int, Ending | None], spe
         rows.append([" ".join(map(link, numbers[:_LISTED])) + more, f"Left out. {reason}", "", "", ""])
     pulls = sum(bool(ending and ending.pull) for ending in endings.values())
     cost = f"${spent:.2f} of ${plan.budget:.2f}"
-    if not all(endings.values()):
+    if not all(map(all, runs.values())):
         cost = f"at least {cost}"
     left_out = sum(map(len, plan.left_out.values()))
     totals = f"Runs: {len(endings)} · Pull requests: {pulls} · Left out: {left_out} · Cost: {cost}"

@@ -210,7 +210,7 @@ def test_one_table_holds_every_issue(github, step):
     outputs = step("sweep-summary", run, plan=plan)
     rows = [re.sub(r"\]\(.*?\)|\[", "", line).split(" | ") for line in outputs["summary"].splitlines()[6:]]
     assert [row[:4] for row in rows[:2]] == [
-        ["| #1", "`proven`", "#9", "$0.50"],
+        ["| #1", "`proven`", "#9", "$1.00"],  # with the job's first, failed attempt
         ["| #2", "`needs_input`", "", "$0.25"],
     ]
     assert [(row[0], row[3]) for row in rows[2:]] == [
@@ -221,7 +221,7 @@ def test_one_table_holds_every_issue(github, step):
     ]
     assert "budget allows no more" in rows[4][1]
     assert LeftOut.EDITED.value in rows[5][1]
-    assert outputs["cost-usd"] == "0.75"
+    assert outputs["cost-usd"] == "1.25"
 
 
 def test_an_empty_backlog_and_a_mangled_plan_are_each_one_sentence(step, capsys):
