@@ -49,6 +49,9 @@ class Budget:
     def check_call(self) -> None:
         self._check("max-tool-calls")
 
+    def dollars_left(self) -> float:
+        return self._context.settings.max_cost_usd - self._context.progress.cost_usd
+
     @property
     def spent(self) -> bool:
         return any(used >= allowed for used, allowed in self._usage().values())

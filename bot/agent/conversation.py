@@ -1,6 +1,7 @@
 """A conversation with the model, which stays valid for the API whatever a reply looks like."""
 
 import base64
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,8 +10,16 @@ from typing import Any, Literal
 from pydantic import JsonValue
 
 from bot.agent.faults import ContextOverflow, Rejected, TooLarge
-from bot.agent.history import BREAKPOINT, HOUR_BREAKPOINT, THINKING, History, encode, estimate_tokens
-from bot.agent.model import Answer, Model
+from bot.agent.history import (
+    BREAKPOINT,
+    HOUR_BREAKPOINT,
+    THINKING,
+    History,
+    encode,
+    estimate_tokens,
+    most_tokens,
+)
+from bot.agent.model import Answer, Model, Prompt
 from bot.agent.prices import prompt_tokens
 from bot.agent.stream import Block, Draft
 from bot.audit.events import Noted, Usage
@@ -65,11 +74,7 @@ class Reply:
 
 class Conversation:
     def __init__(self, model: Model, system: str, tools: Sequence[ToolSpec]) -> None:
-        request: dict[str, object] = {
-            "model": model.settings.model,
-            "max_tokens": model.max_tokens,
-            "stream": True,
-        }
+        request: dict[str, object] = {"model": model.settings.model, "stream": True}
         if tools:
             request["tools"] = [
                 {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
@@ -84,6 +89,11 @@ class Conversation:
         self._hour_refused = False
         self._history = History()
         self._estimate = estimate_tokens({**request, **self._system})
+        self._most = most_tokens({**request, **self._system})
+
+    @property
+    def prompt(self) -> Prompt:
+        return Prompt(self._estimate, self._most, hour_cache=self._marker is HOUR_BREAKPOINT)
 
     def cache_for_an_hour(self) -> None:
         """Use the one-hour cache from the next request on, unless the provider has refused it."""
@@ -108,11 +118,11 @@ class Conversation:
             self._add(block)
         self._history.unanswered.sort(key=lambda block: block["type"] != "tool_result")  # results go first
 
-    def reply(self, seconds_left: float, check_budget: Callable[[], None] | None = None) -> Reply:
+    def reply(self, seconds_left: float, dollars_left: Callable[[], float] = lambda: math.inf) -> Reply:
         started = time.monotonic()
         if not self._history.unanswered:
             self.tell("Go on.")  # a request may not end with the model's own message
-        answer = self._ask(started + seconds_left, check_budget)
+        answer = self._ask(started + seconds_left, dollars_left)
         draft = answer.draft
         if draft.stop_reason == "model_context_window_exceeded":
             raise ContextOverflow("The reply filled the context window.", answer.cost_usd)
@@ -121,7 +131,7 @@ class Conversation:
         if usable and (kept := _resendable(draft.content)):
             self._history.settle(kept)
         context = prompt_tokens(answer.usage) + answer.usage.output_tokens
-        self._estimate = context
+        self._estimate = self._most = context
         calls = (block for block in draft.content if block["type"] == "tool_use")
         return Reply(
             text="\n\n".join(block["text"] for block in draft.content if _has_text(block)),
@@ -140,14 +150,22 @@ class Conversation:
     def _add(self, block: Block) -> None:
         self._history.unanswered.append(block)
         self._estimate += estimate_tokens(block)
+        self._most += most_tokens(block)
 
-    def _ask(self, deadline: float, check_budget: Callable[[], None] | None) -> Answer:
+    def _body(self, max_tokens: int) -> bytes:
+        system = encode(self._system | self._marker)
+        messages = b",".join(self._history.encoded(self._marker))
+        return b'%s,"max_tokens":%d,"system":[%s],"messages":[%s]}' % (
+            self._settings,
+            max_tokens,
+            system,
+            messages,
+        )
+
+    def _ask(self, deadline: float, dollars_left: Callable[[], float]) -> Answer:
         while True:  # each pass drops something from the request, so there are at most four
-            system = encode(self._system | self._marker)
-            messages = b",".join(self._history.encoded(self._marker))
-            body = b'%s,"system":[%s],"messages":[%s]}' % (self._settings, system, messages)
             try:
-                return self._model.ask(body, self._estimate, deadline, check_budget)
+                return self._model.ask(self._body, self.prompt, deadline, dollars_left)
             except Rejected as refusal:
                 self._drop_rejected_content(refusal)
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from bot.agent.stream import BrokenReply
+from bot.guard.rules import Rule
+from bot.outcome import LimitReached
 from bot.settings import Settings
 from sandbox.errors import BadInput, Unavailable
 
@@ -54,6 +56,14 @@ class ContextOverflow(Exception):
     def __init__(self, cause: str, cost_usd: float = 0) -> None:
         super().__init__(cause)
         self.cost_usd = cost_usd
+
+
+class Unaffordable(LimitReached):
+    """The request was not sent, since it could pass the limit on cost. A shorter one may fit."""
+
+    def __init__(self, limit: float) -> None:
+        what = f"The run reached its limit: max-cost-usd is {limit:g}, and another request could pass it"
+        super().__init__(Rule.LIMIT_COST, what)
 
 
 class Rejected(Unavailable):

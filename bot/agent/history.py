@@ -63,6 +63,11 @@ def estimate_tokens(block: Block) -> int:
     return _IMAGE_TOKENS if block["type"] == "image" else len(encode(block)) // BYTES_PER_TOKEN
 
 
+def most_tokens(block: Block) -> int:
+    """Return a count that no tokenizer passes. Dense text, such as hashes, comes near a token a byte."""
+    return _IMAGE_TOKENS if block["type"] == "image" else len(encode(block))
+
+
 def _without_image(block: Block) -> Block:
     return _IMAGE_LEFT_OUT if block["type"] == "image" else block
 

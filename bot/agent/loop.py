@@ -13,6 +13,7 @@ from bot.agent.budget import Budget, Repeats
 from bot.agent.calls import Dispatcher
 from bot.agent.conversation import ContextOverflow, Conversation, Reply, ToolCall
 from bot.agent.documents import Documents
+from bot.agent.faults import Unaffordable
 from bot.agent.guides import FolderGuides
 from bot.agent.model import Model
 from bot.agent.surroundings import describe_surroundings
@@ -72,10 +73,12 @@ class Agent:
         self._kept: list[str] = []  # what was said after the task and is repeated after a restart
         self._answered = False  # in this conversation
         self._begin("task")
+        self._opening = self._conversation.prompt  # no restart is shorter
 
     @property
     def spent(self) -> bool:
-        return self._budget.spent
+        dollars, sizes = self._budget.dollars_left(), (self._conversation.prompt, self._opening)
+        return self._budget.spent or not any(self._model.room(prompt, dollars) for prompt in sizes)
 
     def work(self, feedback: str | None) -> str:
         """Run until the model is done, and return its summary."""
@@ -116,9 +119,16 @@ class Agent:
                 self._conversation.cache_for_an_hour()
             try:
                 reply = context.switch.wait(
-                    lambda: self._conversation.reply(context.switch.seconds_left, self._budget.check_turn)
+                    lambda: self._conversation.reply(context.switch.seconds_left, self._budget.dollars_left)
                 )
                 break
+            except Unaffordable:
+                if not self._answered:
+                    raise
+                self._restart("Another request with the whole conversation could pass max-cost-usd.")
+            except RunEnded:
+                self._model.close()  # or the request would go on, and its cost would never be counted
+                raise
             except ContextOverflow as overflow:
                 cause = "The conversation overflowed the model's context."
                 retried = events.ModelRetried(

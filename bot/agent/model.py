@@ -9,30 +9,40 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from bot.agent.faults import Silent, Transient, Unreachable, explain
+from bot.agent.faults import Silent, Transient, Unaffordable, Unreachable, explain
 from bot.agent.prices import MOST_EXPENSIVE, Price, context_window, listed_price, max_output_tokens
 from bot.agent.stream import Draft
 from bot.audit.events import Event, ModelRetried, Noted, Usage
 from bot.context.credentials import check_credentials, credential_values, is_keyless, variables
 from bot.context.switch import background
 from bot.settings import Settings
-from sandbox.errors import Unavailable
+from sandbox.errors import Problem, Unavailable
 
 if TYPE_CHECKING:
     from httpx2 import Response
 
-__all__ = ["Answer", "Model", "check_credentials", "credential_values"]
+__all__ = ["Answer", "Model", "Prompt", "check_credentials", "credential_values"]
 
 _TRIES = 8  # about a minute of waits
 _FEWEST_TRIES = 5
 _FIRST_WAIT, _LONGEST_WAIT, _LONGEST_ASKED_WAIT = 0.5, 30, 300
 _CONNECT_SECONDS = 10
 _FASTEST_OUTPUT = 200  # tokens a second, set high so that a budget holds
+_SHORTEST_REPLY = 4096  # tokens. With fewer, thinking leaves no room for a call
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """The size of a request's input, in tokens."""
+
+    estimate: int  # billed if the server gives no count
+    most: int  # set aside from the budget
+    hour_cache: bool
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,15 @@ class Answer:
     draft: Draft
     usage: Usage
     cost_usd: float
+
+
+@dataclass(frozen=True)
+class _Try:
+    number: int
+    prompt: Prompt
+    max_tokens: int
+    sent: float
+    draft: Draft = field(default_factory=Draft)
 
 
 class Model:
@@ -54,75 +73,79 @@ class Model:
         self.settings = settings
         self.record = record
         self.context_window = context_window(settings.model)
-        self.max_tokens = max_output_tokens(settings.model, settings.effort)
+        self._max_tokens = max_output_tokens(settings.model, settings.effort)
         self._price = self._find_price()
         self._client = connect(settings.provider, given)
         self._keyless = is_keyless(settings.provider, given)
         self._changed = threading.Condition()  # a request has ended, or we were closed
         self._closed = False
         self._reached = False
+        self._in_flight: _Try | None = None
 
     def close(self) -> None:
-        """Abort the request in flight and refuse new ones. Safe to call from any thread."""
+        """Abort the request in flight, record its cost, and refuse new ones. Safe on any thread."""
         with self._changed:
             self._closed = True
+            aborted, self._in_flight = self._in_flight, None
             self._changed.notify_all()
         self._client.close()
+        if aborted:
+            cause, cost = "the run ended before the reply had", self._cost_so_far(aborted)
+            with suppress(Problem):  # the log may be what ended the run
+                self.record(ModelRetried(attempt=aborted.number, cause=cause, wait_seconds=0, cost_usd=cost))
+
+    def room(self, prompt: Prompt, dollars: float) -> int:
+        """Return the `max_tokens` that keeps a request within `dollars`, or 0 if too few are left."""
+        tokens = self._price.output_within(dollars, prompt.most, hour_cache=prompt.hour_cache)
+        return int(min(tokens, self._max_tokens)) if tokens >= _SHORTEST_REPLY else 0
 
     def ask(
-        self,
-        body: bytes,
-        prompt_estimate: int,
-        deadline: float,
-        check_budget: Callable[[], None] | None = None,
+        self, body: Callable[[int], bytes], prompt: Prompt, deadline: float, dollars_left: Callable[[], float]
     ) -> Answer:
-        """Return the reply by `deadline` (`time.monotonic`), or raise `ContextOverflow` or a `Problem`.
+        """Return the reply by `deadline` (`time.monotonic`).
 
-        `check_budget` is called after each failed try has been recorded, and raises to prevent the next.
+        `body` encodes the request for a `max_tokens`. That is fitted to `dollars_left` before each try,
+        after the last one's cost has been recorded. Raise `Unaffordable`, `ContextOverflow` or a `Problem`.
         """
 
         def spent(state: RetryCallState) -> float:
-            if not (draft.begun or isinstance(_fault(state), Silent)):
-                return 0
-            # Thinking is billed and usually not streamed, so only the time tells how much there was.
-            possible = min(int((time.monotonic() - sent) * _FASTEST_OUTPUT), self.max_tokens)
-            return self._bill(draft, prompt_estimate, possible).cost_usd
-
-        def before_waiting(state: RetryCallState) -> None:
-            self._record_failure(state, spent(state), state.upcoming_sleep)
-            if check_budget:
-                check_budget()
+            billed = current.draft.begun or isinstance(_fault(state), Silent)
+            return self._cost_so_far(current) if billed else 0
 
         retrying = Retrying(
             retry=retry_if_exception_type(Transient),
             stop=lambda state: self._is_last(state, deadline),
             wait=lambda state: _wait(state, deadline),
             sleep=self._sleep,
-            before_sleep=before_waiting,
+            before_sleep=lambda state: self._record_failure(state, spent(state), state.upcoming_sleep),
             retry_error_callback=lambda state: self._give_up(state, spent(state)),
         )
         for attempt in retrying:
+            if not (max_tokens := self.room(prompt, dollars_left())):
+                raise Unaffordable(self.settings.max_cost_usd)
+            current = _Try(attempt.retry_state.attempt_number, prompt, max_tokens, time.monotonic())
             with attempt:
-                draft, sent = Draft(), time.monotonic()
-                self._try(body, draft, deadline, first=attempt.retry_state.attempt_number == 1)
+                self._send(body(max_tokens), current, deadline)
         self._reached = True
-        return self._bill(draft, prompt_estimate)
+        return self._bill(current)
 
-    def _try(self, body: bytes, draft: Draft, deadline: float, *, first: bool) -> None:
+    def _send(self, body: bytes, current: _Try, deadline: float) -> None:
         # The SDK's timeout is for each read, so it ends a silence. A reply that never ends is cut here.
         seconds = max(0.001, deadline - time.monotonic())
         connection = _Connection()
         with self._changed:
             self._check_open()
-            reading = background(lambda: self._read(body, draft, connection))
+            self._in_flight = current
+            reading = background(lambda: self._read(body, current.draft, connection))
             reading.add_done_callback(lambda _: self._wake())
             self._changed.wait_for(lambda: reading.done() or self._closed, seconds)
+            self._in_flight = None
         if self._closed or not reading.done():
             connection.cut()
             self._check_open()
             raise Silent("the time ran out before the reply had ended")
         if isinstance(error := reading.exception(), Exception):
-            raise explain(error, self.settings, renewable=self._keyless and first) from None
+            raise explain(error, self.settings, renewable=self._keyless and current.number == 1) from None
 
     def _read(self, body: bytes, draft: Draft, connection: "_Connection") -> None:
         import anthropic
@@ -164,9 +187,13 @@ class Model:
             "base URL; for a server that is silent for long, raise `llm-timeout`.",
         )
 
-    def _bill(self, draft: Draft, prompt_estimate: int, least_output: int = 0) -> Answer:
-        usage = draft.usage(prompt_estimate, least_output)
-        return Answer(draft, usage, self._price.cost(usage) * draft.surcharge)
+    def _cost_so_far(self, cut: _Try) -> float:
+        # Thinking is billed and usually not streamed, so only the time tells how much there was.
+        return self._bill(cut, int((time.monotonic() - cut.sent) * _FASTEST_OUTPUT)).cost_usd
+
+    def _bill(self, current: _Try, least_output: int = 0) -> Answer:
+        usage = current.draft.usage(current.prompt.estimate, current.max_tokens, least_output)
+        return Answer(current.draft, usage, self._price.cost(usage) * current.draft.surcharge)
 
     def _find_price(self) -> Price:
         if self.settings.price:

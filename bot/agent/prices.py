@@ -1,10 +1,13 @@
 """What a model costs, and how much it can read and write."""
 
+import math
 import re
 from dataclasses import dataclass
 
 from bot.audit.events import Usage
 from bot.settings import Effort
+
+US_ONLY_FACTOR = 1.1
 
 _LONG_PROMPT_TOKENS = 100_000
 _HOUR_CACHE_FACTOR = 2 / 1.25  # against a five-minute write
@@ -37,6 +40,19 @@ class Price:
             return dollars * self.long_prompt_factor
         return dollars
 
+    def output_within(self, dollars: float, prompt: int, *, hour_cache: bool) -> float:
+        """Return how many output tokens `dollars` are sure to buy after `prompt` tokens of input.
+
+        Only the reply tells whether the cache had lapsed, and where the model ran, so both count at their
+        worst. The result is negative if the input alone costs too much.
+        """
+        dollars /= US_ONLY_FACTOR
+        if prompt > _LONG_PROMPT_TOKENS:
+            dollars /= self.long_prompt_factor
+        write = self.cache_write * (_HOUR_CACHE_FACTOR if hour_cache else 1)
+        spare = dollars * 1e6 - prompt * max(write, self.input, self.cache_read)
+        return spare / self.output if self.output else math.copysign(math.inf, spare)
+
 
 # As of December 2026. Where sources differ on a rate, this has the higher, so that a budget holds.
 PRICES = {
@@ -59,9 +75,10 @@ PRICES = {
     "claude-opus-4-5": Price(5, 25, 6.25, 0.50),
     "claude-sonnet-4-6": Price(3, 15, 3.75, 0.30),
     "claude-haiku-4-5": Price(1, 5, 1.25, 0.10),
+    "claude-opus-4-1": Price(15, 75, 18.75, 1.50),
 }
-MOST_EXPENSIVE = Price(10, 50, 12.5, 1)
-_SMALL_CONTEXT = ("claude-haiku-4-5", "claude-opus-4-5")
+MOST_EXPENSIVE = PRICES["claude-opus-4-1"]
+_SMALL_CONTEXT = ("claude-haiku-4-5", "claude-opus-4-5", "claude-opus-4-1")
 
 
 def prompt_tokens(usage: Usage) -> int:

@@ -8,6 +8,7 @@ import json
 from collections import defaultdict
 from typing import Any
 
+from bot.agent.prices import US_ONLY_FACTOR
 from bot.audit.events import Usage
 
 Block = dict[str, Any]
@@ -79,16 +80,17 @@ class Draft:
 
     @property
     def surcharge(self) -> float:
-        return 1.1 if self._usage.get("inference_geo") == "us" else 1
+        return US_ONLY_FACTOR if self._usage.get("inference_geo") == "us" else 1
 
-    def usage(self, prompt_estimate: int, least_output: int = 0) -> Usage:
+    def usage(self, prompt_estimate: int, max_tokens: int, least_output: int = 0) -> Usage:
         """Return the server's token counts, with estimates for any that are missing."""
         names = ("input", "cache_creation_input", "cache_read_input", "output")
         fresh, written, read, output = map(self._tokens, names)
         prompt_known = bool(fresh + written + read)
+        output_estimate = max(self._characters // BYTES_PER_TOKEN + 1, least_output)
         return Usage(
             input_tokens=fresh if prompt_known else prompt_estimate,
-            output_tokens=output or max(self._characters // BYTES_PER_TOKEN + 1, least_output),
+            output_tokens=output or min(output_estimate, max_tokens),
             cache_write_tokens=written,
             cache_read_tokens=read,
             estimated=not (prompt_known and output),

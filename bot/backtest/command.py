@@ -15,7 +15,7 @@ from bot.backtest.page import render_page
 from bot.backtest.progress import progress_bar
 from bot.backtest.score import Score
 from bot.backtest.site import Site
-from bot.backtest.solving import accounted, solve
+from bot.backtest.solving import BUDGET_USED_UP, accounted, solve
 from bot.backtest.task import Plan, Task
 from bot.words import count
 from sandbox.errors import BadInput
@@ -52,7 +52,7 @@ def plan_tasks(site: Site, tasks_file: Path | None = None) -> tuple[Plan, list[T
 
 
 def most_cost(site: Site, tasks: Sequence[Task]) -> float:
-    """The most that the tasks can still cost, less one reply past each limit."""
+    """The most that the tasks can still cost."""
     open_tasks = (task for task in tasks if site.folder.row(task).solved is None)
     own = sum(max(0, site.settings.max_cost_usd - accounted(site, task).cost_usd) for task in open_tasks)
     return max(0, min(own, _dollars_left(site, tasks)))
@@ -66,17 +66,19 @@ def describe_plan(site: Site, plan: Plan, tasks: Sequence[Task]) -> list[str]:
         lines.append(f"  {row.id}  {one_line(row.title, 70)} ({row.source}{done})")
     lines += Score(plan, rows).cautions()
     if rows:
-        lines.append(f"With {plan.model}, they can cost about ${most_cost(site, tasks):,.2f} at most.")
+        lines.append(f"With {plan.model}, they can cost ${most_cost(site, tasks):,.2f} at most.")
     return lines
 
 
 def run_tasks(site: Site, plan: Plan, tasks: Sequence[Task]) -> Score:
     """The report is written again after each task, so an interrupted backtest has one too."""
     score = write_report(site.folder, plan, tasks)
+    used_up = False  # what one task could not use is too little to start another
     with progress_bar("Running tasks", len(tasks)) as bar:
         for task in tasks:
             bar.working_on(f"{task.id} {task.title}")
-            row = solve(site, task, _dollars_left(site, tasks))
+            row = solve(site, task, 0 if used_up else _dollars_left(site, tasks))
+            used_up = used_up or row.reason == BUDGET_USED_UP
             score = write_report(site.folder, plan, tasks)
             bar.advance(f"{row.id} is {_GRADES[row.solved]} (${row.cost_usd:.2f}). {row.reason}")
     return score

@@ -14,7 +14,10 @@ from bot.job import Job, PreviousRun
 from bot.outcome import Outcome
 from bot.words import count
 
+BUDGET_USED_UP = "`budget-usd` was used up."
+
 _MOST_FAILING = 20
+_ROUNDING_USD = 1e-6
 
 
 def solve(site: Site, task: Task, dollars_left: float) -> Row:
@@ -58,10 +61,17 @@ def _is_finished(site: Site, task: Task) -> bool:
     """Whether the model has had its whole chance: no signal, error or short budget ended its run."""
     row = accounted(site, task)
     if row.outcome is Outcome.LIMIT and Rule.LIMIT_COST in row.reason:
-        return row.cost_usd >= site.settings.max_cost_usd
+        return _had_whole_limit(site, task)
     if row.outcome is Outcome.STOPPED:
         return "stopped by SIG" not in row.reason
     return row.outcome not in (None, Outcome.ERROR)
+
+
+def _had_whole_limit(site: Site, task: Task) -> bool:
+    """Whether the last run was allowed all that `max-cost-usd` left. A run always ends below its limit."""
+    *earlier, last = (bundle.verified.run for bundle in _bundles(site.folder.bundle(task.id)))
+    allowed = float(str(last.started.settings["max-cost-usd"])) if last.started else 0
+    return allowed + sum(run.cost_usd for run in earlier) >= site.settings.max_cost_usd - _ROUNDING_USD
 
 
 def _work(site: Site, task: Task, dollars_left: float) -> None:
@@ -87,7 +97,7 @@ def _graded(site: Site, task: Task) -> Row:
     row, diff = accounted(site, task), site.folder.patch(task.id)
     if not _is_finished(site, task):
         short = row.outcome in (None, Outcome.LIMIT)
-        return row.model_copy(update={"reason": "`budget-usd` was used up."}) if short else row
+        return row.model_copy(update={"reason": BUDGET_USED_UP}) if short else row
     if not task.tests:
         return row.model_copy(update={"reason": "The tasks file names no tests for it."})
     if not diff:

@@ -48,6 +48,7 @@ def test_the_time_limit_ends_a_request_that_hangs(fix, monkeypatch):
     run = fix(EDIT, run_out_of_time)
     assert run.outcome == "limit"
     assert Rule.LIMIT_MINUTES in run.events("cut_short")[0]["reason"]
+    assert run.events("sealed")[0]["cost_usd"] > run.events("model_replied")[0]["cost_usd"] + 0.001
     assert "+    return a + b" in run.patch
 
 

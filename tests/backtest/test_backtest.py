@@ -23,6 +23,7 @@ pytestmark = pytest.mark.xdist_group("backtest")
 SETTINGS = {"test_command": "python3 -m unittest", "sandbox": "bubblewrap"}
 CALC = "def add(a, b):\n    return {}\n\n\ndef neg(a):\n    return {}\n"
 DONE = say("Fixed.")
+THINK = DONE.but(needs_tokens=128_000)  # spends all that it is allowed
 
 
 def unit_test(claim):
@@ -151,9 +152,20 @@ def test_an_error_ends_one_task_and_an_interrupted_one_goes_on_from_its_patch(ba
 
 
 def test_the_budget_caps_the_total_and_a_task_that_it_cut_short_is_not_counted(backtest, model):
-    _, result, said = backtest("--yes", replies=[call("run_bash", command="true")], budget_usd=0.0001)
+    _, result, said = backtest("--yes", replies=[THINK], budget_usd=0.3)
     assert (len(model.requests), result["graded"]) == (1, 0)
+    assert 0.2 < result["cost_usd"] <= 0.3
     assert said.count("`budget-usd` was used up.") == 2
+    assert result["rows"][1]["bundle"] is None
+
+    _, result, _ = backtest("--yes", replies=[DONE, DONE], budget_usd=1)
+    assert result["graded"] == 2
+
+
+def test_a_task_that_reaches_its_own_limit_on_cost_is_counted_as_not_solved(backtest):
+    _, result, _ = backtest("--yes", replies=[THINK], max_cost_usd=0.3, budget_usd=1, limit=1)
+    assert [(row["solved"], row["outcome"]) for row in result["rows"]] == [(False, "limit")]
+    assert result["cost_usd"] <= 0.3
 
 
 def test_shards_share_the_tasks_and_join(backtest, tmp_path):

@@ -222,6 +222,7 @@ class ModelDouble:
         content = []
         if request["max_tokens"] < reply.needs_tokens:
             reply = reply.but(blocks=(), stop_reason="max_tokens")
+        thought = min(reply.needs_tokens, request["max_tokens"])
         for block in [*([{"type": "thinking", "thinking": ""}] if reply.thinks else []), *reply.blocks]:
             if block["type"] in THINKING:
                 block = signer.sign(block)
@@ -240,7 +241,9 @@ class ModelDouble:
             "stop_details": reply.stop_details,
         }
         if reply.usage is not None:
-            message["usage"] = usage | {"output_tokens": max(1, sum(map(tokens, content)))} | reply.usage
+            message["usage"] = (
+                usage | {"output_tokens": max(1, thought, sum(map(tokens, content)))} | reply.usage
+            )
             self.usages.append(message["usage"])
         return message
 

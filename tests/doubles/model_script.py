@@ -12,7 +12,7 @@ class Says:
     thinks: bool = True  # opens with a signed thinking block, as current models do
     usage: dict | None = field(default_factory=dict)  # overrides the counted usage; None sends none
     stop_details: dict | None = None
-    needs_tokens: int = 0  # with a lower `max_tokens`, the reply is cut off while it thinks
+    needs_tokens: int = 0  # billed as output. With a lower `max_tokens`, the reply is cut off while it thinks
 
     def but(self, **changes):
         return replace(self, **changes)

@@ -146,7 +146,7 @@ def test_the_deadline_ends_a_request_that_the_timeout_would_allow(chat, trickle)
     assert len(talk.retries) == 1
 
 
-def test_closing_hangs_up_on_the_request_in_flight_and_sends_no_other(chat):
+def test_closing_hangs_up_on_the_request_in_flight_counts_its_cost_and_sends_no_other(chat):
     slow = hang(trickle=True)
     talk = chat(slow, LS)
     asking = background(talk.step)
@@ -158,7 +158,9 @@ def test_closing_hangs_up_on_the_request_in_flight_and_sends_no_other(chat):
     assert slow.hung_up.wait(30)
     with pytest.raises(Unavailable):
         talk.step()
-    assert (len(talk.double.requests), talk.events) == (1, [])
+    talk.model.close()
+    assert len(talk.double.requests) == 1
+    assert [event.cost_usd > 0 for event in talk.events] == [True]
 
 
 def test_closing_ends_a_wait_between_tries(chat):

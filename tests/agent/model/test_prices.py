@@ -37,7 +37,7 @@ def test_every_kind_of_token_is_charged_at_its_own_rate(chat, settings, dollars)
 def test_an_unknown_model_costs_as_much_as_the_most_expensive_and_the_report_is_told(chat):
     talk = chat(COUNTED, model="claude-sonnet-5-9")
 
-    assert talk.step().cost_usd == pytest.approx(0.01 + 0.1 + 0.125 + 0.05)
+    assert talk.step().cost_usd == pytest.approx(0.015 + 0.15 + 0.1875 + 0.075)
     assert "`price`" in talk.notes[0]
     assert astuple(MOST_EXPENSIVE)[:4] == tuple(map(max, *map(astuple, PRICES.values())))[:4]
 

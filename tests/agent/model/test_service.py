@@ -53,7 +53,7 @@ def test_a_cut_reply_is_never_billed_above_max_tokens(chat, no_waiting, monkeypa
 def test_the_budget_is_checked_between_tries(fix, model):
     model.then = stalled()
 
-    run = fix(llm_timeout=0.5, price="0,1000000", max_cost_usd=1)
+    run = fix(llm_timeout=0.5, price="0,1000000", max_cost_usd=4550)  # 4,136 tokens
 
     assert (run.outcome, len(model.requests)) == ("limit", 1)
 
