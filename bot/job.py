@@ -56,6 +56,7 @@ class PreviousRun:
     notes: str = ""
     question: str = ""
     approved: bool = False  # a maintainer released this very patch, protected paths and all
+    loses_tests: bool = False  # its report said that it loses a person's tests
     merged: bool = False  # the diff resolves conflicts: it is on git's merge of the base
     commit: str | None = None  # for `prove`: the commit that holds the change
 

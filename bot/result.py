@@ -37,9 +37,9 @@ class Result:
         return self.outcome.passed and not (self.proof and self.proof.draft_reasons)
 
     @property
-    def changes_expectations(self) -> bool:
-        """The tests pass, but only because the patch changes what existing tests expect."""
-        return bool(self.outcome.passed and self.proof and self.proof.expectations)
+    def loses_peoples_tests(self) -> bool:
+        """The patch loses a test of a person's commits on the pull request, and nobody has accepted that."""
+        return bool(self.proof and self.proof.peoples_lost)
 
     @property
     def draft_reasons(self) -> list[str]:

@@ -13,11 +13,16 @@ STAGES = {
     "alone_without_fix": "alone, without the fix",
     "alone_with_fix": "alone, with the patch",
     "less_hunk": "without one hunk",
+    "repeat_before": "an unsteady test, before the patch",
+    "repeat_with_fix": "an unsteady test, with the patch",
+    "head": "the pull request's head",
+    "peoples_tests": "people's tests on the new code",
 }
 
 # The lists of tests in a verdict, in the order in which reports show them.
 TEST_LISTS = {
     "broken": "Newly failing",
+    "peoples_lost": "Written by a person on this pull request, and lost",
     "removed": "Removed or deselected",
     "skipped": "Newly skipped",
     "named": "Named by the task, and still failing",
@@ -28,7 +33,7 @@ TEST_LISTS = {
     "moved": "Renamed, removed or skipped, and still passes on the new code",
     "edited": "Existing tests edited",
     "setup": "Test set-up changed",
-    "flaky": "Flaky (passed in one of two runs)",
+    "flaky": "Flaky (passed in only some runs)",
     "already_failing": "Already failing",
     "offline": "Already failing, because there is no network",
 }

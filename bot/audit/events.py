@@ -87,6 +87,7 @@ class PullRequestCompared(Value):
     whole: bool = False  # a follow-up: the verdict covers the earlier commits too, as a merge's always does
     setup_commit: str | None = None  # the commit that `setup-from: pull-request` chose
     uninstalled: list[str] = []  # files in which its own commits change dependencies that were not installed
+    has_peoples_commits: bool = False  # the tests that they added or changed must hold
 
 
 class PatchCarried(Value):
@@ -239,6 +240,10 @@ Stage = Literal[
     "alone_with_fix",
     "alone_without_fix",
     "less_hunk",
+    "repeat_with_fix",
+    "repeat_before",
+    "head",
+    "peoples_tests",
 ]
 
 
@@ -294,6 +299,7 @@ class NamedTests(Value):
 
     kind: Literal[
         "broken",
+        "peoples_lost",
         "removed",
         "skipped",
         "shown",

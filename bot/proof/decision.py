@@ -49,12 +49,18 @@ def decide(found: Findings) -> Proof:
     table: Sequence[tuple[Row, Outcome]] = (
         (_wrong_code, Outcome.INCONCLUSIVE),
         (_new_failures, Outcome.TESTS_FAILED),
+        (_peoples_tests, Outcome.INCONCLUSIVE),
         (_lost_tests, Outcome.INCONCLUSIVE),
         (_open_questions, Outcome.INCONCLUSIVE),
         (_changed_expectations, Outcome.TESTS_PASSED),
     )
     if found.accepted:
-        table = [*(each for each in table if each[0] is not _lost_tests), (_lost_tests, Outcome.TESTS_PASSED)]
+        lost = (_peoples_tests, _lost_tests)
+        table = [
+            *(each for each in table if each[0] not in lost),
+            *((row, Outcome.TESTS_PASSED) for row in lost),
+        ]
+        proof = replace(proof, peoples_lost=())
     said = [(sentence, outcome) for row, outcome in table for sentence in row(found, proof)]
     (reason, outcome), *rest = said or [_by_evidence(found, proof)]
     doubts = [sentence for sentence, _ in rest]
@@ -76,6 +82,14 @@ def _new_failures(found: Findings, proof: Proof) -> Iterator[str]:
     for line in found.lines:
         if line.whole.failure:
             yield f"With the patch, {_subject(line, found)} {line.whole.failure}."
+        for name, failures in line.repeated.items():
+            if failures.is_worse:
+                yield f"The patch makes `{name}` unsteady: it {failures}."
+
+
+def _peoples_tests(found: Findings, proof: Proof) -> Iterator[str]:
+    if lost := sum(len(line.peoples_lost) for line in found.lines):
+        yield f"The patch loses {count(lost, 'test')} that a person's commits added or changed."
 
 
 def _lost_tests(found: Findings, proof: Proof) -> Iterator[str]:
@@ -97,6 +111,9 @@ def _open_questions(found: Findings, proof: Proof) -> Iterator[str]:
     for line in found.lines:
         if line.whole.doubt:
             yield f"With the patch, {_subject(line, found)} {line.whole.doubt}."
+        for name, failures in line.repeated.items():
+            if failures.may_be_worse and not failures.is_worse:
+                yield f"`{name}` {failures}, and `proof-minutes` left no time for more."
 
 
 def _changed_expectations(found: Findings, proof: Proof) -> Iterator[str]:
@@ -137,7 +154,7 @@ def _by_evidence(found: Findings, proof: Proof) -> tuple[str, Outcome]:
         )
     if proof.flaky:
         return (
-            f"The tests pass with the patch, some in only one of two runs, and {why}.",
+            f"The tests pass with the patch, some in only some runs, and {why}.",
             Outcome.TESTS_PASSED,
         )
     return f"Every test passes with the patch, but {why}.", Outcome.TESTS_PASSED

@@ -31,7 +31,8 @@ def gather(lines: Sequence[Line], parts: Parts, unneeded: Sequence[events.Hunk])
         broken=_unique(line.broken for line in lines),
         already_failing=tuple(name for name, case in old.items() if not case.wants_network),
         offline=tuple(name for name, case in old.items() if case.wants_network),
-        flaky=_unique(line.whole.flaky for line in lines),
+        flaky=_unique((*line.whole.flaky, *line.unsteady) for line in lines),
+        peoples_lost=_unique((each.test for each in line.peoples_lost) for line in lines),
         removed=tuple(name for name, case in lost.items() if not case),
         skipped=tuple(name for name, case in lost.items() if case),
         setup=parts.setup,
@@ -89,3 +90,5 @@ def _expectations(lines: Sequence[Line]) -> Iterator[events.Failure]:
                 text = "The new code keeps it from running." if gone else failure_in(run, name)
             yield events.Failure(test=name, text="" if text in texts else text)
             texts.add(text)
+        known = {*line.lost, *line.expectations}
+        yield from (each for each in line.peoples_lost if each.test not in known)

@@ -14,7 +14,8 @@ from bot.proof.comparison import Comparison
 from bot.proof.line import REPEATS, Asked, Line, Sides
 from bot.proof.parts import Contents, Hunk, Parts
 from bot.proof.runs import Case, Run
-from bot.proof.seen import Seen
+from bot.proof.seen import RED, Seen
+from bot.proof.steadiness import MOST_RUNS, Failures
 from bot.proof.verdict import Names
 from bot.words import count
 
@@ -56,14 +57,16 @@ class Experiments:
         self.unneeded: list[events.Hunk] = []
 
     def carry_out(self, wholes: Sequence[Comparison], seconds: float) -> list[Line]:
-        """`seconds` bounds the last two experiments. A patch that newly fails gets none at all."""
+        """`seconds` bounds all that follows the first repeat. A patch that newly fails gets none at all."""
         if any(whole.fails for whole in wholes):
             return [Line(whole) for whole in wholes]
         lines = [self._first_two(whole) for whole in wholes]
         if any(line.broken for line in lines):
             return lines
+        lines = [self._alone(line, selection.alone(line)[:1]) for line in lines]
         self._deadline = time.monotonic() + seconds
-        lines = [self._alone(line) for line in lines]
+        lines = [self._repeat_unsteady(line) for line in lines]
+        lines = [self._alone(line, selection.alone(line)[1:]) for line in lines]
         self._hunk_by_hunk([line for line in lines if line.shown or line.new_names])
         return lines
 
@@ -115,17 +118,42 @@ class Experiments:
         )
         return self._some("alone_with_fix", whole, {}, names) if others > _LONG_SUITE_SECONDS else None
 
-    def _alone(self, line: Line) -> Line:
-        """One test that repeats is enough."""
-        for name in selection.alone(line):
+    def _alone(self, line: Line, names: Names) -> Line:
+        """Rerun candidates alone until one repeats its result."""
+        for name in names:
+            if line.confirmed:
+                break
             try:
                 line = replace(line, alone={**line.alone, name: self._sides(line, name)})
             except OutOfTime:
                 self.left_out.append(f"`proof-minutes` left no time to repeat `{name}` alone.")
                 break
-            if line.confirmed:
-                break
         return line
+
+    def _repeat_unsteady(self, line: Line) -> Line:
+        """Run the old tests that both failed and passed many times, with the patch and without it."""
+        whole, names = line.whole, line.unsteady
+        if not names:
+            return line
+        patched = {} if any(map(line.is_unsteady_with_whole_patch, names)) else self._parts.only_code
+        base = dict.fromkeys(self._parts.only_code)
+        with_patch, without, out_of_time = line.runs_with_patch, [whole.before], False
+        try:
+            for _ in range(MOST_RUNS):
+                with_patch.append(self._some("repeat_with_fix", whole, patched, names, whole.before.tests))
+                without.append(self._some("repeat_before", whole, base, names, whole.before.tests))
+        except OutOfTime:
+            out_of_time = True
+
+        def tally(runs: Sequence[Run], name: str) -> tuple[int, int]:
+            seen = [whole.seen(run, name) for run in runs]
+            failed = sum(each in RED for each in seen)
+            return failed, failed + seen.count(Seen.PASSED)
+
+        counts = {
+            name: Failures(*tally(with_patch, name), *tally(without, name), out_of_time) for name in names
+        }
+        return replace(line, repeated=counts)
 
     def _sides(self, line: Line, name: str) -> Sides:
         whole, earlier = line.whole, line.run_without_fix(name)

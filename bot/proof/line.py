@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from bot.audit import events
 from bot.proof.comparison import Comparison
 from bot.proof.runners.coverage import misses_threshold
 from bot.proof.runs import Run
 from bot.proof.seen import RED, WRONG_BEHAVIOUR, Seen, function_of
+from bot.proof.steadiness import Failures
 from bot.proof.verdict import Names
 
 REPEATS = 2  # of a test on each side, before it counts
@@ -40,6 +42,39 @@ class Line:
     without_fix: tuple[Asked, ...] = ()
     old_failures: Sides = Sides()  # of `recovered`
     alone: Mapping[str, Sides] = field(default_factory=dict)
+    repeated: Mapping[str, Failures] = field(default_factory=dict)  # of `unsteady`
+    peoples_lost: tuple[events.Failure, ...] = ()
+
+    @cached_property
+    def unsteady(self) -> Names:
+        """The old tests that both failed and passed on the new code."""
+        whole = self.whole
+        failing = (name for run in self.runs_with_patch for name in (*run.failures, whole.command))
+        return tuple(
+            name
+            for name in dict.fromkeys(failing)
+            if name in whole.before.tests or name == whole.command
+            if any(self._fails_and_passes(name, runs) for runs in self._runs_by_copy)
+        )
+
+    @property
+    def runs_with_patch(self) -> list[Run]:
+        return [run for runs in self._runs_by_copy for run in runs]
+
+    @property
+    def _runs_by_copy(self) -> tuple[list[Run], list[Run]]:
+        """The runs of the whole patch, and those of its code with the old tests."""
+        whole = self.whole
+        alone = (run for sides in self.alone.values() for run in sides.with_fix if run is not whole.after)
+        patched = [whole.with_fix, *filter(None, [whole.again]), *self.old_failures.with_fix, *alone]
+        return patched, [asked.run for asked in self.old_tests]
+
+    def is_unsteady_with_whole_patch(self, name: str) -> bool:
+        return self._fails_and_passes(name, self._runs_by_copy[0])
+
+    def _fails_and_passes(self, name: str, runs: Iterable[Run]) -> bool:
+        seen = {self.whole.seen(run, name) for run in runs}
+        return Seen.PASSED in seen and (Seen.FAILED in seen or (name == self.whole.command and len(seen) > 1))
 
     # The old tests
 
@@ -178,8 +213,8 @@ class Line:
 
     @cached_property
     def shown(self) -> Names:
-        """The evidence. Where time allowed no repeat, one failure counts, but a run that crashed does not."""
-        if self.unrepeated and not self.confirmed:
+        """The evidence. One test must have repeated its result, and a crashed run speaks for no other."""
+        if not self.confirmed:
             return ()
         whole_command = self.whole.command
         others = (

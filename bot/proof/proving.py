@@ -13,6 +13,7 @@ from bot.proof.dependencies import uninstalled
 from bot.proof.experiments import Experiments
 from bot.proof.missing import check_started
 from bot.proof.parts import Contents, Parts, divide_in
+from bot.proof.people import PullRequest, lost_tests
 from bot.proof.runners import run_fresh
 from bot.proof.runs import Case, Run, runs_tests
 from bot.proof.verdict import Proof
@@ -22,7 +23,12 @@ from sandbox.patch import Patch
 from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.workspace import Workspace
 
-_WITHOUT_CODE = ("before", "without_fix", "alone_without_fix")  # what `prepare` installed counts as code
+_WITHOUT_CODE = (
+    "before",
+    "without_fix",
+    "alone_without_fix",
+    "repeat_before",
+)  # what `prepare` installed counts as code
 _SECONDS_TO_FINISH = 60  # of `max-minutes`, kept for publishing and the report
 
 
@@ -89,7 +95,14 @@ class Prover:
         runs = {} if base.exception() else base.result()
         return frozenset(path for ran in runs.values() for path in ran.new_files)
 
-    def prove(self, patch: Patch, not_installed: Sequence[str] = (), *, accepted: bool = False) -> Proof:
+    def prove(
+        self,
+        patch: Patch,
+        not_installed: Sequence[str] = (),
+        *,
+        accepted: bool = False,
+        pull: PullRequest | None = None,
+    ) -> Proof:
         """`not_installed` says, in sentences, which of a pull request's dependencies the tests lack.
 
         `accepted`: a person said that changed and removed tests are intended.
@@ -109,6 +122,11 @@ class Prover:
         )
         seconds = min(self._settings.proof_minutes * 60, self._seconds_left() - _SECONDS_TO_FINISH)
         lines = experiments.carry_out(wholes, seconds)
+        if pull:
+            own = divide_in(
+                pull.head, pull.head.subset(pull.patch, pull.edited), runs, self._settings.test_paths
+            )
+            lines = [replace(line, peoples_lost=self._peoples_lost(line.whole, pull, own)) for line in lines]
         found = Findings(
             lines,
             parts,
@@ -121,6 +139,18 @@ class Prover:
             accepted=accepted,
         )
         return replace(decide(found), lacks_dependencies=bool(not_installed or found.uninstalled))
+
+    def _peoples_lost(self, whole: Comparison, pull: PullRequest, own: Parts) -> tuple[events.Failure, ...]:
+        def at_head() -> Run:
+            if pull.head.base_commit == self._workspace.base_commit:
+                return whole.before
+            return self._run("head", whole.command, self._workspace.patch_to(pull.head.base_tree)).run
+
+        def run(contents: Contents) -> Run:
+            tree = pull.head.rewrite(pull.patch, contents).tree
+            return self._run("peoples_tests", whole.command, self._workspace.patch_to(tree)).run
+
+        return tuple(lost_tests(whole, pull, own, at_head, run))
 
     def _settle(self, whole: Comparison, patch: Patch) -> Comparison:
         """Run a new failure once more, in case it is flaky. A timeout is too slow to wait for twice."""

@@ -7,7 +7,7 @@ from bot.outcome import Outcome
 from bot.proof.runs import Run, Trial
 from bot.words import TEST_LISTS
 
-RULES = 2  # which rules judge a patch. A bundle records this, and replays by the same rules.
+RULES = 3  # which rules judge a patch. A bundle records this, and replays by the same rules.
 
 Names = tuple[str, ...]
 
@@ -23,6 +23,7 @@ class Proof:
     shown: Names = ()  # tests that fail without the fix and pass with it
     weakly_shown: Names = ()  # tests that show only that a name is new
     broken: Names = ()
+    peoples_lost: Names = ()  # people's commits added or changed them, and the patch loses them
     already_failing: Names = ()
     offline: Names = ()  # already failing, because there is no network
     flaky: Names = ()

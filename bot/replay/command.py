@@ -34,7 +34,7 @@ from sandbox.source import Destination, Source
 # The only settings taken from a bundle. They say how a patch is judged; the tests run in the offline sandbox.
 _FROM_THE_BUNDLE = ("test-command", "test-report", "test-paths", "protected-paths", "allow-paths")
 _SHORTER_FROM_THE_BUNDLE = ("tool-timeout", "test-timeout", "proof-minutes")
-_PROVERS = {1: first_release.Prover, RULES: Prover}
+_PROVERS = {1: first_release.Prover, 2: Prover, RULES: Prover}
 
 
 def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str, str]) -> int:

@@ -44,7 +44,9 @@ class Segment:
     def commits(self) -> tuple[str, ...]:
         """The commit that was checked out, then the base's commit if the verdict depended on it."""
         compared = self.compared
-        if compared and (compared.merged or compared.whole or compared.uninstalled):
+        if compared and (
+            compared.merged or compared.whole or compared.uninstalled or compared.has_peoples_commits
+        ):
             return compared.head, compared.merged or compared.merge_base
         return (self.opened.base_commit,)
 

@@ -9,11 +9,14 @@ from bot.guard.patch import flags
 from bot.guard.rules import Finding
 from bot.job import Document, Job
 from bot.proof import dependencies
+from bot.proof.people import PullRequest
 from bot.proof.proving import Prover
 from bot.result import Result
 from bot.run.given import given_patch, unseen_files
+from bot.words import HEAD_TRAILER
 from sandbox.patch import BASE_LABEL, Change, Merge, Patch
 from sandbox.repo.branch import Branch
+from sandbox.repo.people import PeoplesFiles
 from sandbox.repo.store import SUBMODULE
 from sandbox.workspace.notes import listed
 from sandbox.workspace.workspace import Workspace
@@ -37,6 +40,7 @@ class Scope:
     prepared: Patch | None  # the edits to that base whose dependencies are installed
     whole: bool = False
     uninstalled: tuple[Change, ...] = ()  # the pull request's own changes to dependencies
+    people: PeoplesFiles | None = None  # set if people's commits are on the pull request
 
     @property
     def merge(self) -> Merge | None:
@@ -48,9 +52,12 @@ class Scope:
         if self.whole:
             tested = self.workspace.patch_to(patch.tree)
             result = replace(result, whole=tested, findings=self._with_earlier_flags(result, tested))
-        proof = prover.prove(
-            tested, list(self._not_installed(patch, tested)), accepted=self.job.accepts_changed_tests
-        )
+        pull = None
+        if self.people:
+            head = self.workspace.at(self.people.head)
+            pull = PullRequest(head, self.people, head.patch_to(patch.tree), _edited(patch))
+        not_installed = list(self._not_installed(patch, tested))
+        proof = prover.prove(tested, not_installed, accepted=self.job.accepts_changed_tests, pull=pull)
         return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)
 
     def _with_earlier_flags(self, result: Result, whole: Patch) -> tuple[Finding, ...]:
@@ -71,6 +78,11 @@ class Scope:
             yield f"The tests lack the new content of {listed(paths)}: each is a submodule or filtered."
 
 
+def _edited(patch: Patch) -> set[str]:
+    """Return the paths that the run decided on: those that it changed, and any conflict that it left."""
+    return {*patch.paths, *(patch.merge.conflicts if patch.merge else ())}
+
+
 def scope_of(job: Job, workspace: Workspace, prepared: Patch | None, context: RunContext) -> Scope:
     """Work out what the run's tests must cover, and log it."""
     branch = workspace.branch
@@ -79,6 +91,9 @@ def scope_of(job: Job, workspace: Workspace, prepared: Patch | None, context: Ru
     if not branch:
         return Scope(job, workspace, prepared)
     scope = context.switch.wait(lambda: _of_pull_request(job, workspace, branch, prepared))
+    people = context.switch.wait(lambda: workspace.peoples_files(branch, HEAD_TRAILER))
+    if people.first_commits:
+        scope = replace(scope, people=people)
     context.log.append(
         events.PullRequestCompared(
             head=branch.head,
@@ -88,6 +103,7 @@ def scope_of(job: Job, workspace: Workspace, prepared: Patch | None, context: Ru
             whole=job.whole,
             setup_commit=job.source.setup,
             uninstalled=[change.path for change in scope.uninstalled],
+            has_peoples_commits=bool(scope.people),
         )
     )
     if branch.merge:

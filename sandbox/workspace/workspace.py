@@ -24,6 +24,7 @@ from sandbox.repo.branch import Branch, find_branch
 from sandbox.repo.clone import Clone
 from sandbox.repo.folder import ancestors
 from sandbox.repo.git import Git
+from sandbox.repo.people import PeoplesFiles, peoples_files
 from sandbox.repo.reserve import Reserve
 from sandbox.repo.scratch import Scratch, temp_folders
 from sandbox.repo.store import Store
@@ -181,6 +182,10 @@ class Workspace:
     def patch_to(self, tree: str, wanted: Callable[[str], object] = bool) -> Patch:
         with self._working():
             return self._base.patch_to(tree, wanted)
+
+    def peoples_files(self, branch: Branch, trailer: str) -> PeoplesFiles:
+        with self._working():
+            return peoples_files(self._store, branch, trailer)
 
     def subset(self, patch: Patch, paths: Collection[str]) -> Patch:
         with self._working():

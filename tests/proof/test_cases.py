@@ -45,7 +45,7 @@ def judged(case, folder):
     if first := PROGRAMS.get(command.split()[0]):
         program(first)
     typed = {name.removeprefix("--"): value for name, value in zip(flags[::2], flags[1::2], strict=True)}
-    if case["right"] == "draft":  # without the repeats `proven` is only easier to get
+    if case["right"] == "draft":  # with only the first repeat, `proven` is only easier to get
         typed["proof-minutes"] = "0.001"
     quick = "PYTEST_ADDOPTS=-p no:hypothesispytest -p no:anyio -p no:xdist"
     settings = Settings.parse({"test-command": command, "sandbox": "bubblewrap", "env": quick, **typed})

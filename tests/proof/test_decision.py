@@ -13,6 +13,7 @@ from bot.proof.parts import Parts
 from bot.proof.parts.split import split
 from bot.proof.runners.names import in_output
 from bot.proof.runs import Run
+from bot.proof.steadiness import Failures
 from bot.result import Result
 from tests.proof.patches import change, patch
 from tests.proof.worlds import BOTH, CODE, GREEN, MARKS, RED, TESTS, TIMEOUT, World, prove, run
@@ -252,11 +253,55 @@ def test_a_fix_with_one_new_test_takes_only_small_runs():
     assert {timeout for _, _, timeout in world.asked} == {10}
 
 
-def test_with_no_time_left_one_failure_counts_and_the_report_says_so():
-    proof = prove(fix_with_test(), seconds=0)
-    assert proof.outcome == PROVEN
+def test_the_first_repeat_is_made_whatever_the_time_and_evidence_must_repeat():
+    assert prove(fix_with_test(), seconds=0).outcome == PROVEN
+    assert prove(fix_with_test(alone_with_fix="+a -n"), seconds=0).outcome == PASSED
+    proof = prove(World("+a", "+a -m -n", "+a +m +n", alone_with_fix="-m +n"), seconds=0)
+    assert (proof.outcome, proof.shown) == (PASSED, ())
     assert proof.caveats == ("`proof-minutes` left no time to repeat `n` alone.",)
-    assert prove(World("+a", TIMEOUT, "+a +n"), seconds=0).outcome == PASSED
+
+
+def unsteady(with_patch, without):
+    """`a` fails once with the patch and then passes. It fails that many of each side's 20 further runs."""
+    sides = [["-a"] * failures + ["+a"] for failures in (with_patch, without)]
+    runs = {
+        "again": "+a +n",
+        "alone_with_fix": "+a +n",
+        "repeat_with_fix": sides[0],
+        "repeat_before": sides[1],
+    }
+    return World("+a", "+a -n", "-a +n", **runs)
+
+
+@pytest.mark.parametrize(
+    ("with_patch", "without", "outcome"),
+    [(10, 0, FAILED), (6, 0, FAILED), (15, 3, FAILED), (4, 0, PROVEN), (0, 0, PROVEN), (10, 9, PROVEN)],
+)
+def test_a_patch_may_not_make_an_old_test_fail_significantly_more_often(with_patch, without, outcome):
+    world = unsteady(with_patch, without)
+    proof = prove(world)
+    assert (verdict(proof), proof.flaky) == (outcome, ("a",))
+    assert (world.stages().count("repeat_with_fix"), world.stages().count("repeat_before")) == (20, 20)
+
+
+def test_a_test_that_is_unsteady_only_in_the_old_tests_run_is_repeated_too():
+    world = fix_with_test(old_tests=["-a", "+a"], repeat_with_fix=["-a"] * 10 + ["+a"])
+    assert prove(world).reason == (
+        "The patch makes `a` unsteady: it failed 11 of 23 runs with the patch, and 0 of 21 without it."
+    )
+
+
+@pytest.mark.parametrize(
+    ("with_patch", "without", "outcome"), [(1, 0, INCONCLUSIVE), (0, 0, PROVEN), (1, 1, PROVEN)]
+)
+def test_when_time_runs_out_two_failures_against_none_are_enough(monkeypatch, with_patch, without, outcome):
+    world = unsteady(with_patch, without)
+    monkeypatch.setattr("time.monotonic", lambda: 100 * world.stages().count("repeat_before"))
+    assert verdict(prove(world, seconds=250)) == outcome
+
+
+def test_fishers_test_gives_the_textbook_value():
+    assert Failures(3, 4, 1, 4).p_value == pytest.approx(17 / 70)
 
 
 def test_at_most_five_tests_are_repeated_and_one_that_holds_is_enough():

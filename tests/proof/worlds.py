@@ -50,6 +50,8 @@ class World:
             "without_fix": without_fix,
             "alone_with_fix": with_fix,
             "alone_without_fix": without_fix,
+            "repeat_with_fix": with_fix if again is None else again,
+            "repeat_before": before,
             **more,
         }
 

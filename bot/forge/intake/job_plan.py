@@ -68,7 +68,8 @@ def plan_job(
     cutoff = thread.Cutoff(request.time, note)
     issue = thread.read_issue(github, request, cutoff)
     if request.command == "approve":
-        return JobPlan(replace(job, mode="test"), target, issue["title"])
+        accepts = bool(earlier and earlier.loses_tests)
+        return JobPlan(replace(job, mode="test", accepts_changed_tests=accepts), target, issue["title"])
     pull = target.pull if target.start else None
     reading = Reader(github, comments, request, cutoff).read(issue, run_request.thread or (), pull)
     documents, threads = reading.documents, reading.threads

@@ -67,13 +67,18 @@ def resume(
     ):
         raise BadInput("The artifact is not the bundle that the earlier run on this thread sealed.", again)
     summary = question = ""
+    loses_tests = False
     if isinstance(verdict, events.VerdictReached):
         summary, question = verdict.summary, verdict.question
+        lists = verdict.evidence.tests if verdict.evidence else []
+        loses_tests = any(each.kind == "peoples_lost" for each in lists)
     notes = _notes(notebook) if isinstance(notebook, events.NotebookChanged) else ""
     compared = last.get(events.PullRequestCompared)
     merged = isinstance(compared, events.PullRequestCompared) and bool(compared.merged)
     unpublished = b"" if events.Published in last or result.get("commit") else diff
-    earlier = PreviousRun(unpublished, summary, notes, question, approved=approving, merged=merged)
+    earlier = PreviousRun(
+        unpublished, summary, notes, question, approved=approving, loses_tests=loses_tests, merged=merged
+    )
     planning = started.trigger.command == "plan" and result.get("outcome") != Outcome.NO_CHANGE
     url = started.trigger.run_url or ""
     link = events.EarlierRun(

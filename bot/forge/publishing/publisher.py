@@ -119,6 +119,10 @@ class Publisher:
                     result, wording.approve(prefix, digest, "changes protected files"), digest
                 )
             return PublishResult(result)
+        if result.loses_peoples_tests:
+            if not self.run_request.request.number:
+                return PublishResult(result, wording.LOSES_TESTS)
+            return PublishResult(result, wording.approve(prefix, digest, "loses a person's test"), digest)
         if not result.outcome.passed and not self._takes_a_draft(target.pull, result):
             return PublishResult(result, wording.not_passed(prefix, target.pull["number"]))
         if self.run_request.needs_approval:

@@ -18,6 +18,7 @@ from bot.words import HEAD_TRAILER
 from sandbox.patch import Patch
 
 FORK = "**Nothing was pushed**, since this pull request comes from a fork. Apply the patch to its branch."
+LOSES_TESTS = "**Nothing was pushed**, since the patch loses a person's test. Ask on the pull request."
 
 _TITLE_LENGTH = 100
 _SUMMARY_LENGTH = 4000
