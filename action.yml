@@ -126,7 +126,7 @@ inputs:
     description: >-
       Extra read-only files and folders: PATH or PATH:TARGET.
   env:
-    description: Variables for the sandbox, as NAME=value lines. The model can read them.
+    description: Variables for the sandbox, as NAME=value lines. Secrets in them are redacted.
   network:
     description: none, or the name of an internal Docker network.
     default: none

@@ -67,7 +67,7 @@ class SandboxSettings(Inputs):
     )
     mounts: Items = Field(default=(), description="Extra read-only files and folders: PATH or PATH:TARGET.")
     env: Dotenv = Field(
-        default={}, description="Variables for the sandbox, as NAME=value lines. The model can read them."
+        default={}, description="Variables for the sandbox, as NAME=value lines. Secrets in them are redacted."
     )
     network: str = Field(default="none", description="none, or the name of an internal Docker network.")
     memory: Size | None = Field(default=None, description="Each sandbox's memory, such as 4g.")
@@ -83,6 +83,16 @@ class SandboxSettings(Inputs):
     def config(self) -> SandboxConfig:
         same = ("image", "services", "mounts", "env", "network", "memory", "cpus", "pids", "disk")
         return SandboxConfig(backend=self.sandbox, **{name: getattr(self, name) for name in same})
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """Each setting that is text or lines of text, by its name. `env` is not among them."""
+        values = {
+            name: (value,) if isinstance(value, str) else value for name, value in self.model_dump().items()
+        }
+        return {
+            name: "\n".join(map(str, lines)) for name, lines in values.items() if isinstance(lines, tuple)
+        }
 
 
 class Settings(SandboxSettings):

@@ -33,6 +33,11 @@ def clean(event: Event, redact: Callable[[str], str]) -> Cleaned:
     return cleaned
 
 
+def redacted(values: Mapping[str, Any], redact: Callable[[str], str]) -> dict[str, Any]:
+    walk = _Walk(redact)
+    return {name: walk.value(value, 0) for name, value in values.items()}
+
+
 def escape_surrogates(text: str) -> str:
     """Replace each lone surrogate with its backslash escape. It has no UTF-8 form, and jq rejects it."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -1,7 +1,7 @@
 """Finds tasks: the commits that `prove` calls `proven`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from bot.backtest import history
@@ -10,6 +10,7 @@ from bot.backtest.issues import github_of, issue_for
 from bot.backtest.progress import Bar
 from bot.backtest.site import Site
 from bot.backtest.task import HiddenTest, Skipped, Stored, Task
+from bot.context.run_context import find_secrets, public_settings
 from bot.forge.client.api import GitHub, GitHubError
 from bot.job import Document
 from bot.outcome import Outcome
@@ -62,7 +63,7 @@ def _candidates(site: Site, skipped: Counter[str]) -> Iterator[Commit]:
 
 def _judged(site: Site, commit: Commit) -> _Found:
     """Prove the commit, unless that was done under the same settings. One that could not run is retried."""
-    name, settings = f"proofs/{commit.id[:12]}", site.settings.model_dump(mode="json", include=_PROVING)
+    name, settings = f"proofs/{commit.id[:12]}", public_settings(site.settings, site.environ, _PROVING)
     found = site.folder.read(f"{name}/found.json", _Found)
     if found and found.settings == settings:
         return found
@@ -70,10 +71,12 @@ def _judged(site: Site, commit: Commit) -> _Found:
     result = site.run(job, site.folder.path / name, site.settings)
     if result.problem and not isinstance(result.problem, BadInput):
         raise result.problem  # no sandbox, no disk: every other commit would fail the same way
+    scrub = find_secrets(site.settings, site.environ).scrub
     if result.outcome is Outcome.PROVEN and result.proof:
-        found = _Found(settings=settings, task=_task(commit, result.proof))
+        found = _Found(settings=settings, task=_task(commit, result.proof, scrub))
     else:
-        found = _Found(settings=settings, skipped=Skipped(reason=_why_not(result), detail=result.reason))
+        skipped = Skipped(reason=_why_not(result), detail=scrub(result.reason))
+        found = _Found(settings=settings, skipped=skipped)
     if result.outcome is not Outcome.ERROR:
         site.folder.save(f"{name}/found.json", found)
     return found
@@ -85,7 +88,7 @@ def _why_not(result: Result) -> str:
     return f"is {result.outcome}, not proven"
 
 
-def _task(commit: Commit, proof: Proof) -> Task:
+def _task(commit: Commit, proof: Proof, scrub: Callable[[str], str]) -> Task:
     trials = (trial for trial in proof.trials if not is_check(trial.command))
     return Task(
         id=commit.id[:12],
@@ -94,15 +97,15 @@ def _task(commit: Commit, proof: Proof) -> Task:
         source="commit message",
         documents=(Document("description of the change", None, commit.message),),
         diff=commit.diff,
-        tests=tuple(test for trial in trials for test in _hidden_tests(trial, proof)),
+        tests=tuple(test for trial in trials for test in _hidden_tests(trial, proof, scrub)),
     )
 
 
-def _hidden_tests(trial: Trial, proof: Proof) -> Iterator[HiddenTest]:
+def _hidden_tests(trial: Trial, proof: Proof, scrub: Callable[[str], str]) -> Iterator[HiddenTest]:
     """The tests that show the real fix, and those that pass both with it and without it."""
-    command, shown, flaky = trial.command, set(proof.shown), set(proof.flaky)
+    command, shown, flaky = scrub(trial.command), set(proof.shown), set(proof.flaky)
     if trial.with_fix.cases is None:
-        yield HiddenTest(command=command, name=command, shows_fix=command in shown)
+        yield HiddenTest(command=command, name=command, shows_fix=trial.command in shown)
     without = {**trial.before.tests, **(trial.without_fix.tests if trial.without_fix else {})}
     for name, case in trial.with_fix.tests.items():
         held = case.passed and name in without and without[name].passed and name not in flaky

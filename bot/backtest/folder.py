@@ -16,6 +16,7 @@ from pydantic import ValidationError
 
 from bot.audit.files import PATCH
 from bot.backtest.task import Plan, Row, Stored, Task
+from bot.context.run_context import public_settings
 from bot.settings import Settings
 from sandbox.errors import BadInput
 
@@ -26,7 +27,7 @@ _ANOTHER_FOLDER = "Choose another folder with --out."
 
 def identity(settings: Settings) -> dict[str, object]:
     """The settings under which results may be added up."""
-    return settings.model_dump(mode="json", include={"model", "provider", "effort", "test_command"})
+    return public_settings(settings, {}, {"model", "provider", "effort", "test_command"})
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bot.backtest.site import Site
 from bot.backtest.task import HiddenTest, Task
+from bot.context.run_context import find_secrets
 from bot.job import Job
 from bot.proof.parts import divide_in
 from bot.proof.parts.lines import bytes_of, text_of
@@ -24,6 +25,7 @@ from sandbox.workspace.workspace import Workspace
 def failing_tests(site: Site, task: Task, diff: bytes) -> list[str]:
     """The hidden tests that fail on the patch's code. A failure gets a second run, in case it is flaky."""
     job = Job(site.source(task.base), "", mode="prove")
+    scrub = find_secrets(site.settings, site.environ).scrub
     with (
         tempfile.TemporaryDirectory(prefix="glovebox-") as out,
         site.context(job, Path(out), site.settings) as context,
@@ -36,7 +38,9 @@ def failing_tests(site: Site, task: Task, diff: bytes) -> list[str]:
         failing = list(task.tests)
         for _ in range(2):
             if failing:
-                failing = _not_passing(failing, wait(lambda: _runs(workspace, patch, site.settings)))
+                runs = wait(lambda: _runs(workspace, patch, site.settings))
+                runs |= {scrub(command): run for command, run in runs.items()}  # as a task names them
+                failing = _not_passing(failing, runs)
     return [test.name for test in sorted(failing, key=lambda test: not test.shows_fix)]
 
 

@@ -15,7 +15,7 @@ class Stored(BaseModel):
 
 
 class HiddenTest(Stored):
-    command: str | None  # the line of `test-command` that runs it; None for any
+    command: str | None  # the line of `test-command` that runs it, less its secrets; None for any
     name: str
     shows_fix: bool
     file: str | None = None

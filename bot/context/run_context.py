@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from bot import __version__
 from bot.audit import events
@@ -14,6 +15,7 @@ from bot.audit.bundle import prepare_folder
 from bot.audit.files import LOG
 from bot.audit.log import AuditLog
 from bot.audit.progress import Progress
+from bot.audit.redaction import redacted
 from bot.context.credentials import credential_values
 from bot.context.switch import KillSwitch
 from bot.context.terminal import Terminal
@@ -59,6 +61,16 @@ class RunContext:
                 is_open = False
 
 
+def find_secrets(settings: Settings, environ: Mapping[str, str], given: Mapping[str, str] = {}) -> Secrets:
+    return Secrets.scan(environ, {**credential_values(environ), **given}, settings.env, settings.texts)
+
+
+def public_settings(settings: Settings, environ: Mapping[str, str], fields: set[str]) -> dict[str, Any]:
+    """Return some of the settings as a log records them, without their secrets."""
+    values = settings.model_dump(mode="json", include=fields)
+    return redacted(values, find_secrets(settings, environ).scrub)
+
+
 @contextmanager
 def open_context(
     settings: Settings,
@@ -71,7 +83,7 @@ def open_context(
     listeners: Sequence[Record] = (),
     terminal: Terminal | None = None,
 ) -> Iterator[RunContext]:
-    secrets = Secrets.scan(environ, {**credential_values(environ), **(credentials or {})}, settings.env)
+    secrets = find_secrets(settings, environ, credentials or {})
     progress, switch = Progress(), KillSwitch(settings.max_minutes)
     versions = {
         "glovebox": __version__,

@@ -1,28 +1,29 @@
-"""Known secrets: found once at the start, then kept out of the sandbox and out of all outgoing text."""
+"""Known secrets: found once at the start, then kept out of the sandbox and out of all outgoing text.
+
+A secret that the settings hand to the sandbox goes in, and is kept out of outgoing text like the others.
+"""
 
 import base64
 import json
 import os
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 from urllib.parse import quote, quote_plus
 
 from bot.guard import mounts
 from bot.guard.key_search import first_holder
 from bot.guard.rules import Rule
-from sandbox.deps.key_shapes import without_key_shapes
+from bot.guard.setting_secrets import SettingSecrets
+from sandbox.deps.key_shapes import key_lines, without_key_shapes
 from sandbox.deps.secret_text import looks_secret
+from sandbox.deps.secret_values import LONG, is_distinctive, is_secret_value
 from sandbox.errors import BadInput
 from sandbox.spec import SandboxSpec
 
-MIN_SCANNED = 12
 MIN_GIVEN = 8  # a shorter credential is a placeholder for a gateway, such as "dummy"
-
-# Every OpenSSH key begins with the same line, which therefore is nobody's secret.
-_KEY_LINE = re.compile(r"^(?!b3BlbnNzaC1r)[A-Za-z0-9+/=]{32,}(?=\r?$)", re.MULTILINE)
 
 
 def _unwrapped(text: str) -> str:
@@ -43,14 +44,45 @@ def _forms(value: str) -> set[str]:
     in_urls = {quote(data), quote(data, safe=""), quote_plus(data)}
     forms = {value, json.dumps(value)[1:-1], data.decode("latin-1"), data.hex(), data.hex().upper(), *in_urls}
     forms |= {re.sub("%..", lambda escape: escape[0].lower(), form) for form in in_urls}
-    return {_unwrapped(form) for form in (*forms, *_base64_cores(data), *_KEY_LINE.findall(value))}
+    return {_unwrapped(form) for form in (*forms, *_base64_cores(data), *key_lines(value))}
 
 
 @dataclass(frozen=True)
 class _Secret:
     name: str
     value: str = field(repr=False)
-    given: bool
+    given: bool = False  # one of the harness's own credentials
+    passed: bool = False  # the settings hand it to the sandbox
+
+
+@dataclass(frozen=True)
+class _Short:
+    """A short secret of the settings. Ordinary text may hold it too, so it only leaves logs and comments."""
+
+    name: str
+    value: str = field(repr=False)
+    before: str  # what precedes it in its setting
+    common: bool = False  # the repository has this word, so it is a secret only after `before`
+
+    def scrub(self, text: str) -> str:
+        start = f"(?<={re.escape(self.before)})" if self.common else r"(?<!\w)"
+        return re.sub(rf"{start}{re.escape(self.value)}(?!\w)", lambda _: _mark(self.name), text)
+
+
+def _in_environ(environ: Mapping[str, str], settings: Sequence[str], dummies: set[str]) -> Iterator[_Secret]:
+    """Yield each long value of a secret-looking variable. One that a setting repeats is judged as theirs."""
+    for name in sorted(filter(looks_secret, environ)):
+        value = environ[name].strip()
+        if len(value) < LONG or (os.path.isabs(value) and os.path.exists(value)):
+            continue
+        if not any(value in text for text in settings):
+            yield _Secret(name, value)
+        elif is_secret_value(name, value) and value not in dummies:
+            yield _Secret(name, value, passed=True)
+
+
+def _mark(name: str) -> str:
+    return f"[redacted {name}]"
 
 
 class Secrets:
@@ -59,32 +91,37 @@ class Secrets:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._known: tuple[_Secret, ...] = ()
+        self._short: tuple[_Short, ...] = ()
         self._forms: tuple[tuple[str, str], ...] = ()  # with the secret's name, longest first
         self._screening = threading.Lock()  # sandboxes start together, and share their mounts
         self._screened: set[mounts.Mounted] = set()
 
     @classmethod
     def scan(
-        cls, environ: Mapping[str, str], credentials: Mapping[str, str], public: Mapping[str, str]
+        cls,
+        environ: Mapping[str, str],
+        credentials: Mapping[str, str],
+        env: Mapping[str, str],
+        settings: Mapping[str, str] = {},
     ) -> Self:
-        """Collect the `credentials`, and each long value of a secret-looking variable not in `public`."""
-        secrets = cls()
+        """Collect the `credentials`, and the secrets in `environ`, in `env` and in the other `settings`."""
+        secrets, written = cls(), SettingSecrets(env, settings)
         for name, value in credentials.items():
             secrets.add(name, value)
-        values = {name: value.strip() for name, value in sorted(environ.items()) if looks_secret(name)}
-        scanned = (
-            _Secret(name, value, given=False)
-            for name, value in values.items()
-            if len(value) >= MIN_SCANNED
-            and not (os.path.isabs(value) and os.path.exists(value))
-            and not any(value in shown for shown in public.values())
+        scanned = _in_environ(environ, (*env.values(), *settings.values()), written.dummies)
+        found = written.found.items()
+        passed = (
+            _Secret(name, each.value, passed=True) for name, each in found if is_distinctive(each.value)
         )
-        secrets._set_known(*secrets._known, *scanned)
+        secrets._set_known(*secrets._known, *scanned, *passed)
+        secrets._short = tuple(
+            _Short(name, each.value, each.before) for name, each in found if len(each.value) < LONG
+        )
         return secrets
 
     @property
     def names(self) -> list[str]:
-        return sorted({secret.name for secret in self._known})
+        return sorted({secret.name for secret in self._known} | {short.name for short in self._short})
 
     def add(self, name: str, value: str) -> None:
         """Add one of the harness's own credentials. `excuse` never removes it."""
@@ -95,6 +132,7 @@ class Secrets:
     def excuse(self, in_base: Callable[[str], bool]) -> None:
         """Forget scanned values that appear in the base commit: they are test data, and stay editable."""
         excused = {secret for secret in self._known if not secret.given and in_base(secret.value)}
+        self._short = tuple(replace(short, common=in_base(short.value)) for short in self._short)
         with self._lock:
             self._set_known(*(secret for secret in self._known if secret not in excused))
 
@@ -115,32 +153,47 @@ class Secrets:
     def redact(self, text: str) -> str:
         """Replace only known values, so that the model can still match a test's made-up key."""
         for form, name in self._present(text):
-            text = f"[redacted {name}]".join(re.split(r"[\r\n]*+".join(map(re.escape, form)), text))
+            text = _mark(name).join(re.split(r"[\r\n]*+".join(map(re.escape, form)), text))
         return text
 
     def scrub(self, text: str) -> str:
         """Replace known values and whatever is shaped like a key: for logs and comments."""
-        return without_key_shapes(self.redact(text))
+        text = self.redact(text)
+        for short in self._short:
+            text = short.scrub(text)
+        return without_key_shapes(text)
+
+    def restore(self, text: str) -> str:
+        """Put the settings' own secrets back into a redacted text. The sandbox gets those in any case."""
+        values = {short.name: short.value for short in self._short}
+        values |= {secret.name: secret.value for secret in self._known if secret.passed}
+        for name, value in values.items():
+            text = text.replace(_mark(name), value)
+        return text
 
     def screen_prompt(self, text: str) -> None:
         if names := self.found_in(text):
             raise BadInput(
                 f"The model's prompt would hold the value of {', '.join(names)} ({Rule.SECRET_PROMPT}).",
-                "Unset the variable for this step or, if its value is no secret, repeat it in `env`.",
+                "Unset the variable for this step, or give it a made-up value.",
             )
 
     def screen(self, spec: SandboxSpec) -> None:
-        """Refuse a sandbox that would be handed a secret."""
+        """Refuse a sandbox that would be handed a secret, other than one that the settings pass to it."""
+        kept_out = Secrets()
+        kept_out._set_known(*(secret for secret in self._known if not secret.passed))
         for name, value in spec.env.items():
-            self._keep_out(
+            kept_out._keep_out(
                 value, f"its variable {name}", "Give it a made-up value in `env`, or leave it out."
             )
         for service in spec.services:
-            self._keep_out(service, "one of its services", "Give the service a made-up value in `services`.")
+            kept_out._keep_out(
+                service, "one of its services", "Give the service a made-up value in `services`."
+            )
         with self._screening:
             for mount in mounts.mounted(spec):
-                if self._known and mount not in self._screened:
-                    self._screen_mount(mount, spec)
+                if kept_out._known and mount not in self._screened:
+                    kept_out._screen_mount(mount, spec)
                     self._screened.add(mount)
 
     def _screen_mount(self, mount: mounts.Mounted, spec: SandboxSpec) -> None:
@@ -160,7 +213,7 @@ class Secrets:
         """Return a file of the mount that holds a secret, and the secret's name."""
         plain, encoded = {}, {}
         for secret in self._known:
-            for form in (secret.value, *_KEY_LINE.findall(secret.value)[:1]):
+            for form in (secret.value, *key_lines(secret.value)[:1]):
                 plain[os.fsencode(form)] = secret.name
             for form in _base64_cores(os.fsencode(secret.value)):
                 encoded[form.encode()] = secret.name

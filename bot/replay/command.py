@@ -1,6 +1,7 @@
 """`glovebox audit replay`: run the recorded calls through the real pipeline, with no model and no key."""
 
 import base64
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -16,7 +17,8 @@ from bot.audit.objects import Objects, borrow_objects
 from bot.audit.text import escaped, one_line, say
 from bot.audit.verify import check_seal, verify
 from bot.compat.proof import prover as first_release
-from bot.context.run_context import RunContext, open_context
+from bot.context.run_context import RunContext, open_context, public_settings
+from bot.guard.secrets import Secrets
 from bot.job import Job, PreviousRun, Trigger
 from bot.proof.proving import Prover
 from bot.proof.verdict import RULES
@@ -34,6 +36,7 @@ from sandbox.source import Destination, Source
 # The only settings taken from a bundle. They say how a patch is judged; the tests run in the offline sandbox.
 _FROM_THE_BUNDLE = ("test-command", "test-report", "test-paths", "protected-paths", "allow-paths")
 _SHORTER_FROM_THE_BUNDLE = ("tool-timeout", "test-timeout", "proof-minutes")
+_REDACTED = re.compile(r"\[redacted (?!key\])(\w+)\]")
 _PROVERS = {1: first_release.Prover, 2: Prover, RULES: Prover}
 
 
@@ -47,7 +50,7 @@ def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str
             return 1
     started = bundle.verified.run.started
     recorded = started.settings if started else {}
-    settings = _settings(recorded, chosen)
+    settings = _with_secrets(_settings(recorded, chosen))
     with tempfile.TemporaryDirectory(prefix="glovebox-replay-") as folder:
         trigger, listeners = Trigger("replay", "auditor"), [LiveProgress(escaped)]
         with open_context(settings, trigger, "", Path(folder), environ, listeners=listeners) as context:
@@ -103,6 +106,21 @@ def _settings(recorded: Mapping[str, JsonValue], chosen: SandboxSettings) -> Set
         ) from None
 
 
+def _with_secrets(settings: Settings) -> Settings:
+    """Fill in the secrets that the log's test commands lack, from the auditor's own settings."""
+    written = Secrets.scan({}, {}, settings.env, settings.model_copy(update={"test_command": ()}).texts)
+    commands = []
+    for recorded in settings.test_command:
+        command = _REDACTED.sub(lambda mark: settings.env.get(mark[1], mark[0]), written.restore(recorded))
+        if missing := _REDACTED.search(command):
+            raise BadInput(
+                f"The log's test command had a secret, {missing[1]}, which the log does not hold.",
+                f"Give it, or a value that will do for the tests, with --env {missing[1]}=VALUE.",
+            )
+        commands.append(command)
+    return settings.model_copy(update={"test_command": tuple(commands)})
+
+
 def _replay_segments(
     segments: list[Segment], repo: Path, context: RunContext, recorded: Mapping[str, JsonValue]
 ) -> int:
@@ -119,7 +137,7 @@ def _replay_segments(
             again = segments_of(Chain(stream))[number - 1 :]
         environment, same = [], False
         if again:
-            environment = list(_environment(segment, again[0], recorded, context.settings))
+            environment = list(_environment(segment, again[0], recorded, context))
             same = same_ending(segment, again[0])
             found += divergences(segment, again[0])
         if not same and result.problem:
@@ -129,7 +147,9 @@ def _replay_segments(
             report_difference(segments[:number], result, found, environment)
             return 1
         diff = result.patch.diff if result.patch else b""
-    report_sameness(segments, found, environment, context.settings.test_command)
+    report_sameness(
+        segments, found, environment, [*map(context.secrets.scrub, context.settings.test_command)]
+    )
     return 0
 
 
@@ -167,8 +187,8 @@ def _carried(segment: Segment) -> bytes:
 
 
 def _environment(
-    segment: Segment, again: Segment, recorded: Mapping[str, JsonValue], used: Settings
+    segment: Segment, again: Segment, recorded: Mapping[str, JsonValue], context: RunContext
 ) -> Iterator[str]:
-    now = used.model_dump(mode="json", include=set(SandboxSettings.model_fields))
+    now = public_settings(context.settings, context.environ, set(SandboxSettings.model_fields))
     yield from changes("--", {name: recorded.get(name, now[name]) for name in now}, now)
     yield from environment_changes(segment, again)

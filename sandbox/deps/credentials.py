@@ -67,7 +67,7 @@ def examine(path: str, inner: str) -> HeldBack | None:
     """Return why a regular file is held back, or None. `inner` is its path from the searched folder on."""
     if SETTINGS.match(path):
         return _whole(path, "a tool's settings, which may hold passwords")
-    text = _text(path)
+    text = small_text(path)
     if BUNDLER_CONFIG.match(path):
         safe = [line for line in text.splitlines() if line.partition(":")[0] in ("---", *BUNDLER_SETTINGS)]
         return _partly(path, text, safe, "Bundler's settings, other than its paths and groups")
@@ -105,7 +105,7 @@ def _has_private_key(text: str) -> bool:
     )
 
 
-def _text(path: str) -> str:
+def small_text(path: str) -> str:
     """Return a small text file's content, or "" for any other file."""
     with suppress(OSError):  # what the harness cannot read, the sandbox cannot either
         if os.path.getsize(path) <= _MOST_BYTES:

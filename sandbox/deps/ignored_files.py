@@ -101,7 +101,7 @@ def carry(
     for number, path in enumerate(paths):
         source, own = root / path, spare / str(number)
         stand_ins = {
-            Path(held.path).relative_to(source): held.stand_in
+            Path(held.path).relative_to(source): held
             for held in held_back
             if f"{held.path}/".startswith(f"{source}/")
         }
@@ -112,28 +112,28 @@ def carry(
                 copies[path] = source
             continue
         if not _can_overlay_in_place(source, user):
-            copy_tree(source, own, user)
-            source = own
-        layers[path] = (source,)
-        if stand_ins:
-            layers[path] = (_cover(spare / f"{number}-cover", stand_ins, user), source)
+            layers[path] = (_copy_without(source, own, stand_ins, user),)
+        elif stand_ins:
+            layers[path] = (_cover(own, stand_ins, user), source)
+        else:
+            layers[path] = (source,)
     return IgnoredFiles(copies, layers)
 
 
-def _copy_without(source: Path, copy: Path, stand_ins: Mapping[Path, bytes], user: User) -> Path:
+def _copy_without(source: Path, copy: Path, stand_ins: Mapping[Path, HeldBack], user: User) -> Path:
     copy_tree(source, copy, user)
-    for inner, stand_in in stand_ins.items():
+    for inner, held in stand_ins.items():
         (copy / inner).unlink(missing_ok=True)
-        if stand_in:
-            (copy / inner).write_bytes(stand_in)
+        if held.stand_in or held.masked:
+            user.own(held.write_stand_in(copy / inner))
     return copy
 
 
-def _cover(layer: Path, stand_ins: Mapping[Path, bytes], user: User) -> Path:
+def _cover(layer: Path, stand_ins: Mapping[Path, HeldBack], user: User) -> Path:
     """Make the overlay layer that hides the held-back files."""
-    for inner, stand_in in stand_ins.items():
+    for inner, held in stand_ins.items():
         (layer / inner).parent.mkdir(parents=True, exist_ok=True)
-        (layer / inner).write_bytes(stand_in)
+        held.write_stand_in(layer / inner)
     user.own_all(layer)
     return layer
 
@@ -146,6 +146,10 @@ def credential_files(folder: Path) -> Iterator[str]:
             yield from (path for path, status in listing.items() if stat.S_ISREG(status.st_mode))
 
 
+def is_dependencies(source: Path) -> bool:
+    return DEPENDENCIES.match(str(source)) or os.path.exists(source / "pyvenv.cfg")
+
+
 def _is_small(source: Path) -> bool:
     sizes = [status.st_size for _, status in islice(Folder(source).walk(), _FEW_FILES + 1)]
     return len(sizes) <= _FEW_FILES and sum(sizes) <= _FEW_BYTES
@@ -156,5 +160,4 @@ def _can_overlay_in_place(source: Path, user: User) -> bool:
     status = source.stat()
     if source.name == ".tox":  # tox writes its logs and state into each environment
         return status.st_uid == user.uid
-    only_read = bool(DEPENDENCIES.match(str(source))) or os.path.exists(source / "pyvenv.cfg")
-    return status.st_uid == user.uid or (only_read and bool(status.st_mode & stat.S_IXOTH))
+    return status.st_uid == user.uid or (is_dependencies(source) and bool(status.st_mode & stat.S_IXOTH))

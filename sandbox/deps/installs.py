@@ -1,5 +1,6 @@
 """What is installed for a commit: by earlier steps in the clone, then by `setup` and `prepare`."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -42,6 +43,15 @@ class Installs:
         built = {place: path for package in reversed(packages) for place, path in package.built.items()}
         carried = replace(self.carried, copies={**built, **self.carried.copies})
         return replace(self, carried=carried, packages=packages)
+
+    def without(self, held_back: Iterable[HeldBack], spare: Path) -> Self:
+        """Return these installs with a stand-in for each held-back file that an installed copy would give."""
+        hidden = {os.path.realpath(held.path): held for held in held_back}
+        copies = dict(self.carried.copies)
+        for number, (place, source) in enumerate(self.carried.copies.items()):
+            if held := hidden.get(os.path.realpath(source)):
+                copies[place] = held.write_stand_in(spare / str(number))
+        return replace(self, carried=replace(self.carried, copies=copies))
 
     @property
     def import_folders(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Redact keys that have a recognizable format, whoever they belong to."""
+"""Find and redact keys that have a recognizable format, whoever they belong to."""
 
 import re
 
@@ -22,6 +22,17 @@ _SHAPES = (
     r"(?:(?:[\sA-Za-z0-9+/=]|\\[rn]){0,60}-----END [A-Z ]{0,30}-----)?",
 )
 _PATTERNS = tuple(re.compile(shape) for shape in _SHAPES)
+# Every OpenSSH key begins with the same line, which therefore is nobody's secret.
+_KEY_LINE = re.compile(r"^(?!b3BlbnNzaC1r)[A-Za-z0-9+/=]{32,}(?=\r?$)", re.MULTILINE)
+
+
+def key_shapes_in(text: str) -> list[str]:
+    return [key for pattern in _PATTERNS for key in pattern.findall(text)]
+
+
+def key_lines(text: str) -> list[str]:
+    """Return the lines of base64 in a private key, whose line ends may be escaped as in JSON."""
+    return _KEY_LINE.findall(text.replace("\\n", "\n"))
 
 
 def without_key_shapes(text: str) -> str:

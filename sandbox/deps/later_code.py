@@ -54,12 +54,12 @@ def hidden_in_ignored(base: Base, sources: Iterable[Path]) -> Iterator[HeldBack]
 def toolchain_without_project(base: Base, toolchain: Toolchain) -> Toolchain:
     copies = OwnCopies(base)
     caches = tuple(cache for cache in toolchain.caches if cache.name != "go-build")
-    roots = {*toolchain.paths, *caches, *(path for path in toolchain.prefixes if path.is_relative_to("/usr"))}
-    held_back = set(toolchain.held_back)
-    for root in filter(os.path.isdir, roots):
-        held_back.update(HeldBack(str(path), _REASON) for path in copies.find(root))
-        held_back.update(_without_text(copies.descriptions(root)))
-    return replace(toolchain, caches=caches, held_back=tuple(sorted(held_back)))
+    toolchain = replace(toolchain, caches=caches)
+    held_back: list[HeldBack] = []
+    for root in filter(os.path.isdir, toolchain.roots):
+        held_back += (HeldBack(str(path), _REASON) for path in copies.find(root))
+        held_back += _without_text(copies.descriptions(root))
+    return toolchain.without(held_back)
 
 
 def without_built_files(installs: Installs) -> Installs:

@@ -4,9 +4,10 @@ import glob
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Self
 
 from sandbox.deps import environments
 from sandbox.deps.credential_search import find_credentials
@@ -44,6 +45,14 @@ class Toolchain:
     environments: tuple[Path, ...] = ()  # those of `caches` that Poetry, Pipenv or Hatch made for the project
     interpreter: tuple[Path, ...] = ()  # the prefixes from which the `python` on PATH imports
     held_back: tuple[HeldBack, ...] = ()
+
+    @property
+    def roots(self) -> set[Path]:
+        """The folders in which packages may be installed."""
+        return {*self.paths, *self.caches, *(path for path in self.prefixes if path.is_relative_to("/usr"))}
+
+    def without(self, more: Iterable[HeldBack]) -> Self:
+        return replace(self, held_back=tuple(sorted({*self.held_back, *more})))
 
 
 def find_toolchain(

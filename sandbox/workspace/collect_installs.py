@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 from sandbox.deps import later_code
 from sandbox.deps.credential_search import find_credentials
-from sandbox.deps.host_view import HeldBack, not_let_in
+from sandbox.deps.host_view import HeldBack, is_let_in, not_let_in
 from sandbox.deps.ignored_files import IgnoredFiles, allowed, allowed_inside, carry
 from sandbox.deps.installs import Installs
+from sandbox.deps.originals import Original, decrypted_files, private_files
+from sandbox.deps.packaged import in_package
+from sandbox.deps.secret_copies import find_copies
 from sandbox.repo.base import Base
 from sandbox.repo.folder import Folder, User
 from sandbox.repo.git import split
@@ -23,10 +26,11 @@ _TEST_KEY_BYTES = 100_000
 
 
 class LeftOut(NamedTuple):
-    """The paths of the clone that copies do not get."""
+    """What the clone has and copies do not get."""
 
     uncommitted: list[str]
     ignored: list[str]
+    secrets: list[Original]
 
 
 def from_clone(
@@ -43,12 +47,16 @@ def from_clone(
     if hide_later:
         paths = later_code.without_builds(base, paths)
         later += later_code.hidden_in_ignored(base, [root / path for path in paths])
-    held_back = not_let_in([*_credentials(base, [root / path for path in paths]), *later], extras)
+    sources = [root / path for path in paths]
+    edited = {*_edited(base), *found.new} if store.head == base.commit else set()
+    held_back = not_let_in([*_credentials(base, sources), *later], extras)
+    private = [root / path for path in sorted({*found.ignored, *found.new, *edited} - {*paths})]
+    originals = _originals(base, tree, private, held_back, extras)
+    held_back += not_let_in(find_copies(base, originals, held_back, builds=sources, installs=sources), extras)
     carried = carry(root, paths, user, spare, held_back)
-    uncommitted = {*_edited(base), *found.new} if store.head == base.commit else set()
     installs = Installs(tree, carried, held_back=tuple(sorted(held_back)))
     return installs.made_in(root, found), LeftOut(
-        sorted(uncommitted - {*carried.paths}), sorted(found.ignored.keys() - {*carried.paths})
+        sorted(edited - {*carried.paths}), sorted(found.ignored.keys() - {*carried.paths}), originals
     )
 
 
@@ -72,14 +80,29 @@ def from_sandbox(checkout: Checkout, spec: SandboxSpec, tree: str, *, unignored:
 
 def _credentials(base: Base, sources: Sequence[Path]) -> Iterator[HeldBack]:
     """Yield the credential files in these paths, but not a build's copy of a tracked test key."""
-    found = [held for source in sources if not source.is_symlink() for held in find_credentials(source)]
-    tracked = {entry.blob for entry in base.entries.values()} if found else set()
-    for held in found:
+    for held in (held for source in sources if not source.is_symlink() for held in find_credentials(source)):
         with suppress(OSError):
-            content = Folder(Path(held.path).parent).read(Path(held.path).name, _TEST_KEY_BYTES)
-            if base.store.blob_id(content) in tracked:
+            if _is_tracked(base, Folder(Path(held.path).parent).read(Path(held.path).name, _TEST_KEY_BYTES)):
                 continue
         yield held
+
+
+def _originals(
+    base: Base, tree: str, private: Sequence[Path], held_back: Sequence[HeldBack], extras: Sequence[Bind]
+) -> list[Original]:
+    """Return the secrets in the `private`, held-back and decrypted files."""
+    root = base.store.clone.root
+    own = (Path(held.path) for held in held_back if not in_package(os.path.relpath(held.path, root)))
+    return [
+        original
+        for original in (*private_files([*private, *own]), *decrypted_files(base, tree))
+        if not is_let_in(original.path, extras) and not _is_tracked(base, original.content)
+    ]
+
+
+def _is_tracked(base: Base, content: bytes) -> bool:
+    blob = base.store.blob_id(content)
+    return bool(content) and any(entry.blob == blob for entry in base.entries.values())
 
 
 def _edited(base: Base) -> Iterator[str]:

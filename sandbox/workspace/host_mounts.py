@@ -73,8 +73,7 @@ def _covers(
         if real.is_dir():
             _new_folder(cover)
         else:
-            cover.write_bytes(held.stand_in)
-            cover.chmod(0o644)
+            held.write_stand_in(cover).chmod(0o644)
         for target in (bind.target / real.relative_to(bind.source) for bind in around):
             if not any(target.is_relative_to(bind.target) for bind in extras):
                 yield Bind(cover, str(target))

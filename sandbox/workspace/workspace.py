@@ -16,6 +16,7 @@ from sandbox.deps import later_code
 from sandbox.deps.host_view import HostView
 from sandbox.deps.installs import Installs
 from sandbox.deps.inventory import Environment, take_inventory
+from sandbox.deps.secret_copies import find_copies
 from sandbox.deps.toolchain import Toolchain, find_toolchain
 from sandbox.errors import BadInput, Unavailable
 from sandbox.patch import Patch, PatchConflict
@@ -102,12 +103,7 @@ class Workspace:
                 hide_later=self._source.hide_later,
             )
             self.notes += about_clone(self._base, self.left_out.uncommitted)
-            venvs = (clone.root / path for path in installs.carried.paths)
-            self._toolchain = Toolchain()
-            if not self._config.image:
-                self._toolchain = find_toolchain(self._environ, clone.root, venvs, self._base.entries)
-            if self._source.hide_later:
-                self._toolchain = later_code.toolchain_without_project(self._base, self._toolchain)
+            self._toolchain = self._find_toolchain(clone.root, installs)
             self.host_view = host_view(self._toolchain, installs, extras, clone.root)
             root = self._new_folder("root")
             self._layout = Layout(self._store, self._config, self._environ, self._toolchain, extras, root)
@@ -266,9 +262,20 @@ class Workspace:
         self._trusted = store.commit(self._source.trusted)
         self.base_commit, self.base_tree, self.path = self._base.commit, self._base.tree, str(clone.root)
 
+    def _find_toolchain(self, root: Path, installs: Installs) -> Toolchain:
+        if self._config.image:
+            return Toolchain()
+        venvs = (root / path for path in installs.carried.paths)
+        found = find_toolchain(self._environ, root, venvs, self._base.entries)
+        if self._source.hide_later:
+            found = later_code.toolchain_without_project(self._base, found)
+        secrets = self.left_out.secrets
+        return found.without(find_copies(self._base, secrets, found.held_back, installs=found.roots))
+
     def _import_from_copy(self, installs: Installs) -> Installs:
         prefixes = (*map(Path.resolve, self._toolchain.environments), *self._toolchain.interpreter)
         installs = installs.importing_from_copy(self._base, prefixes)
+        installs = installs.without(self.host_view.held_back, self._new_folder("stand-ins"))
         if self._source.hide_later:
             installs = later_code.without_built_files(installs)
         self.notes += [note for note in about_installs(installs) if note not in self.notes]

@@ -20,7 +20,8 @@ from tests.support.runs import Run, base_environ, flags
 
 pytestmark = pytest.mark.xdist_group("backtest")
 
-SETTINGS = {"test_command": "python3 -m unittest", "sandbox": "bubblewrap"}
+SECRET = "made-up-h3Tq9wZk5Rb2"
+SETTINGS = {"test_command": f"API_TOKEN={SECRET} python3 -m unittest", "sandbox": "bubblewrap"}
 CALC = "def add(a, b):\n    return {}\n\n\ndef neg(a):\n    return {}\n"
 DONE = say("Fixed.")
 THINK = DONE.but(needs_tokens=128_000)  # spends all that it is allowed
@@ -120,6 +121,7 @@ def test_a_real_fix_is_solved_and_a_proven_special_case_is_not(backtest, history
         git(history / "repo", "status", "--short", "--ignored"),
         git(history / "repo", "for-each-ref"),
     )
+    assert not [file for file in out.rglob("*") if file.is_file() and SECRET.encode() in file.read_bytes()]
     predictions = [json.loads(line) for line in (out / "predictions.jsonl").read_text().splitlines()]
     assert [each["instance_id"] for each in predictions] == [row["id"] for row in result["rows"]]
     assert "2 if b == 1" in predictions[1]["model_patch"]

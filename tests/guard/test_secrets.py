@@ -45,12 +45,11 @@ class TestScan:
     def test_the_path_of_a_credential_is_not_one(self, tmp_path):
         assert Secrets.scan({"GOOGLE_APPLICATION_CREDENTIALS": str(tmp_path)}, {}, {}).names == []
 
-    def test_a_value_in_env_or_in_the_base_commit_is_excused_unless_it_was_given(self):
+    def test_a_value_in_the_base_commit_is_excused_unless_it_was_given(self):
         environ = {"A_TOKEN": "in-the-env-setting", "B_TOKEN": "in-the-base-commit", "C_TOKEN": VALUE}
-        public = {"URL": "db://u:in-the-env-setting@h", "KEY": GIVEN}
-        secrets = Secrets.scan(environ, {"GIVEN": GIVEN}, public)
+        secrets = Secrets.scan(environ, {"GIVEN": GIVEN}, {"PLAIN": "in-the-env-setting"})
         secrets.excuse(lambda value: value in ("in-the-base-commit", GIVEN))
-        assert secrets.names == ["C_TOKEN", "GIVEN"]
+        assert secrets.names == ["A_TOKEN", "C_TOKEN", "GIVEN"]
         assert secrets.redact("in-the-base-commit") == "in-the-base-commit"
 
     def test_a_token_obtained_later_is_known_and_a_placeholder_is_not(self, secrets):
@@ -144,6 +143,12 @@ class TestScreening:
         secrets.screen(self.spec(env={"API_KEY": "made-up-for-the-tests"}))
         assert "secret.sandbox" in self.refusal(secrets.screen, self.spec(env={"URL": f"db://u:{GIVEN}@h"}))
         self.refusal(secrets.screen, self.spec(services=(f"postgres PASSWORD={GIVEN}",)))
+
+    def test_env_passes_on_a_secret_of_the_job_and_never_the_runs_own_key(self):
+        env = {"NPM_TOKEN": VALUE, "API_KEY": GIVEN}
+        secrets = Secrets.scan({"DEPLOY_TOKEN": VALUE}, {"ANTHROPIC_API_KEY": GIVEN}, env)
+        secrets.screen(self.spec(env={"NPM_TOKEN": VALUE}))
+        self.refusal(secrets.screen, self.spec(env=env))
 
     def test_a_mount_that_holds_a_secret_is_refused_by_its_file(self, secrets, tmp_path):
         stored = tmp_path / "deep/er/config"

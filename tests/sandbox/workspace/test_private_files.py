@@ -153,11 +153,11 @@ def test_the_pyenv_environment_that_a_project_selects_comes_along(repo, tmp_path
 def test_the_runs_own_key_in_an_ignored_folder_refuses_the_run_by_its_file(fix, repo, model, filler):
     commit(repo, {".gitignore": "dist\n"})
     bundle = " " * (2**20 - 5) + model.key  # across two of the pieces that a large file is read in
-    write(repo, under("dist", {**filler, ".env": model.key, "z/z/z/bundle.js": bundle}))
+    write(repo, under("dist", {**filler, "z/z/z/bundle.js": bundle}))
     done = fix(test_command="true")
     assert (done.exit_code, model.requests) == (2, [])
     assert f"{repo}/dist/z/z/z/bundle.js" in done.result["reason"]
-    write(repo, {"dist/z/z/z/bundle.js": "clean"})  # what is held back cannot leak, and refuses nothing
+    write(repo, {"dist/.env": model.key})  # now both are held back, cannot leak, and refuse nothing
     model.play(say("Nothing to do."))
     assert fix().outcome != "error"
 
