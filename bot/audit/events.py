@@ -107,7 +107,7 @@ class AttemptStarted(Value):
 
     type: Literal["attempt_started"] = "attempt_started"
     number: int
-    tools_version: int = 1  # rises when a call's effect on files changes; a replay uses the same tools
+    tools_version: int = 1  # rises when a call's effect on files changes
 
 
 class ModelInput(Value):

@@ -40,6 +40,16 @@ class Objects:
     def has(self, commit: str) -> bool:
         return bool(_OBJECT_ID.fullmatch(commit)) and self.ask("cat-file", "-e", f"{commit}^{{tree}}") == ""
 
+    def content(self, blob: str) -> bytes:
+        """Return a blob's bytes, or none if it is not there."""
+        return os.fsencode((_OBJECT_ID.fullmatch(blob) and self.ask("cat-file", "blob", blob)) or "")
+
+    def attributes(self, path: str) -> dict[str, str]:
+        """Return the git attributes that the index sets for a path."""
+        listing = self.ask("check-attr", "--cached", "--all", "--stdin", "-z", stdin=os.fsencode(path))
+        fields = (listing or "").split("\0")
+        return {name: value for name, value in zip(fields[1::3], fields[2::3], strict=True) if value != "unset"}
+
     def remake_merge(self, parents: Sequence[str]) -> None:
         """Make the conflicted merge that a run started from, if the clone has its two parents."""
         if len(parents) == 2 and all(map(self.has, parents)):

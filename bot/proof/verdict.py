@@ -7,7 +7,7 @@ from bot.outcome import Outcome
 from bot.proof.runs import Run, Trial
 from bot.words import TEST_LISTS
 
-RULES = 3  # which rules judge a patch. A bundle records this, and replays by the same rules.
+RULES = 3  # which rules judge a patch. A bundle records this, so a replay can tell that they changed.
 
 Names = tuple[str, ...]
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from bot.agent.documents import FOLDER as DOCUMENTS
+from bot.audit.events import VerdictReached
 from bot.audit.text import one_line, say
 from bot.guard.rules import Rule
-from bot.proof.verdict import RULES
 from bot.replay.agent import repeated
 from bot.replay.divergence import Divergence, describe
+from bot.replay.releases import changes_since
 from bot.replay.segments import Segment
 from bot.result import Result
 from bot.words import count
@@ -15,16 +16,20 @@ from bot.words import count
 _MOST_LISTED = 8
 
 
-def ending_of(segment: Segment) -> str:
-    if not segment.verdict:
-        return "no verdict"
-    return f"{segment.verdict.outcome}, tree {segment.verdict.tree or 'none'}"
+def ending_of(verdict: VerdictReached | None) -> str:
+    return f"{verdict.outcome}, tree {verdict.tree or 'none'}" if verdict else "no verdict"
+
+
+def _readiness(verdict: VerdictReached | None) -> str:
+    if not verdict or verdict.ready is None:
+        return ""
+    return ", ready" if verdict.ready else ", not ready"
 
 
 def same_ending(run: Segment, replay: Segment) -> bool:
     """Whether both have the same patch and outcome, and agree on `ready` where the run recorded it."""
     ready = [segment.verdict.ready if segment.verdict else None for segment in (run, replay)]
-    return ending_of(run) == ending_of(replay) and ready[0] in (None, ready[1])
+    return ending_of(run.verdict) == ending_of(replay.verdict) and ready[0] in (None, ready[1])
 
 
 def _gaps(segments: list[Segment]) -> Iterator[str]:
@@ -48,26 +53,26 @@ def report_sameness(
     segments: list[Segment], found: list[Divergence], environment: list[str], commands: Sequence[str]
 ) -> None:
     calls = count(sum(repeated(call) for segment in segments for call in segment.calls), "call")
-    say(f"Reproduced: the same patch and verdict ({ending_of(segments[-1])}), after {calls}.")
-    if segments[-1].rules != RULES:
-        say("That is by the first release's rules, which judged the run. Today's rules ask more of `proven`.")
+    say(f"Reproduced: the same patch and verdict ({ending_of(segments[-1].verdict)}), after {calls}.")
     if ending := segments[-1].cut_short:
         say(f"The run was cut short, and the replay ended where it did: {one_line(ending.reason)}")
     _list("The log's own test commands were used", commands)
     if found:
         say("", "These steps differ, and changed neither:")
         _print_divergences(found[:_MOST_LISTED])
+    _list("Glovebox has changed since the run, and today's verdict agrees", list(changes_since(segments[-1])))
     report_environment(environment)
 
 
 def report_difference(
-    segments: list[Segment], result: Result, found: list[Divergence], environment: list[str]
+    segments: list[Segment], result: Result, found: list[Divergence], environment: list[str], cause: str
 ) -> None:
+    """Print both endings and where they part. `cause` is the part of Glovebox whose change explains it."""
     segment, gaps = segments[-1], list(_gaps(segments))
     say(
-        _headline(gaps, environment),
-        f"  run:    {one_line(ending_of(segment))}",
-        f"  replay: {result.outcome}, tree {result.patch.tree if result.patch is not None else 'none'}",
+        _headline(gaps, environment, cause),
+        f"  run:    {one_line(ending_of(segment.verdict))}{_readiness(segment.verdict)}",
+        f"  replay: {ending_of(result.verdict)}{_readiness(result.verdict)}",
         f"          {one_line(result.reason, 400)}",
     )
     if found:
@@ -78,14 +83,17 @@ def report_difference(
             [divergence for divergence in found if divergence in found[:2] or divergence in significant]
         )
     _list("The log is not exact", gaps)
+    _list("Glovebox has changed since the run", list(changes_since(segment)))
     report_environment(environment)
 
 
-def _headline(gaps: list[str], environment: list[str]) -> str:
+def _headline(gaps: list[str], environment: list[str], cause: str) -> str:
     if any(gap.endswith("redacted") for gap in gaps):
         return "NOT REPRODUCED: a step was redacted."
     if gaps:
         return "NOT REPRODUCED: the log lacks a step."
+    if cause:
+        return f"NOT REPRODUCED: the {cause} have changed."
     if environment:
         return "NOT REPRODUCED: the environment differs."
     return "MISMATCH. The same calls gave another patch or verdict."

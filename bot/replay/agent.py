@@ -9,7 +9,6 @@ from bot.agent.calls import Dispatcher
 from bot.agent.conversation import ToolCall
 from bot.agent.tools.toolbox import IN_SANDBOX, Toolbox
 from bot.agent.working_copy import WorkingCopy
-from bot.compat.first_tools import FIRST_TOOLS
 from bot.context.run_context import RunContext
 from bot.guard.calls import CallGate
 from bot.outcome import RunEnded
@@ -31,9 +30,7 @@ class ReplayAgent:
         self.attempts_left = list(segment.attempts)
         # The calls were allowed once, so whatever a person had to confirm has been confirmed.
         gate = CallGate(context.settings, copy.workspace.path, "", lambda _question: True)
-        old_tools = FIRST_TOOLS if segment.tools_version == 1 else ()
-        toolbox = Toolbox(read_only=copy.read_only, replacements=old_tools)
-        self._dispatcher = Dispatcher(context, copy, toolbox, gate)
+        self._dispatcher = Dispatcher(context, copy, Toolbox(read_only=copy.read_only), gate)
 
     @property
     def spent(self) -> bool:

@@ -10,21 +10,21 @@ from pathlib import Path
 
 from pydantic import JsonValue, ValidationError
 
+from bot.agent.tools.toolbox import TOOLS_VERSION
 from bot.audit.bundle import Bundle
 from bot.audit.chain import Chain, Mismatch
 from bot.audit.files import PATCH, open_files
 from bot.audit.objects import Objects, borrow_objects
 from bot.audit.text import escaped, one_line, say
 from bot.audit.verify import check_seal, verify
-from bot.compat.proof import prover as first_release
 from bot.context.run_context import RunContext, open_context, public_settings
 from bot.guard.secrets import Secrets
 from bot.job import Job, PreviousRun, Trigger
-from bot.proof.proving import Prover
 from bot.proof.verdict import RULES
 from bot.replay.account import report_difference, report_environment, report_sameness, same_ending
 from bot.replay.agent import ReplayAgent
 from bot.replay.divergence import changes, divergences, environment_changes
+from bot.replay.releases import cause_of_difference
 from bot.replay.segments import Segment, segments_of
 from bot.report.console import LiveProgress
 from bot.run import run
@@ -37,7 +37,6 @@ from sandbox.source import Destination, Source
 _FROM_THE_BUNDLE = ("test-command", "test-report", "test-paths", "protected-paths", "allow-paths")
 _SHORTER_FROM_THE_BUNDLE = ("tool-timeout", "test-timeout", "proof-minutes")
 _REDACTED = re.compile(r"\[redacted (?!key\])(\w+)\]")
-_PROVERS = {1: first_release.Prover, 2: Prover, RULES: Prover}
 
 
 def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str, str]) -> int:
@@ -48,13 +47,14 @@ def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str
         except Mismatch as mismatch:
             say(f"MISMATCH. {mismatch}")
             return 1
-    started = bundle.verified.run.started
-    recorded = started.settings if started else {}
-    settings = _with_secrets(_settings(recorded, chosen))
-    with tempfile.TemporaryDirectory(prefix="glovebox-replay-") as folder:
-        trigger, listeners = Trigger("replay", "auditor"), [LiveProgress(escaped)]
-        with open_context(settings, trigger, "", Path(folder), environ, listeners=listeners) as context:
-            return _replay_segments(segments, repo, context, recorded)
+        started = bundle.verified.run.started
+        recorded = started.settings if started else {}
+        settings, trigger = _with_secrets(_settings(recorded, chosen)), Trigger("replay", "auditor")
+        with (
+            tempfile.TemporaryDirectory(prefix="glovebox-replay-") as out,
+            open_context(settings, trigger, "", Path(out), environ, listeners=[LiveProgress(escaped)]) as context,
+        ):
+            return _replay_segments(segments, objects, context, recorded)
 
 
 def _replayable(bundle: Bundle, objects: Objects) -> list[Segment]:
@@ -66,10 +66,8 @@ def _replayable(bundle: Bundle, objects: Objects) -> list[Segment]:
             "Read what happened with `glovebox audit show`.",
         )
     for segment in segments:
-        if segment.rules not in _PROVERS:
-            raise BadInput(
-                "The run was judged by rules that this release does not have.", "Upgrade Glovebox."
-            )
+        if segment.rules > RULES or segment.tools_version > TOOLS_VERSION:
+            raise BadInput("The run used the rules or tools of a later release.", "Upgrade Glovebox.")
         for commit in segment.commits:
             if not objects.has(commit):
                 raise BadInput(
@@ -122,15 +120,15 @@ def _with_secrets(settings: Settings) -> Settings:
 
 
 def _replay_segments(
-    segments: list[Segment], repo: Path, context: RunContext, recorded: Mapping[str, JsonValue]
+    segments: list[Segment], objects: Objects, context: RunContext, recorded: Mapping[str, JsonValue]
 ) -> int:
     """Replay each segment and return the exit code. Later segments test the replay's patch, not the log's."""
     diff, found = _carried(segments[0]), []
     for number, segment in enumerate(segments, 1):
         earlier = PreviousRun(diff, approved=bool(segment.carried and segment.carried.approved))
-        job = _job(segment, repo, _task(segments[0], segment), earlier)
+        job = _job(segment, objects.repo, _task(segments[0], segment), earlier)
         agent = partial(ReplayAgent, segment, context) if job.has_author or segment.cut_short else None
-        result = run(job, context, agent, make_prover=_PROVERS[segment.rules])
+        result = run(job, context, agent)
         if context.switch.tripped:
             raise KeyboardInterrupt
         with context.log.path.open("rb") as stream:
@@ -144,7 +142,8 @@ def _replay_segments(
             report_environment(environment)
             raise result.problem
         if not same:
-            report_difference(segments[:number], result, found, environment)
+            cause = cause_of_difference(segment, again[0], objects) if again else ""
+            report_difference(segments[:number], result, found, environment, cause)
             return 1
         diff = result.patch.diff if result.patch else b""
     report_sameness(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from bot.agent.tools.toolbox import TOOLS_VERSION
 from bot.audit import events
 from bot.audit.record import Record
 from bot.proof.verdict import RULES
@@ -28,8 +29,8 @@ class Segment:
     tests: list[tuple[int, events.TestsRan]] = field(default_factory=list)
     cut_short: events.CutShort | None = None
     verdict: events.VerdictReached | None = None
-    tools_version: int = field(default=1, kw_only=True)
-    compared: events.PullRequestCompared | None = field(default=None, kw_only=True)
+    tools_version: int = TOOLS_VERSION
+    compared: events.PullRequestCompared | None = None
 
     @property
     def rules(self) -> int:
@@ -79,6 +80,8 @@ class Segment:
 
     def _end(self, verdict: events.VerdictReached) -> None:
         self.verdict = verdict
+        if verdict.rules == 1:  # a run with no attempt records no version of the tools
+            self.tools_version = 1
         if verdict.outcome.publishable:  # if a second try was cut short, the first verdict stood
             self.cut_short = None
 

@@ -9,7 +9,6 @@ from bot.audit import events
 from bot.context.run_context import RunContext
 from bot.guard.patch import judge_patch, too_large
 from bot.guard.rules import Finding, Rule
-from bot.job import Job
 from bot.outcome import Outcome
 from bot.proof.proving import Prover
 from bot.result import Result
@@ -29,10 +28,8 @@ _LEFT_OUT = {
 
 
 class Judge:
-    def __init__(
-        self, job: Job, context: RunContext, copy: WorkingCopy, prover: Prover, scope: Scope | None = None
-    ) -> None:
-        self._scope = scope or Scope(job, copy.workspace, None)
+    def __init__(self, context: RunContext, copy: WorkingCopy, prover: Prover, scope: Scope) -> None:
+        self._scope = scope
         self._context = context
         self._copy = copy
         self._prover = prover

@@ -41,13 +41,7 @@ class Recording(Protocol):
     attempts_left: list[list[Any]]
 
 
-def run(
-    job: Job,
-    context: RunContext,
-    stand_in: Callable[[WorkingCopy], Author] | None = None,
-    *,
-    make_prover: type[Prover] = Prover,
-) -> Result:
+def run(job: Job, context: RunContext, stand_in: Callable[[WorkingCopy], Author] | None = None) -> Result:
     """Run a job. The result always holds the work so far, and nothing is left running."""
     try:
         with ExitStack() as stack:
@@ -59,7 +53,7 @@ def run(
             job = scope.job
             documents = Documents(job.documents, context)
             copy = opening.working_copy(workspace, job, context, prepared, documents.files)
-            prover = make_prover(
+            prover = Prover(
                 scope.workspace,
                 context.settings,
                 record,
@@ -73,7 +67,7 @@ def run(
             make_agent = (
                 partial(Agent, job, context, model, documents, prover.baseline_summary) if model else stand_in
             )
-            result = _attempts(make_agent, copy, Judge(job, context, copy, prover, scope), job, context)
+            result = _attempts(make_agent, copy, Judge(context, copy, prover, scope), job, context)
     except Exception as error:
         result = cut_short(error, context)
     return record_verdict(result, context)

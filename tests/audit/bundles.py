@@ -11,7 +11,9 @@ from bot.audit.log import AuditLog
 from bot.audit.record import NO_RECORD, encode
 from bot.job import Trigger
 
-V1 = Path(__file__).with_name("fixtures") / "v1"
+FIXTURES = Path(__file__).with_name("fixtures")
+V1 = FIXTURES / "v1"
+RELEASED = [V1, FIXTURES / "second-release"]  # a real run by each release
 
 
 def started(actor="maintainer", task="Fix add."):

@@ -10,7 +10,7 @@ import pytest
 
 from bot.audit import events
 from bot.audit.record import json_schema
-from tests.audit.bundles import V1, call, hash_of, lines_of, put_lines, started, verdict, write_bundle
+from tests.audit.bundles import RELEASED, V1, call, hash_of, lines_of, put_lines, started, verdict, write_bundle
 from tests.audit.hostile import bundle_saying
 from tests.support.needs import ROOT, program
 
@@ -36,11 +36,12 @@ def test_the_manual_has_every_type_of_record():
     assert not [name for name in TYPES if f"`{name}`" not in MANUAL.read_text()]
 
 
-def test_the_kept_version_1_bundle_opens(audit, tmp_path):
-    assert {json.loads(line)["v"] for line in lines_of(V1)} == {1}
-    assert audit("verify", V1, "--head", hash_of(V1)).code == 0
-    assert audit("show", V1, "--full").code == 0
-    assert audit("show", V1, "--html", tmp_path / "page.html").code == 0
+@pytest.mark.parametrize("kept", RELEASED, ids=lambda path: path.name)
+def test_each_releases_bundle_opens(audit, tmp_path, kept):
+    assert {json.loads(line)["v"] for line in lines_of(kept)} == {1}
+    assert audit("verify", kept, "--head", hash_of(kept)).code == 0
+    assert audit("show", kept, "--full").code == 0
+    assert audit("show", kept, "--html", tmp_path / "page.html").code == 0
 
 
 def by_hand(folder):

@@ -1,12 +1,7 @@
-from functools import partial
-
 import pytest
 
-from bot.agent.tools.toolbox import Toolbox
 from bot.audit import events
 from bot.audit.bundle import open_verified
-from bot.compat.first_tools import FIRST_TOOLS
-from bot.compat.proof import prover as first_release
 from bot.context.run_context import open_context
 from bot.job import Job, PreviousRun, Trigger
 from bot.report.finish import finish
@@ -35,13 +30,6 @@ def with_settings(**changes):
         return event.model_copy(update={"settings": event.settings | changes})
 
     return edit
-
-
-def test_the_kept_version_1_run_replays_to_the_same_tree_and_verdict(audit, project):
-    said = audit("replay", V1, "--repo", project)
-    with open_verified(V1) as bundle:
-        assert (said.code, f"proven, tree {bundle.result['tree']}" in said.out) == (0, True), said
-    assert git(project, "status", "--short") == ""
 
 
 def test_every_attempt_is_repeated_in_another_place_and_timings_are_no_difference(fix, audit, repo, tmp_path):
@@ -131,27 +119,6 @@ def test_a_log_cannot_hand_the_replay_a_pass_by_calling_it_an_early_ending(audit
     assert (said.code, said.out.startswith("Reproduced")) == (1, False), said
 
 
-@pytest.mark.parametrize(("rules", "code"), [(1, 0), (2, 1)])
-def test_a_bundle_replays_by_the_rules_that_it_names(audit, tmp_path, rules, code):
-    """The patch flips an expectation, which only the first release called `proven`."""
-    repo = make_repo(tmp_path / "repo", {"tests/check": "grep -q old value.sh\n", "value.sh": "old\n"})
-    base = git(repo, "rev-parse", "HEAD")
-    commit(repo, {"tests/check": "grep -q new value.sh\n", "value.sh": "new\n"})
-    job = Job(
-        Source(repo, base), "", mode="test", earlier=PreviousRun(f"{git(repo, 'diff', base)}\n".encode())
-    )
-    settings = Settings(test_command=("sh tests/check",))
-    with open_context(settings, Trigger("cli", "me"), "", tmp_path / "run", base_environ()) as context:
-        finish(context, run(job, context, make_prover=first_release.Prover))
-
-    def stamp(event):
-        return event.model_copy(update={"rules": rules}) if event.type == "verdict_reached" else event
-
-    said = audit("replay", forge(tmp_path / "run", tmp_path / "stamped", stamp), "--repo", repo)
-    assert said.code == code, said
-    assert ("first release's rules" if rules == 1 else "MISMATCH") in said.out
-
-
 def test_a_module_that_the_issue_asked_for_may_be_missing_in_the_replay_too(fix, audit, repo, tmp_path):
     commit(repo, {"app.py": "import helpers\n"})
     (tmp_path / "issue.md").write_text("Please add the module helpers.")
@@ -198,15 +165,3 @@ def test_what_cannot_be_replayed_is_refused_before_a_sandbox_starts(audit, bundl
         assert (code, expected[1] in text) == (expected[0], True), text
     (bundle / "report.md").write_text("changed")
     assert replay(bundle)[0] == 1
-
-
-def test_a_first_release_edit_replays_with_the_encoding_that_it_had(fix, audit, repo, monkeypatch):
-    commit(repo, {"stray.txt": "naïve\n".encode() + b"\x92\nx\n"})
-    with monkeypatch.context() as first_release:
-        first_release.setattr("bot.agent.working_copy.TOOLS_VERSION", 1)
-        first_release.setattr("bot.agent.loop.Toolbox", partial(Toolbox, replacements=FIRST_TOOLS))
-        original = fix(call("edit_file", path="stray.txt", old_string="x", new_string="é"), say("Done."))
-    assert b"+\xe9\n" in (original.out / "changes.patch").read_bytes()
-
-    said = audit("replay", original.out, "--repo", repo)
-    assert (said.code, "differ" in said.out) == (0, False), said

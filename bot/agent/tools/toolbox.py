@@ -13,8 +13,7 @@ from bot.agent.tools.tool import Tool
 
 IN_SANDBOX = (ReadFile, GlobFiles, Grep, WriteFile, EditFile, RunBash, RunTests)
 _IN_HARNESS = (WebFetch, Todo, Scratchpad, AskQuestion)
-# Logged with each attempt.
-# If the same call would leave other files, raise it and keep the old tool for replay.
+# Logged with each attempt. If the same call would leave other files, raise it and tell `bot.replay.releases`.
 TOOLS_VERSION = 2
 
 
@@ -25,11 +24,9 @@ class InvalidCall(Exception):
 
 
 class Toolbox:
-    def __init__(
-        self, *, read_only: bool = False, web: bool = False, replacements: Sequence[type[Tool]] = ()
-    ) -> None:
+    def __init__(self, *, read_only: bool = False, web: bool = False) -> None:
         offered = {"edit": not read_only, "web": web}
-        every: tuple[type[Tool], ...] = (*IN_SANDBOX, *_IN_HARNESS, *replacements)
+        every: tuple[type[Tool], ...] = (*IN_SANDBOX, *_IN_HARNESS)
         self._tools = {tool.name: tool for tool in every if offered.get(tool.kind, True)}
 
     def specs(self) -> list[ToolSpec]:

@@ -1,1 +1,0 @@
-"""Released code that the product no longer needs. Only `bot.replay` imports it."""

@@ -1,1 +1,0 @@
-"""The first release's rules for a verdict. They are frozen: its bundles replay by them."""
