@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from bench.rig import ROOT, Rig, must
-from bot.demo.server import Handler, frames, serving, stream_events
+from tests.doubles.model_stream import Handler, frames, serving, stream_events
 
 Script = Sequence[Sequence[str]]  # the commands of each reply, before the one that ends the run
 

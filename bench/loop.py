@@ -9,7 +9,7 @@ from statistics import median
 from bench.agents import Script, Trace, run_glovebox, run_mini
 from bench.rig import Rig, timed
 from bench.table import Row, duration, faster, megabytes
-from bot.demo.server import Handler, serving
+from tests.doubles.model_stream import Handler, serving
 from tests.doubles.model_rules import Cache
 
 _MINI = "mini-swe-agent"

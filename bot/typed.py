@@ -70,10 +70,9 @@ def _globs(globs: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
     return globs
 
 
-def _domains(domains: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
-    if info.context != RECORDED:
-        for domain in domains:
-            _whole(_DOMAIN, domain, "a domain with no path, such as docs.python.org or *.example.org")
+def _domains(domains: tuple[str, ...]) -> tuple[str, ...]:
+    for domain in domains:
+        _whole(_DOMAIN, domain, "a domain with no path, such as docs.python.org or *.example.org")
     return domains
 
 

@@ -25,8 +25,6 @@ from bot.agent.stream import Block, Draft
 from bot.audit.events import Noted, Usage
 from bot.job import Image
 
-__all__ = ["ContextOverflow", "Conversation", "Reply", "ToolCall", "ToolResult", "ToolSpec"]
-
 Stop = Literal["done", "calls", "continue", "refused"]
 
 _INTERRUPTED = "Your reply was interrupted, and no tool call in it was run. Go on."

@@ -22,20 +22,16 @@ class Documents:
 
     def __init__(self, documents: Sequence[Document], context: RunContext) -> None:
         length = sum(len(document.text) for document in documents) or 1
-        self._files: dict[str, bytes] = {}
+        self.files: dict[str, bytes] = {}
         self._documents: list[Document] = []  # each with only as much of its two ends as a prompt can hold
         self._lengths: dict[int, int] = {}
         for number, document in enumerate(documents, 1):
             # The documents share the parser's steps, so a long thread takes no longer than one long text.
             text = _cleaned(document, context, _LEAST_STEPS + MAX_STEPS * len(document.text) // length)
-            self._files[_file(number)], self._lengths[number] = text.encode(), len(text)
+            self.files[_file(number)], self._lengths[number] = text.encode(), len(text)
             if len(text) > 2 * _LONGEST:
                 text = text[:_LONGEST] + text[-_LONGEST:]
             self._documents.append(replace(document, text=text))
-
-    @property
-    def files(self) -> dict[str, bytes]:
-        return self._files
 
     @property
     def images(self) -> list[Image]:

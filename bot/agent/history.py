@@ -32,7 +32,7 @@ class History:
         self._settled += (_message("user", self.unanswered), _message("assistant", reply))
         self.unanswered = []
 
-    def encoded(self, marker: Block = BREAKPOINT) -> list[bytes]:
+    def encoded(self, marker: Block) -> list[bytes]:
         """Return the messages. The previous breakpoint is kept, since one looks only 20 blocks back."""
         last = _marked(self.unanswered, marker)
         if not self._settled:

@@ -11,7 +11,8 @@ from typing import Literal
 from bot.agent import prompts
 from bot.agent.budget import Budget, Repeats
 from bot.agent.calls import Dispatcher
-from bot.agent.conversation import ContextOverflow, Conversation, Reply, ToolCall
+from bot.agent.faults import ContextOverflow
+from bot.agent.conversation import Conversation, Reply, ToolCall
 from bot.agent.documents import Documents
 from bot.agent.faults import Unaffordable
 from bot.agent.guides import FolderGuides

@@ -18,15 +18,13 @@ from bot.agent.faults import Silent, Transient, Unaffordable, Unreachable, expla
 from bot.agent.prices import MOST_EXPENSIVE, Price, context_window, listed_price, max_output_tokens
 from bot.agent.stream import Draft
 from bot.audit.events import Event, ModelRetried, Noted, Usage
-from bot.context.credentials import check_credentials, credential_values, is_keyless, variables
+from bot.context.credentials import check_credentials, is_keyless, variables
 from bot.context.switch import background
 from bot.settings import Settings
 from sandbox.errors import Problem, Unavailable
 
 if TYPE_CHECKING:
     from httpx2 import Response
-
-__all__ = ["Answer", "Model", "Prompt", "check_credentials", "credential_values"]
 
 _TRIES = 8  # about a minute of waits
 _FEWEST_TRIES = 5
@@ -90,7 +88,7 @@ class Model:
             self._changed.notify_all()
         self._client.close()
         if aborted:
-            cause, cost = "the run ended before the reply had", self._cost_so_far(aborted)
+            cause, cost = "the run ended during the reply", self._cost_so_far(aborted)
             with suppress(Problem):  # the log may be what ended the run
                 self.record(ModelRetried(attempt=aborted.number, cause=cause, wait_seconds=0, cost_usd=cost))
 

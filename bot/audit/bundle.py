@@ -178,10 +178,7 @@ def open_verified(path: Path) -> Iterator[Bundle]:
     Trust it only if `result["audit_head"]` is anchored.
     """
     with open_files(path) as files:
-        try:
-            verified = verify(files)
-        except Mismatch as mismatch:
-            raise _not_intact(mismatch) from None
+        verified = _verified(files)
         if PATCH not in verified.checked:
             raise BadInput("The bundle is unfinished, or lacks its patch.", _AS_UPLOADED)
         yield Bundle(files, verified)
@@ -194,10 +191,7 @@ def open_unsealed(path: Path, hashes: Mapping[str, str]) -> Iterator[Bundle]:
         for name in (LOG, PATCH):
             if name not in files.names or hashlib.sha256(files.read(name)).hexdigest() != hashes.get(name):
                 raise BadInput(f"The bundle's {name} is not the one whose hash was posted.", _AS_UPLOADED)
-        try:
-            verified = verify(replace(files, names=frozenset([LOG]), whole=False))
-        except Mismatch as mismatch:
-            raise _not_intact(mismatch) from None
+        verified = _verified(replace(files, names=frozenset([LOG]), whole=False))
         yield Bundle(files, replace(verified, checked=(PATCH,)))
 
 
@@ -208,17 +202,17 @@ def open_bundle(path: str | os.PathLike[str], *, head: str | None = None) -> Bun
     """
     with ExitStack() as stack:
         files = stack.enter_context(open_files(Path(path).expanduser().absolute()))
-        hashes = [] if head is None else [head.strip().lower()]
-        try:
-            verified = verify(files, hashes)
-            if hashes:
-                anchored_records(verified, hashes, "`head`")
-        except Mismatch as mismatch:
-            raise _not_intact(mismatch) from None
-        bundle = Bundle(files, verified)
+        bundle = Bundle(files, _verified(files, head))
         weakref.finalize(bundle, stack.pop_all().close)  # a zip stays open for as long as the bundle is used
     return bundle
 
 
-def _not_intact(mismatch: Mismatch) -> BadInput:
-    return BadInput(f"The bundle does not verify. {mismatch}", _AS_UPLOADED)
+def _verified(files: Files, head: str | None = None) -> Verified:
+    hashes = [] if head is None else [head.strip().lower()]
+    try:
+        verified = verify(files, hashes)
+        if hashes:
+            anchored_records(verified, hashes, "`head`")
+    except Mismatch as mismatch:
+        raise BadInput(f"The bundle does not verify. {mismatch}", _AS_UPLOADED) from None
+    return verified

@@ -47,7 +47,3 @@ def encode(members: dict[str, Any]) -> tuple[bytes, str]:
 def holds_its_hash(line: bytes) -> bool:
     digest = hashlib.sha256(line[:-_HASH_MEMBER_LENGTH] + b"}").hexdigest()
     return line.endswith(_HASH_MEMBER % digest.encode())
-
-
-def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Record.model_json_schema()}

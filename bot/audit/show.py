@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from bot.audit import events
+from bot.audit.bundle import Bundle
 from bot.audit.chain import Chain, Mismatch
 from bot.audit.files import LOG, NAMES, PATCH, open_files
 from bot.audit.page import render_page
@@ -122,20 +123,16 @@ def _print_json(items: Iterable[dict[str, Any]]) -> None:
 
 def write_page(path: Path, target: Path) -> int:
     folder = path if path.is_dir() else path.parent
-    if target.resolve() in {
-        path.resolve(),
-        *((folder / name).resolve() for name in NAMES if (folder / LOG).exists()),
-    }:
+    parts = [path, *(folder / name for name in NAMES if (folder / LOG).exists())]
+    if target.resolve() in map(Path.resolve, parts):
         raise BadInput(f"{target} is part of the bundle.", "Give --html another file.")
     with open_files(path) as files:
         try:
-            verified = verify(files)
+            bundle = Bundle(files, verify(files))
         except Mismatch as mismatch:
             say(f"MISMATCH. {mismatch}", "No page was written.")
             return 1
-        with files.open(LOG) as stream:
-            diff = files.read(PATCH) if PATCH in verified.checked else b""
-            page = render_page(Chain(stream), diff, verified.seal)
+        page = render_page(bundle.records(), bundle.diff, bundle.verified.seal)
     try:
         target.write_text(page, encoding="utf-8")
     except OSError as error:

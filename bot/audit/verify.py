@@ -83,8 +83,5 @@ def _check_files(files: Files, chain: Chain) -> tuple[str, ...]:
 
 
 def _digest(files: Files, name: str) -> str:
-    digest = hashlib.sha256()
     with files.open(name) as stream:
-        while block := stream.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from bot.agent.model import check_credentials
+from bot.context.credentials import check_credentials
 from bot.audit.text import one_line
 from bot.backtest import swebench
 from bot.backtest.finding import find_tasks

@@ -41,7 +41,7 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     }
     with ExitStack() as stack:
         if environ.get("ANTHROPIC_API_KEY", "").strip():
-            print(f"Using {settings.model}, for at most about $1.", file=sys.stderr)
+            print(f"Using {settings.model}, for at most $1.", file=sys.stderr)
         else:
             print(
                 "No ANTHROPIC_API_KEY, so the model's replies are scripted and nothing is billed.\n"

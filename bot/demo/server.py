@@ -1,92 +1,34 @@
-"""A scripted model on loopback, which streams as the Messages API does."""
+"""A scripted model on loopback, which answers in the Messages API's stream format."""
 
 import json
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any
 
 Json = dict[str, Any]
 
-_CHUNK = 48
-
-
-def stream_events(message: Json) -> Iterator[Json]:
-    """Yield the stream events of a whole message."""
-    opening: Json = message | {"content": [], "stop_reason": None, "stop_details": None}
-    closing: Json = {"delta": {name: message.get(name) for name in ("stop_reason", "stop_details")}}
-    if usage := message.get("usage"):
-        opening["usage"] = usage | {"output_tokens": 1}
-        closing["usage"] = {"output_tokens": usage["output_tokens"]}
-    yield {"type": "message_start", "message": opening}
-    yield {"type": "ping"}
-    for index, block in enumerate(message["content"]):
-        empty, deltas = _split(block)
-        yield {"type": "content_block_start", "index": index, "content_block": block | empty}
-        for delta in deltas:
-            yield {"type": "content_block_delta", "index": index, "delta": delta}
-        yield {"type": "content_block_stop", "index": index}
-    yield {"type": "message_delta", **closing}
-    yield {"type": "message_stop"}
-
-
-def _split(block: Json) -> tuple[Json, list[Json]]:
-    def deltas(kind: str, field: str, text: str) -> list[Json]:
-        return [{"type": kind, field: text[at : at + _CHUNK]} for at in range(0, len(text), _CHUNK)]
-
-    match block["type"]:
-        case "text":
-            return {"text": ""}, deltas("text_delta", "text", block["text"])
-        case "thinking":
-            signed = {"type": "signature_delta", "signature": block["signature"]}
-            thought = deltas("thinking_delta", "thinking", block["thinking"])
-            return {"thinking": "", "signature": ""}, [*thought, signed]
-        case "tool_use":
-            first = {"type": "input_json_delta", "partial_json": ""}
-            return {"input": {}}, [
-                first,
-                *deltas("input_json_delta", "partial_json", json.dumps(block["input"])),
-            ]
-    return {}, []
-
-
-def frames(events: Iterable[Json]) -> bytes:
-    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
-
-
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True  # or the body waits 40 ms for the headers to be acknowledged
-
-    def handle(self) -> None:
-        with suppress(ConnectionError):  # the client may hang up at any time
-            super().handle()
-
-    def read_body(self) -> bytes:
-        return self.rfile.read(int(self.headers.get("Content-Length", 0)))
-
-    def begin(self, status: int, content_type: str, length: int, headers: Json | None = None) -> None:
-        self.send_response(status)
-        for name, value in {
-            "Content-Type": content_type,
-            "Content-Length": length,
-            **(headers or {}),
-        }.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-
-    def respond(self, status: int, content_type: str, body: bytes, headers: Json | None = None) -> None:
-        self.begin(status, content_type, len(body), headers)
-        self.wfile.write(body)
-
-    def log_message(self, format: str, *args: object) -> None:
-        pass
-
 
 @contextmanager
-def serving(handler: type[Handler]) -> Iterator[str]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+def scripted_server(replies: Sequence[list[Json]]) -> Iterator[str]:
+    """Serve each reply in turn, then repeat the last. Yield the server's URL."""
+    script = iter(enumerate(replies))
+
+    class Scripted(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            turn, blocks = next(script, (len(replies), replies[-1]))
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            for event in _events(request["model"], turn, blocks):
+                self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Scripted) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
@@ -94,29 +36,15 @@ def serving(handler: type[Handler]) -> Iterator[str]:
             server.shutdown()
 
 
-@contextmanager
-def scripted_server(replies: Sequence[list[Json]]) -> Iterator[str]:
-    """Serve each reply in turn, then repeat the last. A `tool_use` block needs no `id`."""
-    script = iter(enumerate(replies))
-
-    class Scripted(Handler):
-        def do_POST(self) -> None:
-            body = self.read_body()
-            turn, blocks = next(script, (len(replies), replies[-1]))
-            content = [dict(block) for block in blocks]
-            for index, block in enumerate(content):
-                if block["type"] == "tool_use":
-                    block.setdefault("id", f"toolu_{turn}_{index}")
-            message = {
-                "id": f"msg_{turn}",
-                "type": "message",
-                "role": "assistant",
-                "model": json.loads(body)["model"],
-                "content": content,
-                "stop_reason": "tool_use" if any(b["type"] == "tool_use" for b in blocks) else "end_turn",
-                "usage": {"input_tokens": len(body) // 4, "output_tokens": len(json.dumps(blocks)) // 4},
-            }
-            self.respond(200, "text/event-stream", frames(stream_events(message)))
-
-    with serving(Scripted) as url:
-        yield url
+def _events(model: str, turn: int, blocks: list[Json]) -> Iterator[Json]:
+    """Yield a reply's events, with each block in one piece."""
+    message = {"id": f"msg_{turn}", "type": "message", "role": "assistant", "model": model, "content": []}
+    yield {"type": "message_start", "message": message | {"usage": {"input_tokens": 0, "output_tokens": 0}}}
+    stop_reason = "end_turn"
+    for index, block in enumerate(blocks):
+        if block["type"] == "tool_use":
+            block, stop_reason = block | {"id": f"toolu_{turn}_{index}"}, "tool_use"
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_stop", "index": index}
+    yield {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": 0}}
+    yield {"type": "message_stop"}

@@ -47,7 +47,8 @@ class LiveProgress:
                     (f"{_MARKS[item.status]} {' '.join(item.text.split())}", "cyan") for item in event.plan
                 )
             case events.ModelRetried():
-                yield f"{event.cause} Trying again in {event.wait_seconds:.0f} s.", "yellow"
+                again = f" Trying again in {event.wait_seconds:.0f} s." if event.wait_seconds else ""
+                yield f"A request failed: {event.cause.rstrip('.')}.{again}", "yellow"
             case events.Restarted():
                 yield f"{event.cause} Starting a new {event.what}.", "yellow"
 

@@ -4,7 +4,7 @@ from bot.audit import events
 from bot.audit.bundle import seal_bundle
 from bot.audit.files import PAGE
 from bot.context.run_context import RunContext
-from bot.report import render_report
+from bot.report.markdown import render_report
 from bot.result import Result
 
 

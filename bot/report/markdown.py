@@ -66,10 +66,10 @@ def render_report(
     return _fitted(lambda room: _Report(result, verdict, progress, outbound, room, page).blocks(steps), limit)
 
 
-def render_opening(result: Result, outbound: Outbound, *, limit: int = 4_000) -> str:
+def render_opening(result: Result, outbound: Outbound) -> str:
     """The verdict alone, as the report opens with it."""
     verdict = result.verdict
-    return _fitted(lambda room: _Report(result, verdict, Progress(), outbound, room).opening(), limit).strip()
+    return _fitted(lambda room: _Report(result, verdict, Progress(), outbound, room).opening(), 4_000).strip()
 
 
 def _fitted(render: Callable[[_Room], Iterable[str]], limit: int) -> str:

@@ -6,7 +6,8 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from typing import Literal
 
-from bot.agent.model import Model, check_credentials
+from bot.agent.model import Model
+from bot.context.credentials import check_credentials
 from bot.agent.working_copy import WorkingCopy
 from bot.audit import events
 from bot.audit.bundle import check_unmounted

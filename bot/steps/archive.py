@@ -10,6 +10,8 @@ from bot.forge.client.api import GitHub, GitHubError, connect
 from bot.forge.client.comments import Comments
 from bot.forge.client.context import Context
 from bot.forge.client.runner import Runner
+from bot.forge.intake.target import tip_of
+from bot.forge.publishing.commit import create_blob, tree_of
 from bot.words import count
 from sandbox.errors import BadInput, Problem
 
@@ -28,12 +30,12 @@ def main(context: Context) -> int:
         runner.say(f"Pull request #{number} is not merged, so nothing was archived.")
         return 0
 
-    kept = _files_on(github, _tip(github, branch), f"pulls/{number}/")
+    kept = _files_on(github, tip_of(github, branch), f"pulls/{number}/")
     blobs, failed = {}, False
     for head, artifact in _reported(github, number).items():
         if (path := f"pulls/{number}/{head}.zip") not in kept:
             try:
-                blobs[path] = _upload(github, _download(github, artifact, head))
+                blobs[path] = create_blob(github, _download(github, artifact, head))
             except Problem as problem:  # the other bundles are still worth keeping
                 runner.say(escaped(f"Artifact {artifact} was not archived. {problem}"), "error")
                 failed = True
@@ -75,22 +77,8 @@ def _download(github: GitHub, artifact: str, head: str) -> bytes:
     return data
 
 
-def _upload(github: GitHub, data: bytes) -> str:
-    body = {"content": base64.b64encode(data).decode(), "encoding": "base64"}
-    return str(github.write("POST", "git/blobs", body)["sha"])
-
-
-def _tip(github: GitHub, branch: str) -> str | None:
-    found = github.find(f"git/ref/heads/{branch}")
-    return found["object"]["sha"] if found else None
-
-
-def _tree_of(github: GitHub, commit: str) -> str:
-    return str(github.get(f"git/commits/{commit}")["tree"]["sha"])
-
-
 def _files_on(github: GitHub, commit: str | None, folder: str) -> set[str]:
-    entries = github.get(f"git/trees/{_tree_of(github, commit)}", recursive=1)["tree"] if commit else []
+    entries = github.get(f"git/trees/{tree_of(github, commit)}", recursive=1)["tree"] if commit else []
     return {entry["path"] for entry in entries if entry["path"].startswith(folder)}
 
 
@@ -98,8 +86,8 @@ def _commit(github: GitHub, branch: str, blobs: dict[str, str], message: str) ->
     """Commit the blobs without forcing. If another job moves the branch first, retry on its commit."""
     entries = [{"path": path, "mode": "100644", "type": "blob", "sha": sha} for path, sha in blobs.items()]
     for tries_left in reversed(range(_TRIES)):
-        tip = _tip(github, branch)
-        base = {"base_tree": _tree_of(github, tip)} if tip else {}
+        tip = tip_of(github, branch)
+        base = {"base_tree": tree_of(github, tip)} if tip else {}
         tree = github.write("POST", "git/trees", {**base, "tree": entries})["sha"]
         if tree == base.get("base_tree"):
             return
@@ -112,5 +100,5 @@ def _commit(github: GitHub, branch: str, blobs: dict[str, str], message: str) ->
                 github.write("POST", "git/refs", {"ref": f"refs/heads/{branch}", "sha": commit})
             return
         except GitHubError as error:
-            if error.status not in (409, 422) or not tries_left or _tip(github, branch) == tip:
+            if error.status not in (409, 422) or not tries_left or tip_of(github, branch) == tip:
                 raise

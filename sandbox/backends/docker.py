@@ -118,12 +118,12 @@ class DockerSandbox(Container):
         super().close()
         for sidecar in self._sidecars:
             sidecar.close()
-        if stuck := [overlay for overlay in self._overlays if not clear_work(overlay)]:
+        if stuck := [overlay for overlay in self._overlays if not clear_work(overlay.work)]:
             # After a deletion the kernel leaves a file of root's there, which only the next mount clears.
             with suppress(*engine.FAILURES):
                 Container(self._api, self._config, self._podman).close()
             for overlay in stuck:
-                clear_work(overlay)
+                clear_work(overlay.work)
         self._volumes.close()
         self._api.close()
 

@@ -156,7 +156,7 @@ class Jail:
         self._errors.close()
         shutil.rmtree(self._folder, ignore_errors=True)
         for overlay in self._overlays:
-            clear_work(overlay)
+            clear_work(overlay.work)
 
 
 def _bind_mount(bind: Bind) -> tuple[str, str, str]:

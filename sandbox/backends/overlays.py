@@ -23,11 +23,7 @@ def mount_options(overlay: Overlay) -> str:
     return f"lowerdir={lower},upperdir={escaped(overlay.upper)},workdir={escaped(overlay.work)}"
 
 
-def clear_work(overlay: Overlay) -> bool:
-    return clear_work_folder(overlay.work)
-
-
-def clear_work_folder(work: Path) -> bool:
+def clear_work(work: Path) -> bool:
     """Remove the folder of mode 000 that a mount leaves behind, and return whether it is gone."""
     left = work / "work"
     if left.is_symlink():

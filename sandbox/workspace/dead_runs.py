@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from sandbox.backends.overlays import clear_work_folder
+from sandbox.backends.overlays import clear_work
 from sandbox.config import SandboxConfig
 from sandbox.repo.folder import remove_tree
 from sandbox.repo.scratch import dead_folders, has_ended
@@ -21,7 +21,7 @@ def remove_dead_runs(config: SandboxConfig, environ: Mapping[str, str]) -> None:
     leftovers.remove_containers(environ, lambda path: has_ended(path, environ))
     for folder in dead_folders(environ):
         for work in _work_folders(folder):
-            if not clear_work_folder(work):
+            if not clear_work(work):
                 leftovers.mount_once(environ, work)
         remove_tree(folder)
 

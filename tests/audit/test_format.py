@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from bot.audit import events
-from bot.audit.record import json_schema
+from bot.audit.record import Record
 from tests.audit.bundles import RELEASED, V1, call, hash_of, lines_of, put_lines, started, verdict, write_bundle
 from tests.audit.hostile import bundle_saying
 from tests.support.needs import ROOT, program
@@ -17,6 +17,10 @@ from tests.support.needs import ROOT, program
 SCHEMA = ROOT / "docs/audit.schema.json"
 MANUAL = ROOT / "docs/audit.md"
 TYPES = {event.model_fields["type"].default for event in get_args(events.Event)}
+
+
+def json_schema():
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Record.model_json_schema()}
 
 
 def test_the_published_schema_is_the_codes():

@@ -14,7 +14,7 @@ import time
 from collections import deque
 from contextlib import ExitStack
 
-from bot.demo.server import Handler, frames, serving, stream_events
+from tests.doubles.model_stream import Handler, frames, serving, stream_events
 from tests.doubles.model_rules import THINKING, BrokenRule, Cache, Signer, blocks_of, check, tokens
 from tests.doubles.model_script import (
     STREAM_FAULTS,

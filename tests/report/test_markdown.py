@@ -14,7 +14,8 @@ from bot.guard.secrets import Secrets
 from bot.outcome import Outcome
 from bot.proof.runs import Case, Run, Trial
 from bot.proof.verdict import Proof
-from bot.report import HEADINGS, render_report
+from bot.outcome import HEADINGS
+from bot.report.markdown import render_report
 from bot.result import Result
 from sandbox.errors import BadInput
 from tests.proof.patches import patch

@@ -6,6 +6,7 @@ from bot.audit.bundle import open_bundle
 from bot.cli import main
 from bot.context.run_context import open_context
 from bot.forge.publishing import wording
+from bot.report.markdown import render_opening
 from bot.guard.rules import Finding, Rule
 from bot.job import Trigger
 from bot.outcome import Outcome
@@ -30,7 +31,7 @@ def test_the_log_holds_the_whole_verdict_and_each_report_shows_it(tmp_path, caps
     )
     with open_context(Settings(), Trigger("cli", "maintainer"), "Fix it.", tmp_path, {}) as context:
         finish(context, record_verdict(result, context))
-        pull_request = wording.verdict(result, context.outbound)
+        pull_request = render_opening(result, context.outbound)
 
     bundle = open_bundle(tmp_path)
     assert bundle.verdict == result.verdict

@@ -11,11 +11,11 @@ from bot.guard.calls import Intent
 from bot.words import count
 
 Content = Annotated[str, at_most(KB * KB)]
-LARGEST_EDITED_FILE = 8 * KB * KB
+_LARGEST_EDITED_FILE = 8 * KB * KB
 _MOST_LISTED = 30
 
 
-def save(context: ToolContext, path: str, data: bytes) -> None:
+def _save(context: ToolContext, path: str, data: bytes) -> None:
     resolved = context.sandbox.locate(path).path
     context.sandbox.write(resolved, data)
     if relative := context.relative(resolved):
@@ -40,7 +40,7 @@ class WriteFile(Tool):
 
     def run(self, context: ToolContext) -> Output:
         data = self.content.encode()
-        save(context, self.path, data)
+        _save(context, self.path, data)
         return Output(f"Wrote {len(data):,} bytes to {self.path}.")
 
 
@@ -64,7 +64,7 @@ class EditFile(Tool):
     def run(self, context: ToolContext) -> Output:
         if self.old_string == self.new_string:
             raise ToolFault("old_string and new_string are the same.")
-        source = SourceText(context.sandbox.read(self.path, LARGEST_EDITED_FILE))
+        source = SourceText(context.sandbox.read(self.path, _LARGEST_EDITED_FILE))
         old, new = source.with_line_endings(self.old_string, self.new_string)
         starts = source.find(old)
         if not starts:
@@ -78,7 +78,7 @@ class EditFile(Tool):
             raise ToolFault(
                 f"{self.path} is not UTF-8, and Windows-1252 has no {lacking!r}. Write it as an escape."
             ) from None
-        save(context, self.path, data)
+        _save(context, self.path, data)
         text = source.text.replace(old, new)
         moved = [start + earlier * (len(new) - len(old)) for earlier, start in enumerate(starts)]
         shown = excerpts.around(text, excerpts.line_numbers(text, moved), new)

@@ -15,16 +15,6 @@ from bot.proof.runners import OUTPUT_FILE, is_check, run_live
 _STATUS_ROOM = 300
 
 
-def run_command(context: ToolContext, command: str, timeout: float, limit: int) -> Output:
-    done = context.sandbox.run(command, timeout, limit - _STATUS_ROOM)
-    printed = done.output.removesuffix("\n") + "\n" if done.output else ""
-    if done.timed_out:
-        ending = f"Error: timed out after {timeout:g} s {TIMED_OUT}"
-        return Output(printed + ending, is_error=True, timed_out=True)
-    memory = "; the sandbox ran out of memory" if done.out_of_memory else ""
-    return Output(f"{printed}[exit status {done.status}{memory}]", status=done.status)
-
-
 class RunBash(Tool):
     """Run a command in a fresh shell at the repository's root, with no network and no input.
     Gives stdout and stderr together, and the exit status. `cd` and variables do not carry over.
@@ -45,12 +35,15 @@ class RunBash(Tool):
         settings = context.settings
         longest = max(settings.tool_timeout, settings.test_timeout)
         timeout = min(self.timeout or settings.tool_timeout, longest)
-        output = run_command(context, self.command, timeout, RESULT_LIMIT)
-        if output.timed_out and timeout < longest:
-            return replace(
-                output, text=f"{output.text} If it is only slow, `timeout` may be up to {longest:g}."
-            )
-        return output
+        done = context.sandbox.run(self.command, timeout, RESULT_LIMIT - _STATUS_ROOM)
+        printed = done.output.removesuffix("\n") + "\n" if done.output else ""
+        if done.timed_out:
+            ending = f"Error: timed out after {timeout:g} s {TIMED_OUT}"
+            if timeout < longest:
+                ending += f" If it is only slow, `timeout` may be up to {longest:g}."
+            return Output(printed + ending, is_error=True, timed_out=True)
+        memory = "; the sandbox ran out of memory" if done.out_of_memory else ""
+        return Output(f"{printed}[exit status {done.status}{memory}]", status=done.status)
 
 
 class RunTests(Tool):
@@ -78,7 +71,7 @@ class RunTests(Tool):
             self._run_one(context, command, number, share) for number, command in enumerate(commands, 1)
         ]
         context.by_products.update(set(context.checkout.new_files()) - before)
-        return joined(commands, outputs)
+        return _joined(commands, outputs)
 
     def _run_one(self, context: ToolContext, command: str, number: int, limit: int) -> Output:
         settings = context.settings
@@ -106,7 +99,7 @@ class RunTests(Tool):
         return Output(text, status=run.status, timed_out=run.status is None)
 
 
-def joined(commands: Sequence[str], outputs: Sequence[Output]) -> Output:
+def _joined(commands: Sequence[str], outputs: Sequence[Output]) -> Output:
     """Return one result for several commands. Its status is the first that is not zero."""
     timed_out = any(output.timed_out for output in outputs)
     return Output(

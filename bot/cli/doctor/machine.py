@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from bot.agent.model import check_credentials
+from bot.context.credentials import check_credentials
 from bot.audit import events
 from bot.cli.doctor.findings import Finding, as_yaml, examples_for, inputs
 from bot.context.run_context import RunContext

@@ -10,7 +10,7 @@ from bot.forge.publishing import wording
 from bot.forge.publishing.handover import Handover
 from bot.forge.publishing.publisher import PublishResult
 from bot.outcome import Outcome
-from bot.report import render_report
+from bot.report.markdown import render_opening, render_report
 
 _COMMENT_BYTES = 61_000  # GitHub takes 65,536; the rest is for the marker, the links and the head
 
@@ -40,7 +40,7 @@ def completed(
     return replace(
         handover,
         outcome=result.outcome,
-        verdict=wording.verdict(result, outbound),
+        verdict=render_opening(result, outbound),
         report=f"{report}\n{after}".strip(),
         patch=patch,
         pull=published.pull_request if published else None,

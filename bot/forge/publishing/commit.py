@@ -23,6 +23,15 @@ class BranchRefused(Unavailable):
     """The branch is protected, or a rule forbids its name."""
 
 
+def tree_of(github: GitHub, commit: str) -> str:
+    return str(github.get(f"git/commits/{commit}")["tree"]["sha"])
+
+
+def create_blob(github: GitHub, data: bytes) -> str:
+    body = {"content": base64.b64encode(data).decode(), "encoding": "base64"}
+    return str(github.write("POST", "git/blobs", body)["sha"])
+
+
 def create_tree(github: GitHub, patch: Patch, whole: Patch | None = None) -> None:
     """Build the patch's tree on GitHub. A merge needs `whole`, the same tree as a patch on the base."""
     stored: frozenset[str] = frozenset()
@@ -42,8 +51,7 @@ def create_tree(github: GitHub, patch: Patch, whole: Patch | None = None) -> Non
         elif len(change.content) <= room and (text := _plain_text(change)):
             entry["content"], room = text, room - len(change.content)
         else:
-            blob = {"content": base64.b64encode(change.content).decode(), "encoding": "base64"}
-            entry["sha"] = github.write("POST", "git/blobs", blob)["sha"]
+            entry["sha"] = create_blob(github, change.content)
         entries.append(entry)
     try:
         tree = github.write("POST", "git/trees", {"base_tree": patch.base_tree, "tree": entries})["sha"]

@@ -27,7 +27,7 @@ from bot.forge.intake.target import (
     tip_of,
 )
 from bot.forge.publishing import recurring, template, wording
-from bot.forge.publishing.commit import BranchMoved, BranchRefused, advance, create_commit, create_tree
+from bot.forge.publishing.commit import BranchMoved, BranchRefused, advance, create_commit, create_tree, tree_of
 from bot.forge.publishing.compare import may_have_changed
 from bot.forge.publishing.pulls import Pulls
 from bot.forge.publishing.status import set_status
@@ -145,7 +145,7 @@ class Publisher:
         is_new_task = not (self.run_request.request.number or target.pull)
         if is_new_task and (number := recurring.declined(self.github, self.comments, target, patch)):
             return PublishResult(result, wording.declined(number))
-        if target.pull and target.tip and not target.start and self._tree_of(target.tip) == patch.tree:
+        if target.pull and target.tip and not target.start and tree_of(self.github, target.tip) == patch.tree:
             self.run_context.note(f"Pull request #{target.pull['number']} holds this patch already.")
             return PublishResult(result)
         pulls = Pulls(self.github, self.comments, self.run_context.note)
@@ -213,9 +213,6 @@ class Publisher:
         if self._is_the_threads(target):
             return open_pull([self.github.get(f"pulls/{self.run_request.request.number}")])
         return open_pull(pulls_from(self.github, target.branch))
-
-    def _tree_of(self, commit: str) -> str:
-        return str(self.github.get(f"git/commits/{commit}")["tree"]["sha"])
 
     def _beside(self, target: Target, refusal: BranchRefused) -> Target:
         """A protected branch of a pull request takes a pull request."""

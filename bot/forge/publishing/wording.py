@@ -12,7 +12,7 @@ from bot.forge.publishing.description import Proposal, summary_part
 from bot.forge.publishing.template import filled
 from bot.guard.outbound import Outbound
 from bot.outcome import Outcome
-from bot.report import render_opening
+from bot.report.markdown import render_opening
 from bot.result import Result
 from bot.words import HEAD_TRAILER
 from sandbox.patch import Patch
@@ -77,11 +77,6 @@ def open_it_yourself(context: Context, target: Target, error: GitHubError) -> st
     )
 
 
-def verdict(result: Result, outbound: Outbound) -> str:
-    """The report's opening alone."""
-    return render_opening(result, outbound)
-
-
 def status(result: Result, outbound: Outbound) -> str:
     recorded = result.verdict
     line = _shortened(f"{recorded.heading}: {recorded.reason}", 130, outbound)
@@ -112,7 +107,7 @@ def proposal(
         )
     origin += " The evidence is in Glovebox's report, below."
     rest = filled(outbound.template(template), summary_part(summary), origin)
-    return Proposal(title, verdict(result, outbound), rest, summary)
+    return Proposal(title, render_opening(result, outbound), rest, summary)
 
 
 def merge_subject(run_request: RunRequest, target: Target, outbound: Outbound) -> str:

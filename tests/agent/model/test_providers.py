@@ -1,7 +1,7 @@
 import pytest
 
-from bot.agent.conversation import ContextOverflow
-from bot.agent.model import check_credentials, credential_values
+from bot.agent.faults import ContextOverflow
+from bot.context.credentials import check_credentials, credential_values
 from bot.job import Image
 from bot.settings import Settings
 from sandbox.errors import BadInput
