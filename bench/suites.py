@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.rig import Rig, must, timed
 from bench.table import Row, duration
-from bot.proof.proving import Prover
+from bot.proof.prover import Prover
 from bot.settings import Settings
 from sandbox.source import Source
 from sandbox.workspace.workspace import Workspace

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from bot.audit import events
 from bot.guard.rules import Finding
 from bot.outcome import HEADINGS, Outcome
-from bot.proof.verdict import RULES, Proof
+from bot.proof.evidence import evidence_of
+from bot.proof.rules import RULES
+from bot.proof.verdict import Proof
 from sandbox.errors import Problem
 from sandbox.patch import Patch
 
@@ -34,12 +36,12 @@ class Result:
     @property
     def green(self) -> bool:
         """The commit status is a success: the patch is ready, or only the patch gate flagged it."""
-        return self.outcome.passed and not (self.proof and self.proof.draft_reasons)
+        return self.outcome.passed and (not self.proof or self.proof.rule.ready)
 
     @property
     def loses_peoples_tests(self) -> bool:
         """The patch loses a test of a person's commits on the pull request, and nobody has accepted that."""
-        return bool(self.proof and self.proof.peoples_lost)
+        return bool(self.proof and self.proof.found("peoples_lost") and not self.proof.subject.accepted)
 
     @property
     def draft_reasons(self) -> list[str]:
@@ -49,8 +51,8 @@ class Result:
         reasons = []
         if not self.outcome.passed:
             reasons.append(f"The outcome is `{self.outcome}`.")
-        elif self.proof:
-            reasons += self.proof.draft_reasons
+        elif self.proof and not self.proof.rule.ready:
+            reasons.append(self.proof.rule.draft_reason)
         if self.findings:
             reasons.append("The patch changes files that need a close look.")
         return reasons
@@ -59,7 +61,7 @@ class Result:
     def verdict(self) -> events.VerdictReached:
         """The one value that the log records and every report shows."""
         patch, proof = self.patch, self.proof
-        own_heading = proof.heading if proof and self.outcome.passed else ""
+        own_heading = proof.rule.heading if proof and self.outcome.passed else ""
         return events.VerdictReached(
             outcome=self.outcome,
             reason=self.reason,
@@ -70,8 +72,9 @@ class Result:
             heading=own_heading or HEADINGS[self.outcome],
             ready=self.ready,
             draft_reasons=self.draft_reasons,
-            doubts=list(proof.caveats) if proof else [],
-            evidence=proof.evidence if proof else None,
+            doubts=list(proof.doubts) if proof else [],
+            evidence=evidence_of(proof) if proof else None,
+            rule=proof.rule.id if proof else "",
             rules=RULES,
         )
 

@@ -13,6 +13,7 @@ STAGES = {
     "alone_without_fix": "alone, without the fix",
     "alone_with_fix": "alone, with the patch",
     "less_hunk": "without one hunk",
+    "repeat_without_fix": "once more, without the fix",
     "repeat_before": "an unsteady test, before the patch",
     "repeat_with_fix": "an unsteady test, with the patch",
     "head": "the pull request's head",
@@ -38,7 +39,16 @@ TEST_LISTS = {
     "offline": "Already failing, because there is no network",
 }
 EXPECTATIONS = "Existing tests that fail on the new code"
-UNNEEDED = "Changes that no new or changed test needs"
+FINDINGS = "Findings"
+UNNEEDED = "No new or changed test needs this change."
+
+
+def stage_name(stage: str) -> str:
+    return STAGES.get(stage, stage.replace("_", " "))
+
+
+def list_heading(kind: str) -> str:
+    return TEST_LISTS.get(kind, kind.replace("_", " ").capitalize())
 
 
 def count(number: int, singular: str, plural: str = "") -> str:

@@ -6,6 +6,7 @@ from bot.agent.shorten import shorten
 from bot.audit.events import NotebookChanged
 from bot.guard.untrusted import TRUST_BOUNDARIES, external_document, tool_result, user_input, visible
 from bot.job import Job
+from bot.proof.feedback import describe_failures
 from bot.result import Result
 from bot.settings import Settings
 from sandbox.patch import Patch
@@ -119,7 +120,7 @@ def feedback_message(result: Result) -> str:
     """Tell the model why the last attempt's patch was not good enough."""
     if result.proof:
         ask = "Glovebox ran the tests on a fresh copy with your patch, and they fail. Fix the cause"
-        details = result.proof.feedback()
+        details = describe_failures(result.proof)
     else:
         ask = "Glovebox cannot publish this patch. You have one chance: fix or undo these, and keep the rest"
         blocking = (each for each in result.findings if each.blocks)

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue, SkipValidation
 
 from bot.job import Trigger
 from bot.outcome import Outcome
+from bot.words import UNNEEDED
 
 
 class Value(BaseModel):
@@ -231,27 +232,11 @@ class PatchTaken(Value):
     merge_parents: list[str] = []  # the head and the base, if `base_commit` is git's conflicted merge of them
 
 
-Stage = Literal[
-    "before",
-    "with_fix",
-    "again",
-    "old_tests",
-    "without_fix",
-    "alone_with_fix",
-    "alone_without_fix",
-    "less_hunk",
-    "repeat_with_fix",
-    "repeat_before",
-    "head",
-    "peoples_tests",
-]
-
-
 class TestsRan(Value):
     """One test command on a fresh copy in a fresh sandbox."""
 
     type: Literal["tests_ran"] = "tests_ran"
-    stage: Stage
+    stage: str  # which copy it was, such as `before`, `with_fix`, `old_tests` or `without_fix`
     tree: str
     command: str
     status: int | None
@@ -294,26 +279,20 @@ class Hunk(Value):
     last: int
 
 
+class Finding(Value):
+    """Something that an experiment showed about the patch. `line` is 0 if it is about a whole file."""
+
+    id: str
+    path: str = ""
+    line: int = 0
+    last_line: int = 0
+    text: str
+
+
 class NamedTests(Value):
     """The tests, or files, of which one thing was found."""
 
-    kind: Literal[
-        "broken",
-        "peoples_lost",
-        "removed",
-        "skipped",
-        "shown",
-        "weakly_shown",
-        "named",
-        "not_run",
-        "unrepeated",
-        "moved",
-        "edited",
-        "setup",
-        "flaky",
-        "already_failing",
-        "offline",
-    ]
+    kind: str  # such as `broken`, `shown` or `flaky`
     names: list[str]
 
 
@@ -325,7 +304,15 @@ class Evidence(Value):
     first_failure: str = ""  # what the runner said of the first new failure
     without_fix: list[Failure] = []  # of the test that shows the fix
     expectations: list[Failure] = []  # the old tests that fail on the new code
-    unneeded: list[Hunk] = []  # the hunks of code that no new or changed test needs
+    findings: list[Finding] = []  # the most telling first
+    unneeded: list[Hunk] = []  # where logs before 0.3.0 have their findings
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        return self.findings or [
+            Finding(id="unneeded", path=hunk.path, line=hunk.first, last_line=hunk.last, text=UNNEEDED)
+            for hunk in self.unneeded
+        ]
 
 
 class VerdictReached(Value):
@@ -343,6 +330,7 @@ class VerdictReached(Value):
     draft_reasons: list[str] = []
     doubts: list[str] = []  # what `reason` leaves out
     evidence: Evidence | None = None
+    rule: str = ""  # the id of the rule that decided, if the patch was tested
     rules: int = 1  # which rules judged the patch; 1 is the first release's
 
 

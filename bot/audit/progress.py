@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pydantic import JsonValue
 
 from bot.audit import events
-from bot.words import STAGES
+from bot.words import stage_name
 
 _SUBJECT_LENGTH = 120
 
@@ -63,7 +63,7 @@ class Progress:
             case events.TestsRan(stage="before"):  # it runs beside the model, whose activity stays shown
                 self.base_seconds += event.seconds
             case events.TestsRan():
-                self.activity = f"Tested {STAGES[event.stage]}"
+                self.activity = f"Tested {stage_name(event.stage)}"
             case events.VerdictReached():
                 self.activity = "Finishing"
             case events.Published():

@@ -5,7 +5,7 @@ from textwrap import indent
 
 from bot.audit import events
 from bot.outcome import HEADINGS
-from bot.words import EXPECTATIONS, TEST_LISTS, UNNEEDED
+from bot.words import EXPECTATIONS, list_heading, FINDINGS
 
 _MOST_NAMES = 200
 _FIRST_FAILURE = "The first failure"
@@ -15,10 +15,11 @@ def heading_of(verdict: events.VerdictReached) -> str:
     return verdict.heading or HEADINGS[verdict.outcome]  # the first release recorded none
 
 
-def place_of(hunk: events.Hunk) -> str:
-    if not hunk.first:
-        return hunk.path
-    return f"{hunk.path}:{hunk.first}" if hunk.first == hunk.last else f"{hunk.path}:{hunk.first}-{hunk.last}"
+def place_of(finding: events.Finding) -> str:
+    if not finding.line:
+        return finding.path
+    place = f"{finding.path}:{finding.line}"
+    return f"{place}-{finding.last_line}" if finding.last_line > finding.line else place
 
 
 def verdict_parts(verdict: events.VerdictReached) -> list[tuple[str, str]]:
@@ -46,7 +47,7 @@ def _evidence(evidence: events.Evidence) -> Iterator[tuple[str, str]]:
         EXPECTATIONS,
         "\n".join(f"{each.test}\n{indent(each.text, '    ')}".rstrip() for each in evidence.expectations),
     )
-    yield UNNEEDED, "\n".join(map(place_of, evidence.unneeded))
+    yield FINDINGS, "\n".join(f"{place_of(each)} {each.text} ({each.id})".strip() for each in evidence.all_findings)
     for tally in evidence.tallies:
         lines = (
             f"Before: {tally.before}\nWithout the fix: {tally.without_fix}\nWith the fix: {tally.with_fix}"
@@ -58,5 +59,5 @@ def _evidence(evidence: events.Evidence) -> Iterator[tuple[str, str]]:
         names = each.names[:_MOST_NAMES]
         if more := len(each.names) - len(names):
             names.append(f"and {more:,} more")
-        yield TEST_LISTS[each.kind], "\n".join(names)
+        yield list_heading(each.kind), "\n".join(names)
     yield _FIRST_FAILURE, evidence.first_failure

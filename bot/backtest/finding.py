@@ -15,7 +15,7 @@ from bot.forge.client.api import GitHub, GitHubError
 from bot.job import Document
 from bot.outcome import Outcome
 from bot.proof.runners import is_check
-from bot.proof.runs import Trial
+from bot.proof.results import CommandResults
 from bot.proof.verdict import Proof
 from bot.result import Result
 from bot.run.given import job_for_diff
@@ -89,7 +89,7 @@ def _why_not(result: Result) -> str:
 
 
 def _task(commit: Commit, proof: Proof, scrub: Callable[[str], str]) -> Task:
-    trials = (trial for trial in proof.trials if not is_check(trial.command))
+    commands = (results for results in proof.commands if not results.full_runs.is_check)
     return Task(
         id=commit.id[:12],
         title=commit.title,
@@ -97,17 +97,19 @@ def _task(commit: Commit, proof: Proof, scrub: Callable[[str], str]) -> Task:
         source="commit message",
         documents=(Document("description of the change", None, commit.message),),
         diff=commit.diff,
-        tests=tuple(test for trial in trials for test in _hidden_tests(trial, proof, scrub)),
+        tests=tuple(test for results in commands for test in _hidden_tests(results, proof, scrub)),
     )
 
 
-def _hidden_tests(trial: Trial, proof: Proof, scrub: Callable[[str], str]) -> Iterator[HiddenTest]:
+def _hidden_tests(results: CommandResults, proof: Proof, scrub: Callable[[str], str]) -> Iterator[HiddenTest]:
     """The tests that show the real fix, and those that pass both with it and without it."""
-    command, shown, flaky = scrub(trial.command), set(proof.shown), set(proof.flaky)
-    if trial.with_fix.cases is None:
-        yield HiddenTest(command=command, name=command, shows_fix=trial.command in shown)
-    without = {**trial.before.tests, **(trial.without_fix.tests if trial.without_fix else {})}
-    for name, case in trial.with_fix.tests.items():
+    command, full = scrub(results.command), results.full_runs
+    shown, flaky = set(proof.tests("shown")), set(proof.tests("flaky"))
+    if full.with_fix.cases is None:
+        yield HiddenTest(command=command, name=command, shows_fix=results.command in shown)
+    runs = (full.before, *results.runs("without_fix"))
+    without = {name: case for run in runs for name, case in run.tests.items()}
+    for name, case in full.with_fix.tests.items():
         held = case.passed and name in without and without[name].passed and name not in flaky
         if held or name in shown:
             yield HiddenTest(

@@ -1,94 +1,74 @@
-"""Collects what each line's experiments showed into the lists and excerpts of one proof."""
-
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+"""Turns a proof into the `Evidence` that the log records and the reports show."""
 
 from bot.audit import events
-from bot.outcome import Outcome
-from bot.proof.line import Line
-from bot.proof.parts import Parts
-from bot.proof.runs import Trial
-from bot.proof.seen import Seen, failure_in
-from bot.proof.verdict import Names, Proof
-from bot.proof.wording import describe_failure
+from bot.proof.findings import LIMIT, Finding, tests_in
+from bot.proof.results import CommandResults
+from bot.proof.rules import TABLE
+from bot.proof.runs import Run
+from bot.proof.verdict import Proof
+from bot.words import TEST_LISTS
 
-_MOST_WITH_TEXT = 20  # changed expectations that come with their old failure; the rest are only named
+_OLD_TEST_FAILURES = ("removed", "skipped", "changed_expectation", "fixed_by_tests", "peoples_lost")
+_IN_THE_REASON = {LIMIT, *(rule.finding for rule in TABLE)}
 
 
-def gather(lines: Sequence[Line], parts: Parts, unneeded: Sequence[events.Hunk]) -> Proof:
-    """The proof, without its outcome and reason."""
-    old = {name: line.whole.tests[name] for line in lines for name in _old_failures(line)}
-    lost = {name: line.whole.after.find(name) for line in lines for name in line.lost}
-    shown = _unique(line.shown for line in lines)
-    failing = [line for line in lines if line.broken or line.whole.failure]
-    return Proof(
-        outcome=Outcome.UNTESTED,
-        reason="",
-        trials=tuple(map(_trial, lines)),
-        changes_tests=bool(parts.tests or parts.support),
-        shown=shown,
-        weakly_shown=() if shown else _unique(line.new_names for line in lines),
-        broken=_unique(line.broken for line in lines),
-        already_failing=tuple(name for name, case in old.items() if not case.wants_network),
-        offline=tuple(name for name, case in old.items() if case.wants_network),
-        flaky=_unique((*line.whole.flaky, *line.unsteady) for line in lines),
-        peoples_lost=_unique((each.test for each in line.peoples_lost) for line in lines),
-        removed=tuple(name for name, case in lost.items() if not case),
-        skipped=tuple(name for name, case in lost.items() if case),
-        setup=parts.setup,
-        excerpt=next(map(_first_failure, failing), ""),
-        failures=tuple(
-            describe_failure(line.whole.command, line.whole.after, line.broken) for line in failing
-        ),
-        moved=_unique(line.moved for line in lines),
-        not_run=_unique([*(line.whole.new_but_skipped for line in lines), parts.uncollected]),
-        unrepeated=_unique(line.unrepeated for line in lines),
-        without_fix=tuple(islice(_failures_without_fix(lines), 1)),
-        expectations=tuple(_expectations(lines)),
-        unneeded=tuple(unneeded),
+def evidence_of(proof: Proof) -> events.Evidence:
+    others = [each for each in proof.findings if each.id not in _IN_THE_REASON]
+    kinds = dict.fromkeys((*TEST_LISTS, *(each.id for each in others if each.test)))
+    lists = {kind: tests_in(proof.findings, kind) for kind in kinds}
+    without_fix = [each for each in proof.found("shown", "weakly_shown") if each.text]
+    return events.Evidence(
+        tallies=[_tally(proof, results) for results in proof.commands],
+        tests=[events.NamedTests(kind=kind, names=list(names)) for kind, names in lists.items() if names],
+        first_failure=_first_failure(proof),
+        without_fix=[_failure(each) for each in without_fix[:1]],
+        expectations=[_failure(each) for each in old_test_failures(proof)],
+        findings=[
+            events.Finding(id=each.id, path=each.path, line=each.line, last_line=each.last_line, text=each.text)
+            for each in others
+            if not each.test
+        ],
     )
 
 
-def _unique(groups: Iterable[Iterable[str]]) -> Names:
-    return tuple(dict.fromkeys(chain.from_iterable(groups)))
+def old_test_failures(proof: Proof) -> list[Finding]:
+    """Return one finding for each existing test that does not pass on the new code."""
+    by_test: dict[str, Finding] = {}
+    for finding in proof.found(*_OLD_TEST_FAILURES):
+        by_test.setdefault(finding.test, finding)
+    return list(by_test.values())
 
 
-def _old_failures(line: Line) -> list[str]:
-    broken = set(line.broken)
-    return [name for name in line.whole.still_failing if name not in broken]
+def _failure(finding: Finding) -> events.Failure:
+    return events.Failure(test=finding.test, text=finding.text)
 
 
-def _trial(line: Line) -> Trial:
-    whole = line.whole
-    without_fix = line.without_fix[-1].run if line.without_fix else None
-    old_tests = line.old_tests[-1].run if line.old_tests else None
-    return Trial(whole.command, whole.before, whole.with_fix, without_fix, whole.again, old_tests)
+def _first_failure(proof: Proof) -> str:
+    for results in proof.commands:
+        full = results.full_runs
+        if broken := tests_in(proof.findings, "broken", results.command):
+            return full.after.cause(broken[0])
+        if full.failure:
+            return full.after.output
+    return ""
 
 
-def _first_failure(line: Line) -> str:
-    after = line.whole.after
-    return after.cause(line.broken[0]) if line.broken else after.output
+def _tally(proof: Proof, results: CommandResults) -> events.Tally:
+    full, parts = results.full_runs, proof.subject.parts
+    with_fix = full.with_fix.tally()
+    if full.again and full.again.tally() != with_fix:
+        with_fix += f"; then {full.again.tally()}"
+    without_fix = "not run" if parts.tests or parts.support else "same as before"
+    if runs := results.runs("without_fix"):
+        without_fix = _counted(runs[-1])
+    return events.Tally(
+        command=results.command,
+        before=full.before.tally(),
+        without_fix=without_fix,
+        with_fix=with_fix,
+        old_tests="".join(map(_counted, results.runs("old_tests")[-1:])),
+    )
 
 
-def _failures_without_fix(lines: Sequence[Line]) -> Iterator[events.Failure]:
-    """The evidence first, and then the tests that only lack a name."""
-    names = [(line, name) for line in lines for name in line.shown[:1]]
-    names += [(line, name) for line in lines for name in line.new_names[:1]]
-    for line, name in names:
-        run = line.run_without_fix(name)
-        if line.whole.seen(run, name) is not Seen.ABSENT:
-            yield events.Failure(test=name, text=failure_in(run, name))
-
-
-def _expectations(lines: Sequence[Line]) -> Iterator[events.Failure]:
-    texts = set[str]()
-    for line in lines:
-        for name in (*line.lost, *line.expectations):
-            run, text = line.old_tests[-1].run, ""
-            if len(texts) < _MOST_WITH_TEXT:
-                gone = line.whole.seen(run, name) in (Seen.ABSENT, Seen.SKIPPED) and run.reported
-                text = "The new code keeps it from running." if gone else failure_in(run, name)
-            yield events.Failure(test=name, text="" if text in texts else text)
-            texts.add(text)
-        known = {*line.lost, *line.expectations}
-        yield from (each for each in line.peoples_lost if each.test not in known)
+def _counted(run: Run) -> str:
+    return f"{run.tally()} (selected tests)" if run.narrowed else run.tally()

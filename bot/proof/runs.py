@@ -116,6 +116,13 @@ class Run:
         """Whether the command failed although no test is reported as failing."""
         return bool(self.crash) or (self.status != 0 and not self.failures)
 
+    @property
+    def ran_nothing(self) -> bool:
+        """Whether the runner found no test to run. pytest then exits with 5."""
+        if not self.reported or self.build_failed or self.status not in (0, 5):
+            return False
+        return all(case.state == "skipped" for case in self.tests.values())
+
     def find(self, name: str) -> Case | None:
         """The test's own result, or that of the file which kept it from running."""
         if name in self.tests:
@@ -153,18 +160,6 @@ class Run:
         if self.failed_without_report:
             parts.append(f"exit status {self.status}")
         return ", ".join(parts)
-
-
-@dataclass(frozen=True)
-class Trial:
-    """All the runs of one command."""
-
-    command: str
-    before: Run
-    with_fix: Run
-    without_fix: Run | None = None  # None where it would repeat one of the other two
-    again: Run | None = None  # `with_fix` once more, after a new failure
-    old_tests: Run | None = None  # the base's tests, on the patch's code
 
 
 def runs_tests(command: str) -> bool:

@@ -1,90 +1,90 @@
-"""A proof as a value: the outcome, and all that the test runs showed."""
+"""Applies the rules to the findings. The result is a `Proof`."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from bot.audit import events
 from bot.outcome import Outcome
-from bot.proof.runs import Run, Trial
-from bot.words import TEST_LISTS
+from bot.proof import rules
+from bot.proof.findings import LIMIT, Finding, Names, tests_in, with_id
+from bot.proof.results import CommandResults
+from bot.proof.rules import Rule
+from bot.proof.subject import Subject
+from bot.words import count
 
-RULES = 3  # which rules judge a patch. A bundle records this, so a replay can tell that they changed.
-
-Names = tuple[str, ...]
+_ACCEPTED = "The changes to the tests were accepted as intended."
 
 
 @dataclass(frozen=True)
 class Proof:
     """Every name and sentence here may hold the model's words or the sandbox's."""
 
-    outcome: Outcome
+    rule: Rule  # the one that decided
     reason: str
-    trials: tuple[Trial, ...] = ()
-    changes_tests: bool = False
-    shown: Names = ()  # tests that fail without the fix and pass with it
-    weakly_shown: Names = ()  # tests that show only that a name is new
-    broken: Names = ()
-    peoples_lost: Names = ()  # people's commits added or changed them, and the patch loses them
-    already_failing: Names = ()
-    offline: Names = ()  # already failing, because there is no network
-    flaky: Names = ()
-    removed: Names = ()  # gone, and not shown to hold
-    skipped: Names = ()  # newly skipped, and not shown to hold
-    edited: Names = ()  # only the first release's rules fill this
-    setup: Names = ()  # files that configure the tests
-    caveats: tuple[str, ...] = ()  # sentences that `reason` leaves out
-    excerpt: str = ""  # what the runner said of the first new failure
-    failures: tuple[str, ...] = ()  # all of them, for the model
-    heading: str = ""  # in place of the outcome's own
-    draft_reasons: tuple[str, ...] = ()  # why a patch that passed is not ready
-    moved: Names = ()  # gone or skipped, though the old tests still pass
-    not_run: Names = ()  # new tests, or their files, that were skipped or not collected
-    named: Names = ()  # still failing, though the task names them
-    unrepeated: Names = ()  # seemed to show the fix, but not when run alone
-    without_fix: tuple[events.Failure, ...] = ()  # how the first of `shown` fail
-    expectations: tuple[events.Failure, ...] = ()  # the old tests that fail on the new code
-    unneeded: tuple[events.Hunk, ...] = ()
-    lacks_dependencies: bool = False  # the change asks for some that were not installed
-    weakness: str = ""  # for the model: why this is not `proven`, if it could change that
+    doubts: tuple[str, ...] = ()  # sentences that `reason` leaves out
+    findings: tuple[Finding, ...] = ()
+    commands: tuple[CommandResults, ...] = ()
+    subject: Subject = field(default_factory=Subject)
 
     @property
-    def evidence(self) -> events.Evidence:
-        """What the log records and the reports show."""
-        lists = [{"kind": kind, "names": getattr(self, kind)} for kind in TEST_LISTS if getattr(self, kind)]
-        return events.Evidence(
-            tallies=[self._tally(trial) for trial in self.trials],
-            tests=[events.NamedTests.model_validate(each) for each in lists],
-            first_failure=self.excerpt,
-            without_fix=list(self.without_fix),
-            expectations=list(self.expectations),
-            unneeded=list(self.unneeded),
-        )
+    def outcome(self) -> Outcome:
+        return self.rule.outcome
 
-    def _tally(self, trial: Trial) -> events.Tally:
-        without_fix = "not run" if self.changes_tests else "same as before"
-        with_fix = trial.with_fix.tally()
-        if trial.again and trial.again.tally() != with_fix:
-            with_fix += f"; then {trial.again.tally()}"
-        return events.Tally(
-            command=trial.command,
-            before=trial.before.tally(),
-            without_fix=_counted(trial.without_fix) or without_fix,
-            with_fix=with_fix,
-            old_tests=_counted(trial.old_tests),
-        )
+    @property
+    def lacks_dependencies(self) -> bool:
+        """Whether the change asks for dependencies that were not installed."""
+        return bool(self.found("not_installed", "old_dependencies"))
 
-    def feedback(self) -> str:
-        """What failed, for the model's next try."""
-        opening = f"Glovebox tested your patch on a fresh copy of the repository. {self.reason}"
-        fresh = (
-            "The copy holds only the patch: no file that git ignores, nothing outside the repository, "
-            "and nothing that you installed or left running. Fix the cause; do not remove or skip tests."
-        )
-        lists = (("Removed", self.removed), ("Newly skipped", self.skipped))
-        named = [f"{title}: {', '.join(names[:20])}" for title, names in lists if names]
-        return "\n\n".join([opening, *self.failures, *named, *self.caveats, fresh])
+    def found(self, *ids: str) -> list[Finding]:
+        return with_id(self.findings, *ids)
+
+    def tests(self, id: str) -> Names:
+        return tests_in(self.findings, id)
 
 
-def _counted(run: Run | None) -> str:
-    if not run:
-        return ""
-    return f"{run.tally()} (selected tests)" if run.narrowed else run.tally()
+def decide(subject: Subject, commands: Sequence[CommandResults], findings: Sequence[Finding]) -> Proof:
+    if not commands:
+        return Proof(rules.NO_COMMAND, "No test was run, as `test-command` is not set.")
+    if with_id(findings, "shown"):
+        findings = [finding for finding in findings if finding.id != "weakly_shown"]
+    said = [(rule, sentence) for rule in _objections(subject.accepted) for sentence in rule.says(findings)]
+    (rule, reason), *others = said or [_by_evidence(subject, findings)]
+    if said and rule.ready:
+        reason += f" {_ACCEPTED}"
+    doubts = (*(sentence for _, sentence in others), *(each.text for each in with_id(findings, LIMIT)))
+    return Proof(rule, reason, doubts, tuple(findings), tuple(commands), subject)
+
+
+def _objections(accepted: bool) -> Sequence[Rule]:
+    """Return the rules in order. Those that a person has accepted come last, and leave the patch ready."""
+    if not accepted:
+        return rules.OBJECTIONS
+    standing = [rule for rule in rules.OBJECTIONS if not rule.acceptable]
+    waived = (rule for rule in rules.OBJECTIONS if rule.acceptable)
+    ready = [
+        replace(rule, outcome=Outcome.TESTS_PASSED, ready=True, heading="", draft_reason="") for rule in waived
+    ]
+    return standing + ready
+
+
+def _by_evidence(subject: Subject, findings: Sequence[Finding]) -> tuple[Rule, str]:
+    """Return the rule and its reason when no rule objected."""
+    old = len(tests_in(findings, "already_failing")) + len(tests_in(findings, "offline"))
+    rest = f" {count(old, 'other test fails', 'other tests fail')} as before." if old else ""
+    if shown := with_id(findings, "shown"):
+        if said := rules.SHOWN.says(each for each in shown if each.test != each.command):
+            return rules.SHOWN, said[0] + rest
+        return rules.SHOWN, f"`{shown[0].command}` fails without the fix and passes with it.{rest}"
+    if with_id(findings, "weakly_shown"):
+        reason = "The tests pass, and show only that a name or a parameter is new, as is usual for a feature."
+        return rules.NEW_NAME, reason + rest
+    why = "no test was seen to fail without the fix"
+    if with_id(findings, "unrepeated"):
+        why = "the test that failed without the fix did not repeat that result when run alone"
+    elif not subject.has_code:
+        why = "it changes no code, so there is no fix to show"
+    if old:
+        failing = count(old, "test fails", "tests fail")
+        return rules.STILL_FAILING, f"With the patch, {failing} as before, and {why}."
+    if with_id(findings, "flaky"):
+        return rules.NO_EVIDENCE, f"The tests pass with the patch, some in only some runs, and {why}."
+    return rules.NO_EVIDENCE, f"Every test passes with the patch, but {why}."

@@ -20,7 +20,7 @@ from bot.audit.verify import check_seal, verify
 from bot.context.run_context import RunContext, open_context, public_settings
 from bot.guard.secrets import Secrets
 from bot.job import Job, PreviousRun, Trigger
-from bot.proof.verdict import RULES
+from bot.proof.rules import RULES
 from bot.replay.account import report_difference, report_environment, report_sameness, same_ending
 from bot.replay.agent import ReplayAgent
 from bot.replay.divergence import changes, divergences, environment_changes

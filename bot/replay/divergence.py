@@ -11,7 +11,7 @@ from bot.audit.commit import differing_paths
 from bot.audit.progress import subject_of
 from bot.audit.text import one_line
 from bot.replay.segments import Call, Segment
-from bot.words import STAGES
+from bot.words import stage_name
 
 # Output that differs in every run: dates, times of day, durations, addresses and temporary names.
 _NOISE = re.compile(
@@ -85,7 +85,7 @@ def _of_tests(run: Segment, replay: Segment) -> Iterator[Divergence]:
     for seq, ours in run.tests:
         if not (theirs := again.get(_identity(ours))):
             continue
-        step, before, now = f"the tests {STAGES[ours.stage]}", ours.tests or {}, theirs.tests or {}
+        step, before, now = f"the tests {stage_name(ours.stage)}", ours.tests or {}, theirs.tests or {}
         if name := next((name for name in sorted(before | now) if before.get(name) != now.get(name)), None):
             yield Divergence(seq, f"{step}, at {name}", before.get(name, "absent"), now.get(name, "absent"))
         elif ours.status != theirs.status:

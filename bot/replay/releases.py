@@ -6,7 +6,7 @@ from bot.agent.tools.toolbox import TOOLS_VERSION
 from bot.audit.commit import differing_paths
 from bot.audit.events import PatchTaken
 from bot.audit.objects import Objects
-from bot.proof.verdict import RULES
+from bot.proof.rules import RULES
 from bot.replay.segments import Segment
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bot.agent.tools.toolbox import TOOLS_VERSION
 from bot.audit import events
 from bot.audit.record import Record
-from bot.proof.verdict import RULES
+from bot.proof.rules import RULES
 
 
 @dataclass

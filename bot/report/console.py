@@ -8,7 +8,7 @@ from rich.console import Console
 
 from bot.audit import events
 from bot.audit.progress import subject_of
-from bot.words import STAGES, count
+from bot.words import stage_name, count
 
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "done": "[x]"}
 
@@ -65,7 +65,7 @@ def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
             yield f"The patch changes {count(len(event.files), 'file')}", "dim"
         case events.TestsRan():
             ending = "timed out" if event.timed_out else f"exit status {event.status}"
-            yield f"Tested {STAGES[event.stage]}: {ending}", "dim"
+            yield f"Tested {stage_name(event.stage)}: {ending}", "dim"
 
 
 def print_report(markdown: str) -> None:

@@ -13,7 +13,7 @@ from bot.guard.outbound import Outbound
 from bot.guard.rules import Finding
 from bot.outcome import Outcome
 from bot.result import Result
-from bot.words import EXPECTATIONS, TEST_LISTS, UNNEEDED, count
+from bot.words import EXPECTATIONS, list_heading, FINDINGS, count
 
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _CONTEXT = 20  # items of a list that asks nothing of the reader
@@ -60,7 +60,7 @@ def render_report(
 ) -> str:
     """Markdown of at most `limit` bytes. Text is cut before it is marked up, so no construct is left open.
 
-    Hunks link to their lines on GitHub, or else to `page`, which is report.html beside the text.
+    Findings link to their lines on GitHub, or else to `page`, which is report.html beside the text.
     """
     verdict = result.verdict
     return _fitted(lambda room: _Report(result, verdict, progress, outbound, room, page).blocks(steps), limit)
@@ -103,16 +103,16 @@ class _Report:
         if verdict.question:
             yield from ("### The model asks", self._quote(verdict.question))
         if evidence := verdict.evidence:
-            yield from self._section(UNNEEDED, self._hunks(evidence.unneeded))
-            if evidence.unneeded or evidence.without_fix or evidence.expectations:
+            yield from self._section(FINDINGS, self._findings(evidence.findings))
+            if evidence.findings or evidence.without_fix or evidence.expectations:
                 yield "### Test runs"
             yield self._table(evidence.tallies)
             yield "\n".join(
-                self._names(TEST_LISTS[each.kind], each.names, _MOST_NAMES.get(each.kind))
+                self._names(list_heading(each.kind), each.names, _MOST_NAMES.get(each.kind))
                 for each in evidence.tests
             )
             yield from self._section("The first failure", self._excerpt(evidence.first_failure))
-        yield from self._section("To review", self._findings())
+        yield from self._section("To review", self._flags())
         yield from self._section("Changes", self._changes())
         yield from self._model()
         yield from self._section("Refused", self._refusals())
@@ -154,17 +154,21 @@ class _Report:
             yield from (self._code(failure.test), self._excerpt(failure.text))
         yield self._names("Also", [each.test for each in evidence.expectations if each not in detailed])
 
-    def _hunks(self, hunks: Sequence[events.Hunk]) -> str:
-        return self._bullets(self._hunk(number, hunk) for number, hunk in enumerate(hunks, 1))
+    def _findings(self, findings: Sequence[events.Finding]) -> str:
+        return self._bullets(
+            f"{self._place(number, each)} {self._sentence(each.text)}".strip()
+            for number, each in enumerate(findings, 1)
+        )
 
-    def _hunk(self, number: int, hunk: events.Hunk) -> str:
-        place = self._code(place_of(hunk))
-        path = self.outbound.exact(hunk.path)
-        if self.progress.code_url and hunk.first and path == hunk.path:
-            return (
-                f"[{place}]({self.progress.code_url}/{quote(os.fsencode(path))}#L{hunk.first}-L{hunk.last})"
-            )
-        return f"[{place}]({self.page}#hunk-{number})" if self.page else place
+    def _place(self, number: int, finding: events.Finding) -> str:
+        if not finding.path:
+            return ""
+        place = self._code(place_of(finding))
+        path = self.outbound.exact(finding.path)
+        if self.progress.code_url and finding.line and path == finding.path:
+            lines = f"L{finding.line}-L{max(finding.line, finding.last_line)}"
+            return f"[{place}]({self.progress.code_url}/{quote(os.fsencode(path))}#{lines})"
+        return f"[{place}]({self.page}#finding-{number})" if self.page else place
 
     def _table(self, tallies: Sequence[events.Tally]) -> str:
         head = ["Before", "Without the fix", "With the fix"]
@@ -180,10 +184,10 @@ class _Report:
         lines = (f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
         return "\n".join(lines) if rows else ""
 
-    def _findings(self) -> str:
-        return self._bullets(map(self._finding, self.result.findings))
+    def _flags(self) -> str:
+        return self._bullets(map(self._flag, self.result.findings))
 
-    def _finding(self, finding: Finding) -> str:
+    def _flag(self, finding: Finding) -> str:
         line = f"{self._sentence(finding.reason)} ({self._code(finding.rule)})"
         if finding.path:
             line = f"{self._code(finding.path)}: {line}"

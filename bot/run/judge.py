@@ -10,7 +10,7 @@ from bot.context.run_context import RunContext
 from bot.guard.patch import judge_patch, too_large
 from bot.guard.rules import Finding, Rule
 from bot.outcome import Outcome
-from bot.proof.proving import Prover
+from bot.proof.prover import Prover
 from bot.result import Result
 from bot.run.autosave import Autosave
 from bot.run.ending import cut_short

@@ -12,7 +12,7 @@ from bot.agent.working_copy import WorkingCopy
 from bot.context.run_context import RunContext
 from bot.job import Job
 from bot.outcome import Outcome
-from bot.proof.proving import Prover
+from bot.proof.prover import Prover
 from bot.proof.runs import Run
 from bot.result import Result
 from bot.run import opening

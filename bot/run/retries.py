@@ -3,6 +3,7 @@
 from bot.agent import prompts
 from bot.agent.loop import Declined
 from bot.outcome import Outcome
+from bot.proof.feedback import describe_weakness
 from bot.result import Result
 
 
@@ -18,9 +19,9 @@ class Retries:
         if self._chances.get(result.outcome):
             self._chances[result.outcome] -= 1
             return prompts.feedback_message(result)
-        if result.proof and result.proof.weakness and not self._weak:
+        if result.proof and not self._weak and (weakness := describe_weakness(result.proof)):
             self._weak = result
-            return prompts.second_try_message(result.proof.weakness)
+            return prompts.second_try_message(weakness)
         return None
 
     def still_standing(self, ending: Result, error: Exception) -> Result | None:

@@ -9,8 +9,8 @@ from bot.guard.patch import flags
 from bot.guard.rules import Finding
 from bot.job import Document, Job
 from bot.proof import dependencies
-from bot.proof.people import PullRequest
-from bot.proof.proving import Prover
+from bot.proof.subject import PullRequest
+from bot.proof.prover import Prover
 from bot.result import Result
 from bot.run.given import given_patch, unseen_files
 from bot.words import HEAD_TRAILER
@@ -55,7 +55,8 @@ class Scope:
         pull = None
         if self.people:
             head = self.workspace.at(self.people.head)
-            pull = PullRequest(head, self.people, head.patch_to(patch.tree), _edited(patch))
+            is_base = head.base_commit == self.workspace.base_commit
+            pull = PullRequest(head, self.people, head.patch_to(patch.tree), _edited(patch), is_base)
         not_installed = list(self._not_installed(patch, tested))
         proof = prover.prove(tested, not_installed, accepted=self.job.accepts_changed_tests, pull=pull)
         return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.proof.proving import Prover
+from bot.proof.prover import Prover
 from bot.result import Result
 from bot.settings import Settings
 from sandbox.source import Source

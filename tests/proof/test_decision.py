@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.outcome import Outcome
-from bot.proof.comparison import Comparison
+from bot.proof.full_runs import FullRuns
 from bot.proof.experiments import Experiments
 from bot.proof.parts import Parts
 from bot.proof.parts.split import split
@@ -393,6 +393,6 @@ def test_a_script_that_only_misses_a_new_program_shows_no_fix(output, outcome):
 
 def test_repeats_that_share_the_machine_have_time_for_each_others_builds():
     world = fix_with_test(alone_with_fix=replace(run("+n"), seconds=15))
-    whole = Comparison("pytest", BOTH, world.before, world.with_fix)
+    whole = FullRuns("pytest", BOTH, world.before, world.with_fix)
     Experiments(lambda stage, command, *rest: world(stage, *rest), BOTH).carry_out([whole], 300)
     assert min(timeout for stage, _, timeout in world.asked if stage == "alone_without_fix") > 3 * 15

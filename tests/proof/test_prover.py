@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from bot.proof import junit
-from bot.proof.proving import Prover
+from bot.proof.prover import Prover
 from bot.settings import Settings
 from sandbox.source import Source
 from sandbox.workspace.workspace import Workspace

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.proof.comparison import Comparison
+from bot.proof.full_runs import FullRuns
 from bot.proof.decision import Findings, decide
 from bot.proof.experiments import Experiments
 from bot.proof.parts import Parts
@@ -72,7 +72,7 @@ class World:
 
 def prove(*worlds, parts=BOTH, seconds=300, **facts):
     by_command = {world.command: world for world in worlds}
-    wholes = [Comparison(world.command, parts, world.before, world.with_fix) for world in worlds]
+    wholes = [FullRuns(world.command, parts, world.before, world.with_fix) for world in worlds]
     wholes = [
         replace(each, again=by_command[each.command]("again")) if each.fails else each for each in wholes
     ]

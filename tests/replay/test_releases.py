@@ -3,7 +3,7 @@
 import pytest
 
 from bot.audit.bundle import open_verified
-from bot.proof.verdict import RULES
+from bot.proof.rules import RULES
 from tests.audit.bundles import FIXTURES, RELEASED, V1, forge
 from tests.support.repos import git
 

@@ -11,7 +11,7 @@ from bot.audit.record import Record
 from bot.audit.timeline import timeline
 from bot.audit.verdict import failure_headings, heading_of, place_of, verdict_parts
 from bot.outcome import HEADINGS, Outcome
-from bot.words import STAGES, UNNEEDED
+from bot.words import FINDINGS, STAGES
 
 # What the timeline shows until the reader asks for everything.
 _GROUPS = {"call_decided": "call"} | dict.fromkeys(
@@ -28,7 +28,7 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
     history = [record.event for record in log]
     turns = [event for event in history if isinstance(event, events.ModelReplied)]
     changed, cut = split_diff(diff)
-    unneeded = run.verdict.evidence.unneeded if run.verdict and run.verdict.evidence else []
+    findings = run.verdict.evidence.all_findings if run.verdict and run.verdict.evidence else []
     return render_html(
         asset("page.html"),
         asset("page.css"),
@@ -44,9 +44,9 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
         stages=STAGES,
         files=changed,
         failure_headings=failure_headings(run.verdict),
-        unneeded_heading=UNNEEDED,
-        unneeded=[place_of(hunk) for hunk in unneeded],
-        marks=[marked_lines(file, unneeded) for file in changed],
+        findings_heading=FINDINGS,
+        findings=[(place_of(each), each) for each in findings],
+        marks=[marked_lines(file, findings) for file in changed],
         cut=cut,
         entries=timeline(log),
         groups=_GROUPS,

@@ -9,7 +9,7 @@ from bot.cli.doctor import limits
 from bot.cli.doctor.findings import Finding, examples_for, inputs
 from bot.cli.doctor.trial import Trial
 from bot.proof.caches import is_cache
-from bot.proof.comparison import Comparison
+from bot.proof.full_runs import FullRuns
 from bot.proof.parts import Parts
 from bot.proof.runners import is_check
 from bot.proof.runs import Case, Run
@@ -50,7 +50,7 @@ def about(trial: Trial, settings: Settings, sizes: Limits, stayed_out: Sequence[
     else:
         yield Finding("tests", "ok", told, data=data)
         yield from _failures(run, stayed_out)
-        if doubt := Comparison(trial.command, Parts(), run, run).doubt:
+        if doubt := FullRuns(trial.command, Parts(), run, run).doubt:
             text = f"A patch that leaves these failures would be `inconclusive`: the command {doubt}."
             fix = "Give each part of the command a line of its own, with no flag that stops at a failure."
             yaml = inputs(test_command=["COMMAND THAT RUNS EVERY TEST", "NEXT COMMAND"])

@@ -1,4 +1,4 @@
-"""One command's whole runs, before the patch and with it, compared test by test in linear time."""
+"""One command's full runs, before the patch and with it, compared test by test in linear time."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -9,11 +9,12 @@ from bot.proof.parts import Parts
 from bot.proof.runners import is_check
 from bot.proof.runs import Case, Run, runs_tests
 from bot.proof.seen import RED, Seen, function_of, seen_in
-from bot.proof.verdict import Names
+from bot.proof.findings import Names
+from posixpath import dirname
 
 
 @dataclass(frozen=True)
-class Comparison:
+class FullRuns:
     command: str
     parts: Parts
     before: Run
@@ -48,6 +49,17 @@ class Comparison:
         """Whether the patch changed the tests of this test's file, or may have."""
         return case.file in self.parts.tests if case.file else bool(self.parts.tests)
 
+    def may_affect(self, case: Case) -> bool:
+        """Whether the patch's tests and data could change this test's result."""
+        if self.parts.support or self.touched(case):
+            return True
+        return bool(case.file) and dirname(str(case.file)) in self._go_packages
+
+    @cached_property
+    def _go_packages(self) -> set[str]:
+        """The Go packages whose tests change. The test files of one package share their helpers."""
+        return {dirname(path) for path in self.parts.tests if path.endswith(".go")}
+
     @property
     def fails(self) -> bool:
         return bool(self.broken or self.failure)
@@ -63,7 +75,7 @@ class Comparison:
         before, after = self.before, self.after
         if self.failure:
             return ""
-        if _ran_nothing(after):
+        if after.ran_nothing:
             return "runs no test"
         if after.failed_without_report:
             return f"{after.crash or f'exits with status {after.status}'}, and it failed before too"
@@ -101,46 +113,6 @@ class Comparison:
         ran = (name for name, case in self.before.tests.items() if case.state != "skipped")
         return tuple(name for name in ran if not (now := self.after.find(name)) or now.state == "skipped")
 
-    @cached_property
-    def turned_green(self) -> Names:
-        failed_whole = self.before.failed_without_report and not _ran_nothing(self.before)
-        if failed_whole and not self.after.failed_without_report:
-            return (self.command,)
-        failed = (name for name, case in self.before.tests.items() if _is_red(case))
-        return tuple(name for name in failed if name in self.tests and self.tests[name].passed)
-
-    def could_not_run_before(self, name: str) -> bool:
-        """Whether the base gave no results by test, or this test's file or build failed there."""
-        if not self.before.reported:
-            return True
-        return name not in self.before.tests and self.seen(self.before, name) in RED
-
-    @cached_property
-    def new_but_skipped(self) -> Names:
-        """The new tests that are skipped or expected to fail, less those that only have a new name."""
-        skipped = {name: case for name, case in self.before.tests.items() if case.state == "skipped"}
-        renamed = Counter(_why_skipped(case) for name, case in skipped.items() if name not in self.tests)
-        tables = {(function_of(name), case.detail) for name, case in skipped.items() if "[" in name}
-        found = []
-        for name, case in self.tests.items():
-            if case.state != "skipped" or not self._is_new(name, case):
-                continue
-            if renamed[_why_skipped(case)]:
-                renamed[_why_skipped(case)] -= 1
-            elif case.expected_failure or (function_of(name), case.detail) not in tables:
-                found.append(name)
-        return tuple(found)
-
-    @cached_property
-    def fewer_passing(self) -> int:
-        before, after = (sum(case.passed for case in run.tests.values()) for run in (self.before, self.after))
-        return max(0, before - after)
-
-    def _is_new(self, name: str, case: Case) -> bool:
-        if name in self.before.tests:
-            return False
-        return self.touched(case) or (self.before.reported and self.seen(self.before, name) is Seen.ABSENT)
-
     def _was_red(self, name: str, case: Case) -> bool:
         if name in self.before.tests:
             return self.before.tests[name].failed
@@ -177,23 +149,8 @@ class Comparison:
         return replace(first, status=first.status if red else 0, cases=cases), tuple(flaky)
 
 
-def _is_red(case: Case) -> bool:
-    return case.failed or case.expected_failure
-
-
-def _why_skipped(case: Case) -> tuple[bool, str]:
-    return case.expected_failure, case.detail
-
-
-def _ran_nothing(run: Run) -> bool:
-    """pytest exits with 5 when it collects nothing."""
-    if not run.reported or run.build_failed or run.status not in (0, 5):
-        return False
-    return all(case.state == "skipped" for case in run.tests.values())
-
-
 def _failure(before: Run, after: Run) -> str:
-    if not after.failed_without_report or _ran_nothing(after):
+    if not after.failed_without_report or after.ran_nothing:
         return ""
     newly_crashes = bool(after.crash and not before.crash)
     lost_results = before.reported and not after.reported

@@ -1,0 +1,22 @@
+"""The experiments, in the order in which they run. docs/proof.md says what each one answers."""
+
+from bot.proof.experiments import (
+    alone,
+    hunks,
+    old_failures,
+    old_tests,
+    peoples_tests,
+    steadiness,
+    with_fix,
+    without_fix,
+)
+
+# The experiments of one round run side by side, and can read the findings of the rounds before it.
+ROUNDS = (
+    (with_fix.EXPERIMENT,),
+    (old_tests.EXPERIMENT, without_fix.EXPERIMENT),
+    (old_failures.EXPERIMENT, peoples_tests.EXPERIMENT),
+    (alone.EXPERIMENT,),
+    (steadiness.EXPERIMENT,),
+    (hunks.EXPERIMENT,),
+)

@@ -1,0 +1,73 @@
+"""Are the tests that fail on both sides really old failures, which the patch need not fix?"""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from bot.proof.copies import WHOLE_PATCH, Copy
+from bot.proof.experiments import without_fix
+from bot.proof.findings import Finding, about_tests, without
+from bot.proof.full_runs import FullRuns
+from bot.proof.results import CommandResults
+from bot.proof.scheduler import Experiment, Scheduler
+from bot.proof.seen import Seen, function_of
+
+_TASK_LENGTH = 200_000
+_SHORTEST_TITLE = 16  # a shorter one, such as "works", is in many tasks by chance
+_BETWEEN = ("::", ".", "#", " > ", " \u203a ")
+
+
+def run(scheduler: Scheduler) -> Iterator[Finding]:
+    for results in scheduler.commands:
+        full = results.full_runs
+        broken = _broken_by_patch(scheduler, results)
+        yield from about_tests("broken", broken, full.command)
+        for name in without(full.still_failing, broken):
+            id = "offline" if full.tests[name].wants_network else "already_failing"
+            yield Finding(id, test=name, command=full.command)
+        yield from about_tests("named", _named_by(scheduler.subject.task[:_TASK_LENGTH], full), full.command)
+
+
+def _broken_by_patch(scheduler: Scheduler, results: CommandResults) -> list[str]:
+    """Return the tests that failed on the base by chance: they pass without the fix, and fail with it."""
+    full, seen = results.full_runs, without_fix.seen(results)
+    names = tuple(name for name in full.still_failing if seen.get(name) is Seen.PASSED)
+    if not names:
+        return []
+    run = partial(scheduler.run, results=results, names=names, required=True)
+    again = partial(run, "again", copy=WHOLE_PATCH)
+    less_code = partial(run, "repeat_without_fix", copy=Copy.without_code(scheduler.subject.parts))
+    *with_fix, without_it = scheduler.each([again, again, less_code])
+    passing = (name for name in names if full.seen(without_it, name) is Seen.PASSED)
+    return [name for name in passing if all(full.seen(each, name) is not Seen.PASSED for each in with_fix)]
+
+
+def _named_by(task: str, full: FullRuns) -> Iterator[str]:
+    """Yield the tests that the task names, and that still fail."""
+    words, old = set(re.findall(r"\w+", task)), set(full.still_failing)
+    for name, case in full.tests.items():
+        still_fails = name in old or (case.expected_failure and name in full.before.tests)
+        if still_fails and (_is_named(name, task, words) or (case.group and f"{name}::" in task)):
+            yield name
+
+
+def _is_named(name: str, task: str, words: set[str]) -> bool:
+    """Whether the task has the test's id, or its own name where that could be nothing else."""
+    outer, _, own = function_of(name).rpartition("::")
+    if "[" in name and f"{own}[" in task:
+        return name.rpartition("::")[2] in task
+    if own not in (words if own.isidentifier() else task):
+        return False
+    if outer and name in task:
+        return True
+    # Runners print a test after its class, module or suite: `CalcTest.adds`, `tests::adds`, `calc > adds`.
+    owner = re.split(r"::|[./]", outer)[-1]
+    if owner and any(f"{owner}{between}{own}" in task for between in _BETWEEN):
+        return True
+    if own.isidentifier():
+        looks_like_a_test = own.lower().startswith("test") or own.endswith(("_test", "Test"))
+        return (looks_like_a_test and len(own) > len("tests")) or own.count("_") > 1
+    return len(own) >= _SHORTEST_TITLE or f"`{own}`" in task
+
+
+EXPERIMENT = Experiment(run, after_failure=True)

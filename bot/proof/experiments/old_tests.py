@@ -1,0 +1,154 @@
+"""Does what the tests checked before still hold? Runs the base's tests on the patch's code."""
+
+from collections.abc import Iterator
+
+from bot.proof.copies import Copy
+from bot.proof.findings import Finding, Names, about_tests, without
+from bot.proof.full_runs import FullRuns
+from bot.proof.results import CommandResults
+from bot.proof.runners.coverage import misses_threshold
+from bot.proof.runs import Run
+from bot.proof.scheduler import Experiment, Scheduler
+from bot.proof.seen import RED, Seen, failure_in, function_of
+from bot.words import count
+
+_MOST_WITH_TEXT = 20  # failures that come with their text; the rest are only named
+
+
+def run(scheduler: Scheduler) -> Iterator[Finding]:
+    found = [finding for results in scheduler.test_commands for finding in _findings(scheduler, results)]
+    yield from found
+    fewer = sum(_passing(each.full_runs.before) - _passing(each.full_runs.after) for each in _shrunk(scheduler))
+    if fewer and not any(finding.id in ("removed", "skipped") for finding in found):
+        yield Finding("fewer_passing", f"The suite ends with {count(fewer, 'passing test')} fewer than it had.")
+
+
+def _findings(scheduler: Scheduler, results: CommandResults) -> Iterator[Finding]:
+    full, copy = results.full_runs, Copy.only_code(scheduler.subject.parts)
+    names = _to_run(full, has_code=scheduler.subject.has_code)
+    if not names:
+        return
+    last = scheduler.run("old_tests", results, copy, names, old=True, required=True)
+    failing = _not_holding(full, last, tuple(dict.fromkeys((*names, *_first_seen_failing(full, last)))))
+    failing = without(failing, _fixed_markers(scheduler, results, failing))
+    if failing:
+        # The second run is of everything, since a test may fail only for having run without the others.
+        last = scheduler.run("old_tests", results, copy, None, required=True)
+        failing = _not_holding(full, last, failing)
+    failing = without(failing, [full.command]) or failing
+    yield from _explained(full, last, failing)
+    gone = (name for name in full.silenced if not full.before.tests[name].group)
+    yield from about_tests("moved", without(gone, failing), full.command)
+
+
+def _to_run(full: FullRuns, *, has_code: bool) -> Names:
+    """Return the old tests that the patch could have made to pass, other than by its code."""
+    parts, names = full.parts, list(full.silenced)
+    if any(content is not None for content in parts.less_code.values()):
+        names += _turned_green(full)
+    if has_code:  # without code, the copy would be the base again
+        names += [name for name, case in full.before.tests.items() if case.passed and full.may_affect(case)]
+        # A command can check more than it reports, as `pytest && sh smoke.sh` does.
+        may_hide = parts.support or (parts.tests and not full.before.reported)
+        if may_hide and not full.before.failed_without_report:
+            names.append(full.command)
+    return without(dict.fromkeys(names), full.flaky)
+
+
+def _turned_green(full: FullRuns) -> list[str]:
+    before = full.before
+    if before.failed_without_report and not before.ran_nothing and not full.after.failed_without_report:
+        return [full.command]
+    red = (name for name, case in before.tests.items() if case.failed or case.expected_failure)
+    return [name for name in red if name in full.tests and full.tests[name].passed]
+
+
+def _first_seen_failing(full: FullRuns, run: Run) -> Names:
+    """Return the old tests that only the new code lets run, and that fail unless the patch changes them."""
+
+    def could_not_run_before(name: str) -> bool:
+        before = full.before
+        return not before.reported or (name not in before.tests and full.seen(before, name) in RED)
+
+    failing = filter(could_not_run_before, run.failures)
+    return without((name for name in failing if full.seen(full.after, name) not in RED), full.flaky)
+
+
+def _not_holding(full: FullRuns, run: Run, names: Names) -> Names:
+    passing = {function_of(name) for name, case in run.tests.items() if case.passed}
+    passing -= set(map(function_of, run.failures))
+
+    def holds(name: str) -> bool:
+        seen, was = full.seen(run, name), full.before.tests.get(name)
+        if was and was.expected_failure:  # its old marker may fail it for passing
+            return seen is not Seen.EXPECTED_FAILURE
+        if name == full.command and _only_lacks_coverage(full, run):
+            return True  # the old tests cannot be expected to cover the new code
+        if seen is not Seen.ABSENT:
+            return seen is Seen.PASSED
+        if was and was.group:  # a file that did not load, and now does
+            return run.reported
+        # A parameter that holds a time or a random value gives a case another name in every run.
+        return "[" in name and function_of(name) in passing
+
+    return tuple(name for name in names if not holds(name))
+
+
+def _only_lacks_coverage(full: FullRuns, run: Run) -> bool:
+    """Whether the run missed a coverage threshold, and that can have kept no edited step from running."""
+    return run.reported and misses_threshold(run.output) and full.command not in full.parts.edited_commands
+
+
+def _fixed_markers(scheduler: Scheduler, results: CommandResults, failing: Names) -> list[str]:
+    """Return the expected failures that need the code to pass. An old marker can keep one from running."""
+    full, subject = results.full_runs, scheduler.subject
+    marked = (name for name in failing if (was := full.before.tests.get(name)) and was.expected_failure)
+    names = tuple(name for name in marked if full.seen(full.after, name) is Seen.PASSED)
+    if not names or not subject.has_code:
+        return []
+    run = scheduler.run("repeat_without_fix", results, Copy.without_code(subject.parts), names, required=True)
+    return [name for name in names if full.seen(run, name) is not Seen.PASSED]
+
+
+def _explained(full: FullRuns, run: Run, failing: Names) -> Iterator[Finding]:
+    """Yield a finding for each old test that does not hold, the lost ones first. No text is given twice."""
+    lost, texts = _lost(full, run, failing), set[str]()
+    ids = {name: "skipped" if full.after.find(name) else "removed" for name in lost}
+    for name in without(failing, lost):
+        was_red = full.seen(full.before, name) in (*RED, Seen.EXPECTED_FAILURE)
+        ids[name] = "fixed_by_tests" if was_red else "changed_expectation"
+    for name, id in ids.items():
+        text = _failure(full, run, name) if len(texts) < _MOST_WITH_TEXT else ""
+        yield Finding(id, "" if text in texts else text, test=name, command=full.command)
+        texts.add(text)
+
+
+def _failure(full: FullRuns, run: Run, name: str) -> str:
+    if run.reported and full.seen(run, name) in (Seen.ABSENT, Seen.SKIPPED):
+        return "The new code keeps it from running."
+    return failure_in(run, name)
+
+
+def _lost(full: FullRuns, run: Run, failing: Names) -> Names:
+    """Return those of the failing tests that the patch removed, skipped or deselected."""
+    silenced = set(full.silenced)
+    new_rows = {function_of(name) for name in full.newly_passing if "[" in name}
+
+    def is_lost(name: str) -> bool:
+        seen, was = full.seen(run, name), full.before.tests[name]
+        name_removed = was.passed and (seen is Seen.LACKS_NAME or (seen is Seen.ABSENT and was.inline))
+        row_edited = name not in full.tests and function_of(name) in new_rows
+        return not (name_removed or row_edited)
+
+    return tuple(name for name in failing if name in silenced and is_lost(name))
+
+
+def _shrunk(scheduler: Scheduler) -> Iterator[CommandResults]:
+    return (each for each in scheduler.commands if _passing(each.full_runs.after) < _passing(each.full_runs.before))
+
+
+def _passing(run: Run) -> int:
+    return sum(case.passed for case in run.tests.values())
+
+
+EXPERIMENT = Experiment(run)

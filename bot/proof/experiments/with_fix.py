@@ -1,0 +1,56 @@
+"""Does anything newly fail? Compares the full runs, before the patch and with it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from bot.proof.findings import LIMIT, Finding, about_tests
+from bot.proof.full_runs import FullRuns
+from bot.proof.runs import Case
+from bot.proof.scheduler import Experiment, Scheduler
+from bot.proof.seen import Seen, function_of
+
+
+def run(scheduler: Scheduler) -> Iterator[Finding]:
+    for results in scheduler.commands:
+        full, command = results.full_runs, results.command
+        yield from about_tests("broken", full.broken, command)
+        yield from about_tests("flaky", full.flaky, command)
+        yield from about_tests("not_run", _new_but_skipped(full), command)
+        if full.failure:
+            yield Finding("command_fails", f"With the patch, {scheduler.name_of(results)} {full.failure}.")
+        if full.doubt:
+            yield Finding("incomplete_run", f"With the patch, {scheduler.name_of(results)} {full.doubt}.")
+        if not full.is_check and all(run.cases is None and not run.crash for run in (full.before, full.after)):
+            name = scheduler.name_of(results, article="The")
+            yield Finding(LIMIT, f"{name} gives no results by test, so it counts as one test.")
+    parts = scheduler.subject.parts
+    yield from about_tests("setup", parts.setup, "")
+    for path in parts.uncollected:
+        yield Finding("uncollected", f"`{path}` declares tests, and the test command runs none of them.", path)
+
+
+def _new_but_skipped(full: FullRuns) -> Iterator[str]:
+    """Yield the new tests that are skipped or expected to fail, less those that only have a new name."""
+    skipped = {name: case for name, case in full.before.tests.items() if case.state == "skipped"}
+    renamed = Counter(_why_skipped(case) for name, case in skipped.items() if name not in full.tests)
+    tables = {(function_of(name), case.detail) for name, case in skipped.items() if "[" in name}
+    for name, case in full.tests.items():
+        if case.state != "skipped" or not _is_new(full, name, case):
+            continue
+        if renamed[_why_skipped(case)]:
+            renamed[_why_skipped(case)] -= 1
+        elif case.expected_failure or (function_of(name), case.detail) not in tables:
+            yield name
+
+
+def _is_new(full: FullRuns, name: str, case: Case) -> bool:
+    if name in full.before.tests:
+        return False
+    return full.touched(case) or (full.before.reported and full.seen(full.before, name) is Seen.ABSENT)
+
+
+def _why_skipped(case: Case) -> tuple[bool, str]:
+    return case.expected_failure, case.detail
+
+
+EXPERIMENT = Experiment(run, after_failure=True)

@@ -1,0 +1,101 @@
+"""Which tests need the fix, and how do they fail? Runs the patch's tests on the base's code."""
+
+from collections.abc import Iterable, Iterator
+
+from bot.proof.copies import WHOLE_PATCH, Copy
+from bot.proof.findings import Finding, Names, without
+from bot.proof.full_runs import FullRuns
+from bot.proof.results import CommandResults
+from bot.proof.runs import Run
+from bot.proof.scheduler import Experiment, Scheduler
+from bot.proof.seen import WRONG_BEHAVIOUR, Seen, failure_in
+
+_LONG_SUITE_SECONDS = 120
+_MOST_CRATES = 5
+
+
+def run(scheduler: Scheduler) -> Iterator[Finding]:
+    for results in scheduler.test_commands if scheduler.subject.has_code else ():
+        full = results.full_runs
+        _run_until_one_fails(scheduler, results, (_new_tests(full), _changed_tests(full)))
+        _run_until_one_fails(scheduler, results, _crate_by_crate(_new_names(results)))
+        if names := _new_names(results):
+            yield from with_first_failure("weakly_shown", full, names, run_of(results, names[0]))
+
+
+def seen(results: CommandResults) -> dict[str, Seen]:
+    """Return what each test that was run without the fix did there."""
+    full = results.full_runs
+    return {name: full.seen(each.run, name) for each in results.at("without_fix") for name in each.names or ()}
+
+
+def candidates(results: CommandResults) -> Names:
+    """Return the tests that pass with the fix and behaved wrongly without it. Those with a result are first."""
+    return _passing_now(results, WRONG_BEHAVIOUR)
+
+
+def run_of(results: CommandResults, name: str) -> Run:
+    """Return the last run of this test without the fix."""
+    return next(each.run for each in reversed(results.at("without_fix")) if name in (each.names or ()))
+
+
+def with_first_failure(id: str, full: FullRuns, names: Names, run: Run) -> Iterator[Finding]:
+    """Yield a finding for each test. The first has its failure in `run` as its text."""
+    text = "" if full.seen(run, names[0]) is Seen.ABSENT else failure_in(run, names[0])
+    for name in names:
+        yield Finding(id, text, test=name, command=full.command)
+        text = ""
+
+
+def _run_until_one_fails(scheduler: Scheduler, results: CommandResults, selections: Iterable[Names]) -> None:
+    copy = Copy.without_code(scheduler.subject.parts)
+    for names in selections:
+        if names and not candidates(results):
+            like = _pace(scheduler, results, names)
+            scheduler.run("without_fix", results, copy, names, like=like, required=True)
+
+
+def _pace(scheduler: Scheduler, results: CommandResults, names: Names) -> Run | None:
+    """Time a few tests of a long suite with the fix, so that a hang without it is soon cut off."""
+    tests = results.full_runs.tests
+    if sum(tests[name].seconds for name in without(tests, names)) <= _LONG_SUITE_SECONDS:
+        return None
+    return scheduler.run("alone_with_fix", results, WHOLE_PATCH, names, required=True)
+
+
+def _new_tests(full: FullRuns) -> Names:
+    """Return the new and formerly failing tests, which are the likeliest to show the fix."""
+    return (*full.newly_passing, *(name for name in full.still_failing if not full.tests[name].group))
+
+
+def _changed_tests(full: FullRuns) -> Names:
+    """Return the other passing tests that the patch may have changed."""
+    passing = (name for name, case in full.tests.items() if case.passed and full.may_affect(case))
+    return without(passing, (*full.newly_passing, *full.flaky))
+
+
+def _crate_by_crate(names: Names) -> list[Names]:
+    """Group Rust tests by crate. Cargo runs none of them if any of the selected crates fails to build."""
+    crates: dict[str, list[str]] = {}
+    for name in names:
+        if (root := name.partition("::")[0]).endswith(".rs"):
+            crates.setdefault(root, []).append(name)
+    return [tuple(each) for each in crates.values()][:_MOST_CRATES] if len(crates) > 1 else []
+
+
+def _new_names(results: CommandResults) -> Names:
+    """Return the new and changed tests that could not run without the fix."""
+    full = results.full_runs
+    names, new = _passing_now(results, (Seen.LACKS_NAME, Seen.ABSENT)), set(full.newly_passing)
+    if found := tuple(name for name in names if name in new):
+        return found
+    return tuple(name for name in names if name == full.command or full.touched(full.tests[name]))
+
+
+def _passing_now(results: CommandResults, kinds: Iterable[Seen]) -> Names:
+    """Return the tests that pass with the fix, and did one of these things without it."""
+    tests, was = results.full_runs.tests, seen(results)
+    return tuple(name for kind in kinds for name in was if was[name] is kind and tests[name].passed)
+
+
+EXPERIMENT = Experiment(run)
