@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.guard import confirm, drift, loopback, policy, shell
-from bot.guard.lexer import TooDeep
+from bot.lexer import TooDeep
 from bot.guard.rules import Decision, Objection, Rule
 from bot.guard.secrets import Secrets
 from bot.settings import PermissionMode, Settings

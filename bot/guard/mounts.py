@@ -1,14 +1,16 @@
-"""The files of a sandbox's mounts that are searched for secrets."""
+"""Searches the files of a sandbox's mounts for secrets."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from sandbox.deps.byte_search import holds, pieces
+from sandbox.deps.credentials import is_candidate
 from sandbox.spec import SandboxSpec
 
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
@@ -72,6 +74,25 @@ def small_files(mount: Mounted, spec: SandboxSpec) -> Iterator[tuple[str, bytes]
                 yield path, Path(path).read_bytes()
 
 
+def first_holder(
+    root: str, values: Collection[bytes], encoded: Collection[bytes], skip: Callable[[str], bool]
+) -> tuple[str, bytes] | None:
+    """Return a file under `root` that holds one of the values, and that value. `skip` excuses a file.
+
+    Each value costs a pass. So the `encoded` ones, which tools write into their settings, are not looked for
+    in code and binary formats, which are nearly all of the bytes.
+    """
+    everything = (*values, *encoded)
+    overlap = max(map(len, everything), default=0)
+    for path in _breadth_first(root, only_files=True):
+        wanted = everything if is_candidate(path.rpartition("/")[2]) else values
+        for piece in pieces(path, overlap):
+            for value in wanted:
+                if holds(piece, value) and not skip(path):
+                    return path, value
+    return None
+
+
 def covered(mount: Mounted, spec: SandboxSpec) -> Callable[[str], bool]:
     """Return a test of whether another mount or layer hides a file of this mount from the sandbox."""
     root = os.path.realpath(mount.source)
@@ -97,7 +118,8 @@ def _in_clone(path: Path, spec: SandboxSpec) -> bool:
     return path.is_relative_to(spec.workspace)
 
 
-def _breadth_first(root: str) -> Iterator[str]:
+def _breadth_first(root: str, *, only_files: bool = False) -> Iterator[str]:
+    """Links are not followed: in the sandbox they lead to nothing of the host's."""
     yield root
     folders = deque([root])
     while folders:
@@ -105,5 +127,5 @@ def _breadth_first(root: str) -> Iterator[str]:
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(entry.path)
-                if not entry.is_symlink():
+                if not entry.is_symlink() and (entry.is_file() or not only_files):
                     yield entry.path

@@ -14,7 +14,6 @@ from typing import Self
 from urllib.parse import quote, quote_plus
 
 from bot.guard import mounts
-from bot.guard.key_search import first_holder
 from bot.guard.rules import Rule
 from bot.guard.setting_secrets import SettingSecrets
 from sandbox.deps.key_shapes import key_lines, without_key_shapes
@@ -217,7 +216,7 @@ class Secrets:
                 plain[os.fsencode(form)] = secret.name
             for form in _base64_cores(os.fsencode(secret.value)):
                 encoded[form.encode()] = secret.name
-        found = first_holder(os.path.realpath(mount.source), plain, encoded, mounts.covered(mount, spec))
+        found = mounts.first_holder(os.path.realpath(mount.source), plain, encoded, mounts.covered(mount, spec))
         if found is None:
             return None
         return found[0], (encoded | plain)[found[1]]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from bot.guard.lexer import MAX_DEPTH, Simple, TooDeep, split
+from bot.lexer import MAX_DEPTH, Simple, TooDeep, split
 
 HOME = "/~"  # stands for the home folder in a resolved path
 FIND_RUNS = ("-exec", "-execdir", "-ok")
@@ -91,7 +91,7 @@ def _in_script(script: str, folder: str, wrappers: tuple[str, ...], depth: int) 
 def _piped_to(commands: list[Simple], index: int) -> tuple[str, ...]:
     """Return the words of the command that reads this one's output, skipping a `sort`."""
     for command, following in pairwise(commands[index : index + 3]):
-        if not command.piped:
+        if command.separator not in ("|", "|&"):
             break
         if following.words != ["sort"] or following.files:
             return tuple(following.words)

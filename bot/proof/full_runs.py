@@ -7,7 +7,7 @@ from functools import cached_property
 
 from bot.proof.parts import Parts
 from bot.proof.runners import is_check
-from bot.proof.runs import Case, Run, runs_tests
+from bot.proof.runs import Case, Run, parts_from_tests
 from bot.proof.seen import RED, Seen, function_of, seen_in
 from bot.proof.findings import Names
 from posixpath import dirname
@@ -122,9 +122,7 @@ class FullRuns:
     @property
     def _has_unreached_part(self) -> bool:
         """Whether `&&` puts something after the tests, which a failure keeps from running."""
-        parts = self.command.split("&&")
-        first = next((index for index, part in enumerate(parts) if runs_tests(part)), len(parts))
-        return len(parts) - first > self.after.reports
+        return parts_from_tests(self.command) > self.after.reports
 
     @cached_property
     def _settled(self) -> tuple[Run, Names]:

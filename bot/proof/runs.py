@@ -2,10 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import dropwhile
 from typing import Literal
+
+from bot.lexer import TooDeep, split
 
 State = Literal["passed", "failed", "error", "skipped"]
 
@@ -164,7 +168,23 @@ class Run:
 
 def runs_tests(command: str) -> bool:
     """Return whether the command looks like a test runner rather than a build step or a linter."""
-    return any(_RUNS_TESTS.match(part) for part in command.split("&&"))
+    return any(map(_RUNS_TESTS.match, _chained(command)))
+
+
+def parts_from_tests(command: str) -> int:
+    """Return how many parts `&&` joins, from the first that runs tests on."""
+    rest = list(dropwhile(lambda each: not _RUNS_TESTS.match(each), _chained(command)))
+    return bool(rest) + rest.count("&&")
+
+
+def _chained(script: str) -> Iterator[str]:
+    """Yield commands and separators. A word that holds `&&`, as after `sh -c`, is a script too."""
+    with suppress(TooDeep):
+        for command in split(script):
+            inner = [word for word in command.words if "&&" in word and len(word) < len(script)]
+            yield " ".join(word for word in command.words if word not in inner)
+            yield from (each for word in inner for each in _chained(word))
+            yield command.separator
 
 
 def prefixes(name: str) -> list[str]:

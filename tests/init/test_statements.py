@@ -4,7 +4,7 @@ import pytest
 
 from bot.init.ci.programs import Kind
 from bot.init.ci.purpose import Reader
-from bot.init.ci.shell import statements
+from bot.init.ci.statements import statements
 from bot.init.project import Project
 from tests.support.repos import write
 
@@ -19,6 +19,10 @@ SCRIPTS = {
     "x=$(echo a; echo b)\n(\n  cd /\n  echo $x\n)": 2,
     "cat <<'END' | cat\na && b\nEND\necho c": 2,
     "x=(\n  a  # why\n  'b c'\n)\necho \"${x[1]}\"": 2,
+    "x=(\n  $(echo a)\n  b\n)\necho ${x[1]}": 2,
+    "case done in\n  done) echo a ;;\nesac && echo b": 2,
+    "if true; then\n  cat <<END\n  a\nEND\nfi\necho \"$(\n  echo b # why\n  echo c\n)\"": 2,
+    "function f\n{\n  echo a\n}\n(f) |\n  cat": 2,
     "f() {\n  echo a\n  echo b\n}\nf": 2,
 }
 FILES = {

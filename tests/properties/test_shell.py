@@ -6,7 +6,7 @@ from contextlib import suppress
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.guard.lexer import TooDeep, split
+from bot.lexer import TooDeep, split, steps
 from bot.guard.shell import programs
 from tests.support.seeded import made_of, seeded
 
@@ -62,6 +62,7 @@ ENCLOSURES = st.sampled_from(
 @seeded
 @given(made_of(*SYNTAX, most=40))
 def test_any_text_is_read_or_refused_as_too_deep(script):
+    assert all(step.text for step in steps(script))
     with suppress(TooDeep):
         assert all(program.folder.startswith("/") for program in programs(script, "/repo"))
 

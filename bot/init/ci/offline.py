@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.init.ci.programs import TOOL_RUNNERS, Kind, count_options, kind_of_program, program_name
 from bot.init.ci.purpose import Purpose
-from bot.init.ci.shell import Statement
+from bot.init.ci.statements import Statement
 
 _FETCHES = {
     "cargo": "cargo fetch",

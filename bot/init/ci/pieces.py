@@ -13,7 +13,7 @@ from bot.init.ci.jobs import Job, with_defaults
 from bot.init.ci.programs import REFUSED, Kind
 from bot.init.ci.purpose import Purpose, Reader
 from bot.init.ci.services import add_services
-from bot.init.ci.shell import Statement, statements
+from bot.init.ci.statements import Statement, statements
 from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from bot.init.ci.programs import REFUSED, Kind, kind_of_name, kind_of_program, program_name, unwrap
-from bot.init.ci.shell import Statement, statements
+from bot.init.ci.statements import Statement, statements
 from bot.init.project import Project
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")

@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from posixpath import basename, join, normpath
-from shlex import shlex
 
+from bot.lexer import commands
 from bot.proof.parts import build_files
 
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|lua|(?:ba|da|z)?sh")
-_SEPARATORS = ("&&", "||", ";", "|", "(")
 _PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun")
 _TASK_FILES = {
     **dict.fromkeys(_PACKAGE_MANAGERS, ("package.json",)),
@@ -27,12 +26,8 @@ _CAPTURES = re.compile(r"(?<!\|)\|(?!\|)|[<>`]|\$\$\(")
 
 
 def words_of(command: str) -> list[str]:
-    """The command's words and operators, with paths in their plain form."""
-    lexer = shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    with suppress(ValueError):
-        return [normpath(word) for word in lexer]
-    return command.split()
+    """The command's words, with paths in their plain form."""
+    return [normpath(word) for each in commands(command) for word in (*each.words, *each.files)]
 
 
 def scripts_of(command: str, read: Callable[[str], str]) -> Iterator[str]:
@@ -53,18 +48,16 @@ def task_files_of(command: str, files: Iterable[str]) -> set[str]:
 
 def _programs(command: str, folder: str) -> Iterator[tuple[str, str]]:
     """The first word of each step, and what an interpreter is given, each with the folder it runs in."""
-    starts, previous = True, ""
-    for word in words_of(command):
-        if word in _SEPARATORS:
-            starts = True
-        elif previous == "cd":
-            folder = join(folder, word)
-        elif _INTERPRETER.fullmatch(basename(word)):
-            starts = True
-        elif starts and "=" not in word and (word == "-m" or not word.startswith("-")):
-            starts = False
-            yield folder, word
-        previous = word
+    for each in commands(command):
+        starts, words = True, [*map(normpath, each.words)]
+        if words[:1] == ["cd"]:
+            folder, words = join(folder, words[-1]), []
+        for word in words:
+            if _INTERPRETER.fullmatch(basename(word)):
+                starts = True
+            elif starts and "=" not in word and (word == "-m" or not word.startswith("-")):
+                starts = False
+                yield folder, word
 
 
 def _test_steps(program: str, folder: str, read: Callable[[str], str]) -> list[str]:

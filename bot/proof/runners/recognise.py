@@ -2,9 +2,9 @@
 
 import posixpath
 import re
-import shlex
 from itertools import pairwise
 
+from bot.lexer import split, steps
 from bot.proof.runners.registry import RUNNERS
 
 _CHECKERS = frozenset(
@@ -22,7 +22,6 @@ _LAUNCHERS = frozenset(
 )
 _PREPARATIONS = ("cd", "export", "source", ".", "echo", "set")
 _OPTIONS_WITH_VALUES = ("-C", "-f", "-j", "-p", "--extra", "--filter", "--group", "--prefix", "--with")
-_OPERATORS = "();&|"
 
 
 def declares_tests(path: str, text: str) -> bool:
@@ -37,24 +36,16 @@ def is_runner_config(path: str) -> bool:
 
 def is_check(command: str) -> bool:
     """Return whether the command runs only linters, formatters and type checkers."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=_OPERATORS)
-    lexer.whitespace_split = True
-    steps: list[list[str]] = [[]]
-    try:
-        for word in lexer:
-            if word.strip(_OPERATORS):
-                steps[-1].append(word)
-            else:
-                steps.append([])
-    except ValueError:
-        return False
-    steps = [step for step in steps if step and step[0] not in _PREPARATIONS and not step[0].isdigit()]
-    return bool(steps) and all(map(_is_checker, steps))
+    work = []
+    for step in steps(command):
+        found = step.commands
+        if step.simple and found[0].words[:2] == ["test", "-z"]:  # test -z "$(gofmt -l .)"
+            found = split(step.text)[:-1] or found
+        work += (each.words for each in found if each.words and each.words[0] not in _PREPARATIONS)
+    return bool(work) and all(map(_is_checker, work))
 
 
 def _is_checker(step: list[str]) -> bool:
-    if step[:2] == ["test", "-z"]:  # test -z "$(gofmt -l .)"
-        return is_check(" ".join(step[2:]).removeprefix("$"))
     words = [
         posixpath.basename(word)
         for previous, word in pairwise(["", *step])

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib import resources
 
+from bot.lexer import Step, steps
 from bot.proof.runners.registry import RUNNERS
 from bot.proof.runs import runs_tests
 
@@ -15,8 +16,6 @@ HOOKS = "/glovebox/files"
 SHIMS = "/tmp/glovebox/bin"
 
 _OWN_PYTHONPATH = re.compile(r"(?<![\w$-])PYTHONPATH=(?=[^\s;])")
-# One simple command, with closed quotes. The shell's own `test` is a condition, and not a runner.
-_PLAIN_STEP = re.compile(r"""(?!\s*test\s)(?:[^'"\\;&|(){}`#<\n]|>&|'[^']*'|"[^"\\`]*")+""")
 # Python finds these as an installed distribution. Unlike `-p`, that does no harm where PYTHONPATH is dropped.
 _DISTRIBUTION = {
     "glovebox_hooks-1.dist-info/METADATA": b"Metadata-Version: 2.1\nName: glovebox-hooks\nVersion: 1\n",
@@ -52,8 +51,15 @@ def reporting(command: str, workspace: str, results: str, hooks: str = HOOKS, sh
 
 def _going_on(command: str) -> str:
     """Make `pytest a && pytest b` run `b` after a failure in `a`, and still fail. Other shapes are kept."""
-    *steps, last = command.split("&&")
-    if not any(map(runs_tests, steps)) or not all(map(_PLAIN_STEP.fullmatch, [*steps, last])):
+    chain = steps(command)
+    is_chain = all(step.separator == "&&" for step in chain[:-1]) and all(map(_is_plain, chain))
+    if not is_chain or not any(runs_tests(step.text) for step in chain[:-1]):
         return command
-    steps = [f"{{ {step} || glovebox_failed=$?; }}" if runs_tests(step) else step for step in steps]
-    return " && ".join([*steps, last, '(exit "${glovebox_failed:-0}")'])
+    *first, last = (step.text for step in chain)
+    first = [f"{{ {step} || glovebox_failed=$?; }}" if runs_tests(step) else step for step in first]
+    return " && ".join([*first, last, '(exit "${glovebox_failed:-0}")'])
+
+
+def _is_plain(step: Step) -> bool:
+    """The shell's own `test` is a condition, and not a runner."""
+    return step.simple and step.separator in ("&&", "") and step.commands[0].words[:1] != ["test"]

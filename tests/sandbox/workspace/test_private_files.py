@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.guard.key_search import first_holder
+from bot.guard.mounts import first_holder
 from sandbox.deps.toolchain import find_toolchain
 from tests.doubles.model import call, say
 from tests.sandbox.workspace.helpers import MANY, programs, run, under
