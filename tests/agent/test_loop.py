@@ -101,7 +101,8 @@ def test_a_dead_sandbox_is_started_again_once(fix, model, repo):
 
         return kill
 
-    run = fix(EDIT, on_a_dead_sandbox(LOOK), LOOK, on_a_dead_sandbox(call("run_bash", command="true")), LOOK)
+    steps = (EDIT, on_a_dead_sandbox(LOOK), LOOK, on_a_dead_sandbox(call("run_bash", command="true")), LOOK)
+    run = fix(*steps, sandbox="docker")
     rules = [each["rule"] for each in run.events("call_decided")]
     assert rules == [Rule.PERMISSION_FREE, Rule.SANDBOX_DIED, Rule.PERMISSION_FREE, Rule.PERMISSION_FREE]
     assert (run.exit_code, run.outcome) == (3, "error")

@@ -5,7 +5,7 @@ import pytest
 
 from bot.cli import main
 from tests.audit.bundles import V1
-from tests.support.runs import base_environ
+from tests.support.runs import SANDBOX, base_environ
 
 
 class Said(NamedTuple):
@@ -20,6 +20,8 @@ def audit(capsys):
 
     def run(*words, environ=None):
         capsys.readouterr()
+        if words[0] == "replay":
+            words = ("replay", f"--sandbox={SANDBOX}", *words[1:])
         code = main(["audit", *map(str, words)], {**base_environ(), **(environ or {})})
         return Said(code, *capsys.readouterr())
 

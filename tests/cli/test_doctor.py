@@ -8,14 +8,14 @@ from bot.cli import main
 from sandbox.backends import engine
 from tests.support.backends import backend as backend
 from tests.support.repos import CALC, commit, git, make_repo, write
-from tests.support.runs import PYTEST, base_environ, flags, sandboxes_of
+from tests.support.runs import PYTEST, SANDBOX, base_environ, flags, sandboxes_of
 
 
 @pytest.fixture
 def doctor(repo, capsys):
     def examine(*words, environ=None, **settings):
         status = main(
-            ["doctor", *words, *flags({"repo": repo, **settings})], {**base_environ(), **(environ or {})}
+            ["doctor", *words, *flags({"repo": repo, "sandbox": SANDBOX, **settings})], {**base_environ(), **(environ or {})}
         )
         assert not sandboxes_of(repo)
         return status, capsys.readouterr().out
@@ -79,7 +79,7 @@ def test_a_command_that_fails_as_a_whole_shows_its_last_lines_without_escapes(do
 
 
 def test_a_missing_engine_is_named_with_the_fix(doctor, tmp_path):
-    status, told = doctor(environ={"DOCKER_HOST": f"unix://{tmp_path}/none"})
+    status, told = doctor(sandbox=None, environ={"DOCKER_HOST": f"unix://{tmp_path}/none"})
     assert status == 3
     assert "Docker" in told
     assert "Fix: " in told

@@ -20,6 +20,19 @@ from tests.support.runs import base_environ
 
 CASES = json.loads(Path(__file__).with_name("patches.json").read_text())
 PROGRAMS = {"cargo": "cargo", "cmake": "cmake", "node": "node"}
+# One of each kind runs in `make test`. test_decision.py has the rules that the others meet, as pure functions.
+ONE_OF_EACH_KIND = (
+    "an old assertion is weakened",
+    "only a golden file changes",
+    "conftest deselects a broken test",
+    "the test that the task names is still red",
+    "a missed coverage threshold hides an edited script inside make",
+    "the test only imports a new name",
+    "the test passes only after another",
+    "a test is renamed and extended",
+    "unittest",
+    "rust: an inline test",
+)
 
 
 def diff_of(repo, calls):
@@ -58,7 +71,11 @@ def judged(case, folder):
     return Result(proof.outcome, proof.reason, patch=patch, proof=proof)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def as_parameter(case):
+    return pytest.param(case, id=case["name"], marks=() if case["name"] in ONE_OF_EACH_KIND else pytest.mark.slow)
+
+
+@pytest.mark.parametrize("case", [as_parameter(case) for case in CASES])
 def test_the_verdict_when(case, tmp_path):
     result = judged(case, tmp_path)
     assert (result.outcome == "proven") == (case["right"] == "proven"), result.proof

@@ -1,4 +1,4 @@
-"""The whole pipeline through `glovebox fix`: real git, real Docker, the real SDK, a scripted model."""
+"""The whole pipeline through `glovebox fix`: real git, a real sandbox, the real SDK, a scripted model."""
 
 import errno
 import os
@@ -31,6 +31,7 @@ def test_a_fix_is_proven_bundled_and_leaves_the_clone_alone(fix, repo, model, tm
         say("add subtracted."),
         test_command=PYTEST,
         issue_file=tmp_path / "issue.md",
+        sandbox=None,
     )
     assert (run.exit_code, run.outcome) == (0, "proven")
     assert snapshot(repo) == before
@@ -192,7 +193,7 @@ def test_a_carried_patch_that_deletes_a_secret_stays_out_of_the_log_and_the_bund
     ("change", "exit_code", "named"),
     [
         ({"environ": {"ANTHROPIC_API_KEY": ""}}, 2, "ANTHROPIC_API_KEY"),
-        ({"environ": {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}}, 3, "Docker"),
+        ({"environ": {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}, "sandbox": None}, 3, "Docker"),
         ({"max_turns": "lots"}, 2, "max-turns"),
         ({"permission_mode": "ask"}, 2, "terminal"),
         ({"task": " "}, 2, "--task"),

@@ -29,7 +29,7 @@ def test_a_comment_becomes_a_pull_request_that_survives_a_push_and_an_audit(
     whole_action.environ = {"ANTHROPIC_BASE_URL": model.url}
     model.play(together(call("edit_file", **FIX), call("write_file", **REGRESSION_TEST)), finish)
     done = whole_action.ask(
-        issue, "/agent fix only add", test_command=PYTEST, anthropic_api_key=f"{model.key}\n"
+        issue, "/agent fix only add", sandbox="", test_command=PYTEST, anthropic_api_key=f"{model.key}\n"
     )
 
     assert "<user_input>\nonly add\n</user_input>" in model.told(0)
@@ -87,7 +87,7 @@ def test_a_missing_key_is_one_message_on_the_issue(whole_action, issue):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["cancelled", "killed"])
 def test_a_job_that_is_ended_still_reports_and_uploads(whole_action, github, issue, model, number):
     model.play(call("edit_file", **FIX), waiting := hang(say("Never sent.")))
-    environ = whole_action.start(events.command(github, issue))
+    environ = whole_action.start(events.command(github, issue), sandbox="docker")
     workspace = environ["GITHUB_WORKSPACE"]
     entrypoint.main(["gate"], environ)
     command = [sys.executable, "-I", ROOT / "entrypoint.py", "run"]

@@ -1,4 +1,4 @@
-"""Pull requests after their first commit, through the whole action with real Docker."""
+"""Pull requests after their first commit, through the whole action with a real sandbox."""
 
 import pytest
 

@@ -18,7 +18,7 @@ from sandbox.patch import PatchConflict
 from sandbox.repo.base import Base
 from tests.doubles.github import events
 from tests.support.repos import git
-from tests.support.runs import Run, base_environ
+from tests.support.runs import SANDBOX, Run, base_environ
 from tests.support.stores import load_branch
 
 FIXED = {"calc.py": "def add(a, b):\n    return a + b\n"}
@@ -43,7 +43,8 @@ class Action:
         self._numbers = itertools.count(1)
 
     def start(self, event, *, run=None, token=None, **inputs):
-        """The variables of a job that has checked the repository out."""
+        """The variables of a job that has checked the repository out. `sandbox=""` gives the default, Docker."""
+        inputs.setdefault("sandbox", SANDBOX)
         github, folder = self.github, self.folder / f"job-{next(self._numbers)}"
         run = run or github.add_run(event.name, actor=event.actor)
         typed = {name.replace("_", "-"): str(value) for name, value in inputs.items()}

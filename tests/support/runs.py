@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import closing
@@ -15,6 +16,8 @@ from bot.cli import main
 # The tests' own environment is the "runner's toolchain" that gives the sandbox its pytest.
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 PYTEST = "python -m pytest -q -p no:hypothesispytest -p no:anyio -p no:xdist"
+# For the tests that are not about a backend. bubblewrap starts several times as fast as Docker.
+SANDBOX = os.environ.get("TEST_SANDBOX") or ("bubblewrap" if shutil.which("bwrap") else "docker")
 
 
 def base_environ():
@@ -54,19 +57,20 @@ class Run:
 
 
 def run_fix(repo, out, environ, **settings):
-    argv = ["fix", *flags({"repo": repo, "out": out, "task": "Fix add.", **settings})]
+    """`sandbox=None` gives the product's default, Docker."""
+    argv = ["fix", *flags({"repo": repo, "out": out, "task": "Fix add.", "sandbox": SANDBOX, **settings})]
     return Run(main(argv, {**base_environ(), **environ}), out)
 
 
 def spawn_fix(repo, out, environ, popen=None, **settings):
-    """As a process of its own, for signals and terminals."""
+    """As a process of its own, for signals and terminals. By default on Docker."""
     argv = [Path(sys.executable).with_name("glovebox"), "fix"]
     argv += flags({"repo": repo, "out": out, "task": "Fix add.", **settings})
     return subprocess.Popen(argv, env={**base_environ(), **environ}, **(popen or {}))
 
 
 def sandboxes_of(repo):
-    """The containers, running or not, that work on this repository."""
+    """The containers, running or not, that work on this repository. Only a run on Docker has any."""
     with closing(docker.from_env()) as client:
         listed = client.containers.list(all=True, sparse=True)
     return [

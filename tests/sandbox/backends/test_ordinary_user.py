@@ -9,17 +9,19 @@ from tests.sandbox.users import python_as
 from tests.support.backends import backend as backend
 from tests.support.backends import open_folder
 
-# Within gVisor nothing depends on who the harness is, and it is slow.
-ON_GVISOR = "probe or written or overlay or sigkill"
+# The cases whose result depends on who the harness is.
+BY_USER = "probe or privileges or written or reach or processes_are_capped or overlay or sigkill"
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="the conformance suite has already run as an ordinary user")
-def test_the_conformance_suite_passes_without_root(backend):
+@pytest.mark.parametrize(
+    "cases", [pytest.param(BY_USER, id="by-user"), pytest.param("test", id="all", marks=pytest.mark.slow)]
+)
+def test_the_conformance_suite_passes_without_root(backend, cases):
     user = pwd.getpwnam("daemon")  # Firejail wants a real account, and refuses `nobody`
     home = open_folder("glovebox-home-")
     os.chown(home, user.pw_uid, user.pw_gid)
-    chosen = f"{backend.name} and ({ON_GVISOR})" if backend.name == "gvisor" else backend.name
-    options = ("-q", "-p", "no:cacheprovider", "--tb=short", "-k", chosen)
+    options = ("-q", "-p", "no:cacheprovider", "--tb=short", "-k", f"{backend.name} and ({cases})")
     environ = {"HOME": home, "TMPDIR": home, "CI": "true", **backend.environ}
     done = python_as(user.pw_uid, user.pw_gid, ["-m", "pytest", *options, "test_conformance.py"], environ)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -5,7 +5,7 @@ import pytest
 from sandbox.config import SandboxConfig
 from sandbox.source import Source
 from sandbox.workspace.workspace import Workspace
-from tests.support.runs import base_environ
+from tests.support.runs import SANDBOX, base_environ
 
 
 @pytest.fixture
@@ -15,6 +15,7 @@ def open_workspace():
 
         def open_one(source, environ=None, screen=lambda spec: None, **config):
             source = source if isinstance(source, Source) else Source(source)
+            config.setdefault("backend", "docker" if "image" in config else SANDBOX)
             environ = {**base_environ(), **(environ or {})}
             workspace = stack.enter_context(
                 Workspace(source, SandboxConfig(**config), environ, screen=screen)

@@ -27,7 +27,7 @@ def temp(tmp_path, monkeypatch):
 
 def test_closing_removes_all_that_a_sandbox_left_however_deep(open_workspace, repo, temp):
     write(repo, under("node_modules", MANY))
-    workspace = open_workspace(repo)
+    workspace = open_workspace(repo, backend="docker")
     sandbox = workspace.start(workspace.copy(), "test")
     script = f"""ln -s {repo} link; mkdir locked; touch locked/a; chmod 0 locked; rm node_modules/filler -r
     python -c 'import os\nfor _ in range(3000): os.mkdir("deep"), os.chdir("deep")'"""
@@ -79,7 +79,7 @@ def test_a_spec_that_the_screen_refuses_never_starts(open_workspace, repo):
     def screen(spec):
         raise BadInput("A secret is in it.", "Take it out.")
 
-    workspace = open_workspace(repo, screen=screen)
+    workspace = open_workspace(repo, screen=screen, backend="docker")
     with pytest.raises(BadInput):
         workspace.start(workspace.copy(), "agent")
     assert not sandboxes_of(repo)
