@@ -305,7 +305,7 @@ class Evidence(Value):
     without_fix: list[Failure] = []  # of the test that shows the fix
     expectations: list[Failure] = []  # the old tests that fail on the new code
     findings: list[Finding] = []  # the most telling first
-    unneeded: list[Hunk] = []  # where logs before 0.3.0 have their findings
+    unneeded: list[Hunk] = []  # the places of the findings with this id; older logs have no others
 
     @property
     def all_findings(self) -> list[Finding]:
@@ -366,6 +366,7 @@ class Sealed(Value):
     pull_request_url: str | None
     files: dict[str, str]
     ready: bool | None = None  # None in the first release's logs
+    rule: str = ""  # as in the verdict
 
 
 Event = (

@@ -28,6 +28,9 @@ def evidence_of(proof: Proof) -> events.Evidence:
             for each in others
             if not each.test
         ],
+        unneeded=[
+            events.Hunk(path=each.path, first=each.line, last=each.last_line) for each in proof.found("unneeded")
+        ],
     )
 
 

@@ -22,6 +22,7 @@ def finish(context: RunContext, result: Result) -> str:
         pull_request_url=published.url if published else None,
         files={},
         ready=result.ready,
+        rule=result.proof.rule.id if result.proof else "",
     )
     report = render_report(result, context.progress, context.outbound, page=PAGE)
     return seal_bundle(context.out, context.log, patch.diff if patch else b"", report, ending)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from bot.context.run_context import RunContext
 from bot.job import Job
-from bot.outcome import Outcome
 from bot.result import Result
 from bot.settings import Settings
 from sandbox.errors import BadInput
@@ -41,7 +40,4 @@ def as_check(
 
 
 def _waits_for_acceptance(result: Result) -> bool:
-    proof = result.proof
-    if not proof or result.green or result.outcome is Outcome.TESTS_FAILED:
-        return False
-    return bool(proof.removed or proof.skipped or proof.expectations or result.outcome.passed)
+    return bool(result.proof and result.proof.rule.acceptable and not result.green)

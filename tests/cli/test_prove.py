@@ -40,9 +40,9 @@ def test_a_branch_is_proven_from_its_merge_base_and_its_bundle_replays(prove, tm
     run = prove(repo, head="change", test_command=PYTEST)
     assert (run.outcome, run.exit_code, run.result["ready"]) == ("proven", 0, False), run.report
     assert "later.txt" not in run.patch
-    assert run.report.index("assert -1 == 3") < run.report.index("[`calc.py:7`](report.html#hunk-1)")
+    assert run.report.index("assert -1 == 3") < run.report.index("[`calc.py:7`](report.html#finding-1)")
     assert "`.github/workflows/ci.yml`: It is protected" in run.report
-    assert 'id="hunk-1"' in (run.out / "report.html").read_text()
+    assert 'id="finding-1"' in (run.out / "report.html").read_text()
     assert main(["audit", "replay", str(run.out), "--repo", str(repo)], base_environ()) == 0, (
         capsys.readouterr()
     )

@@ -1,4 +1,4 @@
-"""Every row of the table in docs/proof.md, from runs that are given."""
+"""Every rule in docs/proof.md, from runs that are given."""
 
 from dataclasses import replace
 
@@ -7,13 +7,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.outcome import Outcome
-from bot.proof.full_runs import FullRuns
-from bot.proof.experiments import Experiments
+from bot.proof import rules
+from bot.proof.evidence import evidence_of
+from bot.proof.experiments import ROUNDS
+from bot.proof.feedback import describe_failures, describe_weakness
+from bot.proof.findings import Finding
+from bot.proof.scheduler import Experiment
+from bot.proof.copies import WHOLE_PATCH
+from bot.audit.verdict import verdict_parts
+from tests.support.needs import ROOT
 from bot.proof.parts import Parts
 from bot.proof.parts.split import split
 from bot.proof.runners.names import in_output
 from bot.proof.runs import Run
-from bot.proof.steadiness import Failures
+from bot.proof.experiments.steadiness import Failures
 from bot.result import Result
 from tests.proof.patches import change, patch
 from tests.proof.worlds import BOTH, CODE, GREEN, MARKS, RED, TESTS, TIMEOUT, World, prove, run
@@ -176,9 +183,9 @@ def test_with_no_command_a_patch_is_untested():
 
 
 def test_old_code_outranks_a_failure_and_missing_dependencies_do_not():
-    assert prove(World("+a", "+a", "-a"), wrong_code=["It was not rebuilt."]).outcome == INCONCLUSIVE
-    assert prove(World("+a", "+a", "-a"), uninstalled=["uv.lock"]).outcome == FAILED
-    assert prove(fix_with_test(), uninstalled=["uv.lock"]).outcome == INCONCLUSIVE
+    assert prove(World("+a", "+a", "-a"), found=["stale_code"]).outcome == INCONCLUSIVE
+    assert prove(World("+a", "+a", "-a"), found=["old_dependencies"]).outcome == FAILED
+    assert prove(fix_with_test(), found=["old_dependencies"]).outcome == INCONCLUSIVE
 
 
 @pytest.mark.parametrize(
@@ -217,9 +224,12 @@ def test_a_linter_beside_the_tests_is_judged_alone(before, after, outcome):
 
 def test_each_test_is_named_for_what_happened_to_it():
     proof = prove(World("+a +b +c +m -d @e", "-d @e -n", "+a ~c -d @e +n ~s", old_tests="-a -b -c +m"))
-    assert (proof.removed, proof.skipped, proof.moved, proof.not_run) == (("b",), ("c",), ("m",), ("s",))
-    assert (proof.already_failing, proof.offline, proof.shown) == (("d",), ("e",), ("n",))
-    assert [failure.test for failure in proof.expectations] == ["b", "c", "a"]
+    lists = {each.kind: "".join(each.names) for each in evidence_of(proof).tests}
+    assert lists == {
+        **{"removed": "b", "skipped": "c", "moved": "m", "not_run": "s"},
+        **{"already_failing": "d", "offline": "e", "shown": "n"},
+    }
+    assert [failure.test for failure in evidence_of(proof).expectations] == ["b", "c", "a"]
 
 
 def test_changed_expectations_have_their_own_heading_and_no_green_status():
@@ -246,7 +256,7 @@ def test_accepted_changes_to_tests_are_ready_and_excuse_nothing_else(world, outc
 
 def test_a_fix_with_one_new_test_takes_only_small_runs():
     world = World("+a +u.py::b", "+a +u.py::b -n", "+a +u.py::b +n")
-    assert prove(world).without_fix[0].text == "assert 1 == 2"
+    assert evidence_of(prove(world)).without_fix[0].text == "assert 1 == 2"
     selections = {stage: names for stage, names, _ in world.asked}
     assert world.stages() == ["alone_with_fix"] * 2 + ["alone_without_fix", "old_tests", "without_fix"]
     assert selections == dict.fromkeys(selections, ("n",)) | {"old_tests": ("a",)}
@@ -257,8 +267,8 @@ def test_the_first_repeat_is_made_whatever_the_time_and_evidence_must_repeat():
     assert prove(fix_with_test(), seconds=0).outcome == PROVEN
     assert prove(fix_with_test(alone_with_fix="+a -n"), seconds=0).outcome == PASSED
     proof = prove(World("+a", "+a -m -n", "+a +m +n", alone_with_fix="-m +n"), seconds=0)
-    assert (proof.outcome, proof.shown) == (PASSED, ())
-    assert proof.caveats == ("`proof-minutes` left no time to repeat `n` alone.",)
+    assert (proof.outcome, proof.tests("shown")) == (PASSED, ())
+    assert proof.doubts == ("`proof-minutes` left no time to repeat `n` alone.",)
 
 
 def unsteady(with_patch, without):
@@ -280,7 +290,7 @@ def unsteady(with_patch, without):
 def test_a_patch_may_not_make_an_old_test_fail_significantly_more_often(with_patch, without, outcome):
     world = unsteady(with_patch, without)
     proof = prove(world)
-    assert (verdict(proof), proof.flaky) == (outcome, ("a",))
+    assert (verdict(proof), proof.tests("flaky")) == (outcome, ("a",))
     assert (world.stages().count("repeat_with_fix"), world.stages().count("repeat_before")) == (20, 20)
 
 
@@ -308,9 +318,9 @@ def test_at_most_five_tests_are_repeated_and_one_that_holds_is_enough():
     names = [f"n{number}" for number in range(8)]
     passing, failing = (" ".join(mark + name for name in names) for mark in "+-")
     proof = prove(World("+a", failing, f"+a {passing}", alone_with_fix=failing))
-    assert (proof.outcome, proof.unrepeated) == (PASSED, tuple(names[:5]))
+    assert (proof.outcome, proof.tests("unrepeated")) == (PASSED, tuple(names[:5]))
     proof = prove(World("+a", failing, f"+a {passing}", alone_with_fix=passing.replace("+n0", "-n0")))
-    assert (proof.outcome, proof.unrepeated, proof.shown[0]) == (PROVEN, ("n0",), "n1")
+    assert (proof.outcome, proof.tests("unrepeated"), proof.tests("shown")[0]) == (PROVEN, ("n0",), "n1")
 
 
 def with_hunks(count):
@@ -322,8 +332,8 @@ def test_a_hunk_that_no_test_needs_is_listed_and_changes_no_outcome():
     world = fix_with_test(less_hunk=lambda files: "+a -n" if b"v1 = 0" in files["calc.py"] else "+a +n")
     proof = prove(world, parts=with_hunks(12))
     assert proof.outcome == PROVEN
-    assert [hunk.first for hunk in proof.unneeded] == [1, *range(7, 30, 3)]
-    assert "Only the first 10 hunks" in proof.caveats[0]
+    assert [each.line for each in proof.found("unneeded")] == [1, *range(7, 30, 3)]
+    assert "Only the first 10 hunks" in proof.doubts[0]
 
 
 @pytest.mark.parametrize(
@@ -340,12 +350,12 @@ def test_a_hunk_that_no_test_needs_is_listed_and_changes_no_outcome():
     ],
 )
 def test_the_model_hears_of_a_weakness_only_if_it_could_fix_it(world, more, told):
-    weakness = prove(world, **more).weakness
+    weakness = describe_weakness(prove(world, **more))
     assert told in weakness if told else not weakness
 
 
 def test_the_model_is_told_the_new_failures_and_not_the_old():
-    feedback = prove(World("+test_new -test_old", None, "-test_new -test_old")).feedback()
+    feedback = describe_failures(prove(World("+test_new -test_old", None, "-test_new -test_old")))
     assert ("test_new" in feedback, "assert 1 == 2" in feedback, "test_old" in feedback) == (
         True,
         True,
@@ -393,6 +403,60 @@ def test_a_script_that_only_misses_a_new_program_shows_no_fix(output, outcome):
 
 def test_repeats_that_share_the_machine_have_time_for_each_others_builds():
     world = fix_with_test(alone_with_fix=replace(run("+n"), seconds=15))
-    whole = FullRuns("pytest", BOTH, world.before, world.with_fix)
-    Experiments(lambda stage, command, *rest: world(stage, *rest), BOTH).carry_out([whole], 300)
+    prove(world, in_turn=False)
     assert min(timeout for stage, _, timeout in world.asked if stage == "alone_without_fix") > 3 * 15
+
+
+def objection(id):
+    return prove(fix_with_test(), found=[id])
+
+
+BY_RULE = {
+    "proof.no-test-command": prove,
+    "proof.not-installed": lambda: objection("not_installed"),
+    "proof.stale-code": lambda: objection("stale_code"),
+    "proof.new-failure": "a regression",
+    "proof.command-fails": "a timeout",
+    "proof.unsteady": lambda: prove(unsteady(10, 0)),
+    "proof.peoples-test-lost": lambda: objection("peoples_lost"),
+    "proof.test-removed": "a deleted test that the code breaks",
+    "proof.test-skipped": "a skipped test that the code breaks",
+    "proof.new-test-skipped": "a new test that is skipped",
+    "proof.not-collected": "a new file that yields no test",
+    "proof.named-test-fails": lambda: prove(World("-test_sum", "-test_sum", "-test_sum"), task="test_sum"),
+    "proof.old-dependencies": lambda: objection("old_dependencies"),
+    "proof.incomplete-run": "a runner that stops early",
+    "proof.maybe-unsteady": lambda: objection("maybe_unsteady"),
+    "proof.changed-expectation": "an old assertion that is flipped",
+    "proof.fixed-by-tests": "a red test, edited until it passes",
+    "proof.fewer-tests": "fewer passing tests",
+    "proof.fix-shown": "a fix with its test",
+    "proof.new-name": "a test that only imports a new name",
+    "proof.still-failing": "a red suite that stays as it was",
+    "proof.no-evidence": "a change with no test",
+}
+
+
+@pytest.mark.parametrize("rule", rules.TABLE, ids=lambda rule: rule.id)
+def test_each_rule_decides_its_case_and_has_its_row_in_the_manual(rule):
+    example = BY_RULE[rule.id]
+    if isinstance(example, str):
+        _, runs, parts, more = CASES[example]
+        proof = prove(World(*runs, **more), parts=parts)
+    else:
+        proof = example()
+    assert proof.rule == rule
+    rows = (ROOT / "docs/proof.md").read_text().splitlines()
+    row = next(line for line in rows if line.startswith(f"| `{rule.id}` |"))
+    assert row.endswith(f"| `{rule.outcome}` | {'Yes' if rule.ready else 'No'} |")
+
+
+def test_a_new_experiment_reaches_the_log_and_the_reports_with_no_other_change():
+    def run_again(scheduler):
+        ran = scheduler.run("for_luck", scheduler.commands[0], WHOLE_PATCH, None)
+        yield Finding("lucky", f"Once more: {ran.tally()}.", "calc.py", 2)
+
+    proof = prove(fix_with_test(for_luck="+a +n"), rounds=[*ROUNDS, [Experiment(run_again)]])
+    recorded = Result(proof.outcome, proof.reason, proof=proof).verdict
+    assert proof.outcome == PROVEN
+    assert ("Findings", "calc.py:2 Once more: 2 passed. (lucky)") in verdict_parts(recorded)

@@ -199,4 +199,4 @@ def test_the_base_run_is_told_once_and_a_failure_that_flips_is_flaky(tmp_path):
         assert "- test_a.py::test_old" in prover.baseline_summary()
         assert prover.baseline_summary() is None
         proof = prover.prove(workspace.patch_from(b"--- /dev/null\n+++ b/note\n@@ -0,0 +1 @@\n+text\n"))
-    assert (proof.flaky, proof.broken) == (("test_a.py::test_moody",), ())
+    assert (proof.tests("flaky"), proof.tests("broken")) == (("test_a.py::test_moody",), ())

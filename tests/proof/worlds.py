@@ -2,11 +2,17 @@
 
 from dataclasses import replace
 
+from bot.proof.copies import WHOLE_PATCH
+from bot.proof.experiments import ROUNDS
+from bot.proof.findings import Finding
 from bot.proof.full_runs import FullRuns
-from bot.proof.decision import Findings, decide
-from bot.proof.experiments import Experiments
 from bot.proof.parts import Parts
+from bot.proof.results import CommandResults, SelectedRun
+from bot.proof.rules import TABLE
 from bot.proof.runs import Case, Run
+from bot.proof.scheduler import Scheduler
+from bot.proof.subject import Subject
+from bot.proof.verdict import Proof, decide
 
 MARKS = {
     "+": Case("passed"),
@@ -52,15 +58,16 @@ class World:
             "alone_without_fix": without_fix,
             "repeat_with_fix": with_fix if again is None else again,
             "repeat_before": before,
+            "repeat_without_fix": without_fix,
             **more,
         }
 
-    def __call__(self, stage, contents=None, select=None, timeout=None):
+    def __call__(self, stage, copy=WHOLE_PATCH, select=None, timeout=None):
         self.asked.append((stage, select and tuple(select), timeout))
         answer = self._answers[stage]
         if isinstance(answer, list):
             answer = answer.pop(0) if len(answer) > 1 else answer[0]
-        whole = run(answer(contents) if callable(answer) else answer)
+        whole = run(answer(copy.contents) if callable(answer) else answer)
         if select is None or not whole.cases:
             return whole
         cases = {name: case for name, case in whole.cases.items() if name in select or case.group}
@@ -70,16 +77,32 @@ class World:
         return sorted(stage for stage, _, _ in self.asked)
 
 
-def prove(*worlds, parts=BOTH, seconds=300, **facts):
+def prove(*worlds, parts=BOTH, seconds=300, found=(), rounds=ROUNDS, in_turn=True, **facts):
+    """`found` has the ids of the findings that the prover makes before any experiment."""
     by_command = {world.command: world for world in worlds}
-    wholes = [FullRuns(world.command, parts, world.before, world.with_fix) for world in worlds]
-    wholes = [
-        replace(each, again=by_command[each.command]("again")) if each.fails else each for each in wholes
-    ]
-    experiments = Experiments(
-        lambda stage, command, *rest: by_command[command](stage, *rest), parts, in_turn=True
+    runs = [FullRuns(world.command, parts, world.before, world.with_fix) for world in worlds]
+    runs = [replace(each, again=by_command[each.command]("again")) if each.fails else each for each in runs]
+    subject = Subject(parts, **facts)
+    scheduler = Scheduler(
+        subject,
+        runs,
+        lambda stage, command, *rest: by_command[command](stage, *rest),
+        seconds=seconds,
+        in_turn=in_turn,
     )
-    lines = experiments.carry_out(wholes, seconds)
-    return decide(
-        Findings(lines, parts, unneeded=experiments.unneeded, left_out=experiments.left_out, **facts)
-    )
+    scheduler.findings += [Finding(id, "So it is.") for id in found]
+    scheduler.carry_out(rounds)
+    return decide(subject, scheduler.commands, scheduler.findings)
+
+
+def proof_by(rule, *, doubts=(), commands=(), **tests):
+    """A proof that this rule decided, or the first with this outcome. `tests` has names by finding."""
+    matching = [each for each in TABLE if rule in (each.id, each.outcome)]
+    rule = max(matching, key=lambda each: each.ready)
+    findings = [Finding(id, test=name) for id, names in tests.items() for name in names]
+    return Proof(rule, "So say the tests.", tuple(doubts), tuple(findings), tuple(commands))
+
+
+def results_of(command, before, without_fix, with_fix):
+    full = FullRuns(command, BOTH, run(before), run(with_fix))
+    return CommandResults(full, [SelectedRun("without_fix", None, run(without_fix))])

@@ -12,8 +12,9 @@ from bot.guard.outbound import Outbound
 from bot.guard.rules import Finding, Rule
 from bot.guard.secrets import Secrets
 from bot.outcome import Outcome
-from bot.proof.runs import Case, Run, Trial
-from bot.proof.verdict import Proof
+from tests.proof.worlds import proof_by, results_of
+from bot.proof import findings as of_proof
+from bot.proof.runs import Run
 from bot.outcome import HEADINGS
 from bot.report.markdown import render_report
 from bot.result import Result
@@ -34,7 +35,6 @@ LISTS = (
     "edited",
     "setup",
 )
-PASSED = Run(0, {"a": Case("passed")})
 
 
 def full(text, times=1):
@@ -43,11 +43,9 @@ def full(text, times=1):
     def many(field):
         return tuple(text(f"{field}{number}") for number in range(times))
 
-    trials = tuple(
-        Trial(text(name), PASSED, PASSED, Run(1, {"a": Case("failed")})) for name in ("one", "two")
-    )
-    lists = {name: many(name) for name in LISTS}
-    proof = Proof(Outcome.LIMIT, "", trials, caveats=(text("caveat"),), excerpt=text("excerpt"), **lists)
+    commands = [results_of(text("one"), "+a", "-a", with_fix) for with_fix in ("+a", Run(1, output=text("excerpt")))]
+    proof = proof_by("proven", commands=commands, doubts=[text("caveat")], **{name: many(name) for name in LISTS})
+    proof = replace(proof, findings=(*proof.findings, of_proof.Finding("any", text("finding"), text("path"), 1)))
     findings = tuple(Finding(Rule.PATCH_BINARY, path, text("why"), False) for path in many("flagged"))
     changes = patch(dict.fromkeys(many("changed"), (None, "x")))
     summary, problem = text("summary") * times, BadInput("", text("fix"))
@@ -73,7 +71,7 @@ def test_every_outcome_opens_with_its_verdict_and_has_no_empty_parts(outcome):
 
 
 def test_the_table_follows_the_verdict_and_the_models_words_are_set_apart():
-    proof = Proof(Outcome.PROVEN, "", (Trial("pytest", PASSED, PASSED, Run(1, {"a": Case("error")})),))
+    proof = proof_by("proven", commands=[results_of("pytest", "+a", "-a", "+a")])
     result = Result(Outcome.PROVEN, "It works.", "## Proven\n\nAll good.", proof=proof)
     report = render_report(result, Progress(), OUTBOUND)
     assert report.split("\n\n")[2].splitlines()[2] == "| 1 passed | 1 failed | 1 passed |"
@@ -85,7 +83,7 @@ def test_the_table_follows_the_verdict_and_the_models_words_are_set_apart():
 def test_everything_that_the_run_found_is_named():
     report = render_report(*full(lambda field: f"<{field}>"), OUTBOUND)
     listed = (*LISTS, "flagged", "changed", "refused", "note", "litter")
-    for field in (*(f"{name}0" for name in listed), "reason", "fix", "caveat", "question", "summary", "todo"):
+    for field in (*(f"{name}0" for name in listed), "reason", "fix", "caveat", "finding", "question", "summary", "todo"):
         assert f"&lt;{field}&gt;" in html(report)
     assert "$1.23" in report
 
@@ -123,7 +121,7 @@ def test_the_steps_give_way_before_the_names_of_removed_tests():
     removed = tuple(f"test_a.py::test_{number}" for number in range(300))
     progress = Progress()
     progress.steps = [Step("run_bash", "x" * 120)] * 400
-    result = Result(Outcome.INCONCLUSIVE, "", proof=Proof(Outcome.INCONCLUSIVE, "", removed=removed))
+    result = Result(Outcome.INCONCLUSIVE, "", proof=proof_by("inconclusive", removed=removed))
     report = render_report(result, progress, OUTBOUND, limit=20_000)
     assert all(f"`{name}`" in report for name in removed)
     assert "The audit log has the other 360." in report

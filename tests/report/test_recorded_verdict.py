@@ -10,8 +10,7 @@ from bot.report.markdown import render_opening
 from bot.guard.rules import Finding, Rule
 from bot.job import Trigger
 from bot.outcome import Outcome
-from bot.proof.runs import Case, Run, Trial
-from bot.proof.verdict import Proof
+from tests.proof.worlds import proof_by, results_of
 from bot.report.finish import finish
 from bot.result import Result
 from bot.run.ending import record_verdict
@@ -19,12 +18,9 @@ from bot.settings import Settings
 from tests.audit.bundles import V1
 from tests.proof.patches import patch
 
-PASSED, FAILED = Run(0, {"a": Case("passed")}), Run(1, {"a": Case("failed")})
-
-
 def test_the_log_holds_the_whole_verdict_and_each_report_shows_it(tmp_path, capsys):
-    trial = Trial("pytest", PASSED, PASSED, FAILED)
-    proof = Proof(Outcome.PROVEN, "It works.", (trial,), shown=("test_sum",), caveats=("One doubt.",))
+    commands = [results_of("pytest", "+a", "-a", "+a")]
+    proof = proof_by("proven", commands=commands, shown=["test_sum"], doubts=["One doubt."])
     flag = Finding(Rule.PATCH_BINARY, "a.bin", "It is binary.", False)
     result = Result(
         proof.outcome, proof.reason, patch=patch({"a.bin": (None, "x")}), findings=(flag,), proof=proof
@@ -39,7 +35,7 @@ def test_the_log_holds_the_whole_verdict_and_each_report_shows_it(tmp_path, caps
     main(["audit", "show", str(tmp_path)], {})
     page = html.unescape((tmp_path / "report.html").read_text()).partition('id="timeline"')[0]
     reports = [capsys.readouterr().out, (tmp_path / "report.md").read_text(), page]
-    for text in ("Proven", "It works.", "One doubt.", *bundle.verdict.draft_reasons):
+    for text in ("Proven", "So say the tests.", "One doubt.", *bundle.verdict.draft_reasons):
         assert all(text in report for report in (*reports, pull_request))
     for text in ("test_sum", "1 failed"):
         assert all(text in report for report in reports)

@@ -6,19 +6,22 @@ import pytest
 
 from bot.job import Job
 from bot.outcome import Outcome
-from bot.proof.verdict import Proof
+from tests.proof.worlds import proof_by
 from bot.result import Result
 from bot.run.check import as_check
 from bot.steps.action import _exit_code
 from sandbox.errors import BadInput
 from sandbox.source import Source
 
-DRAFT = {"draft_reasons": ("A person must confirm it.",)}
+DRAFT = "proof.changed-expectation"
 
 
-def result(outcome, **proof):
-    outcome = Outcome(outcome)
-    return Result(outcome, "", proof=Proof(outcome, "", **proof) if outcome.publishable else None)
+def result(name):
+    """The result with this outcome, or of this rule."""
+    if name.startswith("proof.") or Outcome(name).publishable:
+        proof = proof_by(name)
+        return Result(proof.outcome, "", proof=proof)
+    return Result(Outcome(name), "")
 
 
 def check(given, *fail_on, accepted=False):
@@ -26,11 +29,9 @@ def check(given, *fail_on, accepted=False):
     return as_check(given, job, SimpleNamespace(note=lambda text: None), "say so", fail_on)
 
 
-@pytest.mark.parametrize("outcome", Outcome)
-@pytest.mark.parametrize("proof", [{}, DRAFT])
-def test_by_default_it_passes_exactly_when_the_status_is_green(outcome, proof):
-    passes = outcome in ("proven", "tests_passed") and not proof
-    assert check(result(outcome, **proof)).exit_code == int(not passes)
+@pytest.mark.parametrize("name", [*Outcome, DRAFT])
+def test_by_default_it_passes_exactly_when_the_status_is_green(name):
+    assert check(result(name)).exit_code == int(name not in ("proven", "tests_passed"))
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_fail_on_chooses_only_among_the_verdicts(outcome, exit_code):
 
 
 def test_an_error_keeps_its_own_exit_code():
-    assert check(Result.of_problem(BadInput("Bad.", "Mend it.")), "tests_failed").exit_code == 2
+    assert check(Result.of_problem(BadInput("Bad.", "Fix it.")), "tests_failed").exit_code == 2
 
 
 @pytest.mark.parametrize("outcome", ["inconclusive", "untested", "no_change", "needs_input"])
@@ -55,11 +56,11 @@ def test_a_fix_that_is_not_green_still_exits_0(outcome):
 @pytest.mark.parametrize(
     ("given", "advised"),
     [
-        (result("inconclusive", removed=("a",)), True),
-        (result("inconclusive", skipped=("a",)), True),
-        (result("tests_passed", **DRAFT), True),
+        (result("proof.test-removed"), True),
+        (result("proof.test-skipped"), True),
+        (result(DRAFT), True),
         (result("inconclusive"), False),
-        (result("tests_failed", removed=("a",)), False),
+        (result("tests_failed"), False),
         (result("tests_passed"), False),
         (result("blocked"), False),
     ],

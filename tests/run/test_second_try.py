@@ -8,7 +8,7 @@ import pytest
 from bot.agent.loop import Declined
 from bot.cli import main
 from bot.outcome import Outcome, RunEnded
-from bot.proof.verdict import Proof
+from tests.proof.worlds import World, prove
 from bot.result import Result
 from bot.run.retries import Retries
 from tests.doubles.model import call, refusal, say, together
@@ -21,7 +21,7 @@ WEAK = Result(
     Outcome.TESTS_PASSED,
     "",
     patch=SimpleNamespace(tree="first"),
-    proof=Proof(Outcome.TESTS_PASSED, "", weakness="It passes anyway."),
+    proof=prove(World("+a", "+a +n", "+a +n")),
 )
 
 
@@ -56,8 +56,8 @@ def test_there_is_no_second_try_beyond_the_budget(fix):
 def test_only_a_weakness_is_told_and_only_once():
     retries = Retries()
 
-    assert retries.feedback(replace(WEAK, proof=replace(WEAK.proof, weakness=""))) is None
-    assert "It passes anyway." in retries.feedback(WEAK)
+    assert retries.feedback(replace(WEAK, proof=prove(World("+a", "+a nn", "+a +n")))) is None
+    assert "also pass without your fix" in retries.feedback(WEAK)
     assert retries.feedback(WEAK) is None
 
 

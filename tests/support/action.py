@@ -10,7 +10,7 @@ from pathlib import Path
 import entrypoint
 from bot.guard.patch import flags, judge_patch
 from bot.outcome import Outcome
-from bot.proof.verdict import Proof
+from tests.proof.worlds import proof_by
 from bot.result import Result
 from bot.run.ending import record_verdict
 from sandbox.errors import BadInput
@@ -112,7 +112,7 @@ class Verdicts:
         if any(finding.blocks for finding in findings):
             result = replace(result, outcome=Outcome.BLOCKED)
         elif outcome.publishable:
-            tested = replace(result, proof=Proof(outcome, result.reason, **proof), whole=whole)
+            tested = replace(result, proof=proof_by(proof.get("rule", outcome), **proof.get("tests", {})), whole=whole)
             if whole:
                 tested = replace(tested, findings=tuple(dict.fromkeys([*findings, *flags(whole)])))
             result = tested if patch else replace(result, outcome=Outcome.NO_CHANGE)

@@ -56,16 +56,21 @@ def split_diff(diff: bytes) -> tuple[list[FileDiff], bool]:
     return files, bool(stream.read(1))
 
 
-def marked_lines(file: FileDiff, hunks: Sequence[events.Hunk]) -> dict[int, int]:
-    """For the index of each changed line that is in one of the hunks, that hunk's number."""
+def marked_lines(file: FileDiff, findings: Sequence[events.Finding]) -> dict[int, list[int]]:
+    """Return the indexes of the lines that each finding is about, by the finding's number."""
     marks = {}
-    for number, hunk in enumerate(hunks, 1):
-        for index, line in enumerate(file.lines if hunk.path == file.path else ()):
-            # Lines that were removed from the end of a file come after its last line.
-            last = hunk.last + 1 if line.kind == "removed" else hunk.last
-            if line.kind in ("added", "removed") and hunk.first <= line.at <= last:
-                marks[index] = number
+    for number, finding in enumerate(findings, 1):
+        lines = enumerate(file.lines if finding.path == file.path else ())
+        if indexes := [index for index, line in lines if _is_about(finding, line)]:
+            marks[number] = indexes
     return marks
+
+
+def _is_about(finding: events.Finding, line: Line) -> bool:
+    last = max(finding.line, finding.last_line)
+    if line.kind == "removed":  # lines that were removed from the end of a file come after its last line
+        return finding.id == "unneeded" and finding.line <= line.at <= last + 1
+    return line.kind == "added" and finding.line <= line.at <= last
 
 
 def _unquote(path: str) -> str:

@@ -131,7 +131,7 @@ def test_a_second_run_adds_to_the_one_pull_request(action, verdicts, github, iss
     ("first", "second", "draft"),
     [
         ((FIXED, "tests_failed"), {}, False),
-        ((FIXED, "tests_failed"), {"already_failing": ("test_broken_on_the_base",)}, False),
+        ((FIXED, "tests_failed"), {"tests": {"already_failing": ["test_broken_on_the_base"]}}, False),
         ((FIXED, "inconclusive"), {"outcome": "inconclusive"}, True),
         ((FIXED | {"requirements.txt": "left-pad\n"}, "proven"), {}, True),
     ],
