@@ -9,8 +9,8 @@ from statistics import median
 from bench.agents import Script, Trace, run_glovebox, run_mini
 from bench.rig import Rig, timed
 from bench.table import Row, duration, faster, megabytes
-from tests.doubles.model_stream import Handler, serving
 from tests.doubles.model_rules import Cache
+from tests.doubles.model_stream import Handler, serving
 
 _MINI = "mini-swe-agent"
 _ROUNDS = 3

@@ -138,7 +138,7 @@ class _Lexer:
             leading = [*command.keywords, *command.words[:1]]
             if not in_pattern or leading == ["esac"]:
                 blocks += sum((word in _OPENERS) - (word in _CLOSERS) for word in leading)
-            is_whole = command.words or command.files or after_subshell or _CLOSERS.intersection(leading)
+            is_whole = any((command.words, command.files, after_subshell, _CLOSERS.intersection(leading)))
             in_pattern = (in_pattern or command.words[:1] == ["case"]) and command.words != ["esac"]
             if in_pattern:
                 in_pattern, is_whole = separator != ")", False

@@ -67,7 +67,8 @@ class SandboxSettings(Inputs):
     )
     mounts: Items = Field(default=(), description="Extra read-only files and folders: PATH or PATH:TARGET.")
     env: Dotenv = Field(
-        default={}, description="Variables for the sandbox, as NAME=value lines. Secrets in them are redacted."
+        default={},
+        description="Variables for the sandbox, as NAME=value lines. Secrets in them are redacted.",
     )
     network: str = Field(default="none", description="none, or the name of an internal Docker network.")
     memory: Size | None = Field(default=None, description="Each sandbox's memory, such as 4g.")

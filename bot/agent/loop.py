@@ -11,10 +11,9 @@ from typing import Literal
 from bot.agent import prompts
 from bot.agent.budget import Budget, Repeats
 from bot.agent.calls import Dispatcher
-from bot.agent.faults import ContextOverflow
 from bot.agent.conversation import Conversation, Reply, ToolCall
 from bot.agent.documents import Documents
-from bot.agent.faults import Unaffordable
+from bot.agent.faults import ContextOverflow, Unaffordable
 from bot.agent.guides import FolderGuides
 from bot.agent.model import Model
 from bot.agent.surroundings import describe_surroundings

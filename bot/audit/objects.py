@@ -48,7 +48,9 @@ class Objects:
         """Return the git attributes that the index sets for a path."""
         listing = self.ask("check-attr", "--cached", "--all", "--stdin", "-z", stdin=os.fsencode(path))
         fields = (listing or "").split("\0")
-        return {name: value for name, value in zip(fields[1::3], fields[2::3], strict=True) if value != "unset"}
+        return {
+            name: value for name, value in zip(fields[1::3], fields[2::3], strict=True) if value != "unset"
+        }
 
     def remake_merge(self, parents: Sequence[str]) -> None:
         """Make the conflicted merge that a run started from, if the clone has its two parents."""

@@ -13,7 +13,7 @@ from typing import Any, get_args
 from bot.audit import events
 from bot.audit.bundle import Bundle
 from bot.audit.chain import Chain, Mismatch
-from bot.audit.files import LOG, NAMES, PATCH, open_files
+from bot.audit.files import LOG, NAMES, open_files
 from bot.audit.page import render_page
 from bot.audit.record import Record
 from bot.audit.text import escaped, one_line, say

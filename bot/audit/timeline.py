@@ -9,7 +9,7 @@ from bot.audit import events
 from bot.audit.progress import subject_of
 from bot.audit.record import Record
 from bot.audit.verdict import verdict_parts
-from bot.words import stage_name, count
+from bot.words import count, stage_name
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,9 @@ def _of_patch(event: events.Event) -> Account | None:
                 ("Tree", event.tree),
                 (f"Output, after {event.seconds:.1f} s", event.output),
             )
-            return _exited(Account("tests", f"{stage_name(event.stage)}: {event.command}", parts), event.status)
+            return _exited(
+                Account("tests", f"{stage_name(event.stage)}: {event.command}", parts), event.status
+            )
     return None
 
 

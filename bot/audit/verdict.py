@@ -5,7 +5,7 @@ from textwrap import indent
 
 from bot.audit import events
 from bot.outcome import HEADINGS
-from bot.words import EXPECTATIONS, list_heading, FINDINGS
+from bot.words import EXPECTATIONS, FINDINGS, list_heading
 
 _MOST_NAMES = 200
 _FIRST_FAILURE = "The first failure"
@@ -47,7 +47,10 @@ def _evidence(evidence: events.Evidence) -> Iterator[tuple[str, str]]:
         EXPECTATIONS,
         "\n".join(f"{each.test}\n{indent(each.text, '    ')}".rstrip() for each in evidence.expectations),
     )
-    yield FINDINGS, "\n".join(f"{place_of(each)} {each.text} ({each.id})".strip() for each in evidence.all_findings)
+    yield (
+        FINDINGS,
+        "\n".join(f"{place_of(each)} {each.text} ({each.id})".strip() for each in evidence.all_findings),
+    )
     for tally in evidence.tallies:
         lines = (
             f"Before: {tally.before}\nWithout the fix: {tally.without_fix}\nWith the fix: {tally.with_fix}"

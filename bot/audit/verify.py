@@ -84,4 +84,4 @@ def _check_files(files: Files, chain: Chain) -> tuple[str, ...]:
 
 def _digest(files: Files, name: str) -> str:
     with files.open(name) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload, no-any-return]

@@ -5,7 +5,6 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from bot.context.credentials import check_credentials
 from bot.audit.text import one_line
 from bot.backtest import swebench
 from bot.backtest.finding import find_tasks
@@ -17,6 +16,7 @@ from bot.backtest.score import Score
 from bot.backtest.site import Site
 from bot.backtest.solving import BUDGET_USED_UP, accounted, solve
 from bot.backtest.task import Plan, Task
+from bot.context.credentials import check_credentials
 from bot.words import count
 from sandbox.errors import BadInput
 

@@ -14,7 +14,6 @@ from bot.context.run_context import find_secrets, public_settings
 from bot.forge.client.api import GitHub, GitHubError
 from bot.job import Document
 from bot.outcome import Outcome
-from bot.proof.runners import is_check
 from bot.proof.results import CommandResults
 from bot.proof.verdict import Proof
 from bot.result import Result

@@ -18,9 +18,9 @@ from bot.context.terminal import Terminal
 from bot.guard.outbound import Outbound
 from bot.guard.secrets import Secrets
 from bot.job import Document, Job, Trigger, local_user
-from bot.report.markdown import render_report
 from bot.report.console import LiveProgress, print_report
 from bot.report.finish import finish
+from bot.report.markdown import render_report
 from bot.result import Result
 from bot.run import run
 from bot.settings import Settings

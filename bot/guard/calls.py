@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.guard import confirm, drift, loopback, policy, shell
-from bot.lexer import TooDeep
 from bot.guard.rules import Decision, Objection, Rule
 from bot.guard.secrets import Secrets
+from bot.lexer import TooDeep
 from bot.settings import PermissionMode, Settings
 from sandbox.errors import BadInput
 

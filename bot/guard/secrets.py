@@ -216,7 +216,9 @@ class Secrets:
                 plain[os.fsencode(form)] = secret.name
             for form in _base64_cores(os.fsencode(secret.value)):
                 encoded[form.encode()] = secret.name
-        found = mounts.first_holder(os.path.realpath(mount.source), plain, encoded, mounts.covered(mount, spec))
+        found = mounts.first_holder(
+            os.path.realpath(mount.source), plain, encoded, mounts.covered(mount, spec)
+        )
         if found is None:
             return None
         return found[0], (encoded | plain)[found[1]]

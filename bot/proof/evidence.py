@@ -1,7 +1,7 @@
 """Turns a proof into the `Evidence` that the log records and the reports show."""
 
 from bot.audit import events
-from bot.proof.findings import LIMIT, Finding, tests_in
+from bot.proof.findings import LIMIT, Finding, named_tests
 from bot.proof.results import CommandResults
 from bot.proof.rules import TABLE
 from bot.proof.runs import Run
@@ -15,7 +15,7 @@ _IN_THE_REASON = {LIMIT, *(rule.finding for rule in TABLE)}
 def evidence_of(proof: Proof) -> events.Evidence:
     others = [each for each in proof.findings if each.id not in _IN_THE_REASON]
     kinds = dict.fromkeys((*TEST_LISTS, *(each.id for each in others if each.test)))
-    lists = {kind: tests_in(proof.findings, kind) for kind in kinds}
+    lists = {kind: named_tests(proof.findings, kind) for kind in kinds}
     without_fix = [each for each in proof.found("shown", "weakly_shown") if each.text]
     return events.Evidence(
         tallies=[_tally(proof, results) for results in proof.commands],
@@ -24,12 +24,15 @@ def evidence_of(proof: Proof) -> events.Evidence:
         without_fix=[_failure(each) for each in without_fix[:1]],
         expectations=[_failure(each) for each in old_test_failures(proof)],
         findings=[
-            events.Finding(id=each.id, path=each.path, line=each.line, last_line=each.last_line, text=each.text)
+            events.Finding(
+                id=each.id, path=each.path, line=each.line, last_line=each.last_line, text=each.text
+            )
             for each in others
             if not each.test
         ],
         unneeded=[
-            events.Hunk(path=each.path, first=each.line, last=each.last_line) for each in proof.found("unneeded")
+            events.Hunk(path=each.path, first=each.line, last=each.last_line)
+            for each in proof.found("unneeded")
         ],
     )
 
@@ -49,7 +52,7 @@ def _failure(finding: Finding) -> events.Failure:
 def _first_failure(proof: Proof) -> str:
     for results in proof.commands:
         full = results.full_runs
-        if broken := tests_in(proof.findings, "broken", results.command):
+        if broken := named_tests(proof.findings, "broken", results.command):
             return full.after.cause(broken[0])
         if full.failure:
             return full.after.output

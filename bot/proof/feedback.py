@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bot.outcome import Outcome
 from bot.proof.evidence import old_test_failures
-from bot.proof.findings import tests_in
+from bot.proof.findings import named_tests
 from bot.proof.runs import Run
 from bot.proof.verdict import Proof
 
@@ -34,7 +34,7 @@ def describe_failures(proof: Proof) -> str:
     """Say what failed, for the model's next try."""
     parts = [f"Glovebox tested your patch on a fresh copy of the repository. {proof.reason}"]
     for results in proof.commands:
-        broken = tests_in(proof.findings, "broken", results.command)
+        broken = named_tests(proof.findings, "broken", results.command)
         if broken or results.full_runs.failure:
             parts.append(_failure(results.command, results.full_runs.after, broken))
     for title, id in (("Removed", "removed"), ("Newly skipped", "skipped")):

@@ -33,7 +33,7 @@ def with_id(findings: Iterable[Finding], *ids: str) -> list[Finding]:
     return [finding for finding in findings if finding.id in ids]
 
 
-def tests_in(findings: Iterable[Finding], id: str, command: str | None = None) -> Names:
+def named_tests(findings: Iterable[Finding], id: str, command: str | None = None) -> Names:
     """Return the tests that have a finding with this id, each once."""
     found = (each for each in with_id(findings, id) if command in (None, each.command))
     return tuple(dict.fromkeys(each.test for each in found))

@@ -1,16 +1,15 @@
 """One command's full runs, before the patch and with it, compared test by test in linear time."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from posixpath import dirname
 
+from bot.proof.findings import Names
 from bot.proof.parts import Parts
 from bot.proof.runners import is_check
 from bot.proof.runs import Case, Run, parts_from_tests
-from bot.proof.seen import RED, Seen, function_of, seen_in
-from bot.proof.findings import Names
-from posixpath import dirname
+from bot.proof.seen import RED, Seen, seen_in
 
 
 @dataclass(frozen=True)

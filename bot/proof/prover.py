@@ -14,7 +14,7 @@ from bot.proof.feedback import describe_base
 from bot.proof.findings import Finding
 from bot.proof.full_runs import FullRuns
 from bot.proof.missing import check_started
-from bot.proof.parts import Parts, divide_in
+from bot.proof.parts import divide_in
 from bot.proof.runs import Run, runs_tests
 from bot.proof.scheduler import Scheduler
 from bot.proof.subject import PullRequest, Subject

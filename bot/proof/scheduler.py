@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from bot.context.switch import background
 from bot.proof.copies import Copy
-from bot.proof.findings import Finding, Names, tests_in
+from bot.proof.findings import Finding, Names, named_tests
 from bot.proof.full_runs import FullRuns
 from bot.proof.results import CommandResults, SelectedRun
 from bot.proof.rules import fails
@@ -77,7 +77,7 @@ class Scheduler:
 
     def tests(self, id: str, results: CommandResults) -> Names:
         """Return the command's tests for which an earlier round had a finding with this id."""
-        return tests_in(self.findings, id, results.command)
+        return named_tests(self.findings, id, results.command)
 
     def name_of(self, results: CommandResults, article: str = "the") -> str:
         """Return what a sentence calls the command."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.outcome import Outcome
 from bot.proof import rules
-from bot.proof.findings import LIMIT, Finding, Names, tests_in, with_id
+from bot.proof.findings import LIMIT, Finding, Names, named_tests, with_id
 from bot.proof.results import CommandResults
 from bot.proof.rules import Rule
 from bot.proof.subject import Subject
@@ -38,7 +38,7 @@ class Proof:
         return with_id(self.findings, *ids)
 
     def tests(self, id: str) -> Names:
-        return tests_in(self.findings, id)
+        return named_tests(self.findings, id)
 
 
 def decide(subject: Subject, commands: Sequence[CommandResults], findings: Sequence[Finding]) -> Proof:
@@ -61,14 +61,15 @@ def _objections(accepted: bool) -> Sequence[Rule]:
     standing = [rule for rule in rules.OBJECTIONS if not rule.acceptable]
     waived = (rule for rule in rules.OBJECTIONS if rule.acceptable)
     ready = [
-        replace(rule, outcome=Outcome.TESTS_PASSED, ready=True, heading="", draft_reason="") for rule in waived
+        replace(rule, outcome=Outcome.TESTS_PASSED, ready=True, heading="", draft_reason="")
+        for rule in waived
     ]
     return standing + ready
 
 
 def _by_evidence(subject: Subject, findings: Sequence[Finding]) -> tuple[Rule, str]:
     """Return the rule and its reason when no rule objected."""
-    old = len(tests_in(findings, "already_failing")) + len(tests_in(findings, "offline"))
+    old = len(named_tests(findings, "already_failing")) + len(named_tests(findings, "offline"))
     rest = f" {count(old, 'other test fails', 'other tests fail')} as before." if old else ""
     if shown := with_id(findings, "shown"):
         if said := rules.SHOWN.says(each for each in shown if each.test != each.command):

@@ -52,7 +52,9 @@ def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str
         settings, trigger = _with_secrets(_settings(recorded, chosen)), Trigger("replay", "auditor")
         with (
             tempfile.TemporaryDirectory(prefix="glovebox-replay-") as out,
-            open_context(settings, trigger, "", Path(out), environ, listeners=[LiveProgress(escaped)]) as context,
+            open_context(
+                settings, trigger, "", Path(out), environ, listeners=[LiveProgress(escaped)]
+            ) as context,
         ):
             return _replay_segments(segments, objects, context, recorded)
 

@@ -40,7 +40,9 @@ def _treated_differently(patch: PatchTaken, objects: Objects) -> Iterator[str]:
         objects.ask("read-tree", patch.base_commit)
     for file in patch.files:
         attributes, content = objects.attributes(file.path), objects.content(file.blob or "")
-        line_ends = attributes.get("eol") == "crlf" or (attributes.keys() & {"text", "eol"} and b"\r\n" in content)
+        line_ends = attributes.get("eol") == "crlf" or (
+            attributes.keys() & {"text", "eol"} and b"\r\n" in content
+        )
         is_utf8 = content.decode(errors="ignore").encode() == content
         if line_ends or attributes.keys() & {"working-tree-encoding", "filter"} or not is_utf8:
             yield file.path

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from bot.audit import events
 from bot.audit.progress import subject_of
-from bot.words import stage_name, count
+from bot.words import count, stage_name
 
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "done": "[x]"}
 

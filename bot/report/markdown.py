@@ -13,7 +13,7 @@ from bot.guard.outbound import Outbound
 from bot.guard.rules import Finding
 from bot.outcome import Outcome
 from bot.result import Result
-from bot.words import EXPECTATIONS, list_heading, FINDINGS, count
+from bot.words import EXPECTATIONS, FINDINGS, count, list_heading
 
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _CONTEXT = 20  # items of a list that asks nothing of the reader

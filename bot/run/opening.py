@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from typing import Literal
 
 from bot.agent.model import Model
-from bot.context.credentials import check_credentials
 from bot.agent.working_copy import WorkingCopy
 from bot.audit import events
 from bot.audit.bundle import check_unmounted
+from bot.context.credentials import check_credentials
 from bot.context.run_context import Record, RunContext
 from bot.context.switch import background
 from bot.guard.calls import check_mode

@@ -9,8 +9,8 @@ from bot.guard.patch import flags
 from bot.guard.rules import Finding
 from bot.job import Document, Job
 from bot.proof import dependencies
-from bot.proof.subject import PullRequest
 from bot.proof.prover import Prover
+from bot.proof.subject import PullRequest
 from bot.result import Result
 from bot.run.given import given_patch, unseen_files
 from bot.words import HEAD_TRAILER

@@ -1,6 +1,5 @@
 """Copies a merged pull request's verified bundles to a branch, because artifacts expire."""
 
-import base64
 import tempfile
 from pathlib import Path
 

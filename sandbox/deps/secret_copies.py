@@ -43,7 +43,7 @@ def find_copies(
     folders = [*builds, *(path for root in installs if os.path.isdir(root) for path in own.find(root))]
     stems = {_stem(original.path.name) for original in originals}
     hidden = tuple(f"{held.path}/" for held in held_back)
-    found = {}
+    found: dict[str, HeldBack] = {}
     for path in sorted({path for folder in folders for path in _built_files(folder, stems)}):
         if path not in found and not f"{path}/".startswith(hidden) and (held := search.examine(path)):
             twins = filter(os.path.isfile, (path + ending for ending in _UNREADABLE_TWINS))

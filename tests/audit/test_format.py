@@ -10,7 +10,17 @@ import pytest
 
 from bot.audit import events
 from bot.audit.record import Record
-from tests.audit.bundles import RELEASED, V1, call, hash_of, lines_of, put_lines, started, verdict, write_bundle
+from tests.audit.bundles import (
+    RELEASED,
+    V1,
+    call,
+    hash_of,
+    lines_of,
+    put_lines,
+    started,
+    verdict,
+    write_bundle,
+)
 from tests.audit.hostile import bundle_saying
 from tests.support.needs import ROOT, program
 

@@ -15,7 +15,8 @@ from tests.support.runs import PYTEST, SANDBOX, base_environ, flags, sandboxes_o
 def doctor(repo, capsys):
     def examine(*words, environ=None, **settings):
         status = main(
-            ["doctor", *words, *flags({"repo": repo, "sandbox": SANDBOX, **settings})], {**base_environ(), **(environ or {})}
+            ["doctor", *words, *flags({"repo": repo, "sandbox": SANDBOX, **settings})],
+            {**base_environ(), **(environ or {})},
         )
         assert not sandboxes_of(repo)
         return status, capsys.readouterr().out

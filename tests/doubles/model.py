@@ -14,7 +14,6 @@ import time
 from collections import deque
 from contextlib import ExitStack
 
-from tests.doubles.model_stream import Handler, frames, serving, stream_events
 from tests.doubles.model_rules import THINKING, BrokenRule, Cache, Signer, blocks_of, check, tokens
 from tests.doubles.model_script import (
     STREAM_FAULTS,
@@ -38,6 +37,7 @@ from tests.doubles.model_script import (
     together,
     usage_limit,
 )
+from tests.doubles.model_stream import Handler, frames, serving, stream_events
 
 __all__ = [
     "STREAM_FAULTS",

@@ -76,7 +76,10 @@ def test_a_key_of_a_well_known_shape_or_a_random_one_is_known_under_any_name(key
         ("env", "AUTH=basic\nSORT_KEY=created_at\nTOKEN_TTL=86400\nUSE_TOKEN=true\nSECRET_KEY=test"),
         ("env", "AUTH_USER_MODEL=accounts.Customer\nTOKEN_URL=https://login.test/oauth/token"),
         ("env", "COMMIT=9f86d081884c7d659a2feaa0c55ad015a3bf4f1b\nDATA=/tmp/tmp.Xy3kP9aZ2q"),
-        ("setup", "bundle config set path vendor/bundle; bundle config build.nokogiri --use-system; mkdir -p out"),
+        (
+            "setup",
+            "bundle config set path vendor/bundle; bundle config build.nokogiri --use-system; mkdir -p out",
+        ),
         ("env", "GOOGLE_APPLICATION_CREDENTIALS=./tests/account.json"),
         ("env", "DATABASE_DSN=postgres://postgres:postgres@localhost:5432/db\nPGPASSWORD=postgres"),
         ("env", "DATABASE_URL=mysql://shop:shop@127.0.0.1/shop\nMYSQL_PWD=shop"),

@@ -21,7 +21,7 @@ SCRIPTS = {
     "x=(\n  a  # why\n  'b c'\n)\necho \"${x[1]}\"": 2,
     "x=(\n  $(echo a)\n  b\n)\necho ${x[1]}": 2,
     "case done in\n  done) echo a ;;\nesac && echo b": 2,
-    "if true; then\n  cat <<END\n  a\nEND\nfi\necho \"$(\n  echo b # why\n  echo c\n)\"": 2,
+    'if true; then\n  cat <<END\n  a\nEND\nfi\necho "$(\n  echo b # why\n  echo c\n)"': 2,
     "function f\n{\n  echo a\n}\n(f) |\n  cat": 2,
     "f() {\n  echo a\n  echo b\n}\nf": 2,
 }

@@ -20,7 +20,7 @@ from tests.support.runs import base_environ
 
 CASES = json.loads(Path(__file__).with_name("patches.json").read_text())
 PROGRAMS = {"cargo": "cargo", "cmake": "cmake", "node": "node"}
-# One of each kind runs in `make test`. test_decision.py has the rules that the others meet, as pure functions.
+# One of each kind runs in `make test`. test_decision.py has the rules that the others meet.
 ONE_OF_EACH_KIND = (
     "an old assertion is weakened",
     "only a golden file changes",
@@ -72,7 +72,9 @@ def judged(case, folder):
 
 
 def as_parameter(case):
-    return pytest.param(case, id=case["name"], marks=() if case["name"] in ONE_OF_EACH_KIND else pytest.mark.slow)
+    return pytest.param(
+        case, id=case["name"], marks=() if case["name"] in ONE_OF_EACH_KIND else pytest.mark.slow
+    )
 
 
 @pytest.mark.parametrize("case", [as_parameter(case) for case in CASES])

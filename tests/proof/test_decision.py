@@ -6,24 +6,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.audit.verdict import verdict_parts
 from bot.outcome import Outcome
 from bot.proof import rules
+from bot.proof.copies import WHOLE_PATCH
 from bot.proof.evidence import evidence_of
 from bot.proof.experiments import ROUNDS
+from bot.proof.experiments.steadiness import Failures
 from bot.proof.feedback import describe_failures, describe_weakness
 from bot.proof.findings import Finding
-from bot.proof.scheduler import Experiment
-from bot.proof.copies import WHOLE_PATCH
-from bot.audit.verdict import verdict_parts
-from tests.support.needs import ROOT
 from bot.proof.parts import Parts
 from bot.proof.parts.split import split
 from bot.proof.runners.names import in_output
 from bot.proof.runs import Run
-from bot.proof.experiments.steadiness import Failures
+from bot.proof.scheduler import Experiment
 from bot.result import Result
 from tests.proof.patches import change, patch
 from tests.proof.worlds import BOTH, CODE, GREEN, MARKS, RED, TESTS, TIMEOUT, World, prove, run
+from tests.support.needs import ROOT
 
 PROVEN, PASSED, INCONCLUSIVE, FAILED = "proven", "tests_passed", "inconclusive", "tests_failed"
 DRAFT = "tests_passed, as a draft"
@@ -226,8 +226,13 @@ def test_each_test_is_named_for_what_happened_to_it():
     proof = prove(World("+a +b +c +m -d @e", "-d @e -n", "+a ~c -d @e +n ~s", old_tests="-a -b -c +m"))
     lists = {each.kind: "".join(each.names) for each in evidence_of(proof).tests}
     assert lists == {
-        **{"removed": "b", "skipped": "c", "moved": "m", "not_run": "s"},
-        **{"already_failing": "d", "offline": "e", "shown": "n"},
+        "removed": "b",
+        "skipped": "c",
+        "moved": "m",
+        "not_run": "s",
+        "already_failing": "d",
+        "offline": "e",
+        "shown": "n",
     }
     assert [failure.test for failure in evidence_of(proof).expectations] == ["b", "c", "a"]
 

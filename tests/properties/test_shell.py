@@ -6,8 +6,8 @@ from contextlib import suppress
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.lexer import TooDeep, split, steps
 from bot.guard.shell import programs
+from bot.lexer import TooDeep, split, steps
 from tests.support.seeded import made_of, seeded
 
 SYNTAX = (

@@ -1,7 +1,6 @@
 import pytest
 
 from bot.audit import events
-from bot.audit.bundle import open_verified
 from bot.context.run_context import open_context
 from bot.job import Job, PreviousRun, Trigger
 from bot.report.finish import finish

@@ -11,15 +11,14 @@ from bot.audit.progress import Progress, Step
 from bot.guard.outbound import Outbound
 from bot.guard.rules import Finding, Rule
 from bot.guard.secrets import Secrets
-from bot.outcome import Outcome
-from tests.proof.worlds import proof_by, results_of
+from bot.outcome import HEADINGS, Outcome
 from bot.proof import findings as of_proof
 from bot.proof.runs import Run
-from bot.outcome import HEADINGS
 from bot.report.markdown import render_report
 from bot.result import Result
 from sandbox.errors import BadInput
 from tests.proof.patches import patch
+from tests.proof.worlds import proof_by, results_of
 
 SECRET = "a-made-up-value-0123456789"
 OUTBOUND = Outbound(Secrets.scan({}, {"SOME_KEY": SECRET}, {}))
@@ -43,9 +42,15 @@ def full(text, times=1):
     def many(field):
         return tuple(text(f"{field}{number}") for number in range(times))
 
-    commands = [results_of(text("one"), "+a", "-a", with_fix) for with_fix in ("+a", Run(1, output=text("excerpt")))]
-    proof = proof_by("proven", commands=commands, doubts=[text("caveat")], **{name: many(name) for name in LISTS})
-    proof = replace(proof, findings=(*proof.findings, of_proof.Finding("any", text("finding"), text("path"), 1)))
+    commands = [
+        results_of(text("one"), "+a", "-a", with_fix) for with_fix in ("+a", Run(1, output=text("excerpt")))
+    ]
+    proof = proof_by(
+        "proven", commands=commands, doubts=[text("caveat")], **{name: many(name) for name in LISTS}
+    )
+    proof = replace(
+        proof, findings=(*proof.findings, of_proof.Finding("any", text("finding"), text("path"), 1))
+    )
     findings = tuple(Finding(Rule.PATCH_BINARY, path, text("why"), False) for path in many("flagged"))
     changes = patch(dict.fromkeys(many("changed"), (None, "x")))
     summary, problem = text("summary") * times, BadInput("", text("fix"))
@@ -83,7 +88,16 @@ def test_the_table_follows_the_verdict_and_the_models_words_are_set_apart():
 def test_everything_that_the_run_found_is_named():
     report = render_report(*full(lambda field: f"<{field}>"), OUTBOUND)
     listed = (*LISTS, "flagged", "changed", "refused", "note", "litter")
-    for field in (*(f"{name}0" for name in listed), "reason", "fix", "caveat", "finding", "question", "summary", "todo"):
+    for field in (
+        *(f"{name}0" for name in listed),
+        "reason",
+        "fix",
+        "caveat",
+        "finding",
+        "question",
+        "summary",
+        "todo",
+    ):
         assert f"&lt;{field}&gt;" in html(report)
     assert "$1.23" in report
 

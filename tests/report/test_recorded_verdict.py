@@ -5,18 +5,17 @@ import html
 from bot.audit.bundle import open_bundle
 from bot.cli import main
 from bot.context.run_context import open_context
-from bot.forge.publishing import wording
-from bot.report.markdown import render_opening
 from bot.guard.rules import Finding, Rule
 from bot.job import Trigger
-from bot.outcome import Outcome
-from tests.proof.worlds import proof_by, results_of
 from bot.report.finish import finish
+from bot.report.markdown import render_opening
 from bot.result import Result
 from bot.run.ending import record_verdict
 from bot.settings import Settings
 from tests.audit.bundles import V1
 from tests.proof.patches import patch
+from tests.proof.worlds import proof_by, results_of
+
 
 def test_the_log_holds_the_whole_verdict_and_each_report_shows_it(tmp_path, capsys):
     commands = [results_of("pytest", "+a", "-a", "+a")]

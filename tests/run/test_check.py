@@ -6,12 +6,12 @@ import pytest
 
 from bot.job import Job
 from bot.outcome import Outcome
-from tests.proof.worlds import proof_by
 from bot.result import Result
 from bot.run.check import as_check
 from bot.steps.action import _exit_code
 from sandbox.errors import BadInput
 from sandbox.source import Source
+from tests.proof.worlds import proof_by
 
 DRAFT = "proof.changed-expectation"
 

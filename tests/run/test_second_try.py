@@ -8,10 +8,10 @@ import pytest
 from bot.agent.loop import Declined
 from bot.cli import main
 from bot.outcome import Outcome, RunEnded
-from tests.proof.worlds import World, prove
 from bot.result import Result
 from bot.run.retries import Retries
 from tests.doubles.model import call, refusal, say, together
+from tests.proof.worlds import World, prove
 from tests.support.repos import FIX, REGRESSION_TEST
 from tests.support.runs import PYTEST, base_environ
 

@@ -10,13 +10,13 @@ from pathlib import Path
 import entrypoint
 from bot.guard.patch import flags, judge_patch
 from bot.outcome import Outcome
-from tests.proof.worlds import proof_by
 from bot.result import Result
 from bot.run.ending import record_verdict
 from sandbox.errors import BadInput
 from sandbox.patch import PatchConflict
 from sandbox.repo.base import Base
 from tests.doubles.github import events
+from tests.proof.worlds import proof_by
 from tests.support.repos import git
 from tests.support.runs import SANDBOX, Run, base_environ
 from tests.support.stores import load_branch
@@ -43,7 +43,7 @@ class Action:
         self._numbers = itertools.count(1)
 
     def start(self, event, *, run=None, token=None, **inputs):
-        """The variables of a job that has checked the repository out. `sandbox=""` gives the default, Docker."""
+        """The variables of a job that has checked the repository out. `sandbox=""` gives Docker."""
         inputs.setdefault("sandbox", SANDBOX)
         github, folder = self.github, self.folder / f"job-{next(self._numbers)}"
         run = run or github.add_run(event.name, actor=event.actor)
@@ -112,7 +112,9 @@ class Verdicts:
         if any(finding.blocks for finding in findings):
             result = replace(result, outcome=Outcome.BLOCKED)
         elif outcome.publishable:
-            tested = replace(result, proof=proof_by(proof.get("rule", outcome), **proof.get("tests", {})), whole=whole)
+            tested = replace(
+                result, proof=proof_by(proof.get("rule", outcome), **proof.get("tests", {})), whole=whole
+            )
             if whole:
                 tested = replace(tested, findings=tuple(dict.fromkeys([*findings, *flags(whole)])))
             result = tested if patch else replace(result, outcome=Outcome.NO_CHANGE)

@@ -1,7 +1,6 @@
 """Tools that run commands, inside the sandbox."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field

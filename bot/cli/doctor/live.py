@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from bot.agent import prompts
-from bot.agent.faults import ContextOverflow
 from bot.agent.conversation import Conversation, Reply, ToolResult
+from bot.agent.faults import ContextOverflow
 from bot.agent.history import THINKING
 from bot.agent.model import Model
 from bot.agent.tools.toolbox import InvalidCall, Toolbox

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from bot.context.credentials import check_credentials
 from bot.audit import events
 from bot.cli.doctor.findings import Finding, as_yaml, examples_for, inputs
+from bot.context.credentials import check_credentials
 from bot.context.run_context import RunContext
 from bot.proof.caches import is_cache
 from bot.settings import Settings

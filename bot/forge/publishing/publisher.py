@@ -27,7 +27,14 @@ from bot.forge.intake.target import (
     tip_of,
 )
 from bot.forge.publishing import recurring, template, wording
-from bot.forge.publishing.commit import BranchMoved, BranchRefused, advance, create_commit, create_tree, tree_of
+from bot.forge.publishing.commit import (
+    BranchMoved,
+    BranchRefused,
+    advance,
+    create_commit,
+    create_tree,
+    tree_of,
+)
 from bot.forge.publishing.compare import may_have_changed
 from bot.forge.publishing.pulls import Pulls
 from bot.forge.publishing.status import set_status

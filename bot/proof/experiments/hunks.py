@@ -30,7 +30,9 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         if answer is False:
             yield Finding("unneeded", UNNEEDED, hunk.path, hunk.first, hunk.last)
     if untried := needed.count(None):
-        yield Finding(LIMIT, f"`proof-minutes` left no time to try the patch without {count(untried, 'hunk')}.")
+        yield Finding(
+            LIMIT, f"`proof-minutes` left no time to try the patch without {count(untried, 'hunk')}."
+        )
     if len(hunks) > _MOST_HUNKS:
         yield Finding(LIMIT, f"Only the first {_MOST_HUNKS} hunks of code were taken out in turn.")
 

@@ -18,9 +18,13 @@ _MOST_WITH_TEXT = 20  # failures that come with their text; the rest are only na
 def run(scheduler: Scheduler) -> Iterator[Finding]:
     found = [finding for results in scheduler.test_commands for finding in _findings(scheduler, results)]
     yield from found
-    fewer = sum(_passing(each.full_runs.before) - _passing(each.full_runs.after) for each in _shrunk(scheduler))
+    fewer = sum(
+        _passing(each.full_runs.before) - _passing(each.full_runs.after) for each in _shrunk(scheduler)
+    )
     if fewer and not any(finding.id in ("removed", "skipped") for finding in found):
-        yield Finding("fewer_passing", f"The suite ends with {count(fewer, 'passing test')} fewer than it had.")
+        yield Finding(
+            "fewer_passing", f"The suite ends with {count(fewer, 'passing test')} fewer than it had."
+        )
 
 
 def _findings(scheduler: Scheduler, results: CommandResults) -> Iterator[Finding]:
@@ -144,7 +148,11 @@ def _lost(full: FullRuns, run: Run, failing: Names) -> Names:
 
 
 def _shrunk(scheduler: Scheduler) -> Iterator[CommandResults]:
-    return (each for each in scheduler.commands if _passing(each.full_runs.after) < _passing(each.full_runs.before))
+    return (
+        each
+        for each in scheduler.commands
+        if _passing(each.full_runs.after) < _passing(each.full_runs.before)
+    )
 
 
 def _passing(run: Run) -> int:

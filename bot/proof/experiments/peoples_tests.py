@@ -28,7 +28,9 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
                 yield Finding("peoples_lost", text, test=name, command=results.command)
 
 
-def _lost_tests(scheduler: Scheduler, results: CommandResults, pull: PullRequest) -> Iterator[tuple[str, str]]:
+def _lost_tests(
+    scheduler: Scheduler, results: CommandResults, pull: PullRequest
+) -> Iterator[tuple[str, str]]:
     """Yield each test of a person's that the patch loses, with its failure.
 
     People's files also hold tests that are not theirs, which the base or the patch may rightly have changed.

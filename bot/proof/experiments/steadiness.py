@@ -82,7 +82,9 @@ def _repeat(
         if failures.p_value < _SIGNIFICANCE:
             yield Finding("unsteady", f"The patch makes `{name}` unsteady: it {failures}.")
         elif out_of_time and failures.with_patch >= 2 and not failures.without:
-            yield Finding("maybe_unsteady", f"`{name}` {failures}, and `proof-minutes` left no time for more.")
+            yield Finding(
+                "maybe_unsteady", f"`{name}` {failures}, and `proof-minutes` left no time for more."
+            )
 
 
 def _tally(full: FullRuns, runs: Sequence[Run], name: str) -> tuple[int, int]:

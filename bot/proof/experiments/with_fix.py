@@ -20,13 +20,17 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
             yield Finding("command_fails", f"With the patch, {scheduler.name_of(results)} {full.failure}.")
         if full.doubt:
             yield Finding("incomplete_run", f"With the patch, {scheduler.name_of(results)} {full.doubt}.")
-        if not full.is_check and all(run.cases is None and not run.crash for run in (full.before, full.after)):
+        if not full.is_check and all(
+            run.cases is None and not run.crash for run in (full.before, full.after)
+        ):
             name = scheduler.name_of(results, article="The")
             yield Finding(LIMIT, f"{name} gives no results by test, so it counts as one test.")
     parts = scheduler.subject.parts
     yield from about_tests("setup", parts.setup, "")
     for path in parts.uncollected:
-        yield Finding("uncollected", f"`{path}` declares tests, and the test command runs none of them.", path)
+        yield Finding(
+            "uncollected", f"`{path}` declares tests, and the test command runs none of them.", path
+        )
 
 
 def _new_but_skipped(full: FullRuns) -> Iterator[str]:

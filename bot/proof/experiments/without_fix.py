@@ -26,11 +26,13 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
 def seen(results: CommandResults) -> dict[str, Seen]:
     """Return what each test that was run without the fix did there."""
     full = results.full_runs
-    return {name: full.seen(each.run, name) for each in results.at("without_fix") for name in each.names or ()}
+    return {
+        name: full.seen(each.run, name) for each in results.at("without_fix") for name in each.names or ()
+    }
 
 
 def candidates(results: CommandResults) -> Names:
-    """Return the tests that pass with the fix and behaved wrongly without it. Those with a result are first."""
+    """Return the tests that pass with the fix and behaved wrongly without it, the crashes last."""
     return _passing_now(results, WRONG_BEHAVIOUR)
 
 

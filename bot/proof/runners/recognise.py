@@ -36,7 +36,7 @@ def is_runner_config(path: str) -> bool:
 
 def is_check(command: str) -> bool:
     """Return whether the command runs only linters, formatters and type checkers."""
-    work = []
+    work: list[list[str]] = []
     for step in steps(command):
         found = step.commands
         if step.simple and found[0].words[:2] == ["test", "-z"]:  # test -z "$(gofmt -l .)"

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from bot.agent.faults import ContextOverflow
 from bot.agent.conversation import ToolResult
+from bot.agent.faults import ContextOverflow
 from bot.job import Image
 from sandbox.errors import BadInput, Unavailable
 from tests.doubles.model import call, cut_off, error, overflow, refusal, say, together

@@ -125,9 +125,7 @@ def test_it_is_ready_again_if_its_branch_does_not_take_the_commit(action, verdic
 
 
 def test_a_patch_that_changes_expectations_is_pushed_with_no_green_status(action, verdicts, github, pull):
-    verdicts.will(
-        FIXED, "tests_passed", rule="proof.changed-expectation"
-    )
+    verdicts.will(FIXED, "tests_passed", rule="proof.changed-expectation")
     assert action.ask(pull).outputs["commit"] == github.branches[HEAD]
     assert pull.comments[-1].body.splitlines()[1] == "## Changes what existing tests expect"
     assert (pull.draft, [status.state for status in github.statuses]) == (True, ["error"])
