@@ -35,7 +35,11 @@ ACTION_PAGES = {
     "archive": "audit.md",
 }
 # Flags of other programs that a page shows alone.
-OTHER_PROGRAMS_FLAGS = {"init.md": {"--offline", "--notest"}}
+OTHER_PROGRAMS_FLAGS = {
+    "init.md": {"--offline", "--notest"},
+    "CHANGELOG.md": {"--no-prefix"},
+    "security.md": {"--password"},
+}
 
 every_page = pytest.mark.parametrize("page", PAGES.values(), ids=repr)
 

@@ -91,6 +91,7 @@ def test_init_writes_both_workflows_and_doctor_is_ready(in_project, tmp_path):
     assert (checked["ready"], checked["tests"]["passed"]) == (True, 2)
 
 
+@pytest.mark.slow
 def test_prove_and_backtest_find_the_fix_with_no_key(in_project, tmp_path):
     in_project("prove", "--base", "HEAD~", "--test-command", UNITTEST, "--out", tmp_path / "proof")
     assert Run(0, tmp_path / "proof").outcome == "proven"

@@ -150,5 +150,5 @@ def _annotate(runner: Runner, run_context: RunContext, result: Result, exit_code
     if result.problem:
         text += f"\nFix: {result.problem.fix}"
     if isinstance(result, Check) and result.advice:
-        text += f"\n{result.advice}"
+        text += f" {result.advice}"
     runner.say(run_context.outbound.exact(text), "error" if exit_code else None)

@@ -1,11 +1,11 @@
 """How the worker gets into a sandbox that may have neither Python nor a C library.
 
 The harness's own interpreter and its libraries are mounted read-only and started through their own loader.
-The worker's source follows on standard input.
+The worker's code follows on standard input.
 """
 
 import importlib.util
-import json
+import marshal
 import os
 import re
 import shutil
@@ -36,12 +36,12 @@ _MODULES = (
     "main",
 )
 _BOOTSTRAP = """\
-import json, sys
+import marshal, sys
 worker = sys.modules["sandbox.worker"] = type(sys)("sandbox.worker")
-for name, source in json.loads(sys.stdin.buffer.readline()).items():
+for name, code in marshal.load(sys.stdin.buffer).items():
     module = sys.modules["sandbox.worker." + name] = type(sys)("sandbox.worker." + name)
     setattr(worker, name, module)
-    exec(compile(source, name, "exec"), vars(module))
+    exec(code, vars(module))
 module.main()
 """
 _FLAGS = ("-I", "-S", "-B", "-X", "utf8", "-c", _BOOTSTRAP)
@@ -55,10 +55,17 @@ class Interpreter:
     binds: tuple[Bind, ...] = ()
 
 
-@cache
 def worker_source() -> bytes:
-    folder = Path(__file__).parents[1] / "worker"
-    return json.dumps({name: (folder / f"{name}.py").read_text() for name in _MODULES}).encode() + b"\n"
+    """Return the worker's modules: compiled for the harness's own interpreter, and as text for any other."""
+    return _marshalled(compiled=sys.platform == "linux")
+
+
+@cache
+def _marshalled(compiled: bool) -> bytes:
+    texts = {name: (Path(__file__).parents[1] / f"worker/{name}.py").read_text() for name in _MODULES}
+    return marshal.dumps(
+        {name: compile(text, name, "exec") for name, text in texts.items()} if compiled else texts
+    )
 
 
 @cache

@@ -77,7 +77,7 @@ def read_steps(data: bytes) -> list[Step]:
         raise _resaved("as UTF-16")
     lines = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\n").split(b"\n")
     if b"\r" in lines[0]:
-        raise _resaved("with Windows line endings" if len(lines) > 1 else "with old Mac line endings")
+        raise _resaved("with Windows line endings" if b"\r\n" in data else "with old Mac line endings")
     starts = [number for number, line in enumerate(lines) if not number or _MAIL.match(line)]
     parts = zip(starts, [*starts[1:], len(lines)], strict=True)
     steps = [step for start, end in parts for step in _Reader(lines, start, end).steps()]

@@ -26,7 +26,7 @@ def cost(done):
 @pytest.mark.parametrize("price", [MOST_EXPENSIVE, PRICES["claude-haiku-5-5"], Price(3, 15, 0, 0)])
 @pytest.mark.parametrize("prompt", [1000, 150_000])
 @pytest.mark.parametrize("hour_cache", [False, True])
-def test_the_dearest_bill_for_the_fitted_output_is_the_limit(price, prompt, hour_cache):
+def test_the_highest_bill_for_the_fitted_output_is_the_limit(price, prompt, hour_cache):
     output = int(price.output_within(10, prompt, hour_cache=hour_cache))
     written = Usage(
         output_tokens=output, cache_write_tokens=prompt, hour_cache_write_tokens=prompt * hour_cache
@@ -76,6 +76,6 @@ def test_a_limit_that_covers_no_request_sends_none(run, model):
 
 
 def test_a_last_reply_that_uses_up_the_money_keeps_its_verdict(run, model):
-    done = run(EDIT, say("").but(needs_tokens=24_000), max_cost_usd=0.33)
+    done = run(EDIT, say("").but(needs_tokens=26_000), max_cost_usd=0.31)
 
     assert (done.outcome, len(model.requests)) == ("untested", 2)

@@ -6,9 +6,10 @@ import yaml
 
 from bot.cli import main
 from sandbox.backends import engine
+from tests.support.backends import NAMES
 from tests.support.backends import backend as backend
 from tests.support.repos import CALC, commit, git, make_repo, write
-from tests.support.runs import PYTEST, SANDBOX, base_environ, flags, sandboxes_of
+from tests.support.runs import PYTEST, SANDBOX, base_environ, first_only, flags, sandboxes_of
 
 
 @pytest.fixture
@@ -29,6 +30,7 @@ def on_fuse(backend):
         return api.info()["Driver"] == "fuse-overlayfs"
 
 
+@pytest.mark.parametrize("backend", first_only(NAMES), indirect=True)
 def test_a_sound_project_is_ready_on_every_backend_without_a_key(doctor, repo, backend):
     write(repo, {"node_modules/a": "", ".env": "", ".git/info/exclude": ".env"})
     status, told = doctor(

@@ -5,7 +5,7 @@ import pytest
 import glovebox
 from bot.cli import main
 from tests.support.repos import CALC, REGRESSION_TEST, commit, git, make_repo
-from tests.support.runs import PYTEST, Run, base_environ, flags
+from tests.support.runs import PYTEST, SANDBOX, Run, base_environ, flags, replay
 
 FIXED = {"calc.py": "def add(a, b):\n    return a + b\n", REGRESSION_TEST["path"]: REGRESSION_TEST["content"]}
 SHELL = {"check": "grep -q new value.sh", "value.sh": "old\n"}
@@ -23,7 +23,7 @@ def branch(repo, files, name="change"):
 def prove(tmp_path):
     def run(repo, *switches, **settings):
         out = tmp_path / "bundle"
-        given = flags({"repo": repo, "out": out, "base": "main", **settings})
+        given = flags({"repo": repo, "out": out, "base": "main", "sandbox": SANDBOX, **settings})
         return Run(main(["prove", *switches, *given], base_environ()), out)
 
     return run
@@ -43,9 +43,7 @@ def test_a_branch_is_proven_from_its_merge_base_and_its_bundle_replays(prove, tm
     assert run.report.index("assert -1 == 3") < run.report.index("[`calc.py:7`](report.html#finding-1)")
     assert "`.github/workflows/ci.yml`: It is protected" in run.report
     assert 'id="finding-1"' in (run.out / "report.html").read_text()
-    assert main(["audit", "replay", str(run.out), "--repo", str(repo)], base_environ()) == 0, (
-        capsys.readouterr()
-    )
+    assert replay(run.out, repo) == 0, capsys.readouterr()
 
 
 def test_setup_runs_on_the_base_and_never_on_the_head(prove, tmp_path):
@@ -103,6 +101,7 @@ def test_a_series_whose_last_commit_deletes_a_needed_file_fails(prove, tmp_path)
     assert "sums.py" not in run.patch
 
 
+@pytest.mark.slow
 def test_the_api_fails_a_rewritten_test_until_it_is_accepted(tmp_path):
     repo = make_repo(tmp_path / "repo")
     branch(repo, BREAKS | {"test_calc.py": CALC["test_calc.py"].replace("== 1", "== 7")})

@@ -131,11 +131,11 @@ def test_a_huge_run_fits_the_limit_with_its_markdown_whole(limit):
     assert html(report + "\nThe end.").endswith("<p>The end.</p>\n")
 
 
-def test_the_steps_give_way_before_the_names_of_removed_tests():
+def test_the_steps_give_way_before_the_names_of_tests():
     removed = tuple(f"test_a.py::test_{number}" for number in range(300))
     progress = Progress()
     progress.steps = [Step("run_bash", "x" * 120)] * 400
-    result = Result(Outcome.INCONCLUSIVE, "", proof=proof_by("inconclusive", removed=removed))
+    result = Result(Outcome.INCONCLUSIVE, "", proof=proof_by("inconclusive", broken=removed))
     report = render_report(result, progress, OUTBOUND, limit=20_000)
     assert all(f"`{name}`" in report for name in removed)
     assert "The audit log has the other 360." in report

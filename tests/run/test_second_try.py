@@ -6,14 +6,13 @@ from types import SimpleNamespace
 import pytest
 
 from bot.agent.loop import Declined
-from bot.cli import main
 from bot.outcome import Outcome, RunEnded
 from bot.result import Result
 from bot.run.retries import Retries
 from tests.doubles.model import call, refusal, say, together
 from tests.proof.worlds import World, prove
 from tests.support.repos import FIX, REGRESSION_TEST
-from tests.support.runs import PYTEST, base_environ
+from tests.support.runs import PYTEST, replay
 
 WEAK_TEST = {**REGRESSION_TEST, "content": REGRESSION_TEST["content"].replace("(1, 2) == 3", "(3, 0) == 3")}
 FIRST_TRY = together(call("edit_file", **FIX), call("write_file", **WEAK_TEST)), say("Fixed add.")
@@ -25,17 +24,13 @@ WEAK = Result(
 )
 
 
-def replays(run, repo):
-    return main(["audit", "replay", str(run.out), "--repo", str(repo)], base_environ()) == 0
-
-
 def test_a_test_that_passes_without_the_fix_can_be_improved_and_the_replay_follows(fix, model, repo):
     run = fix(*FIRST_TRY, call("write_file", **REGRESSION_TEST), say("Better."), test_command=PYTEST)
 
     assert run.outcome == "proven"
     assert "pass without your fix" in model.told()
     assert "leave the patch as it is and explain why" in model.told()
-    assert replays(run, repo)
+    assert replay(run.out, repo) == 0
 
 
 def test_a_second_try_that_ends_early_leaves_the_first_verdict(fix, repo):
@@ -44,7 +39,7 @@ def test_a_second_try_that_ends_early_leaves_the_first_verdict(fix, repo):
     assert (run.outcome, run.exit_code) == ("tests_passed", 0)
     assert "Fixed add." in run.report
     assert "second try" in run.report
-    assert replays(run, repo)
+    assert replay(run.out, repo) == 0
 
 
 def test_there_is_no_second_try_beyond_the_budget(fix):

@@ -23,7 +23,7 @@ def start(repo, model, tmp_path):
         scratch = tmp_path / "scratch"
         scratch.mkdir()
         environ = {**model.environ, "TMPDIR": str(scratch)}
-        processes.append(spawn_fix(repo, tmp_path / "out", environ, test_command="sleep 600"))
+        processes.append(spawn_fix(repo, tmp_path / "out", environ, test_command="sleep 600", sandbox=None))
         eventually(stuck)
         return processes[0]
 

@@ -139,6 +139,7 @@ def test_a_sweep_gives_each_issue_a_job_and_sums_them_up(act, github, model, rep
     assert re.search(rf"#2\].*`proven`.*#{pull.number}\].*\n.*#3\].*`no_change`.*\n.*#1\].*edited", table)
 
 
+@pytest.mark.slow
 def test_maintenance_publishes_what_its_prepare_command_changed(act, github, model):
     program("npm")
     stale = {"name": "calc", "version": "1.0.0"}

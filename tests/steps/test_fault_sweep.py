@@ -21,9 +21,10 @@ from tests.doubles.github import GitHubDouble, events, faults
 from tests.doubles.model import ModelDouble, broken, call, error, rate_limited, say
 from tests.support.action import Action
 from tests.support.repos import FIX, REGRESSION_TEST, commit, git, make_repo
-from tests.support.runs import PYTEST
+from tests.support.runs import PYTEST, first_only
 
 SCRIPT = (call("edit_file", **FIX), call("write_file", **REGRESSION_TEST), say("add() now adds."))
+pytestmark = pytest.mark.xdist_group("fault sweep")  # so that the real run is made once
 REMARK = "A person's remark."
 
 
@@ -150,14 +151,16 @@ def naming(case):
 
 @pytest.mark.parametrize(
     ("scene", "fault"),
-    [
-        (on_an_issue, faults.server_error),
-        pytest.param(on_an_issue, faults.rate_limit, marks=pytest.mark.slow),
-        (on_an_issue, faults.dropped),
-        pytest.param(on_a_pull_request, faults.server_error, marks=pytest.mark.slow),
-        (on_a_pull_request, faults.rate_limit),
-        (on_its_own_pull_request, faults.dropped),
-    ],
+    first_only(
+        [
+            (on_an_issue, faults.dropped),
+            (on_an_issue, faults.server_error),
+            (on_an_issue, faults.rate_limit),
+            (on_a_pull_request, faults.server_error),
+            (on_a_pull_request, faults.rate_limit),
+            (on_its_own_pull_request, faults.dropped),
+        ]
+    ),
 )
 def test_any_one_github_request_may_fail_and_the_fix_is_still_delivered(play, real, scene, fault):
     clean, *_ = play(scene)
@@ -174,7 +177,7 @@ def test_any_one_github_request_may_fail_and_the_fix_is_still_delivered(play, re
                 )
 
 
-@pytest.mark.parametrize("scene", [on_an_issue, on_its_own_pull_request])
+@pytest.mark.parametrize("scene", first_only([on_an_issue, on_its_own_pull_request]))
 def test_github_may_go_down_for_good_at_any_request_and_no_work_is_lost(play, scene):
     clean, *_ = play(scene)
     for nth, request in enumerate(clean.requests, 1):

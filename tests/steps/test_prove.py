@@ -114,6 +114,7 @@ def test_a_token_that_cannot_read_the_labels_takes_the_events(action, github, dr
     assert (run.exit_code, "`pull-requests: read`" in run.summary) == (0, True)
 
 
+@pytest.mark.slow
 def test_a_comment_takes_the_label_too(action, github, drops_a_test):
     assert action.ask(drops_a_test, "/agent prove", **QUICK).exit_code == 1
     assert LABEL in drops_a_test.comments[-1].body

@@ -5,7 +5,7 @@ import pytest
 from bot.cli import main
 from tests.doubles.model import call, say
 from tests.support.repos import FIX, REGRESSION_TEST, git
-from tests.support.runs import PYTEST, base_environ
+from tests.support.runs import PYTEST, base_environ, replay
 
 WORKFLOW = ".github/workflows/ci.yml"
 THEIRS = "def add(a, b):\n    return a - b  # of two numbers\n"
@@ -21,6 +21,8 @@ def audit(github, tmp_path, *arguments):
     clone = tmp_path / "auditor"
     if not clone.exists():
         git(tmp_path, "clone", "-q", str(github.bare), str(clone))
+    if arguments[0] == "replay":
+        return replay(arguments[1], clone)
     return main(["audit", *map(str, arguments), f"--repo={clone}"], base_environ())
 
 

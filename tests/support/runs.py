@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import docker
+import pytest
 
 from bot.cli import main
 
 # The tests' own environment is the "runner's toolchain" that gives the sandbox its pytest.
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-PYTEST = "python -m pytest -q -p no:hypothesispytest -p no:anyio -p no:xdist"
+PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q"
 # For the tests that are not about a backend. bubblewrap starts several times as fast as Docker.
 SANDBOX = os.environ.get("TEST_SANDBOX") or ("bubblewrap" if shutil.which("bwrap") else "docker")
 
@@ -63,9 +64,9 @@ def run_fix(repo, out, environ, **settings):
 
 
 def spawn_fix(repo, out, environ, popen=None, **settings):
-    """As a process of its own, for signals and terminals. By default on Docker."""
+    """As a process of its own, for signals and terminals."""
     argv = [Path(sys.executable).with_name("glovebox"), "fix"]
-    argv += flags({"repo": repo, "out": out, "task": "Fix add.", **settings})
+    argv += flags({"repo": repo, "out": out, "task": "Fix add.", "sandbox": SANDBOX, **settings})
     return subprocess.Popen(argv, env={**base_environ(), **environ}, **(popen or {}))
 
 
@@ -76,3 +77,13 @@ def sandboxes_of(repo):
     return [
         each for each in listed if any(mount["Destination"] == str(repo) for mount in each.attrs["Mounts"])
     ]
+
+
+def first_only(cases, count=1):
+    """Parameters of which `make test` runs the first `count`, and `make test-slow` the others."""
+    rows = [case if isinstance(case, tuple) else (case,) for case in cases]
+    return [pytest.param(*row, marks=[pytest.mark.slow] * (index >= count)) for index, row in enumerate(rows)]
+
+
+def replay(bundle, repo):
+    return main(["audit", "replay", str(bundle), f"--repo={repo}", f"--sandbox={SANDBOX}"], base_environ())

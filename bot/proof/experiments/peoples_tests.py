@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from bot.proof.copies import Copy
 from bot.proof.findings import Finding
 from bot.proof.parts import Contents, Parts
+from bot.proof.parts.kinds import is_named_as_tests
 from bot.proof.parts.lines import bytes_of, text_of
 from bot.proof.parts.split import with_tests_of
 from bot.proof.results import CommandResults
@@ -50,10 +51,12 @@ def _lost_tests(
     as_written = run(parts.only_code) if has_old_version else full.after
     cases = {**head.tests, **as_written.tests}
     shared = bool(theirs & set(parts.support))
-    own = [name for name, case in cases.items() if shared or not case.file or case.file in theirs]
+    # The command as a whole, or a test with no known file, may be theirs if they changed any test.
+    unplaced = bool(theirs & {*parts.tests, *parts.support}) or any(map(is_named_as_tests, theirs))
+    own = [name for name, case in cases.items() if shared or (case.file in theirs if case.file else unplaced)]
     red = [
         name
-        for name in (*own, full.command)
+        for name in (*own, *[full.command] * unplaced)
         if full.seen(as_written, name) in RED and full.seen(full.after, name) not in RED
     ]
     gone = [

@@ -6,8 +6,8 @@ import pwd
 import pytest
 
 from tests.sandbox.users import python_as
+from tests.support.backends import NAMES, open_folder
 from tests.support.backends import backend as backend
-from tests.support.backends import open_folder
 
 # The cases whose result depends on who the harness is.
 BY_USER = "probe or privileges or written or reach or processes_are_capped or overlay or sigkill"
@@ -15,7 +15,12 @@ BY_USER = "probe or privileges or written or reach or processes_are_capped or ov
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="the conformance suite has already run as an ordinary user")
 @pytest.mark.parametrize(
-    "cases", [pytest.param(BY_USER, id="by-user"), pytest.param("test", id="all", marks=pytest.mark.slow)]
+    ("backend", "cases"),
+    [
+        *(pytest.param(name, BY_USER, id=name) for name in ("docker", "bubblewrap")),
+        *(pytest.param(name, "test", id=f"{name}-all", marks=pytest.mark.slow) for name in NAMES),
+    ],
+    indirect=["backend"],
 )
 def test_the_conformance_suite_passes_without_root(backend, cases):
     user = pwd.getpwnam("daemon")  # Firejail wants a real account, and refuses `nobody`

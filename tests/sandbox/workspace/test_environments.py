@@ -30,6 +30,7 @@ def installed(prefix, files, origin=None):
     return under(prefix, {"pyvenv.cfg": "", **under("lib/python3.12/site-packages", site)})
 
 
+@pytest.mark.slow
 def test_plain_tox_runs_offline_and_imports_the_patched_code(open_workspace, tmp_path):
     repo = make_repo(tmp_path / "repo", {**projects.PYTHON, "tox.ini": TOX})
     sh(repo, UV, "venv", "--python", sys.executable, tmp_path / "tools")

@@ -30,6 +30,7 @@ def try_patch(workspace, files, command):
     return done.status == 0, workspace.stale_code(patch, checkout)
 
 
+QUICK_KINDS = (projects.pip_plain, projects.c)
 EVERY_KIND = pytest.mark.parametrize(
     "kind", [pytest.param(kind, marks=sharing(kind)) for kind in projects.KINDS]
 )
@@ -46,7 +47,13 @@ def test_its_suite_passes_offline_on_every_backend(install, open_workspace, kind
     assert done.status == 0, done.output
 
 
-@EVERY_KIND
+@pytest.mark.parametrize(
+    "kind",
+    [
+        pytest.param(kind, marks=[sharing(kind), *[pytest.mark.slow] * (kind not in QUICK_KINDS)])
+        for kind in projects.KINDS
+    ],
+)
 def test_a_scripted_model_fixes_it_and_a_breaking_edit_turns_its_suite_red(
     install, fix, open_workspace, kind
 ):

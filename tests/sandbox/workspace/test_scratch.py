@@ -89,7 +89,7 @@ def test_the_next_run_removes_only_the_containers_and_volumes_of_its_user_s_dead
         leave(temp / DEAD.replace("0", "1"))  # a runner empties its temp folder between jobs
         kept = [leave(live.path), leave(temp / DEAD, **{engine.OWNER: "1001@another"})]
         try:
-            open_workspace(repo)
+            open_workspace(repo, backend="docker")
             assert set(Backend("docker", {}).leftovers(temp)) == {name for pair in kept for name in pair}
         finally:
             for container, volume in kept:
