@@ -104,7 +104,7 @@ def test_the_workflow_passes_a_dropped_test_only_while_the_label_is_on(action, g
     run = action(with_the_label, **inputs)
     assert (run.outcome, run.exit_code) == ("inconclusive", 1)
     assert f"add the label `{LABEL}`" in run.summary
-    assert re.search(f"::error::.*{LABEL}", capsys.readouterr().out)
+    assert re.search(f"::error title=Glovebox::.*{LABEL}", capsys.readouterr().out)
 
 
 def test_a_token_that_cannot_read_the_labels_takes_the_events(action, github, drops_a_test):

@@ -1,12 +1,14 @@
 """The harness checks everything that comes out of a sandbox. Each test starts a worker that lies."""
 
-import json
+import marshal
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sandbox import box as box_module
+from sandbox import worker
 from sandbox.backends.interpreter import worker_source
 from sandbox.errors import SandboxDied
 from sandbox.worker.output import Output
@@ -19,10 +21,10 @@ HONEST = "        _send(token, fields, data)\n"
 @pytest.fixture
 def lying(monkeypatch, tmp_path):
     def begin(statement):
-        modules = json.loads(worker_source())
-        assert HONEST in modules["main"]
-        modules["main"] = modules["main"].replace(HONEST, f"        {statement}\n")
-        monkeypatch.setattr(box_module, "worker_source", lambda: json.dumps(modules).encode() + b"\n")
+        source = Path(worker.__file__).with_name("main.py").read_text()
+        assert HONEST in source
+        modules = marshal.loads(worker_source()) | {"main": source.replace(HONEST, f"        {statement}\n")}
+        monkeypatch.setattr(box_module, "worker_source", lambda: marshal.dumps(modules))
         return start(prepare("bubblewrap"), tmp_path)
 
     return begin
