@@ -14,7 +14,7 @@ _REDIRECTION = re.compile(r"\d{0,3}(<<<|<<-?|[<>]&|<>|>[>|]?|<)(?!\()|&(>>?)")
 _SEPARATOR = re.compile(r";;&?|;&|&&|\|\||\|&|[;&|()\n]")
 _LITERAL = re.compile(r"""[^ \t\r\n;&|()<>'"\\$`]++""")
 _ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*)'?", re.DOTALL)
-_PARAMETER = re.compile(r"\$\{[^{}`(]*+\}|\$\{\{(?:'[^'\n]*+'|[^{}\n])*+\}\}")  # or a workflow's expression
+_PARAMETER = re.compile(r"\$\{[^{}`(]*+\}|\$\{\{(?>'[^'\n]*+'|[^{}\n])*+\}\}")  # or a workflow's expression
 # Parentheses and bars that start no command: arithmetic, a conditional, an array.
 _ARITHMETIC = re.compile(r"\$?\(\((?:[^()`]|(?<!\$)\([^()`]*+\))*\)\)")
 _CONDITIONAL = re.compile(r"\[\[\s(?:(?!\$\(|`|\[\[\s).)*?\s\]\]")

@@ -11,15 +11,15 @@ from markdown_it.common.utils import normalizeReference
 from bot.guard import blocks
 
 # A tag or an autolink binds tighter than a code span, so a backtick inside one opens nothing.
-_TAG = r"""<[A-Za-z][\w-]*+(?:\s++[\w:.-]++(?:\s*+=\s*+(?:[^\s"'=<>`]++|'[^'<]*+'|"[^"<]*+"))?)*+\s*+/?>"""
+_TAG = r"""<[A-Za-z][\w-]*+(?>\s++[\w:.-]++(?:\s*+=\s*+(?:[^\s"'=<>`]++|'[^'<]*+'|"[^"<]*+"))?)*+\s*+/?>"""
 _INLINE_MARK = re.compile(rf"\\[\\`<]|`+|<!--|{_TAG}|<[A-Za-z][\w+.-]++:[^\s<>]*+>")
 _LABEL = re.compile(r"\[([^\[\]]++)\]")
 _COMMENT = re.compile(r"<!(?=--).*?(?:-->|\Z)", re.DOTALL)
 _DEFINITION = re.compile(
     r"""(?<![^\r\n]) [ \t>*+\d.)-]*+                      # the marks of lists and quotations
-    ( \[ (?:[^\[\]\\]|\\.){1,999}+ \]: [\s>]*+            # the label
-      (?: <(?:[^<>\r\n\\]|\\.)*+> | \S++ )                # the address
-      (?: [\s>]++ (?: "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' | \((?:[^()\\]|\\.)*+\) ) )?  # the title
+    ( \[ (?>[^\[\]\\]|\\.){1,999}+ \]: [\s>]*+            # the label
+      (?: <(?>[^<>\r\n\\]|\\.)*+> | \S++ )                # the address
+      (?: [\s>]++ (?: "(?>[^"\\]|\\.)*+" | '(?>[^'\\]|\\.)*+' | \((?>[^()\\]|\\.)*+\) ) )?  # the title
     ) [ \t]*+ (?![^\r\n])""",
     re.VERBOSE | re.DOTALL,
 )

@@ -25,7 +25,7 @@ _LOOPBACK = re.compile(r"[\w+.:-]+://(?:\S*@)?(?:localhost|127\.0\.0\.1|\[::1\])
 _REFERENCE = re.compile(r"""\$\w+["']?$|\$[({]|`|\{\{|~/|\.\.?/""")
 
 _NAME = r"(?<![\w.-])-*+(?P<name>\w[\w.-]{1,80}+)"
-_QUOTED = r"""(?P<quote>["'])(?P<quoted>(?:(?!(?P=quote)).){1,4096}+)(?P=quote)"""
+_QUOTED = r"""(?P<quote>["'])(?P<quoted>(?>(?!(?P=quote)).){1,4096}+)(?P=quote)"""
 _WORD = r"""(?P<bare>[^\s"';&|<>()]++)"""
 _ASSIGNMENTS = tuple(
     re.compile(pattern, re.MULTILINE)
@@ -38,7 +38,7 @@ _ASSIGNMENTS = tuple(
         rf"^[ \t]*+{_NAME}[ \t]++=[ \t]*+{_WORD}[ \t\r]*$",
         r"<(?P<name>[\w.-]{2,80}+)>(?P<bare>[^<\s]++)</",
         # --token ..., and npm config set //host/:_authToken ...
-        rf"(?i)(?:\s--(?!no-)|\bconfig (?:set )?(?:-\S++ )*+\S*?)"
+        rf"(?i)(?:\s--(?!no-)|\bconfig (?:set )?(?>-\S++ )*+\S*?)"
         rf"(?P<name>[\w-]{{0,40}}(?:token|password|secret|api-?key)) ++(?!-)(?:{_QUOTED}|{_WORD})",
     )
 )
@@ -50,8 +50,8 @@ _URL_USER = re.compile(
 # Commands that take a password by its position.
 _ARGUMENT = re.compile(
     r"(?:\s(?:-u|--user)[ =][\"']?[\w.@-]{1,100}+:|\b(?:login|sshpass)\b.{0,200}? -p +|\bcargo login +"
-    r"|\bconfig (?:-\S++ )*+(?:http-basic\.\S++ \S++|(?:pypi-token|github-oauth|gitlab-token|bearer)\.\S++) +"
-    r"|\bbundle config (?:set )?(?:-\S++ )*+(?:https://)?(?:[\w-]++\.)++(?:com|org|io|net|dev)\b\S*+ +)"
+    r"|\bconfig (?>-\S++ )*+(?:http-basic\.\S++ \S++|(?:pypi-token|github-oauth|gitlab-token|bearer)\.\S++) +"
+    r"|\bbundle config (?:set )?(?>-\S++ )*+(?:https://)?(?>[\w-]++\.)++(?:com|org|io|net|dev)\b\S*+ +)"
     r"""["']?(?P<password>[^\s"'-][^\s"']*+)"""
 )
 

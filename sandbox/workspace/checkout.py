@@ -1,10 +1,9 @@
 """A disposable copy of a commit, and the patch that is taken from it."""
 
-import errno
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from sandbox.deps.installs import Installs
 from sandbox.patch import Patch, PatchTooLarge, Unpublishable
 from sandbox.repo.base import Base, edits_of
 from sandbox.repo.folder import Folder, User, ancestors, copy_tree, folders_of, remove_tree
-from sandbox.repo.globs import matching
 from sandbox.repo.reserve import has_room
 from sandbox.repo.store import FILE, LINK, PROGRAM, Entry
 from sandbox.repo.survey import Survey, survey
@@ -134,21 +132,6 @@ class Checkout:
         from_patch = found.tracked.keys() - self.base.entries.keys() - self.base.submodule_entries.keys()
         return tuple(sorted({*found.new, *from_patch, *found.repositories}))
 
-    def read_files(self, globs: Iterable[str], limit: int) -> dict[str, bytes]:
-        """Read the regular files that match, those written into overlays included."""
-        uppers = {path: Folder(overlay.upper) for path, overlay in self.overlays.items()}
-        files, room = {}, limit
-        for path, folder, inner in matching(globs, {"": self._files, **uppers}):
-            if self._is_from_earlier_step(path, folder.root / inner):
-                continue
-            try:
-                files[path] = folder.read(inner, room)
-                room -= len(files[path])
-            except OSError as error:
-                if error.errno == errno.EFBIG:
-                    raise ValueError(f"the files hold more than {limit:,} bytes") from None
-        return dict(sorted(files.items()))
-
     def written(self) -> Iterator[str]:
         """Yield each file outside `.git` that was written since the copy was made, ignored ones too."""
         for path, status in self._files.walk():
@@ -211,11 +194,6 @@ class Checkout:
             time.sleep(0.001)
             self.folder.touch()
         return now
-
-    def _is_from_earlier_step(self, path: str, place: Path) -> bool:
-        """Whether the file came with a build folder, as a report from an earlier workflow step does."""
-        carried = any(above in self.carried for above in (path, *ancestors(path)))
-        return carried and place.lstat().st_ctime_ns < self._made
 
     def _differs(self, path: str, status: os.stat_result) -> bool:
         before = self._before[path]

@@ -10,7 +10,7 @@ from bot.proof.runners.sources import Sources
 from bot.proof.runs import Case
 
 _MESSAGE = re.compile(r"^##teamcity\[(\w+) (.*)\]$", re.MULTILINE)
-_FIELD = re.compile(r"\b(\w{1,20})='((?:[^'|]|\|.)*+)'")
+_FIELD = re.compile(r"\b(\w{1,20})='((?>[^'|]|\|.)*+)'")
 _FATAL = re.compile(r"(?:Fatal error|Parse error|^Message): .*", re.MULTILINE)
 _ESCAPES = {"n": "\n", "r": ""}
 # A leading colon keeps PHP's own folder of settings.

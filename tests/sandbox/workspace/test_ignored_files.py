@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from bot.proof.runners.sources import Sources
 from sandbox.source import Source
 from tests.sandbox.workspace.helpers import MANY, fingerprint, patch_of, run, under
 from tests.support.repos import commit, git, make_repo, write
@@ -32,6 +33,10 @@ STAYS = [
     ".venv/pip.conf",
     "target/.env.production",
 ]
+
+
+def reports(checkout):
+    return Sources(checkout.root, "/workspace", {top: each.upper for top, each in checkout.overlays.items()})
 
 
 def files_in(root):
@@ -90,7 +95,7 @@ def test_large_folders_are_overlaid_and_writes_reach_no_original_and_no_other_co
     assert run(workspace, f"{script}; cat node_modules/.npmrc; git status --short", checkout) == ""
     assert run(workspace, "cat target/deep/app; ls node_modules", checkout).split() == ["new", "filler"]
     assert run(workspace, "cat target/deep/app node_modules/a.js") == "oldold"
-    assert checkout.read_files(["target/**/*.xml"], 100) == {"target/deep/r.xml": b"new\n"}
+    assert reports(checkout).read(["target/**/*.xml"], 100, {}) == {"target/deep/r.xml": b"new\n"}
     assert not checkout.take_patch()
     workspace.close()
     assert fingerprint(installed) == before
@@ -103,7 +108,9 @@ def test_a_build_keeps_its_times_and_every_source_is_newer(open_workspace, repo)
     os.utime(repo / "calc.py", (500, 500))
     checkout = open_workspace(repo).copy()
     assert (checkout.root / "build/app").stat().st_mtime == 1000 < (checkout.root / "calc.py").stat().st_mtime
-    assert checkout.read_files(["**/*.xml"], 100) == {}
+    from_earlier_step = reports(checkout).stamps(["**/*.xml"])
+    assert list(from_earlier_step) == ["build/junit.xml"]
+    assert reports(checkout).read(["**/*.xml"], 100, from_earlier_step) == {}
 
 
 def test_nothing_is_written_through_a_link_that_a_pull_request_adds(open_workspace, repo, tmp_path):

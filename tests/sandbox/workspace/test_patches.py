@@ -7,6 +7,7 @@ import socket
 
 import pytest
 
+from bot.proof.runners.sources import Sources, TooLarge
 from sandbox.patch import PatchConflict, PatchTooLarge
 from tests.sandbox.workspace.helpers import patch_of, refusals, run, statuses
 from tests.support.repos import commit, git, make_repo, write
@@ -248,6 +249,10 @@ def test_reports_are_read_only_as_regular_files_and_within_a_limit(open_workspac
     (checkout.root / "out/folder").symlink_to(tmp_path / "outside")
     os.mkfifo(checkout.root / "out/pipe.xml")
     globs = [".git/glovebox/*.xml", "./out/**/*.xml", "../../**/secret.xml"]
-    assert checkout.read_files(globs, 4) == {".git/glovebox/a.xml": b"aa", "out/deep/b.xml": b"bb"}
-    with pytest.raises(ValueError, match="more than 3 bytes"):
-        checkout.read_files(globs, 3)
+    files = Sources(checkout.root, "/workspace")
+    assert {path: data for path, data in files.read(globs, 100, {}).items() if data} == {
+        ".git/glovebox/a.xml": b"aa",
+        "out/deep/b.xml": b"bb",
+    }
+    with pytest.raises(TooLarge):
+        files.read(globs, 3, {})
