@@ -1,7 +1,8 @@
 """Detects that tests ran old code instead of the patched code.
 
 Every changed file in a copy is newer than every build that came along, so any build tool will rebuild.
-This module detects a test command that runs no build tool.
+This module detects a test command that runs no build tool. Its guesses only hold a patch back. Breaking
+the code, as `doctor` does, cannot replace them: that costs a run, and cannot tell stale code from unused code.
 """
 
 import glob
