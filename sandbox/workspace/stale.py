@@ -2,7 +2,7 @@
 
 Every changed file in a copy is newer than every build that came along, so any build tool will rebuild.
 This module detects a test command that runs no build tool. Its guesses only hold a patch back. Breaking
-the code, as `doctor` does, cannot replace them: that costs a run, and cannot tell stale code from unused code.
+the code, as `doctor` does, cannot replace them: it costs a run, and cannot tell stale from unused code.
 """
 
 import glob
