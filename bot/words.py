@@ -26,6 +26,8 @@ TEST_LISTS = {
     "peoples_lost": "Written by a person on this pull request, and lost",
     "removed": "Removed or deselected",
     "skipped": "Newly skipped",
+    "changed_failure": "Failed before, and now fails in another way",
+    "unsure": "Shares its name with other tests, and fails",
     "named": "Named by the task, and still failing",
     "not_run": "New, and skipped or not collected",
     "shown": "Fails without the fix, passes with it",

@@ -4,6 +4,7 @@ import configparser
 import json
 import tomllib
 from pathlib import PurePosixPath
+from typing import Any
 
 from bot.guard.globs import compile_globs
 from sandbox.patch import Change
@@ -34,6 +35,17 @@ _TEST_CONFIG = (
     "{karma.conf.*,.mocharc*,.nycrc*,.rspec,phpunit.xml,phpunit.xml.dist,phpunit.dist.xml}",
     "{nextest.toml,junit-platform.properties,testng.xml,*.runsettings}",
 )
+_CHECK_CONFIG = (
+    "{ruff.toml,.ruff.toml,.flake8,mypy.ini,.mypy.ini,pylintrc,.pylintrc,pyrightconfig.json,.isort.cfg}",
+    "{.eslintrc*,eslint.config.*,.eslintignore,.prettier*,prettier.config.*,biome.json*,.stylelintrc*}",
+    "{.golangci.*,staticcheck.conf,clippy.toml,.clippy.toml,rustfmt.toml,.rustfmt.toml,.clang-*}",
+    "{.rubocop*.yml,phpstan*.neon*,psalm*.xml,.php-cs-fixer*,checkstyle*.xml,.shellcheckrc}",
+)
+# The sections and keys of a manifest that configure a linter, a formatter or a type checker.
+CHECK_SETTINGS = (
+    *("ruff", "mypy", "flake8", "pylint", "pyright", "black", "isort", "pycodestyle", "pydocstyle"),
+    *("lint", "lints", "eslintConfig", "eslintIgnore", "prettier", "stylelint"),
+)
 _JS_RUNNERS = ("jest", "mocha", "ava", "vitest")
 
 
@@ -53,6 +65,27 @@ def is_lock_file(path: str) -> bool:
 def is_test_config(path: str) -> bool:
     """Return whether the file decides which tests run, or how they are judged."""
     return _matches(_TEST_CONFIG, path)
+
+
+def is_check_config(path: str) -> bool:
+    """Return whether the file configures a linter, a formatter or a type checker."""
+    return _matches(_CHECK_CONFIG, path)
+
+
+def changes_only_checks(change: Change) -> bool:
+    """Return whether a manifest in TOML changes in nothing but its linters' rules."""
+    if not change.path.endswith(".toml") or change.status != "modified":
+        return False
+    try:
+        before, after = (tomllib.loads(data.decode("utf-8-sig")) for data in (change.before, change.content))
+        return before != after and _less_checks(before) == _less_checks(after)
+    except (ValueError, AttributeError, RecursionError):
+        return False
+
+
+def _less_checks(manifest: dict[str, Any]) -> dict[str, Any]:
+    tools = {key: value for key, value in manifest.get("tool", {}).items() if key not in CHECK_SETTINGS}
+    return manifest | {"tool": tools, "lints": None}
 
 
 def changes_test_config(change: Change) -> bool:

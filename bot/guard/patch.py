@@ -96,7 +96,7 @@ def _unpublishable(change: Change) -> str | None:
 def _flags(change: Change) -> Iterator[tuple[Rule, str]]:
     if kinds.is_lock_file(change.path):
         yield Rule.PATCH_LOCK_FILE, "It is a lock file: check what will be installed, and from where."
-    elif kinds.is_manifest(change.path):
+    elif kinds.is_manifest(change.path) and not kinds.changes_only_checks(change):
         yield Rule.PATCH_MANIFEST, "It is a package manifest: check its dependencies and install scripts."
     if kinds.changes_test_config(change):
         yield Rule.PATCH_TEST_CONFIG, "It configures the tests: check that they still run and can still fail."

@@ -1,10 +1,11 @@
 """Runs a test command on a fresh copy in a fresh sandbox, and logs the run."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from bot.audit import events
+from bot.proof.observed import NO_THRESHOLD
 from bot.proof.parts import Contents, Parts
 from bot.proof.runners import run_fresh
 from bot.proof.runs import Case, Run
@@ -21,6 +22,7 @@ class Copy:
     contents: Contents = field(default_factory=dict)
     prepared: bool = True  # it has what `prepare` installed
     tree: str = ""  # a git tree, to take in place of the patch
+    requests: Mapping[str, bytes] = field(default_factory=dict)  # to the hooks; see observed.py
 
     @classmethod
     def only_code(cls, parts: Parts) -> Self:
@@ -67,6 +69,7 @@ class Copies:
         """Run the command on one variant of the patch. It starts from the base's build, to compile less."""
         workspace, built = self.workspace, base[command].checkout
         variant = workspace.patch_to(copy.tree) if copy.tree else workspace.rewrite(patch, copy.contents)
+        copy = replace(copy, requests={**copy.requests, **NO_THRESHOLD})
         run = self.run(stage, command, variant, copy, select, timeout, built).run
         if built and run.failed_without_report and not (run.crash or run.lacks_name):
             # The command may need an empty folder, as `mkdir build && ...` does.
@@ -96,6 +99,7 @@ class Copies:
                 timeout=min(round(timeout, 1), settings.test_timeout),
                 report_globs=settings.test_report,
                 select=select,
+                requests=copy.requests,
             )
             new_files = checkout.new_files() if stage == "before" else ()
             stale_code = workspace.stale_code(patch, checkout) if patch and stage == "with_fix" else ()

@@ -65,8 +65,10 @@ def _tally(proof: Proof, results: CommandResults) -> events.Tally:
     if full.again and full.again.tally() != with_fix:
         with_fix += f"; then {full.again.tally()}"
     without_fix = "not run" if parts.tests or parts.support else "same as before"
-    if runs := results.runs("without_fix"):
-        without_fix = _counted(runs[-1])
+    shown = [each.test for each in proof.found("shown", "weakly_shown") if each.command == results.command]
+    if runs := results.at("without_fix"):  # the table must show the run that the report quotes
+        quoted = [each for each in runs if shown and shown[0] in (each.names or ())]
+        without_fix = _counted((quoted or runs)[-1].run)
     return events.Tally(
         command=results.command,
         before=full.before.tally(),

@@ -1,15 +1,15 @@
 """One command's full runs, before the patch and with it, compared test by test in linear time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from posixpath import dirname
 
-from bot.proof.findings import Names
+from bot.proof.findings import Names, without
 from bot.proof.parts import Parts
-from bot.proof.runners import is_check
-from bot.proof.runs import Case, Run, parts_from_tests
+from bot.proof.runs import SUBTEST, Case, Run, parts_from_tests
 from bot.proof.seen import RED, Seen, seen_in
+from bot.proof.varying import Varying
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,14 @@ class FullRuns:
     parts: Parts
     before: Run
     with_fix: Run
-    again: Run | None = None  # `with_fix` once more, after a new failure
+    again: Run | None = None  # `with_fix` once more, after a new failure or an id that may vary
+    varying: Varying = field(default_factory=Varying)
+
+    def repeated(self, again: Run) -> "FullRuns":
+        """Add a second run with the fix. It shows which failures are flaky, and which ids vary."""
+        varying = Varying.between(self.with_fix, again)
+        before, with_fix, again = map(varying.aligned, (self.before, self.with_fix, again))
+        return FullRuns(self.command, self.parts, before, with_fix, again, varying)
 
     @property
     def after(self) -> Run:
@@ -32,7 +39,7 @@ class FullRuns:
     @property
     def is_check(self) -> bool:
         """A linter, formatter or type checker can fail a patch, and is never evidence."""
-        return is_check(self.command)
+        return self.command in self.parts.checks
 
     @cached_property
     def tests(self) -> Mapping[str, Case]:
@@ -88,14 +95,15 @@ class FullRuns:
 
     @cached_property
     def broken(self) -> Names:
-        """The tests that newly fail."""
-        return tuple(
-            name for name, case in self.tests.items() if case.failed and not self._was_red(name, case)
-        )
+        """The tests that newly fail. A subtest is named only where its test was failing already."""
+        new = {name: 0 for name, case in self.tests.items() if case.failed and not self._was_red(name, case)}
+        return tuple(name for name in new if SUBTEST not in name or name.partition(SUBTEST)[0] not in new)
 
     @cached_property
     def still_failing(self) -> Names:
-        return tuple(name for name, case in self.tests.items() if case.failed and self._was_red(name, case))
+        """The tests that failed before too. A test's failing subtests stand in for it."""
+        old = [name for name, case in self.tests.items() if case.failed and self._was_red(name, case)]
+        return without(old, (name.partition(SUBTEST)[0] for name in old if SUBTEST in name))
 
     @cached_property
     def newly_passing(self) -> Names:
@@ -128,7 +136,7 @@ class FullRuns:
         first, again = self.with_fix, self.again
         if again is None or _failure(self.before, again):
             return first, ()
-        if first.failed_without_report:
+        if _failure(self.before, first):
             return again, (self.command,)
         cases, flaky = dict(first.tests), []
         for name in dict.fromkeys((*first.failures, *again.failures)):

@@ -21,7 +21,6 @@ _FORBIDDEN = re.compile(rb"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
 _NODE_FAILURES = re.compile(rb"<!-- fail (\d{1,4}) -->")
 _SECONDS = re.compile(r"[0-9]{1,9}(?:\.[0-9]+)?")
-_ORDER = ("error", "failed", "passed", "skipped")
 
 Entry = tuple[str, Case]
 
@@ -75,14 +74,14 @@ def seconds(text: str) -> float:
 
 
 def merge(entries: Iterable[Entry]) -> dict[str, Case]:
-    """Number tests that share a name, failures first, so that the order of running does not matter."""
+    """Number tests that share a name, by their position."""
     by_name: defaultdict[str, list[Case]] = defaultdict(list)
     for name, case in entries:
         by_name[name].append(case)
     return {
         f"{name} [#{number}]" if number > 1 else name: case
         for name, cases in by_name.items()
-        for number, case in enumerate(sorted(cases, key=lambda case: _ORDER.index(case.state)), 1)
+        for number, case in enumerate(cases, 1)
     }
 
 

@@ -7,17 +7,19 @@ from functools import partial
 
 from bot.audit import events
 from bot.context.switch import background
-from bot.proof.copies import Copies, Finished
+from bot.proof.copies import Copies, Copy, Finished
 from bot.proof.dependencies import uninstalled
 from bot.proof.experiments import ROUNDS
 from bot.proof.feedback import describe_base
 from bot.proof.findings import Finding
 from bot.proof.full_runs import FullRuns
 from bot.proof.missing import check_started
-from bot.proof.parts import divide_in
+from bot.proof.observed import watch_request
+from bot.proof.parts import divide_in, kinds
 from bot.proof.runs import Run, runs_tests
 from bot.proof.scheduler import Scheduler
 from bot.proof.subject import PullRequest, Subject
+from bot.proof.varying import may_vary
 from bot.proof.verdict import Proof, decide
 from bot.settings import Settings
 from sandbox.patch import Patch
@@ -95,7 +97,11 @@ class Prover:
             return decide(Subject(), (), ())
         if self._baseline().done() or self._in_turn:
             self.base_runs()
-        with_fix = {command: self._copies.run("with_fix", command, patch) for command in self._commands}
+        data = (path for path in patch.paths if not kinds.is_code(path))
+        watched = Copy(requests=watch_request(data, {}))
+        with_fix = {
+            command: self._copies.run("with_fix", command, patch, watched) for command in self._commands
+        }
         before = self.base_runs()
         runs = {command: (before[command], each.run) for command, each in with_fix.items()}
         parts = divide_in(self._workspace, patch, runs, self._settings.test_paths)
@@ -115,10 +121,11 @@ class Prover:
         return decide(subject, scheduler.commands, scheduler.findings)
 
     def _settled(self, full: FullRuns, patch: Patch) -> FullRuns:
-        """Run a new failure once more, in case it is flaky. A timeout is too slow to wait for twice."""
-        if not full.fails or full.with_fix.status is None:
+        """Run once more if a failure may be flaky, or an id may vary. A timeout is too slow to repeat."""
+        doubtful = full.fails or may_vary(full.before, full.with_fix, patch.changes)
+        if not doubtful or full.with_fix.status is None:
             return full
-        return replace(full, again=self._copies.run("again", full.command, patch).run)
+        return full.repeated(self._copies.run("again", full.command, patch).run)
 
     def _missing_dependencies(self, patch: Patch, not_installed: Sequence[str]) -> Iterator[Finding]:
         yield from (Finding("not_installed", sentence) for sentence in not_installed)

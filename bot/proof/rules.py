@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.outcome import Outcome
 from bot.proof.findings import Finding, with_id
 
-RULES = 3  # the version of this table, which a bundle records
+RULES = 4  # the version of this table, which a bundle records
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,21 @@ OBJECTIONS = (
     ),
     Rule("proof.old-dependencies", Outcome.INCONCLUSIVE, "old_dependencies"),
     Rule("proof.incomplete-run", Outcome.INCONCLUSIVE, "incomplete_run"),
+    Rule(
+        "proof.changed-failure",
+        Outcome.INCONCLUSIVE,
+        "changed_failure",
+        "1 test that was failing now fails in another way.",
+        "{} tests that were failing now fail in another way.",
+        acceptable=True,
+    ),
+    Rule(
+        "proof.unsure-failure",
+        Outcome.INCONCLUSIVE,
+        "unsure",
+        "Tests that share a name run in a varying order, so nothing says whether their failure is old.",
+        "Tests that share {} names run in a varying order, so nothing says whether their failures are old.",
+    ),
     Rule("proof.maybe-unsteady", Outcome.INCONCLUSIVE, "maybe_unsteady"),
     Rule(
         "proof.changed-expectation",

@@ -10,8 +10,11 @@ from itertools import dropwhile
 from typing import Literal
 
 from bot.lexer import TooDeep, split
+from bot.proof.observed import Observed
 
 State = Literal["passed", "failed", "error", "skipped"]
+
+SUBTEST = " [subtest "  # follows its test's id. Only a test that fails has results for its subtests
 
 _FIRST_SIGNAL_STATUS = 129
 _GIST_LINES = 8
@@ -47,6 +50,7 @@ class Case:
     selector: str = ""  # what the runner needs to select the test; "" if it cannot
     summary: str = ""  # the failure's own few lines, if the runner's reader picked them out
     scope: str | None = None  # how the ids of a group's tests start, if not with the group's own id
+    lines: tuple[int, ...] = ()  # where in `file` it failed, if its hook says so
 
     @property
     def passed(self) -> bool:
@@ -83,6 +87,7 @@ class Run:
     lacks_name: bool = False  # a failed build, or a failure with no results by test, shows only missing names
     incomplete: bool = False  # the runner stopped before it had run everything
     narrowed: bool = False  # only the selected tests were run
+    observed: Observed = field(default_factory=Observed, repr=False)
 
     @cached_property
     def crash(self) -> str:
@@ -131,6 +136,9 @@ class Run:
         """The test's own result, or that of the file which kept it from running."""
         if name in self.tests:
             return self.tests[name]
+        test, is_subtest, _ = name.partition(SUBTEST)
+        if is_subtest and (whole := self.tests.get(test)):
+            return None if whole.failed else whole
         outer = (self.tests.get(prefix) for prefix in prefixes(name))
         groups = [case for case in outer if case and case.group and case.scope is None]
         starts = (name[:length] for length in self._scope_lengths)
@@ -158,7 +166,8 @@ class Run:
             return "timed out" if self.status is None else "did not finish"
         if self.cases is None:
             return f"exit status {self.status}"
-        counts = Counter("failed" if case.failed else case.state for case in self.cases.values())
+        whole = (case for name, case in self.cases.items() if SUBTEST not in name)
+        counts = Counter("failed" if case.failed else case.state for case in whole)
         parts = [f"{counts[state]:,} {state}" for state in ("failed", "passed", "skipped") if counts[state]]
         parts = parts or ["no tests"]
         if self.failed_without_report:

@@ -109,7 +109,7 @@ class Scheduler:
         left = float("inf") if required else self._deadline - time.monotonic()
         if left <= duration:
             raise OutOfTime
-        run = self._run_tests(stage, full.command, copy, select, min(timeout, left))
+        run = full.varying.aligned(self._run_tests(stage, full.command, copy, select, min(timeout, left)))
         if run.status is None and left < timeout and time.monotonic() >= self._deadline:
             raise OutOfTime
         results.selected_runs.append(SelectedRun(stage, names, run))

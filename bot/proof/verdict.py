@@ -12,6 +12,7 @@ from bot.proof.subject import Subject
 from bot.words import count
 
 _ACCEPTED = "The changes to the tests were accepted as intended."
+_MOST_PARTS = 3
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,21 @@ def decide(subject: Subject, commands: Sequence[CommandResults], findings: Seque
     if said and rule.ready:
         reason += f" {_ACCEPTED}"
     doubts = (*(sentence for _, sentence in others), *(each.text for each in with_id(findings, LIMIT)))
+    doubts += _deciding_parts(rule, subject)
     return Proof(rule, reason, doubts, tuple(findings), tuple(commands), subject)
+
+
+def _deciding_parts(rule: Rule, subject: Subject) -> tuple[str, ...]:
+    """Say which part a file was given and why, where another part could give another verdict."""
+    parts = subject.parts
+    if rule is rules.SHOWN:
+        paths = [path for path in parts.reasons if path in parts.code]
+    elif rule.finding in ("changed_expectation", "fixed_by_tests") or not (rule.finding or subject.has_code):
+        paths = [path for path in parts.reasons if path not in parts.code]
+    else:
+        return ()
+    said = [f"`{path}` counts as {parts.reasons[path]}." for path in paths[:_MOST_PARTS]]
+    return (" ".join([*said, "`test-paths` says which files are the tests'."]),) if said else ()
 
 
 def _objections(accepted: bool) -> Sequence[Rule]:

@@ -23,10 +23,12 @@ PROGRAMS = {"cargo": "cargo", "cmake": "cmake", "node": "node"}
 # One of each kind runs in `make test`. test_decision.py has the rules that the others meet.
 ONE_OF_EACH_KIND = (
     "an old assertion is weakened",
-    "only a golden file changes",
     "conftest deselects a broken test",
     "the test that the task names is still red",
-    "a missed coverage threshold hides an edited script inside make",
+    "a coverage threshold hides a rewritten golden file",
+    "only a test vector inside the package changes",
+    "the linter is told to ignore the new fault",
+    "the new test has a UUID in its id",
     "the test only imports a new name",
     "the test passes only after another",
     "a test is renamed and extended",

@@ -31,7 +31,6 @@ NO_BUILD = Run(101, build_failed=True, lacks_name=True)
 HUNG = replace(TIMEOUT, cases=run("+a -b").cases)
 HELPER = replace(BOTH, tests=frozenset(), support=("conftest.py",))
 SCRIPT = replace(HELPER, support=("tests/smoke.sh",))
-STEP = replace(SCRIPT, edited_commands=frozenset({"make test"}))
 UNCOVERED = replace(run("+a", 1), output="Coverage failure: total of 80 is less than fail-under=100")
 
 
@@ -104,14 +103,8 @@ CASES = {
     "an edited script that runs after the tests": case(
         DRAFT, "+a", "+a -n", "+a +n", old_tests=run("+a", 1), parts=HELPER
     ),
-    "old tests that fall short of the coverage": case(
-        PROVEN, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=HELPER
-    ),
-    "the same, where another line runs an edited script": case(
-        PROVEN, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=STEP, command="pytest --cov"
-    ),
-    "the same, before an edited script": case(
-        DRAFT, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=STEP, command="make test"
+    "old tests that fall short of a threshold that no hook switches off": case(
+        DRAFT, "+a", "-n", "+a +n", old_tests=UNCOVERED, parts=HELPER
     ),
     "old tests that miss the coverage and report no result": case(
         DRAFT, GREEN, "-n", "+n", old_tests=replace(RED, output=UNCOVERED.output), parts=HELPER
@@ -416,6 +409,10 @@ def objection(id):
     return prove(fix_with_test(), found=[id])
 
 
+def twins(marks):
+    return Run(1, dict(zip(("t", "t [#2]"), (MARKS[mark] for mark in marks), strict=True)))
+
+
 BY_RULE = {
     "proof.no-test-command": prove,
     "proof.not-installed": lambda: objection("not_installed"),
@@ -431,6 +428,10 @@ BY_RULE = {
     "proof.named-test-fails": lambda: prove(World("-test_sum", "-test_sum", "-test_sum"), task="test_sum"),
     "proof.old-dependencies": lambda: objection("old_dependencies"),
     "proof.incomplete-run": "a runner that stops early",
+    "proof.changed-failure": lambda: prove(World("@a", "@a -n", "-a +n")),
+    "proof.unsure-failure": lambda: prove(
+        World(twins("-+"), twins("-+"), twins("+-"), again=twins("-+"), repeat_with_fix=twins("-+"))
+    ),
     "proof.maybe-unsteady": lambda: objection("maybe_unsteady"),
     "proof.changed-expectation": "an old assertion that is flipped",
     "proof.fixed-by-tests": "a red test, edited until it passes",

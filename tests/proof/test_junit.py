@@ -37,10 +37,10 @@ test('parent', async (t) => { await t.test('child', () => {}); throw new Error()
     assert cases["colours"].gist.endswith("red")
 
 
-def test_tests_that_share_a_name_are_all_kept_whatever_their_order():
+def test_tests_that_share_a_name_are_known_by_their_position():
     passed, failed = b'<testcase name="t"/>', b'<testcase name="t"><failure/></testcase>'
-    for body in (passed + failed, failed + passed):
-        assert states(b"<testsuite>%s</testsuite>" % body) == {"t": "failed", "t [#2]": "passed"}
+    assert states(b"<testsuite>%s</testsuite>" % (passed + failed)) == {"t": "passed", "t [#2]": "failed"}
+    assert states(b"<testsuite>%s</testsuite>" % (failed + passed)) == {"t": "failed", "t [#2]": "passed"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

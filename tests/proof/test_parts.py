@@ -1,30 +1,40 @@
 """Dividing a patch into tests, code and data."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
+from bot.guard.kinds import changes_only_checks
+from bot.proof.observed import Observed
 from bot.proof.parts import Layout, divide
 from bot.proof.parts.comments import same_program
+from bot.proof.parts.scripts import script_behind
 from bot.proof.parts.split import split, with_tests_of
+from bot.proof.runners import is_check
 from bot.proof.runs import Case, Run
 from tests.proof.patches import change, patch
 
 TEST = "def test_a():\n    pass\n"
 BASE = {
-    "tests/unit/test_a.py": TEST + "# reads pkg/table.csv and rates.csv\n",
-    "pkg/__init__.py": "RATES = 'rates.csv'",
+    "tests/unit/test_a.py": TEST + "load('pkg/table.csv')  # and not rates.csv\n",
+    "pkg/__init__.py": "RATES, TABLE, WORDS = 'rates.csv', 'table.csv', f'locale/{lang}.po'",
     "web/app.test.js": "",
 }
 
 
 def parts_of(
-    files, base=BASE, reported=("tests/unit/test_a.py", "web/app.test.js"), command="pytest", globs=()
+    files,
+    base=BASE,
+    reported=("tests/unit/test_a.py", "web/app.test.js"),
+    command="pytest",
+    globs=(),
+    seen=None,
+    more=(),
 ):
     texts = base | {path: before if after is None else after for path, (before, after) in files.items()}
-    runs = {
-        command: [Run(0, {path: Case("passed", file=path, inline=path.endswith(".rs")) for path in reported})]
-    }
+    cases = {path: Case("passed", file=path, inline=path.endswith(".rs")) for path in reported}
+    runs = {command: [Run(0, cases, observed=seen or Observed())], **{line: [Run(0)] for line in more}}
     layout = Layout(texts, lambda paths: {path: texts[path] for path in paths if path in texts}, runs, globs)
     return divide(patch(files), layout)
 
@@ -47,8 +57,9 @@ def part_of(path, **how):
             "helper or data": "tests/helpers.py tests/data/in.md conftest.py "
             "sitecustomize.py jest.config.js cases.json "
             "snapshots/neg.json examples/sum.txt pkg/testdata/in.go web/__snapshots__/a.snap pkg/a_test.go "
-            "pkg/expected.json pkg/table.csv golden/out.md web/fixtures/input.js",
-            "code": "calc.py api/spec/calc.py pkg/testing/tools.py pkg/test_utils.py pkg/units.json "
+            "pkg/expected.json pkg/table.csv golden/out.md web/fixtures/input.js "
+            "pkg/test_utils.py internal/testutil/same.go src/TestHelper.java pkg/unused.json eslint.config.js",
+            "code": "calc.py api/spec/calc.py pkg/testing/tools.py pkg/test_plan.py src/main/resources/a.properties "
             "pkg/rates.csv pkg/locale/de.po templates/mail.txt db/migrations/1.sql "
             "uv.lock Makefile pkg/snapshots/store.py",
             "document": "README.md docs/usage.rst pkg/README.md CHANGELOG .github/workflows/ci.yml",
@@ -246,31 +257,6 @@ def test_a_script_behind_make_or_npm_configures_the_tests_unless_they_test_it(co
     assert part_of("ci/verify.sh", command=command, base=base, reported=()) == part
 
 
-@pytest.mark.parametrize(
-    ("command", "base", "edited"),
-    [
-        ("pytest --cov && sh tests/smoke.sh", {}, True),
-        ("cd tests && sh smoke.sh", {}, True),
-        ("pytest --cov && bats tests/smoke.sh", {}, True),
-        ("make -C py all", {"py/Makefile": "all: unit smoke\nsmoke:\n\tsh ../tests/smoke.sh\n"}, True),
-        ("npm test", {"package.json": '{"scripts": {"posttest": "tests/smoke.sh"}}'}, True),
-        ("uv run tox", {"tox.ini": "commands =\n  pytest --cov\n  sh tests/smoke.sh\n"}, True),
-        ("sh ci.sh", {"ci.sh": "pytest --cov\nsh tests/smoke.sh\n"}, True),
-        ("pytest --cov && ruff check", {"Makefile": "test:\n\tsh tests/smoke.sh\n"}, False),
-        ("make test", {"Makefile": "test:\n\tpytest --cov\n\tsh tests/other_smoke.sh\n"}, False),
-    ],
-)
-def test_a_command_is_edited_with_a_helper_that_its_steps_name(command, base, edited):
-    parts = parts_of({"tests/smoke.sh": ("./calc\n", "true\n")}, command=command, base=base)
-    assert parts.edited_commands == ({command} if edited else set())
-
-
-def test_a_command_is_edited_with_the_file_that_holds_its_steps():
-    dropped = {"Makefile": ("test:\n\tpytest --cov\n\t./calc\n", "test:\n\tpytest --cov\n")}
-    assert parts_of(dropped, command="make test").edited_commands == {"make test"}
-    assert not parts_of(dropped, command="pytest --cov").edited_commands
-
-
 def test_a_word_in_an_unchanged_test_does_not_excuse_an_uncollected_file():
     base = BASE | {"tests/unit/test_a.py": "# a regression"}
     new = {"tests/unit/regression.py": (None, TEST)}
@@ -353,3 +339,75 @@ def test_a_rust_doctest_stays_with_its_method_when_the_type_gains_a_parameter():
     source = "impl{0} Name{0} {{\n    /// ```\n    /// assert!({1});\n    /// ```\n    fn f() {{}}\n}}\n"
     old, new = source.format("<T>", "old"), source.format("<'a, T: Fn() -> u8>", "new")
     assert "assert!(old)" in with_tests_of("lib.rs", new, old)
+
+
+TESTS, CODE = ["tests/unit/test_a.py"], ["pkg/__init__.py"]
+
+
+@pytest.mark.parametrize(
+    ("part", "path", "seen"),
+    [
+        ("code", "config/tax.json", Observed(True, {"config/tax.json": CODE})),
+        ("helper or data", "config/tax.json", Observed(True, {"config/tax.json": CODE + TESTS})),
+        ("helper or data", "config/tax.json", Observed(True, {"config/tax.json": CODE}, {"config": TESTS})),
+        ("code", "config/tax.json", Observed(True, {"config/tax.json": CODE}, {"config": CODE})),
+        ("helper or data", "pkg/table.csv", Observed(True, {"pkg/table.csv": CODE})),  # a test names it
+        ("helper or data", "pkg/rates.csv", Observed(True)),  # code names it, and was not seen to open it
+        ("helper or data", "pkg/page.html", Observed(True, {"pkg/page.html": ["<doctest>"]})),
+        ("code", "pkg/page.html", Observed(True)),
+        ("helper or data", "docs/usage.md", Observed(True, {"docs/usage.md": TESTS})),
+    ],
+)
+def test_a_data_file_belongs_to_who_uses_it(part, path, seen):
+    assert part_of(path, seen=seen) == part
+
+
+def test_a_test_that_hands_a_folder_to_the_code_keeps_its_files_unless_test_paths_say_otherwise():
+    how = {
+        "base": BASE | {TESTS[0]: TEST + "run_all('pkg/vectors')\n"},
+        "seen": Observed(True, {"pkg/vectors/a.txt": CODE}, {"pkg/vectors": CODE}),
+    }
+    assert parts_of({"pkg/vectors/a.txt": ("1", "2")}, **how).reasons == {
+        "pkg/vectors/a.txt": "data of the tests, since `tests/unit/test_a.py` names it or its folder"
+    }
+    assert part_of("pkg/vectors/a.txt", globs=("tests/",), **how) == "code"
+
+
+@pytest.mark.parametrize(
+    ("part", "path", "test", "line", "script"),
+    [
+        ("code", "checks.py", "import checks", "sh smoke.sh", "./run"),
+        ("helper or data", "checks.py", "# import checks", "sh smoke.sh", "./run"),
+        ("helper or data", "checks.py", "import checks", "sh smoke.sh", "python checks.py"),
+        ("code", "calc.py", "from calc import add", "python calc.py --help", ""),
+        ("helper or data", "verify.py", "", "python verify.py", ""),
+    ],
+)
+def test_another_line_makes_no_test_of_what_the_tests_import(part, path, test, line, script):
+    base = BASE | {TESTS[0]: f"{test}\n{TEST}", "smoke.sh": script}
+    assert part_of(path, base=base, more=[line]) == part
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "check"),
+    [
+        ("sh tests/types.sh", {"tests/types.sh": "[ $(./sum 2 3) = 5 ]"}, False),
+        ("sh ci/verify.sh", {"ci/verify.sh": "set -e\nruff check\nmypy"}, True),
+        ("./lint.sh", {"lint.sh": "mkdir -p cache\nflake8"}, True),
+        ("npm run types", {"package.json": '{"scripts": {"types": "node types.js"}}'}, False),
+        ("npm run ci", {"package.json": '{"scripts": {"ci": "npm run a", "a": "eslint ."}}'}, True),
+        ("make style", {"Makefile": "style:\n\t./run style.cases\n"}, False),
+        ("tox -e lint", {}, True),
+    ],
+)
+def test_a_line_is_a_check_by_the_program_that_it_runs(command, files, check):
+    assert is_check(command, partial(script_behind, read=lambda path: files.get(path, ""))) == check
+
+
+def test_a_linters_section_of_a_manifest_configures_the_tests_and_needs_no_close_look():
+    old = '[project]\nname = "a"\n\n[tool.ruff]\nline-length = 80\n'
+    parts = parts_of({"pyproject.toml": (old, old.replace("80", "99"))})
+    assert (parts.setup, parts.code) == (("pyproject.toml",), ())
+    assert changes_only_checks(parts.changes["pyproject.toml"])
+    more = parts_of({"pyproject.toml": (old, old.replace("80", "99").replace('"a"', '"b"'))})
+    assert not changes_only_checks(more.changes["pyproject.toml"])

@@ -9,6 +9,7 @@ from bot.proof.full_runs import FullRuns
 from bot.proof.parts import Parts
 from bot.proof.results import CommandResults, SelectedRun
 from bot.proof.rules import TABLE
+from bot.proof.runners import is_check
 from bot.proof.runs import Case, Run
 from bot.proof.scheduler import Scheduler
 from bot.proof.subject import Subject
@@ -79,9 +80,10 @@ class World:
 
 def prove(*worlds, parts=BOTH, seconds=300, found=(), rounds=ROUNDS, in_turn=True, **facts):
     """`found` has the ids of the findings that the prover makes before any experiment."""
+    parts = replace(parts, checks=frozenset(filter(is_check, (world.command for world in worlds))))
     by_command = {world.command: world for world in worlds}
     runs = [FullRuns(world.command, parts, world.before, world.with_fix) for world in worlds]
-    runs = [replace(each, again=by_command[each.command]("again")) if each.fails else each for each in runs]
+    runs = [each.repeated(by_command[each.command]("again")) if each.fails else each for each in runs]
     subject = Subject(parts, **facts)
     scheduler = Scheduler(
         subject,

@@ -146,7 +146,7 @@ def _may_be_source(path: str) -> bool:
         return False
     in_tests = any(map(kinds.is_test_folder, path.split("/")[:-1]))
     is_for_tests = in_tests or kinds.has_test_name(path) or kinds.is_expected_output(path)
-    return kinds.may_be_package_data(path) and not is_for_tests and not path.startswith(".")
+    return kinds.may_be_shipped(path) and not is_for_tests and not path.startswith(".")
 
 
 def _broken(path: str) -> str:

@@ -3,6 +3,7 @@
 from bot.proof.experiments import (
     alone,
     hunks,
+    old_checks,
     old_failures,
     old_tests,
     peoples_tests,
@@ -14,7 +15,7 @@ from bot.proof.experiments import (
 # The experiments of one round run side by side, and can read the findings of the rounds before it.
 ROUNDS = (
     (with_fix.EXPERIMENT,),
-    (old_tests.EXPERIMENT, without_fix.EXPERIMENT),
+    (old_tests.EXPERIMENT, without_fix.EXPERIMENT, old_checks.EXPERIMENT),
     (old_failures.EXPERIMENT, peoples_tests.EXPERIMENT),
     (alone.EXPERIMENT,),
     (steadiness.EXPERIMENT,),

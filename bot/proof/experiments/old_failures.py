@@ -6,6 +6,7 @@ from functools import partial
 
 from bot.proof.copies import WHOLE_PATCH, Copy
 from bot.proof.experiments import without_fix
+from bot.proof.failures import is_same_failure
 from bot.proof.findings import Finding, about_tests, without
 from bot.proof.full_runs import FullRuns
 from bot.proof.results import CommandResults
@@ -23,9 +24,15 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         broken = _broken_by_patch(scheduler, results)
         yield from about_tests("broken", broken, full.command)
         for name in without(full.still_failing, broken):
-            id = "offline" if full.tests[name].wants_network else "already_failing"
-            yield Finding(id, test=name, command=full.command)
+            yield _old_failure(full, name)
         yield from about_tests("named", _named_by(scheduler.subject.task[:_TASK_LENGTH], full), full.command)
+
+
+def _old_failure(full: FullRuns, name: str) -> Finding:
+    was, now = full.before.tests.get(name), full.tests[name]
+    if was and not is_same_failure(was, now, full.parts.changes):
+        return Finding("changed_failure", now.gist, test=name, command=full.command)
+    return Finding("offline" if now.wants_network else "already_failing", test=name, command=full.command)
 
 
 def _broken_by_patch(scheduler: Scheduler, results: CommandResults) -> list[str]:

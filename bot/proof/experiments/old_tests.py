@@ -6,8 +6,7 @@ from bot.proof.copies import Copy
 from bot.proof.findings import Finding, Names, about_tests, without
 from bot.proof.full_runs import FullRuns
 from bot.proof.results import CommandResults
-from bot.proof.runners.coverage import misses_threshold
-from bot.proof.runs import Run
+from bot.proof.runs import SUBTEST, Run
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import RED, Seen, failure_in, function_of
 from bot.words import count
@@ -86,8 +85,6 @@ def _not_holding(full: FullRuns, run: Run, names: Names) -> Names:
         seen, was = full.seen(run, name), full.before.tests.get(name)
         if was and was.expected_failure:  # its old marker may fail it for passing
             return seen is not Seen.EXPECTED_FAILURE
-        if name == full.command and _only_lacks_coverage(full, run):
-            return True  # the old tests cannot be expected to cover the new code
         if seen is not Seen.ABSENT:
             return seen is Seen.PASSED
         if was and was.group:  # a file that did not load, and now does
@@ -96,11 +93,6 @@ def _not_holding(full: FullRuns, run: Run, names: Names) -> Names:
         return "[" in name and function_of(name) in passing
 
     return tuple(name for name in names if not holds(name))
-
-
-def _only_lacks_coverage(full: FullRuns, run: Run) -> bool:
-    """Whether the run missed a coverage threshold, and that can have kept no edited step from running."""
-    return run.reported and misses_threshold(run.output) and full.command not in full.parts.edited_commands
 
 
 def _fixed_markers(scheduler: Scheduler, results: CommandResults, failing: Names) -> list[str]:
@@ -156,7 +148,7 @@ def _shrunk(scheduler: Scheduler) -> Iterator[CommandResults]:
 
 
 def _passing(run: Run) -> int:
-    return sum(case.passed for case in run.tests.values())
+    return sum(case.passed for name, case in run.tests.items() if SUBTEST not in name)
 
 
 EXPERIMENT = Experiment(run)

@@ -15,6 +15,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         full, command = results.full_runs, results.command
         yield from about_tests("broken", full.broken, command)
         yield from about_tests("flaky", full.flaky, command)
+        yield from about_tests("unsure", _shuffled(full), command)
         yield from about_tests("not_run", _new_but_skipped(full), command)
         if full.failure:
             yield Finding("command_fails", f"With the patch, {scheduler.name_of(results)} {full.failure}.")
@@ -31,6 +32,15 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         yield Finding(
             "uncollected", f"`{path}` declares tests, and the test command runs none of them.", path
         )
+
+
+def _shuffled(full: FullRuns) -> Iterator[str]:
+    """Yield the tests that share a name, and that failed in both runs with the patch, at other positions."""
+    runs = (full.with_fix, full.again) if full.again else ()
+    failing = [{name.partition(" [#")[0] for name in run.failures} for run in runs]
+    for name in dict.fromkeys(name.partition(" [#")[0] for name in full.flaky):
+        if f"{name} [#2]" in full.tests and all(name in each for each in failing):
+            yield name
 
 
 def _new_but_skipped(full: FullRuns) -> Iterator[str]:

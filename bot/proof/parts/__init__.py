@@ -1,16 +1,19 @@
 """Divides a patch into tests, code and data. docs/proof.md defines the three."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from bot.proof.parts import kinds, rust
 from bot.proof.parts.hunks import Hunk, hunks_of
 from bot.proof.parts.layout import Layout
 from bot.proof.parts.lines import text_of
+from bot.proof.parts.scripts import script_behind, scripts_of
 from bot.proof.parts.split import Split, changes_tests, moved_modules, split, split_move
 from bot.proof.runners import is_check
 from bot.proof.runs import Run
 from sandbox.patch import Change, Patch
+from sandbox.repo.folder import ancestors
 from sandbox.workspace.workspace import Workspace
 
 __all__ = ["Contents", "Hunk", "Layout", "Parts", "divide", "divide_in"]
@@ -24,7 +27,9 @@ class Parts:
     tests: frozenset[str] = frozenset()  # the files whose tests change
     support: tuple[str, ...] = ()  # helpers, configuration and data, which any test may depend on
     setup: tuple[str, ...] = ()  # those of them that configure the tests
-    edited_commands: frozenset[str] = frozenset()  # the test commands with a step that uses `support`
+    checks: frozenset[str] = frozenset()  # the commands that only run linters, formatters and type checkers
+    reasons: Mapping[str, str] = field(default_factory=dict)  # why a file has its part, if that is not plain
+    changes: Mapping[str, Change] = field(default_factory=dict, repr=False)
     uncollected: tuple[str, ...] = ()  # new files that declare tests and yield none
     only_code: Contents = field(default_factory=dict, repr=False)
     less_code: Contents = field(default_factory=dict, repr=False)
@@ -49,34 +54,43 @@ def divide_in(
         texts.update({path: text_of(content) for path, content in unread.items()})
         return {path: texts[path] for path in paths if path in texts}
 
-    testing = {command: each for command, each in runs.items() if not is_check(command)}
-    return divide(patch, Layout({*workspace.base_files, *patch.paths}, read, testing, test_paths))
+    behind = partial(script_behind, read=lambda path: read([path]).get(path, ""))
+    silent = (command for command, each in runs.items() if not any(run.cases for run in each))
+    checks = frozenset(command for command in silent if is_check(command, behind))
+    testing = {command: each for command, each in runs.items() if command not in checks}
+    layout = Layout({*workspace.base_files, *patch.paths}, read, testing, test_paths)
+    scripts = {path for command in checks for path in scripts_of(command, layout.text)}
+    return replace(divide(patch, layout, scripts), checks=checks)
 
 
-def divide(patch: Patch, layout: Layout) -> Parts:
+def divide(patch: Patch, layout: Layout, scripts_of_checks: Collection[str] = ()) -> Parts:
     tests, support, setup = set[str](), list[str](), list[str]()
     halves: dict[str, Split] = {}
+    reasons: dict[str, str] = {}
     for change in patch.changes:
         path = change.path
         halves[path] = Split(None, change.content)
-        if layout.is_configuration(path):
+        if layout.is_configuration(path) or path in scripts_of_checks:
             setup.append(path)
-        elif layout.is_test(path):
+            continue
+        if layout.is_test(path):
             tests.add(path)
-            if _serves_other_tests(change, layout):
-                support.append(path)
-        elif layout.is_code(path):
-            halves[path] = split(change)
-            if not changes_tests(change):
-                continue
-            if kinds.is_program(path) and not kinds.is_build_file(path):
-                tests.add(path)
-                if _changes_rust_helpers(change):
-                    support.append(path)
-            else:
-                setup.append(path)
-        elif not kinds.is_document(path) or layout.is_named_by_tests(path):
-            support.append(path)
+            support += [path] * _serves_other_tests(change, layout)
+            if not (layout.yields_tests(path) or any(map(kinds.is_test_folder, ancestors(path)))):
+                reasons[path] = "part of the tests, by its name or its folder"
+            continue
+        is_code, why = layout.is_code(path)
+        if why:
+            reasons[path] = f"{'code' if is_code else 'data of the tests'}, since {why}"
+        if not is_code:
+            support += [path] * (not kinds.is_document(path) or layout.is_used_by_tests(path))
+            continue
+        halves[path] = split(change)
+        if changes_tests(change) and kinds.is_program(path) and not kinds.is_build_file(path):
+            tests.add(path)
+            support += [path] * _changes_rust_helpers(change)
+        elif changes_tests(change):
+            setup.append(path)
     for old, new in moved_modules(patch):
         if halves[old.path].has_code and halves[new.path].has_code:
             halves |= split_move(old, new)
@@ -88,7 +102,8 @@ def divide(patch: Patch, layout: Layout) -> Parts:
         tests=frozenset(tests),
         support=(*setup, *support),
         setup=tuple(setup),
-        edited_commands=frozenset(layout.commands_that_use((*setup, *support))),
+        reasons=reasons,
+        changes={change.path: change for change in patch.changes},
         uncollected=layout.uncollected(added, patch.paths),
         only_code={path: each.only_code for path, each in halves.items()},
         less_code={path: each.less_code for path, each in halves.items()},
@@ -108,4 +123,4 @@ def _serves_other_tests(change: Change, layout: Layout) -> bool:
         return True
     if change.path.endswith(".rs") and rust.exports(text_of(change.before)):
         return True  # to tests inside source files, which need not name it
-    return change.status != "added" and layout.is_named_by_tests(change.path)
+    return change.status != "added" and layout.is_used_by_tests(change.path)

@@ -5,10 +5,12 @@ import re
 from collections.abc import Callable
 from difflib import SequenceMatcher
 
+from bot.guard.kinds import CHECK_SETTINGS
 from bot.proof.parts.lines import lines_of
 
 _ABOUT_TESTS = re.compile(
-    r"(?<![a-z])(?:(?:py|c|g|doc|next|unit)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava)(?![a-z])",
+    r"(?<![a-z])(?:(?:py|c|g|doc|next|unit)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava|"
+    rf"{'|'.join(CHECK_SETTINGS)})(?![a-z])",
     re.I,
 )
 _NAME = re.compile(r"[\w-]+")
@@ -25,9 +27,9 @@ def with_test_rules(code: str, tests: str) -> str:
     )
 
 
-def recipes_of_tests(makefile: str) -> list[str]:
-    """The steps of a Makefile's `test` and `check` targets."""
-    rules = (rule for rule in _rules(makefile) if rule.partition(":")[0].strip() in ("test", "check"))
+def recipes_of(makefile: str, targets: tuple[str, ...]) -> list[str]:
+    """The steps of these targets of a Makefile."""
+    rules = (rule for rule in _rules(makefile) if rule.partition(":")[0].strip() in targets)
     lines = (line for rule in rules for line in rule.replace("\\\n", " ").splitlines())
     return [line.lstrip("\t @-+") for line in lines if line.startswith("\t")]
 

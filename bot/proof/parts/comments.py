@@ -37,6 +37,15 @@ def same_program(path: str, one: str, other: str) -> bool:
     return _code_lines(lexer, one) == _code_lines(lexer, other)
 
 
+def without_comments(path: str, text: str) -> str:
+    """Return the text less its comments and docstrings, or all of it if it cannot be lexed."""
+    try:
+        lexer = get_lexer_for_filename(PurePosixPath(path).name)
+    except ClassNotFound:
+        return text
+    return text if len(text) > MAX_BYTES else "".join(_code(lexer, text))
+
+
 def is_comment(kind: _TokenType) -> bool:
     """Pygments also calls directives and attributes comments, and they are code."""
     if kind in _CODE_IN_COMMENTS:

@@ -43,6 +43,10 @@ _TEST_FILES = (
     "{check.*,checks.*,check[_-]*,selftest*,unittest*,runtests*}",
     "*{test,tests}.{java,kt,scala,cs,php,swift}",
 )
+_HELPERS = (
+    "{test,tests,testing,spec}{,_,-}{util,utils,helper,helpers,support,lib,common,setup,tools}{.*,/}",
+    "{setuptests,test{,_,-}{assert,asserts,assertions,matchers,fixtures}}.*",
+)
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 _TEST_FOLDERS = ("test", "tests", "__tests__", "unittest", "unittests", "testsuite")
 _AMBIGUOUS_TEST_FOLDERS = ("spec", "specs", "testing", "e2e", "t", "integration", "cypress")
@@ -65,10 +69,18 @@ def is_build_file(path: str) -> bool:
 
 
 def is_code(path: str) -> bool:
-    """Whether the file is a program, build file, template, migration, manifest or lock file."""
-    if is_program(path) or is_build_file(path) or is_manifest(path) or is_lock_file(path):
-        return True
+    """Whether the file is a program, build file, manifest or lock file."""
+    return is_program(path) or is_build_file(path) or is_manifest(path) or is_lock_file(path)
+
+
+def is_named_as_code(path: str) -> bool:
+    """Whether the file looks like a template, a style sheet, a migration or a compiler's settings."""
     return _matches(_OTHER_CODE, path) and not _matches(_NOT_SHIPPED, path)
+
+
+def is_helper(path: str) -> bool:
+    """Whether the file or a folder above it has a name such as `testutils`."""
+    return _matches(_HELPERS, path)
 
 
 def is_expected_output(path: str) -> bool:
@@ -76,7 +88,7 @@ def is_expected_output(path: str) -> bool:
     return _matches(_EXPECTED_OUTPUT, path) or (not is_program(path) and _matches(_NAMED_AS_EXPECTED, path))
 
 
-def may_be_package_data(path: str) -> bool:
+def may_be_shipped(path: str) -> bool:
     return not _matches((*_NOT_SHIPPED, *_NOTICES), path)
 
 

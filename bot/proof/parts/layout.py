@@ -1,24 +1,25 @@
 """Where a repository keeps its tests and its code, from the files that its runner reports."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import PurePosixPath
-from posixpath import dirname, splitext
+from posixpath import basename, dirname, splitext
 
 from bot.guard.globs import compile_globs
-from bot.guard.kinds import is_test_config
+from bot.guard.kinds import is_check_config, is_test_config
 from bot.proof.parts import kinds, rust
+from bot.proof.parts.comments import without_comments
+from bot.proof.parts.data import DataUse
 from bot.proof.parts.mentions import Mentions
-from bot.proof.parts.scripts import scripts_of, task_files_of, words_of
-from bot.proof.parts.split import without_tests
+from bot.proof.parts.scripts import scripts_of, words_of
 from bot.proof.runners import declares_tests, is_runner_config
+from bot.proof.runners.text import mentions
 from bot.proof.runs import Case, Run
 from sandbox.repo.folder import ancestors, folders_of
 
 Read = Callable[[Collection[str]], Mapping[str, str]]
-
-_SOURCE_FOLDERS = ("src", "lib")
 
 
 class Layout:
@@ -35,11 +36,12 @@ class Layout:
         self._reported = {command: {str(case.file) for case in each} for command, each in cases.items()}
         self._inline = {str(case.file) for case in chain(*cases.values()) if case.inline}
         self.test_files = {str(case.file) for case in chain(*cases.values()) if self._is_in_test_file(case)}
-        scripts = {path for command in runs for path in scripts_of(command, self._text)}
-        self._scripts = scripts.difference(*self._reported.values())
-        self._code_by_folder: dict[str, Mentions] = {}
+        self._runs = runs
+        self._scripts = {command: set(scripts_of(command, self.text)) for command in runs}
         # A runner that names no files, such as ctest or a shell script, leaves only their names to go by.
-        self._by_name = not all(cases.values()) or any(map(_has_unplaced_test, chain(*runs.values())))
+        self._by_name = [
+            command for command in runs if not cases[command] or any(map(_has_unplaced_test, runs[command]))
+        ]
 
     def is_test(self, path: str) -> bool:
         """Whether the whole file belongs to the tests."""
@@ -49,50 +51,55 @@ class Layout:
             return bool(compile_globs(self._patterns).match(path))
         if path in self.test_files or not self._test_folders.isdisjoint(ancestors(path)):
             return True
-        if "__mocks__" in path.split("/"):  # Jest and Vitest load these in place of the modules
+        if kinds.is_helper(path) or "__mocks__" in path.split("/"):  # Jest loads these in place of modules
             return True
-        if path.endswith("_test.go") or (path.endswith(".rs") and rust.is_test_module(path, self._text)):
+        if path.endswith("_test.go") or (path.endswith(".rs") and rust.is_test_module(path, self.text)):
             return True
-        return kinds.is_named_as_tests(path) and (self._by_name or declares_tests(path, self._text(path)))
+        return kinds.is_named_as_tests(path) and (
+            declares_tests(path, self.text(path)) or self._is_test_by_name(path)
+        )
 
     def yields_tests(self, path: str) -> bool:
         return any(path in reported for reported in self._reported.values())
 
     def is_configuration(self, path: str) -> bool:
-        """Whether the file configures a runner, or is a script that a test command runs."""
-        return is_runner_config(path) or is_test_config(path) or path in self._scripts
-
-    def is_code(self, path: str) -> bool:
-        """Whether a file that is no test is code, and not data."""
-        if kinds.is_expected_output(path):
-            return kinds.is_program(path) and not self._is_fixture(path)
-        if kinds.is_code(path) or self._text(path).startswith("#!"):
+        """Whether the file configures a runner or a linter, or is a script that a test command runs."""
+        if is_runner_config(path) or is_test_config(path) or is_check_config(path):
             return True
-        if not kinds.may_be_package_data(path):
+        if self.yields_tests(path) or not any(path in scripts for scripts in self._scripts.values()):
             return False
-        if self._packages.isdisjoint(ancestors(path)):  # the top folder can be a Go package too
-            return any(other.endswith(".go") for other in self._code_that_names(path))
-        return not self.is_named_by_tests(path) or any(self._code_that_names(path))
+        return kinds.is_named_as_tests(path) or not _is_imported(path, self._read(self.test_files))
 
-    def is_named_by_tests(self, path: str) -> bool:
-        """Whether the tests mention this file, and so may read or import it."""
-        file = PurePosixPath(path)
+    def is_code(self, path: str) -> tuple[bool, str]:
+        """Whether a file that is no test is code, and not data; and why, if its use decided that."""
+        if kinds.is_expected_output(path):
+            return kinds.is_program(path) and not self._is_fixture(path), ""
+        if kinds.is_code(path) or self.text(path).startswith("#!"):
+            return True, ""
+        if not (kinds.may_be_shipped(path) or kinds.is_named_as_code(path)):
+            return False, ""
+        if seen := self._data.seen_by_tests(path):
+            return False, seen
+        named, by_code = self._data.named_by_tests(path), self._data.by_code(path)
+        if kinds.is_named_as_code(path) and (by_code or not named):  # tests often name a template
+            return True, ""
+        if by_code and (self._patterns or not named):
+            return True, by_code
+        return False, named or ("" if kinds.is_document(path) else "no code was seen to use it")
+
+    def is_used_by_tests(self, path: str) -> bool:
+        """Whether the tests read or import this file, or may."""
         if kinds.is_program(path):
-            return any(other != path for other in self._in_tests.of(file.stem))
-        return any(self._in_tests.of(file.name)) or any(self._in_inline.of(file.name))
-
-    def commands_that_use(self, paths: Collection[str]) -> Iterator[str]:
-        """The commands whose steps are in one of these files, or name one."""
-        for command in self._reported if paths else ():
-            holders = {*scripts_of(command, self._text), *task_files_of(command, self._files)}
-            steps = Mentions({**self._read(holders), "": command})
-            if any(path in holders or list(steps.of(PurePosixPath(path).name)) for path in paths):
-                yield command
+            return any(other != path for other in self._in_tests.of(PurePosixPath(path).stem))
+        embedded = any(
+            mentions(text, basename(path)) for text in self._read(self._inline).values()
+        )  # doctests
+        return embedded or bool(self._data.seen_by_tests(path) or self._data.named_by_tests(path))
 
     def uncollected(self, added: Iterable[str], changed: Collection[str]) -> tuple[str, ...]:
         """The added files that declare tests, are under the paths that a command runs, and yield none."""
         silent = (path for path in added if not (self.yields_tests(path) or kinds.is_expected_output(path)))
-        found = [path for path in silent if declares_tests(path, self._text(path))]
+        found = [path for path in silent if declares_tests(path, self.text(path))]
         if not found:
             return ()
         # One may be a base class or a shared suite. Only a file that changed too can import a new one.
@@ -106,27 +113,28 @@ class Layout:
         path = str(case.file)
         if path in self._inline:
             return False
-        return not case.group or kinds.has_test_name(path) or declares_tests(path, self._text(path))
+        return not case.group or kinds.has_test_name(path) or declares_tests(path, self.text(path))
 
     def _is_beside_its_subject(self, path: str) -> bool:
         if path.endswith(".rs"):
-            return rust.is_test_module(path, self._text)
+            return rust.is_test_module(path, self.text)
         subject = kinds.subject_of(path)
         return subject != path and subject in self._files
 
-    def _code_that_names(self, path: str) -> Iterable[str]:
-        """The programs that mention a file outside their tests: those above it, and those with tests."""
-        name = PurePosixPath(path).name
-        near = (other for folder in (*ancestors(path), "") for other in self._in_code(folder).of(name))
-        naming = {*near, *self._in_inline.of(name)}
-        return (other for other in naming if name in without_tests(other, self._text(other)))
+    def _is_test_by_name(self, path: str) -> bool:
+        """Names decide for a line that reports no files. They do not for what another line imports."""
+        if not self._by_name or len(self._by_name) == len(self._runs):
+            return bool(self._by_name)
+        scripts = self._read({script for command in self._by_name for script in self._scripts[command]})
+        stem = PurePosixPath(path).stem
+        if any(mentions(text, stem) for text in (*self._by_name, *scripts.values())):
+            return True
+        suffixes = tuple({splitext(other)[1] for other in self.test_files})
+        importers = (other for other in self._programs.of(stem) if other.endswith(suffixes))
+        return not _is_imported(path, self._read(list(importers)))
 
-    def _in_code(self, folder: str) -> Mentions:
-        if folder not in self._code_by_folder:
-            programs = filter(kinds.is_program, self._by_folder.get(folder, ()))
-            code = [path for path in programs if path not in self._in_tests.texts]
-            self._code_by_folder[folder] = Mentions(self._read(code))
-        return self._code_by_folder[folder]
+    def _belongs_to_tests(self, path: str) -> bool:
+        return path in self._in_tests.texts or self.is_test(path)
 
     def _under_paths_of(self, command: str, paths: Sequence[str]) -> Iterator[str]:
         reported = self._reported[command]
@@ -147,22 +155,24 @@ class Layout:
         is_package = dirname(path) in self._tested_folders  # it has tests of its own
         return not is_package and any(dirname(folder) in self._tested_folders for folder in folders)
 
-    def _text(self, path: str) -> str:
+    def text(self, path: str) -> str:
         return self._read([path]).get(path, "")
 
     @cached_property
     def _in_tests(self) -> Mentions:
         """The test files, with their helpers and scripts."""
-        helpers = (
-            path
-            for path in filter(kinds.is_program, self._files)
-            if kinds.is_named_as_tests(path) or self.is_configuration(path)
-        )
+        programs = filter(kinds.is_program, self._files)
+        helpers = (path for path in programs if kinds.is_named_as_tests(path) or self.is_configuration(path))
         return Mentions(self._read({*self.test_files, *helpers}))
 
     @cached_property
-    def _in_inline(self) -> Mentions:
-        return Mentions(self._read(self._inline))
+    def _programs(self) -> Mentions:
+        return Mentions({**self._read(list(filter(kinds.is_program, self._files))), **self._in_tests.texts})
+
+    @cached_property
+    def _data(self) -> DataUse:
+        observed = [run.observed for run in chain(*self._runs.values())]
+        return DataUse(self._programs, self._belongs_to_tests, observed)
 
     @cached_property
     def _by_folder(self) -> Mapping[str, list[str]]:
@@ -187,13 +197,12 @@ class Layout:
                 found.update([each for each in above if kinds.may_be_test_folder(each)][:1])
         return found
 
-    @cached_property
-    def _packages(self) -> set[str]:
-        """The folders, below the top, that hold the project's programs."""
-        programs = (path for path in self._files if kinds.is_program(path) and path not in self.test_files)
-        folders = {dirname(path) for path in programs if not kinds.has_test_name(path)}
-        above = {each for folder in folders for each in ancestors(folder)}
-        return (folders | {each for each in above if each.rpartition("/")[2] in _SOURCE_FOLDERS}) - {""}
+
+def _is_imported(path: str, texts: Mapping[str, str]) -> bool:
+    stem = re.escape(PurePosixPath(path).stem)
+    statement = re.compile(rf"\b(?:import|from|require(?:_relative)?)\b.*\b{stem}\b")
+    mentioning = (other for other, text in texts.items() if other != path and statement.search(text))
+    return any(statement.search(without_comments(other, texts[other])) for other in mentioning)
 
 
 def _has_unplaced_test(run: Run) -> bool:

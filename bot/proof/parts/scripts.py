@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from posixpath import basename, join, normpath
 
 from bot.lexer import commands
@@ -11,17 +12,6 @@ from bot.proof.parts import build_files
 
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|lua|(?:ba|da|z)?sh")
 _PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun")
-_TASK_FILES = {
-    **dict.fromkeys(_PACKAGE_MANAGERS, ("package.json",)),
-    **dict.fromkeys(("pdm", "poe"), ("pyproject.toml",)),
-    "composer": ("composer.json",),
-    "hatch": ("hatch.toml", "pyproject.toml"),
-    "just": ("justfile", "Justfile"),
-    "make": ("GNUmakefile", "Makefile", "makefile", "Makefile.am"),
-    "nox": ("noxfile.py",),
-    "rake": ("Rakefile",),
-    "tox": ("tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"),
-}
 _CAPTURES = re.compile(r"(?<!\|)\|(?!\|)|[<>`]|\$\$\(")
 
 
@@ -40,10 +30,17 @@ def scripts_of(command: str, read: Callable[[str], str]) -> Iterator[str]:
                 yield from (normpath(join(*each)) for each in _programs(step, folder))
 
 
-def task_files_of(command: str, files: Iterable[str]) -> set[str]:
-    """The files, in any folder, from which the command's task runners may take their steps."""
-    names = {name for word in words_of(command) for name in _TASK_FILES.get(basename(word), ())}
-    return {path for path in files if basename(path) in names}
+def script_behind(words: Sequence[str], read: Callable[[str], str]) -> str:
+    """The shell text that one step runs, if it starts a script, an npm script or a make target."""
+    program, *rest = [normpath(word) for word in words if "=" not in word and word[:1] != "-"] or [""]
+    if program == "make":
+        recipes = [build_files.recipes_of(read("Makefile"), (target,)) for target in rest]
+        return "\n".join(chain(*recipes)) if all(recipes) else ""
+    if program in _PACKAGE_MANAGERS:
+        return _package_script("", next((word for word in rest if word != "run"), ""), read)
+    path = rest[0] if rest and program.endswith("sh") and _INTERPRETER.fullmatch(program) else program
+    text = read(path)
+    return text if path != program or text.partition("\n")[0].endswith("sh") or path.endswith(".sh") else ""
 
 
 def _programs(command: str, folder: str) -> Iterator[tuple[str, str]]:
@@ -62,8 +59,11 @@ def _programs(command: str, folder: str) -> Iterator[tuple[str, str]]:
 
 def _test_steps(program: str, folder: str, read: Callable[[str], str]) -> list[str]:
     if program == "make":
-        return build_files.recipes_of_tests(read(normpath(join(folder, "Makefile"))))
-    if program in _PACKAGE_MANAGERS:
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            return [str(json.loads(read(normpath(join(folder, "package.json"))))["scripts"]["test"])]
-    return []
+        return build_files.recipes_of(read(normpath(join(folder, "Makefile"))), ("test", "check"))
+    return [_package_script(folder, "test", read)] if program in _PACKAGE_MANAGERS else []
+
+
+def _package_script(folder: str, name: str, read: Callable[[str], str]) -> str:
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return str(json.loads(read(normpath(join(folder, "package.json"))))["scripts"][name])
+    return ""

@@ -1,6 +1,7 @@
 """Read the JUnit reports of Maven and Gradle, and find each test class's file."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element
@@ -9,23 +10,31 @@ from bot.proof import junit
 from bot.proof.runners import names
 from bot.proof.runners.runner import Call, Written
 from bot.proof.runners.sources import Sources
-from bot.proof.runners.text import before_frames, mentions
+from bot.proof.runners.text import before_frames
 from bot.proof.runs import Case
 
 SUFFIXES = (".java", ".kt", ".groovy", ".scala")
 DECLARATION = r"^[ \t]*@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b"
 
+# For a class and a test as a report shows them: the real class and method of each such test, in order.
+OwnNames = dict[tuple[str, str], deque[tuple[str, str]]]
+
 _CLASS = re.compile(r"[\w.$]+")
 _METHOD = re.compile(r"(\w+)(?:$|[(\[{])")
+_DECLARES = r"\b(?:void|fun|def)\s+"
 _WHOLE_CLASS = ("", "initializationError", "classMethod", "executionError")
 _COMPILER_ERROR = re.compile(r"^(?:\[ERROR\] |e: )?(\S.*\.(?:java|kt)\b:.*(?:\n.*symbol:.*)?)", re.MULTILINE)
 
 
-def read_reports(written: Written, build_failed: bool, narrowed: bool) -> Iterator[Call]:
+def read_reports(
+    written: Written, build_failed: bool, narrowed: bool, own: OwnNames | None = None
+) -> Iterator[Call]:
     entries = []
     for data in written.reports.values():
         try:
-            rows = junit.parse_with(data, lambda element, _suites: _entry(element, written.sources))
+            rows = junit.parse_with(
+                data, lambda element, _suites: _entry(element, written.sources, own or {})
+            )
         except junit.OtherDocument:
             continue
         entries += rows
@@ -37,19 +46,30 @@ def read_reports(written: Written, build_failed: bool, narrowed: bool) -> Iterat
         yield Call(entries, narrowed=narrowed)
 
 
-def _entry(element: Element, sources: Sources) -> junit.Entry:
+def _entry(element: Element, sources: Sources, own: OwnNames) -> junit.Entry:
     owner, name = element.get("classname", ""), element.get("name", "")
+    if real := own.get((" ".join(owner.split()), " ".join(name.split()))):
+        owner, name = real.popleft()
     case, file = junit.result(element), file_of(owner, sources)
-    method = _METHOD.match(name)
     selector = owner if _CLASS.fullmatch(owner) and file else ""
     case = replace(
         case, file=file, summary=before_frames(case.detail), lacks_name=names.in_linking(case.detail)
     )
     if name in (owner, *_WHOLE_CLASS):
         return owner, replace(case, group=True, scope=f"{owner}::", selector=selector)
-    if selector and method and mentions(sources.text(file), method[1]):  # and not a display name
-        selector += f"#{method[1]}"
+    if selector and (method := _method(name, sources.text(file))):
+        selector += f"#{method}"
     return f"{owner}::{name.removesuffix('()')}", replace(case, selector=selector)
+
+
+def _method(name: str, source: str) -> str:
+    """Return the method that a test's name or display name stands for, or "" if the source has none."""
+    _, displayed, rest = source.partition(f'@DisplayName("{name}")')
+    if displayed:
+        found = re.search(rf"{_DECLARES}(\w+)\(", rest)
+        return found[1] if found else ""
+    own = _METHOD.match(name)
+    return own[1] if own and re.search(rf"{_DECLARES}{own[1]}\s*\(", source) else ""
 
 
 def file_of(owner: str, sources: Sources) -> str | None:

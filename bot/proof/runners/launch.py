@@ -9,7 +9,7 @@ from bot.proof.junit import MAX_BYTES
 from bot.proof.runners.reading import read_run
 from bot.proof.runners.registry import RUNNERS
 from bot.proof.runners.script import reporting, sandbox_files
-from bot.proof.runners.selection import Selection, of_cases, of_names, selection_files
+from bot.proof.runners.selection import of_cases, of_names, selection_files
 from bot.proof.runners.sources import Sources, Stamps, TooLarge
 from bot.proof.runners.text import shortened
 from bot.proof.runs import Case, Run
@@ -19,8 +19,8 @@ from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.workspace import Workspace
 
 OUTPUT_FILE = "/tmp/glovebox/test-output.txt"
+FRESH_RESULTS = ".git/glovebox"  # in the copy, since it is read after the sandbox has ended
 
-_FRESH_RESULTS = ".git/glovebox"  # in the copy, since it is read after the sandbox has ended
 _LIVE_RESULTS = "/tmp/glovebox/results"  # outside the copy, which may be read-only
 _OUTPUT_LIMIT = 2_000_000
 _HOUSEKEEPING_SECONDS = 60
@@ -56,23 +56,25 @@ def run_fresh(
     timeout: float,
     report_globs: Sequence[str] = (),
     select: Mapping[str, Case] | None = None,
+    requests: Mapping[str, bytes] = {},
 ) -> Run:
     """Run the command in a new sandbox on `checkout`.
 
     With `select`, only those tests run if their runner can select them. `Run.narrowed` says whether it did.
+    `requests` are files for the hooks; see observed.py.
     """
     selection = of_cases((select or {}).values())
-    folder = f"{workspace.path}/{_FRESH_RESULTS}"
+    folder = f"{workspace.path}/{FRESH_RESULTS}"
     with workspace.start(checkout, purpose, bytecode=True, files=sandbox_files()) as sandbox:
         sources = _sources(checkout, workspace.path)
         reports = Reports(sources, report_globs)
         # An earlier run on the same copy has left its results and its selection.
-        if sources.find(f"{_FRESH_RESULTS}/*"):
+        if sources.find(f"{FRESH_RESULTS}/*"):
             sandbox.run(f"rm -rf {shlex.quote(folder)}/*", _HOUSEKEEPING_SECONDS)
-        _write_selection(sandbox, folder, selection)
+        _write(sandbox, folder, {**selection_files(selection), **requests})
         done = sandbox.finish(reporting(command, workspace.path, folder), timeout, _OUTPUT_LIMIT)
     try:
-        files = sources.read([f"{_FRESH_RESULTS}/*"], MAX_BYTES, unless={})
+        files = sources.read([f"{FRESH_RESULTS}/*"], MAX_BYTES, unless={})
         results = {path.rpartition("/")[2]: data for path, data in files.items()}
         run = read_run(done.status, done.output, results, reports.written(), sources, selection)
     except TooLarge:
@@ -100,7 +102,7 @@ def run_live(
     reports = Reports(sources, report_globs)
     originals = {path: sources.text(path) for path in reports.before}
     sandbox.run(f"rm -rf {_LIVE_RESULTS}; mkdir -p {_LIVE_RESULTS}", _HOUSEKEEPING_SECONDS)
-    _write_selection(sandbox, _LIVE_RESULTS, selection)
+    _write(sandbox, _LIVE_RESULTS, selection_files(selection))
     done = sandbox.run(reporting(command, workspace_path, _LIVE_RESULTS), timeout, _OUTPUT_LIMIT)
     with suppress(FileFault):
         sandbox.write(OUTPUT_FILE, done.output.encode())
@@ -119,8 +121,8 @@ def _sources(checkout: Checkout, path: str) -> Sources:
     return Sources(checkout.root, path, {top: overlay.upper for top, overlay in checkout.overlays.items()})
 
 
-def _write_selection(sandbox: Sandbox, folder: str, selection: Selection) -> None:
-    for name, data in selection_files(selection).items():
+def _write(sandbox: Sandbox, folder: str, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
         sandbox.write(f"{folder}/{name}", data)
 
 

@@ -34,10 +34,13 @@ def read(written: Written) -> Iterator[Call]:
 
 
 def selection(selectors: Sequence[str]) -> str:
-    """Write `Class#one+two,Other`. Old versions of Surefire cannot take a class twice."""
+    """Write `Class#one+two,Other`. Old versions of Surefire cannot take a class twice.
+
+    Maven 4 passes this through `eval`, so the wildcard `?` stands for the `$` of a nested class.
+    """
     methods: dict[str, list[str]] = {}
     for selector in selectors:
-        owner, _, method = selector.partition("#")
+        owner, _, method = selector.replace("$", "?").partition("#")
         methods.setdefault(owner, []).append(method)
     return ",".join(f"{owner}#{'+'.join(own)}" if all(own) else owner for owner, own in methods.items())
 

@@ -11,7 +11,11 @@ from bot.proof.runners.runner import Call, Runner, Written
 SUFFIXES = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 DECLARATION = r"""(?<![\w$.])(?:test|it|specify)(?:\.\w+)*(?:\(\s*["'`]|\.each\b)"""
 # hooks/node.cjs is for Jest, Mocha and Vitest too.
-_SETUP = 'export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }--require $GLOVEBOX_HOOKS/node.cjs"'
+# Turborepo would drop the hooks' variables, and could answer from its cache.
+_SETUP = """
+export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }--require $GLOVEBOX_HOOKS/node.cjs"
+export TURBO_ENV_MODE=loose TURBO_FORCE=true
+"""
 
 
 def read(written: Written) -> Iterator[Call]:

@@ -15,6 +15,7 @@ _SETUP = """
 export PYTHONPATH="$GLOVEBOX_HOOKS/python.zip${PYTHONPATH:+:$PYTHONPATH}"
 PYTEST_ADDOPTS="${PYTEST_ADDOPTS:-} --continue-on-collection-errors"
 export PYTEST_ADDOPTS="$PYTEST_ADDOPTS"' --junitxml=${GLOVEBOX_RESULTS}/pytest-fallback.xml'
+[ ! -e "$GLOVEBOX_RESULTS/watch.json" ] || export GLOVEBOX_WATCH="$GLOVEBOX_RESULTS/watch.json"
 """
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from bot.proof import junit
+from bot.proof.observed import read_observed
 from bot.proof.runners import names
 from bot.proof.runners.own_reports import read_own_reports
 from bot.proof.runners.registry import RUNNERS
@@ -54,6 +55,7 @@ def read_run(
         lacks_name=none_ran and _only_names(cases.values(), text),
         incomplete=cut_off or any(call.incomplete for call in calls),
         narrowed=bool(calls) and all(call.narrowed for call in calls),
+        observed=read_observed(results),
     )
 
 

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from bot.lexer import split, steps
@@ -21,6 +22,7 @@ _LAUNCHERS = frozenset(
     pdm pipenv pipx pnpm poetry python python3 rake run sh task tool tox uv uvx yarn""".split()  # noqa: SIM905
 )
 _PREPARATIONS = ("cd", "export", "source", ".", "echo", "set")
+_MOST_NESTED, _MOST_STEPS = 2, 50
 _OPTIONS_WITH_VALUES = ("-C", "-f", "-j", "-p", "--extra", "--filter", "--group", "--prefix", "--with")
 
 
@@ -34,15 +36,31 @@ def is_runner_config(path: str) -> bool:
     return any(runner.is_config(path) for runner in RUNNERS.values())
 
 
-def is_check(command: str) -> bool:
-    """Return whether the command runs only linters, formatters and type checkers."""
+def is_check(command: str, script_behind: Callable[[Sequence[str]], str] = lambda words: "") -> bool:
+    """Return whether the command runs only linters, formatters and type checkers.
+
+    `script_behind` gives the shell text that a step runs. Without that text, the name of its script decides.
+    """
+    work = _work(command)
+    return bool(work) and all(_only_checks(step, script_behind, _MOST_NESTED) for step in work)
+
+
+def _only_checks(step: list[str], script_behind: Callable[[Sequence[str]], str], depth: int) -> bool:
+    inner = _work(script_behind(step)) if depth else []
+    if not inner:
+        return _is_checker(step)
+    checks = [_only_checks(each, script_behind, depth - 1) for each in inner[:_MOST_STEPS]]
+    return all(checks) or (any(checks) and _is_checker(step))
+
+
+def _work(script: str) -> list[list[str]]:
     work: list[list[str]] = []
-    for step in steps(command):
+    for step in steps(script):
         found = step.commands
         if step.simple and found[0].words[:2] == ["test", "-z"]:  # test -z "$(gofmt -l .)"
             found = split(step.text)[:-1] or found
         work += (each.words for each in found if each.words and each.words[0] not in _PREPARATIONS)
-    return bool(work) and all(map(_is_checker, work))
+    return work
 
 
 def _is_checker(step: list[str]) -> bool:

@@ -23,6 +23,7 @@ class Record(BaseModel):
     detail: str = ""
     errors: list[str] = []  # each exception's type and message
     summary: str = ""
+    lines: list[int] = []  # where in `file` it failed
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
     group: bool = False
     expected_failure: bool = False
@@ -74,6 +75,7 @@ def as_case(record: Record, written: Written, lacks_name: LacksName) -> Case:
         inline=record.inline,
         selector=record.id if record.selector is None else record.selector,
         summary=record.summary or "\n".join(record.errors),
+        lines=tuple(record.lines),
         scope=_scope(record, is_file=bool(written.sources.text(file))),
     )
 

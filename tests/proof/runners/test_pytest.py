@@ -91,7 +91,7 @@ def test_xfail(): assert False
 def test_strict(): pass
 def test_teardown(leaky): pass
 def test_subtests(subtests):
-    with subtests.test(): assert False
+    with subtests.test(row=1): assert False
 def test_runs_pytest():
     assert subprocess.run(["pytest", "inner.py"]).returncode == 1
 """
@@ -111,6 +111,7 @@ def test_runs_pytest():
         "test_kinds.py::test_strict": "failed",
         "test_kinds.py::test_teardown": "error",
         "test_kinds.py::test_subtests": "failed",
+        "test_kinds.py::test_subtests [subtest row=1]": "failed",
         "test_kinds.py::test_runs_pytest": "passed",
     }
 

@@ -39,6 +39,8 @@ def test_each_kind_of_result_is_reported_and_can_be_selected(run):
     found = run("make test", FILES)
     assert states(found) == {
         **{SUMS + name: "failed" for name in ("a_red", "new", "rows")},
+        f"{SUMS}rows [subtest 1]": "failed",
+        f"{SUMS}rows [subtest 2]": "passed",
         **{SUMS + name: "passed" for name in ("green", "runs_unittest")},
         **{SUMS + name: "skipped" for name in ("skipped", "known")},
         **dict.fromkeys(("tests/test_a.py::Unready", "tests/test_b.py", "tests/test_c.py"), "error"),

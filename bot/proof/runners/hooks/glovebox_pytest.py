@@ -8,16 +8,9 @@ from fnmatch import fnmatch
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bot.proof.runners.hooks.glovebox_records import (
-        VARIABLE,
-        Records,
-        Selection,
-        add_failure,
-        hide_hooks,
-        leave_python_path,
-    )
+    from bot.proof.runners.hooks import glovebox_records as records
 else:
-    from glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks, leave_python_path
+    import glovebox_records as records
 
 _FALLBACK = "--junitxml=${GLOVEBOX_RESULTS}/pytest-fallback.xml"  # for a pytest without this plugin
 _CUT_SHORT = (2, 3)  # interrupted; internal error
@@ -28,9 +21,9 @@ _FEW = 5  # xdist takes longer to start than this many tests take to run
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
     args[:] = [arg for arg in args if arg != _FALLBACK]
     environ = os.environ
-    folder = environ.get(VARIABLE)
+    folder = environ.get(records.VARIABLE)
     if folder:
-        saved = hide_hooks()
+        saved = records.hide_hooks()
         options = environ.pop("PYTEST_ADDOPTS", "")
         rest = options.replace("--continue-on-collection-errors", "").replace(_FALLBACK, "")
         rest = rest.replace("-p glovebox_pytest", "").strip()
@@ -39,7 +32,7 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
         reporter = Reporter(folder)
         early_config.pluginmanager.register(reporter)
         early_config.add_cleanup(lambda: environ.update(saved, PYTEST_ADDOPTS=options))
-        if reporter.selection.ids:  # a few tests cannot reach the project's coverage threshold
+        if reporter.selection.ids or os.path.exists(f"{folder}/no-threshold"):
             early_config.known_args_namespace.cov_fail_under = 0
 
 
@@ -60,9 +53,14 @@ def _marked(**options: bool) -> Any:
     return mark
 
 
+def _label(subtest: Any) -> str:
+    words = [subtest.msg, *(f"{name}={value}" for name, value in subtest.kwargs.items())]
+    return ", ".join(str(word) for word in words if word)
+
+
 class Selector:
     def __init__(self, folder: str) -> None:
-        self.selection = Selection(folder, "pytest")
+        self.selection = records.Selection(folder, "pytest")
         self.rootdir = ""
         self.ids: dict[str, str] = {}
 
@@ -98,7 +96,10 @@ class Selector:
 
     def pytest_collectstart(self) -> None:
         # Not sooner: xdist's main process collects nothing, and the workers that it starts need the hooks.
-        leave_python_path()
+        records.leave_python_path()
+
+    def pytest_runtest_protocol(self, item: Any) -> None:
+        records.enter(self.test_id(item.nodeid))
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if self.selection.ids:
@@ -125,7 +126,7 @@ class Reporter(Selector):
 
     def pytest_sessionstart(self, session: Any) -> None:
         self.config = session.config
-        self.records = Records(self.folder, "pytest", bool(self.selection.ids))
+        self.records = records.Records(self.folder, "pytest", bool(self.selection.ids))
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.passed or report.nodeid in self.unloaded:  # with doctests, a file is collected twice
@@ -147,10 +148,13 @@ class Reporter(Selector):
         result = self.results.setdefault(report.nodeid, self.new_result(report.nodeid))
         result["seconds"] = result.get("seconds", 0) + max(getattr(report, "duration", 0), 0)
         self.note(result, report)
+        context = getattr(report, "context", None)
+        if hasattr(context, "kwargs") and not report.skipped:
+            self.note(records.add_subtest(result, _label(context)), report)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         if "state" in self.results.get(nodeid, ()):
-            self.records.write("result", **self.results.pop(nodeid))
+            self.records.result(self.results.pop(nodeid))
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         for nodeid in list(self.results):  # a test that crashed an xdist worker has no last report
@@ -173,7 +177,7 @@ class Reporter(Selector):
             marked = [line for line in text.splitlines() if line.startswith(("E ", "> "))]
             crash = getattr(getattr(report.longrepr, "reprcrash", None), "message", "")
             error = crash or "\n".join(marked) or text
-            add_failure(result, "failed" if in_call else "error", text, error)
+            records.add_failure(result, "failed" if in_call else "error", text, error)
             result.setdefault("summary", "\n".join(marked[:20])[:4_000])
             if expected and len(result["errors"]) == 1:
                 result.update(state="skipped", expected_failure=True)

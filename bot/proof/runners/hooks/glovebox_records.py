@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import sys
 import tempfile
+import time
 from typing import Any
 
 VARIABLE = "GLOVEBOX_RESULTS"
@@ -54,7 +57,9 @@ class Selection:
 
 class Records:
     def __init__(self, folder: str, runner: str, narrowed: bool) -> None:
-        descriptor, _ = tempfile.mkstemp(".jsonl", runner + "-", folder)
+        descriptor, _ = tempfile.mkstemp(
+            ".jsonl", f"{runner}-{time.time_ns()}-", folder
+        )  # in the order of the calls
         os.fchmod(descriptor, 0o644)
         self.file = os.fdopen(descriptor, "wb", 0)
         # Tests replace these, and fork.
@@ -69,6 +74,13 @@ class Records:
         if self.getpid() == self.pid:
             self.file.write(self.encode(dict(fields, event=event)).encode("utf-8", "replace") + b"\n")
 
+    def result(self, result: dict[str, Any]) -> None:
+        """Write a test's result. If it failed, each of its subtests is a result too."""
+        subtests = result.pop("subtests", [])
+        self.write("result", **result)
+        for subtest in subtests if result.get("state") in ("failed", "error") else ():
+            self.write("result", **subtest)
+
     def end(self, incomplete: bool) -> None:
         self.write("end", incomplete=incomplete)
         self.file.close()
@@ -80,4 +92,21 @@ def add_failure(result: dict[str, Any], state: str, detail: str, error: str) -> 
         result["state"] = state
     if "errors" not in result:
         result["detail"] = detail[-_TEXT_LENGTH:]
+        name = re.escape(os.path.basename(result.get("file", "")))
+        result["lines"] = [int(line) for line in re.findall(rf'\b{name}(?::|", line )(\d+)', detail)[:1]]
     result.setdefault("errors", []).append(error[:_TEXT_LENGTH])
+
+
+def add_subtest(result: dict[str, Any], label: str) -> dict[str, Any]:
+    """Return a new result, which passes so far, for one subtest."""
+    name = f"{result['id']} [subtest {label}]"
+    subtest = {"id": name, "file": result["file"], "selector": result["id"], "state": "passed"}
+    result.setdefault("subtests", []).append(subtest)
+    return subtest
+
+
+def enter(test: str) -> None:
+    """Tell the observer, if there is one, which test runs now."""
+    watch: Any = sys.modules.get("glovebox_watch")
+    if watch:
+        watch.WATCH.enter(test)

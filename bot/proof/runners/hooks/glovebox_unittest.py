@@ -11,16 +11,9 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bot.proof.runners.hooks.glovebox_records import (
-        VARIABLE,
-        Records,
-        Selection,
-        add_failure,
-        hide_hooks,
-        leave_python_path,
-    )
+    from bot.proof.runners.hooks import glovebox_records as records
 else:
-    from glovebox_records import VARIABLE, Records, Selection, add_failure, hide_hooks, leave_python_path
+    import glovebox_records as records
 
 _EVENTS = ("startTest", "stopTest", "addSuccess", "addFailure", "addError", "addSkip", "addSubTest")
 _EXPECTATIONS = ("addExpectedFailure", "addUnexpectedSuccess")
@@ -31,11 +24,11 @@ def patch(runner_class: Any) -> None:
 
     @wraps(original)
     def run(runner: Any, suite: Any) -> Any:
-        folder = os.environ.get(VARIABLE)
+        folder = os.environ.get(records.VARIABLE)
         if not folder:
             return original(runner, suite)
-        saved = hide_hooks()
-        leave_python_path()
+        saved = records.hide_hooks()
+        records.leave_python_path()
         try:
             reporter = Reporter(folder)
             reporter.prepare(suite)
@@ -54,8 +47,8 @@ def patch(runner_class: Any) -> None:
 
 class Reporter:
     def __init__(self, folder: str) -> None:
-        self.selection = Selection(folder, "unittest")
-        self.records = Records(folder, "unittest", bool(self.selection.ids))
+        self.selection = records.Selection(folder, "unittest")
+        self.records = records.Records(folder, "unittest", bool(self.selection.ids))
         self.current: dict[str, Any] = {}
         self.started = 0.0
 
@@ -111,12 +104,16 @@ class Reporter:
         if event == "startTest":
             self.current, self.started = self.describe(test), perf_counter()
             self.records.write("running", **self.current)
+            records.enter(self.current["id"])
         elif event == "stopTest" and self.current:
             self.current.setdefault("state", "passed")
-            self.records.write("result", seconds=perf_counter() - self.started, **self.current)
+            self.records.result(dict(self.current, seconds=perf_counter() - self.started))
             self.current = {}
         elif event != "stopTest" and self.current:
             self.note(self.current, event, result, test, details)
+            if event == "addSubTest":
+                label = details[0].id()[len(test.id()) :].strip(" ([])")
+                self.note(records.add_subtest(self.current, label), event, result, test, details)
         elif event != "stopTest":  # a class or module whose set-up failed, or a test that was never started
             record = self.describe(test)
             self.note(record, event, result, test, details)
@@ -128,13 +125,15 @@ class Reporter:
             record.setdefault("state", "skipped")
             record.setdefault("detail", str(details[0]))
         elif event == "addUnexpectedSuccess":
-            add_failure(record, "failed", "The test was expected to fail, and passed.", "Unexpected success")
+            records.add_failure(
+                record, "failed", "The test was expected to fail, and passed.", "Unexpected success"
+            )
         elif event != "addSkip" and details and details[-1]:
             kind, error, frames = details[-1]
             message = "".join(traceback.format_exception_only(kind, error)).strip()
             if hasattr(test, "_exception"):  # the loader calls every failure to import an ImportError
                 message = re.split(r"\n(?=\S)", message)[-1]
             text = "".join(traceback.format_exception(kind, error, frames))
-            add_failure(record, "error" if record["group"] else "failed", text, message)
+            records.add_failure(record, "error" if record["group"] else "failed", text, message)
             if event == "addExpectedFailure":
                 record.update(state="skipped", expected_failure=True)

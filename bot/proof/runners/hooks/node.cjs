@@ -32,11 +32,14 @@ function inJestOrVitest(folder, runner, flags) {
   removeFlags({ '--bail': /^\d+$/, '-b': /^\d+$/ });
   const added = ['--bail=0', ...flags];
   const selection = records.selection(folder, runner);
+  if (selection || fs.existsSync(path.join(folder, 'no-threshold'))) {
+    removeFlags({ '--coverage': BOOLEAN, '--coverage.enabled': BOOLEAN });
+    added.push(runner === 'jest' ? '--coverage=false' : '--coverage.enabled=false');
+  }
   if (selection) {
     const { pattern, files } = JSON.parse(selection);
     removeFlags({ '-t': /./, '--testNamePattern': /./, '--passWithNoTests': BOOLEAN });
-    removeFlags({ '--coverage': BOOLEAN, '--coverage.enabled': BOOLEAN }); // a few tests cannot reach a threshold
-    added.push(runner === 'jest' ? '--coverage=false' : '--coverage.enabled=false', '--passWithNoTests=true');
+    added.push('--passWithNoTests=true');
     if (pattern) added.push(`--testNamePattern=${pattern}`);
     const paths = files.map((file) => path.join(env.GLOVEBOX_ROOT, file));
     added.push(...(runner === 'jest' ? paths.map((file) => `${file.replace(/[^\w/]/g, '.')}$`) : paths));

@@ -11,7 +11,7 @@ const clean = (_, value) => (typeof value === 'string' ? value.slice(0, 4000).re
 exports.relative = (file) => path.relative(root, file.startsWith('file:') ? require('url').fileURLToPath(file) : file);
 
 exports.newFile = (folder, runner, ending) =>
-  path.join(folder, `${runner}-${process.pid}-${process.hrtime().join('')}${ending}`);
+  path.join(folder, `${runner}-${Date.now()}-${process.pid}-${process.hrtime()[1]}${ending}`); // in the order of the calls
 
 // Takes the hooks out of the environment that tests see, and returns the variables that restore it.
 exports.hideHooks = () => {

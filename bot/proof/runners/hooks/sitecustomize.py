@@ -8,11 +8,22 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class UnittestFinder:
-    """Patches `unittest.runner` if it is ever imported."""
+def patch_unittest(module: "Any") -> None:
+    __import__("glovebox_unittest").patch(module.TextTestRunner)
+
+
+def drop_threshold(module: "Any") -> None:
+    module.should_fail_under = lambda *_: False
+
+
+class Patcher:
+    """Patches a module if it is ever imported."""
+
+    def __init__(self, name: str, patch: "Any") -> None:
+        self.name, self.patch = name, patch
 
     def find_spec(self, name: str, path: "Any", target: "Any" = None) -> "Any":
-        if name != "unittest.runner":
+        if name != self.name:
             return None
         from importlib.machinery import PathFinder
 
@@ -21,7 +32,7 @@ class UnittestFinder:
 
         def execute_and_patch(module: "Any") -> None:
             execute(module)
-            __import__("glovebox_unittest").patch(module.TextTestRunner)
+            self.patch(module)
 
         spec.loader.exec_module = execute_and_patch
         sys.meta_path.remove(self)
@@ -45,5 +56,9 @@ def import_hidden_module() -> None:
 
 if __name__ == "sitecustomize":
     if os.environ.get("GLOVEBOX_RESULTS"):
-        sys.meta_path.insert(0, UnittestFinder())
+        sys.meta_path.insert(0, Patcher("unittest.runner", patch_unittest))
+        if os.path.exists(os.environ["GLOVEBOX_RESULTS"] + "/no-threshold"):
+            sys.meta_path.insert(0, Patcher("coverage.results", drop_threshold))
+    if os.environ.get("GLOVEBOX_WATCH") and sys.version_info >= (3, 8):
+        __import__("glovebox_watch")
     import_hidden_module()

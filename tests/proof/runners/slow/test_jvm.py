@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from bot.proof.runs import Case
 from tests.proof.runners.results import states
 from tests.support.needs import ROOT
 
@@ -78,3 +79,52 @@ def test_every_module_is_reported_and_tests_can_be_selected(run, tmp_path, tool)
     unbuilt = run(command, new, env=env).find("shop.NewTest::it")
     assert unbuilt.lacks_name
     assert "cannot find symbol" in unbuilt.gist
+
+
+JUPITER = """package shop;
+import org.junit.jupiter.api.*;
+import org.junit.jupiter.params.*;
+import org.junit.jupiter.params.provider.*;
+@DisplayName("The calculator") class CalcTest {
+  @ParameterizedTest @ValueSource(ints = 2) void doubles(int a) { Assertions.assertEquals(4, a + a); }
+  @ParameterizedTest @ValueSource(ints = 2) void halves(int a) { Assertions.assertEquals(0, a / 2); }
+  @Test @DisplayName("add() carries") void carries() {}
+  @Nested class Inner { @Test void deep() {} }
+}
+"""
+
+
+@pytest.mark.parametrize("flag", ["", "--configuration-cache"])
+def test_gradle_names_the_rows_and_display_names_of_junit_5_by_their_methods(run, tmp_path, flag):
+    jars = "'junit-jupiter-*', 'junit-platform-{0}', 'opentest4j.jar', 'apiguardian-api.jar', 'univocity*'"
+    jars = jars.replace("{0}", "commons.jar', 'junit-platform-engine.jar', 'junit-platform-launcher.jar")
+    build = (
+        "plugins { id 'java' }\ntest { useJUnitPlatform() }\n"
+        f"dependencies {{ testImplementation fileTree('/usr/share/java') {{ include {jars} }} }}\n"
+    )
+    env = {
+        "GRADLE_USER_HOME": str(tmp_path / "g"),
+        "PATH": os.pathsep.join([str(ROOT / ".tools/gradle/bin"), os.environ["PATH"]]),
+    }
+    command = f"gradle --offline --no-daemon {flag} test"
+    found = run(command, {"build.gradle": build, "src/test/java/shop/CalcTest.java": JUPITER}, env=env)
+    assert states(found) == {
+        "shop.CalcTest::doubles(int)[1]": "passed",
+        "shop.CalcTest::halves(int)[1]": "failed",
+        "shop.CalcTest::carries": "passed",
+        "shop.CalcTest$Inner::deep": "passed",
+    }
+    for name in ("shop.CalcTest::carries", "shop.CalcTest::doubles(int)[1]"):
+        assert states(run(command, select=[found.tests[name]], env=env)) == {name: "passed"}
+
+
+def test_maven_selects_a_nested_class(run, tmp_path):
+    subprocess.run(["cp", "-rL", "/usr/share/maven-repo", tmp_path / "m2"], capture_output=True)
+    nested = "@Test public void outer() {}\npublic static class Inner { @Test public void deep() {} }"
+    files = {
+        "pom.xml": POM.format("a", MODULE),
+        FILE.format(".", "SumTest"): SOURCE.format("SumTest", nested),
+    }
+    wanted = Case("passed", runner="maven", selector="shop.SumTest$Inner#deep")
+    found = run(f"mvn --offline -q -Dmaven.repo.local={tmp_path}/m2 test", files, select=[wanted])
+    assert states(found) == {"shop.SumTest$Inner::deep": "passed"}

@@ -1,0 +1,24 @@
+"""Does the patch pass the linters by their old rules? Runs each check with the base's configuration."""
+
+from collections.abc import Iterator
+
+from bot.proof.copies import Copy
+from bot.proof.findings import Finding
+from bot.proof.scheduler import Experiment, Scheduler
+from bot.proof.seen import failure_in
+
+
+def run(scheduler: Scheduler) -> Iterator[Finding]:
+    parts = scheduler.subject.parts
+    settings = {path: parts.only_code.get(path) for path in parts.support if path not in parts.tests}
+    for results in scheduler.commands if settings else ():
+        full, command = results.full_runs, results.command
+        if not (full.is_check and full.after.green):
+            continue
+        old = scheduler.run("old_tests", results, Copy(settings), None, required=True)
+        if not old.green:
+            id = "changed_expectation" if full.before.green else "fixed_by_tests"
+            yield Finding(id, failure_in(old, command), test=command, command=command)
+
+
+EXPERIMENT = Experiment(run)

@@ -1,0 +1,74 @@
+"""Is a changed data file the code's, or the tests'? That depends on who uses it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from posixpath import basename, dirname
+
+from bot.proof.observed import DOCTEST, Observed
+from bot.proof.parts.comments import without_comments
+from bot.proof.parts.mentions import Mentions
+from bot.proof.parts.split import without_tests
+from bot.proof.runners.text import mentions
+from sandbox.repo.folder import ancestors, folders_of
+
+_EMBEDDED = "/src/main/resources/"  # Maven and Gradle put these beside the classes
+
+
+@dataclass(frozen=True)
+class DataUse:
+    """Each answer is a clause such as "`tests/test_a.py` opens it", or "" if there is no such use."""
+
+    programs: Mentions  # every program, and the scripts of the tests
+    is_test: Callable[[str], bool]
+    observed: Sequence[Observed]
+
+    def seen_by_tests(self, path: str) -> str:
+        opening = (f"`{file}` opens it" for file in self._openers(path) if self._is_test(file))
+        listers = (file for each in self.observed for file in each.listed.get(dirname(path), ()))
+        listing = (f"`{file}` lists its folder" for file in listers if self._is_test(file))
+        return next(opening, "") or next(listing, "")
+
+    def named_by_tests(self, path: str) -> str:
+        for file, names in self._naming(path):
+            text = self.programs.texts[file]
+            if self.is_test(file):
+                if names(without_comments(file, text)):
+                    return f"`{file}` names it or its folder"
+            elif names(text) > names(without_tests(file, text)):
+                return f"a test in `{file}` names it or its folder"
+        return ""
+
+    def by_code(self, path: str) -> str:
+        if file := next((file for file in self._openers(path) if not self._is_test(file)), ""):
+            return f"`{file}` opens it"
+        watched = any(each.python for each in self.observed)
+        for file, names in self._naming(path):
+            if self.is_test(file) or (watched and file.endswith(".py")):
+                continue
+            if names(without_comments(file, without_tests(file, self.programs.texts[file]))):
+                return f"`{file}` names it or its folder"
+        return "the build embeds it" if _EMBEDDED in f"/{path}" else ""
+
+    def _is_test(self, file: str) -> bool:
+        return file == DOCTEST or self.is_test(file)
+
+    def _openers(self, path: str) -> Iterable[str]:
+        return (file for each in self.observed for file in each.opened.get(path, ()))
+
+    def _naming(self, path: str) -> Iterator[tuple[str, Callable[[str], int]]]:
+        """Yield the programs that may name the file, each with a function that counts that in a text."""
+        name = basename(path)
+        for file in self.programs.of(name):
+            yield file, lambda text: text.count(name) * mentions(text, name)
+        for folder in set(ancestors(path)) - self._program_folders:
+            word = re.escape(basename(folder))
+            # As a whole path, or followed by a pattern: "vectors", `locale/${lang}`, `go:embed static`.
+            pattern = re.compile(rf"""["'`/]{word}/?["'`]|\b{word}/[*{{$%]|go:embed .*\b{word}(?!\S)""")
+            for file in self.programs.of(basename(folder)):
+                yield file, lambda text, pattern=pattern: len(pattern.findall(text))  # type: ignore[misc]
+
+    @cached_property
+    def _program_folders(self) -> set[str]:
+        return folders_of(self.programs.texts)
