@@ -6,6 +6,7 @@ from bot.audit import events
 from bot.guard.rules import Finding
 from bot.outcome import HEADINGS, Outcome
 from bot.proof.evidence import evidence_of
+from bot.proof.headline import headline_of
 from bot.proof.rules import RULES
 from bot.proof.verdict import Proof
 from sandbox.errors import Problem
@@ -58,6 +59,12 @@ class Result:
         return reasons
 
     @property
+    def headline(self) -> str:
+        """The sentence that follows the outcome."""
+        is_proofs = self.proof and self.reason == self.proof.reason  # a later step can give another reason
+        return headline_of(self.proof) if self.proof and is_proofs else self.reason
+
+    @property
     def verdict(self) -> events.VerdictReached:
         """The one value that the log records and every report shows."""
         patch, proof = self.patch, self.proof
@@ -70,6 +77,7 @@ class Result:
             base_commit=patch.base if patch is not None else None,
             tree=patch.tree if patch is not None else None,
             heading=own_heading or HEADINGS[self.outcome],
+            headline=self.headline,
             ready=self.ready,
             draft_reasons=self.draft_reasons,
             doubts=list(proof.doubts) if proof else [],

@@ -13,6 +13,8 @@ STAGES = {
     "alone_without_fix": "alone, without the fix",
     "alone_with_fix": "alone, with the patch",
     "less_hunk": "without one hunk",
+    "reach": "with probes in the changed code",
+    "small_fault": "with a small fault",
     "repeat_without_fix": "once more, without the fix",
     "repeat_before": "an unsteady test, before the patch",
     "repeat_with_fix": "an unsteady test, with the patch",

@@ -35,7 +35,7 @@ jobs:
       issues: write # the comment
       statuses: write # the verdict
       actions: read # failing logs, earlier bundles
-      checks: read # failing checks
+      checks: write # failing checks, and findings on their lines
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

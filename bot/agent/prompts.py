@@ -55,6 +55,12 @@ If that shows a gap in your test or your fix, close it. Or leave the patch as it
 a good answer when an old test expected the bug, or when no honest test can show the change. Do not bend a \
 test or the code to get a better verdict. You are told this only once. Either way, write your whole summary \
 again."""
+_UNTESTED = "Your patch stands. Glovebox looked at what the tests reach and notice, and found these gaps:"
+_ONLY_TESTS = """\
+Add tests for those that a maintainer would care about, and leave any that no honest test can close. Only \
+add: do not edit or remove a test, and change the code only where a new test shows that it is wrong. If you \
+do anything else, this attempt is dropped. You are told this only once. Either way, write your whole summary \
+again."""
 _NEW_SANDBOX = "The working copy is as you left it, but /tmp and background processes are gone."
 EMPTY_REPLY = "Your reply was empty. Go on with the task. If it is done, write your summary."
 
@@ -131,6 +137,10 @@ def feedback_message(result: Result) -> str:
 def second_try_message(weakness: str) -> str:
     """Tell the model what kept its patch from `proven`, and that it need not change anything."""
     return "\n\n".join([_WEAK_PROOF, tool_result(shorten(weakness)), _FREE_TO_LEAVE, _NEW_SANDBOX])
+
+
+def more_tests_message(gaps: str) -> str:
+    return "\n\n".join([_UNTESTED, tool_result(shorten(gaps)), _ONLY_TESTS, _NEW_SANDBOX])
 
 
 def baseline_message(baseline_summary: str) -> str:

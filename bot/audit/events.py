@@ -287,6 +287,7 @@ class Finding(Value):
     line: int = 0
     last_line: int = 0
     text: str
+    code: str = ""  # the first few of its lines
 
 
 class NamedTests(Value):
@@ -305,7 +306,8 @@ class Evidence(Value):
     without_fix: list[Failure] = []  # of the test that shows the fix
     expectations: list[Failure] = []  # the old tests that fail on the new code
     findings: list[Finding] = []  # the most telling first
-    unneeded: list[Hunk] = []  # the places of the findings with this id; older logs have no others
+    advice: str = ""  # what the tests reach and notice, in one sentence
+    unneeded: list[Hunk] = []  # in older logs, in place of `findings`
 
     @property
     def all_findings(self) -> list[Finding]:
@@ -313,6 +315,22 @@ class Evidence(Value):
             Finding(id="unneeded", path=hunk.path, line=hunk.first, last_line=hunk.last, text=UNNEEDED)
             for hunk in self.unneeded
         ]
+
+
+class OutcomeKnown(Value):
+    """The patch has been judged, and the advice is still to come."""
+
+    type: Literal["outcome_known"] = "outcome_known"
+    outcome: Outcome
+    heading: str
+    reason: str
+
+
+class AttemptDropped(Value):
+    """The last attempt's edits are not used: the patch and the verdict before it stand."""
+
+    type: Literal["attempt_dropped"] = "attempt_dropped"
+    reason: str
 
 
 class VerdictReached(Value):
@@ -326,6 +344,7 @@ class VerdictReached(Value):
     base_commit: str | None
     tree: str | None
     heading: str = ""
+    headline: str = ""  # follows the heading. It is `reason`, unless the advice says more
     ready: bool | None = None  # the pull request need not be a draft; None in the first release's logs
     draft_reasons: list[str] = []
     doubts: list[str] = []  # what `reason` leaves out
@@ -390,6 +409,8 @@ Event = (
     | PatchTaken
     | TestsRan
     | Noted
+    | OutcomeKnown
+    | AttemptDropped
     | VerdictReached
     | GitHubWrite
     | Published

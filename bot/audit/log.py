@@ -9,8 +9,18 @@ from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from bot.audit.events import CutShort, Event, Noted, PatchTaken, Published, Sealed, VerdictReached
+from bot.audit.events import (
+    AttemptDropped,
+    CutShort,
+    Event,
+    Noted,
+    PatchTaken,
+    Published,
+    Sealed,
+    VerdictReached,
+)
 from bot.audit.record import MAX_LINE_BYTES, NO_RECORD, VERSION, encode
 from bot.audit.redaction import clean
 from sandbox.errors import Unavailable
@@ -20,7 +30,8 @@ _MAKE_ROOM = "Free some disk space, or choose another folder with --out."
 _FILES_BYTES = 64 << 20  # for the largest patch that is kept, and the reports
 _RECORDS_BYTES = 8 << 20
 # What a run may still record once the disk is full. None of these comes before an action.
-_ENDING = (CutShort, PatchTaken, VerdictReached, Published, Noted, Sealed)
+_Event = TypeVar("_Event", Sealed, VerdictReached)
+_ENDING = (CutShort, AttemptDropped, PatchTaken, VerdictReached, Published, Noted, Sealed)
 
 
 class LogSealed(Exception):
@@ -89,9 +100,9 @@ class AuditLog:
                 listener(event)
             self._refuse_if_full(event)
 
-    def redacted(self, seal: Sealed) -> Sealed:
-        """Return the seal as `append` will record it."""
-        return Sealed.model_validate(clean(seal, self._redact).fields)
+    def redacted(self, event: _Event) -> _Event:
+        """Return the event as `append` will record it."""
+        return type(event).model_validate(clean(event, self._redact).fields)
 
     def close(self) -> None:
         with self._lock:

@@ -41,6 +41,7 @@ class Progress:
         self.turns = 0
         self.cost_usd = 0.0
         self.base_seconds = 0.0  # of the test commands that have ended on the unchanged code
+        self.outcome: events.OutcomeKnown | None = None  # shown while the advice is worked out
         self.published: events.Published | None = None
         self._repository_url = ""
         self._commit: str | None = None  # the one that holds the patch
@@ -57,6 +58,10 @@ class Progress:
                 self.mode = self.mode or event.mode
             case events.Noted() if event.text not in self.notes:
                 self.notes.append(event.text)
+            case events.AttemptDropped():
+                self.notes.append(event.reason)
+            case events.OutcomeKnown():
+                self.outcome = event
             case events.PatchTaken():
                 self.left_out = tuple(event.left_out)
                 self.activity = "Checking the patch"

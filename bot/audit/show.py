@@ -77,9 +77,10 @@ def show_timeline(path: Path, filters: Filters, *, full: bool, as_json: bool) ->
 
 
 def _print_verdict(verdict: events.VerdictReached) -> None:
+    said = "\n".join(dict.fromkeys(filter(None, (verdict.headline, verdict.reason))))
     if parts := verdict_parts(verdict):  # otherwise its line in the timeline says it all
         say("")
-        _print_parts([(heading_of(verdict), verdict.reason), *parts], indent="")
+        _print_parts([(heading_of(verdict), said), *parts], indent="")
 
 
 def _print_parts(parts: Iterable[tuple[str, str]], indent: str) -> None:

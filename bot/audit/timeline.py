@@ -195,6 +195,10 @@ def _of_ending(event: events.Event) -> Account | None:
             )
         case events.Noted():
             return Account("note", event.text, _parts(("Note", event.text)))
+        case events.OutcomeKnown():
+            return Account("outcome", event.reason, _parts(("Reason", event.reason)), event.outcome)
+        case events.AttemptDropped():
+            return Account("attempt dropped", event.reason, _parts(("Reason", event.reason)))
         case events.VerdictReached():
             parts = _parts(
                 ("Reason", event.reason),

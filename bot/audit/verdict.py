@@ -26,7 +26,7 @@ def verdict_parts(verdict: events.VerdictReached) -> list[tuple[str, str]]:
     """All that follows the verdict's reason, as headings with their text."""
     parts = [("Doubts", "\n".join(verdict.doubts)), ("Not ready to merge", "\n".join(verdict.draft_reasons))]
     if verdict.evidence:
-        parts += _evidence(verdict.evidence)
+        parts += _evidence(verdict.evidence, verdict.headline)
     return [(heading, text) for heading, text in parts if text]
 
 
@@ -40,13 +40,14 @@ def _without_fix(failure: events.Failure) -> str:
     return f"Without the fix, {failure.test} fails"
 
 
-def _evidence(evidence: events.Evidence) -> Iterator[tuple[str, str]]:
+def _evidence(evidence: events.Evidence, headline: str) -> Iterator[tuple[str, str]]:
     for failure in evidence.without_fix:
         yield _without_fix(failure), failure.text
     yield (
         EXPECTATIONS,
         "\n".join(f"{each.test}\n{indent(each.text, '    ')}".rstrip() for each in evidence.expectations),
     )
+    yield "Reach and small faults", evidence.advice if evidence.advice != headline else ""
     yield (
         FINDINGS,
         "\n".join(f"{place_of(each)} {each.text} ({each.id})".strip() for each in evidence.all_findings),

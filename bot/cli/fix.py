@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import os
 import shlex
 import shutil
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
+from bot.audit.files import RESULT
 from bot.cli.flags import add_settings, read_settings
 from bot.context.run_context import RunContext, open_context
 from bot.context.terminal import Terminal
@@ -36,8 +38,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--issue-file", type=Path, metavar="FILE", help="An issue's text: the model gets it as data.")
     add("--out", type=Path, metavar="DIR", help="Where the bundle goes. Default: ~/.local/state/glovebox/.")
     add("--env-file", type=Path, metavar="FILE", help="A dotenv file for Glovebox itself, with the key.")
+    add_json(parser)
     add_settings(parser, Settings)
     parser.set_defaults(handler=_handle)
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print the result alone on stdout, as JSON.")
 
 
 def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
@@ -61,7 +68,7 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     # In Markdown, a log's `[ERROR]: failed` would be a hidden link definition.
     documents = (Document(file.name, None, issue, markdown=file.suffix != ".log"),) if issue else ()
     job = Job(Source(args.repo.expanduser()), args.task, documents)
-    return fix(job, settings, bundle_folder(args.out, environ), environ, notes)
+    return fix(job, settings, bundle_folder(args.out, environ), environ, notes, as_json=args.json)
 
 
 def with_variables(environ: Mapping[str, str], dotenv: str) -> Mapping[str, str]:
@@ -91,6 +98,7 @@ def fix(
     notes: Sequence[str] = (),
     *,
     pipeline: Callable[[Job, RunContext], Result] = run,
+    as_json: bool = False,
 ) -> int:
     out = out.absolute()
     clean = Outbound(Secrets.scan(environ, {}, settings.env)).exact
@@ -105,7 +113,9 @@ def fix(
         head = finish(context, result)
     if result.problem:
         print(f"glovebox: {context.outbound.exact(str(result.problem))}", file=sys.stderr)
-    if result.problem and not context.progress.turns:
+    if as_json:
+        print(_as_json(result, out / RESULT, context))
+    if as_json or (result.problem and not context.progress.turns):
         return result.exit_code
     if not result.problem:
         report = render_report(result, context.progress, context.outbound, steps=False)
@@ -117,3 +127,12 @@ def fix(
     program = "glovebox" if shutil.which("glovebox") else str(Path(sys.executable).with_name("glovebox"))
     print(f"Verify: {shlex.join([program, 'audit', 'verify', str(out), '--head', head])}")
     return result.exit_code
+
+
+def _as_json(result: Result, sealed: Path, context: RunContext) -> str:
+    """The fields of result.json, with the headline and the findings. No secret is in either."""
+    verdict = context.log.redacted(result.verdict)
+    found = verdict.evidence.findings if verdict.evidence else []
+    findings = [each.model_dump(include={"id", "path", "line", "text"}) for each in found]
+    fields = json.loads(sealed.read_bytes()) | {"headline": verdict.headline, "findings": findings}
+    return json.dumps(fields, indent=2)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from bot.cli.fix import bundle_folder, fix
+from bot.cli.fix import add_json, bundle_folder, fix
 from bot.cli.flags import add_settings, read_settings
 from bot.context.run_context import RunContext
 from bot.forge.intake.inputs import Outcomes
@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="The change is meant to alter or remove existing tests, so that does not fail it.",
     )
+    add_json(parser)
     add_settings(parser, ExitFlags, "exit status")
     add_settings(parser, Settings)
     parser.set_defaults(handler=_handle)
@@ -63,7 +64,7 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
         return as_check(run(job, context), job, context, "run again with `--accept-changed-tests`", fail_on)
 
     job = replace(job, accepts_changed_tests=args.accept_changed_tests)
-    return fix(job, settings, bundle_folder(args.out, environ), environ, pipeline=check)
+    return fix(job, settings, bundle_folder(args.out, environ), environ, pipeline=check, as_json=args.json)
 
 
 def _read(path: Path) -> bytes:

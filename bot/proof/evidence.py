@@ -1,7 +1,8 @@
 """Turns a proof into the `Evidence` that the log records and the reports show."""
 
 from bot.audit import events
-from bot.proof.findings import LIMIT, Finding, named_tests
+from bot.proof.findings import COUNTED, LIMIT, Finding, named_tests
+from bot.proof.headline import advice_of, most_telling_first
 from bot.proof.results import CommandResults
 from bot.proof.rules import TABLE
 from bot.proof.runs import Run
@@ -9,11 +10,11 @@ from bot.proof.verdict import Proof
 from bot.words import TEST_LISTS
 
 _OLD_TEST_FAILURES = ("removed", "skipped", "changed_expectation", "fixed_by_tests", "peoples_lost")
-_IN_THE_REASON = {LIMIT, *(rule.finding for rule in TABLE)}
+_IN_THE_REASON = {LIMIT, *COUNTED, *(rule.finding for rule in TABLE)}
 
 
 def evidence_of(proof: Proof) -> events.Evidence:
-    others = [each for each in proof.findings if each.id not in _IN_THE_REASON]
+    others = most_telling_first([each for each in proof.findings if each.id not in _IN_THE_REASON])
     kinds = dict.fromkeys((*TEST_LISTS, *(each.id for each in others if each.test)))
     lists = {kind: named_tests(proof.findings, kind) for kind in kinds}
     without_fix = [each for each in proof.found("shown", "weakly_shown") if each.text]
@@ -25,15 +26,17 @@ def evidence_of(proof: Proof) -> events.Evidence:
         expectations=[_failure(each) for each in old_test_failures(proof)],
         findings=[
             events.Finding(
-                id=each.id, path=each.path, line=each.line, last_line=each.last_line, text=each.text
+                id=each.id,
+                path=each.path,
+                line=each.line,
+                last_line=each.last_line,
+                text=each.text,
+                code=each.code,
             )
             for each in others
             if not each.test
         ],
-        unneeded=[
-            events.Hunk(path=each.path, first=each.line, last=each.last_line)
-            for each in proof.found("unneeded")
-        ],
+        advice=advice_of(proof) if proof.found(*COUNTED) else "",
     )
 
 
@@ -64,14 +67,14 @@ def _tally(proof: Proof, results: CommandResults) -> events.Tally:
     with_fix = full.with_fix.tally()
     if full.again and full.again.tally() != with_fix:
         with_fix += f"; then {full.again.tally()}"
-    without_fix = "not run" if parts.tests or parts.support else "same as before"
+    without_fix = "not run" if parts.tests or parts.support or not parts.code else "same as before"
     shown = [each.test for each in proof.found("shown", "weakly_shown") if each.command == results.command]
     if runs := results.at("without_fix"):  # the table must show the run that the report quotes
         quoted = [each for each in runs if shown and shown[0] in (each.names or ())]
         without_fix = _counted((quoted or runs)[-1].run)
     return events.Tally(
         command=results.command,
-        before=full.before.tally(),
+        before="not needed" if full.before is full.with_fix else full.before.tally(),
         without_fix=without_fix,
         with_fix=with_fix,
         old_tests="".join(map(_counted, results.runs("old_tests")[-1:])),

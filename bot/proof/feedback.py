@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from bot.outcome import Outcome
 from bot.proof.evidence import old_test_failures
 from bot.proof.findings import named_tests
+from bot.proof.headline import most_telling_first
 from bot.proof.runs import Run
 from bot.proof.verdict import Proof
 
 _NAMES = 40
+_GAPS = 20
 _DETAILS = 5
 _OUTPUT_LENGTH = 6_000
 _FRESH_COPY = (
@@ -63,6 +65,12 @@ def describe_weakness(proof: Proof) -> str:
     if not subject.parts.code or subject.prepared or proof.found("not_installed", "stale_code"):
         return ""
     return "\n\n".join(_weaknesses(proof))
+
+
+def describe_gaps(proof: Proof) -> str:
+    """List the changed blocks that no test runs, and the small faults that none notices."""
+    gaps = most_telling_first(proof.found("unreached", "unnoticed"))[:_GAPS]
+    return "\n\n".join(f"{each.path}:{each.line}: {each.text}\n{each.code}" for each in gaps)
 
 
 def _weaknesses(proof: Proof) -> Iterator[str]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 Names = tuple[str, ...]
 
 LIMIT = "limit"  # the id of a finding that says what the proof left out
+# These are only counted, for the headline.
+COUNTED = BLOCK_RAN, BLOCK_MISSED, FAULT_NOTICED = "block_ran", "block_missed", "fault_noticed"
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Finding:
     last_line: int = 0
     test: str = ""
     command: str = ""  # the line of `test-command` that ran `test`
+    code: str = ""  # the first few of its lines
 
 
 def about_tests(id: str, tests: Iterable[str], command: str) -> list[Finding]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pydantic import TypeAdapter, ValidationError
 
 MARK = "ran-"  # a probe in the source makes an empty file, named with this and its block's key
+PYTHON_PROBE = "_glovebox_ran"  # what the watch calls before each block
 DOCTEST = "<doctest>"  # in place of the file that opened something
 NO_THRESHOLD = {"no-threshold": b""}  # for a run of tests that cannot be expected to cover the code
 

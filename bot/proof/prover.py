@@ -7,21 +7,28 @@ from functools import partial
 
 from bot.audit import events
 from bot.context.switch import background
+from bot.proof import added_tests
+from bot.proof.blocks import source_files
+from bot.proof.blocks.probes import python_places
 from bot.proof.copies import Copies, Copy, Finished
 from bot.proof.dependencies import uninstalled
-from bot.proof.experiments import ROUNDS
+from bot.proof.experiments import ADVICE, ROUNDS
 from bot.proof.feedback import describe_base
-from bot.proof.findings import Finding
+from bot.proof.findings import LIMIT, Finding
 from bot.proof.full_runs import FullRuns
 from bot.proof.missing import check_started
-from bot.proof.observed import watch_request
+from bot.proof.observed import PYTHON_PROBE, watch_request
 from bot.proof.parts import divide_in, kinds
+from bot.proof.parts.split import is_prose
+from bot.proof.runners.launch import FRESH_RESULTS
 from bot.proof.runs import Run, runs_tests
 from bot.proof.scheduler import Scheduler
 from bot.proof.subject import PullRequest, Subject
 from bot.proof.varying import may_vary
 from bot.proof.verdict import Proof, decide
 from bot.settings import Settings
+from sandbox.box import DiskFull
+from sandbox.errors import SandboxDied
 from sandbox.patch import Patch
 from sandbox.workspace.workspace import Workspace
 
@@ -55,6 +62,7 @@ class Prover:
         self._in_turn = settings.network != "none"  # runs that can reach the same database may not overlap
         self._base: Future[dict[str, Finished]] | None = None
         self._told = False
+        self._schedulers: dict[str, Scheduler] = {}  # by tree
 
     def start_baseline(self) -> None:
         self._baseline()
@@ -95,30 +103,62 @@ class Prover:
         """
         if not self._commands:
             return decide(Subject(), (), ())
-        if self._baseline().done() or self._in_turn:
-            self.base_runs()
-        data = (path for path in patch.paths if not kinds.is_code(path))
-        watched = Copy(requests=watch_request(data, {}))
-        with_fix = {
-            command: self._copies.run("with_fix", command, patch, watched) for command in self._commands
-        }
-        before = self.base_runs()
-        runs = {command: (before[command], each.run) for command, each in with_fix.items()}
+        base, with_fix = self._full_runs(patch)
+        runs = {command: (base[command].run, each.run) for command, each in with_fix.items()}
         parts = divide_in(self._workspace, patch, runs, self._settings.test_paths)
         if pull:
             own = pull.head.subset(pull.patch, pull.edited)
             pull = replace(pull, parts=divide_in(pull.head, own, runs, self._settings.test_paths))
-        subject = Subject(parts, self._task, self._prepared is not None, accepted, pull)
-        scheduler = Scheduler(
+        folder = f"{self._workspace.path}/{FRESH_RESULTS}"
+        subject = Subject(parts, self._task, self._prepared is not None, accepted, pull, folder)
+        scheduler = self._schedulers[patch.tree] = Scheduler(
             subject,
             [self._settled(FullRuns(command, parts, *pair), patch) for command, pair in runs.items()],
-            partial(self._copies.run_experiment, patch, self._baseline().result()),
+            partial(self._copies.run_experiment, patch, base),
             seconds=min(self._settings.proof_minutes * 60, self._seconds_left() - _SECONDS_TO_FINISH),
             in_turn=self._in_turn,
         )
         scheduler.findings += [*self._missing_dependencies(patch, not_installed), *_stale_code(with_fix)]
         scheduler.carry_out(ROUNDS)
+        scheduler.allow(float("inf"))
         return decide(subject, scheduler.commands, scheduler.findings)
+
+    def advise(self, tree: str) -> Proof:
+        """Add the advice to the proof of a tree. A sandbox that a fault fills or kills ends only that."""
+        scheduler = self._schedulers[tree]
+        scheduler.allow(self._seconds_left() - _SECONDS_TO_FINISH)
+        try:
+            scheduler.carry_out(ADVICE)
+        except (DiskFull, SandboxDied):
+            scheduler.findings.append(
+                Finding(LIMIT, "A sandbox failed, so some of the findings may be missing.")
+            )
+        return decide(scheduler.subject, scheduler.commands, scheduler.findings)
+
+    def did_more_than_add_tests(self, earlier: Proof, tree: str) -> str:
+        """Return what else the proved tree did since the earlier patch, after "It"; or ""."""
+        return added_tests.objection(earlier, self._schedulers[tree])
+
+    def _full_runs(self, patch: Patch) -> tuple[Mapping[str, Finished], Mapping[str, Finished]]:
+        """Return the base's runs and the patch's. If only documents change and all passes, they are one."""
+        may_spare_base = not (self._base or self._prepared) and all(map(is_prose, patch.changes))
+        if not may_spare_base and (self._baseline().done() or self._in_turn):
+            self.base_runs()
+        with_fix = {command: self._watched(command, patch) for command in self._commands}
+        if may_spare_base and all(each.run.green for each in with_fix.values()):
+            runs = {command: (each.run,) for command, each in with_fix.items()}
+            parts = divide_in(self._workspace, patch, runs, self._settings.test_paths)
+            if not (parts.code or parts.tests or parts.support):
+                return with_fix, with_fix
+        return self._baseline().result(), with_fix
+
+    def _watched(self, command: str, patch: Patch) -> Finished:
+        """Run with the fix, observed. A compiler of Python, such as Numba, refuses a probe and names it."""
+        done = self._copies.run("with_fix", command, patch, Copy(requests=_watch_request(patch)))
+        texts = (done.run.output, *(case.detail for case in done.run.tests.values()))
+        if done.run.status and any(PYTHON_PROBE in text for text in texts):
+            return self._copies.run("with_fix", command, patch)
+        return done
 
     def _settled(self, full: FullRuns, patch: Patch) -> FullRuns:
         """Run once more if a failure may be flaky, or an id may vary. A timeout is too slow to repeat."""
@@ -143,6 +183,13 @@ class Prover:
             runs[command] = self._copies.run("before", command, None)
             check_started(command, runs[command].run, self._task)
         return runs
+
+
+def _watch_request(patch: Patch) -> dict[str, bytes]:
+    changes = {change.path: change for change in patch.changes}
+    modules = (path for path in changes if path.endswith(".py") and not kinds.is_named_as_tests(path))
+    blocks = {file.path: python_places(file) for file in source_files(changes, modules) if file.blocks}
+    return watch_request((path for path in changes if not kinds.is_code(path)), blocks)
 
 
 def _stale_code(with_fix: Mapping[str, Finished]) -> list[Finding]:

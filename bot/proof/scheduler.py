@@ -18,7 +18,7 @@ from bot.proof.subject import Subject
 T = TypeVar("T")
 
 _AT_ONCE = 3  # small runs mostly wait for their sandbox to start
-_SLOWDOWN = 10
+_SLOWDOWN, _HANG = 10, 3
 _LEAST_SECONDS = 10
 
 
@@ -62,6 +62,11 @@ class Scheduler:
         self._seconds = seconds
         self._at_once = 1 if in_turn else _AT_ONCE
 
+    def allow(self, seconds: float) -> None:
+        """Stop the clock, and give the later runs no more than this of the time that is left."""
+        deadline = self.__dict__.pop("_deadline", None)
+        self._seconds = min(seconds, self._seconds if deadline is None else deadline - time.monotonic())
+
     def carry_out(self, rounds: Iterable[Sequence[Experiment]]) -> None:
         """Run each round in turn, and the experiments of one round side by side."""
         for experiments in rounds:
@@ -93,10 +98,12 @@ class Scheduler:
         old: bool = False,
         like: Run | None = None,
         required: bool = False,
+        may_hang: bool = False,
     ) -> Run:
         """Run the named tests, or all. Raises `OutOfTime`, unless the verdict has `required` the run.
 
         `old`: the names are those of the base's run. `like`: a run of the same tests, which shows their pace.
+        `may_hang`: a hang is an answer that counts for nothing in the verdict, so it is cut off sooner.
         """
         full = results.full_runs
         select = _selection(full.command, names, full.before.tests if old else full.tests)
@@ -105,7 +112,7 @@ class Scheduler:
         # No runner says when its build ended, so twice a whole run with the fix stands in for the build.
         # `like` had the machine to itself, and this run may share it.
         build = 2 * pace.seconds * (self._at_once if like else 1)
-        timeout = build + max(_LEAST_SECONDS, _SLOWDOWN * duration)
+        timeout = build + max(_LEAST_SECONDS, (_HANG if may_hang else _SLOWDOWN) * duration)
         left = float("inf") if required else self._deadline - time.monotonic()
         if left <= duration:
             raise OutOfTime

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from bot.proof.blocks import SourceFile, source_files
 from bot.proof.parts import Parts
 from sandbox.patch import Patch
 from sandbox.repo.people import PeoplesFiles
@@ -28,6 +30,12 @@ class Subject:
     prepared: bool = False  # `prepare` started the patch
     accepted: bool = False  # a person said that changed and removed tests are intended
     pull: PullRequest | None = None
+    results_folder: str = ""  # where a sandbox sees the results of its run
+
+    @cached_property
+    def files(self) -> tuple[SourceFile, ...]:
+        """The programs whose code changes."""
+        return tuple(source_files(self.parts.changes, self.parts.code))
 
     @property
     def has_code(self) -> bool:

@@ -35,6 +35,12 @@ class Proof:
         """Whether the change asks for dependencies that were not installed."""
         return bool(self.found("not_installed", "old_dependencies"))
 
+    @property
+    def can_advise(self) -> bool:
+        """Whether changed programs ran and passed, so that reach and small faults can say something."""
+        unfit = self.found("not_installed", "stale_code", "incomplete_run")
+        return bool(self.commands and self.subject.parts.code) and not (self.outcome.failed or unfit)
+
     def found(self, *ids: str) -> list[Finding]:
         return with_id(self.findings, *ids)
 

@@ -31,6 +31,7 @@ class Segment:
     verdict: events.VerdictReached | None = None
     tools_version: int = TOOLS_VERSION
     compared: events.PullRequestCompared | None = None
+    _before_attempt: tuple[int, int] = (0, 0)  # how many patches and test runs there were
 
     @property
     def rules(self) -> int:
@@ -61,14 +62,6 @@ class Segment:
                 self.carried_exactly = bool(event.diff_base64) and "diff_base64" not in changed
             case events.ModelInput(kind="task"):
                 self.told = event.text
-            case events.AttemptStarted():
-                self.attempts.append([])
-                self.tools_version = event.tools_version
-            case events.CallDecided(allowed=True) if self.attempts:
-                self.attempts[-1].append(Call(record.seq, event, "arguments" not in changed))
-            case events.CallFinished() if self.attempts and self.attempts[-1]:
-                if (call := self.attempts[-1][-1]).decided.id == event.id:
-                    call.finished = call.finished or event
             case events.PatchTaken():
                 self.patches.append((record.seq, event))
             case events.TestsRan():
@@ -77,6 +70,23 @@ class Segment:
                 self.cut_short = event
             case events.VerdictReached():
                 self._end(event)
+            case _:
+                self._follow_attempts(record, "arguments" not in changed)
+
+    def _follow_attempts(self, record: Record, exact: bool) -> None:
+        match event := record.event:
+            case events.AttemptStarted():
+                self.attempts.append([])
+                self._before_attempt = len(self.patches), len(self.tests)
+                self.tools_version = event.tools_version
+            case events.AttemptDropped() if self.attempts:  # the patch that stands is recorded again
+                patches, tests = self._before_attempt
+                del self.attempts[-1], self.patches[max(patches - 1, 0) :], self.tests[tests:]
+            case events.CallDecided(allowed=True) if self.attempts:
+                self.attempts[-1].append(Call(record.seq, event, exact))
+            case events.CallFinished() if self.attempts and self.attempts[-1]:
+                if (call := self.attempts[-1][-1]).decided.id == event.id:
+                    call.finished = call.finished or event
 
     def _end(self, verdict: events.VerdictReached) -> None:
         self.verdict = verdict

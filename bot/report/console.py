@@ -63,6 +63,9 @@ def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
             yield f"Attempt {event.number}", "dim"
         case events.PatchTaken() if event.files:
             yield f"The patch changes {count(len(event.files), 'file')}", "dim"
+        case events.OutcomeKnown():
+            yield f"{event.heading}. {event.reason}", "bold"
+            yield "Looking at what the tests reach and notice", "dim"
         case events.TestsRan():
             ending = "timed out" if event.timed_out else f"exit status {event.status}"
             yield f"Tested {stage_name(event.stage)}: {ending}", "dim"

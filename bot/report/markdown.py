@@ -18,6 +18,7 @@ from bot.words import EXPECTATIONS, FINDINGS, count, list_heading
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _CONTEXT = 20  # items of a list that asks nothing of the reader
 _EXCERPT_LINES = 15
+_FINDINGS_AT_FIRST = 5
 _MOST_NAMES = {
     "shown": _CONTEXT,
     "weakly_shown": _CONTEXT,
@@ -103,6 +104,8 @@ class _Report:
         if verdict.question:
             yield from ("### The model asks", self._quote(verdict.question))
         if evidence := verdict.evidence:
+            if evidence.advice != verdict.headline:
+                yield self._sentence(evidence.advice)
             yield from self._section(FINDINGS, self._findings(evidence.findings))
             if evidence.findings or evidence.without_fix or evidence.expectations:
                 yield "### Test runs"
@@ -132,6 +135,8 @@ class _Report:
             return
         yield f"## {verdict.heading}"
         reason, _, output = verdict.reason.partition("\n")
+        if verdict.headline != verdict.reason:
+            yield self._sentence(verdict.headline)
         yield " ".join(map(self._sentence, (reason, *verdict.doubts[: self.room.items])))
         yield self._excerpt(output)
         if problem := self.result.problem:
@@ -155,10 +160,17 @@ class _Report:
         yield self._names("Also", [each.test for each in evidence.expectations if each not in detailed])
 
     def _findings(self, findings: Sequence[events.Finding]) -> str:
-        return self._bullets(
+        """The most telling come with their code, and the rest are folded."""
+        lines = [
             f"{self._place(number, each)} {self._sentence(each.text)}".strip()
             for number, each in enumerate(findings, 1)
-        )
+        ]
+        first = zip(lines[:_FINDINGS_AT_FIRST], findings, strict=False)
+        blocks = [block for line, each in first for block in (line, self._excerpt(each.code)) if block]
+        if rest := lines[_FINDINGS_AT_FIRST:]:
+            folded = self._bullets(rest, 5 * _CONTEXT)
+            blocks.append(f"<details>\n<summary>{len(rest):,} more</summary>\n\n{folded}\n\n</details>")
+        return "\n\n".join(blocks)
 
     def _place(self, number: int, finding: events.Finding) -> str:
         if not finding.path:

@@ -11,6 +11,7 @@ from bot.guard.patch import judge_patch, too_large
 from bot.guard.rules import Finding, Rule
 from bot.outcome import Outcome
 from bot.proof.prover import Prover
+from bot.proof.verdict import Proof
 from bot.result import Result
 from bot.run.autosave import Autosave
 from bot.run.ending import cut_short
@@ -34,6 +35,8 @@ class Judge:
         self._copy = copy
         self._prover = prover
         self._proved: dict[str, Result] = {}  # by tree: an attempt that changed nothing is not tested again
+        self._advised: set[str] = set()
+        self._taken: dict[str, events.PatchTaken] = {}
         self._autosave = Autosave(context, copy.workspace)
 
     def saving(self) -> AbstractContextManager[None]:
@@ -47,11 +50,38 @@ class Judge:
         result, taken = self._gate(by_products)
         self._context.log.append(taken)
         patch = result.patch
+        self._taken[taken.tree] = taken
         if result.outcome is not Outcome.UNTESTED or patch is None:
             return result
         if patch.tree not in self._proved:
             self._proved[patch.tree] = wait(lambda: self._scope.prove(self._prover, result, patch))
         return self._proved[patch.tree]
+
+    def advise(self, result: Result) -> Result:
+        """Show the outcome at once, and then add what the tests reach and notice."""
+        if (
+            not (result.patch and result.proof and result.proof.can_advise)
+            or result.patch.tree in self._advised
+        ):
+            return result
+        tree, verdict = result.patch.tree, result.verdict
+        known = events.OutcomeKnown(outcome=result.outcome, heading=verdict.heading, reason=result.reason)
+        self._context.log.append(known)
+        self._advised.add(tree)
+        self._proved[tree] = replace(
+            result, proof=self._context.switch.wait(lambda: self._prover.advise(tree))
+        )
+        return self._proved[tree]
+
+    def did_more_than_add_tests(self, earlier: Proof, patch: Patch) -> str:
+        return self._context.switch.wait(lambda: self._prover.did_more_than_add_tests(earlier, patch.tree))
+
+    def go_back(self, patch: Patch, reason: str) -> None:
+        """Drop the last attempt, so that this earlier patch stands."""
+        self._autosave.save(patch)
+        with suppress(Problem):  # the log may be what failed; `record_verdict` says so
+            self._context.log.append(events.AttemptDropped(reason=reason))
+            self._context.log.append(self._taken[patch.tree])
 
     def salvage(self, error: Exception) -> Result:
         """End every sandbox now, and keep the patch as it stands."""

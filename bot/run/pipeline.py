@@ -18,6 +18,7 @@ from bot.result import Result
 from bot.run import opening
 from bot.run.ending import cut_short, record_verdict
 from bot.run.judge import Judge
+from bot.run.more_tests import ask_for_tests
 from bot.run.retries import Retries
 from bot.run.scope import scope_of
 from sandbox.errors import Problem
@@ -61,7 +62,7 @@ def run(job: Job, context: RunContext, stand_in: Callable[[WorkingCopy], Author]
                 task=job.all_text,
                 seconds_left=lambda: context.switch.seconds_left,
             )
-            if not copy.read_only:
+            if not copy.read_only and job.has_author:  # a given patch may need no run of the base
                 prover.start_baseline()
                 copy.base_runs = partial(_finished_base_runs, prover)
             make_agent = (
@@ -90,13 +91,20 @@ def _attempts(
     """Let the author work on the same copy until a verdict is final."""
     retries = Retries()
     summary = job.earlier.summary if job.earlier else ""
-    author, feedback = None, None
+    author: Author | None = None
+    feedback = None
+
+    def attempt(message: str | None) -> str:
+        nonlocal author
+        if not make_agent:
+            return ""
+        with copy.attempt(), judge.saving():
+            author = author or make_agent(copy)
+            return author.work(message)
+
     try:
         while True:
-            if make_agent:
-                with copy.attempt(), judge.saving():
-                    author = author or make_agent(copy)
-                    summary = author.work(feedback) or summary
+            summary = attempt(feedback) or summary
             result = judge.judge()
             if not author or author.spent:
                 break
@@ -105,10 +113,14 @@ def _attempts(
                 break
         if result.patch is not None and result.outcome is not Outcome.BLOCKED:
             copy.note_ignored(result.patch)
+        if isinstance(author, Recording):  # a replay compares the patch and the outcome, which advice keeps
+            return replace(result, summary=summary)
+        result = replace(judge.advise(result), summary=summary)
     except Exception as error:
         result = judge.salvage(error)
         if first := retries.still_standing(result, error):
             with suppress(Problem):  # the log may be what failed; `record_verdict` says so
                 context.note(f"The model's second try ended early, with the patch unchanged. {result.reason}")
             result = first
-    return replace(result, summary=summary)
+        return replace(result, summary=summary)
+    return ask_for_tests(result, attempt, judge) if author and not author.spent else result

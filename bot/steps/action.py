@@ -18,6 +18,7 @@ from bot.forge.intake.rivals import rival_notes
 from bot.forge.intake.run_request import RunRequest, read_run_request
 from bot.forge.intake.target import Target
 from bot.forge.publishing import wording
+from bot.forge.publishing.annotations import placed_findings
 from bot.forge.publishing.closing import completed
 from bot.forge.publishing.live import attending
 from bot.forge.publishing.publisher import Publisher, PublishResult, publishing_failed
@@ -66,6 +67,8 @@ def main(context: Context) -> int:
         completed(handover, run_request, run_context, publish_result).save(context.folder)
         exit_code = _exit_code(publish_result.result, run_request.inputs.fail_on)
         _annotate(runner, run_context, publish_result.result, exit_code)
+        if context.event == "pull_request":  # its token cannot make a check run, and it is one itself
+            _mark_findings(runner, run_context, publish_result.result)
         return exit_code
 
 
@@ -146,9 +149,15 @@ def _exit_code(result: Result, fail_on: Collection[str]) -> int:
 
 
 def _annotate(runner: Runner, run_context: RunContext, result: Result, exit_code: int) -> None:
-    text = f"{result.verdict.heading}. {result.reason}"
+    text = f"{result.verdict.heading}. {result.headline}"
     if result.problem:
         text += f"\nFix: {result.problem.fix}"
     if isinstance(result, Check) and result.advice:
         text += f" {result.advice}"
     runner.say(run_context.outbound.exact(text), "error" if exit_code else None)
+
+
+def _mark_findings(runner: Runner, run_context: RunContext, result: Result) -> None:
+    clean = run_context.outbound.exact
+    for each in placed_findings(result):
+        runner.mark(clean(each.path), each.line, max(each.line, each.last_line), clean(each.text))

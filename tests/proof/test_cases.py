@@ -54,7 +54,7 @@ def diff_of(repo, calls):
     return (repo / ".git/patch").read_bytes()
 
 
-def judged(case, folder):
+def judged(case, folder, advise=False):
     command, flags = case["test-command"], case["flags"]
     program("bwrap")  # the backend that starts fastest: a case takes up to ten sandboxes
     if first := PROGRAMS.get(command.split()[0]):
@@ -69,7 +69,9 @@ def judged(case, folder):
     with Workspace(Source(repo), settings.config, base_environ()) as workspace:
         workspace.open()
         patch = workspace.patch_from(diff)
-        proof = Prover(workspace, settings, lambda event: None, task=case["task"]).prove(patch)
+        prover = Prover(workspace, settings, lambda event: None, task=case["task"])
+        proof = prover.prove(patch)
+        proof = prover.advise(patch.tree) if advise else proof
     return Result(proof.outcome, proof.reason, patch=patch, proof=proof)
 
 

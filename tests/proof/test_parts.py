@@ -58,8 +58,10 @@ def part_of(path, **how):
             "sitecustomize.py jest.config.js cases.json "
             "snapshots/neg.json examples/sum.txt pkg/testdata/in.go web/__snapshots__/a.snap pkg/a_test.go "
             "pkg/expected.json pkg/table.csv golden/out.md web/fixtures/input.js "
-            "pkg/test_utils.py internal/testutil/same.go src/TestHelper.java pkg/unused.json eslint.config.js",
-            "code": "calc.py api/spec/calc.py pkg/testing/tools.py pkg/test_plan.py src/main/resources/a.properties "
+            "pkg/test_utils.py internal/testutil/same.go src/TestHelper.java "
+            "pkg/unused.json eslint.config.js",
+            "code": "calc.py api/spec/calc.py pkg/testing/tools.py pkg/test_plan.py "
+            "src/main/resources/a.properties "
             "pkg/rates.csv pkg/locale/de.po templates/mail.txt db/migrations/1.sql "
             "uv.lock Makefile pkg/snapshots/store.py",
             "document": "README.md docs/usage.rst pkg/README.md CHANGELOG .github/workflows/ci.yml",
@@ -396,7 +398,7 @@ def test_another_line_makes_no_test_of_what_the_tests_import(part, path, test, l
         ("./lint.sh", {"lint.sh": "mkdir -p cache\nflake8"}, True),
         ("npm run types", {"package.json": '{"scripts": {"types": "node types.js"}}'}, False),
         ("npm run ci", {"package.json": '{"scripts": {"ci": "npm run a", "a": "eslint ."}}'}, True),
-        ("make style", {"Makefile": "style:\n\t./run style.cases\n"}, False),
+        ("make style", {"Makefile": "style:\n\t./calc style.cases\n"}, False),
         ("tox -e lint", {}, True),
     ],
 )

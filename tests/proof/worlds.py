@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.proof.copies import WHOLE_PATCH
-from bot.proof.experiments import ROUNDS
+from bot.proof.experiments import ADVICE, ROUNDS
 from bot.proof.findings import Finding
 from bot.proof.full_runs import FullRuns
 from bot.proof.parts import Parts
@@ -78,7 +78,7 @@ class World:
         return sorted(stage for stage, _, _ in self.asked)
 
 
-def prove(*worlds, parts=BOTH, seconds=300, found=(), rounds=ROUNDS, in_turn=True, **facts):
+def prove(*worlds, parts=BOTH, seconds=300, found=(), rounds=ROUNDS + ADVICE, in_turn=True, **facts):
     """`found` has the ids of the findings that the prover makes before any experiment."""
     parts = replace(parts, checks=frozenset(filter(is_check, (world.command for world in worlds))))
     by_command = {world.command: world for world in worlds}

@@ -22,14 +22,27 @@ class Runner:
 
     def say(self, text: str, level: Literal["notice", "warning", "error"] | None = None) -> None:
         """Print one log line, or an annotation if `level` is set. Workflow commands in it are escaped."""
-        line = text.replace("##[", "## [").encode(errors="replace").decode()
         if level:
-            data = line.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
-            print(f"::{level} title=Glovebox::{data}", flush=True)
+            print(f"::{level} title=Glovebox::{_escaped(text)}", flush=True)
         else:
-            print("Glovebox:", *line.split(), flush=True)
+            print("Glovebox:", *_inert(text).split(), flush=True)
+
+    def mark(self, path: str, first: int, last: int, text: str) -> None:
+        """Annotate lines of the commit that the workflow runs on."""
+        file = _escaped(path).replace(":", "%3A").replace(",", "%2C")
+        print(
+            f"::notice file={file},line={first},endLine={last},title=Glovebox::{_escaped(text)}", flush=True
+        )
 
     def _append(self, variable: str, text: str) -> None:
         if path := self.environ.get(variable):
             with open(path, "a", encoding="utf-8", errors="replace") as file:
                 file.write(text + "\n")
+
+
+def _inert(text: str) -> str:
+    return text.replace("##[", "## [").encode(errors="replace").decode()
+
+
+def _escaped(text: str) -> str:
+    return _inert(text).replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

@@ -97,6 +97,8 @@ class ProgressComment:
         cost = f"${progress.cost_usd:.2f} of ${self._run_context.settings.max_cost_usd:.2f}"
         note = progress.scratchpad.strip().rpartition("\n")[2]
         parts = ["**Glovebox is working on this.**", "\n".join(plan)]
+        if known := progress.outcome:
+            parts.insert(1, f"So far: **{known.heading}.** {out.inline(known.reason[:300])}")
         if note:
             parts.append(f"The model's latest note: {out.inline(note[:300])}")
         if progress.steps:

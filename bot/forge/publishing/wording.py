@@ -79,7 +79,7 @@ def open_it_yourself(context: Context, target: Target, error: GitHubError) -> st
 
 def status(result: Result, outbound: Outbound) -> str:
     recorded = result.verdict
-    line = _shortened(f"{recorded.heading}: {recorded.reason}", 130, outbound)
+    line = _shortened(f"{recorded.heading}: {recorded.headline}", 130, outbound)
     return _FOUR_BYTES.sub("\ufffd", line)
 
 

@@ -7,6 +7,8 @@ from bot.proof.experiments import (
     old_failures,
     old_tests,
     peoples_tests,
+    reach,
+    small_faults,
     steadiness,
     with_fix,
     without_fix,
@@ -19,5 +21,7 @@ ROUNDS = (
     (old_failures.EXPERIMENT, peoples_tests.EXPERIMENT),
     (alone.EXPERIMENT,),
     (steadiness.EXPERIMENT,),
-    (hunks.EXPERIMENT,),
 )
+
+# These change the headline and the findings, never the outcome.
+ADVICE = ((reach.EXPERIMENT,), (small_faults.EXPERIMENT,), (hunks.EXPERIMENT,))

@@ -28,7 +28,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
     needed = scheduler.each([partial(_is_needed, scheduler, commands, hunk) for hunk in tried])
     for hunk, answer in zip(tried, needed, strict=True):
         if answer is False:
-            yield Finding("unneeded", UNNEEDED, hunk.path, hunk.first, hunk.last)
+            yield Finding("unneeded", UNNEEDED, hunk.path, hunk.first, hunk.last, code=hunk.diff)
     if untried := needed.count(None):
         yield Finding(
             LIMIT, f"`proof-minutes` left no time to try the patch without {count(untried, 'hunk')}."

@@ -10,6 +10,8 @@ from bot.proof.parts.lines import bytes_of, lines_of, text_of
 from bot.proof.parts.split import Split
 from sandbox.patch import Change
 
+_SHOWN = 4
+
 
 @dataclass(frozen=True)
 class Hunk:
@@ -17,6 +19,7 @@ class Hunk:
     first: int  # its lines in the patched file; 0 for a deleted file
     last: int
     undone: bytes | None = field(repr=False)  # None: the file as the base has it
+    diff: str = ""  # its first few lines, each after `-` or `+`
 
 
 def hunks_of(change: Change, split: Split) -> Iterator[Hunk]:
@@ -33,7 +36,19 @@ def hunks_of(change: Change, split: Split) -> Iterator[Hunk]:
         undone = "".join([*after[:start], *before[old_start:old_end], *after[end:]])
         if not same_program(path, undone, new):
             first = min(start + 1, len(after))  # a hunk that only deletes is shown at the line after it
-            yield Hunk(path, first, max(first, end), bytes_of(undone))
+            yield Hunk(
+                path,
+                first,
+                max(first, end),
+                bytes_of(undone),
+                _diff(before[old_start:old_end], after[start:end]),
+            )
+
+
+def _diff(removed: list[str], added: list[str]) -> str:
+    lines = [*(f"-{line}" for line in removed[:_SHOWN]), *(f"+{line}" for line in added[:_SHOWN])]
+    text = "\n".join(line.rstrip() for line in lines)
+    return bytes_of(text).decode(errors="replace")
 
 
 def _differences(before: list[str], after: list[str]) -> list[tuple[int, int, int, int]]:

@@ -50,6 +50,13 @@ def split_move(deleted: Change, added: Change) -> dict[str, Split]:
     }
 
 
+def is_prose(change: Change) -> bool:
+    """Whether only a document or comments change. A document that loses a doctest is more than that."""
+    if kinds.is_program(change.path):
+        return not split(change).has_code and not changes_tests(change)
+    return kinds.is_document(change.path) and b">>>" not in change.before
+
+
 def changes_tests(change: Change) -> bool:
     """Whether the change touches the tests, or their settings, inside a source or build file."""
     old, new = text_of(change.before), text_of(change.content)

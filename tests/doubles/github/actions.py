@@ -2,7 +2,7 @@
 
 from tests.doubles.github import shapes
 from tests.doubles.github.gitdata import is_object, resolve
-from tests.doubles.github.records import Status
+from tests.doubles.github.records import Check, Status
 from tests.doubles.github.wire import REPO, Refusal, Reply, Route, find, invalid, not_found, page
 
 STATES = ("error", "failure", "pending", "success")
@@ -31,6 +31,19 @@ def combined_status(github, request, ref):
     reply = page(github, request, latest, shapes.status, "statuses")
     reply.body |= {"state": state, "sha": sha}
     return reply
+
+
+def create_check(github, request):
+    fields, output = request.body, request.body.get("output", {})
+    if not is_object(github, fields["head_sha"], "commit"):
+        raise Refusal(422, f"No commit found for SHA: {fields['head_sha']}")
+    annotations = output.get("annotations", [])
+    if len(annotations) > 50:
+        raise invalid("CheckRun", "No more than 50 items are allowed", field="annotations")
+    named = (fields["head_sha"], fields["name"], fields["conclusion"])
+    check = Check(github.next_id(), *named, None, b"", output.get("summary"), annotations)
+    github.checks.append(check)
+    return Reply(201, shapes.check_run(github, check))
 
 
 def list_checks(github, request, ref):
@@ -90,6 +103,7 @@ ROUTES = (
     Route("POST", REPO + "/statuses/{sha}", "statuses: write", create_status),
     Route("GET", REPO + "/commits/{ref}/status", "statuses: read", combined_status),
     Route("GET", REPO + "/commits/{ref}/check-runs", "checks: read", list_checks),
+    Route("POST", REPO + "/check-runs", "checks: write", create_check),
     Route("GET", ACTIONS + "/runs/{run_id}", READ, get_run),
     Route("GET", ACTIONS + "/runs/{run_id}/jobs", READ, list_jobs),
     Route("GET", ACTIONS + "/runs/{run_id}/artifacts", READ, list_artifacts),

@@ -110,6 +110,7 @@ class Check:
     run: Run | None
     log: bytes
     summary: str | None
+    annotations: list = field(default_factory=list)
 
 
 @dataclass

@@ -79,6 +79,8 @@ function watchForMocha(folder) {
   };
 }
 
+process.gloveboxRequire = require; // for the probes of bot/proof/blocks/probes.py, also in a module or in Jest
+
 if (env.GLOVEBOX_NODE_RESULTS && env.NODE_TEST_CONTEXT) {
   inNodeTest(env.GLOVEBOX_NODE_RESULTS);
 } else if (env.GLOVEBOX_RESULTS) {

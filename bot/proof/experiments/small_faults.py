@@ -1,0 +1,151 @@
+"""What would the tests notice? Puts small faults, one at a time, into changed lines that ran."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from functools import partial
+from itertools import chain, zip_longest
+from textwrap import dedent
+
+from bot.proof.blocks import Fault, SourceFile
+from bot.proof.copies import Copy
+from bot.proof.experiments import reach
+from bot.proof.findings import BLOCK_RAN, FAULT_NOTICED, LIMIT, Finding, Names, with_id
+from bot.proof.results import CommandResults
+from bot.proof.scheduler import Experiment, OutOfTime, Scheduler
+from bot.proof.seen import Seen
+from bot.words import count
+
+_MOST = 10
+_FIRST_SHARE = 0.02  # of the suite's time, for the tests that are tried first
+_FIRST_SECONDS = 0.5  # and at least this
+
+Placed = tuple[SourceFile, Fault]
+
+
+class _Answer(Enum):
+    NOTICED = auto()
+    PASSED = auto()  # the tests that are known to reach it
+    UNNOTICED = auto()  # by the whole suite
+    VOID = auto()  # it does not compile, or breaks the run as a whole
+    NO_TIME = auto()
+
+
+def run(scheduler: Scheduler) -> Iterator[Finding]:
+    faults = _chosen(scheduler) if with_id(scheduler.findings, BLOCK_RAN) else []
+    answers = scheduler.each([partial(_try, scheduler, each) for each in faults])
+    _confirm(scheduler, faults, answers)
+    for placed, answer in zip(faults, answers, strict=True):
+        if answer is _Answer.NOTICED:
+            yield Finding(FAULT_NOTICED)
+        elif answer is _Answer.UNNOTICED:
+            yield _unnoticed(*placed)
+    if untried := answers.count(_Answer.NO_TIME):
+        yield Finding(LIMIT, f"`proof-minutes` left no time for {count(untried, 'small fault')}.")
+
+
+def _chosen(scheduler: Scheduler) -> list[Placed]:
+    """Take a fault from each changed function in turn, and of each kind in turn."""
+    ran = reach.reached(scheduler)
+    functions: defaultdict[tuple[str, str], defaultdict[str, list[Placed]]]
+    functions = defaultdict(lambda: defaultdict(list))
+    for file in scheduler.subject.files:
+        for fault in (each for each in file.faults if each.block.key in ran):
+            functions[file.path, fault.block.function][fault.kind].append((file, fault))
+    queues = [_in_turn(list(kinds.values())) for kinds in functions.values()]
+    if len(queues) > _MOST:  # spread over the whole change, not its first functions
+        queues = [queues[number * len(queues) // _MOST] for number in range(_MOST)]
+    return _in_turn(queues)[:_MOST]
+
+
+def _in_turn(queues: Sequence[list[Placed]]) -> list[Placed]:
+    return [each for each in chain(*zip_longest(*queues)) if each]
+
+
+def _try(scheduler: Scheduler, placed: Placed) -> _Answer:
+    """Run the likeliest tests first, and stop at the first run that fails."""
+    whole = True
+    for results in scheduler.test_commands:
+        selections = _selections(results, placed[1])
+        for names in selections:
+            answer = _answer(scheduler, results, [placed], names)
+            if answer is _Answer.UNNOTICED:
+                break
+            if answer is not _Answer.PASSED:
+                return answer
+        else:
+            whole = False
+    return _Answer.UNNOTICED if whole else _Answer.PASSED
+
+
+def _selections(results: CommandResults, fault: Fault) -> list[Names | None]:
+    """Return a few quick tests, and then all that reach the fault. None is the whole suite."""
+    full, steady = results.full_runs, reach.steady_tests(results)
+    seen = set(reach.tests_by_block(results).get(fault.block.key, ()))
+    reaching = [name for name in steady if name in seen]
+    if not reaching:
+        changed = tuple(name for name in steady if full.tests[name].file in full.parts.tests)
+        return [changed, None] if 0 < _seconds(results, changed) < _seconds(results, steady) / 2 else [None]
+    reaching.sort(key=lambda name: (not full.touched(full.tests[name]), full.tests[name].seconds))
+    quick, room = [], max(_FIRST_SECONDS, _FIRST_SHARE * _seconds(results, steady))
+    while reaching and room > 0:
+        quick.append(reaching.pop(0))
+        room -= full.tests[quick[-1]].seconds
+    return [tuple(names) for names in (quick, reaching) if names]
+
+
+def _seconds(results: CommandResults, names: Names) -> float:
+    return sum(results.full_runs.tests[name].seconds for name in names)
+
+
+def _confirm(scheduler: Scheduler, faults: Sequence[Placed], answers: list[_Answer]) -> None:
+    """Run the whole suite on the faults that passed. A cache or a child process can hide a test that notices.
+
+    They share one run where they can, since that nearly always passes.
+    """
+
+    def whole(numbers: Sequence[int]) -> _Answer:
+        group = [faults[number] for number in numbers]
+        each = (_answer(scheduler, results, group, None) for results in scheduler.test_commands)
+        return next((answer for answer in each if answer is not _Answer.UNNOTICED), _Answer.UNNOTICED)
+
+    while passed := [number for number, answer in enumerate(answers) if answer is _Answer.PASSED]:
+        # Two faults in one block could overlap, or undo each other.
+        group = list({faults[number][1].block.key: number for number in passed}.values())
+        together = whole(group)
+        for number in group:
+            settled = len(group) == 1 or together in (_Answer.UNNOTICED, _Answer.NO_TIME)
+            answers[number] = together if settled else whole([number])
+
+
+def _answer(
+    scheduler: Scheduler, results: CommandResults, group: Sequence[Placed], names: Names | None
+) -> _Answer:
+    files = {file.path: file for file, _ in group}
+    contents = {
+        path: file.edited(fault.edit for each, fault in group if each is file) for path, file in files.items()
+    }
+    try:
+        run = scheduler.run("small_fault", results, Copy(contents), names, may_hang=True)
+    except OutOfTime:
+        return _Answer.NO_TIME
+    full, steady = results.full_runs, reach.steady_tests(results)
+    due = names if names and run.narrowed else steady
+    seen = {full.seen(run, name) for name in due}
+    none_started = bool(run.cases) and all(case.group for case in run.tests.values()) and not run.crash
+    if run.build_failed or none_started or Seen.LACKS_NAME in seen:
+        return _Answer.VOID
+    if run.crash or seen & {Seen.FAILED, Seen.CRASHED}:
+        return _Answer.NOTICED
+    if seen - {Seen.PASSED} or (run.status and not full.after.status):
+        return _Answer.VOID
+    return _Answer.PASSED if run.narrowed else _Answer.UNNOTICED
+
+
+def _unnoticed(file: SourceFile, fault: Fault) -> Finding:
+    start, end = fault.edit.start, fault.edit.end
+    text, code = f"No test fails if {fault.what}.", dedent(file.excerpt(start, end))
+    return Finding("unnoticed", text, file.path, file.line_at(start), file.line_at(end), code=code)
+
+
+EXPERIMENT = Experiment(run)

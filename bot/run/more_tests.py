@@ -1,0 +1,38 @@
+"""Gives the model one attempt to test what the advice found untested. It never costs the user a result."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from bot.agent import prompts
+from bot.outcome import Outcome
+from bot.proof.feedback import describe_gaps
+from bot.result import Result
+from bot.run.judge import Judge
+
+
+def ask_for_tests(earlier: Result, attempt: Callable[[str], str], judge: Judge) -> Result:
+    """`attempt` gives the model a message, and returns its summary."""
+    patch, proof = earlier.patch, earlier.proof
+    if not (patch and proof and earlier.green and (gaps := describe_gaps(proof))):
+        return earlier
+    try:
+        summary = attempt(prompts.more_tests_message(gaps)) or earlier.summary
+        later = judge.judge()
+        if not later.patch or _is_worse(later, earlier):
+            why = "It made the verdict worse."
+        elif objection := judge.did_more_than_add_tests(proof, later.patch):
+            why = f"It {objection}."
+        else:
+            return replace(judge.advise(later), summary=summary)
+    except Exception as error:
+        ending = judge.salvage(error)
+        if ending.outcome is Outcome.STOPPED:
+            return replace(ending, summary=earlier.summary)
+        why = ending.reason
+    judge.go_back(patch, f"The model's attempt to add the missing tests is not used. {why}")
+    return earlier
+
+
+def _is_worse(later: Result, earlier: Result) -> bool:
+    lost_proof = earlier.outcome is Outcome.PROVEN and later.outcome is not Outcome.PROVEN
+    return lost_proof or not later.green or len(later.findings) > len(earlier.findings)
