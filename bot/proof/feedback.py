@@ -1,6 +1,6 @@
 """Describes test runs and verdicts to the model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from bot.outcome import Outcome
 from bot.proof.evidence import old_test_failures
@@ -67,9 +67,9 @@ def describe_weakness(proof: Proof) -> str:
     return "\n\n".join(_weaknesses(proof))
 
 
-def describe_gaps(proof: Proof) -> str:
-    """List the changed blocks that no test runs, and the small faults that none notices."""
-    gaps = most_telling_first(proof.found("unreached", "unnoticed"))[:_GAPS]
+def describe_gaps(proof: Proof, paths: Collection[str]) -> str:
+    """List the unreached blocks and unnoticed faults in these files. A pull request may change others."""
+    gaps = most_telling_first([each for each in proof.found("unreached", "unnoticed") if each.path in paths])[:_GAPS]
     return "\n\n".join(f"{each.path}:{each.line}: {each.text}\n{each.code}" for each in gaps)
 
 

@@ -13,7 +13,9 @@ from bot.run.judge import Judge
 def ask_for_tests(earlier: Result, attempt: Callable[[str], str], judge: Judge) -> Result:
     """`attempt` gives the model a message, and returns its summary."""
     patch, proof = earlier.patch, earlier.proof
-    if not (patch and proof and earlier.green and (gaps := describe_gaps(proof))):
+    if not (patch and proof and earlier.green) or patch.merge:  # a merge commit is no place for new tests
+        return earlier
+    if not (gaps := describe_gaps(proof, patch.paths)):
         return earlier
     try:
         summary = attempt(prompts.more_tests_message(gaps)) or earlier.summary

@@ -187,7 +187,7 @@ def test_manifests_lock_files_and_test_configuration_are_flagged(rule, paths):
             "[project]\nname='b'",
             "[tool.pytest]\naddopts=['-k', 'a']",
         ),
-        ("pyproject.toml", "", "[tool.ruff]", "not toml"),
+        ("pyproject.toml", "", "[tool.uv]", "not toml"),
         ("setup.cfg", "[metadata]\nname=a", "[metadata]\nname=b", "[tool:pytest]\naddopts=-k a"),
         ("package.json", '{"version": "1"}', '{"scripts": {"a": "b"}}', '{"scripts": {"test": "true"}}'),
         ("package.json", "", "{}", "[]"),

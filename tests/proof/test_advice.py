@@ -5,7 +5,7 @@ import pytest
 from tests.proof.test_cases import judged
 from tests.support.needs import ROOT, program
 
-C_MAKE = "test:\n\t{} -Wall -Wextra -Werror -pedantic calc.{} tests/test.{} -o t && ./t\n"
+C_MAKE = "test:\n\t{} -Wall -Wextra -Wunused-macros -Werror -pedantic calc.{} tests/test.{} -o t && ./t\n"
 C_CODE = """int fee(int age) {
     int price = 10;
     if (age < 18) price = 5;

@@ -39,6 +39,8 @@ func gloveboxFILE(once *gloveboxSync.Once, path string) {
 """
 _C_FUNCTION = """#ifndef GLOVEBOX_FILE
 #define GLOVEBOX_FILE
+#ifdef GLOVEBOX_FILE /* or -Wunused-macros objects */
+#endif
 extern int gloveboxCreateFILE(const char *, unsigned) __asm__("creat");
 extern int gloveboxCloseFILE(int) __asm__("close");
 int gloveboxFILE(int number, const char *path);

@@ -134,6 +134,6 @@ class Reporter:
             if hasattr(test, "_exception"):  # the loader calls every failure to import an ImportError
                 message = re.split(r"\n(?=\S)", message)[-1]
             text = "".join(traceback.format_exception(kind, error, frames))
-            records.add_failure(record, "error" if record["group"] else "failed", text, message)
+            records.add_failure(record, "error" if record.get("group") else "failed", text, message)
             if event == "addExpectedFailure":
                 record.update(state="skipped", expected_failure=True)
