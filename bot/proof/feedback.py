@@ -69,7 +69,9 @@ def describe_weakness(proof: Proof) -> str:
 
 def describe_gaps(proof: Proof, paths: Collection[str]) -> str:
     """List the unreached blocks and unnoticed faults in these files. A pull request may change others."""
-    gaps = most_telling_first([each for each in proof.found("unreached", "unnoticed") if each.path in paths])[:_GAPS]
+    gaps = most_telling_first([each for each in proof.found("unreached", "unnoticed") if each.path in paths])[
+        :_GAPS
+    ]
     return "\n\n".join(f"{each.path}:{each.line}: {each.text}\n{each.code}" for each in gaps)
 
 

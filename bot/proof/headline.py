@@ -36,7 +36,9 @@ def advice_of(proof: Proof) -> str:
         )
     runs = f"run {ran:,} of {count(blocks, 'changed block')}"
     if ran == blocks:
-        runs = {1: "run the changed block", 2: "run both changed blocks"}.get(ran, f"run all {ran:,} changed blocks")
+        runs = {1: "run the changed block", 2: "run both changed blocks"}.get(
+            ran, f"run all {ran:,} changed blocks"
+        )
     faults = counts[FAULT_NOTICED] + counts["unnoticed"]
     notice = f", and notice {counts[FAULT_NOTICED]} of {count(faults, 'small fault')}" if faults else ""
     if subject.parts.tests:

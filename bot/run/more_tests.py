@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bot.agent import prompts
+from bot.agent.loop import Declined
 from bot.outcome import Outcome
 from bot.proof.feedback import describe_gaps
 from bot.result import Result
@@ -28,7 +29,7 @@ def ask_for_tests(earlier: Result, attempt: Callable[[str], str], judge: Judge) 
             return replace(judge.advise(later), summary=summary)
     except Exception as error:
         ending = judge.salvage(error)
-        if ending.outcome is Outcome.STOPPED:
+        if ending.outcome is Outcome.STOPPED and not isinstance(error, Declined):
             return replace(ending, summary=earlier.summary)
         why = ending.reason
     judge.go_back(patch, f"The model's attempt to add the missing tests is not used. {why}")

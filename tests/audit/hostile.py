@@ -34,6 +34,8 @@ def history(text):
         events.NotebookChanged(plan=[events.PlanItem(text=text, status="done")], notes=text),
         events.Restarted(what="sandbox", cause=text),
         events.CutShort(outcome="limit", reason=text),
+        events.OutcomeKnown(outcome="proven", heading=text, reason=text),
+        events.AttemptDropped(reason=text),
         events.PatchTaken(base_commit=text, tree=text, files=[file], left_out=[text], findings=[finding]),
         events.TestsRan(stage="with_fix", tree=text, timed_out=False, tests={text: "failed"}, **ran),
         events.Noted(text=text),

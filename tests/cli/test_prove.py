@@ -1,5 +1,7 @@
 """`glovebox prove` and `glovebox.prove`: a change that is already written, with no model and no key."""
 
+import json
+
 import pytest
 
 import glovebox
@@ -164,3 +166,28 @@ def test_bad_input_is_named(prove, repo, tmp_path, capsys, settings, patch, said
         settings = {"patch": tmp_path / "change.patch"}
     assert prove(repo, test_command="true", **settings).exit_code == 2
     assert said in capsys.readouterr().err
+
+
+def test_json_is_alone_on_stdout_with_the_headline_and_the_findings(prove, repo, capsys):
+    branch(repo, {"more.py": "def half(a):\n    return a / 2\n"})
+    run = prove(repo, "--json", **QUICK)
+    printed = capsys.readouterr()
+    finding = {"id": "unreached", "path": "more.py", "line": 2, "text": "No test runs this line in `half`."}
+    assert json.loads(printed.out) == run.result | {
+        "headline": "No test runs this change.",
+        "findings": [finding],
+    }
+    assert printed.err.index("Tests passed. ") < printed.err.index("with probes")
+
+
+def test_a_change_to_documents_and_comments_takes_one_run(prove, repo):
+    branch(repo, {"README.md": "More.\n", "calc.py": f"# Sums.\n{CALC['calc.py']}"})
+    run = prove(repo, **QUICK)
+    assert [each["stage"] for each in run.events("tests_ran")] == ["with_fix"]
+    assert (run.exit_code, "No code changed." in run.report) == (0, True)
+
+
+def test_a_document_that_breaks_a_test_is_compared_with_the_base(prove, repo):
+    branch(repo, {"README.md": "Wrong.\n"})
+    run = prove(repo, test_command="! grep -s Wrong README.md")
+    assert (run.outcome, len(run.events("tests_ran"))) == ("tests_failed", 3)

@@ -134,7 +134,12 @@ def test_a_full_temp_folder_ends_the_run_with_its_patch(fix, small_disk, fill_af
 def test_a_full_bundle_folder_ends_with_the_patch_sealed(repo, model, small_disk, fill_after, phase, outcome):
     fill_after(phase, again=True)
     model.play(EDIT, call("run_bash", command="seq 3000"), say("Done."))
-    run = run_fix(repo, small_disk / "out", model.environ, test_command="python3 -c 'import calc; calc.add(1, 2)'; seq 3000")
+    run = run_fix(
+        repo,
+        small_disk / "out",
+        model.environ,
+        test_command="python3 -c 'import calc; calc.add(1, 2)'; seq 3000",
+    )
     assert (run.outcome, "is full" in run.report) == (outcome, outcome == "error")
     assert FIXED in run.patch
     check_sealed(run)

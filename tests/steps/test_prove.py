@@ -56,6 +56,10 @@ def test_a_comment_gets_the_report_and_a_status_and_nothing_is_pushed(action, gi
     report = pull.comments[-1].body
     assert f"/blob/{pull.head_sha}/other.sh#L1-L1)" in report
     assert "git apply" not in report
+    assert "were not run on" in report  # reach and small faults, for a shell script
+    [check] = github.checks
+    assert (check.sha, check.conclusion) == (pull.head_sha, "neutral")
+    assert [(each["path"], each["start_line"]) for each in check.annotations] == [("other.sh", 1)]
     assert [(status.sha, status.state) for status in github.statuses] == [(pull.head_sha, "success")]
     assert action.ask(pull, "/agent continue").result["reason"].startswith("No earlier run")
 
@@ -150,3 +154,13 @@ def test_a_checkout_of_the_pull_request_is_refused_before_setup(github, tmp_path
 def test_without_the_input_a_pull_request_starts_nothing(action, github):
     run = action(events.pull_request(github, github.add_pull("fix", FIX), "opened"), **SETTINGS)
     assert (run.exit_code, run.outputs["run"]) == (0, "false")
+
+
+def test_the_workflow_marks_findings_on_their_lines_with_its_read_only_token(action, github, capsys):
+    pull = github.add_pull("fix", FIX | {"a,b.sh": "true\n"})
+    token = github.add_token(scopes=JOB["permissions"])
+    run = action(
+        events.pull_request(github, pull, "opened"), **shipped_inputs() | SETTINGS | {"token": token}
+    )
+    assert (run.outcome, github.checks) == ("proven", [])
+    assert "::notice file=a%2Cb.sh,line=1,endLine=1,title=Glovebox::No new" in capsys.readouterr().out

@@ -1,0 +1,101 @@
+"""Which statements count as changed, which faults they get, and what the headline says. No test runs."""
+
+import pytest
+
+from bot.proof.blocks.finder import source_file
+from bot.proof.findings import BLOCK_RAN, LIMIT
+from bot.proof.headline import headline_of
+from bot.proof.observed import Observed
+from bot.proof.parts import Parts
+from bot.proof.runs import Run
+from tests.proof.patches import patch
+from tests.proof.worlds import TIMEOUT, World, prove, run
+
+
+def read(path, old, new):
+    return source_file(path, old.encode(), new.encode())
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "blocks"),
+    [
+        ("a.py", "", "X = 1\ndef f():\n    'Says.'\n    a()\n    b()\n", ["a()\n    b()"]),
+        ("a.py", "def f():\n    a()\n", "def f():\n    a()  # why\n", []),
+        ("a.py", "def f():\n  if x:\n    a()\n  b()\n", "def f():\n  if x:\n    a()\n    b()\n", ["b()"]),
+        ("a.py", "", "def f():\n  if x: return\n  b()\n", ["if x: return", "return", "b()"]),
+        ("a.js", "", "const f = (a) => a + 1", ["a + 1"]),
+        ("a.rs", "", "fn f() { match x { A => a(), } }", ["match x { A => a(), }", "a()"]),
+        ("a.rs", "", "#[cfg(test)]\nmod tests { fn t() { a(); } }\nconst fn f() -> u8 { 1 }", []),
+        ("a.java", "", "class A { A() { super(); a(); } }", ["a();"]),
+        ("a.c", "", "void f() { a(); out: b(); }", ["a();", "b();"]),
+        ("a.go", "", "package a\nfunc f() { L: for { break L } }", ["L: for { break L }", "break L"]),
+    ],
+)
+def test_the_changed_blocks(path, old, new, blocks):
+    assert [new[block.start : block.end] for block in read(path, old, new).blocks] == blocks
+
+
+@pytest.mark.parametrize(
+    ("body", "faults"),
+    [
+        ("if a < b: self.seen = a", ["negate", "boundary", "drop"]),
+        ("if a > b: b = a", ["negate", "drop"]),  # equal values give the same result
+        ("if a < b: logger.info('small')", []),
+        ("new = 'a < b'", []),
+        ("assert a < b", []),
+        ("raise ValueError('bad')", ["drop"]),
+    ],
+)
+def test_faults_leave_logging_and_constants_alone(body, faults):
+    assert [each.kind for each in read("a.py", "", f"def f(self, a, b):\n    {body}\n").faults] == faults
+
+
+NEW = "def f(a):\n    a.clear()\n"
+
+
+def advised(files, seconds=300, **answers):
+    changes = {change.path: change for change in patch(files).changes}
+    ran = {block.key: ["a"] for block in read("calc.py", "", NEW).blocks}
+    with_fix = Run(0, run("+a +b").cases, observed=Observed(True, ran=ran))
+    world = World("+a +b", "+a +b", with_fix, **answers)
+    return prove(world, parts=Parts(code=tuple(files), changes=changes), seconds=seconds)
+
+
+@pytest.mark.parametrize(
+    ("answers", "ending"),
+    [
+        ("-a +b", "and notice 1 of 1 small fault."),
+        (TIMEOUT, "and notice 1 of 1 small fault."),
+        ("+a +b", "and notice 0 of 1 small fault."),
+        (["+a +b", "+a -b"], "and notice 1 of 1 small fault."),  # `b` reads what `a` left in a cache
+        ("!t.py", "The old tests pass, and run the changed block."),  # the fault does not load
+    ],
+)
+def test_a_fault_is_unnoticed_only_if_the_whole_suite_passes(answers, ending):
+    assert headline_of(advised({"calc.py": (None, NEW)}, small_fault=answers)).endswith(ending)
+
+
+def test_a_block_is_not_called_unreached_if_the_probes_break_the_tests():
+    files = {"more.py": (None, NEW)}
+    assert [each.line for each in advised(files, reach="+a +b").found("unreached")] == [2]
+    broken = advised(files, reach="+a -b")
+    assert (broken.found("unreached"), broken.outcome) == ([], "tests_passed")
+    assert "fail with probes" in broken.doubts[0]
+
+
+def test_what_time_leaves_out_is_said():
+    proof = advised({"calc.py": (None, NEW)}, seconds=0)
+    assert [each.text for each in proof.found(LIMIT)] == ["`proof-minutes` left no time for 1 small fault."]
+    assert proof.found(BLOCK_RAN)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "headline"),
+    [
+        ("a.py", "VERSION = 1\n", "VERSION = 2\n", "No function changed."),
+        ("a.py", NEW + "    a.sort()\n", NEW, "No statement in a function was added or changed."),
+        ("a.rb", "def f() 1 end\n", "def f() 2 end\n", "Every test passes with the patch"),
+    ],
+)
+def test_the_headline_of_a_change_with_no_block(path, old, new, headline):
+    assert headline_of(advised({path: (old, new)})).startswith(headline)
