@@ -19,7 +19,7 @@ from tests.support.repos import git
 WORKFLOW = ".github/workflows/agent.yml"
 LOGINS = {"actions": "github-actions[bot]", "app": "helper-app[bot]", "pat": "maintainer"}
 WRITES = ("contents", "issues", "pull-requests", "statuses")
-SCOPES = dict.fromkeys(WRITES, "write") | {"actions": "read", "checks": "read"}
+SCOPES = dict.fromkeys(WRITES, "write") | {"actions": "read", "checks": "write"}
 
 
 class GitHubDouble:
