@@ -99,3 +99,13 @@ def test_what_time_leaves_out_is_said():
 )
 def test_the_headline_of_a_change_with_no_block(path, old, new, headline):
     assert headline_of(advised({path: (old, new)})).startswith(headline)
+
+
+def test_a_large_change_says_that_only_some_functions_got_a_fault():
+    code = "".join(NEW.replace("f(", f"f{number}(") for number in range(30))
+    probed = Run(
+        0, run("+a +b").cases, observed=Observed(ran={b.key: [] for b in read("a.py", "", code).blocks})
+    )
+    proof = advised({"a.py": (None, code)}, reach=probed, small_fault="-a +b")
+    assert headline_of(proof).endswith("run all 30 changed blocks, and notice 10 of 10 small faults.")
+    assert proof.doubts == ("Small faults were put in only 10 of 30 changed functions.",)

@@ -32,7 +32,11 @@ class _Answer(Enum):
 
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
-    faults = _chosen(scheduler) if with_id(scheduler.findings, BLOCK_RAN) else []
+    functions = _by_function(scheduler) if with_id(scheduler.findings, BLOCK_RAN) else []
+    if (total := len(functions)) > _MOST:  # spread over the whole change, not its first functions
+        yield Finding(LIMIT, f"Small faults were put in only {_MOST} of {total:,} changed functions.")
+        functions = [functions[number * total // _MOST] for number in range(_MOST)]
+    faults = _in_turn(functions)[:_MOST]
     answers = scheduler.each([partial(_try, scheduler, each) for each in faults])
     _confirm(scheduler, faults, answers)
     for placed, answer in zip(faults, answers, strict=True):
@@ -44,18 +48,15 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         yield Finding(LIMIT, f"`proof-minutes` left no time for {count(untried, 'small fault')}.")
 
 
-def _chosen(scheduler: Scheduler) -> list[Placed]:
-    """Take a fault from each changed function in turn, and of each kind in turn."""
+def _by_function(scheduler: Scheduler) -> list[list[Placed]]:
+    """Return the faults in the blocks that ran, by function, and of each kind in turn."""
     ran = reach.reached(scheduler)
     functions: defaultdict[tuple[str, str], defaultdict[str, list[Placed]]]
     functions = defaultdict(lambda: defaultdict(list))
     for file in scheduler.subject.files:
         for fault in (each for each in file.faults if each.block.key in ran):
             functions[file.path, fault.block.function][fault.kind].append((file, fault))
-    queues = [_in_turn(list(kinds.values())) for kinds in functions.values()]
-    if len(queues) > _MOST:  # spread over the whole change, not its first functions
-        queues = [queues[number * len(queues) // _MOST] for number in range(_MOST)]
-    return _in_turn(queues)[:_MOST]
+    return [_in_turn(list(kinds.values())) for kinds in functions.values()]
 
 
 def _in_turn(queues: Sequence[list[Placed]]) -> list[Placed]:

@@ -24,13 +24,13 @@ def run(tmp_path):
     hooks, workspace, numbers = tmp_path / "hooks", tmp_path / "work space", itertools.count()
     write(hooks, sandbox_files())
 
-    def run(command, files=(), *, select=(), names=(), known=(), reports=(), env=()):
+    def run(command, files=(), *, select=(), names=(), known=(), reports=(), env=(), requests=()):
         write(workspace, dict(files))
         results = tmp_path / f"results {next(numbers)}"
         results.mkdir()
         sources = Sources(workspace, str(workspace))
         selection = of_cases(select) or of_names(names, dict(known), sources)
-        write(results, selection_files(selection))
+        write(results, selection_files(selection) | dict(requests))
         found = Reports(sources, reports)
         script = reporting(command, str(workspace), str(results), str(hooks), str(tmp_path / "shims"))
         environ = base_environ() | {
