@@ -142,7 +142,7 @@ inputs:
     description: Seconds for one tool call, unless it asks for more.
     default: "120"
   proof-minutes:
-    description: Minutes for repeating tests alone and for taking out hunks, in one proof.
+    description: Minutes for repeating tests and for the advice, in one proof.
     default: "5"
   test-timeout:
     description: Seconds for one test command.

@@ -108,7 +108,7 @@ class Settings(SandboxSettings):
         description="Globs of the files that are tests, in place of those that the runner reports.",
     )
     proof_minutes: Amount = Field(
-        default=5, description="Minutes for repeating tests alone and for taking out hunks, in one proof."
+        default=5, description="Minutes for repeating tests and for the advice, in one proof."
     )
     model: str = Field(default="claude-sonnet-5-6", description="The model's id.")
     provider: Annotated[Provider, AnyCase] = Field(
