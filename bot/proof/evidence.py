@@ -77,7 +77,7 @@ def _tally(proof: Proof, results: CommandResults) -> events.Tally:
         before="not needed" if full.before is full.with_fix else full.before.tally(),
         without_fix=without_fix,
         with_fix=with_fix,
-        old_tests="".join(map(_counted, results.runs("old_tests")[-1:])),
+        old_tests="".join(map(_counted, results.runs("old_tests", "new_data")[-1:])),
     )
 
 

@@ -23,16 +23,21 @@ def advice_of(proof: Proof) -> str:
     subject, counts = proof.subject, Counter(each.id for each in proof.findings)
     ran, blocks = counts[BLOCK_RAN], counts[BLOCK_RAN] + counts[BLOCK_MISSED]
     if not subject.has_code:
-        return "No code changed."
+        return "No function changed." if subject.parts.shipped else "No code changed."
     if not blocks:
         if not any(file.changes_function for file in subject.files):
             return "No function changed."
         is_known = all(file.language and not (file.blocks or file.left_out) for file in subject.files)
         return "No statement in a function was added or changed." if is_known else ""
     if not ran:
-        is_known = all(file.language and not file.left_out for file in subject.files)
+        is_known = all(
+            file.language and not (file.left_out or file.changes_outside) for file in subject.files
+        )
+        is_known &= len(subject.files) == len(subject.parts.code)
         return (
-            "No test runs this change." if is_known else f"No test runs its {count(blocks, 'changed block')}."
+            "No test runs this change."
+            if is_known
+            else f"The tests run 0 of {count(blocks, 'changed block')}."
         )
     runs = f"run {ran:,} of {count(blocks, 'changed block')}"
     if ran == blocks:

@@ -5,7 +5,7 @@ Two runs of one tree show which these are. Each is then known by its function an
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -17,9 +17,13 @@ from sandbox.patch import Change
 _GENERATED = re.compile(r"\d{3,}|[0-9a-f]{8,}")
 
 
-def may_vary(before: Run, after: Run, changes: Iterable[Change]) -> bool:
-    """Whether a new id has a long number that the patch does not have. Another run is then worth its time."""
-    new = (name for name in after.tests if before.reported and not before.find(name))
+def may_vary(before: Run, after: Run, changes: Collection[Change]) -> bool:
+    """Whether another run is worth its time: a file that the patch leaves alone has other ids now, or a new
+    id has a long number that the patch does not have."""
+    new = [name for name in after.tests if before.reported and not before.find(name)]
+    lost = {case.file for name, case in before.tests.items() if not after.find(name)}
+    if lost.difference(change.path for change in changes) & {after.tests[name].file for name in new} - {None}:
+        return True
     numbers = {number for name in new for number in _GENERATED.findall(name.partition("::")[2] or name)}
     if not numbers:
         return False

@@ -28,7 +28,7 @@ def scan(environ=None, **typed):
         ("env", "PIP_INDEX_URL=https://ci:{}@index.test/simple"),
         ("env", "CACHE=redis://:{}@cache.test:6379"),
         ("env", "JAVA_OPTS=-Xmx1g -Ddb.password={}"),
-        ("setup", "pip install --index-url https://ci:{}@index.test/simple ."),
+        ("setup", "pip install --index-url=https://ci:{}@index.test/simple ."),
         ("setup", "true\nexport NPM_TOKEN={}; npm ci"),
         ("setup", 'NPM_TOKEN="{}" npm ci'),
         ("setup", "echo //index.test/:_authToken={} > ~/.npmrc"),

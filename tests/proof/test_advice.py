@@ -1,5 +1,8 @@
 """Reach and small faults in each language, from its plain test command, in a real sandbox."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.proof.test_cases import judged
@@ -133,3 +136,12 @@ def test_a_refactor_is_told_what_the_old_tests_miss(tool, tmp_path):
         ("unreached", 5, 6),
     ]
     assert findings[0].text == "No test fails if `age < 18` becomes `age <= 18`."
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "case", json.loads(Path(__file__).with_name("advice.json").read_text()), ids=lambda case: case["name"]
+)
+def test_the_advice_when(case, tmp_path):
+    evidence = judged(case, tmp_path, advise=True).verdict.evidence
+    assert (evidence.advice, [each.line for each in evidence.findings]) == (case["advice"], case["lines"])

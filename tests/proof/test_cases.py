@@ -27,6 +27,7 @@ ONE_OF_EACH_KIND = (
     "the test that the task names is still red",
     "a coverage threshold hides a rewritten golden file",
     "only a test vector inside the package changes",
+    "shipped data and an old expectation change together",
     "the linter is told to ignore the new fault",
     "the new test has a UUID in its id",
     "the test only imports a new name",

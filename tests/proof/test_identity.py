@@ -4,13 +4,17 @@ import pytest
 
 from bot.proof.failures import is_same_failure
 from bot.proof.full_runs import FullRuns
+from bot.proof.parts import Parts
 from bot.proof.runs import Case, Run
 from bot.proof.varying import may_vary
 from tests.proof.patches import patch
 from tests.proof.worlds import BOTH, World, prove, run
 
-EDITS = {"t.py": ("a\nb\nc\n", "new\na\nb\nc\n"), "calc.py": ("x\ny\n", "x\nchanged\n")}
-CHANGES = {change.path: change for change in patch(EDITS).changes}
+TEST = "def test():\n    a()\n    b()\n    for row in rows:\n        c(row)\ndef fixture():\n    d()\n"
+EDITS = {"t.py": (TEST, f"import new\n{TEST}"), "calc.py": ("x\ny\n", "x\nchanged\n")}
+PARTS = Parts(
+    changes={change.path: change for change in patch(EDITS).changes}, read=lambda path: EDITS[path][1]
+)
 
 
 @pytest.mark.parametrize(
@@ -24,12 +28,15 @@ CHANGES = {change.path: change for change in patch(EDITS).changes}
         (False, "t.py:2: got 1", "t.py:3: got 1\nt.py:4: got 2"),  # Go goes on after a failed check
         (False, "t.py:2: row 1", "t.py:3: row 1\nt.py:3: row 2"),
         (True, "t.py:2: row 1\nt.py:2: row 2", "t.py:3: row 2"),
+        (False, "AssertionError\nt.py:2", "KeyError: 1\nt.py:8"),  # later, and in another function
+        (False, "AssertionError: row 2\nt.py:5", "AssertionError: row 1\nt.py:6"),  # in a loop
+        (True, "AssertionError: row 2\nt.py:5", "AssertionError: row 2\nt.py:6"),
         (True, "no file /tmp/a1 after 3 s", "no file /tmp/b after 12 s"),
         (False, "no route to host", "index out of range"),
     ],
 )
 def test_a_failure_is_the_same_by_its_kind_and_its_line(same, old, new):
-    assert is_same_failure(Case("failed", old, "t.py"), Case("failed", new, "t.py"), CHANGES) == same
+    assert is_same_failure(Case("failed", old, "t.py"), Case("failed", new, "t.py"), PARTS) == same
 
 
 def with_subtests(**states):

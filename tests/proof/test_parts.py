@@ -366,13 +366,13 @@ def test_a_data_file_belongs_to_who_uses_it(part, path, seen):
 
 def test_a_test_that_hands_a_folder_to_the_code_keeps_its_files_unless_test_paths_say_otherwise():
     how = {
-        "base": BASE | {TESTS[0]: TEST + "run_all('pkg/vectors')\n"},
-        "seen": Observed(True, {"pkg/vectors/a.txt": CODE}, {"pkg/vectors": CODE}),
+        "base": BASE | {TESTS[0]: TEST + "run_all('pkg/sums')\n"},
+        "seen": Observed(True, {"pkg/sums/a.txt": CODE}, {"pkg/sums": CODE}),
     }
-    assert parts_of({"pkg/vectors/a.txt": ("1", "2")}, **how).reasons == {
-        "pkg/vectors/a.txt": "data of the tests, since `tests/unit/test_a.py` names it or its folder"
+    assert parts_of({"pkg/sums/a.txt": ("1", "2")}, **how).reasons == {
+        "pkg/sums/a.txt": "data of the tests, since `tests/unit/test_a.py` names it or its folder"
     }
-    assert part_of("pkg/vectors/a.txt", globs=("tests/",), **how) == "code"
+    assert part_of("pkg/sums/a.txt", globs=("tests/",), **how) == "code"
 
 
 @pytest.mark.parametrize(

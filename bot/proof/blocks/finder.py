@@ -16,6 +16,7 @@ from bot.proof.parts.comments import MAX_BYTES
 from bot.proof.parts.lines import changed_lines
 
 _PUNCTUATION = ("{", "}", "else", ";", ",", ":")
+_ATTRIBUTES = ("attribute_item", "preproc_call")
 _MAY_JUMP = re.compile(r"\b(?:return|raise|throw|break|continue|goto|panic|case)\b|\?;|^\s*\w+:", re.M)
 _COMPILE_TIME = re.compile(r"\bconst(?:expr|eval)\b|\bconst\s+(?:unsafe\s+)?fn\b")
 _RUST_TEST = re.compile(r"#\[(?:\w+::)*(?:test|bench|rstest|cfg\((?:all\()?test)\b")
@@ -30,6 +31,7 @@ class _Place:
     statement: SgNode | None = None  # the innermost
     joint: Joint = "statement"
     unread: bool = False
+    constant: bool = False  # the compiler runs it, so it is part of the statement around it
 
 
 @lru_cache(maxsize=256)
@@ -41,12 +43,14 @@ def source_file(path: str, before: bytes, content: bytes) -> SourceFile:
     except UnicodeDecodeError:
         return SourceFile(path)
     (_, old_root), (language, root) = syntax.parse(path, old_text), syntax.parse(path, text)
-    old, new = _code(old_text, old_root, language), _code(text, root, language)
+    old, new = _code(old_text, old_root), _code(text, root)
     changed = _changed(old, new)
     places = list(_walk(root, changed, language))
-    tokens = [each for each in places if _is_token(each.node)]
-    removed = (each for each in _walk(old_root, _changed(new, old), language) if _is_token(each.node))
-    in_function = any(each.function or each.unread for each in (*tokens, *removed))
+    tokens = [each for each in places if _is_leaf(each.node) and each.node.kind() not in _PUNCTUATION]
+    removed = [each for each in _walk(old_root, _changed(new, old), language) if _is_leaf(each.node)]
+    leaves = (each for each in places if _is_leaf(each.node))
+    in_function = any(each.function or each.unread for each in (*leaves, *removed))
+    outside = any(not each.function for each in removed)
     statements = {span(each.statement): each for each in tokens if each.statement}
     functions = {span(each.function): each.function for each in statements.values() if each.function}
     closed = {place for place, function in functions.items() if not _can_observe(function)}
@@ -61,11 +65,11 @@ def source_file(path: str, before: bytes, content: bytes) -> SourceFile:
         for fault in faults.at(each.node, each.statement, each.function, block, language, changed)
     )
     blocks = tuple(dict.fromkeys(block_of.values()))
-    return SourceFile(path, language, text, blocks, tuple(found), in_function, bool(closed))
+    return SourceFile(path, language, text, blocks, tuple(found), in_function, outside, bool(closed))
 
 
-def _code(text: str, root: SgNode, language: str) -> bytes:
-    """Return the same lines with no comments or space, so that a change to those is no change."""
+def _code(text: str, root: SgNode) -> bytes:
+    """Return the same lines with no comments or trailing space, so that a change to those is no change."""
     characters, stack = list(text), [root]
     while stack:
         node = stack.pop()
@@ -74,8 +78,7 @@ def _code(text: str, root: SgNode, language: str) -> bytes:
             characters[start:end] = (each if each == "\n" else " " for each in text[start:end])
         else:
             stack += node.named_children()
-    strip = str.rstrip if language == "python" else str.strip
-    return "\n".join(map(strip, "".join(characters).split("\n"))).encode()
+    return "\n".join(map(str.rstrip, "".join(characters).split("\n"))).encode()
 
 
 def _changed(old: bytes, new: bytes) -> list[int]:
@@ -104,6 +107,14 @@ def _within(outer: _Place, node: SgNode, language: str) -> _Place:
         return replace(
             place, function=node if is_function else None, unread=outer.unread or kind in syntax.UNREAD
         )
+    if outer.constant or _is_constant(parent):
+        return replace(place, constant=True)
+    if kind == "elif_clause":
+        return replace(place, statement=node, joint="elif")
+    if parent.kind() == "switch_rule" and kind.endswith("statement"):  # Java's `case 1 -> a();`
+        _, switch, around = parent.ancestors()[:3]
+        gives_value = kind == "expression_statement" and not syntax.is_listed(switch, around, language)
+        return replace(place, statement=node, joint="yield" if gives_value else "body")
     if syntax.is_listed(node, parent, language):
         return replace(place, statement=node, joint=_joint(node, language))
     if syntax.is_bare(node, parent, language):
@@ -114,21 +125,28 @@ def _within(outer: _Place, node: SgNode, language: str) -> _Place:
     return place
 
 
+def _is_constant(node: SgNode) -> bool:
+    kind = node.kind()
+    if kind in ("declaration", "function_item"):
+        return bool(_COMPILE_TIME.search(re.split(r"[=({]", node.text(), maxsplit=1)[0]))
+    return kind in ("const_item", "static_item", "const_block")
+
+
 def _joint(statement: SgNode, language: str) -> Joint:
-    if language == "python" and statement.find(kind="block"):
-        return "compound"
+    if (language == "python" and statement.find(kind="block")) or "#pragma" in _attributes(statement)[1]:
+        return "own line"
     return "declaration" if language == "c" and statement.kind() == "declaration" else "statement"
 
 
-def _is_token(node: SgNode) -> bool:
-    return "string" in node.kind() or (node.is_leaf() and node.kind() not in _PUNCTUATION)
+def _is_leaf(node: SgNode) -> bool:
+    return "string" in node.kind() or node.is_leaf()
 
 
 def _attributes(node: SgNode) -> tuple[int, str]:
-    """Return where a Rust node starts with its attributes, and their text."""
+    """Return where a node starts with its attributes or pragmas, and their text."""
     start, text, previous = span(node)[0], "", node.prev()
-    while previous and (previous.kind() == "attribute_item" or previous.kind().endswith("comment")):
-        if previous.kind() == "attribute_item":
+    while previous and (previous.kind() in _ATTRIBUTES or previous.kind().endswith("comment")):
+        if previous.kind() in _ATTRIBUTES:
             start, text = span(previous)[0], previous.text() + text
         previous = previous.prev()
     return start, text
@@ -148,7 +166,7 @@ def _blocks(path: str, text: str, places: list[_Place]) -> dict[tuple[int, int],
     for place in places:
         statement = place.statement or place.node
         parent = span(statement.parent() or statement)
-        run = last_of.get(parent, []) if place.joint not in ("body", "result") else []
+        run = last_of.get(parent, []) if place.joint not in ("body", "result", "elif", "yield") else []
         if not run or _MAY_JUMP.search(text[span(run[-1][1])[0] : span(statement)[0]]):
             run = last_of[parent] = []
             runs.append(run)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 # How a probe joins a block: before a statement or a C declaration, or with braces around a bare body.
-Joint = Literal["statement", "compound", "declaration", "body", "result"]
+Joint = Literal["statement", "own line", "elif", "declaration", "body", "result", "yield"]
 
 _SHOWN_LINES = 6
 
@@ -44,6 +44,7 @@ class SourceFile:
     blocks: tuple[Block, ...] = ()
     faults: tuple[Fault, ...] = ()
     changes_function: bool = True  # also by a signature or a deletion, which is no block
+    changes_outside: bool = False  # it alters or removes code outside functions
     left_out: bool = False  # it has changed statements that cannot be observed
 
     def line_at(self, index: int) -> int:

@@ -4,16 +4,16 @@ A probe needs no tool, flag or import, and works in a child process too.
 """
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 
 from bot.proof.blocks.model import Block, Edit, SourceFile
+from bot.proof.blocks.syntax import parse, span
 from bot.proof.observed import MARK
 
 # KEY stands for the block's key, PATH for its file as a string, and FILE for a name that is the source's own.
 _JAVASCRIPT = (
     "{ const p = GLOBAL.process; if (!p.gloveboxKEY) { p.gloveboxKEY = true; "
-    'const fs = (p.gloveboxRequire || p.getBuiltinModule)("fs"); fs.closeSync(fs.openSync(PATH, "w")); } } '
+    '(p.gloveboxWrite || p.getBuiltinModule("fs").appendFileSync)(PATH, ""); } } '
 )
 _PROBES = {
     "python": '__import__("posix").close(__import__("posix").open(PATH, 65, 420))',  # O_WRONLY | O_CREAT
@@ -84,7 +84,11 @@ def _joined(probe: str, block: Block, file: SourceFile) -> tuple[str, str]:
             return f"{{ {probe}return (", "); }"
         case "declaration":  # C89 allows no statement before one
             return f"int glovebox{block.key} __attribute__((unused)) = {probe}", ""
-        case "compound":
+        case "yield":
+            return f"{{ {probe}yield ", " }"
+        case "elif":
+            return f"elif {probe}: pass\n{file.before(block.start)}", ""
+        case "own line":
             return f"{probe}\n{file.before(block.start)}", ""
         case _:
             return f"{probe}; " if file.language == "python" else probe, ""
@@ -94,8 +98,8 @@ def _support(file: SourceFile, blocks: Sequence[Block], own: str) -> Iterator[Ed
     if file.language in ("c", "cpp"):
         start = int(file.text.startswith("\ufeff"))
         yield Edit(start, start, _C_FUNCTION.replace("FILE", own).replace("COUNT", str(len(blocks))))
-    elif file.language == "go" and (package := re.search(r"^package \w+", file.text, re.MULTILINE)):
+    elif file.language == "go" and (package := parse(file.path, file.text)[1].find(kind="package_clause")):
         names = ", ".join(f"glovebox{block.key}" for block in blocks)
         ending = f"{_GO_FUNCTION.replace('FILE', own)}var {names} gloveboxSync.Once\n"
-        yield Edit(package.end(), package.end(), _GO_IMPORTS)
+        yield Edit(span(package)[1], span(package)[1], _GO_IMPORTS)
         yield Edit(len(file.text), len(file.text), ending)

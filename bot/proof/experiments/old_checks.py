@@ -1,6 +1,7 @@
 """Does the patch pass the linters by their old rules? Runs each check with the base's configuration."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatch
 
 from bot.proof.copies import Copy
 from bot.proof.findings import Finding
@@ -11,6 +12,9 @@ from bot.proof.seen import failure_in
 def run(scheduler: Scheduler) -> Iterator[Finding]:
     parts = scheduler.subject.parts
     settings = {path: parts.only_code.get(path) for path in parts.support if path not in parts.tests}
+    settings |= {
+        path: None for path in parts.code if fnmatch(f"/{path}", "*/tsconfig*.json")
+    }  # also tsc's rules
     for results in scheduler.commands if settings else ():
         full, command = results.full_runs, results.command
         if not (full.is_check and full.after.green):

@@ -30,7 +30,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
 
 def _old_failure(full: FullRuns, name: str) -> Finding:
     was, now = full.before.tests.get(name), full.tests[name]
-    if was and not is_same_failure(was, now, full.parts.changes):
+    if was and not is_same_failure(was, now, full.parts):
         return Finding("changed_failure", now.gist, test=name, command=full.command)
     return Finding("offline" if now.wants_network else "already_failing", test=name, command=full.command)
 

@@ -1,5 +1,6 @@
 """Does what the tests checked before still hold? Runs the base's tests on the patch's code."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from bot.proof.copies import Copy
@@ -26,17 +27,29 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         )
 
 
-def _findings(scheduler: Scheduler, results: CommandResults) -> Iterator[Finding]:
-    full, copy = results.full_runs, Copy.only_code(scheduler.subject.parts)
-    names = _to_run(full, has_code=scheduler.subject.has_code)
+def _findings(scheduler: Scheduler, results: CommandResults) -> list[Finding]:
+    """Data whose part is in doubt must hold either way: as it was, and as it will be shipped."""
+    parts, has_code = scheduler.subject.parts, scheduler.subject.has_code
+    found = list(_on_copy(scheduler, results, "old_tests", Copy.only_code(parts), has_code=has_code))
+    tests_change = parts.tests or len(parts.support) > len(parts.shipped)  # or the copy is the whole patch
+    if parts.shipped and tests_change and all(each.id == "moved" for each in found):
+        return list(_on_copy(scheduler, results, "new_data", Copy.as_shipped(parts), has_code=True))
+    return found
+
+
+def _on_copy(
+    scheduler: Scheduler, results: CommandResults, stage: str, copy: Copy, *, has_code: bool
+) -> Iterator[Finding]:
+    full = results.full_runs
+    names = _to_run(full, has_code=has_code)
     if not names:
         return
-    last = scheduler.run("old_tests", results, copy, names, old=True, required=True)
+    last = scheduler.run(stage, results, copy, names, old=True, required=True)
     failing = _not_holding(full, last, tuple(dict.fromkeys((*names, *_first_seen_failing(full, last)))))
     failing = without(failing, _fixed_markers(scheduler, results, failing))
     if failing:
         # The second run is of everything, since a test may fail only for having run without the others.
-        last = scheduler.run("old_tests", results, copy, None, required=True)
+        last = scheduler.run(stage, results, copy, None, required=True)
         failing = _not_holding(full, last, failing)
     failing = without(failing, [full.command]) or failing
     yield from _explained(full, last, failing)
@@ -78,7 +91,11 @@ def _first_seen_failing(full: FullRuns, run: Run) -> Names:
 
 
 def _not_holding(full: FullRuns, run: Run, names: Names) -> Names:
-    passing = {function_of(name) for name, case in run.tests.items() if case.passed}
+    had, has = (
+        Counter(function_of(n) for n, case in each.tests.items() if case.passed)
+        for each in (full.before, run)
+    )
+    passing = {function for function in has if has[function] >= had[function]}
     passing -= set(map(function_of, run.failures))
 
     def holds(name: str) -> bool:

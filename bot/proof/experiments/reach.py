@@ -63,7 +63,8 @@ def steady_tests(results: CommandResults) -> tuple[str, ...]:
 def holds(results: CommandResults, run: Run) -> bool:
     """Whether a whole run went as the run with the fix did."""
     full = results.full_runs
-    return not run.crash and all(full.seen(run, name) is Seen.PASSED for name in steady_tests(results))
+    same_ending = not run.crash and bool(run.status) == bool(full.after.status)
+    return same_ending and all(full.seen(run, name) is Seen.PASSED for name in steady_tests(results))
 
 
 def _run_probes(scheduler: Scheduler) -> str:

@@ -38,7 +38,11 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         functions = [functions[number * total // _MOST] for number in range(_MOST)]
     faults = _in_turn(functions)[:_MOST]
     answers = scheduler.each([partial(_try, scheduler, each) for each in faults])
-    _confirm(scheduler, faults, answers)
+    # A cache or a child process can hide the test that notices a fault, and two faults can cancel out.
+    answers = [
+        _try(scheduler, placed, whole=True) if answer is _Answer.PASSED else answer
+        for placed, answer in zip(faults, answers, strict=True)
+    ]
     for placed, answer in zip(faults, answers, strict=True):
         if answer is _Answer.NOTICED:
             yield Finding(FAULT_NOTICED)
@@ -63,20 +67,18 @@ def _in_turn(queues: Sequence[list[Placed]]) -> list[Placed]:
     return [each for each in chain(*zip_longest(*queues)) if each]
 
 
-def _try(scheduler: Scheduler, placed: Placed) -> _Answer:
-    """Run the likeliest tests first, and stop at the first run that fails."""
-    whole = True
+def _try(scheduler: Scheduler, placed: Placed, *, whole: bool = False) -> _Answer:
+    """Run the likeliest tests, or the `whole` suite, and stop at the first run that fails."""
+    complete = True
     for results in scheduler.test_commands:
-        selections = _selections(results, placed[1])
-        for names in selections:
-            answer = _answer(scheduler, results, [placed], names)
-            if answer is _Answer.UNNOTICED:
+        answer = _Answer.PASSED
+        for names in [None] if whole else _selections(results, placed[1]):
+            if (answer := _answer(scheduler, results, placed, names)) is not _Answer.PASSED:
                 break
-            if answer is not _Answer.PASSED:
-                return answer
-        else:
-            whole = False
-    return _Answer.UNNOTICED if whole else _Answer.PASSED
+        if answer not in (_Answer.PASSED, _Answer.UNNOTICED):
+            return answer
+        complete &= answer is _Answer.UNNOTICED
+    return _Answer.UNNOTICED if complete else _Answer.PASSED
 
 
 def _selections(results: CommandResults, fault: Fault) -> list[Names | None]:
@@ -99,33 +101,9 @@ def _seconds(results: CommandResults, names: Names) -> float:
     return sum(results.full_runs.tests[name].seconds for name in names)
 
 
-def _confirm(scheduler: Scheduler, faults: Sequence[Placed], answers: list[_Answer]) -> None:
-    """Run the whole suite on the faults that passed. A cache or a child process can hide a test that notices.
-
-    They share one run where they can, since that nearly always passes.
-    """
-
-    def whole(numbers: Sequence[int]) -> _Answer:
-        group = [faults[number] for number in numbers]
-        each = (_answer(scheduler, results, group, None) for results in scheduler.test_commands)
-        return next((answer for answer in each if answer is not _Answer.UNNOTICED), _Answer.UNNOTICED)
-
-    while passed := [number for number, answer in enumerate(answers) if answer is _Answer.PASSED]:
-        # Two faults in one block could overlap, or undo each other.
-        group = list({faults[number][1].block.key: number for number in passed}.values())
-        together = whole(group)
-        for number in group:
-            settled = len(group) == 1 or together in (_Answer.UNNOTICED, _Answer.NO_TIME)
-            answers[number] = together if settled else whole([number])
-
-
-def _answer(
-    scheduler: Scheduler, results: CommandResults, group: Sequence[Placed], names: Names | None
-) -> _Answer:
-    files = {file.path: file for file, _ in group}
-    contents = {
-        path: file.edited(fault.edit for each, fault in group if each is file) for path, file in files.items()
-    }
+def _answer(scheduler: Scheduler, results: CommandResults, placed: Placed, names: Names | None) -> _Answer:
+    file, fault = placed
+    contents = {file.path: file.edited([fault.edit])}
     try:
         run = scheduler.run("small_fault", results, Copy(contents), names, may_hang=True)
     except OutOfTime:

@@ -1,6 +1,6 @@
 """Divides a patch into tests, code and data. docs/proof.md defines the three."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -27,9 +27,11 @@ class Parts:
     tests: frozenset[str] = frozenset()  # the files whose tests change
     support: tuple[str, ...] = ()  # helpers, configuration and data, which any test may depend on
     setup: tuple[str, ...] = ()  # those of them that configure the tests
+    shipped: tuple[str, ...] = ()  # those of them that are data which the code may use too
     checks: frozenset[str] = frozenset()  # the commands that only run linters, formatters and type checkers
     reasons: Mapping[str, str] = field(default_factory=dict)  # why a file has its part, if that is not plain
     changes: Mapping[str, Change] = field(default_factory=dict, repr=False)
+    read: Callable[[str], str] = field(default=lambda path: "", repr=False)  # any file's text, with the patch
     uncollected: tuple[str, ...] = ()  # new files that declare tests and yield none
     only_code: Contents = field(default_factory=dict, repr=False)
     less_code: Contents = field(default_factory=dict, repr=False)
@@ -102,6 +104,8 @@ def divide(patch: Patch, layout: Layout, scripts_of_checks: Collection[str] = ()
         tests=frozenset(tests),
         support=(*setup, *support),
         setup=tuple(setup),
+        shipped=tuple(path for path in support if path not in tests and layout.may_ship(path)),
+        read=layout.text,
         reasons=reasons,
         changes={change.path: change for change in patch.changes},
         uncollected=layout.uncollected(added, patch.paths),

@@ -3,17 +3,21 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from posixpath import basename, dirname
 
 from bot.proof.observed import DOCTEST, Observed
 from bot.proof.parts.comments import without_comments
 from bot.proof.parts.mentions import Mentions
 from bot.proof.parts.split import without_tests
-from bot.proof.runners.text import mentions
 from sandbox.repo.folder import ancestors, folders_of
 
 _EMBEDDED = "/src/main/resources/"  # Maven and Gradle put these beside the classes
+_FOLDER = (
+    r"""(?:/|(?<!\[)(?<!get\()["'`])NAME/?["'`](?!:)"""  # at the end of a path, and not as a key
+    r"""|\bNAME/[\w./-]*[*{$%]|\bNAME/[\w-]+["'`]"""  # before a pattern, or the start of a name
+    r"|go:embed .*\bNAME(?!\S)"
+)
 
 
 @dataclass(frozen=True)
@@ -40,15 +44,20 @@ class DataUse:
                 return f"a test in `{file}` names it or its folder"
         return ""
 
+    def named_by_code(self, path: str) -> list[str]:
+        """Return the programs that name the file or its folder, outside their tests and comments."""
+        return [
+            file
+            for file, names in self._naming(path)
+            if not self.is_test(file) and names(_code_of(file, self.programs.texts[file]))
+        ]
+
     def by_code(self, path: str) -> str:
         if file := next((file for file in self._openers(path) if not self._is_test(file)), ""):
             return f"`{file}` opens it"
         watched = any(each.python for each in self.observed)
-        for file, names in self._naming(path):
-            if self.is_test(file) or (watched and file.endswith(".py")):
-                continue
-            if names(without_comments(file, without_tests(file, self.programs.texts[file]))):
-                return f"`{file}` names it or its folder"
+        if files := [file for file in self.named_by_code(path) if not (watched and file.endswith(".py"))]:
+            return f"`{files[0]}` names it or its folder"
         return "the build embeds it" if _EMBEDDED in f"/{path}" else ""
 
     def _is_test(self, file: str) -> bool:
@@ -60,15 +69,23 @@ class DataUse:
     def _naming(self, path: str) -> Iterator[tuple[str, Callable[[str], int]]]:
         """Yield the programs that may name the file, each with a function that counts that in a text."""
         name = basename(path)
-        for file in self.programs.of(name):
-            yield file, lambda text: text.count(name) * mentions(text, name)
-        for folder in set(ancestors(path)) - self._program_folders:
-            word = re.escape(basename(folder))
-            # As a whole path, or followed by a pattern: "vectors", `locale/${lang}`, `go:embed static`.
-            pattern = re.compile(rf"""["'`/]{word}/?["'`]|\b{word}/[*{{$%]|go:embed .*\b{word}(?!\S)""")
-            for file in self.programs.of(basename(folder)):
-                yield file, lambda text, pattern=pattern: len(pattern.findall(text))  # type: ignore[misc]
+        patterns = {name: rf"(?<![\w$]){re.escape(name)}(?![\w$])"}
+        if stem := name.removesuffix(".json") * name.endswith(".json"):  # as in require("./rates")
+            patterns[stem] = rf"""/{re.escape(stem)}["']"""
+        for folder in map(basename, set(ancestors(path)) - self._program_folders):
+            patterns[folder] = _FOLDER.replace("NAME", re.escape(folder))
+        for word, pattern in patterns.items():
+            yield from ((file, partial(_count, pattern)) for file in self.programs.of(word))
 
     @cached_property
     def _program_folders(self) -> set[str]:
         return folders_of(self.programs.texts)
+
+
+def _count(pattern: str, text: str) -> int:
+    return len(re.findall(pattern, text))
+
+
+@lru_cache(maxsize=64)
+def _code_of(path: str, text: str) -> str:
+    return without_comments(path, without_tests(path, text))

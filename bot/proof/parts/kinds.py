@@ -18,9 +18,13 @@ _BUILD_FILES = (
     "{makefile,gnumakefile,makefile.am,makefile.in,justfile,rakefile,cmakelists.txt,meson.build,configure.ac}",
     "*.{mk,cmake,gradle,gradle.kts,bzl,bazel}",
 )
-_OTHER_CODE = (
+_TEMPLATES = (
     "*.{html,htm,j2,jinja,jinja2,tmpl,tpl,gotmpl,mako,erb,haml,slim,hbs,mustache,ejs,pug,njk,liquid,twig}",
-    "*.{vue,svelte,astro,razor,cshtml,jsp,ftl,xsl,xslt,css,scss,sass,less,sql,props,targets}",
+    "*.{vue,svelte,astro,ftl,xsl,xslt,css,scss,sass,less,sql}",
+)
+# A build or a framework finds these without being told their names.
+_FOUND_UNASKED = (
+    "*.{razor,cshtml,jsp,props,targets}",
     "*.{h,hpp,c,cpp,py,pc,cmake}.in",
     "{dockerfile,manifest.in,meson.options,meson_options.txt,tsconfig*.json,.babelrc}",
     "{templates,migrations,migrate}/",
@@ -30,7 +34,7 @@ _EXPECTED_OUTPUT = (
     "*.{golden,snap,ambr,expected,stdout,stderr}",
     "{*.approved.*,*.verified.*}",
 )
-_NAMED_AS_EXPECTED = ("*{expected,golden,snapshot,fixture}*",)
+_NAMED_AS_EXPECTED = ("*{expected,golden,snapshot,fixture}*", "{,test,test_,test-}{vectors,cases}/")
 _NOT_SHIPPED = ("{doc,docs,example,examples,sample,samples,bench,benches,benchmarks}/",)
 _NOTICES = (
     "{readme,changelog,changes,history,news,authors,contributors,contributing,license,copying,notice}",
@@ -73,9 +77,13 @@ def is_code(path: str) -> bool:
     return is_program(path) or is_build_file(path) or is_manifest(path) or is_lock_file(path)
 
 
-def is_named_as_code(path: str) -> bool:
-    """Whether the file looks like a template, a style sheet, a migration or a compiler's settings."""
-    return _matches(_OTHER_CODE, path) and not _matches(_NOT_SHIPPED, path)
+def is_template(path: str) -> bool:
+    """Whether the file looks like a template, a style sheet or a query."""
+    return _matches(_TEMPLATES, path) and not _matches(_NOT_SHIPPED, path)
+
+
+def is_found_unasked(path: str) -> bool:
+    return _matches(_FOUND_UNASKED, path) and not _matches(_NOT_SHIPPED, path)
 
 
 def is_helper(path: str) -> bool:

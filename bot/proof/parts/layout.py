@@ -76,16 +76,25 @@ class Layout:
             return kinds.is_program(path) and not self._is_fixture(path), ""
         if kinds.is_code(path) or self.text(path).startswith("#!"):
             return True, ""
-        if not (kinds.may_be_shipped(path) or kinds.is_named_as_code(path)):
+        is_template = kinds.is_template(path) or kinds.is_found_unasked(path)
+        if not (kinds.may_be_shipped(path) or is_template):
             return False, ""
-        if seen := self._data.seen_by_tests(path):
-            return False, seen
-        named, by_code = self._data.named_by_tests(path), self._data.by_code(path)
-        if kinds.is_named_as_code(path) and (by_code or not named):  # tests often name a template
+        seen, named = self._data.seen_by_tests(path), self._data.named_by_tests(path)
+        # A test may name a template too, or have a framework open it. It does not do both.
+        if is_template and not (seen and (named or "lists" in seen)) and self._data.named_by_code(path):
             return True, ""
-        if by_code and (self._patterns or not named):
+        if seen or (named and not self._patterns):
+            return False, seen or named
+        if (by_code := self._data.by_code(path)) or kinds.is_found_unasked(path):
             return True, by_code
         return False, named or ("" if kinds.is_document(path) else "no code was seen to use it")
+
+    def may_ship(self, path: str) -> bool:
+        """Whether a file that counts as the tests' data may be the code's too."""
+        if kinds.is_expected_output(path) or not kinds.may_be_shipped(path):
+            return False
+        is_claimed = self._data.seen_by_tests(path) or self._data.named_by_tests(path)
+        return bool(self._data.by_code(path) or self._data.named_by_code(path) or not is_claimed)
 
     def is_used_by_tests(self, path: str) -> bool:
         """Whether the tests read or import this file, or may."""

@@ -79,7 +79,9 @@ function watchForMocha(folder) {
   };
 }
 
-process.gloveboxRequire = require; // for the probes of bot/proof/blocks/probes.py, also in a module or in Jest
+// For the probes of bot/proof/blocks/probes.py, also in a module or in Jest. Tests replace what `fs` holds.
+const { closeSync, openSync } = fs;
+process.gloveboxWrite = (file) => closeSync(openSync(file, 'w'));
 
 if (env.GLOVEBOX_NODE_RESULTS && env.NODE_TEST_CONTEXT) {
   inNodeTest(env.GLOVEBOX_NODE_RESULTS);
