@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 
 from sandbox.repo.branch import Branch
 from sandbox.repo.git import split
 from sandbox.repo.store import Store
 
 _GITHUB = "noreply@github.com"  # the committer of a commit that was made through the API
-_CANNOT_MERGE = 255  # `git merge-file` refuses binary files
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,24 @@ class PeoplesFiles:
         if content is None:
             return written
         earlier = self.store.file(f"{self.first_commits[path]}^", path) or b""
-        with self.store.temporary() as folder:
-            versions = {folder / "written": written, folder / "earlier": earlier, folder / "new": content}
-            for file, data in versions.items():
-                file.write_bytes(data)
-            self.store.run("merge-file", "--ours", *map(str, versions), ok=(0, _CANNOT_MERGE))
-            return (folder / "written").read_bytes()
+        return with_peoples_lines(earlier, written, content)
+
+
+def with_peoples_lines(earlier: bytes, written: bytes, new: bytes) -> bytes:
+    """Undo each edit from `written` to `new` that touches a line which people wrote since `earlier`.
+
+    Lines that are added next to theirs, such as a skip marker, count too. A rewrite of the line next to
+    theirs does not, though a merge by git would call it a conflict.
+    """
+    old, theirs, ours = (each.splitlines(keepends=True) for each in (earlier, written, new))
+    edits = SequenceMatcher(None, old, theirs).get_opcodes()
+    own = {line for tag, _, _, start, end in edits if tag != "equal" for line in range(start, end)}
+    lines: list[bytes] = []
+    for _, start, end, new_start, new_end in SequenceMatcher(None, theirs, ours).get_opcodes():
+        margin = new_end - new_start > end - start or not b"".join(theirs[start:end]).strip()
+        touches = not own.isdisjoint(range(start - margin, end + margin))
+        lines += theirs[start:end] if touches else ours[new_start:new_end]
+    return b"".join(lines)
 
 
 def peoples_files(store: Store, branch: Branch, trailer: str) -> PeoplesFiles:
