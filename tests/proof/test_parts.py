@@ -356,7 +356,8 @@ TESTS, CODE = ["tests/unit/test_a.py"], ["pkg/__init__.py"]
         ("helper or data", "pkg/table.csv", Observed(True, {"pkg/table.csv": CODE})),  # a test names it
         ("helper or data", "pkg/rates.csv", Observed(True)),  # code names it, and was not seen to open it
         ("helper or data", "pkg/page.html", Observed(True, {"pkg/page.html": ["<doctest>"]})),
-        ("code", "pkg/page.html", Observed(True)),
+        ("code", "pkg/page.html", Observed(True, {"pkg/page.html": CODE})),
+        ("helper or data", "pkg/page.html", Observed(True)),
         ("helper or data", "docs/usage.md", Observed(True, {"docs/usage.md": TESTS})),
     ],
 )

@@ -50,7 +50,7 @@ def source_file(path: str, before: bytes, content: bytes) -> SourceFile:
     removed = [each for each in _walk(old_root, _changed(new, old), language) if _is_leaf(each.node)]
     leaves = (each for each in places if _is_leaf(each.node))
     in_function = any(each.function or each.unread for each in (*leaves, *removed))
-    outside = any(not each.function for each in removed)
+    outside = bool(old.strip()) and any(not each.function for each in removed)
     statements = {span(each.statement): each for each in tokens if each.statement}
     functions = {span(each.function): each.function for each in statements.values() if each.function}
     closed = {place for place, function in functions.items() if not _can_observe(function)}
