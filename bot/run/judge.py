@@ -68,9 +68,8 @@ class Judge:
         known = events.OutcomeKnown(outcome=result.outcome, heading=verdict.heading, reason=result.reason)
         self._context.log.append(known)
         self._advised.add(tree)
-        self._proved[tree] = replace(
-            result, proof=self._context.switch.wait(lambda: self._prover.advise(tree))
-        )
+        proof = self._context.switch.wait(lambda: self._prover.advise(tree))
+        self._proved[tree] = replace(result, proof=proof)
         return self._proved[tree]
 
     def did_more_than_add_tests(self, earlier: Proof, patch: Patch) -> str:

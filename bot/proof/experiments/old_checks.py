@@ -12,9 +12,8 @@ from bot.proof.seen import failure_in
 def run(scheduler: Scheduler) -> Iterator[Finding]:
     parts = scheduler.subject.parts
     settings = {path: parts.only_code.get(path) for path in parts.support if path not in parts.tests}
-    settings |= {
-        path: None for path in parts.code if fnmatch(f"/{path}", "*/tsconfig*.json")
-    }  # also tsc's rules
+    # tsconfig.json is code, as it steers the build. It also holds the type checker's rules.
+    settings |= {path: None for path in parts.code if fnmatch(f"/{path}", "*/tsconfig*.json")}
     for results in scheduler.commands if settings else ():
         full, command = results.full_runs, results.command
         if not (full.is_check and full.after.green):

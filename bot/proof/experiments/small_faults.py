@@ -38,7 +38,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         functions = [functions[number * total // _MOST] for number in range(_MOST)]
     faults = _in_turn(functions)[:_MOST]
     answers = scheduler.each([partial(_try, scheduler, each) for each in faults])
-    # A cache or a child process can hide the test that notices a fault, and two faults can cancel out.
+    # A cache or a child process can hide the test that notices a fault.
     answers = [
         _try(scheduler, placed, whole=True) if answer is _Answer.PASSED else answer
         for placed, answer in zip(faults, answers, strict=True)

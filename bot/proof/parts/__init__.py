@@ -88,10 +88,12 @@ def divide(patch: Patch, layout: Layout, scripts_of_checks: Collection[str] = ()
             support += [path] * (not kinds.is_document(path) or layout.is_used_by_tests(path))
             continue
         halves[path] = split(change)
-        if changes_tests(change) and kinds.is_program(path) and not kinds.is_build_file(path):
+        if not changes_tests(change):
+            continue
+        if kinds.is_program(path) and not kinds.is_build_file(path):
             tests.add(path)
             support += [path] * _changes_rust_helpers(change)
-        elif changes_tests(change):
+        else:
             setup.append(path)
     for old, new in moved_modules(patch):
         if halves[old.path].has_code and halves[new.path].has_code:

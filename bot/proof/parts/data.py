@@ -22,7 +22,7 @@ _FOLDER = (
 
 @dataclass(frozen=True)
 class DataUse:
-    """Each answer is a clause such as "`tests/test_a.py` opens it", or "" if there is no such use."""
+    """An answer in text is a clause such as "`tests/test_a.py` opens it", or "" if there is no such use."""
 
     programs: Mentions  # every program, and the scripts of the tests
     is_test: Callable[[str], bool]
@@ -30,9 +30,11 @@ class DataUse:
 
     def seen_by_tests(self, path: str) -> str:
         opening = (f"`{file}` opens it" for file in self._openers(path) if self._is_test(file))
+        return next(opening, "") or self.listed_by_tests(path)
+
+    def listed_by_tests(self, path: str) -> str:
         listers = (file for each in self.observed for file in each.listed.get(dirname(path), ()))
-        listing = (f"`{file}` lists its folder" for file in listers if self._is_test(file))
-        return next(opening, "") or next(listing, "")
+        return next((f"`{file}` lists its folder" for file in listers if self._is_test(file)), "")
 
     def named_by_tests(self, path: str) -> str:
         for file, names in self._naming(path):
@@ -70,7 +72,8 @@ class DataUse:
         """Yield the programs that may name the file, each with a function that counts that in a text."""
         name = basename(path)
         patterns = {name: rf"(?<![\w$]){re.escape(name)}(?![\w$])"}
-        if stem := name.removesuffix(".json") * name.endswith(".json"):  # as in require("./rates")
+        if name.endswith(".json"):  # as in require("./rates")
+            stem = name.removesuffix(".json")
             patterns[stem] = rf"""/{re.escape(stem)}["']"""
         for folder in map(basename, set(ancestors(path)) - self._program_folders):
             patterns[folder] = _FOLDER.replace("NAME", re.escape(folder))

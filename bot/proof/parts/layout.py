@@ -81,7 +81,8 @@ class Layout:
             return False, ""
         seen, named = self._data.seen_by_tests(path), self._data.named_by_tests(path)
         # A test may name a template too, or have a framework open it. It does not do both.
-        if is_template and not (seen and (named or "lists" in seen)) and self._data.named_by_code(path):
+        read_by_test = (seen and named) or self._data.listed_by_tests(path)
+        if is_template and not read_by_test and self._data.named_by_code(path):
             return True, ""
         if seen or (named and not self._patterns):
             return False, seen or named
@@ -100,9 +101,8 @@ class Layout:
         """Whether the tests read or import this file, or may."""
         if kinds.is_program(path):
             return any(other != path for other in self._in_tests.of(PurePosixPath(path).stem))
-        embedded = any(
-            mentions(text, basename(path)) for text in self._read(self._inline).values()
-        )  # doctests
+        # Rust runs the doctests of a document that a source file includes.
+        embedded = any(mentions(text, basename(path)) for text in self._read(self._inline).values())
         return embedded or bool(self._data.seen_by_tests(path) or self._data.named_by_tests(path))
 
     def uncollected(self, added: Iterable[str], changed: Collection[str]) -> tuple[str, ...]:
