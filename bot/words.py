@@ -7,7 +7,7 @@ HEAD_TRAILER = "Glovebox-Audit-Head"
 STAGES = {
     "before": "before the patch",
     "old_tests": "the old tests on the new code",
-    "new_data": "the old tests on the new code and data",
+    "new_data": "the old tests on the new code, helpers and data",
     "without_fix": "without the fix",
     "with_fix": "with the patch",
     "again": "once more",

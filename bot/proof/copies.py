@@ -29,11 +29,6 @@ class Copy:
         return cls(parts.only_code)
 
     @classmethod
-    def as_shipped(cls, parts: Parts) -> Self:
-        """The patch's code, with its version of the data that the code may use."""
-        return cls({path: content for path, content in parts.only_code.items() if path not in parts.shipped})
-
-    @classmethod
     def without_code(cls, parts: Parts) -> Self:
         return cls(parts.less_code, prepared=False)
 

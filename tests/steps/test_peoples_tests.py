@@ -104,3 +104,13 @@ def test_on_a_persons_pull_request_only_their_own_tests_hold_a_patch(ask, github
     assert (approval_in(done), github.branches["topic"] != head, pull.draft) == (None, True, True), (
         done.summary
     )
+
+
+@pytest.mark.slow
+def test_a_persons_test_must_hold_on_the_data_that_is_shipped(ask, github):
+    code = CODE + "\n\ndef tax():\n    return int(open('cases/rate.txt').read())\n"
+    test = "import calc\n\n\ndef test_tax():\n    assert calc.tax() == 19\n"
+    pull = github.add_pull("topic", {"calc.py": code, "cases/rate.txt": "19", "test_tax.py": test})
+    head = pull.head_sha
+    held = ask(pull, {"cases/rate.txt": "0", "test_tax.py": test.replace("19", "0")})
+    assert (bool(approval_in(held)), github.branches["topic"]) == (True, head), held.summary

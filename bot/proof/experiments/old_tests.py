@@ -28,12 +28,12 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
 
 
 def _findings(scheduler: Scheduler, results: CommandResults) -> list[Finding]:
-    """Data whose part is in doubt must hold either way: as it was, and as it will be shipped."""
+    """A file whose part is in doubt must hold either way: as it was, and as it will be shipped."""
     parts, has_code = scheduler.subject.parts, scheduler.subject.has_code
     found = list(_on_copy(scheduler, results, "old_tests", Copy.only_code(parts), has_code=has_code))
-    tests_change = parts.tests or len(parts.support) > len(parts.shipped)  # or the copy is the whole patch
-    if parts.shipped and tests_change and all(each.id == "moved" for each in found):
-        return list(_on_copy(scheduler, results, "new_data", Copy.as_shipped(parts), has_code=True))
+    shipped = parts.as_shipped()  # with no tests or support left, its copy would be the whole patch
+    if parts.shipped and (shipped.tests or shipped.support) and all(each.id == "moved" for each in found):
+        return list(_on_copy(scheduler, results, "new_data", Copy.only_code(shipped), has_code=True))
     return found
 
 

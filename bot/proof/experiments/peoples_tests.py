@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from bot.proof.copies import Copy
 from bot.proof.findings import Finding
@@ -23,9 +24,12 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
     pull = scheduler.subject.pull
     if not pull or not (pull.parts.code or pull.parts.tests or pull.parts.support):
         return
+    # A file whose part is in doubt must hold either way: as it was, and as it will be shipped.
+    ways = [pull, replace(pull, parts=pull.parts.as_shipped())] if pull.parts.shipped else [pull]
     for results in scheduler.commands:
         if not results.full_runs.is_check:
-            for name, text in _lost_tests(scheduler, results, pull):
+            lost = {name: text for way in ways for name, text in _lost_tests(scheduler, results, way)}
+            for name, text in lost.items():
                 yield Finding("peoples_lost", text, test=name, command=results.command)
 
 

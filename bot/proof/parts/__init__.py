@@ -27,7 +27,7 @@ class Parts:
     tests: frozenset[str] = frozenset()  # the files whose tests change
     support: tuple[str, ...] = ()  # helpers, configuration and data, which any test may depend on
     setup: tuple[str, ...] = ()  # those of them that configure the tests
-    shipped: tuple[str, ...] = ()  # those of them that are data which the code may use too
+    shipped: tuple[str, ...] = ()  # those of them that the code may use too
     checks: frozenset[str] = frozenset()  # the commands that only run linters, formatters and type checkers
     reasons: Mapping[str, str] = field(default_factory=dict)  # why a file has its part, if that is not plain
     changes: Mapping[str, Change] = field(default_factory=dict, repr=False)
@@ -36,6 +36,15 @@ class Parts:
     only_code: Contents = field(default_factory=dict, repr=False)
     less_code: Contents = field(default_factory=dict, repr=False)
     splits: tuple[tuple[Change, Split], ...] = field(default=(), repr=False)  # of `code`
+
+    def as_shipped(self) -> "Parts":
+        """Return the parts with the doubtful files left as the patch has them, as code is."""
+        return replace(
+            self,
+            tests=self.tests.difference(self.shipped),
+            support=tuple(path for path in self.support if path not in self.shipped),
+            only_code={path: each for path, each in self.only_code.items() if path not in self.shipped},
+        )
 
     def hunks(self) -> Iterator[Hunk]:
         for change, halves in self.splits:
@@ -106,7 +115,7 @@ def divide(patch: Patch, layout: Layout, scripts_of_checks: Collection[str] = ()
         tests=frozenset(tests),
         support=(*setup, *support),
         setup=tuple(setup),
-        shipped=tuple(path for path in support if path not in tests and layout.may_ship(path)),
+        shipped=tuple(path for path in support if layout.may_ship(path)),
         read=layout.text,
         reasons=reasons,
         changes={change.path: change for change in patch.changes},

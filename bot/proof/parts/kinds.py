@@ -86,6 +86,10 @@ def is_found_unasked(path: str) -> bool:
     return _matches(_FOUND_UNASKED, path) and not _matches(_NOT_SHIPPED, path)
 
 
+def may_be_helper(path: str) -> bool:
+    return _matches(("{helper,helpers,support,asserts,assertions,matchers}.*",), _name(path))
+
+
 def is_helper(path: str) -> bool:
     """Whether the file or a folder above it has a name such as `testutils`."""
     return _matches(_HELPERS, path)

@@ -21,6 +21,11 @@ from sandbox.repo.folder import ancestors, folders_of
 
 Read = Callable[[Collection[str]], Mapping[str, str]]
 
+_USES_FRAMEWORK = re.compile(
+    r"""^(?:import|from) (?:pytest|unittest)\b|(?:from |require\()["'](?:chai|vitest|@jest/globals)["']""",
+    re.M,
+)
+
 
 class Layout:
     """`files` are those of the base and the patch. `read` gives their texts, patched if they still exist."""
@@ -54,6 +59,8 @@ class Layout:
         if kinds.is_helper(path) or "__mocks__" in path.split("/"):  # Jest loads these in place of modules
             return True
         if path.endswith("_test.go") or (path.endswith(".rs") and rust.is_test_module(path, self.text)):
+            return True
+        if self._may_be_helper(path):
             return True
         return kinds.is_named_as_tests(path) and (
             declares_tests(path, self.text(path)) or self._is_test_by_name(path)
@@ -91,11 +98,15 @@ class Layout:
         return False, named or ("" if kinds.is_document(path) else "no code was seen to use it")
 
     def may_ship(self, path: str) -> bool:
-        """Whether a file that counts as the tests' data may be the code's too."""
-        if kinds.is_expected_output(path) or not kinds.may_be_shipped(path):
+        """Whether a helper or data that counts as the tests' may be the code's too."""
+        if self.is_configuration(path) or not self._test_folders.isdisjoint(ancestors(path)):
             return False
+        if kinds.is_program(path):
+            return self._may_be_helper(path) or (kinds.is_helper(path) and self._code_imports(path))
+        if self._data.by_code(path) or self._data.named_by_code(path):
+            return True
         is_claimed = self._data.seen_by_tests(path) or self._data.named_by_tests(path)
-        return bool(self._data.by_code(path) or self._data.named_by_code(path) or not is_claimed)
+        return kinds.may_be_shipped(path) and not (is_claimed or kinds.is_expected_output(path))
 
     def is_used_by_tests(self, path: str) -> bool:
         """Whether the tests read or import this file, or may."""
@@ -141,6 +152,26 @@ class Layout:
         suffixes = tuple({splitext(other)[1] for other in self.test_files})
         importers = (other for other in self._programs.of(stem) if other.endswith(suffixes))
         return not _is_imported(path, self._read(list(importers)))
+
+    def _may_be_helper(self, path: str) -> bool:
+        """Whether only tests import a program that is named like a helper, or uses a test framework."""
+        if not kinds.is_program(path) or kinds.is_named_as_tests(path) or self.yields_tests(path):
+            return False
+        if not (kinds.may_be_helper(path) or _USES_FRAMEWORK.search(self.text(path))):
+            return False
+        has_own_tests = basename(path) in (
+            kinds.subject_of(f"/{basename(each)}")[1:] for each in self.test_files
+        )
+        only_tests = _is_imported(path, self._read(self.test_files)) and not self._code_imports(path)
+        return only_tests and not has_own_tests
+
+    def _code_imports(self, path: str) -> bool:
+        others = (
+            other
+            for other in self._programs.of(PurePosixPath(path).stem)
+            if other not in self._in_tests.texts
+        )
+        return _is_imported(path, self._read(list(others)))
 
     def _belongs_to_tests(self, path: str) -> bool:
         return path in self._in_tests.texts or self.is_test(path)
