@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from bot.proof import rules
 from bot.proof.findings import BLOCK_MISSED, BLOCK_RAN, FAULT_NOTICED, Finding, with_id
+from bot.proof.parts.kinds import is_program
 from bot.proof.verdict import Proof
 from bot.words import count
 
@@ -22,6 +23,8 @@ def advice_of(proof: Proof) -> str:
     """Say what the tests reach and notice. It never says that behaviour is preserved."""
     subject, counts = proof.subject, Counter(each.id for each in proof.findings)
     ran, blocks = counts[BLOCK_RAN], counts[BLOCK_RAN] + counts[BLOCK_MISSED]
+    if not subject.has_code and any(map(is_program, subject.parts.shipped)):
+        return ""  # it counts as a helper of the tests, and may be code
     if not subject.has_code:
         return "No function changed." if subject.parts.shipped else "No code changed."
     if not blocks:

@@ -145,3 +145,15 @@ def test_a_refactor_is_told_what_the_old_tests_miss(tool, tmp_path):
 def test_the_advice_when(case, tmp_path):
     evidence = judged(case, tmp_path, advise=True).verdict.evidence
     assert (evidence.advice, [each.line for each in evidence.findings]) == (case["advice"], case["lines"])
+
+
+@pytest.mark.slow
+def test_code_that_refuses_a_probe_is_run_again_unobserved(tmp_path):
+    compiler = "def jit(f):\n    assert not f.__code__.co_names, f.__code__.co_names\n    return f\n"
+    code = "from compiler import jit\n\n\n@jit\ndef add(a, b):\n    return a - b\n"
+    test = "import calc\n\n\ndef test_add():\n    assert calc.add(2, 3) == 5\n"
+    calls = [{"tool": "write_file", "path": "calc.py", "content": code.replace("a - b", "a + b")}]
+    files = {"compiler.py": compiler, "calc.py": code, "test_calc.py": test}
+    case = {"test-command": "python -m pytest -q", "flags": [], "right": "", "task": "", "calls": calls}
+    result = judged(case | {"files": files}, tmp_path)
+    assert (result.outcome, result.proof.tests("flaky")) == ("proven", ())

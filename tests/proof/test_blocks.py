@@ -4,7 +4,7 @@ import pytest
 
 from bot.proof.blocks.finder import source_file
 from bot.proof.findings import BLOCK_RAN, LIMIT
-from bot.proof.headline import headline_of
+from bot.proof.headline import advice_of, headline_of
 from bot.proof.observed import Observed
 from bot.proof.parts import Parts
 from bot.proof.runs import Run
@@ -109,3 +109,9 @@ def test_a_large_change_says_that_only_some_functions_got_a_fault():
     proof = advised({"a.py": (None, code)}, reach=probed, small_fault="-a +b")
     assert headline_of(proof).endswith("run all 30 changed blocks, and notice 10 of 10 small faults.")
     assert proof.doubts == ("Small faults were put in only 10 of 30 changed functions.",)
+
+
+@pytest.mark.parametrize(("path", "advice"), [("rates.json", "No function changed."), ("helpers.py", "")])
+def test_a_doubtful_file_is_never_called_no_code(path, advice):
+    parts = Parts(support=(path,), shipped=(path,))
+    assert advice_of(prove(World("+a", "+a", "+a"), parts=parts)) == advice
