@@ -13,9 +13,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bot.audit.chain import Chain, Mismatch, result_json
+from bot.audit.chain import Chain, Logs, Mismatch, result_json
 from bot.audit.events import Event, Sealed, VerdictReached
-from bot.audit.files import LOG, NAMES, PAGE, PATCH, REPORT, RESULT, Files, open_files
+from bot.audit.files import ALL_NAMES, LOG, PAGE, PATCH, PUBLISH_LOG, REPORT, RESULT, Files, open_files
 from bot.audit.log import AuditLog
 from bot.audit.page import render_page
 from bot.audit.record import Record
@@ -42,7 +42,7 @@ def prepare_folder(out: Path) -> Path | None:
     try:
         out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out).close()
-        taken = [name for name in NAMES if os.path.lexists(out / name)]
+        taken = [name for name in ALL_NAMES if os.path.lexists(out / name)]
         if taken and LOG not in taken:
             raise BadInput(f"{out} holds {taken[0]}, which the run would overwrite.", _ANOTHER_FOLDER)
         if not taken:
@@ -148,6 +148,7 @@ class Bundle:
 
     @property
     def result(self) -> dict[str, Any]:
+        """The fields of result.json. If a second log follows, they have its ending and its head."""
         seal = self.verified.seal
         if not seal:
             return {}
@@ -163,8 +164,8 @@ class Bundle:
         return self.files.read(PATCH) if PATCH in self.verified.checked else b""
 
     def records(self) -> Iterator[Record]:
-        with self.files.open(LOG) as stream:
-            yield from Chain(stream)
+        """Yield the records of the run's log, and then those of the second log."""
+        return iter(Logs(self.files))
 
     def events(self) -> Iterator[Event]:
         for record in self.records():
@@ -178,7 +179,7 @@ def open_verified(path: Path) -> Iterator[Bundle]:
     Trust it only if `result["audit_head"]` is anchored.
     """
     with open_files(path) as files:
-        verified = _verified(files)
+        verified = verify_or_refuse(files)
         if PATCH not in verified.checked:
             raise BadInput("The bundle is unfinished, or lacks its patch.", _AS_UPLOADED)
         yield Bundle(files, verified)
@@ -191,8 +192,8 @@ def open_unsealed(path: Path, hashes: Mapping[str, str]) -> Iterator[Bundle]:
         for name in (LOG, PATCH):
             if name not in files.names or hashlib.sha256(files.read(name)).hexdigest() != hashes.get(name):
                 raise BadInput(f"The bundle's {name} is not the one whose hash was posted.", _AS_UPLOADED)
-        verified = _verified(replace(files, names=frozenset([LOG]), whole=False))
-        yield Bundle(files, replace(verified, checked=(PATCH,)))
+        verified = verify_or_refuse(replace(files, names=frozenset([LOG]), whole=False))
+        yield Bundle(replace(files, names=files.names - {PUBLISH_LOG}), replace(verified, checked=(PATCH,)))
 
 
 def open_bundle(path: str | os.PathLike[str], *, head: str | None = None) -> Bundle:
@@ -202,12 +203,12 @@ def open_bundle(path: str | os.PathLike[str], *, head: str | None = None) -> Bun
     """
     with ExitStack() as stack:
         files = stack.enter_context(open_files(Path(path).expanduser().absolute()))
-        bundle = Bundle(files, _verified(files, head))
+        bundle = Bundle(files, verify_or_refuse(files, head))
         weakref.finalize(bundle, stack.pop_all().close)  # a zip stays open for as long as the bundle is used
     return bundle
 
 
-def _verified(files: Files, head: str | None = None) -> Verified:
+def verify_or_refuse(files: Files, head: str | None = None) -> Verified:
     hashes = [] if head is None else [head.strip().lower()]
     try:
         verified = verify(files, hashes)

@@ -1,4 +1,4 @@
-"""Read a log, one checked record at a time."""
+"""Read a bundle's logs, one checked record at a time."""
 
 import codecs
 import json
@@ -7,8 +7,8 @@ from typing import IO
 
 from pydantic import ValidationError
 
-from bot.audit.events import Sealed
-from bot.audit.files import LOG
+from bot.audit.events import PUBLISHING, PublishStarted, Sealed
+from bot.audit.files import LOG, PUBLISH_LOG, Files
 from bot.audit.record import MAX_LINE_BYTES, NO_RECORD, VERSION, Record, holds_its_hash
 from bot.audit.text import one_line
 from sandbox.errors import BadInput
@@ -26,12 +26,15 @@ class Chain:
     """A log's records, to iterate once.
 
     Raises Mismatch at the first bad record, and BadInput if the stream is not an audit log.
+    The second log goes on from the `count` and `head` of the first.
     """
 
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: IO[bytes], name: str = LOG, count: int = 0, head: str = NO_RECORD) -> None:
         self._stream = stream
-        self.count = 0
-        self.head = NO_RECORD
+        self._name = name
+        self._before = count
+        self.count = count
+        self.head = head
         self.seal: Sealed | None = None
         self.torn = False  # the writer died in the middle of a last record
 
@@ -56,7 +59,8 @@ class Chain:
     def _check_link(self, record: Record, number: int) -> None:
         if record.seq != number:
             cause = "was dropped or moved" if record.seq > number else "was inserted or repeated"
-            raise Mismatch(f"Record {number} {cause}: line {number} holds record {record.seq}.")
+            place = f"line {number - self._before}" + (f" of {self._name}" if self._before else "")
+            raise Mismatch(f"Record {number} {cause}: {place} holds record {record.seq}.")
         if record.prev != self.head:
             raise Mismatch(
                 f"Record {max(1, number - 1)} or the next was replaced: record {number} follows another hash."
@@ -64,15 +68,15 @@ class Chain:
 
     def _check_torn(self, line: bytes, number: int) -> None:
         """Raise an error for a line without its hash, unless it is a last record that was cut short."""
+        place = f"Line {number - self._before} of {self._name}"
         if len(line) > MAX_LINE_BYTES:
-            raise BadInput(f"Line {number} of {LOG} is longer than any record.", "Give a Glovebox bundle.")
-        if number == 1 and line.startswith(_MARKS):
-            raise BadInput(f"{LOG} starts with a byte order mark (BOM): an editor has saved it.", _UNTOUCHED)
-        if line.endswith(b"\r\n") and holds_its_hash(line[:-2] + b"\n"):
+            raise BadInput(f"{place} is longer than any record.", "Give a Glovebox bundle.")
+        if number == self._before + 1 and line.startswith(_MARKS):
             raise BadInput(
-                f"Line {number} of {LOG} ends in CRLF: an editor or git's autocrlf has converted it.",
-                _UNTOUCHED,
+                f"{self._name} starts with a byte order mark (BOM): an editor has saved it.", _UNTOUCHED
             )
+        if line.endswith(b"\r\n") and holds_its_hash(line[:-2] + b"\n"):
+            raise BadInput(f"{place} ends in CRLF: an editor or git's autocrlf has converted it.", _UNTOUCHED)
         if not line.endswith(b"\n") and _OPENING.startswith(line[: len(_OPENING)]):
             return
         if (
@@ -82,6 +86,51 @@ class Chain:
         ):
             raise BadInput("This is not a Glovebox audit log.", f"Give a bundle's folder, zip or {LOG}.")
         raise Mismatch(f"Record {number} was edited: its bytes do not give its hash.")
+
+
+class Logs:
+    """The records of the run's log and then of the second log, which are one chain. Iterate once."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self.chains: list[Chain] = []  # one for each log that has been opened
+
+    def __iter__(self) -> Iterator[Record]:
+        with self._files.open(LOG) as stream:
+            self.chains.append(run := Chain(stream))
+            yield from run
+        if PUBLISH_LOG not in self._files.names:
+            return
+        if not run.seal:
+            raise Mismatch(
+                f"Record {run.count + 1} was dropped or cut: {PUBLISH_LOG} follows a seal, and there is none."
+            )
+        with self._files.open(PUBLISH_LOG) as stream:
+            self.chains.append(publishing := Chain(stream, PUBLISH_LOG, run.count, run.head))
+            for record in publishing:
+                _check_publishing(record, run.seal, run)
+                yield record
+
+
+def _check_publishing(record: Record, seal: Sealed, run: Chain) -> None:
+    """Raise Mismatch unless the record only tells of publishing. The second log cannot improve a verdict."""
+    event = record.event
+    if not isinstance(event, PUBLISHING):
+        raise Mismatch(f"Record {record.seq} is `{event.type}`, which {PUBLISH_LOG} never holds.")
+    if record.seq == run.count + 1 and not (isinstance(event, PublishStarted) and event.run_head == run.head):
+        raise Mismatch(f"{PUBLISH_LOG} does not start with the head of this {LOG}.")
+    if isinstance(event, Sealed) and claims_more(event, seal):
+        raise Mismatch(f"Record {record.seq}, the seal of {PUBLISH_LOG}, contradicts the run's.")
+
+
+def claims_more(later: Sealed, seal: Sealed) -> bool:
+    """Whether the second log's seal names other work than the run's, or a better outcome."""
+    work = {"base_commit", "tree", "files", "cost_usd", "rule"}
+    return (
+        later.model_dump(include=work) != seal.model_dump(include=work)
+        or (later.outcome.publishable and later.outcome != seal.outcome)
+        or bool(later.ready and not seal.ready)
+    )
 
 
 def _parse(line: bytes, number: int) -> Record:

@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.audit.branch import Branch
 from bot.audit.chain import Mismatch
 from bot.audit.commit import Commit
-from bot.audit.files import LOG, NAMES, PATCH, Files, open_files
+from bot.audit.files import LOG, NAMES, PATCH, PUBLISH_LOG, Files, open_files
 from bot.audit.text import one_line, say
 from bot.audit.verify import Verified, anchored_records, verify
 from bot.words import HEAD_TRAILER, count
@@ -41,7 +41,7 @@ def check(path: Path, head: str | None, branch: Branch | None) -> int:
         except Mismatch as mismatch:
             say(f"MISMATCH. {mismatch}")
             return 1
-    state = "intact" if verified.seal else "intact but unfinished"
+    state = "intact" if verified.seal and not verified.publisher_killed else "intact but unfinished"
     subject = "bundle" if verified.checked else "log"
     say(f"The {subject} is {state}, and {_reach(anchored, verified.count)}.", "")
     say(*(f"  {name:<8} {one_line(text, 400)}" for name, text in facts.items()))
@@ -68,7 +68,12 @@ def _facts(verified: Verified, files: Files) -> dict[str, str]:
         facts["Ending"] = f"no seal: the run was killed, or the log's end was cut off.{torn}"
     elif not run.verdict or run.verdict.outcome != seal.outcome:
         facts["Ending"] = f"{seal.outcome}. {seal.reason}"
-    facts["Log"] = f"{count(verified.count, 'record')}, head {verified.head}"
+    facts["Log"] = f"{count(verified.run_count, 'record')}, head {verified.run_head}"
+    if PUBLISH_LOG in files.names:
+        more = count(verified.count - verified.run_count, "more record")
+        facts["Publish"] = f"{more} in {PUBLISH_LOG}, head {verified.head}"
+        if verified.publisher_killed:
+            facts["Publish"] += ". No seal: the job was killed, or the log's end was cut off."
     facts["Files"] = f"{', '.join(verified.checked)} match the seal" if verified.checked else "none checked"
     names = set(files.names)
     if not seal and PATCH in names:
@@ -77,7 +82,7 @@ def _facts(verified: Verified, files: Files) -> dict[str, str]:
         facts["Patch"] = f"{PATCH} is unsealed: the log does not vouch for it. Its SHA-256 is {digest}."
     if verified.checked:
         names.update(NAMES)
-    if unchecked := sorted(names - {LOG, *verified.checked}):
+    if unchecked := sorted(names - {LOG, PUBLISH_LOG, *verified.checked}):
         facts["Ignored"] = ", ".join(unchecked)
     return facts
 
@@ -87,6 +92,11 @@ def _anchor(verified: Verified, source: str | None, anchored: int) -> str:
         return "none, and anyone can compute a chain. Give --head the hash in the run's comment."
     if anchored == verified.count:
         return f"{source} vouches for every record."
+    if anchored >= verified.run_count:
+        return (
+            f"{source} vouches for the run and its files. "
+            f"For all of {PUBLISH_LOG}, give --head the hash in the run's comment."
+        )
     return (
         f"{source} vouches for records 1 to {anchored}, the verdict among them. "
         "For the rest and the files, give --head the hash in the run's comment."

@@ -18,6 +18,8 @@ REPORT = "report.md"
 PAGE = "report.html"
 RESULT = "result.json"
 NAMES = (LOG, PATCH, REPORT, PAGE, RESULT)
+PUBLISH_LOG = "publish.jsonl"  # the second log, if a job of its own published the run
+ALL_NAMES = (*NAMES, PUBLISH_LOG)
 
 MAX_UNPACKED_BYTES = 10**9
 _MAX_ENTRIES = 1000
@@ -81,7 +83,7 @@ def _folder(path: Path) -> Files:
 
 def _log(path: Path) -> Files:
     # The files beside a renamed log belong to another run.
-    beside = [name for name in NAMES if path.name == LOG and path.with_name(name).exists()]
+    beside = [name for name in ALL_NAMES if path.name == LOG and path.with_name(name).exists()]
     return Files(
         frozenset([LOG, *beside]),
         lambda name: path.open("rb") if name == LOG else _regular(path.with_name(name)),
@@ -109,7 +111,7 @@ def _zip(path: Path, archive: zipfile.ZipFile) -> Files:
 
 def _zip_fault(entries: list[zipfile.ZipInfo]) -> str | None:
     if len(entries) > _MAX_ENTRIES:
-        return f"it has {len(entries):,} entries, and a bundle has {len(NAMES)}"
+        return f"it has {len(entries):,} entries, and a bundle has at most {len(ALL_NAMES)}"
     # zipfile gives no more of an entry than its declared size, so a zip gains nothing by lying here.
     if (size := sum(entry.file_size for entry in entries)) > MAX_UNPACKED_BYTES:
         return f"it unpacks to {size:,} bytes, which is more than 1 GB"

@@ -45,14 +45,21 @@ class AuditLog:
     """
 
     def __init__(
-        self, path: Path, redact: Callable[[str], str], listeners: Sequence[Callable[[Event], None]] = ()
+        self,
+        path: Path,
+        redact: Callable[[str], str],
+        listeners: Sequence[Callable[[Event], None]] = (),
+        *,
+        count: int = 0,
+        head: str = NO_RECORD,
     ) -> None:
+        """`count` and `head` are those of the log that this one goes on from."""
         self.path = path
-        self.head = NO_RECORD
+        self.head = head
         self.sealed = False
         self._redact = redact
         self._listeners = tuple(listeners)
-        self._count = 0
+        self._count = count
         self._fault: OSError | None = None
         self._full = False
         self._lock = threading.RLock()  # a listener may append

@@ -5,8 +5,6 @@ from datetime import datetime
 from bot.audit import events
 from bot.audit.record import Record
 
-_PUBLISHING = (events.GitHubWrite, events.Published, events.Noted, events.Sealed)
-
 
 class Overview:
     """Keeps the last event of each kind."""
@@ -29,7 +27,7 @@ class Overview:
     def add(self, record: Record) -> None:
         self.began = self.began or record.time
         self.seconds = (record.time - self.began).total_seconds()
-        if not isinstance(record.event, _PUBLISHING):
+        if not isinstance(record.event, events.PUBLISHING):
             self.work_ends = record.seq
         match event := record.event:
             case events.RunStarted():
@@ -53,6 +51,8 @@ class Overview:
                 self.refusals += sum(finding.blocks for finding in event.findings)
             case events.VerdictReached():
                 self.verdict = event
+            case events.PatchChecked():
+                self.refusals += sum(finding.blocks for finding in event.findings)
 
     @property
     def request(self) -> str:

@@ -28,7 +28,7 @@ class Record(Value):
     """One line of a Glovebox audit log."""
 
     v: Literal[1] = Field(description="The version of the format.")
-    seq: int = Field(ge=1, description="The line's number.")
+    seq: int = Field(ge=1, description="The record's number. A second log's go on from the first's.")
     time: AwareDatetime = Field(description="When it was written, by the runner's clock.")
     prev: Hash = Field(description="The `hash` of the record before; zeros in the first.")
     redacted: list[str] = Field(description="The event's fields from which a secret was removed.")

@@ -12,8 +12,8 @@ from typing import Any, get_args
 
 from bot.audit import events
 from bot.audit.bundle import Bundle
-from bot.audit.chain import Chain, Mismatch
-from bot.audit.files import LOG, NAMES, open_files
+from bot.audit.chain import Logs, Mismatch
+from bot.audit.files import ALL_NAMES, LOG, open_files
 from bot.audit.page import render_page
 from bot.audit.record import Record
 from bot.audit.text import escaped, one_line, say
@@ -63,12 +63,11 @@ def show_timeline(path: Path, filters: Filters, *, full: bool, as_json: bool) ->
             totals = f"{count(run.calls, 'call')}, {count(run.refusals, 'refusal')}, ${run.cost_usd:.2f}"
             outcome = verified.seal.outcome if verified.seal else "unfinished"
             say(f"Run: {one_line(run.request)}", f"Outcome: {outcome} ({totals}, {run.seconds:.0f} s)", "")
-        with files.open(LOG) as stream:
-            entries = filter(filters.keep, timeline(_while_intact(Chain(stream))))
-            if as_json:
-                _print_json(_records(entries, filters.types))
-            else:
-                _print_entries(entries, full)
+        entries = filter(filters.keep, timeline(_while_intact(Logs(files))))
+        if as_json:
+            _print_json(_records(entries, filters.types))
+        else:
+            _print_entries(entries, full)
     if verified and verified.run.verdict and not as_json and filters == Filters():
         _print_verdict(verified.run.verdict)
     if fault:
@@ -89,9 +88,9 @@ def _print_parts(parts: Iterable[tuple[str, str]], indent: str) -> None:
         say(indent + one_line(heading), textwrap.indent(escaped(body.rstrip()), f"{indent}| ", bool))
 
 
-def _while_intact(chain: Chain) -> Iterator[Record]:
+def _while_intact(logs: Logs) -> Iterator[Record]:
     with suppress(Mismatch):
-        yield from chain
+        yield from logs
 
 
 def _records(entries: Iterable[Entry], types: Sequence[str]) -> Iterator[dict[str, Any]]:
@@ -124,7 +123,7 @@ def _print_json(items: Iterable[dict[str, Any]]) -> None:
 
 def write_page(path: Path, target: Path) -> int:
     folder = path if path.is_dir() else path.parent
-    parts = [path, *(folder / name for name in NAMES if (folder / LOG).exists())]
+    parts = [path, *(folder / name for name in ALL_NAMES if (folder / LOG).exists())]
     if target.resolve() in map(Path.resolve, parts):
         raise BadInput(f"{target} is part of the bundle.", "Give --html another file.")
     with open_files(path) as files:
@@ -171,7 +170,7 @@ def _summary(path: Path) -> dict[str, Any]:
         "cost_usd": round(run.cost_usd, 6),
         "calls": run.calls,
         "refusals": run.refusals,
-        "log": "intact" if verified.seal else "unfinished",
+        "log": "intact" if verified.seal and not verified.publisher_killed else "unfinished",
         "audit_head": verified.head,
     }
 

@@ -163,18 +163,16 @@ def _of_model(event: events.Event) -> Account | None:
 def _of_patch(event: events.Event) -> Account | None:
     match event:
         case events.PatchTaken():
-            findings = [
-                f"{found.rule}: {found.path or 'the patch'}: {found.reason}" for found in event.findings
-            ]
             parts = _parts(
-                ("Patch gate", findings),
                 ("Files", [f"{file.status} {file.path}" for file in event.files]),
                 ("Left out", event.left_out),
                 ("Tree", event.tree),
             )
-            told = Account("patch", ", ".join(file.path for file in event.files) or "no change", parts)
-            rules = ", ".join(dict.fromkeys(found.rule for found in event.findings if found.blocks))
-            return replace(told, status=f"refused: {rules}", mark="refused") if rules else told
+            paths = ", ".join(file.path for file in event.files)
+            return _gated(Account("patch", paths or "no change", parts), event.findings)
+        case events.PatchChecked():
+            line = f"the publisher rebuilt tree {event.tree[:12]}"
+            return _gated(Account("patch", line, _parts(("Tree", event.tree))), event.findings)
         case events.TestsRan():
             parts = _parts(
                 ("Command", event.command),
@@ -207,6 +205,14 @@ def _of_ending(event: events.Event) -> Account | None:
                 ("Question", event.question),
             )
             return Account("verdict", event.reason, parts, event.outcome)
+        case events.PublishStarted(trigger=trigger):
+            parts = _parts(
+                ("The run's head", event.run_head),
+                ("Trigger", vars(trigger)),
+                ("Settings", event.settings),
+                ("Versions", event.versions),
+            )
+            return Account("publish", f"a job of its own, for {trigger.command} by {trigger.actor}", parts)
         case events.GitHubWrite():
             parts = _parts(("Path", event.path), ("SHA-256 of the body", event.body_sha256))
             return Account("github", f"{event.method} {event.path}", parts)
@@ -217,6 +223,13 @@ def _of_ending(event: events.Event) -> Account | None:
             parts = _parts(("Reason", event.reason), ("SHA-256 of each file", event.files))
             return Account("seal", f"exit {event.exit_code}", parts, event.outcome)
     return None
+
+
+def _gated(told: Account, findings: list[events.GateFinding]) -> Account:
+    lines = [f"{found.rule}: {found.path or 'the patch'}: {found.reason}" for found in findings]
+    told = replace(told, parts=(*_parts(("Patch gate", lines)), *told.parts))
+    rules = ", ".join(dict.fromkeys(found.rule for found in findings if found.blocks))
+    return replace(told, status=f"refused: {rules}", mark="refused") if rules else told
 
 
 def _exited(told: Account, status: int | None) -> Account:

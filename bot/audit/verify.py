@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from bot.audit.chain import Chain, Mismatch, result_json
+from bot.audit.chain import Chain, Logs, Mismatch, result_json
 from bot.audit.events import Sealed
-from bot.audit.files import LOG, NAMES, RESULT, Files
+from bot.audit.files import LOG, NAMES, PUBLISH_LOG, RESULT, Files
 from bot.audit.overview import Overview
 
 
@@ -14,25 +14,40 @@ from bot.audit.overview import Overview
 class Verified:
     """The facts of an intact bundle. Only an anchor shows that it was not forged."""
 
-    count: int
-    head: str
-    seal: Sealed | None  # None: the run was killed
+    count: int  # of both logs
+    head: str  # of the last log
+    seal: Sealed | None  # the last one. None: the run was killed
     torn: bool
     checked: tuple[str, ...]  # the files beside the log
     run: Overview
     places: dict[str, int]  # the record of each hash that was looked for and found
+    run_count: int  # the records of the first log
+    run_head: str
+    run_seal: Sealed | None
+    publisher_killed: bool  # there is a second log, and it has no seal
 
 
 def verify(files: Files, look_for: Collection[str] = ()) -> Verified:
     """Check the chain and the sealed files, in one pass and constant memory. Raise Mismatch on a fault."""
-    run, places = Overview(), {}
-    with files.open(LOG) as stream:
-        chain = Chain(stream)
-        for record in chain:
-            run.add(record)
-            if record.hash in look_for:
-                places[record.hash] = record.seq
-    return Verified(chain.count, chain.head, chain.seal, chain.torn, _check_files(files, chain), run, places)
+    run, places, logs = Overview(), {}, Logs(files)
+    for record in logs:
+        run.add(record)
+        if record.hash in look_for:
+            places[record.hash] = record.seq
+    first, last = logs.chains[0], logs.chains[-1]
+    return Verified(
+        count=last.count,
+        head=last.head,
+        seal=last.seal or first.seal,
+        torn=last.torn,
+        checked=_check_files(files, first),
+        run=run,
+        places=places,
+        run_count=first.count,
+        run_head=first.head,
+        run_seal=first.seal,
+        publisher_killed=last is not first and not last.seal,
+    )
 
 
 def anchored_records(verified: Verified, hashes: Collection[str], source: str) -> int:
@@ -44,7 +59,8 @@ def anchored_records(verified: Verified, hashes: Collection[str], source: str) -
     if not place:
         raise Mismatch(
             f"No record has the hash that {source} gives: the log was rewritten or cut short, "
-            f"or is another run's. It ends at record {verified.count}, with {verified.head}."
+            f"is another run's, or lacks its {PUBLISH_LOG}. "
+            f"It ends at record {verified.count}, with {verified.head}."
         )
     if place == verified.count:
         return place
@@ -57,11 +73,11 @@ def anchored_records(verified: Verified, hashes: Collection[str], source: str) -
 
 def check_seal(verified: Verified) -> None:
     """Raise Mismatch if the seal claims more than the verdict. It may claim less: publishing can fail."""
-    verdict, seal = verified.run.verdict, verified.seal
+    verdict, seal = verified.run.verdict, verified.run_seal
     if not seal or not seal.outcome.publishable:
         return
     if not verdict or seal.outcome != verdict.outcome or seal.tree not in (None, verdict.tree):
-        raise Mismatch(f"Record {verified.count}, the seal, contradicts the run's verdict.")
+        raise Mismatch(f"Record {verified.run_count}, the seal, contradicts the run's verdict.")
 
 
 def _check_files(files: Files, chain: Chain) -> tuple[str, ...]:

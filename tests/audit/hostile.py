@@ -40,6 +40,8 @@ def history(text):
         events.TestsRan(stage="with_fix", tree=text, timed_out=False, tests={text: "failed"}, **ran),
         events.Noted(text=text),
         verdict("limit", text, text, text, text),
+        events.PublishStarted(run_head=text, trigger=Trigger(*[text] * 5), settings=named, versions=named),
+        events.PatchChecked(tree=text, findings=[finding]),
         events.GitHubWrite(method=text, path=text, body_sha256=text),
         events.Published(commit=text, branch=text, pull_request=1, url=text, draft=True),
     ]  # fmt: skip

@@ -62,9 +62,9 @@ def test_many_bundles_make_one_table(audit, bundle, tmp_path):
     paid = bundle_saying("alice", tmp_path / "paid")
     killed = write_bundle(tmp_path / "killed", [started("bob"), *call(allowed=False)])
     rows = [line.split() for line in audit("show", paid, killed).out.splitlines()]
-    assert rows[1][1:7] == ["limit", "alice", "0.50", "2", "2", "intact"]
+    assert rows[1][1:7] == ["limit", "alice", "0.50", "2", "3", "intact"]
     assert rows[2][1:7] == ["-", "bob", "0.00", "1", "1", "unfinished"]
-    assert rows[3] == ["2", "bundles", "0.50", "3", "3"]
+    assert rows[3] == ["2", "bundles", "0.50", "3", "4"]
 
     (bundle / "report.md").write_text("changed")
     assert audit("show", paid, bundle).code == 1

@@ -1,0 +1,127 @@
+"""What the audit log records. Released fields keep their names and meanings."""
+
+from bot.audit.events.ending import (
+    CutShort,
+    GitHubWrite,
+    Noted,
+    PatchChecked,
+    Published,
+    PublishStarted,
+    Sealed,
+)
+from bot.audit.events.judging import (
+    AttemptDropped,
+    ChangedFile,
+    Evidence,
+    Failure,
+    Finding,
+    GateFinding,
+    Hunk,
+    NamedTests,
+    OutcomeKnown,
+    PatchTaken,
+    Tally,
+    TestsRan,
+    VerdictReached,
+)
+from bot.audit.events.model import (
+    CallDecided,
+    CallFinished,
+    ModelInput,
+    ModelReplied,
+    ModelRetried,
+    NotebookChanged,
+    PlanItem,
+    Restarted,
+    Usage,
+)
+from bot.audit.events.start import (
+    AttemptStarted,
+    CommandRan,
+    EarlierRun,
+    PatchCarried,
+    PullRequestCompared,
+    RunStarted,
+    SandboxProbed,
+    SecretsScanned,
+    WorkspaceOpened,
+)
+from bot.audit.events.value import Value
+
+__all__ = [
+    "PUBLISHING",
+    "AttemptDropped",
+    "AttemptStarted",
+    "CallDecided",
+    "CallFinished",
+    "ChangedFile",
+    "CommandRan",
+    "CutShort",
+    "EarlierRun",
+    "Event",
+    "Evidence",
+    "Failure",
+    "Finding",
+    "GateFinding",
+    "GitHubWrite",
+    "Hunk",
+    "ModelInput",
+    "ModelReplied",
+    "ModelRetried",
+    "NamedTests",
+    "NotebookChanged",
+    "Noted",
+    "OutcomeKnown",
+    "PatchCarried",
+    "PatchChecked",
+    "PatchTaken",
+    "PlanItem",
+    "PublishStarted",
+    "Published",
+    "PullRequestCompared",
+    "Restarted",
+    "RunStarted",
+    "SandboxProbed",
+    "Sealed",
+    "SecretsScanned",
+    "Tally",
+    "TestsRan",
+    "Usage",
+    "Value",
+    "VerdictReached",
+    "WorkspaceOpened",
+]
+
+Event = (
+    RunStarted
+    | SecretsScanned
+    | EarlierRun
+    | WorkspaceOpened
+    | SandboxProbed
+    | CommandRan
+    | PullRequestCompared
+    | PatchCarried
+    | AttemptStarted
+    | ModelInput
+    | ModelReplied
+    | ModelRetried
+    | CallDecided
+    | CallFinished
+    | NotebookChanged
+    | Restarted
+    | CutShort
+    | PatchTaken
+    | TestsRan
+    | Noted
+    | OutcomeKnown
+    | AttemptDropped
+    | VerdictReached
+    | PublishStarted
+    | PatchChecked
+    | GitHubWrite
+    | Published
+    | Sealed
+)
+
+# All that may follow a commit's trailer, and all that the second log may hold.
+PUBLISHING = (PublishStarted, PatchChecked, GitHubWrite, Published, Noted, Sealed)
