@@ -61,7 +61,7 @@ inputs:
     description: >-
       Who is asked to review it: logins, or teams as ORG/TEAM.
 
-  # The settings, each also a flag of `glovebox fix`. A blank value means the default.
+  # The settings, each also a flag of `glovebox fix`. A blank value means that of glovebox.toml, or the default.
   test-command:
     description: The commands that test the repository, one a line. Each is judged alone.
   test-report:
@@ -143,10 +143,8 @@ inputs:
     default: "120"
   proof-minutes:
     description: Minutes for repeating tests and for the advice, in one proof.
-    default: "5"
   test-timeout:
     description: Seconds for one test command.
-    default: "900"
 
 outputs:
   outcome:

@@ -1,4 +1,4 @@
-"""Every setting, declared once. Each is a flag and an action input of the same name."""
+"""Every setting, declared once. Each but `suite` is a flag and an action input of the same name."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
@@ -27,7 +27,8 @@ class Inputs(BaseModel):
 
     @classmethod
     def descriptions(cls) -> dict[str, str]:
-        return {str(field.alias): field.description or "" for field in cls.model_fields.values()}
+        """Return those that can be typed as text, as a flag or an input is."""
+        return {str(each.alias): each.description for each in cls.model_fields.values() if each.description}
 
     @classmethod
     def parse(cls, typed: Mapping[str, str | None]) -> Self:
@@ -88,15 +89,22 @@ class SandboxSettings(Inputs):
     @property
     def texts(self) -> dict[str, str]:
         """Each setting that is text or lines of text, by its name. `env` is not among them."""
-        values = {
-            name: (value,) if isinstance(value, str) else value for name, value in self.model_dump().items()
-        }
+        dumped = self.model_dump(exclude={"suite"})
+        values = {name: (value,) if isinstance(value, str) else value for name, value in dumped.items()}
         return {
             name: "\n".join(map(str, lines)) for name, lines in values.items() if isinstance(lines, tuple)
         }
 
 
+class Suite(Inputs):
+    """Test commands that a patch needs only if it touches their paths. With no paths, every patch does."""
+
+    paths: Globs = Field(default=(), description="Globs of the files that the suite covers.")
+    test_command: Lines = Field(min_length=1, description="The suite's commands.")
+
+
 class Settings(SandboxSettings):
+    suite: tuple[Suite, ...] = ()
     test_command: Lines = Field(
         default=(), description="The commands that test the repository, one a line. Each is judged alone."
     )
@@ -139,3 +147,13 @@ class Settings(SandboxSettings):
     llm_timeout: Amount = Field(
         default=300, description="The longest silence in a model's reply, in seconds."
     )
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        """Every test command, each once: those of `test-command`, then those of the suites."""
+        of_suites = (command for suite in self.suite for command in suite.test_command)
+        return tuple(dict.fromkeys((*self.test_command, *of_suites)))
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return super().texts | {"test-command": "\n".join(self.commands)}

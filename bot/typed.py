@@ -1,4 +1,4 @@
-"""Parse values typed in a flag or a workflow file. Values that are not text pass through unchanged."""
+"""Parse values typed in a flag or a workflow file. Most values that are not text pass through unchanged."""
 
 import io
 import re
@@ -101,6 +101,8 @@ def _rates(value: object) -> object:
 
 
 def _dotenv(value: object) -> object:
+    if isinstance(value, dict):  # in TOML, people write `WORKERS = 2` and `CI = true`
+        return {name: str(each).lower() if isinstance(each, int) else each for name, each in value.items()}
     if not isinstance(value, str):
         return value
     variables = {}

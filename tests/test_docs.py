@@ -13,7 +13,7 @@ from bot.settings import Settings
 from tests.support.manual import PAGES, doc
 from tests.support.needs import ROOT
 
-SETTINGS = {field.alias for field in Settings.model_fields.values()}
+SETTINGS = set(Settings.descriptions())
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 
 # The page that describes each command, and each action by its folder.
@@ -72,6 +72,7 @@ def settings_table():
     rows = [
         f"| `{field.alias}` | {f'`{field.default}`' if field.default else ''} | {field.description} |"
         for field in sorted(Settings.model_fields.values(), key=lambda field: field.alias)
+        if field.description
     ]
     return "\n".join(["| Setting | Default | Meaning |", "|---|---|---|", *rows])
 

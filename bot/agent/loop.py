@@ -156,7 +156,7 @@ class Agent:
 
     def _base_seconds(self) -> float:
         """Return how long the tests took on the unchanged code, or have taken so far."""
-        if self._context.settings.test_command and not (self._copy.read_only or self._copy.base_runs()):
+        if self._context.settings.commands and not (self._copy.read_only or self._copy.base_runs()):
             return time.monotonic() - self._started
         return self._context.progress.base_seconds
 

@@ -85,8 +85,8 @@ def folder_guides_message(guides: Iterable[str]) -> str:
 def task_message(job: Job, settings: Settings, workspace: str, documents: Iterable[str], start: Patch) -> str:
     """Build the first message. The maintainer's words come last, where a model weighs them most."""
     facts = [f"The repository is at {workspace}. {job.briefing}".strip()]
-    if settings.test_command:
-        facts.append("Its test commands, which run_tests runs:\n" + "\n".join(settings.test_command))
+    if settings.commands:
+        facts.append("Its test commands, which run_tests runs:\n" + "\n".join(settings.commands))
     longest = max(settings.tool_timeout, settings.test_timeout)
     facts.append(f"A call has {settings.tool_timeout:g} s. run_bash's `timeout` may be up to {longest:g}.")
     if settings.web_domains:

@@ -25,7 +25,7 @@ _GRADES = {True: "solved", False: "not solved", None: "not graded"}
 
 def check(site: Site, *, dry_run: bool) -> None:
     """Refuse what would otherwise fail only after the search for tasks."""
-    if not site.settings.test_command:
+    if not site.settings.commands:
         raise BadInput("A backtest grades by tests, and `test-command` is not set.", "Give --test-command.")
     if site.settings.prepare:
         raise BadInput("`prepare` would change each task's code.", "Leave it out. `setup` installs.")

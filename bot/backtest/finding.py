@@ -25,7 +25,7 @@ NOT_BOTH = "does not change both code and tests"
 OTHER_DEPENDENCIES = "needs other dependencies than those installed"
 
 _PROOFS_FOR_A_TASK = 10  # the search gives up after this many times `limit`
-_PROVING = {*SandboxSettings.model_fields, "test_command", "test_report", "test_paths"}
+_PROVING = {*SandboxSettings.model_fields, "test_command", "suite", "test_report", "test_paths"}
 
 
 class _Found(Stored):

@@ -27,7 +27,8 @@ _ANOTHER_FOLDER = "Choose another folder with --out."
 
 def identity(settings: Settings) -> dict[str, object]:
     """The settings under which results may be added up."""
-    return public_settings(settings, {}, {"model", "provider", "effort", "test_command"})
+    with_suites = settings.model_copy(update={"test_command": settings.commands})
+    return public_settings(with_suites, {}, {"model", "provider", "effort", "test_command"})
 
 
 @dataclass(frozen=True)

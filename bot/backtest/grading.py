@@ -46,7 +46,7 @@ def failing_tests(site: Site, task: Task, diff: bytes) -> list[str]:
 
 def _with_hidden_tests(workspace: Workspace, task: Task, diff: bytes, settings: Settings) -> Patch:
     """The model's code with the real tests and data. Its own tests and data are dropped."""
-    runs = {command: [_as_run(task.tests)] for command in settings.test_command}
+    runs = {command: [_as_run(task.tests)] for command in settings.commands}
     own = workspace.patch_from(diff)
     code = workspace.rewrite(own, divide_in(workspace, own, runs, settings.test_paths).only_code)
     if task.tests_diff is None:
@@ -75,7 +75,7 @@ def _as_run(tests: Sequence[HiddenTest]) -> Run:
 
 def _runs(workspace: Workspace, patch: Patch, settings: Settings) -> dict[str, Run]:
     runs = {}
-    for command in (command for command in settings.test_command if not is_check(command)):
+    for command in (command for command in settings.commands if not is_check(command)):
         checkout = workspace.copy(patch)
         try:
             runs[command] = run_fresh(

@@ -13,11 +13,12 @@ from bot.backtest.folder import Folder, identity
 from bot.backtest.options import Options
 from bot.backtest.score import Score
 from bot.backtest.site import Site
-from bot.cli.fix import state_folder, with_variables
-from bot.cli.flags import add_settings, read_settings
+from bot.cli.fix import with_variables
+from bot.cli.flags import add_settings, choose_settings, read_settings
 from bot.context.terminal import Terminal
 from bot.settings import Settings
 from bot.textfile import read_text
+from bot.xdg import state_folder
 from sandbox.errors import BadInput
 from sandbox.repo.clone import Clone
 from sandbox.repo.git import Git
@@ -78,7 +79,7 @@ def _backtest(site: Site, args: argparse.Namespace) -> int:
 
 
 def _site(args: argparse.Namespace, environ: Mapping[str, str]) -> Site:
-    settings, options = read_settings(args, Settings), read_settings(args, Options)
+    settings, options = choose_settings(args, environ).settings, read_settings(args, Options)
     repo = args.repo.expanduser()
     clone = Clone.find(Git(environ, repo), repo)
     # The same command finds the same folder, and so goes on where it stopped.

@@ -14,7 +14,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from bot.audit.files import RESULT
-from bot.cli.flags import add_settings, read_settings
+from bot.cli.flags import add_settings, choose_settings
 from bot.context.run_context import RunContext, open_context
 from bot.context.terminal import Terminal
 from bot.guard.outbound import Outbound
@@ -27,6 +27,7 @@ from bot.result import Result
 from bot.run import run
 from bot.settings import Settings
 from bot.textfile import UTF_8, read_with_encoding
+from bot.xdg import state_folder
 from sandbox.errors import BadInput
 from sandbox.source import Source
 
@@ -48,8 +49,8 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
-    settings = read_settings(args, Settings)
-    notes: list[str] = []
+    chosen = choose_settings(args, environ)
+    settings, notes = chosen.settings, list(chosen.notes)
 
     def read(path: Path, flag: str) -> str:
         content, encoding = read_with_encoding(path, flag)
@@ -79,11 +80,6 @@ def with_variables(environ: Mapping[str, str], dotenv: str) -> Mapping[str, str]
 def bundle_folder(given: Path | None, environ: Mapping[str, str]) -> Path:
     """--out, or a new folder among the user's state."""
     return given.expanduser() if given else new_folder(state_folder(environ))
-
-
-def state_folder(environ: Mapping[str, str]) -> Path:
-    home = Path(environ.get("HOME") or Path.home())
-    return Path(environ.get("XDG_STATE_HOME") or home / ".local/state") / "glovebox"
 
 
 def new_folder(parent: Path) -> Path:

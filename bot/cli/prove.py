@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import Field
 
 from bot.cli.fix import add_json, bundle_folder, fix
-from bot.cli.flags import add_settings, read_settings
+from bot.cli.flags import add_settings, choose_settings, read_settings
 from bot.context.run_context import RunContext
 from bot.forge.intake.inputs import Outcomes
 from bot.job import Job
@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
-    settings, repo = read_settings(args, Settings), args.repo.expanduser()
+    settings, repo = choose_settings(args, environ, args.base).settings, args.repo.expanduser()
     fail_on = read_settings(args, ExitFlags).fail_on
     require_tests(settings, "Give the command that runs the tests, such as `--test-command pytest`.")
     if args.patch:

@@ -8,6 +8,7 @@ from bot.guard.globs import compile_globs
 # In lower case. A leading slash ties a glob to the repository's root.
 BUILT_IN = {
     "GitHub's configuration": ("/.github",),
+    "Glovebox's own settings": ("/glovebox.toml",),
     "CI configuration": (
         "/{.circleci,.buildkite,.gitlab,.gitea,.forgejo,.teamcity,.tekton,.semaphore,.azure-pipelines,.ci}",
         "/{.gitlab-ci,.travis,.drone,.cirrus,.appveyor,appveyor,bitbucket-pipelines}.{yml,yaml}",

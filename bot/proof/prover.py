@@ -58,7 +58,7 @@ class Prover:
         self._prepared = prepared
         self._task = task
         self._seconds_left = seconds_left
-        self._commands = tuple(dict.fromkeys(settings.test_command))
+        self._commands = settings.commands
         self._in_turn = settings.network != "none"  # runs that can reach the same database may not overlap
         self._base: Future[dict[str, Finished]] | None = None
         self._told = False

@@ -24,7 +24,7 @@ class Check(Result):
 
 
 def require_tests(settings: Settings, how_to_set: str) -> None:
-    if not settings.test_command:
+    if not settings.commands:
         raise BadInput("There is no test command, so nothing can be proved.", how_to_set)
 
 

@@ -10,6 +10,7 @@ from bot.backtest.site import Site
 from bot.forge.client.context import Context
 from bot.forge.client.runner import Runner
 from bot.settings import Settings
+from bot.settings_files import in_workflow
 from sandbox.repo.clone import Clone
 from sandbox.repo.git import Git
 
@@ -36,4 +37,5 @@ def _site(context: Context, folder: Folder) -> Site:
     if key := context.inputs.get("anthropic-api-key"):
         environ["ANTHROPIC_API_KEY"] = key
     clone = Clone.find(Git(environ, context.workspace), context.workspace)
-    return Site(clone, Settings.parse(context.inputs), Options.parse(context.inputs), folder, environ)
+    settings = in_workflow(Settings.parse(context.inputs), clone.root, environ)
+    return Site(clone, settings, Options.parse(context.inputs), folder, environ)

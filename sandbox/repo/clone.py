@@ -35,6 +35,24 @@ class Clone:
         command = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
         return self.git.run(self.root, *command, ok=(0, 1, 128)).decode().strip() or None
 
+    def file(self, commit: str, path: str) -> bytes | None:
+        """Return a file of a commit, or None if it has none. A link is refused: its target could change."""
+        about = self.git.run(self.root, "ls-tree", commit, "--", path).decode().split()
+        if not about:
+            return None
+        if not about[0].startswith("100"):
+            raise BadInput(f"{path} is a link or a folder in {commit[:12]}.", "Make it a plain file.")
+        return self.git.run(self.root, "cat-file", "blob", about[2])
+
+    def is_checkout_of(self, folder: Path) -> bool:
+        """Whether this is the clone at `folder`, or a worktree that that clone itself lists."""
+        if folder == self.root:
+            return True
+        listed = self.git_dir / "gitdir"
+        if self.git_dir.parent != folder / ".git/worktrees" or not listed.is_file():
+            return False
+        return (self.git_dir / os.fsdecode(listed.read_bytes()).rstrip("\n")).resolve() == self.root / ".git"
+
     def branch(self) -> str | None:
         """Return the branch that is checked out, or None if HEAD is detached."""
         ref = os.fsdecode(self.git.run(self.root, "symbolic-ref", "--quiet", "HEAD", ok=(0, 1)))

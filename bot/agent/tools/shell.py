@@ -59,7 +59,7 @@ class RunTests(Tool):
     )
 
     def run(self, context: ToolContext) -> Output:
-        commands: Sequence[str] = context.settings.test_command
+        commands: Sequence[str] = context.settings.commands
         if not commands:
             raise ToolFault("No test command is set. Find the project's own, and run it with run_bash.")
         if self.tests:

@@ -8,7 +8,7 @@ from bot.audit import events
 from bot.cli.doctor import render
 from bot.cli.doctor.examine import examine
 from bot.cli.doctor.findings import Finding, exit_code, of_problem
-from bot.cli.flags import add_settings, read_settings
+from bot.cli.flags import add_settings, choose_settings
 from bot.context.run_context import open_context
 from bot.guard.outbound import Outbound
 from bot.guard.secrets import Secrets
@@ -49,7 +49,7 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
 def _examine(
     args: argparse.Namespace, environ: Mapping[str, str], report: Callable[[Finding, Outbound], None]
 ) -> None:
-    settings = read_settings(args, Settings)
+    settings = choose_settings(args, environ).settings
     job = Job(Source(args.repo.expanduser()), task="", mode="test")
     seen: list[events.Event] = []
     with (

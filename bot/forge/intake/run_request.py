@@ -15,6 +15,7 @@ from bot.forge.intake.triggers import Request
 from bot.guard.untrusted import visible
 from bot.job import Trigger
 from bot.settings import Settings
+from bot.settings_files import in_workflow
 from sandbox.errors import BadInput, Problem
 
 
@@ -79,6 +80,8 @@ def read_run_request(github: GitHub, request: Request) -> RunRequest:
         run_request = replace(run_request, settings=Settings.parse(context.inputs))
         check_names(context.inputs)
         _check_earlier_steps(inputs)
+        settings = in_workflow(run_request.settings, context.workspace, context.environ)
+        run_request = replace(run_request, settings=settings)
         if not request.number:
             _check_task(run_request)
             return run_request
