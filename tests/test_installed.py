@@ -86,8 +86,9 @@ def test_init_writes_both_workflows_and_doctor_is_ready(in_project, tmp_path):
     in_project("init")
     in_project("init", "--prove")
     for name in ("agent.yml", "prove.yml"):
-        assert f"test-command: {UNITTEST}" in (tmp_path / "calc/.github/workflows" / name).read_text()
-    checked = json.loads(in_project("doctor", "--test-command", UNITTEST, "--json"))
+        assert "glovebox-dev/glovebox" in (tmp_path / "calc/.github/workflows" / name).read_text()
+    assert UNITTEST in (tmp_path / "calc/glovebox.toml").read_text()
+    checked = json.loads(in_project("doctor", "--json"))
     assert (checked["ready"], checked["tests"]["passed"]) == (True, 2)
 
 

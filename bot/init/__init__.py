@@ -1,4 +1,4 @@
-"""`glovebox init`: write a workflow for a repository from its CI or its manifests."""
+"""`glovebox init`: write a workflow and `glovebox.toml` for a repository from its CI or its manifests."""
 
 from bot.init.command import add_arguments
 

@@ -1,16 +1,17 @@
 """What `init` tells the user: where each part came from, what was left out, and what is left to do."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import indent
 
 from bot.audit.text import one_line
 from bot.forge.intake.acceptance import ACCEPT_LABEL
-from bot.init.plan import Plan
-from bot.init.workflow import env_lines
+from bot.init.plan import Omission, Plan
+from bot.toml_text import assignment, quoted
 
 _PINNED = re.compile(r"@[0-9a-f]{40}$")
+_MOST_NOT_RUN = 20
 
 
 def describe(plan: Plan) -> Iterator[str]:
@@ -18,8 +19,7 @@ def describe(plan: Plan) -> Iterator[str]:
     checkout = [(f"{name}: {value}".lower(), "the checkout") for name, value in plan.checkout.items()]
     sections = {
         "On the runner": checkout + [(step.summary, step.origin) for step in plan.steps],
-        "In the sandbox": [(line.text, line.origin) for line in (*plan.services, *plan.tests)],
-        "Commented out in `test-command`": [(line.text, line.origin) for line in plan.optional],
+        "In the sandbox": [(line.text, line.origin) for line in (*plan.services, *plan.tests, *plan.linters)],
     }
     for title, rows in sections.items():
         if rows:
@@ -27,9 +27,24 @@ def describe(plan: Plan) -> Iterator[str]:
             yield from (f"  {_short(text)}  [{origin}]" for text, origin in rows)
     if plan.left_out:
         yield "\nLeft out:"
-    for each in dict.fromkeys(plan.left_out):
-        origin = f"  [{each.origin}]" if each.origin else ""
-        yield f"  {_short(each.what)}{origin}: {each.reason}"
+    yield from map(_row, dict.fromkeys(plan.left_out))
+    if plan.not_run:
+        yield "\nYour CI also runs these on Linux, and Glovebox will not:"
+        yield from not_run_rows(plan)
+
+
+def not_run_rows(plan: Plan) -> list[str]:
+    omissions = list({_row(each): each for each in plan.not_run}.values())
+    rows = [_row(each) for each in omissions[:_MOST_NOT_RUN]]
+    if rest := omissions[_MOST_NOT_RUN:]:
+        files = dict.fromkeys(re.split("[:,]", each.origin or each.what)[0] for each in rest)
+        rows.append(f"  and {len(rest)} more, in {', '.join(files)}")
+    return rows
+
+
+def _row(omission: Omission) -> str:
+    origin = f"  [{omission.origin}]" if omission.origin else ""
+    return f"  {_short(omission.what)}{origin}: {omission.reason}"
 
 
 def _short(text: str) -> str:
@@ -42,7 +57,9 @@ def _short(text: str) -> str:
 def left_to_do(plan: Plan, root: Path, action: str, *, prove: bool) -> Iterator[str]:
     yield from dict.fromkeys(plan.advice)
     if plan.tests:
-        yield f"Run the runner's steps here, and try the sandbox:\n       {_doctor(plan, root)}"
+        if plan.services or plan.runner_env:
+            yield f"For a terminal, add this to ~/.config/glovebox/config.toml:\n{_own_settings(plan, root)}"
+        yield "Run the runner's steps here. Then check with `glovebox doctor`, and use `glovebox prove`."
     if not prove:
         yield "Add the secret:\n       gh secret set ANTHROPIC_API_KEY"
         yield 'In Settings > Actions, turn on "Allow GitHub Actions to create and approve pull requests".'
@@ -53,29 +70,17 @@ def left_to_do(plan: Plan, root: Path, action: str, *, prove: bool) -> Iterator[
         yield f"Pin your CI's actions to commits too: {', '.join(unpinned)}."
     if prove:
         yield f"Make the label that accepts changes to tests:\n       gh label create {ACCEPT_LABEL}"
-        yield "Commit the workflow to the default branch. Each pull request then gets a verdict."
+        yield "Commit both files to the default branch. Each pull request then gets a verdict."
     else:
-        yield "Commit the workflow to the default branch, then comment `/agent fix` on an issue."
+        yield "Commit both files to the default branch, then comment `/agent fix` on an issue."
 
 
-def _doctor(plan: Plan, root: Path) -> str:
-    given = {
-        "test-command": [line.text for line in plan.tests],
-        "test-report": plan.reports,
-        "services": [line.text for line in plan.services],
-        "env": env_lines(plan.env),
-    }
-    words = ["glovebox", "doctor"]
-    for name, values in given.items():
-        for value in values:
-            words += [f"--{name}", _local(value, plan, root)]
-    return shlex.join(words)
-
-
-def _local(text: str, plan: Plan, root: Path) -> str:
-    """Return the text for a terminal, where nothing fills in GitHub's expressions."""
-    for step in plan.steps:
-        for name, value in re.findall(r'echo "([\w-]+)=(.*)" *>> *"?\$GITHUB_OUTPUT', step.summary):
-            text = text.replace(f"${{{{ steps.{step.fields.get('id')}.outputs.{name} }}}}", value)
-    text = text.replace("${{ github.workspace }}", str(root))
-    return re.sub(r"\$\{\{ env\.(\w+) \}\}", r"${\1}", text)
+def _own_settings(plan: Plan, root: Path) -> str:
+    """Return what only the workflow holds, since a repository's file may not open anything."""
+    table = f"repository.{quoted(str(root))}"
+    text = f"[{table}]\n"
+    if plan.services:
+        text += assignment("services", [line.text for line in plan.services])
+    if plan.runner_env:
+        text += f"[{table}.env]\n" + "".join(assignment(name, "ITS VALUE HERE") for name in plan.runner_env)
+    return indent(text, " " * 7).rstrip()

@@ -17,7 +17,6 @@ def go(project: Project) -> Recipe:
         actions=(Action(_SETUP_GO, {"go-version": "stable", "cache": False}),),
         install=("go mod download",),
         test=f"go test {modules}",
-        linter=f"go vet {modules}",
     )
 
 
@@ -29,7 +28,6 @@ def rust(project: Project) -> Recipe:
         actions=(),
         install=(f"cargo test --workspace --no-run{locked}",),
         test="cargo test --workspace --offline --no-fail-fast",
-        linter="cargo clippy --workspace",
     )
 
 
@@ -63,7 +61,6 @@ def ruby(project: Project) -> Recipe:
         install=(),
         test=test,
         has_tests=bool(project.matching("spec/*.rb", "test/*.rb")),
-        linter="bundle exec rubocop" if ".rubocop.yml" in project.files else None,
     )
 
 

@@ -25,7 +25,6 @@ def recipe(project: Project) -> Recipe:
         test=plain if has_tests else None,
         advice=() if has_tests else (advice,),
         has_tests=has_tests,
-        linter=f"{manager} run lint" if "lint" in scripts else None,
     )
 
 

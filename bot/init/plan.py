@@ -1,4 +1,4 @@
-"""What goes into the workflow, and where each part came from."""
+"""What goes into the workflow and the settings file, and where each part came from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ class Step:
     fields: Mapping[str, Any]  # as in a workflow file
     origin: str
     version: str = ""  # the comment after a pinned action
+    is_warm_up: bool = False  # it fetches what a test command would download
 
     @property
     def summary(self) -> str:
@@ -20,10 +21,12 @@ class Step:
 
 @dataclass(frozen=True)
 class Line:
-    """A line of an input, such as `test-command`."""
+    """A line of a setting, such as `test-command`."""
 
     text: str
     origin: str
+    part: str = ""  # the project that it tests, such as a folder
+    paths: tuple[str, ...] = ()  # CI runs it only when one of these changes
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,11 @@ class Plan:
     checkout: dict[str, Any] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
     tests: list[Line] = field(default_factory=list)
-    optional: list[Line] = field(default_factory=list)  # written in `test-command`, commented out
-    reports: list[str] = field(default_factory=list)
+    linters: list[Line] = field(default_factory=list)
     services: list[Line] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)  # for the sandbox
+    runner_env: dict[str, str] = field(default_factory=dict)  # likewise, with values that only a run knows
+    not_run: list[Omission] = field(default_factory=list)  # CI's other tests and linters
+    doubts: list[str] = field(default_factory=list)  # why these may not be the project's tests
     left_out: list[Omission] = field(default_factory=list)
     advice: list[str] = field(default_factory=list)

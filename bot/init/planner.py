@@ -1,21 +1,19 @@
-"""Makes the plan: from `copilot-setup-steps`, else from the job that runs the tests, else from manifests."""
+"""Makes the plan: from the CI jobs that run the tests, or else from the manifests."""
 
 import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.init.ci.choose import COPILOT, Candidate, read_job
+from bot.init.ci.choose import COPILOT, Candidate, read_leg
 from bot.init.ci.jobs import find_jobs
+from bot.init.combine import combine, not_run
 from bot.init.extension import find_extension
-from bot.init.plan import Line, Omission, Plan, Step
+from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
 from bot.init.recipes import find_recipes, plan_of
 from sandbox.errors import BadInput
 
-_MAX_LINTERS = 3
-# A test command that starts with one of these works only if the set-up steps provide it.
-_TOOLS = re.compile(r"\b(tox|nox|uv|poetry|pdm|hatch|pipenv|nextest|hack|pnpm|yarn|bun|meson|just)\b")
 _NEEDS_NO_REBUILD = re.compile(r"\b(build_ext|maturin|pip install|cargo|ctest|npm)\b")
 _RUNNER = re.compile(r"(uv|poetry|pdm|pipenv) run (--no-sync )?")
 _ACTIVATION = re.compile(r"(source|\.) \S+ && ")
@@ -26,9 +24,9 @@ def guess(project: Project) -> Plan:
     if plan.sources:
         plan.advice.insert(0, "Check the install steps. The sandbox has only what they install.")
     else:
-        plan.advice.insert(
-            0, "No known kind of project was found. Add your install steps, and set `test-command`."
-        )
+        plan.advice.insert(0, "No known kind of project was found. Add your install steps to the workflow.")
+    if not plan.tests:
+        plan.doubts.append("No test command was found.")
     if ".gitmodules" in project.files:
         plan.checkout["submodules"] = "recursive"
     if project.matching("compose.y*ml", "docker-compose.y*ml"):
@@ -37,83 +35,73 @@ def guess(project: Project) -> Plan:
 
 
 def make_plan(project: Project, job: str | None = None) -> Plan:
-    """`job` names the job to take the tests from, as ID or FILE:ID."""
+    """`job` names the only job to take the tests from, as ID or FILE:ID."""
     unread: list[Omission] = []
-    candidates = [read_job(project, legs) for legs in find_jobs(project, unread)]
-    copilot = next((each for each in candidates if each.job.name == COPILOT), None)
-    testing = sorted((each for each in candidates if each.has_tests), key=lambda each: each.rank)
-    chosen = _named(job, candidates) if job else _best(testing)
-    if copilot and not job and not copilot.obstacle and (copilot.plan.steps or copilot.tests):
-        plan = _from_copilot(project, copilot, chosen)
-    elif chosen:
-        plan = _from_job(project, chosen, "Took the steps from")
+    legs = [read_leg(project, leg) for legs in find_jobs(project, unread) for leg in legs]
+    ranked = sorted(legs, key=lambda each: each.rank)
+    best = _named(job, ranked) if job else _best(ranked)
+    required = [each for each in ranked if each.is_required and each.job.name != COPILOT]
+    if best:
+        own = [
+            each
+            for each in ranked
+            if each.job.fields is best.job.fields and each.is_required == best.is_required
+        ]
+        others = [each for each in required if each not in own]
+        passed_over = [each for each in others if job and each.has_tests]
+        plan = combine(project, best, [*own, *(each for each in others if each not in passed_over)])
+        plan.not_run += (each for leg in passed_over for each in not_run(leg, "--job names another job"))
+        if best.is_guess and not job:
+            plan.doubts.append(f"`{best.tests[0].bare}` was taken for the tests only because it ends a job.")
+        _rebuild_extension(project, plan)
     else:
-        plan = guess(project)
-        if candidates or unread:
-            plan.sources.insert(
-                0, "No job of your CI has tests that can be carried over, so this is a guess."
-            )
-    if not plan.optional or not chosen:
-        plan.optional = _linters(candidates) or plan.optional or guess(project).optional
-    blocked = [Omission(each.job.origin, "", each.obstacle) for each in testing if each.obstacle]
-    plan.left_out = [*unread, *blocked, *plan.left_out]
-    others = dict.fromkeys(
-        _label(each) for each in testing if each not in (chosen, copilot) and not each.obstacle
-    )
-    if others:
-        plan.sources.append(f"Other jobs run tests too, and --job takes one of them: {', '.join(others)}.")
+        plan = _guess_beside_ci(project, legs, bool(unread))
+        plan.not_run = [
+            each for leg in required for each in not_run(leg, leg.obstacle or "is not carried over")
+        ]
+    plan.not_run[:0] = unread
+    plan.not_run += _unrecognised(required)
     return plan
 
 
-def _best(testing: Sequence[Candidate]) -> Candidate | None:
-    """Return the best job that can be carried over, unless it is a special case of one that cannot."""
+def _unrecognised(required: Sequence[Candidate]) -> list[Omission]:
+    """Return the jobs that may test in a way that no rule knows, such as through Docker or an action."""
+    known = {each.label for each in required if each.has_tests or each.linters or each.plan.not_run}
+    labels = dict.fromkeys(each.label for each in required if each.label not in known)
+    return [Omission("the whole job", label, "has no command that is known to test") for label in labels]
+
+
+def _best(ranked: Sequence[Candidate]) -> Candidate | None:
+    """Return the best leg that can be carried over, unless it is a special case of one that cannot."""
+    testing = [each for each in ranked if each.has_tests and not (each.is_guess and each.unusual)]
     usable = next((each for each in testing if not each.obstacle), None)
-    if usable and usable.rank[:2] > testing[0].rank[:2]:
+    if usable and usable.rank[:3] > testing[0].rank[:3]:
         return None
     return usable
 
 
-def _label(candidate: Candidate) -> str:
-    return f"{candidate.job.document.path.rpartition('/')[2]}:{candidate.job.name}"
+def _named(name: str, ranked: Sequence[Candidate]) -> Candidate:
+    named = [each for each in ranked if name in (each.job.name, each.label)]
+    if not named:
+        known = ", ".join(dict.fromkeys(each.label for each in ranked if each.tests)) or "none"
+        raise BadInput(
+            f"No Linux job is called `{name}`.", f"Give --job one of those that run tests: {known}."
+        )
+    if usable := next((each for each in named if each.tests and not each.obstacle), None):
+        return usable
+    cause = named[0].obstacle or "no test command was recognised in it"
+    raise BadInput(f"The job `{name}` cannot be used: {cause}.", "Name another, or use --no-ci.")
 
 
-def _named(name: str, candidates: Sequence[Candidate]) -> Candidate:
-    for candidate in candidates:
-        if name in (candidate.job.name, _label(candidate)):
-            if candidate.obstacle or not candidate.tests:
-                cause = candidate.obstacle or "no test command was recognised in it"
-                raise BadInput(f"The job `{name}` cannot be used: {cause}.", "Name another, or use --no-ci.")
-            return candidate
-    known = ", ".join(dict.fromkeys(_label(each) for each in candidates if each.tests)) or "none"
-    raise BadInput(f"No Linux job is called `{name}`.", f"Give --job one of those that run tests: {known}.")
-
-
-def _from_job(project: Project, candidate: Candidate, verb: str) -> Plan:
-    plan, job = candidate.plan, candidate.job
-    plan.sources.append(f"{verb} {job.origin}" + (f", with {job.leg}." if job.leg else "."))
-    _rebuild_extension(project, plan)
-    return plan
-
-
-def _from_copilot(project: Project, copilot: Candidate, tester: Candidate | None) -> Plan:
-    """That job installs for an agent, and seldom tests. Take the test command from elsewhere."""
-    plan = _from_job(project, copilot, "Took the set-up from")
-    if plan.tests:
-        return plan
-    installed = " ".join(str(step.fields) for step in plan.steps).lower()
-    commands = " ".join(line.text for line in tester.plan.tests) if tester else ""
-    if tester and all(tool in installed for tool in _TOOLS.findall(commands)):
-        plan.sources.append(f"Took the test command from {tester.job.origin}.")
-        source, steps = tester.plan, tester.warm_ups
-        origin = f"job `{tester.job.name}`, "
-    else:
-        source, steps, origin = guess(project), [], ""
-        plan.sources.append("The test command is a guess from the manifests.")
-    plan.steps += [replace(step, origin=origin + step.origin) for step in steps]
-    plan.tests = [replace(line, origin=origin + line.origin) for line in source.tests]
-    plan.env, plan.services = source.env, plan.services or source.services
-    plan.optional = plan.optional or source.optional
-    _rebuild_extension(project, plan)
+def _guess_beside_ci(project: Project, legs: Sequence[Candidate], has_unread: bool) -> Plan:
+    """Take the test command from the manifests, and the set-up from Copilot's job if there is one."""
+    plan = guess(project)
+    copilot = next((each for each in legs if each.job.name == COPILOT and not each.obstacle), None)
+    if copilot and copilot.plan.steps:
+        plan.sources.append(f"Took the set-up from {copilot.job.origin}.")
+        plan = replace(copilot.plan, sources=plan.sources, tests=plan.tests, doubts=plan.doubts)
+    if has_unread or any(each.has_tests or "test" in each.label.lower() for each in legs):
+        plan.doubts.append("No job of your CI has tests that can be carried over, so the command is a guess.")
     return plan
 
 
@@ -129,7 +117,7 @@ def _rebuild_extension(project: Project, plan: Plan) -> None:
         if "cd " in earlier:  # the rebuild must start at the top
             earlier, joiner, test = "", "", line.text
         runner = _first_match(_RUNNER, line.text)
-        plan.tests[index] = Line(f"{earlier}{joiner}{runner}{extension.rebuild} && {test}", line.origin)
+        plan.tests[index] = replace(line, text=f"{earlier}{joiner}{runner}{extension.rebuild} && {test}")
         installer = f"{_first_match(_ACTIVATION, line.text)}{runner}python -m pip"
         if runner.startswith("uv"):
             installer = "uv pip"
@@ -143,13 +131,3 @@ def _rebuild_extension(project: Project, plan: Plan) -> None:
 def _first_match(pattern: re.Pattern[str], text: str) -> str:
     found = pattern.search(text)
     return found[0] if found else ""
-
-
-def _linters(candidates: Sequence[Candidate]) -> list[Line]:
-    lines = {
-        line.text: Line(line.text, each.job.origin)
-        for each in candidates
-        if not each.has_tests
-        for line in each.plan.optional
-    }
-    return list(lines.values())[:_MAX_LINTERS]

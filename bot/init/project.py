@@ -18,16 +18,14 @@ class Action:
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to install and test a project. Commands and the report's path are relative to its folder."""
+    """How to install and test a project. Commands run in its folder."""
 
     name: str
     actions: tuple[Action, ...]
     install: tuple[str, ...]
     test: str | None
-    report: str | None = None
     advice: tuple[str, ...] = ()
     has_tests: bool = True
-    linter: str | None = None
 
 
 @dataclass(frozen=True)

@@ -54,20 +54,11 @@ def recipe(project: Project) -> Recipe:
         install=tuple(install),
         test=activate + ("python manage.py test" if is_django else "python -m pytest"),
         has_tests=_has_tests(project),
-        linter=_linter(project),
     )
 
 
 def _has_tests(project: Project) -> bool:
     return bool(project.matching("test*.py", "*/test*.py", "*_test.py"))
-
-
-def _linter(project: Project) -> str | None:
-    if project.first("ruff.toml", ".ruff.toml") or project.table("pyproject.toml", "tool", "ruff"):
-        return "ruff check"
-    if ".flake8" in project.files or "[flake8]" in project.text("setup.cfg") + project.text("tox.ini"):
-        return "flake8"
-    return None
 
 
 def _uses_tox(project: Project) -> bool:
@@ -83,7 +74,6 @@ def _tox(project: Project, setup: Action) -> Recipe:
         install=("python -m pip install tox", "tox -e py --notest"),
         test="tox -e py",
         has_tests=_has_tests(project),
-        linter=_linter(project),
     )
 
 

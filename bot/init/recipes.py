@@ -30,6 +30,9 @@ _LANGUAGES: tuple[tuple[tuple[str, ...], Callable[[Project], Recipe]], ...] = (
 )
 
 
+MANIFESTS = tuple(name for names, _ in _LANGUAGES for name in names if name not in native.MANIFESTS)
+
+
 def find_recipes(root: Path, files: Collection[str]) -> list[tuple[Project, Recipe]]:
     """Return each project with its recipe. If some have tests, those without are left out as tooling."""
     found = [
@@ -86,10 +89,7 @@ def plan_of(found: Sequence[tuple[Project, Recipe]]) -> Plan:
         if recipe.install:
             folder = {"working-directory": project.folder} if project.folder else {}
             plan.steps.append(Step({"run": "\n".join(recipe.install), **folder}, origin))
-        for lines, command in ((plan.tests, recipe.test), (plan.optional, recipe.linter)):
-            if command:
-                lines.append(Line(project.inside(command), origin))
-        if recipe.report:
-            plan.reports.append(project.path(recipe.report))
+        if recipe.test:
+            plan.tests.append(Line(project.inside(recipe.test), origin, part=origin))
         plan.advice += recipe.advice
     return plan

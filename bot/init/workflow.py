@@ -10,13 +10,12 @@ from typing import Any
 import yaml
 
 from bot.init.plan import Plan, Step
-from bot.init.project import Project, Recipe
-from bot.init.recipes import plan_of
 
 DEFAULT_ACTION = "glovebox-dev/glovebox@v1"
 
 _INSTALL_HERE = re.compile(r"^( *)# Install your project's dependencies here.*\n", re.MULTILINE)
-_TEST_COMMAND = re.compile(r"^( *)test-command:.*\n", re.MULTILINE)
+_TEST_COMMAND = re.compile(r"^ *test-command:.*\n", re.MULTILINE)
+_LAST_INPUT = re.compile(r"^( *)(anthropic-api-key:|command: prove).*\n", re.MULTILINE)
 _CHECKOUT = re.compile(r"^( *)persist-credentials: false.*\n", re.MULTILINE)
 _OUR_ACTIONS = re.compile(r"(?<=uses: )glovebox-dev/glovebox(/\w+)?@\S+")
 
@@ -40,10 +39,6 @@ def shipped(name: str = "agent.yml") -> str:
     return ((in_wheel if in_wheel.is_dir() else package.parent / "workflows") / name).read_text("utf-8")
 
 
-def render(found: Sequence[tuple[Project, Recipe]], action: str) -> str:
-    return render_plan(plan_of(found), action)
-
-
 def render_plan(plan: Plan, action: str, name: str = "agent.yml") -> str:
     """Each marker is replaced from the last to the first, so that no inserted text is taken for one."""
     repository, _, ref = action.partition("@")
@@ -51,7 +46,8 @@ def render_plan(plan: Plan, action: str, name: str = "agent.yml") -> str:
     if plan.runner:
         before, _, after = text.rpartition("runs-on: ubuntu-latest")
         text = f"{before}runs-on: {plan.runner}{after}"
-    text = _TEST_COMMAND.sub(lambda match: textwrap.indent(_inputs(plan), match[1]), text, count=1)
+    text = _TEST_COMMAND.sub("", text)
+    text = _LAST_INPUT.sub(lambda match: match[0] + textwrap.indent(_inputs(plan), match[1]), text, count=1)
     if plan.steps or plan.tests:
         steps = "".join(map(_step, plan.steps))
         text = _INSTALL_HERE.sub(lambda match: textwrap.indent(steps, match[1]), text, count=1)
@@ -59,7 +55,7 @@ def render_plan(plan: Plan, action: str, name: str = "agent.yml") -> str:
     return _CHECKOUT.sub(lambda match: match[0] + textwrap.indent(_dump(checkout), match[1]), text, count=1)
 
 
-def env_lines(env: Mapping[str, str]) -> list[str]:
+def _env_lines(env: Mapping[str, str]) -> list[str]:
     """Return variables as the lines of a dotenv file."""
     lines = []
     for name, value in env.items():
@@ -80,16 +76,9 @@ def _step(step: Step) -> str:
 
 
 def _inputs(plan: Plan) -> str:
-    commands = [line.text for line in plan.tests]
-    optional = [f"# {line.text}" for line in plan.optional if "\n" not in line.text]
-    lines = {
-        "test-command": commands + optional if commands else [],
-        "test-report": list(dict.fromkeys(plan.reports)),
-        "services": [line.text for line in plan.services],
-        "env": env_lines(plan.env),
-    }
-    text = _dump({name: _block(each) for name, each in lines.items() if each})
-    return text if commands else f"# test-command: make test\n{text}"
+    """Return the inputs that `glovebox.toml` cannot hold."""
+    lines = {"services": [line.text for line in plan.services], "env": _env_lines(plan.runner_env)}
+    return _dump({name: _block(each) for name, each in lines.items() if each})
 
 
 def _block(lines: Sequence[str]) -> str:

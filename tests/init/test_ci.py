@@ -6,23 +6,23 @@ import json
 import random
 import subprocess
 import textwrap
-from dataclasses import dataclass
 
 import pytest
 import yaml
 
 from bot.cli import main
-from bot.init.command import PROVE_WORKFLOW, WORKFLOW
+from bot.init.command import WORKFLOW
 from bot.init.planner import make_plan
 from bot.init.project import Project
+from bot.init.settings_file import render_settings
 from bot.init.workflow import render_plan
-from bot.settings import Settings
 from sandbox.backends.services import Service, parse_service
+from tests.init.written import CI, Written, job
+from tests.init.written import init as init
 from tests.support.needs import program
-from tests.support.repos import CALC, git, make_repo, write
+from tests.support.repos import CALC, make_repo, write
 from tests.support.runs import base_environ
 
-CI = ".github/workflows/ci.yml"
 EVERYTHING = """
 on: [push, pull_request]
 env: {MODE: strict, FORCE_COLOR: 1, DEPLOY_KEY: "${{ secrets.DEPLOY_KEY }}"}
@@ -81,41 +81,6 @@ jobs:
 """
 
 
-@dataclass
-class Written:
-    text: str
-    said: str
-
-    @property
-    def job(self):
-        return list(yaml.safe_load(self.text)["jobs"].values())[-1]
-
-    @property
-    def steps(self):
-        return [step.get("run", "").strip() or step["uses"] for step in self.job["steps"][1:-1]]
-
-    @property
-    def settings(self):
-        return Settings.parse(self.job["steps"][-1]["with"])
-
-
-def job(steps, name="build"):
-    body = textwrap.indent(textwrap.dedent(steps).strip(), " " * 6)
-    return f"on: push\njobs:\n  {name}:\n    runs-on: ubuntu-latest\n    steps:\n{body}\n"
-
-
-@pytest.fixture
-def init(tmp_path, capsys):
-    git(tmp_path, "init", "--quiet")
-
-    def run(files, *flags, status=0):
-        write(tmp_path, files)
-        assert main(["init", f"--repo={tmp_path}", "--print", *flags], base_environ()) == status
-        return Written(*capsys.readouterr())
-
-    return run
-
-
 def test_the_job_that_tests_is_carried_over(init):
     written = init({CI: EVERYTHING})
     checkout, python, install, generate, _ = written.job["steps"]
@@ -132,12 +97,17 @@ def test_the_job_that_tests_is_carried_over(init):
     }
     assert written.settings.test_command == (
         "(cd api && python generate.py 3.10) && (cd api && python manage.py migrate) && cd api && pytest -q",
+        "ruff check .",
     )
-    assert written.settings.env == {"MODE": "strict", "URL": "postgres://localhost:5432/db"}
+    assert written.settings.env == {
+        "GITHUB_ACTIONS": "true",
+        "MODE": "strict",
+        "URL": "postgres://localhost:5432/db",
+    }
     assert [*map(parse_service, written.settings.services)] == [
         Service("postgres:17", (5432,), "pg_isready -q", ("POSTGRES_PASSWORD=a test",))
     ]
-    assert "# ruff check .\n" in written.job["steps"][-1]["with"]["test-command"]
+    assert "test-command" not in written.text
     assert written.text.count("secrets.") == 1
 
 
@@ -145,7 +115,7 @@ def test_it_says_where_each_step_came_from_and_why_the_rest_stayed_out(init):
     lines = init({CI: EVERYTHING}).said.splitlines()
     expected = {
         f"{CI}, job `everything`": "python=3.10",
-        "python generate.py 3.10": "[step 7]",
+        "python generate.py 3.10": "step 7]",
         "octo/shared/.github/workflows/check.yml@v1": "reusable workflow in another repository",
         "actions/checkout@v5": "fetches another ref",
         "git fetch origin main": "fetches another ref",
@@ -163,8 +133,8 @@ def test_it_says_where_each_step_came_from_and_why_the_rest_stayed_out(init):
 
 def test_prove_gets_the_same_steps_on_the_default_branch_and_no_secret(init, tmp_path):
     agent = init({CI: EVERYTHING})
-    assert main(["init", f"--repo={tmp_path}", "--prove"], base_environ()) == 0
-    prove = Written((tmp_path / PROVE_WORKFLOW).read_text(), "")
+    (tmp_path / WORKFLOW).unlink()
+    prove = init({}, "--prove")
     checkout, *steps, glovebox = prove.job["steps"]
 
     assert (steps, prove.settings) == (agent.job["steps"][1:-1], agent.settings)
@@ -260,28 +230,27 @@ def test_an_extension_is_rebuilt(init, test, installer, runner):
 
 def test_a_variable_that_a_step_exports_reaches_the_sandbox(init):
     written = init({CI: job('- run: echo "DATA=$PWD/data" >> $GITHUB_ENV\n- run: pytest')})
-    assert written.settings.env == {"DATA": "${{ env.DATA }}"}
+    assert written.settings.env["DATA"] == "${{ env.DATA }}"
+    assert "${{" not in written.toml
 
 
-def test_the_doctor_command_has_no_expression_left(init, tmp_path):
+def test_a_line_has_no_expression_left(init):
     steps = """
         - id: names
           run: echo "out=${{ github.workspace }}/build" >> "$GITHUB_OUTPUT"
         - run: ctest --test-dir ${{ steps.names.outputs.out }}
     """
-    assert (
-        f"glovebox doctor --test-command 'ctest --test-dir {tmp_path}/build'\n" in init({CI: job(steps)}).said
+    assert init({CI: job(steps)}).settings.test_command == (
+        'export GITHUB_WORKSPACE="$PWD" && ctest --test-dir ${GITHUB_WORKSPACE}/build',
     )
 
 
-def test_copilots_steps_come_first_and_the_test_command_from_the_ci(init):
+def test_copilots_steps_are_the_set_up_only_where_no_job_tests(init):
     copilot = job("- run: pip install -r agent.txt", "copilot-setup-steps")
-    files = {".github/workflows/copilot-setup-steps.yml": copilot, **CALC}
-    written = init(files | {CI: job("- run: pip install .\n- run: pytest -q")})
-    assert (written.steps, written.settings.test_command) == (["pip install -r agent.txt"], ("pytest -q",))
-    assert init({CI: job("- run: pip install tox\n- run: tox")}).settings.test_command == (
-        "python -m pytest",
-    )
+    written = init({".github/workflows/copilot-setup-steps.yml": copilot, **CALC})
+    assert (written.steps, written.settings.commands) == (["pip install -r agent.txt"], ("python -m pytest",))
+    written = init({CI: job("- run: pip install .\n- run: pytest -q")})
+    assert (written.steps, written.settings.commands) == (["pip install ."], ("pytest -q",))
 
 
 def test_local_actions_and_workflows_are_read_under_the_same_rules(init):
@@ -314,11 +283,11 @@ def test_local_actions_and_workflows_are_read_under_the_same_rules(init):
     [
         (job("- uses: actions/download-artifact@v5\n- run: tox"), "needs the output of another job"),
         (job("- run: tox").replace("    steps", "    container: fedora\n    steps"), "runs in a container"),
-        (job("- run: tox -e ${{ needs.a.outputs.b }}"), "its test command needs `needs.a.outputs.b`"),
+        (job("- run: tox -e ${{ needs.a.outputs.b }}"), "needs `needs.a.outputs.b`"),
     ],
 )
 def test_a_job_that_cannot_be_carried_over_is_named_and_the_manifests_are_used(init, workflow, named):
-    written = init({CI: workflow, **CALC})
+    written = init({CI: workflow, **CALC}, status=1)
     assert written.settings.test_command == ("python -m pytest",)
     assert named in written.said
 
@@ -360,13 +329,14 @@ def test_a_value_of_the_wrong_type_anywhere_gives_a_workflow_all_the_same(tmp_pa
         for owner, key in chance.sample(list(places(workflow)), 6):
             owner[key] = copy.deepcopy(chance.choice(wrong))
         write(tmp_path, {CI: json.dumps(workflow)})
-        text = render_plan(make_plan(project), "octo/glovebox@v1")
-        assert Written(text, "").settings
+        plan = make_plan(project)
+        text = render_plan(plan, "octo/glovebox@v1")
+        assert Written(text, render_settings(plan)).settings
         assert text.count("secrets.") == 1
 
 
 def test_the_user_can_name_the_job_or_ignore_the_ci(init):
-    assert init({CI: EVERYTHING}, "--job=ci.yml:coverage").settings.test_command == ("pytest --cov",)
+    assert init({CI: EVERYTHING}, "--job=ci.yml:coverage").settings.test_command[0] == "pytest --cov"
     assert init(CALC, "--no-ci").settings.test_command == ("python -m pytest",)
     assert "ci.yml:everything" in init({}, "--job=nothing", status=2).said
 
@@ -374,7 +344,7 @@ def test_the_user_can_name_the_job_or_ignore_the_ci(init):
 def test_its_own_workflow_is_not_read_back(tmp_path):
     repo = make_repo(tmp_path, {CI: job("- run: mvn test", "a"), "pom.xml": ""})
     assert [main(["init", f"--repo={repo}"], base_environ()) for _ in range(2)] == [0, 0]
-    assert "mvn test --offline" in (repo / WORKFLOW).read_text()
+    assert "mvn test --offline" in Written.read(repo).settings.commands
 
 
 def test_its_own_prove_workflow_is_not_read_back_under_a_forks_name(tmp_path):

@@ -2,11 +2,10 @@ import json
 import subprocess
 
 import pytest
-import yaml
 
 from bot.cli import main
 from bot.init.command import WORKFLOW
-from bot.settings import Settings
+from tests.init.written import Written
 from tests.support.needs import program
 from tests.support.repos import CALC, make_repo, write
 from tests.support.runs import base_environ
@@ -136,7 +135,7 @@ def init(repo, *flags):
 
 
 def agent_steps(repo):
-    return yaml.safe_load((repo / WORKFLOW).read_text())["jobs"]["agent"]["steps"]
+    return Written.read(repo).job["steps"]
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +143,8 @@ def written(tmp_path_factory):
     repos = {
         name: make_repo(tmp_path_factory.mktemp("init"), files) for name, (files, _, _) in PROJECTS.items()
     }
-    assert {init(repo, f"--action={PINNED}") for repo in repos.values()} == {0}
+    unsure = [name for name, repo in repos.items() if init(repo, f"--action={PINNED}") == 1]
+    assert unsure == [name for name, (_, _, commands) in PROJECTS.items() if not commands]
     return repos
 
 
@@ -157,7 +157,7 @@ def test_a_project_gets_its_install_steps_and_test_commands(written, name):
     assert checkout["uses"].startswith("actions/checkout@")
     assert installs in "\n".join(step.get("run", "") for step in between)
     assert glovebox["uses"] == PINNED
-    assert Settings.parse(glovebox["with"]).test_command == tuple(commands)
+    assert Written.read(written[name]).settings.commands == tuple(commands)
 
 
 def test_each_project_of_a_mix_is_installed_in_its_own_folder(written):
@@ -191,6 +191,15 @@ def test_an_edited_workflow_is_replaced_only_by_force(repo, capsys):
     assert (capsys.readouterr().out, (repo / WORKFLOW).read_text()) == (fresh, "# mine\n")
     assert init(repo, "--force") == 0
     assert (repo / WORKFLOW).read_text() == fresh
+
+
+def test_the_users_own_settings_file_is_kept_even_by_force(repo, capsys):
+    write(repo, {"glovebox.toml": 'test-command = "make mine"\n'})
+
+    assert init(repo, "--force") == 0
+
+    assert Written.read(repo).settings.commands == ("make mine",)
+    assert "Kept your glovebox.toml" in capsys.readouterr().out
 
 
 def test_from_a_subfolder_it_writes_at_the_top_and_lists_what_is_left(repo, capsys):

@@ -1,67 +1,46 @@
-"""Turns a job's pieces into steps for the runner and lines for the sandbox."""
+"""Turns a job's pieces into steps for the runner and commands for the sandbox."""
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.init.ci.offline import make_offline
 from bot.init.ci.pieces import Piece, Script
 from bot.init.ci.programs import Kind
-from bot.init.plan import Line, Omission, Plan, Step
+from bot.init.lines import Command, Stage
+from bot.init.linters import why_not_live
+from bot.init.plan import Omission, Plan, Step
+from bot.init.project import Project
 
-_MAX_TESTS = 4  # a proof runs every line several times
 _ON_THE_RUNNER = (Kind.UNNEEDED, Kind.DOWNLOAD, Kind.INSTALL, Kind.BUILD, Kind.OTHER, Kind.FILES)
 # The sandbox gets a fresh copy of the tracked files, so each test line makes these again.
 _IN_THE_SANDBOX = (Kind.BUILD, Kind.FILES, Kind.DATABASE)
-_RUNNER_VARIABLES = {
-    "GITHUB_WORKSPACE": "${{ github.workspace }}",
-    "GITHUB_ACTIONS": "true",
-    "RUNNER_OS": "Linux",
-    "RUNNER_TEMP": "/tmp",
-}
-
-
-@dataclass(frozen=True)
-class _Part:
-    """Commands that run one after another, in one folder and with one set of variables."""
-
-    script: Script
-    commands: tuple[str, ...]
-
-    def text(self, shared: Mapping[str, str]) -> str:
-        own = [
-            f"{name}={shlex.quote(' '.join(value.splitlines()))}"
-            for name, value in self.script.env.items()
-            if shared.get(name) != value
-        ]
-        folder = [f"cd {shlex.quote(self.script.folder)}"] if self.script.folder else []
-        exports = [f"export {' '.join(own)}"] if own else []
-        return " && ".join([*folder, *exports, *self.commands])
+_TOO_LATE = "comes after the tests"
 
 
 @dataclass
 class Assembler:
+    project: Project
     plan: Plan
-    has_services: bool
+    has_servers: bool
     tox_environments: str | None
-    tests: list[Piece] = field(default_factory=list)
-    warm_ups: list[Step] = field(default_factory=list)  # the steps that `make_offline` added
-    _rebuilds: list[_Part] = field(default_factory=list)
-    _lines: list[list[_Part]] = field(default_factory=list)
+    tests: list[Command] = field(default_factory=list)
+    linters: list[Command] = field(default_factory=list)
+    _rebuilds: list[Stage] = field(default_factory=list)
+    _later_installs: list[Step] = field(default_factory=list)  # taken only if a linter follows them
+    _has_second_set_up: bool = False  # those installs are for other tests, and would undo the first
 
     def add_job(self, items: Sequence[Step | Script], *, whole: bool) -> None:
         """Take the job as far as its last test, or with `whole` to its end."""
-        last = None if whole else _last_test(items)
+        last = None if whole else _last(items, Kind.TEST) or _last(items, Kind.LINT)
         over = False
         for item in items:
             if isinstance(item, Script):
                 over = self._add_script(item, last, over)
-            elif over:
-                self.plan.left_out.append(Omission(item.summary, item.origin, "comes after the tests"))
             else:
-                self.plan.steps.append(item)
-        self._write_lines()
+                (self._later_installs if over else self.plan.steps).append(item)
+        for step in self._later_installs:
+            self.plan.left_out.append(Omission(step.summary, step.origin, _TOO_LATE))
 
     def _add_script(self, script: Script, last: Piece | None, over: bool) -> bool:
         run: list[Piece] = []
@@ -74,12 +53,17 @@ class Assembler:
             if piece.kind is Kind.STATE and not _needs_the_runner(text):
                 state.append(text)
                 again.append(text)
-            if piece.kind is Kind.LINT or (piece.kind is Kind.TEST and over):
-                self.plan.optional.append(Line(_Part(script, (*state, text)).text(script.env), script.origin))
+            if piece.kind is Kind.LINT:
+                before = self._add_linter(script, piece, state)
+                warm += [*state, *before] if before else []
+            elif piece.kind is Kind.TEST and over:
+                self._has_second_set_up = True
+                self.plan.not_run.append(
+                    Omission(text, script.origin, "CI installs or cleans again before it")
+                )
             elif piece.kind is Kind.TEST:
                 before = self._add_test(script, piece, again)
                 warm += [*state, *before] if before else []
-                over = piece is last
             elif _cleans(piece) and not over:
                 self._rebuilds, again = [], list(state)
                 run.append(piece)
@@ -88,43 +72,45 @@ class Assembler:
             else:
                 if piece.kind in _IN_THE_SANDBOX and not builds_a_download and "\n" not in text:
                     again.append(re.sub(r"^mkdir (?!-p)", "mkdir -p ", text))
-                if piece.kind is not Kind.DATABASE or not self.has_services:
+                if piece.kind is not Kind.DATABASE or not self.has_servers:
                     run.append(piece)
-        self._add_comparison(script)
+            over = over or piece is last
         if len(again) > len(state):
-            self._rebuilds.append(_Part(script, tuple(again)))
+            self._rebuilds.append(Stage(script.folder, script.env, tuple(again)))
         self._add_steps(script, run, warm)
         return over
 
     def _leave_out(self, piece: Piece, script: Script, over: bool) -> None:
-        if piece.kind not in (Kind.STATE, Kind.PRINT) and piece is not self._comparison(script):
-            reason = "comes after the tests" if over else piece.kind.value
+        if piece.kind is Kind.INSTALL:
+            self._later_installs.append(_step(script, {}, piece.statement.text, script.origin))
+        elif piece.kind not in (Kind.STATE, Kind.PRINT) and piece is not _comparison(script):
+            reason = _TOO_LATE if over else piece.kind.value
             self.plan.left_out.append(Omission(piece.statement.text, script.origin, reason))
 
     def _add_test(self, script: Script, piece: Piece, again: Sequence[str]) -> tuple[str, ...]:
         offline = make_offline(piece.statement, piece.purpose, script.env, self.tox_environments)
         if self.tests and self.tests[-1].purpose.runs("make") and _is_a_built_program(piece):
-            self._rebuilds = self._lines.pop()  # that `make tests` only built them
-        self.tests.append(piece)
-        self._lines.append([*self._rebuilds, _Part(script, (*again, offline.command))])
+            self._rebuilds = list(self.tests.pop().stages)  # that `make tests` only built them
+        commands = (*again, offline.command)
+        if comparison := _comparison(script):  # with the patch staged, only what the tests change differs
+            commands = ("git add --all", *commands, comparison.statement.text)
+        stages = (*self._rebuilds, Stage(script.folder, script.env, commands))
+        self.tests.append(Command(stages, script.origin, piece.purpose))
         self.plan.advice += [offline.advice] if offline.advice else []
         return offline.before
 
-    def _comparison(self, script: Script) -> Piece | None:
-        """Return the `git diff` that ends a step whose tests rewrite their expected output."""
-        has_tests = any(parts[-1].script is script for parts in self._lines)
-        if has_tests and re.match(r"git diff .*--(exit-code|quiet)", script.pieces[-1].statement.text):
-            return script.pieces[-1]
-        return None
-
-    def _add_comparison(self, script: Script) -> None:
-        """Stage the patch first, so that only what the tests change counts as a difference."""
-        if comparison := self._comparison(script):
-            for parts in self._lines:
-                if parts[-1].script is script:
-                    parts[-1] = _Part(
-                        script, ("git add --all", *parts[-1].commands, comparison.statement.text)
-                    )
+    def _add_linter(self, script: Script, piece: Piece, state: Sequence[str]) -> tuple[str, ...]:
+        offline = make_offline(piece.statement, piece.purpose, script.env, None)
+        reason = why_not_live(self.project, script, piece, offline.command)
+        if reason or self._has_second_set_up:
+            reason = reason or "CI installs or cleans again before it"
+            self.plan.not_run.append(Omission(piece.statement.text, script.origin, reason))
+            return ()
+        self.plan.steps += self._later_installs
+        self._later_installs = []
+        stage = Stage(script.folder, script.env, (*state, offline.command))
+        self.linters.append(Command((stage,), script.origin, piece.purpose))
+        return offline.before
 
     def _add_steps(self, script: Script, run: Sequence[Piece], warm: Sequence[str]) -> None:
         if any(piece.kind in _ON_THE_RUNNER for piece in run):
@@ -136,43 +122,32 @@ class Assembler:
             self.plan.steps.append(_step(script, script.fields, "true", script.origin))
         if warm:
             shell = {key: value for key, value in script.fields.items() if key == "shell"}
-            step = _step(script, shell, "\n".join(warm), f"{script.origin}, to fetch what its tests need")
-            if all(step.fields != each.fields for each in self.warm_ups):
-                self.warm_ups.append(step)
-                self.plan.steps.append(step)
-
-    def _write_lines(self) -> None:
-        """Variables that all the test steps share go in `env`, and the rest on their own lines."""
-        if not self._lines:
-            return
-        first, *others = (parts[-1].script.env for parts in self._lines)
-        shared = {
-            name: value for name, value in first.items() if all(env.get(name) == value for env in others)
-        }
-        for *rebuilds, test in self._lines:
-            text = " && ".join([*(_contained(part.text(shared)) for part in rebuilds), test.text(shared)])
-            if all(text != line.text for line in self.plan.tests):
-                self.plan.tests.append(Line(text, test.script.origin))
-        read = " ".join(
-            [*(line.text for line in self.plan.tests), *(each.purpose.text for each in self.tests)]
-        )
-        self.plan.env |= shared | {name: value for name, value in _RUNNER_VARIABLES.items() if name in read}
+            step = _step(script, shell, "\n".join(warm), f"{script.origin}, to fetch what it needs")
+            self.plan.steps.append(replace(step, is_warm_up=True))
 
 
-def _last_test(items: Sequence[Step | Script]) -> Piece | None:
-    """Return the last test to take. The runner holds one configuration, so stop where CI makes another."""
-    tests: list[Piece] = []
+def _last(items: Sequence[Step | Script], kind: Kind) -> Piece | None:
+    """Return the last such piece to take. The runner holds one set-up, so stop where CI makes another."""
+    last = None
     installers = set()
     for script in (item for item in items if isinstance(item, Script)):
         for piece in script.pieces:
             installer = (script.folder, piece.purpose.commands[0][0]) if piece.kind is Kind.INSTALL else None
-            if len(tests) == _MAX_TESTS or (tests and (_cleans(piece) or installer in installers)):
-                return tests[-1]
-            if piece.kind is Kind.TEST:
-                tests.append(piece)
+            if last and (_cleans(piece) or installer in installers):
+                return last
+            if piece.kind is kind:
+                last = piece
             elif installer:
                 installers.add(installer)
-    return tests[-1] if tests else None
+    return last
+
+
+def _comparison(script: Script) -> Piece | None:
+    """Return the `git diff` that ends a step whose tests rewrite their expected output."""
+    has_tests = any(piece.kind is Kind.TEST for piece in script.pieces)
+    if has_tests and re.match(r"git diff .*--(exit-code|quiet)", script.pieces[-1].statement.text):
+        return script.pieces[-1]
+    return None
 
 
 def _cleans(piece: Piece) -> bool:
@@ -187,12 +162,6 @@ def _step(script: Script, fields: Mapping[str, object], text: str, origin: str) 
     env = {name: value for name, value in script.env.items() if value != f"${{{{ env.{name} }}}}"}
     more = {"run": text.strip(), "working-directory": script.folder, "env": env}
     return Step({**fields, **{key: value for key, value in more.items() if value}}, origin)
-
-
-def _contained(commands: str) -> str:
-    """Keep a change of folder or variables from reaching the commands that follow."""
-    changes_state = re.search(r"(^|&& )(cd|pushd|export|source|\.) ", commands)
-    return f"({commands})" if changes_state else commands
 
 
 def _needs_the_runner(text: str) -> bool:

@@ -15,10 +15,17 @@ class Unreadable(Exception):
     """A file is not a YAML mapping. The message says why, and at which line."""
 
 
-class _Loader(yaml.SafeLoader):
-    """Keeps numbers and dates as they were typed, so `3.10` is not 3.1, and `on` is not a boolean."""
+class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
+    """Keeps numbers and dates as they were typed, so `3.10` is not 3.1, and `on` is not a boolean.
+
+    Only the C parser allows a tab before a comment. Only Python's composer survives deep nesting.
+    """
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def __init__(self, text: str) -> None:
+        yaml.CSafeLoader.__init__(self, text)
+        yaml.composer.Composer.__init__(self)
 
 
 _Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"(?i)(true|false)$"), list("tTfF"))
@@ -51,7 +58,7 @@ def load(root: Path, path: str) -> Document:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise Unreadable(f"does not parse, at line {line}: {error.problem}") from None
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
+        line = text.encode().count(b"\n", 0, error.position) + 1
         raise Unreadable(f"does not parse, at line {line}: {error.reason}") from None
     except (RecursionError, ValueError, KeyError):
         raise Unreadable("does not parse: it is nested too deeply, or has a bad tag") from None

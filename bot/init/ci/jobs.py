@@ -13,7 +13,7 @@ from bot.init.project import Project
 
 # Conditions are read as they would be for a pull request on a Linux runner.
 _CONTEXTS = {
-    "github": Partial(event_name="pull_request"),
+    "github": Partial(event_name="pull_request", sha="HEAD", run_id="1", run_number="1", run_attempt="1"),
     "runner": Partial(os="Linux", arch="X64", debug="", workspace="${{ github.workspace }}"),
     "vars": Partial(),
     "inputs": {},
@@ -28,7 +28,11 @@ class Job:
     name: str
     fields: Mapping[str, Any]
     scope: Scope
-    events: frozenset[str]  # that start its workflow, or the one that calls it
+    starter: Document  # its workflow, or the one that calls it
+
+    @property
+    def events(self) -> dict[str, Any]:
+        return _events(self.starter)
 
     @property
     def origin(self) -> str:
@@ -65,8 +69,8 @@ def find_jobs(project: Project, left_out: list[Omission]) -> list[list[Job]]:
     return [
         legs
         for path, document in documents.items()
-        if not (path in called and _events(document) == {"workflow_call"})
-        for legs in finder.jobs(document, {}, _events(document), 0)
+        if not (path in called and _events(document).keys() == {"workflow_call"})
+        for legs in finder.jobs(document, {}, document, 0)
     ]
 
 
@@ -74,9 +78,13 @@ def _jobs(document: Document) -> dict[str, dict[str, Any]]:
     return {name: mapping(job) for name, job in mapping(document.content, "jobs").items()}
 
 
-def _events(document: Document) -> frozenset[str]:
-    events = document.content.get("on")
-    return frozenset(map(text_of, events if isinstance(events, dict) else sequence(events)))
+def _events(document: Document) -> dict[str, Any]:
+    """Return each event's filters. A push of tags alone is a release, and is left out."""
+    on = document.content.get("on")
+    events = mapping(on) or dict.fromkeys(map(text_of, sequence(on)))
+    if "tags" in (push := mapping(events, "push")) and not push.keys() & {"branches", "branches-ignore"}:
+        del events["push"]
+    return events
 
 
 def with_defaults(declared: Mapping[str, Any], given: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
@@ -92,7 +100,7 @@ class _Finder:
     left_out: list[Omission]
 
     def jobs(
-        self, document: Document, given: Mapping[str, Any], events: frozenset[str], depth: int
+        self, document: Document, given: Mapping[str, Any], starter: Document, depth: int
     ) -> Iterator[list[Job]]:
         declared = mapping(document.content, "on", "workflow_call", "inputs")
         scope = {**_CONTEXTS, "inputs": with_defaults(declared, given, _CONTEXTS)}
@@ -100,12 +108,12 @@ class _Finder:
             if _is_glovebox(fields):
                 continue
             legs = matrix.legs(resolve(mapping(fields, "strategy").get("matrix"), scope))
-            jobs = (Job(document, name, fields, {**scope, "matrix": leg}, events) for leg in legs)
+            jobs = (Job(document, name, fields, {**scope, "matrix": leg}, starter) for leg in legs)
             linux = [job.scope["matrix"] for job in jobs if _on_linux(job)]
             if not linux:
                 continue
             ordered = [
-                Job(document, name, fields, {**scope, "matrix": leg}, events)
+                Job(document, name, fields, {**scope, "matrix": leg}, starter)
                 for leg in matrix.by_preference(linux)
             ]
             if "uses" in fields:
@@ -118,7 +126,7 @@ class _Finder:
         document = self.documents.get(uses.removeprefix("./"))
         if document and depth < _MAX_DEPTH:
             yield from self.jobs(
-                document, resolve(mapping(job.fields, "with"), job.scope), job.events, depth + 1
+                document, resolve(mapping(job.fields, "with"), job.scope), job.starter, depth + 1
             )
         elif not uses.startswith("./"):
             self.left_out.append(Omission(uses, job.origin, "is a reusable workflow in another repository"))
@@ -138,7 +146,7 @@ def _on_linux(job: Job) -> bool:
 def _is_glovebox(fields: Mapping[str, Any]) -> bool:
     """Whether this is a job that `init` wrote, which must not be read back."""
     return any(
-        "job-status" in mapping(step, "with")
+        bool({"job-status", "anthropic-api-key"} & mapping(step, "with").keys())
         or mapping(step, "with").get("command") == "prove"
         or "/glovebox" in text_of(mapping(step).get("uses"))
         for step in sequence(fields.get("steps"))

@@ -27,6 +27,11 @@ _INSTALL_AS_THEY_RUN = (
     "uv",
     "pip",
 )
+# The options by which pytest's plugins, Jest, Vitest, Playwright and nextest run one share of a suite.
+_SHARD = re.compile(
+    r""" --(shard(-id)?|num-shards|splits|group|test-group(-count)?|partition)"""
+    r"""[ =]["']?([a-z]+:)?\d[\d/]*["']?(?!\S)"""
+)
 _WITH = re.compile(r" --with(-editable|-requirements)?[ =]('[^']*'|\"[^\"]*\"|\S+)")
 _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
 _WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
@@ -43,7 +48,7 @@ class Offline:
 def make_offline(
     statement: Statement, purpose: Purpose, env: Mapping[str, str], tox_environments: str | None
 ) -> Offline:
-    text, words = statement.chainable, purpose.commands[0]
+    text, words = _SHARD.sub("", statement.chainable), purpose.commands[0]
     before: list[str] = []
     if statement.simple:
         before, text = _install_runner(text)
@@ -61,7 +66,13 @@ def make_offline(
         case "gradle" | "gradlew":
             return Offline((f"{text} --no-daemon || true",), f"{text} --offline")
     advice = None
-    if purpose.runs("pip", "apt-get", "apt", "curl", "wget", "docker"):
+    if purpose.installs and statement.simple and program_name(words[0]).endswith("make"):
+        make = re.sub(
+            r"(?<=make) (?!.*\bmake\b).*", lambda rest: "".join(re.findall(r" -C ?\S+", rest[0])), text
+        )
+        before.append(" ".join([make, *purpose.installs]))
+        text += "".join(f" -o {name}" for name in purpose.installs)  # make takes them as done
+    elif purpose.downloads:
         advice = f"`{text}` also installs or downloads. If that fails in the sandbox, move it to a step."
     return Offline((*before, *_fetch(text, purpose)), text, advice)
 
@@ -79,7 +90,11 @@ def _tox(before: list[str], text: str, environments: str | None, *, is_named: bo
 
 def _fetch(text: str, purpose: Purpose) -> list[str]:
     """With no way to pass a flag through, fetch by the manifest, or run the whole command once."""
-    if purpose.runs(*_INSTALL_AS_THEY_RUN) or "uv run" in purpose.text or text.startswith("hatch "):
+    if (
+        purpose.runs(*_INSTALL_AS_THEY_RUN)
+        or re.search(r"uv run|uvx ", purpose.text)
+        or re.match("hatch |cargo clippy", text)
+    ):
         return [f"{text} || true"]
     return list(dict.fromkeys(fetch for program, fetch in _FETCHES.items() if purpose.runs(program)))
 

@@ -46,6 +46,7 @@ class Script:
     fields: dict[str, Any]  # `name`, `id`, `shell` and the like
     folder: str
     env: dict[str, str]
+    is_action: bool = False  # the step is an action that runs this script
     pieces: list[Piece] = field(default_factory=list)
 
 
@@ -53,7 +54,7 @@ class JobReader:
     """Walks a job's steps in order. What may not be carried over goes to `plan.left_out`."""
 
     def __init__(self, project: Project, job: Job, plan: Plan) -> None:
-        self.lost_tests: list[str] = []  # why each test command was left out
+        self.lost_tests: list[Omission] = []
         self.needs_another_job = False
         self.dropped: set[str] = set()  # variables
         self._project, self._job, self._plan = project, job, plan
@@ -169,15 +170,17 @@ class JobReader:
         dropped = {name: obstacle(variables[name], self._ids) for name in variables.keys() - env.keys()}
         env = {name: self._ports.rewritten(name, value) for name, value in env.items()}
         self.dropped |= dropped.keys()
-        script = Script(origin, text, {}, folder, env)
+        script = Script(origin, text, {}, folder, env, is_action="uses" in step)
         blocked = obstacle(folder + shell, self._ids)
         for piece in self._pieces(text, shell, Reader(self._project, folder, env)):
             reason = blocked or self._refusal(piece, {**_RUNNER_ONLY, **dropped})
             if runs is None and piece.kind is not Kind.TEST:
                 reason = reason or _why_unknown(step["if"])
             if reason:
-                self.lost_tests += [reason] if piece.kind is Kind.TEST else []
-                self._omit(piece.statement.text, origin, reason)
+                if piece.kind is Kind.TEST:
+                    self.lost_tests.append(Omission(piece.statement.text, origin, reason))
+                else:
+                    self._omit(piece.statement.text, origin, reason)
                 script.text = None
                 if re.match(r"git fetch .*--(tags|unshallow)", piece.statement.text):
                     self._plan.checkout["fetch-depth"] = "0"  # the same history, with no token left behind

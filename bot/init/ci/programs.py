@@ -40,22 +40,8 @@ _WRAPPERS = (
 _TAKES_A_VALUE = {
     *("--with", "--with-editable", "--with-requirements", "--from", "--spec", "--package", "--python", "-p"),
     *("--group", "--only-group", "--no-group", "--extra", "--project", "--directory", "--resolution"),
-    *(
-        "--python-preference",
-        "--no-extra",
-        "--index",
-        "--env-file",
-        "-w",
-        "--source",
-        "--rcfile",
-        "--include",
-        "--omit",
-        "-W",
-        "-X",
-        "-u",
-        "-n",
-        "-d",
-    ),
+    *("--python-preference", "--no-extra", "--index", "--env-file", "-w", "--source", "--rcfile"),
+    *("--include", "--omit", "-W", "-X", "-u", "-n", "-d"),
 }
 _SKIPPED_WORD = re.compile(r"-.*|\w+=.*|\d+[smh]?|stable|beta|nightly", re.DOTALL)
 _VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang|clang\+\+|clang-format|clang-tidy)[-\d.]*")
@@ -121,7 +107,10 @@ _RULES = (
         Kind.INSTALL,
         r"(uv|poetry|pdm|pipenv|bundle|composer|cargo|go|npm|pnpm|yarn|bun|cmake|meson) (--)?install",
     ),
-    (Kind.INSTALL, r"uv (sync|pip|venv|tool|python)|npm (ci|i)$end|(yarn|bundle)( -\S+)*$|go (mod|get)$end"),
+    (
+        Kind.INSTALL,
+        r"uv (sync|pip|venv|tool|python)|(npm|bun) (ci|i)$end|(yarn|bundle)( -\S+)*$|go (mod|get)$end",
+    ),
     (
         Kind.INSTALL,
         r"cargo fetch|composer (update|require)|(pnpm|yarn) (add|i)$end|setup.py (develop|install)",

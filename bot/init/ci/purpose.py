@@ -27,6 +27,7 @@ _TAKES_A_VALUE = (
 _ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
 _MAKEFILES = ("GNUmakefile", "Makefile", "makefile", "Makefile.am")
 _SUITE_SCRIPT = re.compile(r"(^|/)tests?/(.*/)?(run|all|main|ci\b|unit\b)[^/]*$")
+_BUILDS_THE_PROJECT = re.compile(r"\b(go|cargo|cmake|meson) (--)?(install|build)(?!.*@)")
 _MAX_DEPTH = 3
 
 
@@ -35,9 +36,15 @@ class Purpose:
     kind: Kind
     commands: tuple[tuple[str, ...], ...] = ()  # unwrapped, with those of the scripts that it calls
     text: str = ""  # of those scripts
+    installs: tuple[str, ...] = ()  # a make target's prerequisites that only install dependencies
 
     def runs(self, *programs: str) -> bool:
         return any(program_name(words[0]) in programs for words in self.commands)
+
+    @property
+    def downloads(self) -> bool:
+        kinds = map(kind_of_program, self.commands)
+        return self.runs("docker") or any(kind in (Kind.INSTALL, Kind.DOWNLOAD) for kind in kinds)
 
     @property
     def fetches_a_repository(self) -> bool:
@@ -75,7 +82,7 @@ class Reader:
             kind, inner = self._indirect(program, words)
         if kind in (Kind.BUILD, Kind.FILES, Kind.STATE) and typed[0] == "sudo":
             kind = Kind.INSTALL
-        return Purpose(kind, (tuple(words), *inner.commands), inner.text)
+        return replace(inner, kind=kind, commands=(tuple(words), *inner.commands))
 
     def _expanded(self, word: str) -> list[str]:
         """Fill in known variables. An unknown one, as in `${PREFIX}pytest`, counts as empty."""
@@ -96,10 +103,11 @@ class Reader:
         return Kind.TEST
 
     def _indirect(self, program: str, words: Sequence[str]) -> tuple[Kind, Purpose]:
-        default = Kind.OTHER
+        default, recipes = Kind.OTHER, {}
         if program in _TASK_RUNNERS:
             names = _operands(words)
-            script = self._recipes(words, names) if program.endswith("make") else ""
+            recipes = self._recipes(words, names) if program.endswith("make") else {}
+            script = "".join(recipes.values())
             default = Kind.BUILD if program.endswith(("make", "ninja")) else default
         elif program in _PACKAGE_MANAGERS:
             names = [name for name in _operands(words) if name not in ("run", "run-script")][:1]
@@ -111,7 +119,13 @@ class Reader:
         else:
             names, script = [program] if program in ("test", "tests", "cov") else [], ""
         inner = self._read(script)
-        return _decide(names, inner, default), inner
+        installs = (
+            name for name in list(recipes)[max(len(names), 1) :] if self._only_installs(recipes[name])
+        )
+        return _decide(names, inner, default), replace(inner, installs=tuple(installs))
+
+    def _only_installs(self, recipe: str) -> bool:
+        return self._read(recipe).kind is Kind.INSTALL and not _BUILDS_THE_PROJECT.search(recipe)
 
     def _read(self, script: str) -> Purpose:
         if self.depth == _MAX_DEPTH or not script:
@@ -135,8 +149,8 @@ class Reader:
         scripts = self.project.table(self._path(manifest), "scripts")
         return "\n".join(script for name in names if isinstance(script := scripts.get(name), str))
 
-    def _recipes(self, words: Sequence[str], targets: Sequence[str]) -> str:
-        """Return the recipes of these make targets and their prerequisites."""
+    def _recipes(self, words: Sequence[str], targets: Sequence[str]) -> dict[str, str]:
+        """Return the recipes of these make targets, and then of their prerequisites."""
         folder = next((value for flag, value in pairwise(words) if flag == "-C"), "")
         path = self.project.first(*(self._path(posixpath.join(folder, name)) for name in _MAKEFILES))
         text = self.project.text(path).replace("\\\n", " ") if path else ""
@@ -146,9 +160,12 @@ class Reader:
         wanted = list(targets or list(rules)[:1])
         for name in wanted:
             wanted += [need for need in rules.get(name, ([], ""))[0] if need in rules and need not in wanted]
-        recipes = "".join(rules[name][1] for name in wanted if name in rules)
-        recipes = re.sub(r"\$\((\w+)\)", lambda variable: variable[1].lower(), recipes)  # $(CC), $(PYTHON)
-        return re.sub(r"(?m)^\t[@+-]*", "", recipes)
+        return {name: _as_shell(rules.get(name, ([], ""))[1]) for name in wanted}
+
+
+def _as_shell(recipe: str) -> str:
+    recipe = re.sub(r"\$\((\w+)\)", lambda variable: variable[1].lower(), recipe)  # $(CC), $(PYTHON)
+    return re.sub(r"(?m)^\t[@+-]*", "", recipe)
 
 
 def _decide(names: Sequence[str], inner: Purpose, default: Kind) -> Kind:
@@ -165,7 +182,7 @@ def _decide(names: Sequence[str], inner: Purpose, default: Kind) -> Kind:
         has_runner = any(kind_of_program(words) is Kind.TEST for words in inner.commands)
         if has_runner or default is not Kind.BUILD:
             return Kind.TEST
-    if inner.kind in (*REFUSED, Kind.DOWNLOAD, Kind.INSTALL, Kind.LINT):
+    if inner.kind in (*REFUSED, Kind.DATABASE, Kind.DOWNLOAD, Kind.INSTALL, Kind.LINT):
         return Kind.INSTALL if inner.kind is Kind.DOWNLOAD else inner.kind
     if inner.kind is Kind.UNNEEDED and default is Kind.OTHER:  # a package or a manual: once is enough
         return Kind.OTHER
@@ -194,4 +211,5 @@ def _first(kinds: Sequence[Kind], default: Kind | None) -> Kind | None:
 def _merged(parts: Sequence[Purpose]) -> Purpose:
     kind = _first([part.kind for part in parts], None) or Kind.PRINT
     commands = tuple(words for part in parts for words in part.commands)
-    return Purpose(kind, commands, "".join(part.text for part in parts))
+    installs = tuple(name for part in parts for name in part.installs)
+    return Purpose(kind, commands, "".join(part.text for part in parts), installs)

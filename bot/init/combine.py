@@ -1,0 +1,190 @@
+"""Makes one plan of CI's jobs and legs. Each test command and linter is either taken, or named as not run."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from bot.init import parts
+from bot.init.ci.actions import action_name
+from bot.init.ci.choose import Candidate, servers, toolchain
+from bot.init.ci.expressions import text_of
+from bot.init.lines import Command, add_lines
+from bot.init.plan import Omission, Plan, Step
+from bot.init.project import Project
+
+_MAX_TESTS = 16  # a proof runs every line several times
+_VERSION = re.compile(r"\d\.\d|^py(py)?\d|stable|beta|nightly|latest")
+_TOO_MANY = f"there are {_MAX_TESTS} test commands already"
+_OTHER_STEPS = "needs other install steps"
+_OTHER_VERSIONS = "needs other versions"
+
+
+def combine(project: Project, best: Candidate, others: Sequence[Candidate]) -> Plan:
+    """Take `best`, and each of the others that can run on the same runner."""
+    combined = _Combined(project, best, Plan(runner=best.plan.runner))
+    combined.take(best)
+    for candidate in others:
+        if candidate.has_tests and candidate is not best:
+            combined.consider_tests(candidate)
+    for candidate in others:
+        if not candidate.has_tests:
+            combined.consider_linters(candidate)
+    return combined.finish()
+
+
+def not_run(candidate: Candidate, reason: str) -> list[Omission]:
+    """Return all that a leg runs, for a leg that is not taken."""
+    commands = [Omission(each.bare, "", reason) for each in (*candidate.tests, *candidate.linters)]
+    return [replace(each, origin=candidate.label) for each in (*commands, *candidate.plan.not_run)]
+
+
+@dataclass
+class _Combined:
+    project: Project
+    best: Candidate
+    plan: Plan
+    taken: list[Candidate] = field(default_factory=list)
+    tests: list[Command] = field(default_factory=list)
+    linters: list[Command] = field(default_factory=list)
+
+    def consider_tests(self, candidate: Candidate) -> None:
+        sibling = next((each for each in self.taken if each.job.fields is candidate.job.fields), None)
+        is_new_part = any(map(self._is_new_part, candidate.tests))
+        reason = self._objection(candidate, sibling, is_new_part)
+        if not reason:
+            self.take(candidate)
+            return
+        self.plan.not_run += not_run(candidate, reason)
+        # A special case repeats the suite. These may hold tests that nothing else runs.
+        is_new = not {each.bare for each in candidate.tests} <= {each.bare for each in self.tests}
+        is_lost = reason == candidate.obstacle and (is_new_part or not candidate.tests)
+        is_share = reason == _TOO_MANY or (
+            sibling and ((reason == _OTHER_STEPS and is_new) or self._names_other_files(candidate))
+        )
+        if (is_lost or is_share) and candidate.unusual <= self.best.unusual:
+            self.plan.doubts.append(
+                "Some of your CI's tests are not run, and they may be no repeat of the others."
+            )
+
+    def _objection(self, candidate: Candidate, sibling: Candidate | None, is_new_part: bool) -> str | None:
+        if candidate.obstacle:
+            return candidate.obstacle
+        if candidate.is_guess and not sibling:
+            return "was not recognised as tests, but --job takes it"
+        if not is_new_part and sibling and _versions(sibling) != _versions(candidate):
+            return _OTHER_VERSIONS
+        if candidate.unusual > self.best.unusual and not (sibling and self._names_other_files(candidate)):
+            return "is a special case"
+        if not is_new_part:
+            steps = [step for step in candidate.plan.steps if not step.is_warm_up]
+            actions = [_inputs(step) for step in self.plan.steps if "uses" in step.fields]
+            if any("uses" in step.fields and _inputs(step) not in actions for step in steps):
+                return _OTHER_VERSIONS
+            if not servers(candidate.plan) <= servers(self.plan):
+                return "needs another server"
+            if not all(map(self._has, steps)):
+                return _OTHER_STEPS
+        new = {each.text({}) for each in candidate.tests} | {each.text({}) for each in self.tests}
+        return _TOO_MANY if len(new) > _MAX_TESTS else None
+
+    def consider_linters(self, candidate: Candidate) -> None:
+        """A linter runs on the tests' version of the language. Rust's linters differ by version."""
+        reason = candidate.obstacle
+        if not set(map(toolchain, candidate.plan.steps)) <= {"", "stable", *map(toolchain, self.plan.steps)}:
+            reason = reason or _OTHER_VERSIONS
+        if not reason and {each.bare for each in candidate.linters} - {each.bare for each in self.linters}:
+            self.take(candidate)
+        else:
+            self.plan.not_run += not_run(candidate, reason or "")
+
+    def take(self, candidate: Candidate) -> None:
+        plan, own, label = self.plan, candidate.plan, candidate.label
+        count = len(self.tests) + len(self.linters)
+        paths = parts.paths_of(candidate.job)
+        for taken, commands in ((self.tests, candidate.tests), (self.linters, candidate.linters)):
+            for command in commands:
+                self._add(taken, replace(command, origin=f"{label}, {command.origin}", paths=paths))
+        plan.not_run += (replace(each, origin=label) for each in own.not_run)
+        if self.taken and count == len(self.tests) + len(self.linters):
+            return
+        earlier = len(plan.steps)
+        for step in own.steps:
+            if not self._has(step, None if step.is_warm_up else earlier):
+                plan.steps.append(self._fitted(step, label))
+        self.taken.append(candidate)
+        plan.sources.append(
+            f"Read {candidate.job.origin}" + (f", with {leg}." if (leg := candidate.job.leg) else ".")
+        )
+        plan.checkout = own.checkout | plan.checkout
+        plan.services += (line for line in own.services if line.text not in servers(plan))
+        plan.left_out += (
+            replace(each, origin=each.origin and f"{label}, {each.origin}") for each in own.left_out
+        )
+        plan.advice += own.advice
+
+    def _add(self, taken: list[Command], command: Command) -> None:
+        for index, each in enumerate(taken):
+            if each.text({}) == command.text({}) or (taken is self.linters and each.bare == command.bare):
+                paths = dict.fromkeys((*each.paths, *command.paths)) if each.paths and command.paths else ()
+                taken[index] = replace(each, paths=tuple(paths))
+                return
+        part = parts.folder_of(self.project, command) or parts.language_of(command)
+        taken.append(replace(command, part=part))
+
+    def _is_new_part(self, command: Command) -> bool:
+        folder, language = parts.folder_of(self.project, command), parts.language_of(command)
+        neighbours = [each for each in self.tests if parts.folder_of(self.project, each) == folder]
+        return all(language and parts.language_of(each) not in ("", language) for each in neighbours)
+
+    def _names_other_files(self, candidate: Candidate) -> bool:
+        """Whether its commands name a file or a folder, such as `tests/docs`, that those taken do not."""
+        own, taken = (
+            {word.strip("'\"").removeprefix("./").rstrip("/") for each in tests for word in each.bare.split()}
+            for tests in (candidate.tests, self.tests)
+        )
+        return any(self.project.matching(path, f"{path}/*") for path in own - taken if "test" in path)
+
+    def _has(self, step: Step, among: int | None = None) -> bool:
+        return _identity(step) in map(_identity, self.plan.steps[:among])
+
+    def _fitted(self, step: Step, label: str) -> Step:
+        """Return the step, changed so that it does not clash with those of the jobs before it."""
+        fields = dict(step.fields)
+        if any(each.fields.get("id") == fields.get("id") for each in self.plan.steps):
+            fields.pop("id", None)
+        if self.taken and "run" in fields:  # or it would uninstall what they installed
+            fields["run"] = re.sub(r"\buv sync\b(?!.*--inexact)", "uv sync --inexact", fields["run"])
+        return replace(step, fields=fields, origin=f"{label}, {step.origin}")
+
+    def finish(self) -> Plan:
+        plan = self.plan
+        add_lines(plan, self.tests, self.linters, {name for each in self.taken for name in each.unset})
+        linters, tests = {each.bare for each in self.linters}, {each.bare for each in self.tests}
+        plan.not_run = [
+            replace(each, what="the same tests") if each.what in tests else each
+            for each in plan.not_run
+            if each.what not in linters
+        ]
+        for server in sorted(servers(plan) - {line.text for line in plan.services}):
+            plan.advice.append(
+                f"Your CI starts `{server}`. If the tests need it, name its image in `services`."
+            )
+        return plan
+
+
+def _versions(candidate: Candidate) -> list[str]:
+    return [text for text in map(text_of, candidate.job.scope["matrix"].values()) if _VERSION.search(text)]
+
+
+def _inputs(step: Step) -> object:
+    return _identity(step), toolchain(step) or step.fields.get("with")
+
+
+def _identity(step: Step) -> object:
+    """Return what two steps that do the same work share. One runner has one version of each tool."""
+    if toolchain(step):
+        return "toolchain"
+    if name := action_name(step.fields.get("uses", "")):
+        return name if "setup" in name else (name, step.fields.get("with"))
+    run = step.fields["run"].replace("uv sync --inexact", "uv sync")
+    return run, step.fields.get("working-directory"), step.is_warm_up and step.fields.get("env")

@@ -1,0 +1,29 @@
+"""Which of CI's linters become lines of `test-command`. `doctor` then checks that they pass."""
+
+import re
+
+from bot.init.ci.pieces import Piece, Script
+from bot.init.project import Project
+from bot.proof.runners import is_check
+
+_PRE_COMMIT = re.compile(r"pre.?commit|\bprek\b")
+_GENERAL_TASK = re.compile(r"lint|style|format|fmt")
+
+
+def why_not_live(project: Project, script: Script, piece: Piece, command: str) -> str | None:
+    """Return why this linter cannot judge a patch, or None. `command` is its form for the sandbox."""
+    purpose, text = piece.purpose, piece.statement.text
+    if script.fields.get("continue-on-error") or re.search(r"\|\| *(true|:)$|--exit-zero", text):
+        return "CI does not require it"
+    if script.is_action and not purpose.runs("cargo"):
+        return "only an action installs it"
+    if _PRE_COMMIT.search(text + purpose.text) or purpose.downloads or purpose.fetches_a_repository:
+        return "needs the network"
+    is_unread = purpose.runs("tox", "nox", "hatch", "just", "task") and _GENERAL_TASK.search(
+        text + str(script.env)
+    )
+    if is_unread and ".pre-commit-config.yaml" in project.files:
+        return "may run pre-commit, which needs the network"
+    if "\n" in text or not (is_check(command) or is_check(purpose.text)):
+        return "a proof would take it for a test"
+    return None

@@ -1,0 +1,78 @@
+"""The part of a repository that a command tests, and the paths for which CI runs it."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from bot.init.ci.documents import mapping, sequence
+from bot.init.ci.expressions import text_of
+from bot.init.ci.jobs import Job
+from bot.init.lines import Command
+from bot.init.project import Project
+from bot.init.recipes import MANIFESTS
+from sandbox.repo import glob_syntax
+
+_LANGUAGES = {
+    "Python": ("pytest", "unittest", "tox", "nox", "hatch", "manage.py", "ruff", "mypy", "flake8", "black"),
+    "Node": ("npm", "pnpm", "yarn", "bun", "jest", "vitest", "mocha", "node", "eslint", "tsc"),
+    "Rust": ("cargo",),
+    "Go": ("go", "gotestsum"),
+    "Java": ("mvn", "mvnw", "gradle", "gradlew"),
+    "Ruby": ("rspec", "rake", "rails"),
+    "PHP": ("phpunit", "pest", "composer"),
+}
+
+
+def folder_of(project: Project, command: Command) -> str:
+    """Return the innermost folder with a manifest that the command runs in or names, or "" for the top."""
+    stage = command.stages[-1]
+    words = [word.rpartition("=")[2].strip("'\"") for word in " ".join(stage.commands).split()]
+    for word in ("", *words):
+        path = posixpath.normpath(posixpath.join(stage.folder, word))
+        while path.strip("./"):
+            if project.first(*(f"{path}/{name}" for name in MANIFESTS)) and not re.search(r"\btests?$", path):
+                return path
+            path = posixpath.dirname(path)
+    return ""
+
+
+def language_of(command: Command) -> str:
+    return next((name for name, programs in _LANGUAGES.items() if command.purpose.runs(*programs)), "")
+
+
+def paths_of(job: Job) -> tuple[str, ...]:
+    """Return globs that match at least what CI's filters for this job do, or none if it may always run."""
+    event = job.events.get("pull_request", job.events.get("push"))
+    filters = list(_from_filter_job(job)) or sequence(mapping(event).get("paths"))
+    globs = [re.sub(r"\*\*(?=[^/])", "**/*", each) for each in filters if isinstance(each, str)]
+    has_other_syntax = any(set(glob) & set("?+(") for glob in globs)
+    if len(globs) < len(filters) or has_other_syntax:
+        return ()
+    wanted = tuple(dict.fromkeys(glob for glob in globs if not glob.startswith("!")))
+    try:
+        for glob in wanted:
+            glob_syntax.check(glob)
+    except glob_syntax.GlobError:
+        return ()
+    return wanted
+
+
+def _from_filter_job(job: Job) -> Iterator[Any]:
+    """Yield the patterns of the dorny/paths-filter output that is the job's whole condition."""
+    condition = text_of(job.fields.get("if")).strip("${} \n")
+    if not (needed := re.fullmatch(r"needs\.([\w-]+)\.outputs\.([\w-]+) *== *'true'", condition)):
+        return
+    other = mapping(job.document.content, "jobs", needed[1])
+    output = text_of(mapping(other, "outputs").get(needed[2])).strip("${} ")
+    for step in map(mapping, sequence(other.get("steps"))):
+        if text_of(step.get("uses")).startswith("dorny/paths-filter@"):
+            try:
+                filters = yaml.safe_load(text_of(mapping(step, "with").get("filters")))
+            except (yaml.YAMLError, RecursionError, ValueError):
+                return
+            patterns = sequence(mapping(filters).get(output.removeprefix(f"steps.{step.get('id')}.outputs.")))
+            # To that action, a negated pattern matches every other file.
+            yield from (each if isinstance(each, str) and each[:1] != "!" else None for each in patterns)

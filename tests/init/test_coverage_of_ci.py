@@ -1,0 +1,160 @@
+"""`init` takes all of CI's tests and linters, or says which it does not."""
+
+import subprocess
+
+import pytest
+
+from tests.init.written import CI, job
+from tests.init.written import init as init
+from tests.support.repos import CALC
+
+
+def sharded(matrix, step):
+    return {CI: job(f"- {step}", strategy=f"{{matrix: {{python: ['3.11', '3.12'], {matrix}}}}}")}
+
+
+@pytest.mark.parametrize(
+    ("matrix", "step", "commands"),
+    [
+        ("n: [1, 2, 3]", "run: pytest --splits 3 --group ${{ matrix.n }} -q", ["pytest -q"]),
+        ("n: [1, 2]", "run: npx jest --shard=${{ matrix.n }}/2", ["npx jest"]),
+        ("n: [1, 2]", "run: cargo nextest run --partition count:${{ matrix.n }}/2", ["cargo nextest run"]),
+        ("n: [a, b]", "run: pytest tests/${{ matrix.n }}", ["pytest tests/a", "pytest tests/b"]),
+        ("n: [a, docs]", "run: pytest tests/${{ matrix.n }}", ["pytest tests/a", "pytest tests/docs"]),
+        ("n: [0, 1]", "run: ./test.sh ${{ matrix.n }} 2", ["./test.sh 0 2", "./test.sh 1 2"]),
+        (
+            "n: [1, 2]",
+            "{run: pytest, env: {SHARD: '${{ matrix.n }}'}}",
+            ["export SHARD=1 && pytest", "export SHARD=2 && pytest"],
+        ),
+    ],
+)
+def test_a_suite_that_a_matrix_divides_is_run_whole(init, matrix, step, commands):
+    written = init(sharded(matrix, step) | {"tests/docs/test_a.py": ""})
+    assert sorted(written.settings.commands) == commands
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        sharded(f"n: {list(range(30))}", "run: ./test.sh ${{ matrix.n }}"),
+        sharded("n: [a, b]", "run: pip install .[${{ matrix.n }}] && pytest tests/${{ matrix.n }}"),
+        sharded("n: '${{ fromJSON(needs.plan.outputs.shards) }}'", "run: pytest ${{ matrix.n }}"),
+        {
+            CI: job(
+                "- run: pytest tests/${{ matrix.n }}",
+                strategy="{matrix: {include: [{n: a, python: '3.11'}, {n: b, python: '3.12'}]}}",
+            )
+        },
+    ],
+    ids=["too many", "other installs", "computed", "a version for each"],
+)
+def test_it_is_not_sure_when_it_cannot_take_every_share(init, files):
+    written = init(files | CALC | {"tests/a/test_a.py": "", "tests/b/test_b.py": ""}, status=1)
+    assert "Not sure that these are your tests" in written.said
+    assert "may not be the right tests" in written.toml
+
+
+def test_a_job_that_tests_in_an_unknown_way_is_named(init):
+    other = job("- run: docker compose run browser", "browser")
+    written = init({CI: job("- run: pytest"), ".github/workflows/more.yml": other})
+    assert "[more.yml:browser]" in written.said
+    assert "[more.yml:browser]" in written.toml
+
+
+def test_a_script_that_ends_a_job_is_offered_and_taken_when_the_job_is_named(init):
+    files = {CI: job("- run: pip install .\n- run: python run_suite.py"), "run_suite.py": ""}
+    assert init(files, status=1).settings.commands == ("python run_suite.py",)
+    assert init(files, "--job=build").settings.commands == ("python run_suite.py",)
+
+
+def test_a_harmless_expression_does_not_lose_the_job(init):
+    steps = """
+        - run: echo "${{ github.actor }}" > who
+        - run: bash scripts/test.sh "Coverage for ${{ github.sha }}"
+    """
+    assert init({CI: job(steps)}).settings.commands == ('bash scripts/test.sh "Coverage for HEAD"',)
+
+
+def test_a_script_that_asks_whether_it_is_in_ci_gets_the_same_answer(init):
+    assert init({CI: job("- run: scripts/test")}).settings.env == {"GITHUB_ACTIONS": "true"}
+
+
+def test_a_make_target_that_installs_is_split(init, tmp_path):
+    makefile = "richtest: install_deps\n\t@echo go test ./...\ninstall_deps:\n\tgo get -v ./...\n"
+    written = init({CI: job("- run: make richtest"), "Makefile": makefile})
+    (line,) = written.settings.commands
+
+    assert written.steps[0].startswith("make install_deps")
+    assert "go get" not in subprocess.check_output(f"{line} --dry-run", shell=True, cwd=tmp_path, text=True)
+
+
+def test_tabs_that_yaml_allows_are_read(init):
+    written = init({CI: job("- run: make test\t# all\n- run: flake8\t")})
+    assert written.settings.commands == (
+        "make test",
+        "flake8",
+    )
+
+
+@pytest.mark.parametrize(
+    ("step", "reason"),
+    [
+        ("run: pre-commit run --all-files", "needs the network"),
+        ("uses: astral-sh/ruff-action@v3", "only an action installs it"),
+        ("run: ruff check || true", "CI does not require it"),
+        ("{run: mypy, continue-on-error: true}", "CI does not require it"),
+    ],
+)
+def test_a_linter_that_cannot_judge_a_patch_is_only_named(init, step, reason):
+    written = init({CI: job(f"- run: pytest\n- {step}")})
+    assert written.settings.commands == ("pytest",)
+    assert reason in written.said
+
+
+def test_a_required_linter_is_a_line_with_its_install(init):
+    lint = job("- run: pip install ruff\n- run: ruff check", "lint")
+    tests = job("- run: pytest\n- run: pip install mypy\n- run: mypy\n- run: pip install twine")
+    written = init({CI: tests, ".github/workflows/lint.yml": lint})
+    assert written.settings.commands == ("pytest", "mypy", "ruff check")
+    assert written.steps == ["pip install mypy", "pip install ruff"]
+
+
+def part(folder, command, on="pull_request"):
+    text = job("- run: " + command, "test", defaults=f"{{run: {{working-directory: {folder}}}}}")
+    return {f".github/workflows/{folder}.yml": text.replace("on: push", f"on: {on}")}
+
+
+MANIFESTS = {"api/pyproject.toml": "", "web/package.json": "{}"}
+
+
+def suites(written):
+    return [(suite.paths, suite.test_command) for suite in written.settings.suite]
+
+
+def test_each_part_gets_a_suite_with_the_paths_of_cis_filter_and_no_others(init):
+    api = part("api", "pytest && ruff check", "{pull_request: {paths: ['api/**', '**.proto', '!api/*.md']}}")
+    written = init(MANIFESTS | api | part("web", "npm ci && npm test"))
+    assert suites(written) == [
+        (("api/**", "**/*.proto"), ("cd api && pytest", "cd api && ruff check")),
+        ((), ("cd web && npm test",)),
+    ]
+
+
+def test_paths_come_from_a_filter_job_too(init):
+    workflow = """
+on: pull_request
+jobs:
+  changes:
+    runs-on: ubuntu-latest
+    outputs: {api: "${{ steps.filter.outputs.api }}"}
+    steps:
+      - {id: filter, uses: dorny/paths-filter@v3, with: {filters: "api: ['api/**', 'uv.lock']"}}
+  test:
+    needs: changes
+    if: needs.changes.outputs.api == 'true'
+    runs-on: ubuntu-latest
+    steps: [{run: cd api && pytest}]
+"""
+    written = init(MANIFESTS | {CI: workflow} | part("web", "npm test"))
+    assert (("api/**", "uv.lock"), ("cd api && pytest",)) in suites(written)
