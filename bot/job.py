@@ -3,7 +3,9 @@
 import getpass
 import os
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from sandbox.source import Source
 
@@ -20,6 +22,8 @@ class Trigger:
     number: int | None = None
     url: str | None = None
     run_url: str | None = None
+    # Of a local run: the name and address that git would commit with. Older records are shown without it.
+    identity: Annotated[str | None, Field(exclude_if=lambda value: value is None)] = None
 
 
 def local_user() -> str:

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from bot.audit.bundle import Bundle, open_bundle
 from bot.audit.events import Event
 from bot.audit.events import VerdictReached as Verdict
+from bot.context.local import local_trigger
 from bot.context.run_context import RunContext, open_context
-from bot.job import Document, Job, Trigger, local_user
+from bot.job import Document, Job
 from bot.outcome import Outcome
 from bot.report.finish import finish
 from bot.result import Result
@@ -19,6 +20,7 @@ from bot.run.check import as_check, require_tests
 from bot.run.ending import cut_short, record_verdict
 from bot.run.given import job_for_patch_file, refuse_empty
 from bot.settings import Settings
+from bot.settings_files import in_workflow
 from sandbox.errors import BadInput, Problem
 from sandbox.patch import Patch
 from sandbox.source import Source
@@ -56,13 +58,7 @@ def fix(
     If `on_event` raises, it is not called again, and its exception is raised once the bundle is sealed.
     """
     job = replace(job, source=_absolute(job.source))
-    listener = _Listener(on_event)
-    with _open(job.mode, job.task, settings, out, environ, listener) as context:
-        result = run(job, context)
-        finish(context, result)
-    if listener.error:
-        raise listener.error
-    return result
+    return _carry_out(job.mode, job.task, job.source, settings, out, environ, on_event, partial(run, job))
 
 
 def prove(
@@ -81,18 +77,15 @@ def prove(
     """
     content = _as_bytes(diff)
     refuse_empty(content)
-    with _open("prove", "", settings, out, environ) as context:
-        result: Result
-        try:
-            require_tests(settings, 'Set one, such as `Settings(test_command=("pytest",))`.')
-            job = context.switch.wait(lambda: job_for_patch_file(_absolute(source), content, context.environ))
-        except Exception as error:
-            result = record_verdict(cut_short(error, context), context)
-        else:
-            job = replace(job, accepts_changed_tests=accept_changed_tests)
-            result = as_check(run(job, context), job, context, "pass `accept_changed_tests=True`")
-        finish(context, result)
-    return result
+    source = _absolute(source)
+
+    def check(context: RunContext) -> Result:
+        require_tests(context.settings, 'Set one, such as `Settings(test_command=("pytest",))`.')
+        job = context.switch.wait(lambda: job_for_patch_file(source, content, context.environ))
+        job = replace(job, accepts_changed_tests=accept_changed_tests)
+        return as_check(run(job, context), job, context, "pass `accept_changed_tests=True`")
+
+    return _carry_out("prove", "", source, settings, out, environ, None, check)
 
 
 def _as_bytes(diff: object) -> bytes:
@@ -110,17 +103,35 @@ def _absolute(source: Source) -> Source:
     return replace(source, repo=Path(source.repo).expanduser().absolute())
 
 
-def _open(
+def _carry_out(
     command: str,
     task: str,
+    source: Source,
     settings: Settings,
     out: str | os.PathLike[str],
     environ: Mapping[str, str] | None,
-    *listeners: Callable[[Event], None],
-) -> AbstractContextManager[RunContext]:
-    variables = dict(os.environ if environ is None else environ)
-    trigger, folder = Trigger("api", local_user(), command), Path(out).expanduser().absolute()
-    return open_context(settings, trigger, task, folder, variables, listeners=listeners)
+    on_event: Callable[[Event], None] | None,
+    work: Callable[[RunContext], Result],
+) -> Result:
+    """Do the work with the trusted commit's glovebox.toml under `settings`, and seal the bundle."""
+    variables, listener = dict(os.environ if environ is None else environ), _Listener(on_event)
+    trigger, unread = local_trigger("api", command, source.repo, variables), None
+    try:
+        settings = in_workflow(settings, source.repo, variables, source.trusted)
+    except Problem as problem:
+        unread = problem
+    folder = Path(out).expanduser().absolute()
+    with open_context(settings, trigger, task, folder, variables, listeners=[listener]) as context:
+        try:
+            if unread:
+                raise unread
+            result = work(context)
+        except Exception as error:
+            result = record_verdict(cut_short(error, context), context)
+        finish(context, result)
+    if listener.error:
+        raise listener.error
+    return result
 
 
 class _Listener:

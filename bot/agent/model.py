@@ -65,7 +65,7 @@ class Model:
     ) -> None:
         check_credentials(settings, environ)
         with _without_collections():
-            from bot.agent.providers import connect
+            from bot.agent.providers import address_of, connect
 
         given = variables(environ)
         self.settings = settings
@@ -74,6 +74,7 @@ class Model:
         self._max_tokens = max_output_tokens(settings.model, settings.effort)
         self._price = self._find_price()
         self._client = connect(settings.provider, given)
+        self._unrecorded = [address_of(self._client, settings.provider, given)]
         self._keyless = is_keyless(settings.provider, given)
         self._changed = threading.Condition()  # a request has ended, or we were closed
         self._closed = False
@@ -110,6 +111,8 @@ class Model:
             billed = current.draft.begun or isinstance(_fault(state), Silent)
             return self._cost_so_far(current) if billed else 0
 
+        if self._unrecorded:
+            self.record(self._unrecorded.pop())
         retrying = Retrying(
             retry=retry_if_exception_type(Transient),
             stop=lambda state: self._is_last(state, deadline),

@@ -14,6 +14,7 @@ import anthropic
 import httpx2
 from anthropic.lib.credentials import WorkloadIdentityCredentials, WorkloadIdentityError
 
+from bot.audit.events import ModelAddressed
 from bot.context.credentials import BASE_URL_VARIABLE, anthropic_key
 from bot.settings import Provider
 from sandbox.errors import BadInput
@@ -39,6 +40,14 @@ def connect(provider: Provider, given: Mapping[str, str]) -> Client:
             f"The client for the provider {provider} could not be set up: {error}",
             "Check the provider's variables against docs/models.md.",
         ) from None
+
+
+def address_of(client: Client, provider: Provider, given: Mapping[str, str]) -> ModelAddressed:
+    """Return where the client sends its requests. A URL's other parts may hold a password or a token."""
+    url, variable = client.base_url, BASE_URL_VARIABLE[provider]
+    origin = f"{url.scheme}://{url.netloc.decode()}"
+    is_named = variable in given and origin != _ANTHROPIC
+    return ModelAddressed(provider=provider, origin=origin, named_by=variable if is_named else "")
 
 
 def _anthropic(given: Mapping[str, str], options: dict[str, Any]) -> Client:

@@ -35,7 +35,7 @@ def check(path: Path, head: str | None, branch: Branch | None) -> int:
             anchors = {"--head": heads, "the commit's trailer": carrier.trailers if carrier else []}
             source = next((source for source, hashes in anchors.items() if hashes), None)
             anchored = anchored_records(verified, anchors[source], source) if source else 0
-            facts = {**_facts(verified, files), "Anchor": _anchor(verified, source, anchored)}
+            facts = {**_facts(verified, files), "Anchor": describe_anchor(verified, source, anchored)}
             if branch:
                 facts |= _match(branch, carrier, verified, files)
         except Mismatch as mismatch:
@@ -43,12 +43,12 @@ def check(path: Path, head: str | None, branch: Branch | None) -> int:
             return 1
     state = "intact" if verified.seal and not verified.publisher_killed else "intact but unfinished"
     subject = "bundle" if verified.checked else "log"
-    say(f"The {subject} is {state}, and {_reach(anchored, verified.count)}.", "")
+    say(f"The {subject} is {state}, and {reach(anchored, verified.count)}.", "")
     say(*(f"  {name:<8} {one_line(text, 400)}" for name, text in facts.items()))
     return 0
 
 
-def _reach(anchored: int, records: int) -> str:
+def reach(anchored: int, records: int) -> str:
     if not anchored:
         return "unanchored"
     if anchored < records:
@@ -87,7 +87,7 @@ def _facts(verified: Verified, files: Files) -> dict[str, str]:
     return facts
 
 
-def _anchor(verified: Verified, source: str | None, anchored: int) -> str:
+def describe_anchor(verified: Verified, source: str | None, anchored: int) -> str:
     if not source:
         return "none, and anyone can compute a chain. Give --head the hash in the run's comment."
     if anchored == verified.count:

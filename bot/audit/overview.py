@@ -4,6 +4,7 @@ from datetime import datetime
 
 from bot.audit import events
 from bot.audit.record import Record
+from bot.job import Trigger
 
 
 class Overview:
@@ -57,9 +58,11 @@ class Overview:
     @property
     def request(self) -> str:
         """Who asked for what, and where."""
-        if not self.started:
-            return "an unknown request"
-        trigger = self.started.trigger
-        right = f" ({trigger.permission})" if trigger.permission else ""
-        place = (trigger.repository or "") + (f"#{trigger.number}" if trigger.number else "")
-        return f"{trigger.command} by {trigger.actor}{right}{place and ' on '}{place}, from {trigger.event}"
+        return describe_trigger(self.started.trigger) if self.started else "an unknown request"
+
+
+def describe_trigger(trigger: Trigger) -> str:
+    standing = trigger.permission or trigger.identity
+    right = f" ({standing})" if standing else ""
+    place = (trigger.repository or "") + (f"#{trigger.number}" if trigger.number else "")
+    return f"{trigger.command} by {trigger.actor}{right}{place and ' on '}{place}, from {trigger.event}"

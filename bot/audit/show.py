@@ -11,19 +11,23 @@ from pathlib import Path
 from typing import Any, get_args
 
 from bot.audit import events
+from bot.audit.answers import Answer, answers
 from bot.audit.bundle import Bundle
 from bot.audit.chain import Logs, Mismatch
+from bot.audit.check import describe_anchor, reach
 from bot.audit.files import ALL_NAMES, LOG, open_files
 from bot.audit.page import render_page
 from bot.audit.record import Record
 from bot.audit.text import escaped, one_line, say
 from bot.audit.timeline import Entry, timeline
 from bot.audit.verdict import heading_of, verdict_parts
-from bot.audit.verify import verify
+from bot.audit.verify import Verified, anchored_records, verify
 from bot.words import count
 from sandbox.errors import BadInput
 
 _EXIT_CODES = {"intact": 0, "unfinished": 0, "altered": 1, "unreadable": 2}
+_MOST_LINES = 6  # of one answer
+_UNANCHORED = "No bundle here is anchored: `glovebox audit verify --head HASH` checks one."
 _COLUMNS = ("began", "outcome", "actor", "cost_usd", "calls", "refusals", "log", "bundle")
 
 
@@ -51,18 +55,19 @@ class Filters:
         )
 
 
-def show_timeline(path: Path, filters: Filters, *, full: bool, as_json: bool) -> int:
-    """Print the timeline and the verdict. An altered bundle is shown up to its first bad record."""
+def show_timeline(path: Path, filters: Filters, head: str | None, *, full: bool, as_json: bool) -> int:
+    """Print the answers, the timeline and the verdict. An altered log is shown up to its fault."""
+    heads = [head] if head else []
     with open_files(path) as files:
         try:
-            verified, fault = verify(files), None
+            verified, fault = verify(files, heads), None
+            anchored = anchored_records(verified, heads, "--head") if verified and heads else 0
         except Mismatch as mismatch:
             verified, fault = None, mismatch
         if verified and not as_json:
-            run = verified.run
-            totals = f"{count(run.calls, 'call')}, {count(run.refusals, 'refusal')}, ${run.cost_usd:.2f}"
-            outcome = verified.seal.outcome if verified.seal else "unfinished"
-            say(f"Run: {one_line(run.request)}", f"Outcome: {outcome} ({totals}, {run.seconds:.0f} s)", "")
+            _print_opening(verified, anchored)
+            if filters == Filters():
+                _print_answers(answers(Logs(files)), full)
         entries = filter(filters.keep, timeline(_while_intact(Logs(files))))
         if as_json:
             _print_json(_records(entries, filters.types))
@@ -73,6 +78,28 @@ def show_timeline(path: Path, filters: Filters, *, full: bool, as_json: bool) ->
     if fault:
         print(escaped(f"MISMATCH. {fault}"), file=sys.stderr)
     return int(bool(fault))
+
+
+def _print_opening(verified: Verified, anchored: int) -> None:
+    run = verified.run
+    totals = f"{count(run.calls, 'call')}, {count(run.refusals, 'refusal')}, ${run.cost_usd:.2f}"
+    outcome = verified.seal.outcome if verified.seal else "unfinished"
+    anchor = describe_anchor(verified, "--head" if anchored else None, anchored)
+    say(
+        f"Outcome: {outcome} ({totals}, {run.seconds:.0f} s)",
+        f"The bundle is {reach(anchored, verified.count)}. Its anchor: {anchor}",
+        "",
+    )
+
+
+def _print_answers(found: Iterable[Answer], full: bool) -> None:
+    for answer in found:
+        lines = answer.lines if full else answer.lines[:_MOST_LINES]
+        if more := len(answer.lines) - len(lines):
+            lines = [*lines, f"and {more:,} more (--full)"]
+        for number, line in enumerate(lines):
+            say(f"{'' if number else answer.question:<16}{one_line(line, 2_000 if full else 160)}")
+    say("")
 
 
 def _print_verdict(verdict: events.VerdictReached) -> None:
@@ -139,7 +166,7 @@ def write_page(path: Path, target: Path) -> int:
         raise BadInput(
             f"{target} cannot be written: {error.strerror}.", "Give --html another file."
         ) from None
-    say(f"Wrote {target}")
+    say(f"Wrote {target}. The bundle is unanchored: `glovebox audit verify --head HASH` checks it.")
     return 0
 
 
@@ -149,6 +176,7 @@ def show_table(paths: Sequence[Path], *, as_json: bool) -> int:
         _print_json(rows)
     else:
         _print_table(rows)
+        say("", _UNANCHORED)
     return max(_EXIT_CODES[row["log"]] for row in rows)
 
 

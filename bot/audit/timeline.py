@@ -138,6 +138,8 @@ def _of_set_up(event: events.Event) -> Account | None:
 
 def _of_model(event: events.Event) -> Account | None:
     match event:
+        case events.ModelAddressed():
+            return Account("model host", str(event))
         case events.ModelInput():
             parts = _parts(("As the model received it", event.text), ("Images, by SHA-256", event.images))
             return Account("to model", f"{event.kind}, {count(len(event.text), 'character')}", parts)

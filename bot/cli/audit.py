@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from bot.audit.text import escaped
-from bot.cli.flags import add_settings, read_settings
+from bot.cli.flags import add_settings, choose_settings, read_settings
 from bot.settings import SandboxSettings
 from sandbox.errors import BadInput, Problem
 
@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     show = command("show", "print a run's timeline, or a table of many runs")
     show.add_argument("bundles", type=Path, nargs="+", metavar="BUNDLE", help=_BUNDLE)
+    show.add_argument("--head", metavar="HASH", help="the log's head, from the run's comment")
     show.add_argument("--type", action="append", default=[], help="only records of this type (repeatable)")
     show.add_argument("--tool", action="append", default=[], help="only calls of this tool (repeatable)")
     show.add_argument("--refused", action="store_true", help="only what a guard refused")
@@ -75,13 +76,14 @@ def _verify(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
 
 
 def _show(args: argparse.Namespace, _environ: Mapping[str, str]) -> int:
+    from bot.audit.check import parse_head
     from bot.audit.show import Filters, show_table, show_timeline, write_page
 
     filters = Filters(tuple(args.type), tuple(args.tool), args.refused, args.grep)
     table = args.table or len(args.bundles) > 1
-    if (table or args.html) and (args.full or filters != Filters()):
+    if (table or args.html) and (args.full or args.head is not None or filters != Filters()):
         raise BadInput(
-            "Filters and --full apply to a timeline.", "Give one bundle, and no --html or --table."
+            "Filters, --head and --full apply to a timeline.", "Give one bundle, and no --html or --table."
         )
     if args.html:
         if table or args.json:
@@ -89,10 +91,12 @@ def _show(args: argparse.Namespace, _environ: Mapping[str, str]) -> int:
         return write_page(args.bundles[0], args.html)
     if table:
         return show_table(args.bundles, as_json=args.json)
-    return show_timeline(args.bundles[0], filters, full=args.full, as_json=args.json)
+    head = None if args.head is None else parse_head(args.head)
+    return show_timeline(args.bundles[0], filters, head, full=args.full, as_json=args.json)
 
 
 def _replay(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     from bot.replay.command import replay
 
-    return replay(args.bundle, args.repo.expanduser(), read_settings(args, SandboxSettings), environ)
+    repo, flags = args.repo.expanduser(), read_settings(args, SandboxSettings)
+    return replay(args.bundle, repo, lambda: choose_settings(args, environ).settings, flags, environ)

@@ -15,11 +15,12 @@ from dotenv import dotenv_values
 
 from bot.audit.files import RESULT
 from bot.cli.flags import add_settings, choose_settings
+from bot.context.local import local_trigger
 from bot.context.run_context import RunContext, open_context
 from bot.context.terminal import Terminal
 from bot.guard.outbound import Outbound
 from bot.guard.secrets import Secrets
-from bot.job import Document, Job, Trigger, local_user
+from bot.job import Document, Job
 from bot.report.console import LiveProgress, print_report
 from bot.report.finish import finish
 from bot.report.markdown import render_report
@@ -99,7 +100,7 @@ def fix(
     out = out.absolute()
     clean = Outbound(Secrets.scan(environ, {}, settings.env)).exact
     terminal = Terminal(clean) if Terminal.attended() else None
-    trigger = Trigger("cli", local_user(), job.mode)
+    trigger = local_trigger("cli", job.mode, job.source.repo, environ)
     with open_context(
         settings, trigger, job.task, out, environ, listeners=[LiveProgress(clean)], terminal=terminal
     ) as context:

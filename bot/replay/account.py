@@ -1,10 +1,11 @@
 """Print the result of a replay."""
 
+import sys
 from collections.abc import Iterator, Sequence
 
 from bot.agent.documents import FOLDER as DOCUMENTS
 from bot.audit.events import VerdictReached
-from bot.audit.text import one_line, say
+from bot.audit.text import escaped, one_line, say
 from bot.guard.rules import Rule
 from bot.replay.agent import repeated
 from bot.replay.divergence import Divergence, describe
@@ -97,6 +98,16 @@ def _headline(gaps: list[str], environment: list[str], cause: str) -> str:
     if environment:
         return "NOT REPRODUCED: the environment differs."
     return "MISMATCH. The same calls gave another patch or verdict."
+
+
+def warn_of_settings(differing: Sequence[str]) -> None:
+    """Print, before anything runs, the sandbox settings that are not the run's."""
+    if differing:
+        lines = [
+            "These settings differ from the run's. If the tests need them, stop and give them as flags:",
+            *(f"  {one_line(each, 500)}" for each in differing),
+        ]
+        print(escaped("\n".join(lines)), file=sys.stderr)
 
 
 def report_environment(environment: list[str]) -> None:

@@ -3,7 +3,7 @@
 import base64
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,25 +21,34 @@ from bot.context.run_context import RunContext, open_context, public_settings
 from bot.guard.secrets import Secrets
 from bot.job import Job, PreviousRun, Trigger
 from bot.proof.rules import RULES
-from bot.replay.account import report_difference, report_environment, report_sameness, same_ending
+from bot.replay.account import (
+    report_difference,
+    report_environment,
+    report_sameness,
+    same_ending,
+    warn_of_settings,
+)
 from bot.replay.agent import ReplayAgent
 from bot.replay.divergence import changes, divergences, environment_changes
 from bot.replay.releases import cause_of_difference
 from bot.replay.segments import Segment, segments_of
 from bot.report.console import LiveProgress
 from bot.run import run
-from bot.settings import SandboxSettings, Settings
+from bot.settings import SandboxSettings, Settings, Suite
 from bot.typed import RECORDED
 from sandbox.errors import BadInput
 from sandbox.source import Destination, Source
 
 # The only settings taken from a bundle. They say how a patch is judged; the tests run in the offline sandbox.
-_FROM_THE_BUNDLE = ("test-command", "test-report", "test-paths", "protected-paths", "allow-paths")
+_FROM_THE_BUNDLE = ("test-command", "suite", "test-report", "test-paths", "protected-paths", "allow-paths")
 _SHORTER_FROM_THE_BUNDLE = ("tool-timeout", "test-timeout", "proof-minutes")
 _REDACTED = re.compile(r"\[redacted (?!key\])(\w+)\]")
 
 
-def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str, str]) -> int:
+def replay(
+    path: Path, repo: Path, own: Callable[[], Settings], flags: SandboxSettings, environ: Mapping[str, str]
+) -> int:
+    """`own` returns the auditor's settings: the flags over the settings files."""
     with open_files(path) as files, borrow_objects(repo, environ) as objects:
         try:
             bundle = Bundle(files, verify(files))
@@ -49,14 +58,17 @@ def replay(path: Path, repo: Path, chosen: SandboxSettings, environ: Mapping[str
             return 1
         started = bundle.verified.run.started
         recorded = started.settings if started else {}
-        settings, trigger = _with_secrets(_settings(recorded, chosen)), Trigger("replay", "auditor")
+        settings, trigger = _with_secrets(_settings(recorded, own(), flags)), Trigger("replay", "auditor")
+        now = public_settings(settings, environ, set(SandboxSettings.model_fields))
+        differing = list(changes("--", {name: recorded.get(name, now[name]) for name in now}, now))
+        warn_of_settings(differing)
         with (
             tempfile.TemporaryDirectory(prefix="glovebox-replay-") as out,
             open_context(
                 settings, trigger, "", Path(out), environ, listeners=[LiveProgress(escaped)]
             ) as context,
         ):
-            return _replay_segments(segments, objects, context, recorded)
+            return _replay_segments(segments, objects, context, differing)
 
 
 def _replayable(bundle: Bundle, objects: Objects) -> list[Segment]:
@@ -89,16 +101,17 @@ def _replayable(bundle: Bundle, objects: Objects) -> list[Segment]:
     return segments
 
 
-def _settings(recorded: Mapping[str, JsonValue], chosen: SandboxSettings) -> Settings:
-    taken = {name: recorded[name] for name in _FROM_THE_BUNDLE if name in recorded}
-    given, defaults = chosen.model_dump(exclude_unset=True), Settings().model_dump() | chosen.model_dump()
+def _settings(recorded: Mapping[str, JsonValue], own: Settings, flags: SandboxSettings) -> Settings:
+    taken = own.model_dump(include=set(SandboxSettings.model_fields), exclude_unset=True)
+    flagged = flags.model_dump(exclude_unset=True)
+    taken |= {name: recorded[name] for name in _FROM_THE_BUNDLE if name in recorded}
     for name in _SHORTER_FROM_THE_BUNDLE:
-        if isinstance(seconds := recorded.get(name), int | float):
-            taken[name] = min(seconds, defaults[name])
+        if name not in flagged and isinstance(seconds := recorded.get(name), int | float):
+            taken[name] = min(seconds, own.model_dump()[name])
     if recorded.get("permission-mode") == "read-only":
         taken["permission-mode"] = "read-only"
     try:
-        return Settings.model_validate(taken | given, context=RECORDED)
+        return Settings.model_validate(taken, context=RECORDED)
     except ValidationError as error:
         name = str(error.errors()[0]["loc"][0])
         raise BadInput(
@@ -108,21 +121,27 @@ def _settings(recorded: Mapping[str, JsonValue], chosen: SandboxSettings) -> Set
 
 def _with_secrets(settings: Settings) -> Settings:
     """Fill in the secrets that the log's test commands lack, from the auditor's own settings."""
-    written = Secrets.scan({}, {}, settings.env, settings.model_copy(update={"test_command": ()}).texts)
-    commands = []
-    for recorded in settings.test_command:
+    untested = settings.model_copy(update={"test_command": (), "suite": ()})
+    written = Secrets.scan({}, {}, settings.env, untested.texts)
+
+    def restored(recorded: str) -> str:
         command = _REDACTED.sub(lambda mark: settings.env.get(mark[1], mark[0]), written.restore(recorded))
         if missing := _REDACTED.search(command):
             raise BadInput(
                 f"The log's test command had a secret, {missing[1]}, which the log does not hold.",
                 f"Give it, or a value that will do for the tests, with --env {missing[1]}=VALUE.",
             )
-        commands.append(command)
-    return settings.model_copy(update={"test_command": tuple(commands)})
+        return command
+
+    def commands_of(holder: Settings | Suite) -> dict[str, object]:
+        return {"test_command": tuple(map(restored, holder.test_command))}
+
+    suites = tuple(suite.model_copy(update=commands_of(suite)) for suite in settings.suite)
+    return settings.model_copy(update=commands_of(settings) | {"suite": suites})
 
 
 def _replay_segments(
-    segments: list[Segment], objects: Objects, context: RunContext, recorded: Mapping[str, JsonValue]
+    segments: list[Segment], objects: Objects, context: RunContext, differing: list[str]
 ) -> int:
     """Replay each segment and return the exit code. Later segments test the replay's patch, not the log's."""
     diff, found = _carried(segments[0]), []
@@ -137,7 +156,7 @@ def _replay_segments(
             again = segments_of(Chain(stream))[number - 1 :]
         environment, same = [], False
         if again:
-            environment = list(_environment(segment, again[0], recorded, context))
+            environment = [*differing, *environment_changes(segment, again[0])]
             same = same_ending(segment, again[0])
             found += divergences(segment, again[0])
         if not same and result.problem:
@@ -148,9 +167,7 @@ def _replay_segments(
             report_difference(segments[:number], result, found, environment, cause)
             return 1
         diff = result.patch.diff if result.patch else b""
-    report_sameness(
-        segments, found, environment, [*map(context.secrets.scrub, context.settings.test_command)]
-    )
+    report_sameness(segments, found, environment, [*map(context.secrets.scrub, context.settings.commands)])
     return 0
 
 
@@ -185,11 +202,3 @@ def _carried(segment: Segment) -> bytes:
         raise BadInput(
             "The log's carried patch is not base64.", "Give a bundle as its run wrote it."
         ) from None
-
-
-def _environment(
-    segment: Segment, again: Segment, recorded: Mapping[str, JsonValue], context: RunContext
-) -> Iterator[str]:
-    now = public_settings(context.settings, context.environ, set(SandboxSettings.model_fields))
-    yield from changes("--", {name: recorded.get(name, now[name]) for name in now}, now)
-    yield from environment_changes(segment, again)

@@ -12,7 +12,7 @@ import pytest
 import glovebox
 from tests.doubles.model import call, say, together
 from tests.support.needs import ROOT
-from tests.support.repos import FIX, REGRESSION_TEST
+from tests.support.repos import FIX, REGRESSION_TEST, commit
 from tests.support.runs import base_environ
 
 PAGE = (ROOT / "docs" / "api.md").read_text()
@@ -77,3 +77,15 @@ def test_a_listener_that_raises_does_not_cost_the_bundle(tmp_path):
     with pytest.raises(ZeroDivisionError):
         glovebox.fix(job, glovebox.Settings(), tmp_path / "out", environ={}, on_event=lambda event: 1 / 0)
     assert glovebox.open_bundle(tmp_path / "out").result["outcome"] == "error"
+
+
+def test_the_settings_file_is_the_trusted_commits(repo, tmp_path):
+    trusted = commit(repo, {"glovebox.toml": 'test-command = "test -f new.txt"\n'})
+    commit(repo, {"glovebox.toml": "test-command = ["})
+    diff = "--- /dev/null\n+++ b/new.txt\n@@ -0,0 +1 @@\n+text\n"
+
+    def prove(source):
+        return glovebox.prove(source, diff, glovebox.Settings(), tmp_path / "out", environ=base_environ())
+
+    assert prove(glovebox.Source(repo, trusted=trusted)).outcome.passed
+    assert "glovebox.toml in HEAD" in prove(glovebox.Source(repo)).problem.what

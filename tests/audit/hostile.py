@@ -23,6 +23,7 @@ def history(text):
         events.PullRequestCompared(head=text, merge_base=text, merged=text, conflicts=[text]),
         events.PatchCarried(tree=text, diff_base64=text),
         events.AttemptStarted(number=1),
+        events.ModelAddressed(provider=text, origin=text, named_by=text),
         events.ModelInput(kind="task", text=text, images=[text]),
         events.ModelReplied(
             turn=1, model=text, stop_reason=text, content=[{"type": "text", "text": text}, {"type": text}],

@@ -13,7 +13,7 @@ COMMANDING = "\x1b]0;title\x07\x1b[2J\x9b1m\r\u202e\n::error::x\n  ##[group]y"
 
 def entries(said):
     assert said.code == 0, said
-    return [line[15:] for line in said.out.splitlines()[3:]]
+    return [line[15:] for line in said.out.splitlines() if re.match(r" *\d+ \d\d:", line)]
 
 
 def test_the_timeline_has_a_line_for_each_step_and_marks_refusals(audit):
@@ -113,6 +113,6 @@ def test_flags_that_would_do_nothing_are_refused(audit, tmp_path, flags):
 
 def test_a_long_timeline_can_be_piped_into_head_in_any_encoding(tmp_path):
     write_bundle(tmp_path, [started(task="فارسی"), *call(command="x" * 90) * 2000])
-    show = f"'{sys.executable}' -c 'from bot.cli import main; main()' audit show '{tmp_path}' | head -n 4"
+    show = f"'{sys.executable}' -c 'from bot.cli import main; main()' audit show '{tmp_path}' | head -n 16"
     done = subprocess.run(f"PYTHONIOENCODING=ascii {show}", shell=True, capture_output=True, text=True)
     assert ("\\u0641" in done.stdout, done.stderr) == (True, "")

@@ -85,7 +85,23 @@ def test_a_bundle_chooses_nothing_about_the_sandbox_and_the_auditor_can(fix, aud
     said = audit("replay", forged, "--repo", repo)
     assert (said.code, said.out.splitlines()[0]) == (1, "NOT REPRODUCED: the environment differs."), said
     assert '--env was {"COLOUR": "red"} and is none' in said.out
+    assert said.err.index("--env was") < said.err.index("run_bash")
     assert audit("replay", forged, "--repo", repo, "--mounts", mount, "--env", "COLOUR=red").code == 0
+
+
+def test_suites_come_from_the_bundle_and_variables_from_the_clones_settings(fix, audit, repo):
+    token = "t0ken-of-the-test-database"
+    suite = f'[[suite]]\ntest-command = """test $COLOUR$DB_TOKEN = red{token} && {CHECK} """\n'
+    commit(repo, {"glovebox.toml": 'env = { COLOUR = "red" }\n'})
+    (repo / ".config/glovebox").mkdir(parents=True)
+    (repo / ".config/glovebox/config.toml").write_text(suite)
+    environ = {"XDG_CONFIG_HOME": str(repo / ".config")}
+    original = fix(call("edit_file", **FIX), say("Done."), environ=environ, env=f"DB_TOKEN={token}")
+    assert original.outcome == "tests_passed"
+
+    assert "with --env DB_TOKEN=VALUE" in audit("replay", original.out, "--repo", repo).err
+    said = audit("replay", original.out, "--repo", repo, "--env", f"DB_TOKEN={token}")
+    assert (said.code, "differ" in said.out + said.err) == (0, False), said
 
 
 def test_a_redacted_step_is_not_called_a_mismatch(fix, audit, repo):

@@ -27,6 +27,7 @@ from bot.audit.events.judging import (
 from bot.audit.events.model import (
     CallDecided,
     CallFinished,
+    ModelAddressed,
     ModelInput,
     ModelReplied,
     ModelRetried,
@@ -65,6 +66,7 @@ __all__ = [
     "GateFinding",
     "GitHubWrite",
     "Hunk",
+    "ModelAddressed",
     "ModelInput",
     "ModelReplied",
     "ModelRetried",
@@ -102,6 +104,7 @@ Event = (
     | PullRequestCompared
     | PatchCarried
     | AttemptStarted
+    | ModelAddressed
     | ModelInput
     | ModelReplied
     | ModelRetried

@@ -9,6 +9,19 @@ from pydantic import JsonValue, SkipValidation
 from bot.audit.events.value import Value
 
 
+class ModelAddressed(Value):
+    """Where the model's requests go, written before the first is sent."""
+
+    type: Literal["model_addressed"] = "model_addressed"
+    provider: str
+    origin: str  # the scheme, host and port
+    named_by: str = ""  # the variable that gave the address, if it is not the provider's default
+
+    def __str__(self) -> str:
+        whose = f"named by {self.named_by}" if self.named_by else "the default"
+        return f"{self.origin} ({whose}, for the provider {self.provider})"
+
+
 class ModelInput(Value):
     """Text as the model received it. A call's result is in `call_finished`."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from bot.audit import events
+from bot.audit.answers import answers
 from bot.audit.overview import Overview
 from bot.audit.page.diff import marked_lines, split_diff
 from bot.audit.page.html import asset, render_html
@@ -38,6 +39,7 @@ def render_page(records: Iterable[Record], diff: bytes, ending: events.Sealed | 
         verdict=verdict_parts(run.verdict) if run.verdict else [],
         tone=_tone(ending),
         run=run,
+        answers=answers(log),
         prose=_prose(run, history),
         facts=_facts(run, ending),
         tables=tables_of(history),
