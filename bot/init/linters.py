@@ -1,9 +1,11 @@
 """Which of CI's linters become lines of `test-command`. `doctor` then checks that they pass."""
 
 import re
+from functools import partial
 
 from bot.init.ci.pieces import Piece, Script
 from bot.init.project import Project
+from bot.proof.parts.scripts import script_behind
 from bot.proof.runners import is_check
 
 _PRE_COMMIT = re.compile(r"pre.?commit|\bprek\b")
@@ -24,6 +26,7 @@ def why_not_live(project: Project, script: Script, piece: Piece, command: str) -
     )
     if is_unread and ".pre-commit-config.yaml" in project.files:
         return "may run pre-commit, which needs the network"
-    if "\n" in text or not (is_check(command) or is_check(purpose.text)):
+    behind = partial(script_behind, read=lambda path: project.text(path) if path in project.files else "")
+    if "\n" in text or not is_check(command, behind):
         return "a proof would take it for a test"
     return None

@@ -1,11 +1,16 @@
 import json
 import sys
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
+from bot.audit import events
 from bot.cli import main
+from bot.cli.doctor import machine
 from sandbox.backends import engine
+from sandbox.workspace.notes import about_installs
+from tests.init.written import CI, job
 from tests.support.backends import NAMES
 from tests.support.backends import backend as backend
 from tests.support.repos import CALC, commit, git, make_repo, write
@@ -177,3 +182,40 @@ def test_a_bad_setting_is_json_too(doctor):
     status, told = doctor("--json", memory="2gg")
     assert (status, json.loads(told)["ready"]) == (2, False)
     assert "at character 3" in found(told, "problem")[0]["text"]
+
+
+def test_it_runs_every_suite_and_names_each_settings_source(doctor, repo):
+    settings = f"test-command = 'make check'\n[[suite]]\npaths = ['*.py']\ntest-command = '{PYTEST}'\n"
+    commit(repo, {"glovebox.toml": settings, "Makefile": "check:\n\tpython3 lint.py\n", "lint.py": "exit(1)"})
+    write(repo, {"glovebox.toml": "test-command = 'false'"})
+    status, told = doctor("--json", test_timeout=99)
+    sources = found(told, "settings")[0]["data"]
+
+    assert (sources["suite"], sources["test-timeout"]) == (["glovebox.toml in HEAD"], ["a flag"])
+    assert found(told, "uncommitted-settings")
+    assert [each["mark"] for id in ("linter", "tests", "sees-code") for each in found(told, id)] == [
+        "FAIL",
+        "ok",
+        "ok",
+    ]
+    assert status == 1
+
+
+def test_it_agrees_with_what_init_wrote(doctor, tmp_path, capsys):
+    steps = f"- run: pip install .\n- run: {PYTEST}\n- run: sh lint.sh"
+    repo = make_repo(tmp_path / "fresh", CALC | {CI: job(steps), "lint.sh": "echo clean"})
+    assert main(["init", f"--repo={repo}"], base_environ()) == 0
+    capsys.readouterr()
+    status, told = doctor("--json", repo=repo)
+
+    assert status == 0, told
+    assert found(told, "settings")[0]["data"]["test-command"] == ["glovebox.toml in the working tree"]
+    assert [each["mark"] for each in found(told, "linter") + found(told, "tests")] == ["ok", "ok"]
+
+
+def test_a_project_that_is_installed_as_a_copy_needs_no_fix():
+    installs = SimpleNamespace(
+        packages=[SimpleNamespace(name="a", source="src", session=each) for each in ("", ".tox")]
+    )
+    findings = machine.opening([events.Noted(text=text) for text in about_installs(installs)])
+    assert [(each.mark, each.fix) for each in findings] == [("ok", "")] * 2

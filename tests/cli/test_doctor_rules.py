@@ -7,11 +7,13 @@ import pytest
 import yaml
 
 from bot.cli.doctor import limits, results, sight
-from bot.cli.doctor.findings import inputs
+from bot.cli.doctor.findings import setting
 from bot.cli.doctor.trial import Trial
 from bot.proof.runs import Case, Run
 from bot.settings import Settings
+from bot.settings_files import repository_layer
 from sandbox.spec import Limits
+from tests.support.manual import doc
 
 ROOT = Path(__file__).parents[2]
 SIZES = Limits(memory=2 << 30, cpus=2, pids=512, disk=10 << 30)
@@ -57,8 +59,8 @@ def test_a_command_that_can_judge_a_patch_gets_only_notes(run):
 
 
 def test_a_failing_runner_that_is_not_read_is_told_to_write_a_report():
-    assert "test-report" in yaml.safe_load(about(Run(1, None, "FAILED (errors=2)"))[0].yaml)["with"]
-    assert "test-report" not in about(Run(2, {"a.py": UNLOADED}))[0].yaml
+    assert "test-report" in yaml.safe_load(about(Run(1, None, "FAILED (errors=2)"))[0].edit.yaml)["with"]
+    assert "test-report" not in about(Run(2, {"a.py": UNLOADED}))[0].edit.yaml
 
 
 def test_expected_failures_are_told_from_the_tests_that_did_not_run():
@@ -79,7 +81,7 @@ def test_expected_failures_are_told_from_the_tests_that_did_not_run():
     ],
 )
 def test_a_limit_that_was_reached_is_raised_by_the_yaml(run, raised):
-    assert yaml.safe_load(about(run)[0].yaml) == {"with": raised}
+    assert yaml.safe_load(about(run)[0].edit.yaml) == {"with": raised}
 
 
 def test_an_ignored_file_that_a_skip_names_is_proposed_for_mounting_but_never_dot_env():
@@ -87,13 +89,21 @@ def test_an_ignored_file_that_a_skip_names_is_proposed_for_mounting_but_never_do
     *_, skips = results.about(
         Trial("pytest", run, 1), Settings(), SIZES, [".env", "data/big.csv", "notes.txt"]
     )
-    assert yaml.safe_load(skips.yaml) == {"with": {"mounts": "data/big.csv"}}
+    assert yaml.safe_load(skips.edit.yaml) == {"with": {"mounts": "data/big.csv"}}
 
 
-def test_yaml_reads_back_as_the_same_commands():
+def test_an_edit_reads_back_as_the_same_commands():
     commands = ("pytest -k 'a: b' # c", "yes", '"$X" --all')
     for some in (commands, commands[:1], commands[1:2]):
-        assert Settings.parse(yaml.safe_load(inputs(test_command=some))["with"]).test_command == some
+        edit = setting(test_command=some)
+        assert Settings.parse(yaml.safe_load(edit.yaml)["with"]).test_command == some
+        assert repository_layer(edit.toml.encode()).settings.test_command == some
+
+
+def test_each_setting_of_an_edit_goes_in_the_file_that_may_hold_it():
+    edit = setting(env="NAME=value", mounts="data", test_timeout=60)
+    assert repository_layer(edit.toml.encode()).settings.model_fields_set == {"env", "test_timeout"}
+    assert yaml.safe_load(edit.workflow) == {"with": {"mounts": "data"}}
 
 
 def test_a_proof_is_shorter_where_tests_can_be_selected_and_must_fit_in_the_run():
@@ -141,4 +151,6 @@ def test_every_finding_is_documented():
     source = "".join(path.read_text() for path in (ROOT / "bot/cli/doctor").glob("*.py"))
     ids = set(re.findall(r'Finding\(\s*"([\w-]+)"', source))
     assert len(ids) > 15
-    assert not {id for id in ids if f"`{id}`" not in (ROOT / "docs/doctor.md").read_text()}
+    ids |= {"cannot-start", "problem", "not-loaded", "failing", "setup", "prepare"}
+    entries = re.findall(r"(?m)^\| `([\w-]+)` \|", doc("doctor.md").text.partition("## Troubleshooting")[0])
+    assert sorted(entries) == sorted(ids)

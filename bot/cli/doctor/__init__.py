@@ -2,10 +2,11 @@
 
 import argparse
 from collections.abc import Callable, Mapping
+from itertools import chain
 from pathlib import Path
 
 from bot.audit import events
-from bot.cli.doctor import render
+from bot.cli.doctor import render, sources
 from bot.cli.doctor.examine import examine
 from bot.cli.doctor.findings import Finding, exit_code, of_problem
 from bot.cli.flags import add_settings, choose_settings
@@ -49,7 +50,8 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
 def _examine(
     args: argparse.Namespace, environ: Mapping[str, str], report: Callable[[Finding, Outbound], None]
 ) -> None:
-    settings = choose_settings(args, environ).settings
+    chosen = choose_settings(args, environ)
+    settings = chosen.settings
     job = Job(Source(args.repo.expanduser()), task="", mode="test")
     seen: list[events.Event] = []
     with (
@@ -58,5 +60,6 @@ def _examine(
             settings, Trigger("cli", "doctor"), "", out.path / "log", environ, listeners=[seen.append]
         ) as context,
     ):
-        for finding in examine(job, context, seen, live=args.live):
+        origins = sources.about(chosen, args.repo.expanduser(), environ)
+        for finding in chain(origins, examine(job, context, seen, live=args.live)):
             report(finding, context.outbound)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.audit import events
 from bot.cli.doctor import limits, machine, results, sight
-from bot.cli.doctor.findings import Finding, inputs, of_problem
+from bot.cli.doctor.findings import Edit, Finding, of_problem, setting
 from bot.cli.doctor.live import check_live
 from bot.cli.doctor.trial import Trial, try_command
 from bot.context.run_context import RunContext
@@ -55,21 +55,21 @@ def _sandbox(workspace: Workspace, context: RunContext) -> Iterator[Finding]:
 
 def _tests(workspace: Workspace, context: RunContext) -> Iterator[Finding]:
     settings = context.settings
-    if not settings.test_command:
+    if not settings.commands:
         text = "There is no test command, so every patch would be `untested`."
-        yaml = inputs(test_command="COMMAND THAT RUNS THE TESTS")
-        yield Finding("no-command", "note", text, "Give --test-command.", yaml)
+        edit = setting(test_command="COMMAND THAT RUNS THE TESTS")
+        yield Finding("no-command", "note", text, "Run `glovebox init`, or set `test-command`.", edit)
         return
     trials: list[Trial] = []
     usable = True
-    for command in dict.fromkeys(settings.test_command):
+    for command in settings.commands:
         trials.append(trial := try_command(workspace, context, command))
         findings = list(results.about(trial, settings, workspace.limits, machine.stayed_out(workspace)))
         try:
             check_started(command, trial.run)
         except BadInput as problem:
-            findings = [replace(findings[0], fix="", yaml=""), of_problem(problem, "cannot-start")]
-        usable = usable and all(finding.mark != "FAIL" for finding in findings)
+            findings = [replace(findings[0], fix="", edit=Edit()), of_problem(problem, "cannot-start")]
+        usable = usable and (trial.is_check or all(finding.mark != "FAIL" for finding in findings))
         yield from findings
     yield from results.left_behind(trials)
     if usable:

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.cli.doctor.findings import Finding, Mark, as_yaml, inputs
+from bot.cli.doctor.findings import Edit, Finding, Mark, in_workflow, setting
 from bot.cli.doctor.trial import Trial
 from bot.outcome import Outcome, RunEnded
-from bot.proof.runners import is_check
 from bot.proof.runs import Run
 from bot.settings import Settings
 from sandbox.backends.process import temporary_folders
@@ -38,32 +37,36 @@ def stated(limits: Limits, folder: Path, settings: Settings) -> Finding:
     return Finding("limits", "ok", text, data=data)
 
 
-def reached(run: Run, limits: Limits, settings: Settings) -> tuple[str, str] | None:
-    """Return the fix and its YAML, if the run shows that it reached a limit."""
+def reached(run: Run, limits: Limits, settings: Settings) -> tuple[str, Edit] | None:
+    """Return the fix and its edit, if the run shows that it reached a limit."""
     if run.status is None:
-        return "Raise `test-timeout`, or run fewer tests.", inputs(test_timeout=_twice(settings.test_timeout))
+        return "Raise `test-timeout`, or run fewer tests.", setting(
+            test_timeout=_twice(settings.test_timeout)
+        )
     if "out of memory" in run.fault:
-        return "Raise `memory`, or run fewer tests at once.", inputs(memory=_size_setting(2 * limits.memory))
+        return "Raise `memory`, or run fewer tests at once.", setting(memory=_size_setting(2 * limits.memory))
     if "No space left on device" in run.output:
         fix = "The sandbox's /tmp is at most half of `memory`, and no larger than `disk`. Raise them."
-        return fix, inputs(memory=_size_setting(2 * limits.memory), disk=_size_setting(2 * limits.disk))
+        return fix, setting(memory=_size_setting(2 * limits.memory), disk=_size_setting(2 * limits.disk))
     if any(sign in run.output for sign in _NO_PROCESS):
-        return "Raise `pids`, or run fewer tests at once.", inputs(pids=2 * limits.pids)
+        return "Raise `pids`, or run fewer tests at once.", setting(pids=2 * limits.pids)
     return None
 
 
 def disk_full(cause: str, limits: Limits) -> Finding:
     if cause == NO_ROOM:
         return Finding(
-            "limit", "FAIL", f"{cause}.", yaml=as_yaml({"env": {"TMPDIR": "FOLDER ON A LARGER DISK"}})
+            "limit", "FAIL", f"{cause}.", edit=in_workflow({"env": {"TMPDIR": "FOLDER ON A LARGER DISK"}})
         )
-    return Finding("limit", "FAIL", f"{cause}.", "Raise `disk`.", inputs(disk=_size_setting(2 * limits.disk)))
+    return Finding(
+        "limit", "FAIL", f"{cause}.", "Raise `disk`.", setting(disk=_size_setting(2 * limits.disk))
+    )
 
 
 def ended(end: RunEnded, settings: Settings) -> Finding:
     if end.outcome is Outcome.LIMIT:
-        yaml = inputs(max_minutes=_twice(settings.max_minutes))
-        return Finding("limit", "FAIL", end.reason, "Raise `max-minutes`, or run fewer tests.", yaml)
+        edit = setting(max_minutes=_twice(settings.max_minutes))
+        return Finding("limit", "FAIL", end.reason, "Raise `max-minutes`, or run fewer tests.", edit)
     return Finding("stopped", "FAIL", end.reason)
 
 
@@ -80,19 +83,19 @@ def proof_time(trials: Sequence[Trial], settings: Settings) -> Iterator[Finding]
         yield Finding("proof-time", "ok", text, data=data)
     else:
         text += f" The model and the proof have {_time(allowed)} together."
-        yaml = inputs(max_minutes=math.ceil(settings.max_minutes + 2 * proof / 60))
+        edit = setting(max_minutes=math.ceil(settings.max_minutes + 2 * proof / 60))
         mark: Mark = "FAIL" if proof > allowed else "note"
-        yield Finding("proof-time", mark, text, "Raise `max-minutes`, or run fewer tests.", yaml, data)
+        yield Finding("proof-time", mark, text, "Raise `max-minutes`, or run fewer tests.", edit, data)
     for trial in trials:
         if trial.run.seconds > _NEAR_TIMEOUT * settings.test_timeout:
             text = f"`{trial.command}` takes {_time(trial.run.seconds)}, so a slower run would time out."
-            yaml = inputs(test_timeout=_twice(settings.test_timeout))
-            yield Finding("near-timeout", "note", text, "Raise `test-timeout`.", yaml)
+            edit = setting(test_timeout=_twice(settings.test_timeout))
+            yield Finding("near-timeout", "note", text, "Raise `test-timeout`.", edit)
 
 
 def _small_run(trial: Trial) -> float:
     """Estimate a run of a few tests: the whole run, less the tests that a selection leaves out."""
-    if is_check(trial.command):
+    if trial.is_check:
         return 0
     left_out = sum(case.seconds for case in trial.run.tests.values() if case.selector)
     # Tests that run in parallel add up to more than the command took.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from bot.audit import events
-from bot.cli.doctor.findings import Finding, as_yaml, examples_for, inputs
+from bot.cli.doctor.findings import Edit, Finding, examples_for, in_workflow, setting
 from bot.context.credentials import check_credentials
 from bot.context.run_context import RunContext
 from bot.proof.caches import is_cache
@@ -17,12 +17,11 @@ _SYSTEM = ("/etc/", "/bin", "/sbin", "/lib")
 _KEY = {"with": {"anthropic-api-key": "${{ secrets.ANTHROPIC_API_KEY }}"}}
 _TMPDIR = {"env": {"TMPDIR": "${{ runner.temp }}"}}
 _CHECKOUT = "actions/checkout@v7"
-# What a note of the workspace says, its fix, and the YAML.
+# What a note of the workspace says, its fix, and what goes in the workflow.
 _NOTES: tuple[tuple[str, str, object], ...] = (
     ("Submodules", "Check them out.", [{"uses": _CHECKOUT, "with": {"submodules": "recursive"}}]),
     ("Git LFS", "Fetch them.", [{"uses": _CHECKOUT, "with": {"lfs": True}}]),
     ("TMPDIR", "Set TMPDIR on Glovebox's step.", _TMPDIR),
-    ("installed as a copy", "Install it in editable mode.", [{"run": "pip install -e ."}]),
 )
 
 
@@ -31,8 +30,8 @@ def model(context: RunContext) -> Finding:
     try:
         check_credentials(context.settings, context.environ)
     except Problem as problem:
-        yaml = as_yaml(_KEY) if provider == "anthropic" else ""
-        return Finding("model", "note", f"Model: {problem.what}", problem.fix, yaml)
+        edit = in_workflow(_KEY) if provider == "anthropic" else Edit()
+        return Finding("model", "note", f"Model: {problem.what}", problem.fix, edit)
     return Finding("model", "ok", f"Model: credentials for {provider} are set. They were not tried.")
 
 
@@ -54,10 +53,12 @@ def opening(seen: Sequence[events.Event]) -> Iterator[Finding]:
 
 
 def _note(text: str) -> Finding:
-    for words, fix, yaml in _NOTES:
+    if "was put on PYTHONPATH" in text or "is imported from the copy" in text:  # nothing is left to do
+        return Finding("checkout", "ok", text)
+    for words, fix, edit in _NOTES:
         if words in text:
-            return Finding("checkout", "note", text, fix, as_yaml(yaml))
-    return Finding("checkout", "note", text, yaml=examples_for(text))
+            return Finding("checkout", "note", text, fix, in_workflow(edit))
+    return Finding("checkout", "note", text, edit=examples_for(text))
 
 
 def stayed_out(workspace: Workspace) -> list[str]:
@@ -89,7 +90,7 @@ def sandbox(facts: Mapping[str, object], settings: Settings) -> Iterator[Finding
     if facts["overlays_copied"]:
         text = "This machine refuses overlay mounts, so each sandbox copies the dependencies."
         fix = "If the temp folder is itself on an overlay, as in a container, set TMPDIR to an ordinary disk."
-        yield Finding("no-overlays", "note", text, fix, as_yaml(_TMPDIR))
+        yield Finding("no-overlays", "note", text, fix, in_workflow(_TMPDIR))
 
 
 def storage(context: RunContext) -> Iterator[Finding]:
@@ -104,4 +105,4 @@ def storage(context: RunContext) -> Iterator[Finding]:
             yield Finding("slow-storage", "note", text, "Give the engine the overlay2 driver.")
         else:
             fix = "Give the engine the overlay2 driver, or use bubblewrap."
-            yield Finding("slow-storage", "note", text, fix, inputs(sandbox="bubblewrap"))
+            yield Finding("slow-storage", "note", text, fix, setting(sandbox="bubblewrap"))

@@ -5,22 +5,26 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from bot.cli.doctor.findings import Finding, exit_code
+from bot.settings_files import FILE
 
 _COUNTS = ("passed", "failed", "skipped")
-_FIELDS = ("id", "mark", "text", "fix", "yaml", "data")
 
 
 def as_text(finding: Finding) -> str:
-    parts = [finding.text]
+    parts = [finding.text if finding.mark == "ok" else f"[{finding.id}] {finding.text}"]
     if finding.fix:
         parts.append(f"Fix: {finding.fix}")
-    if finding.yaml:
-        parts.append(indent(finding.yaml, "  "))
+    for place, text in ((FILE, finding.edit.toml), ("the workflow", finding.edit.workflow)):
+        if text:
+            parts += [f"In {place}:", indent(text, "  ")]
     return f"{finding.mark:6}" + "\n".join(parts).replace("\n", "\n      ")
 
 
 def conclusion(findings: Sequence[Finding]) -> str:
-    return "\nNot ready." if exit_code(findings) else "\nReady."
+    verdict = "Not ready." if exit_code(findings) else "Ready."
+    if all(finding.mark == "ok" for finding in findings):
+        return f"\n{verdict}"
+    return f"\ndocs/doctor.md has an entry for each id in brackets.\n{verdict}"
 
 
 def as_json(findings: Sequence[Finding]) -> str:
@@ -29,6 +33,11 @@ def as_json(findings: Sequence[Finding]) -> str:
         "ready": not exit_code(findings),
         "exit_code": exit_code(findings),
         "tests": {name: sum(run[name] for run in runs) for name in _COUNTS},
-        "findings": [{name: getattr(finding, name) for name in _FIELDS} for finding in findings],
+        "findings": list(map(_fields, findings)),
     }
     return json.dumps(whole, indent=2)
+
+
+def _fields(finding: Finding) -> dict[str, object]:
+    same = {name: getattr(finding, name) for name in ("id", "mark", "text", "fix", "data")}
+    return {**same, "toml": finding.edit.toml, "yaml": finding.edit.yaml}

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bot.cli.doctor import limits
-from bot.cli.doctor.findings import Finding, examples_for, inputs
+from bot.cli.doctor.findings import Edit, Finding, examples_for, setting
 from bot.cli.doctor.trial import Trial
 from bot.proof.caches import is_cache
 from bot.proof.full_runs import FullRuns
 from bot.proof.parts import Parts
-from bot.proof.runners import is_check
 from bot.proof.runs import Case, Run
 from bot.settings import Settings
 from bot.words import count, last_lines
@@ -35,31 +34,47 @@ def about(trial: Trial, settings: Settings, sizes: Limits, stayed_out: Sequence[
     """`stayed_out` are the ignored files that the copy lacks."""
     run = trial.run
     data = _counts(trial)
+    if trial.is_check:
+        yield _linter(trial, settings, sizes, data)
+        return
     told = f"`{trial.command}`: {run.tally()}."
     if expected := data["expected_failures"]:
         told += f" The skipped include {count(expected, 'expected failure')}."
     if why := _why_unusable(run):
         data["first_error"] = error = _first_error(run)
-        is_unread = not (run.reported or run.build_failed or run.crash or is_check(trial.command))
+        is_unread = not (run.reported or run.build_failed or run.crash)
         fix = f"{_WHAT_IT_LACKS} {_OR_A_REPORT}" if is_unread else _WHAT_IT_LACKS
-        fix, yaml = limits.reached(run, sizes, settings) or _advice(fix, error, stayed_out)
+        fix, edit = limits.reached(run, sizes, settings) or _advice(fix, error, stayed_out)
         text = f"{told} {why}"
         if error:
             text += f" The first error, or the last lines:\n{error}"
-        yield Finding("tests", "FAIL", text, fix, yaml, data)
+        yield Finding("tests", "FAIL", text, fix, edit, data)
     else:
         yield Finding("tests", "ok", told, data=data)
         yield from _failures(run, stayed_out)
         if doubt := FullRuns(trial.command, Parts(), run, run).doubt:
             text = f"A patch that leaves these failures would be `inconclusive`: the command {doubt}."
             fix = "Give each part of the command a line of its own, with no flag that stops at a failure."
-            yaml = inputs(test_command=["COMMAND THAT RUNS EVERY TEST", "NEXT COMMAND"])
-            yield Finding("incomplete", "note", text, fix, yaml)
-        if not run.reported and not is_check(trial.command):
+            edit = setting(test_command=["COMMAND THAT RUNS EVERY TEST", "NEXT COMMAND"])
+            yield Finding("incomplete", "note", text, fix, edit)
+        if not run.reported:
             text = "It gives no results by test, so only its exit status is judged."
             fix = "Have it write JUnit XML, and name the file in `test-report`."
             yield Finding("no-results", "note", text, fix, examples_for(fix))
     yield from _skips(run, stayed_out)
+
+
+def _linter(trial: Trial, settings: Settings, sizes: Limits, data: dict[str, Any]) -> Finding:
+    if trial.run.green:
+        return Finding("linter", "ok", f"`{trial.command}` passes, as a linter.", data=data)
+    error = _first_error(trial.run)
+    text = (
+        f"The linter `{trial.command}` fails on the unchanged code, so a patch would be `inconclusive`. "
+        f"The first error, or the last lines:\n{error}"
+    )
+    fix = "Install the version that your CI uses, fix what it reports, or remove its line."
+    fix, edit = limits.reached(trial.run, sizes, settings) or (fix, Edit())
+    return Finding("linter", "FAIL", text, fix, edit, data | {"first_error": error})
 
 
 def left_behind(trials: Sequence[Trial]) -> Iterator[Finding]:
@@ -116,14 +131,14 @@ def _first_error(run: Run, names: Sequence[str] = ()) -> str:
     return last_lines(run.output)
 
 
-def _advice(fix: str, said: str, stayed_out: Sequence[str]) -> tuple[str, str]:
-    """Return a fix and its YAML: to mount the ignored files that the tests named, or else `fix`."""
+def _advice(fix: str, said: str, stayed_out: Sequence[str]) -> tuple[str, Edit]:
+    """Return a fix and its edit: to mount the ignored files that the tests named, or else `fix`."""
     words = set(re.findall(r"[\w.-]*\w", said))
     names = {path: path.rpartition("/")[2] for path in stayed_out}
     # Only a name with an ending is surely a file's. `.env` and its kin may hold a secret.
     if named := [path for path, name in names.items() if name in words and name.find(".") > 0]:
         fix = f"The tests name {listed(named)}, which git ignores. If it holds no secret, mount it."
-        return fix, inputs(mounts=named)
+        return fix, setting(mounts=named)
     return fix, examples_for(fix)
 
 
@@ -148,8 +163,8 @@ def _failures(run: Run, stayed_out: Sequence[str]) -> Iterator[Finding]:
         if names:
             error = _first_error(run, names).partition("\n")[2]
             text = f"{what}: {listed(names)}. The first error:\n{error}"
-            fix, yaml = _advice(_WHAT_IT_LACKS, error, stayed_out)
-            yield Finding(id, "note", text, fix, yaml, {"tests": names, "first_error": error})
+            fix, edit = _advice(_WHAT_IT_LACKS, error, stayed_out)
+            yield Finding(id, "note", text, fix, edit, {"tests": names, "first_error": error})
 
 
 def _skips(run: Run, stayed_out: Sequence[str]) -> Iterator[Finding]:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import PurePosixPath
 
-from bot.cli.doctor.findings import Finding, inputs
+from bot.cli.doctor.findings import Finding, setting
 from bot.cli.doctor.trial import Trial, try_command
 from bot.context.run_context import RunContext
 from bot.guard.kinds import is_manifest
 from bot.proof.parts import Layout, kinds
-from bot.proof.runners import is_check
 from bot.proof.runs import Run
+from bot.settings import Settings
 from bot.words import count
 from sandbox.workspace.notes import listed
 from sandbox.workspace.workspace import Workspace
@@ -43,19 +43,19 @@ _REBUILDS = {
 
 
 def check(workspace: Workspace, context: RunContext, trials: Sequence[Trial]) -> Iterator[Finding]:
-    suites = [trial for trial in trials if not is_check(trial.command)]
+    suites = [trial for trial in trials if not trial.is_check]
     commands = [trial.command for trial in trials]
     if not suites:
         text = "Every command is a linter or a type checker, so no fix can be proven."
-        yaml = inputs(test_command=["COMMAND THAT RUNS THE TESTS", *commands])
-        yield Finding("only-checks", "note", text, "Add the tests to `test-command`.", yaml)
+        edit = setting(test_command=["COMMAND THAT RUNS THE TESTS", *commands])
+        yield Finding("only-checks", "note", text, "Add the tests to `test-command`.", edit)
         return
     files, test_paths = workspace.base_files, context.settings.test_paths
     main, others = context.switch.wait(lambda: sources(files, workspace.base_contents, suites, test_paths))
     if not main:
         text = "No source file was found beside the tests, so it was not shown that they run the copy's code."
         fix = "If source files were taken for tests, name the tests in `test-paths`."
-        yield Finding("sees-code", "note", text, fix, inputs(test_paths="tests/"))
+        yield Finding("sees-code", "note", text, fix, setting(test_paths="tests/"))
         return
     noticed, stale_code = _break(workspace, context, suites, main)
     data = {"broken": main, "noticed": noticed}
@@ -72,8 +72,8 @@ def check(workspace: Workspace, context: RunContext, trials: Sequence[Trial]) ->
     fix = (
         "If they should test those files, they run an old install or build. Install or build in the command."
     )
-    yaml = inputs(test_command=_with_rebuild(commands, suites[0].command, files, main))
-    yield Finding("sees-code", "FAIL" if is_certain else "note", text, fix, yaml, data)
+    edit = setting(test_command=_with_rebuild(context.settings, suites[0].command, files, main))
+    yield Finding("sees-code", "FAIL" if is_certain else "note", text, fix, edit, data)
 
 
 def extensions(workspace: Workspace, context: RunContext, trials: Sequence[Trial]) -> Iterator[Finding]:
@@ -82,7 +82,7 @@ def extensions(workspace: Workspace, context: RunContext, trials: Sequence[Trial
     The change is harmless, since a build that fails may fall back on the old extension without a word.
     """
     wait = context.switch.wait
-    suites = [trial for trial in trials if not is_check(trial.command)]
+    suites = [trial for trial in trials if not trial.is_check]
     paths = wait(workspace.extension_sources) if suites else ()
     if not paths:
         return
@@ -92,10 +92,11 @@ def extensions(workspace: Workspace, context: RunContext, trials: Sequence[Trial
         one_test = dict(islice(((name, case) for name, case in suite.run.tests.items() if case.passed), 1))
         if try_command(workspace, context, suite.command, patch, one_test or None).stale_code:
             text = f"The tests do not rebuild the extension, so a fix to {listed(paths)} is `inconclusive`."
-            commands = [trial.command for trial in trials]
-            yaml = inputs(test_command=_with_rebuild(commands, suite.command, workspace.base_files, paths))
+            edit = setting(
+                test_command=_with_rebuild(context.settings, suite.command, workspace.base_files, paths)
+            )
             yield Finding(
-                "not-rebuilt", "note", text, "Rebuild it before the tests.", yaml, {"sources": paths}
+                "not-rebuilt", "note", text, "Rebuild it before the tests.", edit, {"sources": paths}
             )
             return
     yield Finding("rebuilt", "ok", f"The tests rebuild the extension when {listed(paths)} changes.")
@@ -169,9 +170,12 @@ def _break(
 
 
 def _with_rebuild(
-    commands: Sequence[str], suite: str, files: Collection[str], changed: Sequence[str]
+    settings: Settings, suite: str, files: Collection[str], changed: Sequence[str]
 ) -> list[str]:
-    """Return the commands, with the step that most likely rebuilds `changed` put before `suite`."""
+    """Return the `test-command` that holds `suite`, with the step that most likely rebuilds `changed`."""
+    commands = next(
+        (each.test_command for each in settings.suite if suite in each.test_command), settings.test_command
+    )
     step = next(
         (step for file, step in _REBUILDS.items() if file in files), "COMMAND THAT BUILDS THE PROJECT"
     )

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from bot.context.run_context import RunContext
-from bot.proof.runners import run_fresh
+from bot.proof.parts.scripts import script_behind
+from bot.proof.runners import is_check, run_fresh
 from bot.proof.runs import Case, Run
 from sandbox.patch import Patch
 from sandbox.workspace.workspace import Workspace
@@ -18,6 +20,7 @@ class Trial:
     seconds: float  # with the making of the copy and the sandbox
     new_files: tuple[str, ...] = ()
     stale_code: tuple[str, ...] = ()  # why the tests may not have run the patched code
+    is_check: bool = False  # a proof would take the command for a linter
 
 
 def try_command(
@@ -29,6 +32,9 @@ def try_command(
 ) -> Trial:
     """Run the command on a throw-away copy of the base, or of the patch."""
     settings = context.settings
+
+    def read(path: str) -> str:
+        return workspace.base_contents([path]).get(path, b"").decode(errors="replace")
 
     def work() -> Trial:
         began = time.monotonic()
@@ -46,7 +52,8 @@ def try_command(
             seconds = time.monotonic() - began
             if patch:
                 return Trial(command, run, seconds, stale_code=workspace.stale_code(patch, checkout))
-            return Trial(command, run, seconds, new_files=checkout.new_files())
+            lints = not run.cases and is_check(command, partial(script_behind, read=read))
+            return Trial(command, run, seconds, new_files=checkout.new_files(), is_check=lints)
         finally:
             checkout.remove()
 
