@@ -3,6 +3,7 @@
 import getpass
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -79,6 +80,7 @@ class Job:
     earlier: PreviousRun | None = None
     briefing: str = ""  # the harness's own fixed sentences about the situation
     accepts_changed_tests: bool = False  # a person said that changed and removed tests are intended
+    kept_results: Path | None = None  # the folder that keeps the base's results, for `glovebox prove`
     # The rest applies only to `prove`, or to a source with `into`.
     whole: bool = False  # the verdict covers the branch's earlier commits too
     install_advice: str = ""  # what to do if those commits change dependencies that are not installed

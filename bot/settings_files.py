@@ -13,7 +13,6 @@ from bot.tomlfile import MAX_BYTES, Key, TomlFile
 from bot.xdg import config_folder
 from sandbox.errors import BadInput
 from sandbox.repo.clone import Clone
-from sandbox.repo.git import Git
 
 FILE = "glovebox.toml"
 # A clone may be a stranger's, so its file only describes the tests.
@@ -44,13 +43,13 @@ class Chosen:
 
 def in_workflow(given: Settings, repo: Path, environ: Mapping[str, str], trusted: str = "HEAD") -> Settings:
     """Return the given settings over those of the trusted commit."""
-    committed = _committed(Clone.find(Git(environ, repo), repo), trusted)
+    committed = _committed(Clone.at(repo, environ), trusted)
     return combine(*committed, Layer("an input", given)).settings
 
 
 def at_terminal(given: Settings, repo: Path, environ: Mapping[str, str], trusted: str = "HEAD") -> Chosen:
     """Return the flags over the repository's settings, over the user's own."""
-    clone, flags = Clone.find(Git(environ, repo), repo), Layer("a flag", given)
+    clone, flags = Clone.at(repo, environ), Layer("a flag", given)
     users = list(_users(config_folder(environ) / "config.toml", clone, environ))
     committed, path = _committed(clone, trusted), clone.root / FILE
     if committed or path.is_symlink() or not path.is_file():

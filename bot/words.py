@@ -6,6 +6,8 @@ HEAD_TRAILER = "Glovebox-Audit-Head"
 # The test runs, in the order in which a reader compares them.
 STAGES = {
     "before": "before the patch",
+    "kept": "before the patch, in an earlier run",
+    "before_again": "the failing tests, before the patch",
     "old_tests": "the old tests on the new code",
     "new_data": "the old tests on the new code, helpers and data",
     "without_fix": "without the fix",

@@ -159,7 +159,9 @@ def test_every_input_that_an_example_or_a_workflow_uses_exists():
     for source, text in sources:
         value = yaml.safe_load(text)
         used = list(inputs_used(value))
-        if isinstance(value, dict) and not used:  # bare inputs, such as `test-command: pytest`
+        if (
+            isinstance(value, dict) and not used and "repos" not in value
+        ):  # bare inputs; not pre-commit's file
             used = [("", value)]
         for folder, given in used:
             assert given.keys() <= inputs[folder], f"{source}: {given.keys() - inputs[folder]}"

@@ -34,6 +34,8 @@ def objection(earlier: Proof, scheduler: Scheduler) -> str:
         lines = change.before.split(b"\n")
         if not all(_IMPORT.match(lines[n - 1]) for n in changed_lines(change.content, change.before)):
             return f"edited the tests in `{change.path}`"
+    if [each.command for each in earlier.commands] != [each.command for each in scheduler.commands]:
+        return "changed a file that another suite covers"
     new = {}
     for old, results in zip(earlier.commands, scheduler.commands, strict=True):
         before, after = (

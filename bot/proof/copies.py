@@ -47,7 +47,7 @@ class Finished:
     run: Run
     new_files: tuple[str, ...]
     stale_code: tuple[str, ...]
-    checkout: Checkout | None = None  # of a base run, kept for its compiler output
+    checkout: Checkout | None = None  # kept for its compiler output
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,8 @@ class Copies:
         select: Mapping[str, Case] | None = None,
         timeout: float = float("inf"),
         built: Checkout | None = None,
+        *,
+        keep_build: bool = False,
     ) -> Finished:
         """Run the command on the patch, or on the base if there is none."""
         workspace, settings = self.workspace, self.settings
@@ -103,21 +105,26 @@ class Copies:
             )
             new_files = checkout.new_files() if stage == "before" else ()
             stale_code = workspace.stale_code(patch, checkout) if patch and stage == "with_fix" else ()
-            keep = stage == "before" and run.reported
+            keep = keep_build and run.reported
         finally:
             if not keep:
                 checkout.remove()
+        self.log(stage, command, patch, run, list(select) if select and run.narrowed else None)
+        return Finished(run, new_files, stale_code, checkout if keep else None)
+
+    def log(
+        self, stage: str, command: str, patch: Patch | None, run: Run, selected: list[str] | None = None
+    ) -> None:
         self.record(
             events.TestsRan(
                 stage=stage,
-                tree=patch.tree if patch else workspace.base_tree,
+                tree=patch.tree if patch else self.workspace.base_tree,
                 command=command,
                 status=run.status,
                 timed_out=run.status is None,
                 tests=None if run.cases is None else {name: case.state for name, case in run.cases.items()},
                 output=run.output,
                 seconds=run.seconds,
-                selected=list(select) if select and run.narrowed else None,
+                selected=selected,
             )
         )
-        return Finished(run, new_files, stale_code, checkout if keep else None)

@@ -1,13 +1,13 @@
 """Judges a patch: makes the full runs, divides the patch, runs the experiments and applies the rules."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from bot.audit import events
-from bot.context.switch import background
-from bot.proof import added_tests
+from bot.proof import added_tests, suites
+from bot.proof.baseline import Baseline
 from bot.proof.blocks import source_files
 from bot.proof.blocks.probes import python_places
 from bot.proof.copies import Copies, Copy, Finished
@@ -16,7 +16,7 @@ from bot.proof.experiments import ADVICE, ROUNDS
 from bot.proof.feedback import describe_base
 from bot.proof.findings import LIMIT, Finding
 from bot.proof.full_runs import FullRuns
-from bot.proof.missing import check_started
+from bot.proof.kept_results import KeptResults
 from bot.proof.observed import PYTHON_PROBE, watch_request
 from bot.proof.parts import divide_in, kinds
 from bot.proof.parts.split import is_prose
@@ -39,7 +39,7 @@ class Prover:
     """`prepared` holds the edits of `prepare`, whose dependencies are installed.
 
     `task` is what was asked, with the issue's text: a test that it names must pass, and a missing module
-    that it names may be the bug.
+    that it names may be the bug. `kept_results` is the folder that keeps the base's results, if any.
     """
 
     def __init__(
@@ -51,6 +51,7 @@ class Prover:
         prepared: Patch | None = None,
         task: str = "",
         seconds_left: Callable[[], float] = lambda: float("inf"),
+        kept_results: Path | None = None,
     ) -> None:
         self._workspace = workspace
         self._settings = settings
@@ -60,16 +61,20 @@ class Prover:
         self._seconds_left = seconds_left
         self._commands = settings.commands
         self._in_turn = settings.network != "none"  # runs that can reach the same database may not overlap
-        self._base: Future[dict[str, Finished]] | None = None
+        kept = None
+        if kept_results and not self._in_turn:  # nothing says what that network held in an earlier run
+            kept = KeptResults(kept_results, settings, workspace.fingerprint)
+        self._base = Baseline(self._copies, task, kept)
         self._told = False
         self._schedulers: dict[str, Scheduler] = {}  # by tree
 
     def start_baseline(self) -> None:
-        self._baseline()
+        """Run every command on the base, before there is a patch to choose them by."""
+        self._base.start(self._commands)
 
     @property
     def finished(self) -> bool:
-        return not self._commands or (self._base is not None and self._base.done())
+        return not self._commands or self._base.done
 
     def baseline_summary(self) -> str | None:
         """Say what already fails, once, when the base run has finished. Never blocks."""
@@ -81,11 +86,11 @@ class Prover:
 
     def base_runs(self) -> dict[str, Run]:
         """Wait for the base's runs, and return them by command. Raises `BadInput` if one cannot start."""
-        return {command: each.run for command, each in self._baseline().result().items()}
+        return {command: each.run for command, each in self._base.start(self._commands).result().items()}
 
     def by_products(self) -> frozenset[str]:
         """Wait for the base's runs, and return the new, unignored files that they left. Never raises."""
-        base = self._baseline()
+        base = self._base.start(self._commands)
         runs = {} if base.exception() else base.result()
         return frozenset(path for each in runs.values() for path in each.new_files)
 
@@ -103,7 +108,10 @@ class Prover:
         """
         if not self._commands:
             return decide(Subject(), (), ())
-        base, with_fix = self._full_runs(patch)
+        commands = suites.commands_for(
+            self._settings, (*patch.changes, *(pull.patch.changes if pull else ()))
+        )
+        base, with_fix = self._full_runs(patch, commands)
         runs = {command: (base[command].run, each.run) for command, each in with_fix.items()}
         parts = divide_in(self._workspace, patch, runs, self._settings.test_paths)
         if pull:
@@ -119,6 +127,7 @@ class Prover:
             in_turn=self._in_turn,
         )
         scheduler.findings += [*self._missing_dependencies(patch, not_installed), *_stale_code(with_fix)]
+        scheduler.findings += suites.skipped(self._settings, commands)
         scheduler.carry_out(ROUNDS)
         scheduler.allow(float("inf"))
         return decide(subject, scheduler.commands, scheduler.findings)
@@ -139,25 +148,31 @@ class Prover:
         """Return what else the proved tree did since the earlier patch, after "It"; or ""."""
         return added_tests.objection(earlier, self._schedulers[tree])
 
-    def _full_runs(self, patch: Patch) -> tuple[Mapping[str, Finished], Mapping[str, Finished]]:
+    def _full_runs(
+        self, patch: Patch, commands: Sequence[str]
+    ) -> tuple[Mapping[str, Finished], Mapping[str, Finished]]:
         """Return the base's runs and the patch's. If only documents change and all passes, they are one."""
-        may_spare_base = not (self._base or self._prepared) and all(map(is_prose, patch.changes))
-        if not may_spare_base and (self._baseline().done() or self._in_turn):
-            self.base_runs()
-        with_fix = {command: self._watched(command, patch) for command in self._commands}
+        base = self._base
+        may_spare_base = not (base.started or self._prepared) and all(map(is_prose, patch.changes))
+        base.look_up(commands)
+        if not may_spare_base and (base.start(commands).done() or self._in_turn):
+            base.start(commands).result()
+        with_fix = {command: self._watched(command, patch) for command in commands}
         if may_spare_base and all(each.run.green for each in with_fix.values()):
             runs = {command: (each.run,) for command, each in with_fix.items()}
             parts = divide_in(self._workspace, patch, runs, self._settings.test_paths)
             if not (parts.code or parts.tests or parts.support):
                 return with_fix, with_fix
-        return self._baseline().result(), with_fix
+        base.start(commands)
+        return {command: base.beside(command, each) for command, each in with_fix.items()}, with_fix
 
     def _watched(self, command: str, patch: Patch) -> Finished:
         """Run with the fix, observed. A compiler of Python, such as Numba, refuses a probe and names it."""
-        done = self._copies.run("with_fix", command, patch, Copy(requests=_watch_request(patch)))
+        run = partial(self._copies.run, "with_fix", command, patch, keep_build=self._base.is_kept(command))
+        done = run(Copy(requests=_watch_request(patch)))
         texts = (done.run.output, *(case.detail for case in done.run.tests.values()))
         if done.run.status and any(PYTHON_PROBE in text for text in texts):
-            return self._copies.run("with_fix", command, patch)
+            return run()
         return done
 
     def _settled(self, full: FullRuns, patch: Patch) -> FullRuns:
@@ -172,17 +187,6 @@ class Prover:
         for path in () if not_installed else uninstalled(patch, self._prepared):
             text = f"The patch changes `{path}`, but the tests ran with the old dependencies."
             yield Finding("old_dependencies", text, path)
-
-    def _baseline(self) -> Future[dict[str, Finished]]:
-        self._base = self._base or background(self._run_base)
-        return self._base
-
-    def _run_base(self) -> dict[str, Finished]:
-        runs = {}
-        for command in self._commands:
-            runs[command] = self._copies.run("before", command, None)
-            check_started(command, runs[command].run, self._task)
-        return runs
 
 
 def _watch_request(patch: Patch) -> dict[str, bytes]:

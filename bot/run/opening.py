@@ -21,6 +21,7 @@ from sandbox.box import Completed, Probe
 from sandbox.errors import BadInput
 from sandbox.patch import Patch, PatchConflict
 from sandbox.spec import SandboxSpec
+from sandbox.workspace.notes import about_uncommitted
 from sandbox.workspace.workspace import Workspace
 
 
@@ -75,7 +76,8 @@ def open_workspace(workspace: Workspace, job: Job, context: RunContext) -> Patch
     if (prepare := settings.prepare) and not _read_only(job, context):
         done, prepared = wait(lambda: workspace.prepare(prepare, context.switch.seconds_left))
         _accept("prepare", prepare, done, context)
-    for note in workspace.notes:
+    left_out = () if job.mode == "prove" else about_uncommitted(workspace.left_out.uncommitted)
+    for note in (*left_out, *workspace.notes):
         context.note(note)
     return prepared
 

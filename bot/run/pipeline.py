@@ -61,6 +61,7 @@ def run(job: Job, context: RunContext, stand_in: Callable[[WorkingCopy], Author]
                 prepared=scope.prepared,
                 task=job.all_text,
                 seconds_left=lambda: context.switch.seconds_left,
+                kept_results=job.kept_results,
             )
             if not copy.read_only and job.has_author:  # a given patch may need no run of the base
                 prover.start_baseline()

@@ -23,7 +23,8 @@ def filters(store: Store, index: Path, paths: Collection[str]) -> dict[str, str]
         for name in ("HEAD", "config"):
             shutil.copyfile(store.git_dir / name, plain / name)
         (plain / "info/attributes").write_bytes(store.clone.read("info/attributes"))
-        os.symlink(store.git_dir / "objects", plain / "objects")
+        for part in (store.git_dir / "objects", *store.git_dir.glob("sharedindex.*")):
+            os.symlink(part, plain / part.name)
         found = _values(store, index, paths, ("filter",), {"GIT_DIR": str(plain)})
     return {path: name for path, name in found.items() if name != "set"}
 

@@ -1,6 +1,7 @@
 """The user's clone. The git commands here write nothing and run no filter or hook."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -16,6 +17,11 @@ class Clone:
     git_dir: Path
     common_dir: Path  # differs from `git_dir` in a linked worktree
     object_format: str
+
+    @classmethod
+    def at(cls, folder: Path, environ: Mapping[str, str]) -> Self:
+        """Return the clone that holds a folder that the user named."""
+        return cls.find(Git(environ, folder.expanduser()), folder.expanduser())
 
     @classmethod
     def find(cls, git: Git, folder: Path) -> Self:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from sandbox.repo.ancestry import merge_base, origin_of
 from sandbox.repo.clone import Clone
-from sandbox.repo.git import Git
 from sandbox.repo.scratch import Scratch
 from sandbox.repo.store import Store
+from sandbox.repo.working_tree import NewFiles, snapshot
 from sandbox.source import Destination, Source
 
 
@@ -18,12 +18,17 @@ class Changes:
     head: str
     diff: bytes = field(repr=False)  # for `git apply` on the merge base
     source: Source  # works on the merge base, and trusts the same commit as before
+    commits: int  # since the merge base
+    uncommitted: bool  # the diff holds work that `head` lacks
 
 
-def changes_since(source: Source, base: str, environ: Mapping[str, str]) -> Changes:
+def changes_since(
+    source: Source, base: str, environ: Mapping[str, str], working_tree: NewFiles | None = None
+) -> Changes:
     """Return what `source.commit` changes since its merge base with `base`.
 
     Each name is a ref or commit of the clone, or one of `source.remote.refs`. The clone is only read.
+    With `working_tree`, the commit must be HEAD, and the uncommitted work is added to it.
     """
     with _compared(source, base, environ) as (store, start, head):
         trusted = store.commit(source.trusted)
@@ -33,7 +38,15 @@ def changes_since(source: Source, base: str, environ: Mapping[str, str]) -> Chan
         remote = None
         if missing and (fetch_from := source.remote or origin_of(store)):
             remote = replace(fetch_from, refs=missing)
-        return Changes(start, head, store.diff(start, head), Source(source.repo, start, trusted, remote))
+        tree = snapshot(store, environ, working_tree) if working_tree else store.tree(head)
+        return Changes(
+            start,
+            head,
+            store.diff(start, tree, store.borrowing(store.clone)),
+            Source(source.repo, start, trusted, remote),
+            commits=int(store.run("rev-list", "--count", f"{start}..{head}")),
+            uncommitted=tree != store.tree(head),
+        )
 
 
 def diff_between(source: Source, base: str, environ: Mapping[str, str], limit: int) -> str:
@@ -50,7 +63,7 @@ def diff_between(source: Source, base: str, environ: Mapping[str, str], limit: i
 @contextmanager
 def _compared(source: Source, base: str, environ: Mapping[str, str]) -> Iterator[tuple[Store, str, str]]:
     """Yield a temporary store, the merge base and the head."""
-    clone = Clone.find(Git(environ, source.repo), source.repo)
+    clone = Clone.at(source.repo, environ)
     with Scratch(environ) as scratch:
         store = Store(clone, scratch.path)
         store.load(replace(source, into=Destination(base)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sandbox.errors import BadInput
 from sandbox.repo.clone import Clone
-from sandbox.repo.git import Git, GitFailed
+from sandbox.repo.git import GitFailed
 from sandbox.repo.patch_file import WRITE_AGAIN, FileDiff, Step, read_steps
 from sandbox.repo.scratch import Scratch
 from sandbox.repo.store import Entry, Store
@@ -18,7 +18,7 @@ _OLDEST_FIRST = "Its commits must come oldest first, as `git format-patch --stdo
 def as_one_diff(source: Source, patch_file: bytes, environ: Mapping[str, str]) -> bytes:
     """Return all that the file changes in `source.commit`, as git's own diff. The clone is only read."""
     steps = read_steps(patch_file)
-    clone = Clone.find(Git(environ, source.repo), source.repo)
+    clone = Clone.at(source.repo, environ)
     with Scratch(environ) as scratch:
         store = Store(clone, scratch.path)
         store.load(source)

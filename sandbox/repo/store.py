@@ -113,9 +113,18 @@ class Store:
     def tree(self, commit: str) -> str:
         return self.run("rev-parse", f"{commit}^{{tree}}").decode().strip()
 
-    def diff(self, old: str, new: str) -> bytes:
+    def diff(self, old: str, new: str, env: Mapping[str, str] = {}) -> bytes:
         """Return the diff between two trees or commits, for `git apply`."""
-        return self.run("diff-tree", "-r", "--binary", "--full-index", "--no-renames", old, new)
+        return self.run("diff-tree", "-r", "--binary", "--full-index", "--no-renames", old, new, env=env)
+
+    @staticmethod
+    def borrowing(clone: Clone) -> dict[str, str]:
+        """Return the variable with which one command reads the clone's objects.
+
+        That command must write no object: git would touch the clone's pack that holds it.
+        """
+        objects = str(clone.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
+        return {"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{objects}"'}
 
     def entries(self, tree: str) -> dict[str, Entry]:
         rows = (row.partition("\t") for row in split(self.run("ls-tree", "-r", "-z", tree)))
@@ -177,14 +186,12 @@ class Store:
         (self.git_dir / "packed-refs").write_text(refs)
 
     def _pack(self, clone: Clone, wanted: list[str], objects: Path) -> None:
-        # An alternate for this command only: git touches an alternate's pack when it writes an object in it.
-        borrowed = str(clone.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
         self.run(
             *("pack-objects", "--quiet", "--revs", "--window=1", "--delta-base-offset"),
             "--missing=allow-any",  # a partial clone lacks old blobs
             str(objects / "pack/pack"),
             stdin="".join(f"{line}\n" for line in wanted).encode(),
-            env={"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{borrowed}"'},
+            env=self.borrowing(clone),
         )
 
     def fetch(self, remote: Remote, wanted: Sequence[str], depth: int) -> list[str]:

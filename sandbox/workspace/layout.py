@@ -63,6 +63,11 @@ class Layout:
         libraries = uncompiled_libraries(toolchain, self._user.uid)
         self._uncompiled = [library for library in libraries if _shows(self._binds, library)]
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """The variables that an offline sandbox takes from the host."""
+        return variables(self._toolchain, self._environ, self.home, False, self._config.network)
+
     def spec(
         self,
         checkout: Checkout,

@@ -14,9 +14,12 @@ def listed(paths: Sequence[str], most: int = 5) -> str:
     return ", ".join(paths[:most]) + more
 
 
-def about_clone(base: Base, uncommitted: Sequence[str]) -> Iterator[str]:
-    if uncommitted:
-        yield f"The run starts from the last commit. Uncommitted changes are left out: {listed(uncommitted)}."
+def about_uncommitted(paths: Sequence[str]) -> Iterator[str]:
+    if paths:
+        yield f"The run starts from the last commit. Uncommitted changes are left out: {listed(paths)}."
+
+
+def about_clone(base: Base) -> Iterator[str]:
     if absent := [path for path, present in base.submodules.items() if not present]:
         yield f"Submodules that the clone has not checked out are empty in the sandbox: {listed(absent)}."
     if pointers := [path for path, content in base.lfs.items() if not content]:

@@ -13,6 +13,7 @@ from typing import Self
 from sandbox.box import Completed, Probe, Sandbox, check_backend, default_image
 from sandbox.config import SandboxConfig
 from sandbox.deps import later_code
+from sandbox.deps.fingerprint import fingerprint
 from sandbox.deps.host_view import HostView
 from sandbox.deps.installs import Installs
 from sandbox.deps.inventory import Environment, take_inventory
@@ -85,7 +86,7 @@ class Workspace:
         with self._working():
             self._git = Git(self._environ, self._source.repo)
             clone = Clone.find(self._git, self._source.repo)
-            extras = [parse_mount(text, clone, self._environ) for text in self._config.mounts]
+            self._extras = extras = [parse_mount(text, clone, self._environ) for text in self._config.mounts]
             self._config = replace(self._config, image=default_image(self._config, self._environ))
             self._image_id = check_backend(self._config, self._environ)
             remove_dead_runs(self._config, self._environ)
@@ -102,7 +103,7 @@ class Workspace:
                 extras,
                 hide_later=self._source.hide_later,
             )
-            self.notes += about_clone(self._base, self.left_out.uncommitted)
+            self.notes += about_clone(self._base)
             self._toolchain = self._find_toolchain(clone.root, installs)
             self.host_view = host_view(self._toolchain, installs, extras, clone.root)
             root = self._new_folder("root")
@@ -122,6 +123,15 @@ class Workspace:
     def describe(self) -> Environment:
         with self._working():
             return take_inventory(self._base, self._toolchain, self._image_id, self._environ)
+
+    def fingerprint(self) -> str:
+        """Return a text that changes with anything that a run of the base would see."""
+        with self._working():
+            mounts = (bind.source for bind in self._extras)
+            # What `setup` installs is new in every run.
+            files = fingerprint(self._toolchain, self._installs, mounts, times=not self._installs.outside)
+            seen = (self.base_tree, self.path, self._base.submodules, self._base.lfs, self._layout.variables)
+            return repr((*seen, self.describe(), files))
 
     def at(self, commit: str) -> Self:
         """Return a view whose copies and patches start from another commit. It ends with this workspace."""

@@ -135,6 +135,7 @@ def test_the_api_refuses_a_path_for_a_patch(repo, tmp_path):
 
 
 def test_with_no_test_command_it_says_how_to_set_one(prove, repo, capsys):
+    branch(repo, FIXED)
     assert prove(repo).exit_code == 2
     assert "--test-command" in capsys.readouterr().err
 
@@ -150,7 +151,7 @@ def test_a_bad_base_is_printed_as_text(prove, repo, capsys):
     [
         ({"base": "nowhere"}, None, "nowhere"),
         ({"head": "nowhere"}, None, "nowhere"),
-        ({}, None, "changes nothing since its merge base with main"),
+        ({}, None, "changes nothing since main"),
         ({}, b"\n", "The patch is empty"),
         ({}, b"--- a/calc.py\n+++ b/calc.py\n@@ -1 +1 @@\n-other\n+text\n", "The patch does not apply"),
         ({}, b"Not a patch.\n", "The patch does not apply"),

@@ -7,7 +7,8 @@ from bot.audit import events
 from bot.words import STAGES
 
 _MAX_ROWS = 2000
-_COLUMNS = ("before", "old_tests", "without_fix", "with_fix", "again")  # the small runs are in the timeline
+_BEFORE = ("before", "kept")
+_COLUMNS = (*_BEFORE, "old_tests", "without_fix", "with_fix", "again")  # the small runs are in the timeline
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def tables_of(history: Iterable[events.Event]) -> list[Table]:
         if isinstance(event, events.WorkspaceOpened):
             runs = []
         elif isinstance(event, events.PatchTaken) and event.tree != tree:
-            runs, tree = [run for run in runs if run.stage == "before"], event.tree
+            runs, tree = [run for run in runs if run.stage in _BEFORE], event.tree
         elif isinstance(event, events.TestsRan) and event.stage in _COLUMNS:
             same = [run for run in runs if (run.stage, run.command) == (event.stage, event.command)]
             runs = [run for run in runs if run not in same]
@@ -51,7 +52,7 @@ def _joined(first: events.TestsRan, second: events.TestsRan) -> events.TestsRan:
 def _table(command: str, runs: tuple[events.TestsRan, ...]) -> Table:
     notable: list[Row] = []
     steady: list[Row] = []
-    whole = [run.tests for run in runs if run.tests is not None and run.stage in ("before", "with_fix")]
+    whole = [run.tests for run in runs if run.tests is not None and run.stage in (*_BEFORE, "with_fix")]
     for name in sorted({name for run in runs for name in run.tests or ()}):
         row = Row(name, tuple((run.tests or {}).get(name, "") for run in runs))
         same = set(row.results) - {""} in ({"passed"}, {"skipped"}) and all(name in run for run in whole)

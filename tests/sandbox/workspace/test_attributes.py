@@ -58,9 +58,9 @@ def test_a_copy_is_a_checkout_and_is_clean(open_workspace, clone):
 def test_a_clean_clone_has_no_uncommitted_changes(open_workspace, clone):
     for name in FILES:
         os.utime(clone / name, (1, 1))
-    assert open_workspace(clone).notes == []
+    assert open_workspace(clone).left_out.uncommitted == []
     write(clone, {"run.bat": b"one\r\nsix\r\n"})
-    assert [note.rpartition(": ")[2] for note in open_workspace(clone).notes] == ["run.bat."]
+    assert open_workspace(clone).left_out.uncommitted == ["run.bat"]
 
 
 def test_a_patch_is_what_git_add_stores(open_workspace, clone):

@@ -115,7 +115,7 @@ def test_uncommitted_work_is_left_out_and_named(open_workspace, repo):
     workspace = open_workspace(repo)
     assert sorted(os.listdir(root := workspace.copy().root)) == [".git", *CALC]
     assert (root / "calc.py").read_text() == CALC["calc.py"]
-    assert [note.rpartition(": ")[2] for note in workspace.notes] == ["calc.py, loose, staged."]
+    assert workspace.left_out.uncommitted == ["calc.py", "loose", "staged"]
 
 
 def test_no_configuration_of_the_user_or_the_clone_runs_a_program(open_workspace, tmp_path):

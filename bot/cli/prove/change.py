@@ -1,0 +1,103 @@
+"""The change that `glovebox prove` judges: the working tree, a commit or a patch."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.guard.patch import MAX_BYTES, MAX_FILES
+from bot.job import Job
+from bot.proof.caches import is_cache
+from bot.run.given import job_for_diff, job_for_patch_file
+from bot.words import count
+from sandbox.deps.credentials import examine, is_candidate
+from sandbox.errors import BadInput
+from sandbox.patch import PatchTooLarge
+from sandbox.repo.clone import Clone
+from sandbox.repo.compare import Changes, changes_since
+from sandbox.repo.default_branch import default_base
+from sandbox.repo.working_tree import NewFiles
+from sandbox.source import Source
+from sandbox.workspace.notes import listed
+
+
+class NothingToJudge(BadInput):
+    """There is no change. A hook passes, and a person is told."""
+
+
+@dataclass(frozen=True)
+class Change:
+    job: Job
+    base: str  # its settings are trusted
+    comparison: str  # the first line of the output
+    notes: tuple[str, ...] = ()
+
+
+def of_working_tree(clone: Clone, base: str | None, out: Path, environ: Mapping[str, str]) -> Change:
+    """`out` is the bundle's folder, which may be in the clone and hold an earlier bundle."""
+    base, out = base or default_base(clone), out.resolve()
+    credentials = []
+
+    def leave_out(root: Path, path: str) -> bool:
+        if is_cache(path) or (root / path).is_relative_to(out):
+            return True
+        if is_candidate(os.path.basename(path)) and examine(str(root / path), path):
+            credentials.append(path)
+        return path in credentials
+
+    try:
+        new_files = NewFiles(leave_out, MAX_FILES, MAX_BYTES)
+        changes = changes_since(Source(clone.root, "HEAD", base), base, environ, new_files)
+    except PatchTooLarge as error:
+        raise BadInput(
+            f"The working tree has too much that git neither tracks nor ignores: {error}.",
+            "`git status` lists it. Add it to .gitignore, or give `--head HEAD` to judge only the commits.",
+        ) from None
+    if not changes.diff:
+        raise NothingToJudge(
+            f"The working tree changes nothing since {_start(base, changes)}.",
+            "Edit something, or give an earlier commit, as in `--base HEAD~1`.",
+        )
+    work = [count(changes.commits, "commit")] if changes.commits else []
+    work += ["uncommitted work"] if changes.uncommitted else []
+    notes = []
+    if credentials:
+        notes.append(
+            f"New files that look like credentials are left out: {listed(sorted(credentials))}. "
+            "To have one judged, run `git add` on it."
+        )
+    job = job_for_diff(changes.source, changes.diff, commit=None if changes.uncommitted else changes.head)
+    comparison = f"Comparing the working tree ({' and '.join(work)}) with {_start(base, changes)}."
+    return Change(job, base, comparison, tuple(notes))
+
+
+def of_commit(clone: Clone, base: str | None, head: str, environ: Mapping[str, str]) -> Change:
+    base = base or default_base(clone, head)
+    changes = changes_since(Source(clone.root, head, base), base, environ)
+    if not changes.diff:
+        raise NothingToJudge(
+            f"Commit {changes.head[:12]} changes nothing since {_start(base, changes)}.",
+            "Commit the change, and name as the base a branch or commit that does not hold it yet.",
+        )
+    name = changes.head[:12] if changes.head.startswith(head) else head
+    what = f"{name} ({count(changes.commits, 'commit')}, and no uncommitted work)"
+    job = job_for_diff(changes.source, changes.diff, commit=changes.head)
+    return Change(job, base, f"Comparing {what} with {_start(base, changes)}.")
+
+
+def of_patch(clone: Clone, base: str | None, file: Path, environ: Mapping[str, str]) -> Change:
+    base, is_stdin = base or "HEAD", str(file) == "-"
+    try:
+        content = sys.stdin.buffer.read() if is_stdin else file.expanduser().read_bytes()
+    except OSError as error:
+        raise BadInput(f"--patch {file} cannot be read: {error.strerror}.", "Give a patch file.") from None
+    job = job_for_patch_file(Source(clone.root, base, base), content, environ)
+    name = "the patch on stdin" if is_stdin else str(file)
+    return Change(job, base, f"Comparing {name} with {base}, at {(clone.resolve(base) or '')[:12]}.")
+
+
+def _start(base: str, changes: Changes) -> str:
+    if changes.merge_base == changes.source.trusted:
+        return f"{base}, at {changes.merge_base[:12]}"
+    return f"its merge base with {base}, {changes.merge_base[:12]}"

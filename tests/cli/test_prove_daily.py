@@ -1,0 +1,140 @@
+"""`glovebox prove` with no flags: the working tree, suites by path, and the base's kept results."""
+
+import io
+import json
+import os
+import sys
+
+import pytest
+
+from bot.cli import main
+from tests.support.repos import CALC, REGRESSION_TEST, commit, git, make_repo, write
+from tests.support.runs import PYTEST, SANDBOX, Run, base_environ, replay
+
+FIXED = {"calc.py": "def add(a, b):\n    return a + b\n", REGRESSION_TEST["path"]: REGRESSION_TEST["content"]}
+BREAKS = {"calc.py": "def add(a, b):\n    return 7\n"}
+SETTINGS = {"glovebox.toml": f"test-command = {json.dumps(PYTEST)}\nproof-minutes = 1\n"}
+SHELL = {"check": "grep -q new value.sh", "value.sh": "old\n", "glovebox.toml": 'test-command = "sh check"'}
+
+
+@pytest.fixture
+def prove(tmp_path, monkeypatch):
+    def run(folder, *switches, **variables):
+        monkeypatch.chdir(folder)
+        out = tmp_path / "bundle"
+        environ = base_environ() | {"XDG_CACHE_HOME": str(tmp_path / "cache")} | variables
+        return Run(main(["prove", f"--out={out}", f"--sandbox={SANDBOX}", *switches], environ), out)
+
+    return run
+
+
+def stages(run):
+    return [event["stage"] for event in run.events("tests_ran")]
+
+
+def test_uncommitted_edits_that_break_a_proven_commit_fail(prove, tmp_path, capsys):
+    repo = make_repo(tmp_path / "repo", CALC | SETTINGS | {"docs/index.md": ""})
+    git(repo, "checkout", "--quiet", "-b", "work")
+    commit(repo, FIXED)
+    write(repo, BREAKS | {".env": "API_TOKEN=a8Fk2Lq9Zx7Vb3Nm5Rt1\n", "__pycache__/calc.pyc": ""})
+    run = prove(repo / "docs")
+    first, *_rest = capsys.readouterr().out.splitlines()
+    assert first.startswith("Comparing the working tree (1 commit and uncommitted work) with main, at ")
+    assert (run.outcome, run.exit_code) == ("tests_failed", 1)
+    assert ".env" not in run.patch
+    assert ".pyc" not in run.patch
+    assert "look like credentials are left out: .env" in run.report
+    assert "Uncommitted" not in run.report
+    assert prove(repo, "--head=HEAD").outcome == "proven"
+
+
+def test_a_patch_on_stdin_is_judged_on_head(prove, tmp_path, monkeypatch, capsys):
+    repo = make_repo(tmp_path / "repo", SHELL)
+    write(repo, {"value.sh": "new\n"})
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(git(repo, "diff").encode())))
+    run = prove(repo, "--patch", "-", "--json")
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["outcome"] == "proven"
+    assert "Uncommitted" not in run.report
+    assert printed.err.startswith("Comparing the patch on stdin with HEAD")
+
+
+def test_nothing_to_judge_is_said_and_the_help_has_no_flag_of_the_model(prove, repo, capsys):
+    assert prove(repo).exit_code == 2
+    assert "The working tree changes nothing since HEAD" in capsys.readouterr().err
+    with pytest.raises(SystemExit):
+        main(["prove", "--help"])
+    text = capsys.readouterr().out
+    assert "--test-command" in text
+    assert "--model" not in text
+    assert "--max-cost-usd" not in text
+
+
+def test_only_the_touched_suite_runs_and_the_report_names_the_other(prove, tmp_path, capsys):
+    suites = "".join(
+        f'[[suite]]\npaths = ["{part}/**"]\ntest-command = "cd {part} && sh check"\n' for part in ("a", "b")
+    )
+    parts = {f"{part}/{name}": SHELL[name] for part in ("a", "b") for name in ("check", "value.sh")}
+    repo = make_repo(tmp_path / "repo", parts | {"glovebox.toml": suites})
+    write(repo, {"a/value.sh": "new\n"})
+    run = prove(repo)
+    assert run.outcome == "proven"
+    assert {event["command"] for event in run.events("tests_ran")} == {"cd a && sh check"}
+    assert "touches none of the suite's paths: `cd b && sh check`" in run.report
+    assert replay(run.out, repo) == 0, capsys.readouterr()
+
+
+def test_a_second_run_reuses_the_bases_passes_and_runs_its_failures_afresh(prove, tmp_path, capsys):
+    red = {"test_red.py": "def test_red():\n    assert 'a private detail' == ''\n"}
+    repo = make_repo(tmp_path / "repo", CALC | SETTINGS | red)
+    write(repo, BREAKS)
+    assert "before" in stages(prove(repo))
+    (kept,) = (tmp_path / "cache/glovebox/base-results").iterdir()
+    assert "private detail" not in kept.read_text()
+    assert kept.stat().st_mode & 0o077 == 0
+
+    run = prove(repo)
+    (again,) = [event for event in run.events("tests_ran") if event["stage"] == "before_again"]
+    assert (run.outcome, len(again["selected"]), "before" in stages(run)) == ("tests_failed", 2, False)
+
+    write(repo, FIXED)
+    run = prove(repo)
+    assert (run.outcome, "before" in stages(run)) == ("proven", False)
+    assert "1 other test fails as before" in run.result["reason"]
+    assert "from an earlier run" in run.report
+    capsys.readouterr()
+    environ = base_environ() | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    assert main(["audit", "replay", str(run.out), f"--repo={repo}", f"--sandbox={SANDBOX}"], environ) == 0
+    assert "Tested before the patch: " in capsys.readouterr().err
+
+
+def test_a_kept_pass_that_no_longer_holds_is_not_blamed_on_the_patch(prove, tmp_path):
+    repo = make_repo(tmp_path / "repo", CALC | SETTINGS | {"test_red.py": "def test_red():\n    assert 0\n"})
+    write(repo, {"calc.py": CALC["calc.py"] + "ONE = 1\n"})
+    fresh = prove(repo).outcome
+    (kept,) = (tmp_path / "cache/glovebox/base-results").iterdir()
+    kept.write_text(kept.read_text().replace('"failed"', '"passed"').replace('"status":1', '"status":0'))
+    run = prove(repo)
+    assert (run.outcome, "before" in stages(run)) == (fresh, True)
+
+
+def test_kept_results_end_with_what_they_were_made_from(prove, tmp_path):
+    files = SHELL | {"value.sh": "new\n", ".gitignore": "node_modules\n"}
+    repo = make_repo(tmp_path / "repo", files)
+    write(repo, {"value.sh": "newer\n", "node_modules/a/index.js": "1"})
+
+    def reuses(*switches, **variables):
+        return "before" not in stages(prove(repo, *switches, **variables))
+
+    assert not reuses(GITHUB_ACTIONS="true")
+    assert not (tmp_path / "cache").exists()
+    assert not reuses(XDG_CACHE_HOME=str(repo / "cache"))
+    assert not (repo / "cache").exists()
+    assert [reuses(), reuses(), reuses("--fresh"), reuses("--env=A=1")] == [False, True, False, False]
+    assert not reuses(CFLAGS="-O0")
+    write(repo, {"node_modules/a/index.js": "2"})
+    assert not reuses()
+    for file in (tmp_path / "cache/glovebox/base-results").iterdir():
+        os.utime(file, (1, 1))
+    assert not reuses()
+    assert len(os.listdir(tmp_path / "cache/glovebox/base-results")) == 1

@@ -1,0 +1,143 @@
+"""`glovebox prove --hook`: before a push, and before Claude Code stops."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from bot.cli.prove.pre_push import pushed_commits, users_environment
+from bot.cli.prove.stop_hook import MOST_BLOCKS
+from tests.support.repos import GIT_ENV, commit, git, make_repo, write
+from tests.support.runs import SANDBOX, base_environ
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs/prove.md").read_text()
+PROJECT = {
+    "check": "grep -q good value.sh || { echo value.sh is wrong; exit 1; }",
+    "value.sh": "good\n",
+    "glovebox.toml": 'test-command = "sh check"',
+}
+
+
+@pytest.fixture
+def environ(tmp_path):
+    write(tmp_path, {"config/glovebox/config.toml": f'sandbox = "{SANDBOX}"'})
+    folders = {f"XDG_{name.upper()}_HOME": str(tmp_path / name) for name in ("config", "state", "cache")}
+    path = os.pathsep.join([str(Path(sys.executable).parent), base_environ()["PATH"]])
+    return GIT_ENV | base_environ() | folders | {"PATH": path}
+
+
+@pytest.fixture
+def clone(tmp_path):
+    origin = make_repo(tmp_path / "origin", PROJECT)
+    git(tmp_path, "clone", "--quiet", origin, tmp_path / "clone")
+    git(tmp_path / "clone", "checkout", "--quiet", "-b", "work")
+    return tmp_path / "clone"
+
+
+def shell(command, folder, environ, stdin=""):
+    return subprocess.run(
+        command, shell=True, cwd=folder, env=environ, input=stdin, capture_output=True, text=True
+    )
+
+
+def test_gits_own_hook_judges_the_pushed_commit_and_not_the_working_tree(clone, environ, tmp_path):
+    shell(re.search(r"```sh\n([^`]*hooks/pre-push[^`]*)```", PAGE)[1], clone, environ).check_returncode()
+    assert shell("git push origin work", clone, environ).returncode == 0  # nothing to judge
+    commit(clone, {"value.sh": "bad\n"})
+    write(clone, {"value.sh": "good again\n"})
+    assert shell("git push origin work", clone, environ).returncode == 1
+    assert git(tmp_path / "origin", "rev-parse", "work") == git(clone, "rev-parse", "main")
+    good = commit(clone, {})
+    assert shell("git push origin work", clone, environ).returncode == 0
+    assert git(tmp_path / "origin", "rev-parse", "work") == good
+
+
+def test_pre_commits_hook_judges_the_commit_that_it_names(clone, environ):
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    bad = commit(clone, {"value.sh": "bad\n"})
+    git(clone, "checkout", "--quiet", "main")
+    done = shell(hook["entry"], clone, environ | {"PRE_COMMIT": "1", "PRE_COMMIT_TO_REF": bad})
+    assert (done.returncode, hook["stages"]) == (1, ["pre-push"])
+    assert done.stdout.startswith(f"Comparing {bad[:12]} (1 commit")
+    assert f"id: {hook['id']}" in PAGE
+
+
+def test_deletions_and_tags_are_not_judged():
+    a, b, none = "a" * 40, "b" * 40, "0" * 40
+    lines = (
+        f"HEAD {a} refs/heads/x {b}\n(delete) {none} refs/heads/y {b}\nrefs/tags/v {b} refs/tags/v {none}\n"
+    )
+    assert pushed_commits(lines.encode()) == [a]
+
+
+def test_the_tests_get_the_users_environment_and_not_the_one_that_pre_commit_made(tmp_path):
+    write(tmp_path, {"project/pyvenv.cfg": "", "project/bin/python": ""})
+    own, users = tmp_path / "py_env-python3", f"{tmp_path}/project/bin:/usr/bin"
+    given = {
+        "PRE_COMMIT": "1",
+        "GIT_EXEC_PATH": "/git",
+        "VIRTUAL_ENV": str(own),
+        "PATH": f"{own}/bin:/git:{users}",
+    }
+    found = users_environment(given, own)
+    assert (found["PATH"], found["VIRTUAL_ENV"]) == (users, f"{tmp_path}/project")
+    assert users_environment(given | {"PATH": users}, tmp_path / "project")["PATH"] == users
+
+
+@pytest.fixture
+def stop(clone, environ):
+    """Runs the docs' own recipe as Claude Code does, and returns the exit status and the answer."""
+    recipe = json.loads(re.search(r'```json\n([^`]*"Stop"[^`]*)```', PAGE)[1])
+    command = recipe["hooks"]["Stop"][0]["hooks"][0]["command"]
+
+    def run(active=False, stdin=None):
+        event = {
+            "session_id": "../s",
+            "cwd": str(clone),
+            "hook_event_name": "Stop",
+            "stop_hook_active": active,
+        }
+        done = shell(command, clone, environ, json.dumps(event) if stdin is None else stdin)
+        return done.returncode, json.loads(done.stdout or "{}")
+
+    return run
+
+
+def test_the_stop_hook_hands_back_a_failure_and_lets_a_pass_through(stop, clone, tmp_path):
+    assert stop() == (0, {})
+    write(clone, {"value.sh": "bad\n"})
+    status, answer = stop()
+    assert (status, answer["decision"]) == (0, "block")
+    assert "value.sh is wrong" in answer["reason"]
+    write(clone, {"value.sh": "good again\n"})
+    status, answer = stop(active=True)
+    assert (status, list(answer)) == (0, ["systemMessage"])
+    assert "tests_passed" in answer["systemMessage"]
+    bundles = os.listdir(tmp_path / "state/glovebox")
+    assert stop() == (0, {})
+    assert os.listdir(tmp_path / "state/glovebox") == bundles
+
+
+def test_the_stop_hook_cannot_loop(stop, clone):
+    blocked = []
+    for number in range(MOST_BLOCKS + 1):
+        write(clone, {"value.sh": f"bad {number}\n"})
+        blocked.append("decision" in stop(active=number > 0)[1])
+    assert blocked == [True] * MOST_BLOCKS + [False]
+    write(clone, {"value.sh": "bad, for a new prompt\n"})
+    assert "decision" in stop()[1]
+    assert list(stop(active=True)[1]) == ["systemMessage"]  # the agent changed nothing
+
+
+def test_an_error_in_the_stop_hook_blocks_nothing(stop, clone, environ):
+    assert stop(stdin="") == (1, {})
+    write(clone, {"value.sh": "bad\n"})
+    done = shell("glovebox prove --hook claude-stop --memory lots", clone, environ, '{"session_id": "s"}')
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "`memory`" in done.stderr
