@@ -9,7 +9,7 @@ from bench.agents import run_glovebox
 from bench.rig import Rig, must, timed
 from bench.table import Row, duration
 from bot.audit.bundle import Bundle, open_bundle
-from tests.support.repos import commit, make_repo
+from tests.support.repos import commit, make_repo, write
 
 _COMMAND = "python -m pytest -q -n auto -p no:cacheprovider"
 _FILES, _TESTS_IN_A_FILE, _SUITE_SECONDS = 20, 10, 20
@@ -79,6 +79,17 @@ def verdict(rig: Rig) -> Iterator[Row]:
     yield row(
         "`prove` on a change to documents", _between(open_bundle(out), "run_started", "sealed"), _ONE_RUN
     )
+    yield _second_prove(rig, repo, environ, plain)
+
+
+def _second_prove(rig: Rig, repo: Path, environ: dict[str, str], plain: float) -> Row:
+    write(repo, {"calc.py": _CALC + "\n\nLIMIT = 1\n"})
+    prove = (rig.glovebox / "bin/glovebox", "prove", f"--repo={repo}", f"--test-command={_COMMAND}")
+    env = rig.environ | environ | {"XDG_CACHE_HOME": str(rig.folder()), "XDG_STATE_HOME": str(rig.folder())}
+    first, second = (timed(lambda: must(*prove, env=env)) for _ in range(2))
+    saved = (first - second) / plain
+    name, beside = "`prove` again on the same base", f"the first time: {duration(first)}"
+    return Row(name, duration(second), beside, f"saves {saved:.2f} of a plain run", "0.8", saved >= 0.8)
 
 
 def _between(bundle: Bundle, first: str, last: str) -> float:

@@ -1,5 +1,7 @@
 """The two settings files, and how they combine with flags and inputs. docs/settings.md has the rules."""
 
+import os
+import shlex
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -52,8 +54,9 @@ def at_terminal(given: Settings, repo: Path, environ: Mapping[str, str], trusted
     clone, flags = Clone.at(repo, environ), Layer("a flag", given)
     users = list(_users(config_folder(environ) / "config.toml", clone, environ))
     committed, path = _committed(clone, trusted), clone.root / FILE
+    notes = tuple(_about_folder(given, repo, clone))
     if committed or path.is_symlink() or not path.is_file():
-        return combine(*users, *committed, flags)
+        return replace(combine(*users, *committed, flags), notes=notes)
     own = repository_layer(_read(path), f"{FILE} in the working tree")
     chosen = combine(*users, own, flags)
     settings = chosen.settings
@@ -62,7 +65,22 @@ def at_terminal(given: Settings, repo: Path, environ: Mapping[str, str], trusted
             f"{own.source} sets `env`, which would reach a script that has the network.",
             f"Merge the file into {trusted} first, or give its variables with --env.",
         )
-    return replace(chosen, notes=(f"{trusted} has no {FILE}, so the working tree's is used.",))
+    return replace(
+        chosen,
+        notes=(
+            *notes,
+            f"{trusted} has no {FILE}, so the working tree's is used.",
+        ),
+    )
+
+
+def _about_folder(given: Settings, repo: Path, clone: Clone) -> Iterator[str]:
+    """A command that was typed in a folder of the clone may be meant for that folder."""
+    folder = os.path.relpath(repo.resolve(), clone.root)
+    for command in given.test_command[:1] if folder != "." else ():
+        if not command.startswith("cd "):
+            meant = f"cd {shlex.quote(folder)} && {command}"
+            yield f"Test commands run at the repository's top. For this folder, write `{meant}`."
 
 
 def combine(*layers: Layer) -> Chosen:

@@ -65,7 +65,7 @@ class Baseline:
 
     def _run(self, command: str) -> Finished:
         finished = self._copies.run("before", command, None, keep_build=True)
-        check_started(command, finished.run, self._task)
+        check_started(command, finished.run, self._task, self._copies.workspace.base_files)
         if self._kept:
             self._kept.put(command, finished.run)
         return finished

@@ -23,6 +23,8 @@ def describe_base(runs: Iterable[tuple[str, Run]]) -> str:
     parts = ["Glovebox ran the tests on the unchanged code."]
     for command, run in runs:
         parts.append(f"$ {command}\n{run.tally()}")
+        if python := run.observed.interpreter:
+            parts.append(f"These tests start Python as {python}. Use that one to import the project.")
         if run.failed_without_report:
             parts.append(_tail(run))
         elif run.failures:

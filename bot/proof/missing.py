@@ -1,6 +1,7 @@
 """Distinguish a test command that cannot start from a failing suite, which may be the bug to fix."""
 
 import re
+from collections.abc import Iterable
 
 from bot.proof.runs import Run
 from sandbox.errors import BadInput
@@ -35,8 +36,11 @@ _CANNOT_EXECUTE = (126, 127)
 _TAIL_LINES = 8
 
 
-def check_started(command: str, run: Run, task: str = "") -> None:
-    """Raise `BadInput` if no test ran because something is missing, unless the task mentions it."""
+def check_started(command: str, run: Run, task: str = "", files: Iterable[str] = ()) -> None:
+    """Raise `BadInput` if no test ran because something is missing, unless the task mentions it.
+
+    `files` are the repository's. A module among them needs no install from an index.
+    """
     if run.status in (0, None) or _some_ran(run):
         return
     text = "\n".join([run.output, *(case.detail for case in run.tests.values())])
@@ -46,10 +50,23 @@ def check_started(command: str, run: Run, task: str = "") -> None:
             is_the_runner = fix is _INSTALL and _mentions(command, match[1])
             if _mentions(task, match[1]) and not is_the_runner:
                 return
+            if kind == "the Python module" and (folder := _folder_of(match[1], files)):
+                project = folder.removesuffix("/src")
+                fix = (
+                    f"It is the project's own, in `{folder}`, and commands run at the repository's top. "
+                    f"Write `cd {project} && {command}`, or install it with `pip install -e {project}`."
+                )
             raise BadInput(f"{start}: {kind} `{match[1]}` is missing.", fix)
     if run.status in _CANNOT_EXECUTE:
         tail = "\n".join(run.output.strip().splitlines()[-_TAIL_LINES:])[-1_000:]
         raise BadInput(f"{start}: it exits with status {run.status}.\n{tail}", f"{_CORRECT} {_INSTALL}")
+
+
+def _folder_of(module: str, files: Iterable[str]) -> str:
+    """Return the folder nearest to the top that holds a module, unless that is the top or its `src`."""
+    endings = (f"/{module}.py", f"/{module}/__init__.py")
+    found = (path.removesuffix(end) for path in files for end in endings if path.endswith(end))
+    return min((folder for folder in found if folder != "src"), key=len, default="")
 
 
 def _some_ran(run: Run) -> bool:

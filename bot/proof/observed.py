@@ -12,6 +12,7 @@ PYTHON_PROBE = "_glovebox_ran"  # what the watch calls before each block
 DOCTEST = "<doctest>"  # in place of the file that opened something
 NO_THRESHOLD = {"no-threshold": b""}  # for a run of tests that cannot be expected to cover the code
 
+_LONGEST_PATH = 500
 _RECORD = TypeAdapter(tuple[str, str, str])
 
 
@@ -21,6 +22,7 @@ class Observed:
     opened: Mapping[str, list[str]] = field(default_factory=dict)  # by data file: the files that opened it
     listed: Mapping[str, list[str]] = field(default_factory=dict)  # the same, for its folder
     ran: Mapping[str, list[str]] = field(default_factory=dict)  # by block: the tests, where they are known
+    interpreter: str = ""  # the Python that ran the tests
 
 
 def watch_request(data: Iterable[str], blocks: Mapping[str, Mapping[str, str]]) -> dict[str, bytes]:
@@ -37,4 +39,5 @@ def read_observed(results: Mapping[str, bytes]) -> Observed:
         with suppress(ValidationError, KeyError):
             event, subject, by = _RECORD.validate_json(line)
             seen[event].setdefault(subject, []).append(by)
-    return Observed(bool(seen["start"]), seen["opened"], seen["listed"], seen["ran"])
+    interpreter = results.get("interpreter", b"")[:_LONGEST_PATH].decode(errors="replace")
+    return Observed(bool(seen["start"]), seen["opened"], seen["listed"], seen["ran"], interpreter)

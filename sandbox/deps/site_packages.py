@@ -1,7 +1,8 @@
 """Finds the project's own Python packages among the installed ones.
 
 After a plain `pip install .`, tests import the installed copy, and a broken patch passes. The fix is to put
-the source folder first on PYTHONPATH, and to bring along what only the build made.
+the source folder first on PYTHONPATH, and to bring along what only the build made. An editable install of
+another checkout, as a git worktree has, gets the same fix.
 """
 
 import csv
@@ -59,7 +60,7 @@ def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
         return ()
     own = OwnDistributions(base)
     packages: dict[str, Package] = {}
-    editable = set()
+    editable, linked = set[str](), list[Package]()
     for prefix in prefixes:
         for record, folder, _ in matching(_RECORDS, {"": Folder(prefix)}):
             info = PurePosixPath(record).parent
@@ -77,9 +78,33 @@ def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
                 built = {place: path for place, path in places if place not in base.entries}
             if files:
                 packages[name] = Package(name, project, files, source, built, str(info.parent))
-            else:
+            elif name not in editable:
                 editable.add(name)
-    return tuple(packages.values())
+                sources = _sources_elsewhere(base, project, folder, record) if origin is None else ()
+                linked += (Package(name, project, (), each, {}, str(info.parent)) for each in sources)
+    return (*packages.values(), *linked)
+
+
+def _sources_elsewhere(base: Base, project: str, folder: Folder, record: str) -> list[str]:
+    """Return our own folders that match those to which another checkout's editable install points."""
+    info = PurePosixPath(record).parent
+    origin = _installed_from(folder.text(f"{info}/direct_url.json"))
+    files = (row[0] for row in csv.reader(folder.text(record).splitlines()) if row)
+    hooks = "\n".join(
+        folder.text(f"{info.parent}/{file}") for file in files if file.endswith((".pth", ".py"))
+    )
+    sources = set()
+    for inner in re.findall(rf"{re.escape(origin)}(?:/([^\n'\"]*)|(?=[\n'\"])|$)", hooks) if origin else ():
+        path = PurePosixPath(project, inner)
+        is_module = any(f"{path}{end}" in base.entries for end in ("", ".py", "/__init__.py"))
+        sources.add("/".join((path.parent if is_module else path).parts))
+    return sorted(sources)
+
+
+def _installed_from(direct_url: str) -> str:
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        return unquote(json.loads(direct_url)["url"]).removeprefix("file://").rstrip("/")
+    return ""
 
 
 def _normalized(name: str) -> str:
@@ -101,11 +126,10 @@ def _projects(base: Base) -> Iterator[tuple[str, str]]:
 
 def _origin(direct_url: str, workspace: Path) -> str | None:
     """Return the workspace folder that a package was installed from: the root for a wheel built there."""
-    with suppress(ValueError, KeyError, TypeError):
-        stated = json.loads(direct_url)
-        inside = Path(unquote(stated["url"]).removeprefix("file://")).relative_to(workspace)
-        return "/".join(inside.parts) if "dir_info" in stated else ""
-    return None
+    path = Path(_installed_from(direct_url))
+    if not path.is_relative_to(workspace):
+        return None
+    return "/".join(path.relative_to(workspace).parts) if "dir_info" in json.loads(direct_url) else ""
 
 
 def _code_files(folder: Folder, record: str) -> tuple[str, ...]:

@@ -39,8 +39,9 @@ def about_scratch(scratch: Path) -> Iterator[str]:
 def about_installs(installs: Installs) -> Iterator[str]:
     for package in installs.packages:
         if package.source is not None and not package.session:
+            how = "as a copy" if package.files else "from another checkout"
             yield (
-                f"{package.name} is installed as a copy, which would hide every edit from the tests, "
+                f"{package.name} is installed {how}, which would hide every edit from the tests, "
                 f"so {package.source or 'the top folder'} was put on PYTHONPATH."
             )
     if sessions := sorted(

@@ -138,3 +138,15 @@ def test_kept_results_end_with_what_they_were_made_from(prove, tmp_path):
         os.utime(file, (1, 1))
     assert not reuses()
     assert len(os.listdir(tmp_path / "cache/glovebox/base-results")) == 1
+
+
+def test_a_command_that_is_meant_for_a_folder_gets_the_line_to_write(prove, tmp_path, capsys):
+    files = {"pkg/calc.py": CALC["calc.py"], "pkg/tests/test_calc.py": CALC["test_calc.py"]}
+    repo = make_repo(tmp_path / "repo", files)
+    write(repo, {"pkg/calc.py": FIXED["calc.py"]})
+    assert prove(repo / "pkg", f"--test-command={PYTEST}").exit_code == 2
+    note, *_, fix = capsys.readouterr().err.splitlines()
+    assert f"`cd pkg && {PYTEST}`" in note
+    assert f"`cd pkg && {PYTEST}`" in fix
+    assert prove(repo / "pkg", f"--test-command=cd pkg && {PYTEST}").outcome == "tests_passed"
+    assert "cd pkg" not in capsys.readouterr().err

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from bot.proof.feedback import describe_base
 from bot.proof.runners import run_fresh
 from sandbox.deps.toolchain import find_toolchain
 from sandbox.deps.variables import variables
@@ -12,7 +13,8 @@ from tests.sandbox.workspace import projects
 from tests.sandbox.workspace.helpers import patch_of, programs, run, under
 from tests.sandbox.workspace.projects import UV, sh
 from tests.sandbox.workspace.test_projects import stale_after, try_patch
-from tests.support.repos import commit, make_repo, write
+from tests.support.repos import commit, git, make_repo, write
+from tests.support.runs import base_environ
 
 TOX = """
 [testenv]
@@ -131,3 +133,37 @@ def test_build_settings_are_passed_and_their_secret_neighbours_are_not(repo):
     environ = {"PATH": "", "CARGO_REGISTRY_TOKEN": "x", "BUNDLE_EXAMPLE__TEST": "me:pw", **passed}
     chosen = variables(find_toolchain(environ, repo), environ, "/home/me", False, "none")
     assert {name: chosen[name] for name in environ.keys() & chosen.keys() - {"PATH"}} == passed
+
+
+@pytest.mark.parametrize(
+    ("module", "hook", "text", "source"),
+    [
+        ("src/calc/__init__.py", "_calc.pth", "MAIN/src\n", "/src"),
+        ("calc/__init__.py", "calc.pth", "MAIN", ""),
+        (
+            "lib/calc/__init__.py",
+            "__editable___calc_finder.py",
+            "MAPPING = {'calc': 'MAIN/lib/calc'}",
+            "/lib",
+        ),
+        ("calc.py", "__editable___calc_finder.py", "MAPPING = {'calc': 'MAIN/calc'}", ""),
+    ],
+)
+def test_a_worktree_is_imported_in_place_of_the_main_clones_editable_install(
+    open_workspace, tmp_path, module, hook, text, source
+):
+    main = make_repo(tmp_path / "main", {"pyproject.toml": '[project]\nname = "calc"', module: ""})
+    git(main, "worktree", "add", "--quiet", tmp_path / "second")
+    write(main, installed(".venv", [hook], main))
+    write(main, {f".venv/lib/python3.12/site-packages/{hook}": text.replace("MAIN", str(main))})
+    workspace = open_workspace(tmp_path / "second", {"VIRTUAL_ENV": str(main / ".venv")})
+    printed = workspace.start(workspace.copy(), "test").finish("printenv PYTHONPATH", 30).output
+    assert printed.strip() == f"{tmp_path}/second{source}"
+    assert "from another checkout" in workspace.notes[0]
+
+
+def test_the_model_is_told_which_python_the_tests_start(open_workspace, repo):
+    workspace = open_workspace(repo, base_environ())
+    command = f"{sys.executable} -m unittest"
+    tested = run_fresh(workspace, workspace.copy(), command, purpose="tests", timeout=60)
+    assert f"start Python as {sys.executable}." in describe_base([(command, tested)])

@@ -69,6 +69,8 @@ class Records:
             os.getpid(),
         )
         self.write("start", narrowed=narrowed)
+        with open(os.path.join(folder, "interpreter"), "wb") as file:
+            file.write(os.fsencode(sys.executable))
 
     def write(self, event: str, **fields: Any) -> None:
         if self.getpid() == self.pid:
