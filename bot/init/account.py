@@ -1,6 +1,7 @@
 """What `init` tells the user: where each part came from, what was left out, and what is left to do."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from textwrap import indent
@@ -9,9 +10,10 @@ from bot.audit.text import one_line
 from bot.forge.intake.acceptance import ACCEPT_LABEL
 from bot.init.plan import Omission, Plan
 from bot.toml_text import assignment, quoted
+from sandbox.workspace.notes import listed
 
 _PINNED = re.compile(r"@[0-9a-f]{40}$")
-_MOST_NOT_RUN = 20
+_MOST_JOBS = 12
 
 
 def describe(plan: Plan) -> Iterator[str]:
@@ -27,19 +29,20 @@ def describe(plan: Plan) -> Iterator[str]:
             yield from (f"  {_short(text)}  [{origin}]" for text, origin in rows)
     if plan.left_out:
         yield "\nLeft out:"
-    yield from map(_row, dict.fromkeys(plan.left_out))
+    yield from map(_row, {(each.what, each.reason): each for each in plan.left_out}.values())
     if plan.not_run:
         yield "\nYour CI also runs these on Linux, and Glovebox will not:"
         yield from not_run_rows(plan)
 
 
 def not_run_rows(plan: Plan) -> list[str]:
-    omissions = list({_row(each): each for each in plan.not_run}.values())
-    rows = [_row(each) for each in omissions[:_MOST_NOT_RUN]]
-    if rest := omissions[_MOST_NOT_RUN:]:
-        files = dict.fromkeys(re.split("[:,]", each.origin or each.what)[0] for each in rest)
-        rows.append(f"  and {len(rest)} more, in {', '.join(files)}")
-    return rows
+    """Return a row for each command and reason, with every job that has it."""
+    origins: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for each in plan.not_run:
+        origins[each.what, each.reason][each.origin] = None
+    return [
+        _row(Omission(what, listed(list(jobs), _MOST_JOBS), why)) for (what, why), jobs in origins.items()
+    ]
 
 
 def _row(omission: Omission) -> str:

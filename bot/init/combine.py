@@ -1,6 +1,7 @@
 """Makes one plan of CI's jobs and legs. Each test command and linter is either taken, or named as not run."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,13 +9,15 @@ from bot.init import parts
 from bot.init.ci.actions import action_name
 from bot.init.ci.choose import Candidate, servers, toolchain
 from bot.init.ci.expressions import text_of
+from bot.init.ci.offline import FETCHES
 from bot.init.lines import Command, add_lines
 from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
+from bot.words import count
 
-_MAX_TESTS = 16  # a proof runs every line several times
+_MAX_TESTS = 16  # for one part of the repository: a proof runs every line several times
 _VERSION = re.compile(r"\d\.\d|^py(py)?\d|stable|beta|nightly|latest")
-_TOO_MANY = f"there are {_MAX_TESTS} test commands already"
+_TOO_MANY = f"would make more than {_MAX_TESTS} test commands"
 _OTHER_STEPS = "needs other install steps"
 _OTHER_VERSIONS = "needs other versions"
 
@@ -84,8 +87,10 @@ class _Combined:
                 return "needs another server"
             if not all(map(self._has, steps)):
                 return _OTHER_STEPS
-        new = {each.text({}) for each in candidate.tests} | {each.text({}) for each in self.tests}
-        return _TOO_MANY if len(new) > _MAX_TESTS else None
+        lines = {
+            each.text({}): parts.folder_of(self.project, each) for each in (*self.tests, *candidate.tests)
+        }
+        return _TOO_MANY if max(Counter(lines.values()).values(), default=0) > _MAX_TESTS else None
 
     def consider_linters(self, candidate: Candidate) -> None:
         """A linter runs on the tests' version of the language. Rust's linters differ by version."""
@@ -99,22 +104,19 @@ class _Combined:
 
     def take(self, candidate: Candidate) -> None:
         plan, own, label = self.plan, candidate.plan, candidate.label
-        count = len(self.tests) + len(self.linters)
+        before = len(self.tests) + len(self.linters)
         paths = parts.paths_of(candidate.job)
         for taken, commands in ((self.tests, candidate.tests), (self.linters, candidate.linters)):
             for command in commands:
                 self._add(taken, replace(command, origin=f"{label}, {command.origin}", paths=paths))
         plan.not_run += (replace(each, origin=label) for each in own.not_run)
-        if self.taken and count == len(self.tests) + len(self.linters):
+        if self.taken and before == len(self.tests) + len(self.linters):
             return
         earlier = len(plan.steps)
         for step in own.steps:
             if not self._has(step, None if step.is_warm_up else earlier):
                 plan.steps.append(self._fitted(step, label))
         self.taken.append(candidate)
-        plan.sources.append(
-            f"Read {candidate.job.origin}" + (f", with {leg}." if (leg := candidate.job.leg) else ".")
-        )
         plan.checkout = own.checkout | plan.checkout
         plan.services += (line for line in own.services if line.text not in servers(plan))
         plan.left_out += (
@@ -159,12 +161,17 @@ class _Combined:
     def finish(self) -> Plan:
         plan = self.plan
         add_lines(plan, self.tests, self.linters, {name for each in self.taken for name in each.unset})
+        for origin in dict.fromkeys(each.job.origin for each in self.taken):
+            first, *more = (each.job.leg for each in self.taken if each.job.origin == origin)
+            legs = f", with {first}" * bool(first) + f", and {count(len(more), 'more leg')}" * bool(more)
+            plan.sources.append(f"Read {origin}{legs}.")
         linters, tests = {each.bare for each in self.linters}, {each.bare for each in self.tests}
         plan.not_run = [
             replace(each, what="the same tests") if each.what in tests else each
             for each in plan.not_run
             if each.what not in linters
         ]
+        plan.left_out = [each for each in plan.left_out if each.what.strip() not in linters | tests]
         for server in sorted(servers(plan) - {line.text for line in plan.services}):
             plan.advice.append(
                 f"Your CI starts `{server}`. If the tests need it, name its image in `services`."
@@ -187,4 +194,8 @@ def _identity(step: Step) -> object:
     if name := action_name(step.fields.get("uses", "")):
         return name if "setup" in name else (name, step.fields.get("with"))
     run = step.fields["run"].replace("uv sync --inexact", "uv sync")
-    return run, step.fields.get("working-directory"), step.is_warm_up and step.fields.get("env")
+    return (
+        run,
+        step.fields.get("working-directory"),
+        step.is_warm_up and run not in FETCHES.values() and step.fields.get("env"),
+    )

@@ -59,8 +59,7 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
         plan.not_run = [
             each for leg in required for each in not_run(leg, leg.obstacle or "is not carried over")
         ]
-    plan.not_run[:0] = unread
-    plan.not_run += _unrecognised(required)
+    plan.not_run += (*unread, *_unrecognised(required))
     return plan
 
 
@@ -68,7 +67,7 @@ def _unrecognised(required: Sequence[Candidate]) -> list[Omission]:
     """Return the jobs that may test in a way that no rule knows, such as through Docker or an action."""
     known = {each.label for each in required if each.has_tests or each.linters or each.plan.not_run}
     labels = dict.fromkeys(each.label for each in required if each.label not in known)
-    return [Omission("the whole job", label, "has no command that is known to test") for label in labels]
+    return [Omission("other steps", label, "none is known to be a test") for label in labels]
 
 
 def _best(ranked: Sequence[Candidate]) -> Candidate | None:

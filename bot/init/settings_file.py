@@ -47,4 +47,4 @@ def _commands(lines: Sequence[Line]) -> str:
 
 
 def _comment(lines: Sequence[str]) -> str:
-    return "".join(f"# {one_line(line, 400)}".rstrip() + "\n" for line in lines)
+    return "".join(f"# {one_line(line, 1000)}".rstrip() + "\n" for line in lines)

@@ -13,6 +13,7 @@ from bot.init.plan import Plan, Step
 
 DEFAULT_ACTION = "glovebox-dev/glovebox@v1"
 
+_RUNNER = "runs-on: ubuntu-latest"
 _INSTALL_HERE = re.compile(r"^( *)# Install your project's dependencies here.*\n", re.MULTILINE)
 _TEST_COMMAND = re.compile(r"^ *test-command:.*\n", re.MULTILINE)
 _LAST_INPUT = re.compile(r"^( *)(anthropic-api-key:|command: prove).*\n", re.MULTILINE)
@@ -44,8 +45,8 @@ def render_plan(plan: Plan, action: str, name: str = "agent.yml") -> str:
     repository, _, ref = action.partition("@")
     text = _OUR_ACTIONS.sub(lambda match: f"{repository}{match[1] or ''}@{ref}", shipped(name))
     if plan.runner:
-        before, _, after = text.rpartition("runs-on: ubuntu-latest")
-        text = f"{before}runs-on: {plan.runner}{after}"
+        start = text.rindex(_RUNNER, 0, text.index("uses: actions/checkout"))  # only the project's job
+        text = text[:start] + text[start:].replace(_RUNNER, f"runs-on: {plan.runner}", 1)
     text = _TEST_COMMAND.sub("", text)
     text = _LAST_INPUT.sub(lambda match: match[0] + textwrap.indent(_inputs(plan), match[1]), text, count=1)
     if plan.steps or plan.tests:

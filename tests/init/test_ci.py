@@ -17,7 +17,7 @@ from bot.init.project import Project
 from bot.init.settings_file import render_settings
 from bot.init.workflow import render_plan
 from sandbox.backends.services import Service, parse_service
-from tests.init.written import CI, Written, job
+from tests.init.written import CI, NEW_KEYS, Written, job
 from tests.init.written import init as init
 from tests.support.needs import program
 from tests.support.repos import CALC, make_repo, write
@@ -85,7 +85,7 @@ def test_the_job_that_tests_is_carried_over(init):
     written = init({CI: EVERYTHING})
     checkout, python, install, generate, _ = written.job["steps"]
 
-    assert written.job["runs-on"] == "ubuntu-24.04"
+    assert (written.job["runs-on"], written.text.count("ubuntu-24.04")) == ("ubuntu-24.04", 1)
     assert checkout["with"] == {"persist-credentials": False, "submodules": "recursive", "fetch-depth": 0}
     assert python["with"] == {"python-version": "3.10"}
     assert f"{'a' * 40} # v6.0.0\n" in written.text
@@ -149,7 +149,9 @@ def test_prove_gets_the_same_steps_on_the_default_branch_and_no_secret(init, tmp
 @pytest.mark.parametrize("flags", [(), ("--prove",)])
 def test_the_workflow_passes_actionlint(init, tmp_path, flags):
     write(tmp_path, {"out.yml": init({CI: EVERYTHING}, *flags).text})
-    done = subprocess.run([program("actionlint"), tmp_path / "out.yml"], capture_output=True, text=True)
+    done = subprocess.run(
+        [program("actionlint"), *NEW_KEYS, tmp_path / "out.yml"], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout
 
 

@@ -158,3 +158,21 @@ jobs:
 """
     written = init(MANIFESTS | {CI: workflow} | part("web", "npm test"))
     assert (("api/**", "uv.lock"), ("cd api && pytest",)) in suites(written)
+
+
+def test_a_monorepo_may_have_any_number_of_parts(init):
+    files = {}
+    for number in range(20):
+        files |= part(f"p{number}", "go test ./...") | {f"p{number}/go.mod": ""}
+    assert len(init(files).settings.suite) == 20
+
+
+def test_legs_that_differ_in_what_they_compile_are_all_taken(init):
+    step = "run: cargo build --features ${{ matrix.f }} && cargo test --features ${{ matrix.f }}"
+    commands = init(sharded("f: [a, b]", step)).settings.commands
+    assert commands == ("cargo test --features a", "cargo test --features b")
+
+
+def test_a_script_that_fetches_for_the_tests_stays_on_the_runner(init):
+    written = init({CI: job("- run: python tests/get_spec.py\n- run: pytest"), "tests/get_spec.py": ""})
+    assert (written.steps, written.settings.commands) == (["python tests/get_spec.py"], ("pytest",))

@@ -5,7 +5,7 @@ import pytest
 
 from bot.cli import main
 from bot.init.command import WORKFLOW
-from tests.init.written import Written
+from tests.init.written import NEW_KEYS, Written
 from tests.support.needs import program
 from tests.support.repos import CALC, make_repo, write
 from tests.support.runs import base_environ
@@ -170,7 +170,9 @@ def test_each_project_of_a_mix_is_installed_in_its_own_folder(written):
     ]
 
 
-@pytest.mark.parametrize("linter", [("actionlint",), ("zizmor", "--offline", "--no-config", "--quiet")])
+@pytest.mark.parametrize(
+    "linter", [("actionlint", *NEW_KEYS), ("zizmor", "--offline", "--no-config", "--quiet")]
+)
 def test_every_workflow_passes_the_linter(written, linter):
     paths = [repo / WORKFLOW for repo in written.values()]
     found = program(linter[0]) if linter[0] == "actionlint" else linter[0]

@@ -14,6 +14,7 @@ from tests.support.repos import git, write
 from tests.support.runs import base_environ
 
 CI = ".github/workflows/ci.yml"
+NEW_KEYS = ("-ignore", 'unexpected key "(cache-mode|queue)"')  # GitHub has them, and actionlint not yet
 
 
 @dataclass

@@ -117,7 +117,8 @@ class Assembler:
             text = "\n".join(piece.statement.text for piece in run)
             if script.text and len(run) == len(script.pieces):
                 text = script.text
-            self.plan.steps.append(_step(script, script.fields, text, script.origin))
+            step = _step(script, script.fields, text, script.origin)
+            self.plan.steps.append(replace(step, is_warm_up=all(map(_only_fills_a_cache, run))))
         elif "id" in script.fields and run:  # a later step may name its outputs
             self.plan.steps.append(_step(script, script.fields, "true", script.origin))
         if warm:
@@ -148,6 +149,10 @@ def _comparison(script: Script) -> Piece | None:
     if has_tests and re.match(r"git diff .*--(exit-code|quiet)", script.pieces[-1].statement.text):
         return script.pieces[-1]
     return None
+
+
+def _only_fills_a_cache(piece: Piece) -> bool:
+    return piece.kind is Kind.PRINT or bool(re.match(r"(cargo|go) build\b", piece.statement.text))
 
 
 def _cleans(piece: Piece) -> bool:

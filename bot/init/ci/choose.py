@@ -42,7 +42,7 @@ class Candidate:
 
     @property
     def label(self) -> str:
-        return f"{self.job.document.path.rpartition('/')[2]}:{self.job.name}"
+        return self.job.label
 
     @property
     def is_required(self) -> bool:

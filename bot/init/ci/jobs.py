@@ -39,6 +39,10 @@ class Job:
         return f"{self.document.path}, job `{self.name}`"
 
     @property
+    def label(self) -> str:
+        return f"{self.document.path.rpartition('/')[2]}:{self.name}"
+
+    @property
     def runner(self) -> str:
         return text_of(resolve(self.fields.get("runs-on"), self.scope))
 
@@ -129,9 +133,9 @@ class _Finder:
                 document, resolve(mapping(job.fields, "with"), job.scope), job.starter, depth + 1
             )
         elif not uses.startswith("./"):
-            self.left_out.append(Omission(uses, job.origin, "is a reusable workflow in another repository"))
+            self.left_out.append(Omission(uses, job.label, "is a reusable workflow in another repository"))
         else:
-            self.left_out.append(Omission(uses, job.origin, "is missing, unreadable or calls itself"))
+            self.left_out.append(Omission(uses, job.label, "is missing, unreadable or calls itself"))
 
 
 def _on_linux(job: Job) -> bool:

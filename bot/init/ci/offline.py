@@ -8,7 +8,7 @@ from bot.init.ci.programs import TOOL_RUNNERS, Kind, count_options, kind_of_prog
 from bot.init.ci.purpose import Purpose
 from bot.init.ci.statements import Statement
 
-_FETCHES = {
+FETCHES = {
     "cargo": "cargo fetch",
     "go": "go mod download",
     "gotestsum": "go mod download",
@@ -96,7 +96,7 @@ def _fetch(text: str, purpose: Purpose) -> list[str]:
         or re.match("hatch |cargo clippy", text)
     ):
         return [f"{text} || true"]
-    return list(dict.fromkeys(fetch for program, fetch in _FETCHES.items() if purpose.runs(program)))
+    return list(dict.fromkeys(fetch for program, fetch in FETCHES.items() if purpose.runs(program)))
 
 
 def _install_runner(text: str) -> tuple[list[str], str]:

@@ -54,7 +54,7 @@ _UNNEEDED_NAME = re.compile(
 )
 _PUBLISH_NAME = re.compile(r"(?<![a-z])(publish|deploy|upload)(?![a-z])")
 _TEST_NAME = re.compile(
-    r"^(?!(build|compile)[-_:]).*((?<!la)test|(?<![a-z])(specs?|(dist)?check)(.all)?(\.\w+)?$)"
+    r"^(?!(build|compile|get|fetch|download|update)[-_:]).*((?<!la)test|(?<![a-z])(specs?|(dist)?check)(.all)?(\.\w+)?$)"
 )
 _INSTALL_NAME = re.compile(r"install|(?<![a-z])(deps|dependencies|setup|prepare|requirements)(?![a-z])")
 _BUILD_NAME = re.compile(r"build|compile|configure|autogen|bootstrap|generate|codegen")
@@ -115,7 +115,10 @@ _RULES = (
         Kind.INSTALL,
         r"cargo fetch|composer (update|require)|(pnpm|yarn) (add|i)$end|setup.py (develop|install)",
     ),
-    (Kind.LINT, r"(ruff|flake8|pylint|mypy|pyright|ty|black|isort|pre-commit|prek|codespell|bandit)$end"),
+    (
+        Kind.LINT,
+        r"(ruff|flake8|pylint|mypy|pyright|ty|black|yapf|isort|pre-commit|prek|codespell|bandit)$end",
+    ),
     (Kind.LINT, r"(eslint|prettier|biome|rubocop|phpstan|psalm|phpcs|php-cs-fixer|shellcheck|cppcheck)$end"),
     (Kind.LINT, r"(golangci-lint|staticcheck|gofmt|clang-format|clang-tidy|pycodestyle|pyflakes)$end"),
     (Kind.LINT, r"go vet|cargo (\+\S+ )?(fmt|clippy)|tsc .*--noEmit|hatch fmt"),
