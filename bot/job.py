@@ -3,6 +3,7 @@
 import getpass
 import os
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -64,6 +65,17 @@ class PreviousRun:
     loses_tests: bool = False  # its report said that it loses a person's tests
     merged: bool = False  # the diff resolves conflicts: it is on git's merge of the base
     commit: str | None = None  # for `prove`: the commit that holds the change
+    reproduced_by: str = ""  # the id of the test in the diff that reproduced the bug
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """What `reproduce` is told besides the report."""
+
+    at: tuple[str, ...] = ()  # the versions that the report may be about, in the order in which to try them
+    opened: datetime | None = None  # when the report was made, which gives the versions if `at` does not
+    own_test: bool = False  # no model is asked: the test is `test`, or is in the earlier patch
+    test: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,13 +83,15 @@ class Job:
     """`fix` edits and tests; `plan` only reads; `test` judges the earlier patch with no model.
 
     `prove` is `test` for a patch that someone else wrote, and that will not be published.
+    `reproduce` finds out with a test whether a bug is there, and which commit brought or fixed it.
     """
 
     source: Source
     task: str  # the maintainer's own words, possibly none
     documents: tuple[Document, ...] = ()
-    mode: Literal["fix", "plan", "test", "prove"] = "fix"
+    mode: Literal["fix", "plan", "test", "prove", "reproduce"] = "fix"
     earlier: PreviousRun | None = None
+    inquiry: Inquiry = Inquiry()
     briefing: str = ""  # the harness's own fixed sentences about the situation
     accepts_changed_tests: bool = False  # a person said that changed and removed tests are intended
     kept_results: Path | None = None  # the folder that keeps the base's results, for `glovebox prove`
@@ -89,7 +103,12 @@ class Job:
     @property
     def has_author(self) -> bool:
         """Whether a model works on the copy."""
-        return self.mode in ("fix", "plan")
+        return self.mode in ("fix", "plan") or (self.mode == "reproduce" and not self.inquiry.own_test)
+
+    @property
+    def has_own_patch(self) -> bool:
+        """Whether the patch is a person's, and is only judged."""
+        return self.mode == "prove" or self.inquiry.own_test
 
     @property
     def approved(self) -> bool:

@@ -9,6 +9,9 @@ class Outcome(StrEnum):
     INCONCLUSIVE = "inconclusive"
     UNTESTED = "untested"
     NO_CHANGE = "no_change"
+    REPRODUCED = "reproduced"
+    ALREADY_FIXED = "already_fixed"
+    NOT_REPRODUCED = "not_reproduced"
     NEEDS_INPUT = "needs_input"
     TESTS_FAILED = "tests_failed"
     BLOCKED = "blocked"
@@ -27,6 +30,16 @@ class Outcome(StrEnum):
         return self.passed or self in (Outcome.INCONCLUSIVE, Outcome.UNTESTED, Outcome.TESTS_FAILED)
 
     @property
+    def has_evidence(self) -> bool:
+        """A test showed that the bug is there, or that it was."""
+        return self in (Outcome.REPRODUCED, Outcome.ALREADY_FIXED)
+
+    @property
+    def judged(self) -> bool:
+        """Only a verdict gives this outcome: no early ending and no publisher can."""
+        return self.publishable or self.has_evidence or self is Outcome.NOT_REPRODUCED
+
+    @property
     def failed(self) -> bool:
         """The run did its job but ends with exit status 1."""
         return self in (Outcome.TESTS_FAILED, Outcome.BLOCKED, Outcome.LIMIT, Outcome.STOPPED)
@@ -38,6 +51,9 @@ HEADINGS = {
     Outcome.INCONCLUSIVE: "Inconclusive",
     Outcome.UNTESTED: "Untested",
     Outcome.NO_CHANGE: "No change",
+    Outcome.REPRODUCED: "Reproduced",
+    Outcome.ALREADY_FIXED: "Already fixed",
+    Outcome.NOT_REPRODUCED: "Not reproduced",
     Outcome.NEEDS_INPUT: "Needs your answer",
     Outcome.TESTS_FAILED: "Tests failed",
     Outcome.BLOCKED: "Blocked",

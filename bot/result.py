@@ -24,6 +24,7 @@ class Result:
     proof: Proof | None = None
     problem: Problem | None = None
     whole: Patch | None = None  # the whole pull request with `patch` on it, if the verdict covers that
+    reproduction: events.Reproduction | None = None
 
     @classmethod
     def of_problem(cls, problem: Problem) -> "Result":
@@ -82,6 +83,7 @@ class Result:
             draft_reasons=self.draft_reasons,
             doubts=list(proof.doubts) if proof else [],
             evidence=evidence_of(proof) if proof else None,
+            reproduction=self.reproduction,
             rule=proof.rule.id if proof else "",
             rules=RULES,
         )

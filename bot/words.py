@@ -23,12 +23,16 @@ STAGES = {
     "repeat_with_fix": "an unsteady test, with the patch",
     "head": "the pull request's head",
     "peoples_tests": "people's tests on the new code",
+    "today": "today's code",
+    "today_alone": "today's code, with one test alone",
+    "earlier": "an earlier commit",
 }
 
 # The lists of tests in a verdict, in the order in which reports show them.
 TEST_LISTS = {
     "broken": "Newly failing",
     "peoples_lost": "Written by a person on this pull request, and lost",
+    "reproduction_changed": "Reproduced the bug, and is changed by the fix",
     "removed": "Removed or deselected",
     "skipped": "Newly skipped",
     "changed_failure": "Failed before, and now fails in another way",
@@ -36,6 +40,7 @@ TEST_LISTS = {
     "named": "Named by the task, and still failing",
     "not_run": "New, and skipped or not collected",
     "shown": "Fails without the fix, passes with it",
+    "reproduction_kept": "Written before the fix to reproduce the bug, and unchanged",
     "weakly_shown": "Shows only that a name or a parameter is new",
     "unrepeated": "Did not repeat its result when run alone",
     "moved": "Renamed, removed or skipped, and still passes on the new code",
@@ -62,6 +67,10 @@ def count(number: int, singular: str, plural: str = "") -> str:
     if number == 1:
         return f"1 {singular}"
     return f"{number:,} {plural or singular + 's'}"
+
+
+def short(commit: str) -> str:
+    return commit[:12]
 
 
 def last_lines(output: str) -> str:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         fix,
         open_bundle,
         prove,
+        reproduce,
     )
 else:
 
@@ -50,4 +51,5 @@ __all__ = [
     "fix",
     "open_bundle",
     "prove",
+    "reproduce",
 ]

@@ -1,7 +1,7 @@
 """The functions behind `import glovebox`."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,9 +11,10 @@ from bot.audit.events import Event
 from bot.audit.events import VerdictReached as Verdict
 from bot.context.local import local_trigger
 from bot.context.run_context import RunContext, open_context
-from bot.job import Document, Job
+from bot.job import Document, Inquiry, Job
 from bot.outcome import Outcome
 from bot.report.finish import finish
+from bot.reproduce.jobs import job_for_own_test
 from bot.result import Result
 from bot.run import run
 from bot.run.check import as_check, require_tests
@@ -41,6 +42,7 @@ __all__ = [
     "fix",
     "open_bundle",
     "prove",
+    "reproduce",
 ]
 
 
@@ -86,6 +88,41 @@ def prove(
         return as_check(run(job, context), job, context, "pass `accept_changed_tests=True`")
 
     return _carry_out("prove", "", source, settings, out, environ, None, check)
+
+
+def reproduce(
+    source: Source,
+    settings: Settings,
+    out: str | os.PathLike[str],
+    *,
+    report: Document | str = "",
+    test: str = "",
+    diff: bytes | str | None = None,
+    at: str | Sequence[str] = (),
+    environ: Mapping[str, str] | None = None,
+    on_event: Callable[[Event], None] | None = None,
+) -> Result:
+    """Show a bug with a test, and find the commit that caused or fixed it. It is otherwise like `fix`.
+
+    The model writes a test from `report`. With `test`, an id, or `diff`, which adds one, it is not asked.
+    """
+    source, versions = _absolute(source), (at,) if isinstance(at, str) else tuple(at)
+    content = None if diff is None else _as_bytes(diff)
+    if bool(report) == bool(test.strip() or content is not None):
+        raise BadInput(
+            "`reproduce` takes either a report or a test.", "Pass `report`, or else `test` or `diff`."
+        )
+
+    def inquire(context: RunContext) -> Result:
+        if not report:
+            job = context.switch.wait(
+                lambda: job_for_own_test(source, content, test, versions, context.environ)
+            )
+            return run(job, context)
+        document = report if isinstance(report, Document) else Document("the report", None, report)
+        return run(Job(source, "", (document,), "reproduce", inquiry=Inquiry(versions)), context)
+
+    return _carry_out("reproduce", "", source, settings, out, environ, on_event, inquire)
 
 
 def _as_bytes(diff: object) -> bytes:

@@ -21,6 +21,7 @@ COMMAND_PAGES = {
     "fix": "settings.md",
     "demo": "settings.md",
     "prove": "prove.md",
+    "reproduce": "reproduce.md",
     "backtest": "backtest.md",
     "audit": "audit.md",
     "doctor": "doctor.md",

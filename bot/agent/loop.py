@@ -62,7 +62,7 @@ class Agent:
         confirm = terminal.confirm if terminal else None
         gate = CallGate(settings, workspace.path, job.task, confirm, secrets=context.secrets)
         self._dispatcher = Dispatcher(context, copy, toolbox, gate)
-        self._system, self._tools = prompts.system_prompt(copy.read_only), toolbox.specs()
+        self._system, self._tools = prompts.system_prompt(copy.read_only, job.mode), toolbox.specs()
         context.secrets.screen_prompt(self._system)
         context.log.append(events.ModelInput(kind="system", text=self._system))
         context.log.append(events.ModelInput(kind="tools", text=json.dumps(list(map(asdict, self._tools)))))

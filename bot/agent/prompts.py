@@ -1,11 +1,13 @@
 """What Glovebox itself says to the model."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from bot.agent.shorten import shorten
-from bot.audit.events import NotebookChanged
+from bot.audit.events import NotebookChanged, Version
 from bot.guard.untrusted import TRUST_BOUNDARIES, external_document, tool_result, user_input, visible
 from bot.job import Job
+from bot.outcome import Outcome
 from bot.proof.feedback import describe_failures
 from bot.result import Result
 from bot.settings import Settings
@@ -45,6 +47,33 @@ The repository is read-only in this run, and only /tmp is writable. Read the req
 reproduce the problem if you can. A reply with no tool call ends your work and is posted as your answer: \
 give the cause, the change that you would make, file by file, and how to test it."""
 
+_REPRODUCE_ROUTINE = """\
+Your task is to find out whether the reported bug is real. You write a test, and never a fix.
+1. Read the report and the code around it.
+2. Add one small test, in the style of the project's tests, that asserts the behaviour that the reporter \
+rightly expects. It must fail while the bug is there and pass once it is gone.
+3. Run it. Leave it in place whether it fails or passes.
+4. Summarise. A reply with no tool call ends your work and is posted on the report: say briefly what the \
+test checks, where the cause seems to lie, and what you tried that showed nothing.
+If the report lacks what a test needs, such as the input or the expected result, ask the reporter with \
+`ask_question`. If it describes no bug, change nothing and say why.
+
+Only add: a patch that changes code, configuration or an existing test is sent back. Make scratch files in \
+/tmp. Do not commit or push.
+
+Glovebox runs your test itself, alone and several times, and then on earlier commits, to find the one that \
+caused the bug or already fixed it. So use old, public names where you can, and check only the reported \
+behaviour. A test that fails for a missing name, or only sometimes, shows nothing. Never bend a test to make \
+it fail: the bug may be fixed already."""
+
+_NOT_REPRODUCED = """\
+If your test misses the reported behaviour or breaks a rule, correct it. If it is right, leave it as it is \
+and explain why: not every report is of a real bug. Either way, write your whole summary again."""
+
+_REPRODUCED = """\
+An earlier run reproduced the bug with the test in the changes below, which are in the working copy. Make \
+it pass by fixing the code. Leave that test as it is, unless it is wrong: a person must review any change."""
+
 _CALLS = "Make independent calls together in one reply. A refused call stays refused: find another way."
 
 _WEAK_PROOF = (
@@ -65,9 +94,19 @@ _NEW_SANDBOX = "The working copy is as you left it, but /tmp and background proc
 EMPTY_REPLY = "Your reply was empty. Go on with the task. If it is done, write your summary."
 
 
-def system_prompt(read_only: bool) -> str:
+def system_prompt(read_only: bool, mode: str = "fix") -> str:
     routine = _READ_ROUTINE if read_only else _FIX_ROUTINE
+    if mode == "reproduce":
+        routine = _REPRODUCE_ROUTINE
     return "\n\n".join([_ROLE, TRUST_BOUNDARIES, routine, _CALLS])
+
+
+def briefed_to_reproduce(job: Job, versions: Sequence[Version]) -> Job:
+    if not versions:
+        return job
+    commits = " or ".join(version.commit for version in versions)
+    fact = f"The report is about commit {commits}, where your test will run too. `git show` reads its files."
+    return replace(job, briefing=f"{job.briefing} {fact}".strip())
 
 
 def style_guides(read: Callable[[str], bytes | None], names: Sequence[str] = _STYLE_GUIDES) -> Iterator[str]:
@@ -95,7 +134,8 @@ def task_message(job: Job, settings: Settings, workspace: str, documents: Iterab
         origin = f"The maintainer's command `{settings.prepare}`"
         if job.earlier and job.earlier.diff:
             origin = "An earlier run"
-        facts.append(f"{origin} has already changed the working copy. Go on from there, and fix what broke.")
+        fact = f"{origin} has already changed the working copy. Go on from there, and fix what broke."
+        facts.append(_REPRODUCED if job.earlier and job.earlier.reproduced_by else fact)
         facts.append(
             external_document("the changes so far", None, shorten(start.diff.decode(errors="replace")))
         )
@@ -104,7 +144,7 @@ def task_message(job: Job, settings: Settings, workspace: str, documents: Iterab
         facts += [
             external_document(f"the earlier run's {name}", None, text) for name, text in left.items() if text
         ]
-    default = "Say how you would resolve" if job.mode == "plan" else "Resolve"
+    default = {"plan": "Say how you would resolve", "reproduce": "Reproduce"}.get(job.mode, "Resolve")
     task = job.task.strip() or f"{default} the problem that the documents above describe."
     return "\n\n".join([*facts, *documents, user_input(task)])
 
@@ -124,6 +164,10 @@ def restart_message(notebook: NotebookChanged, diff: str) -> str:
 
 def feedback_message(result: Result) -> str:
     """Tell the model why the last attempt's patch was not good enough."""
+    if result.outcome is Outcome.NOT_REPRODUCED:
+        failure = result.reproduction.failure if result.reproduction else ""
+        details = tool_result(shorten(f"{result.reason}\n{failure}".strip()))
+        return "\n\n".join(["Glovebox could not reproduce the bug:", details, _NOT_REPRODUCED, _NEW_SANDBOX])
     if result.proof:
         ask = "Glovebox ran the tests on a fresh copy with your patch, and they fail. Fix the cause"
         details = describe_failures(result.proof)

@@ -128,7 +128,7 @@ def claims_more(later: Sealed, seal: Sealed) -> bool:
     work = {"base_commit", "tree", "files", "cost_usd", "rule"}
     return (
         later.model_dump(include=work) != seal.model_dump(include=work)
-        or (later.outcome.publishable and later.outcome != seal.outcome)
+        or (later.outcome.judged and later.outcome != seal.outcome)
         or bool(later.ready and not seal.ready)
     )
 

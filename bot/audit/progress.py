@@ -53,6 +53,7 @@ class Progress:
 
     def __call__(self, event: events.Event) -> None:
         self._follow_model(event)
+        self._follow_search(event)
         match event:
             case events.WorkspaceOpened():
                 self.mode = self.mode or event.mode
@@ -67,7 +68,7 @@ class Progress:
                 self.activity = "Checking the patch"
             case events.TestsRan(stage="before"):  # it runs beside the model, whose activity stays shown
                 self.base_seconds += event.seconds
-            case events.TestsRan():
+            case events.TestsRan() if event.stage != "earlier":
                 self.activity = f"Tested {stage_name(event.stage)}"
             case events.VerdictReached():
                 self.activity = "Finishing"
@@ -77,6 +78,10 @@ class Progress:
                 self._commit = event.commit
             case events.RunStarted():
                 self._repository_url = (event.trigger.run_url or "").rpartition("/actions/runs/")[0]
+
+    def _follow_search(self, event: events.Event) -> None:
+        if isinstance(event, events.CommitTried):
+            self.activity = str(event)
 
     def _follow_model(self, event: events.Event) -> None:
         match event:

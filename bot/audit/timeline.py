@@ -94,7 +94,9 @@ def _finished(call: Account, end: events.CallFinished) -> Account:
 
 
 def _account(event: events.Event) -> Account:
-    found = _of_set_up(event) or _of_model(event) or _of_patch(event) or _of_ending(event)
+    found = (
+        _of_set_up(event) or _of_model(event) or _of_patch(event) or _of_search(event) or _of_ending(event)
+    )
     return found or Account(event.type, "", _parts(("Event", dict(event))))
 
 
@@ -184,6 +186,17 @@ def _of_patch(event: events.Event) -> Account | None:
             return _exited(
                 Account("tests", f"{stage_name(event.stage)}: {event.command}", parts), event.status
             )
+    return None
+
+
+def _of_search(event: events.Event) -> Account | None:
+    match event:
+        case events.InquiryOpened():
+            line = event.test or ("a person's test" if event.own_test else "a test by the model")
+            versions = [f"{each.commit} {each.name}".strip() for each in event.versions]
+            return Account("reproduce", line, _parts(("Versions of the report", versions)))
+        case events.CommitTried():
+            return Account("search", str(event), _parts(("Commit", event.commit)))
     return None
 
 

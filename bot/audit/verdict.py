@@ -4,15 +4,20 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from bot.audit import events
-from bot.outcome import HEADINGS
+from bot.outcome import HEADINGS, Outcome
 from bot.words import EXPECTATIONS, FINDINGS, list_heading
 
 _MOST_NAMES = 200
+_ITS_FAILURE = "Its failure"
 _FIRST_FAILURE = "The first failure"
 
 
 def heading_of(verdict: events.VerdictReached) -> str:
     return verdict.heading or HEADINGS[verdict.outcome]  # the first release recorded none
+
+
+def commit_heading(outcome: Outcome) -> str:
+    return "Fixed by" if outcome is Outcome.ALREADY_FIXED else "First bad commit"
 
 
 def place_of(finding: events.Finding) -> str:
@@ -27,17 +32,28 @@ def verdict_parts(verdict: events.VerdictReached) -> list[tuple[str, str]]:
     parts = [("Doubts", "\n".join(verdict.doubts)), ("Not ready to merge", "\n".join(verdict.draft_reasons))]
     if verdict.evidence:
         parts += _evidence(verdict.evidence, verdict.headline)
+    if verdict.reproduction:
+        parts += _reproduction(verdict.reproduction, verdict.outcome)
     return [(heading, text) for heading, text in parts if text]
 
 
 def failure_headings(verdict: events.VerdictReached | None) -> list[str]:
     """The headings of `verdict_parts` whose text is a test's failure."""
     without_fix = verdict.evidence.without_fix if verdict and verdict.evidence else []
-    return [*map(_without_fix, without_fix), EXPECTATIONS, _FIRST_FAILURE]
+    return [*map(_without_fix, without_fix), EXPECTATIONS, _FIRST_FAILURE, _ITS_FAILURE]
 
 
 def _without_fix(failure: events.Failure) -> str:
     return f"Without the fix, {failure.test} fails"
+
+
+def _reproduction(shown: events.Reproduction, outcome: Outcome) -> Iterator[tuple[str, str]]:
+    if commit := shown.commit:
+        number = f" (#{commit.pull_request})" if commit.pull_request else ""
+        yield commit_heading(outcome), f"{commit.id}{number}\n{commit.title}".strip()
+        yield "The first tag that has it", commit.tag
+    yield "The test", shown.test
+    yield _ITS_FAILURE, shown.failure and f"At {shown.failed_at}:\n{shown.failure}"
 
 
 def _evidence(evidence: events.Evidence, headline: str) -> Iterator[tuple[str, str]]:

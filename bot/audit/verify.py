@@ -74,7 +74,7 @@ def anchored_records(verified: Verified, hashes: Collection[str], source: str) -
 def check_seal(verified: Verified) -> None:
     """Raise Mismatch if the seal claims more than the verdict. It may claim less: publishing can fail."""
     verdict, seal = verified.run.verdict, verified.run_seal
-    if not seal or not seal.outcome.publishable:
+    if not seal or not seal.outcome.judged:
         return
     if not verdict or seal.outcome != verdict.outcome or seal.tree not in (None, verdict.tree):
         raise Mismatch(f"Record {verified.run_count}, the seal, contradicts the run's verdict.")

@@ -13,6 +13,10 @@ from bot.faults import as_problem
 _COMMANDS = {
     "fix": ("bot.cli.fix", "Fix something in a local repository, without GitHub."),
     "prove": ("bot.cli.prove", "Judge a branch or a patch by its tests, with no model and no key."),
+    "reproduce": (
+        "bot.cli.reproduce",
+        "Show a bug with a test, and find the commit that caused or fixed it.",
+    ),
     "backtest": ("bot.cli.backtest", "Measure how often the model fixes this repository's own past bugs."),
     "audit": ("bot.cli.audit", "Verify, read or replay a run from its bundle."),
     "demo": ("bot.demo.command", "Fix a small bundled project, to see a whole run."),

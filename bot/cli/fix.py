@@ -9,10 +9,12 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dotenv import dotenv_values
 
+from bot.audit.bundle import open_bundle
 from bot.audit.files import RESULT
 from bot.cli.flags import add_settings, choose_settings
 from bot.context.local import local_trigger
@@ -21,9 +23,11 @@ from bot.context.terminal import Terminal
 from bot.guard.outbound import Outbound
 from bot.guard.secrets import Secrets
 from bot.job import Document, Job
+from bot.outcome import Outcome
 from bot.report.console import LiveProgress, print_report
 from bot.report.finish import finish
 from bot.report.markdown import render_report
+from bot.reproduce.jobs import start_of_fix
 from bot.result import Result
 from bot.run import run
 from bot.settings import Settings
@@ -34,6 +38,14 @@ from sandbox.source import Source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_request(parser)
+    about = "Start from the test in this bundle of `glovebox reproduce`."
+    parser.add_argument("--after", type=Path, metavar="BUNDLE", help=about)
+    parser.set_defaults(handler=_handle)
+
+
+def add_request(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of a command that gives the model a task."""
     add = parser.add_argument
     add("--repo", type=Path, default=Path(), metavar="DIR", help="The git repository, which is only read.")
     add("--task", default="", metavar="TEXT", help="Your instructions.")
@@ -42,14 +54,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--env-file", type=Path, metavar="FILE", help="A dotenv file for Glovebox itself, with the key.")
     add_json(parser)
     add_settings(parser, Settings)
-    parser.set_defaults(handler=_handle)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="Print the result alone on stdout, as JSON.")
 
 
+@dataclass(frozen=True)
+class Request:
+    """What the flags of `add_request` say."""
+
+    job: Job
+    settings: Settings
+    environ: Mapping[str, str]
+    notes: Sequence[str]
+
+    @property
+    def has_task(self) -> bool:
+        return bool(self.job.all_text.strip())
+
+    def carry_out(self, job: Job, args: argparse.Namespace) -> int:
+        out = bundle_folder(args.out, self.environ)
+        return fix(job, self.settings, out, self.environ, self.notes, as_json=args.json)
+
+
 def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
+    request = read_request(args, environ)
+    earlier = start_of_fix(open_bundle(args.after.expanduser())) if args.after else None
+    if not (request.has_task or earlier or request.settings.prepare):
+        raise BadInput(
+            "There is nothing to work on.", "Give --task TEXT, or --issue-file FILE with some text."
+        )
+    return request.carry_out(replace(request.job, earlier=earlier), args)
+
+
+def read_request(args: argparse.Namespace, environ: Mapping[str, str]) -> Request:
     chosen = choose_settings(args, environ)
     settings, notes = chosen.settings, list(chosen.notes)
 
@@ -63,14 +102,10 @@ def _handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
         environ = with_variables(environ, read(args.env_file, "--env-file"))
     file = args.issue_file
     issue = read(file, "--issue-file") if file else ""
-    if not (args.task.strip() or issue.strip() or settings.prepare):
-        raise BadInput(
-            "There is nothing to work on.", "Give --task TEXT, or --issue-file FILE with some text."
-        )
     # In Markdown, a log's `[ERROR]: failed` would be a hidden link definition.
     documents = (Document(file.name, None, issue, markdown=file.suffix != ".log"),) if issue else ()
     job = Job(Source(args.repo.expanduser()), args.task, documents)
-    return fix(job, settings, bundle_folder(args.out, environ), environ, notes, as_json=args.json)
+    return Request(job, settings, environ, notes)
 
 
 def with_variables(environ: Mapping[str, str], dotenv: str) -> Mapping[str, str]:
@@ -118,10 +153,12 @@ def fix(
         report = render_report(result, context.progress, context.outbound, steps=False)
         print_report(context.outbound.for_terminal(report))
     print(f"Bundle: {out}")
-    if result.patch and job.mode != "prove":
+    if result.patch and not job.has_own_patch:
         repo = job.source.repo.absolute()
         print(f"Apply:  {shlex.join(['git', '-C', str(repo), 'apply', str(out / 'changes.patch')])}")
     program = "glovebox" if shutil.which("glovebox") else str(Path(sys.executable).with_name("glovebox"))
+    if result.patch and result.outcome is Outcome.REPRODUCED:
+        print(f"Fix:    {shlex.join([program, 'fix', '--after', str(out)])}")
     print(f"Verify: {shlex.join([program, 'audit', 'verify', str(out), '--head', head])}")
     return result.exit_code
 
@@ -132,4 +169,7 @@ def _as_json(result: Result, sealed: Path, context: RunContext) -> str:
     found = verdict.evidence.findings if verdict.evidence else []
     findings = [each.model_dump(include={"id", "path", "line", "text"}) for each in found]
     fields = json.loads(sealed.read_bytes()) | {"headline": verdict.headline, "findings": findings}
+    if shown := verdict.reproduction:
+        fields |= {"test": shown.test, "commit": shown.commit and shown.commit.id}
+        fields |= {"range": shown.range and shown.range.model_dump()}
     return json.dumps(fields, indent=2)

@@ -22,7 +22,7 @@ from bot.proof.parts import divide_in, kinds
 from bot.proof.parts.split import is_prose
 from bot.proof.runners.launch import FRESH_RESULTS
 from bot.proof.runs import Run, runs_tests
-from bot.proof.scheduler import Scheduler
+from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.subject import PullRequest, Subject
 from bot.proof.varying import may_vary
 from bot.proof.verdict import Proof, decide
@@ -101,6 +101,7 @@ class Prover:
         *,
         accepted: bool = False,
         pull: PullRequest | None = None,
+        further: Sequence[Experiment] = (),
     ) -> Proof:
         """`not_installed` says, in sentences, which of a pull request's dependencies the tests lack.
 
@@ -128,7 +129,7 @@ class Prover:
         )
         scheduler.findings += [*self._missing_dependencies(patch, not_installed), *_stale_code(with_fix)]
         scheduler.findings += suites.skipped(self._settings, commands)
-        scheduler.carry_out(ROUNDS)
+        scheduler.carry_out([*ROUNDS, further])
         scheduler.allow(float("inf"))
         return decide(subject, scheduler.commands, scheduler.findings)
 

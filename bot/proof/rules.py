@@ -114,6 +114,16 @@ OBJECTIONS = (
         draft_reason=_CONFIRM_EXPECTATIONS,
     ),
     Rule(
+        "proof.reproduction-changed",
+        Outcome.TESTS_PASSED,
+        "reproduction_changed",
+        "The patch changes the test that reproduced the bug.",
+        "The patch changes the {} tests that reproduced the bug.",
+        acceptable=True,
+        heading=_EXPECTATIONS,
+        draft_reason=_CONFIRM_EXPECTATIONS,
+    ),
+    Rule(
         "proof.fixed-by-tests",
         Outcome.TESTS_PASSED,
         "fixed_by_tests",

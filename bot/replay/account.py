@@ -18,7 +18,10 @@ _MOST_LISTED = 8
 
 
 def ending_of(verdict: VerdictReached | None) -> str:
-    return f"{verdict.outcome}, tree {verdict.tree or 'none'}" if verdict else "no verdict"
+    if not verdict:
+        return "no verdict"
+    found = verdict.reproduction and verdict.reproduction.commit
+    return f"{verdict.outcome}, tree {verdict.tree or 'none'}" + (f", commit {found.id}" if found else "")
 
 
 def _readiness(verdict: VerdictReached | None) -> str:
@@ -30,7 +33,17 @@ def _readiness(verdict: VerdictReached | None) -> str:
 def same_ending(run: Segment, replay: Segment) -> bool:
     """Whether both have the same patch and outcome, and agree on `ready` where the run recorded it."""
     ready = [segment.verdict.ready if segment.verdict else None for segment in (run, replay)]
-    return ending_of(run.verdict) == ending_of(replay.verdict) and ready[0] in (None, ready[1])
+    return ending_of(run.verdict) == ending_of(_as_far_as(run.verdict, replay.verdict)) and ready[0] in (
+        None,
+        ready[1],
+    )
+
+
+def _as_far_as(run: VerdictReached | None, replay: VerdictReached | None) -> VerdictReached | None:
+    """A run that named no commit may have lacked the time or the history that the replay has."""
+    if run and replay and run.reproduction and not run.reproduction.commit:
+        return replay.model_copy(update={"reproduction": None})
+    return replay
 
 
 def _gaps(segments: list[Segment]) -> Iterator[str]:

@@ -19,7 +19,7 @@ from bot.audit.text import escaped, one_line, say
 from bot.audit.verify import check_seal, verify
 from bot.context.run_context import RunContext, open_context, public_settings
 from bot.guard.secrets import Secrets
-from bot.job import Job, PreviousRun, Trigger
+from bot.job import Inquiry, Job, PreviousRun, Trigger
 from bot.proof.rules import RULES
 from bot.replay.account import (
     report_difference,
@@ -82,7 +82,8 @@ def _replayable(bundle: Bundle, objects: Objects) -> list[Segment]:
     for segment in segments:
         if segment.rules > RULES or segment.tools_version > TOOLS_VERSION:
             raise BadInput("The run used the rules or tools of a later release.", "Upgrade Glovebox.")
-        for commit in segment.commits:
+        versions = segment.inquiry.versions if segment.inquiry else []
+        for commit in (*segment.commits, *(version.commit for version in versions)):
             if not objects.has(commit):
                 raise BadInput(
                     f"{objects.repo} lacks commit {one_line(commit, 64)}, which the run started from.",
@@ -146,7 +147,9 @@ def _replay_segments(
     """Replay each segment and return the exit code. Later segments test the replay's patch, not the log's."""
     diff, found = _carried(segments[0]), []
     for number, segment in enumerate(segments, 1):
-        earlier = PreviousRun(diff, approved=bool(segment.carried and segment.carried.approved))
+        earlier = PreviousRun(diff)
+        if carried := segment.carried:
+            earlier = replace(earlier, approved=carried.approved, reproduced_by=carried.reproduced_by)
         job = _job(segment, objects.repo, _task(segments[0], segment), earlier)
         agent = partial(ReplayAgent, segment, context) if job.has_author or segment.cut_short else None
         result = run(job, context, agent)
@@ -174,6 +177,9 @@ def _replay_segments(
 def _job(segment: Segment, repo: Path, task: str, earlier: PreviousRun) -> Job:
     job = Job(Source(repo, segment.commits[0]), task, mode=segment.opened.mode, earlier=earlier)
     job = replace(job, accepts_changed_tests=bool(segment.carried and segment.carried.accepts_changed_tests))
+    if asked := segment.inquiry:
+        at = tuple(version.commit for version in asked.versions)
+        return replace(job, inquiry=Inquiry(at, own_test=asked.own_test, test=asked.test))
     compared = segment.compared
     if job.mode == "prove" and segment.carried:
         return replace(job, uninstalled=tuple(segment.carried.uninstalled))

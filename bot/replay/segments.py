@@ -31,6 +31,7 @@ class Segment:
     verdict: events.VerdictReached | None = None
     tools_version: int = TOOLS_VERSION
     compared: events.PullRequestCompared | None = None
+    inquiry: events.InquiryOpened | None = None
     _before_attempt: tuple[int, int] = (0, 0)  # how many patches and test runs there were
 
     @property
@@ -60,13 +61,15 @@ class Segment:
             case events.PatchCarried():
                 self.carried = event
                 self.carried_exactly = bool(event.diff_base64) and "diff_base64" not in changed
+            case events.InquiryOpened():
+                self.inquiry = event
             case events.ModelInput(kind="task"):
                 self.told = event.text
             case events.PatchTaken():
                 self.patches.append((record.seq, event))
             case events.TestsRan():
                 self.tests.append((record.seq, event))
-            case events.CutShort() if not event.outcome.publishable:  # other outcomes are recomputed
+            case events.CutShort() if not event.outcome.judged:  # other outcomes are recomputed
                 self.cut_short = event
             case events.VerdictReached():
                 self._end(event)
@@ -92,7 +95,7 @@ class Segment:
         self.verdict = verdict
         if verdict.rules == 1:  # a run with no attempt records no version of the tools
             self.tools_version = 1
-        if verdict.outcome.publishable:  # if a second try was cut short, the first verdict stood
+        if verdict.outcome.judged:  # if a second try was cut short, the first verdict stood
             self.cut_short = None
 
 

@@ -66,7 +66,9 @@ def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
         case events.OutcomeKnown():
             yield f"{event.heading}. {event.reason}", "bold"
             yield "Looking at what the tests reach and notice", "dim"
-        case events.TestsRan():
+        case events.CommitTried():
+            yield str(event), ""
+        case events.TestsRan() if event.stage != "earlier":
             ending = "timed out" if event.timed_out else f"exit status {event.status}"
             yield f"Tested {stage_name(event.stage)}: {ending}", "dim"
 

@@ -8,17 +8,19 @@ from urllib.parse import quote
 
 from bot.audit import events
 from bot.audit.progress import Progress, Step
-from bot.audit.verdict import place_of
+from bot.audit.verdict import commit_heading, place_of
 from bot.guard.outbound import Outbound
 from bot.guard.rules import Finding
 from bot.outcome import Outcome
+from bot.proof.blocks import syntax
 from bot.result import Result
-from bot.words import EXPECTATIONS, FINDINGS, count, list_heading
+from bot.words import EXPECTATIONS, FINDINGS, count, list_heading, short
 
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _CONTEXT = 20  # items of a list that asks nothing of the reader
 _EXCERPT_LINES = 15
 _FINDINGS_AT_FIRST = 5
+_MOST_CODE = 2_000
 _MOST_NAMES = {
     "shown": _CONTEXT,
     "weakly_shown": _CONTEXT,
@@ -99,7 +101,7 @@ class _Report:
     def blocks(self, steps: bool) -> Iterator[str]:
         result, verdict = self.result, self.verdict
         yield from self.opening()
-        if result.patch and not verdict.outcome.publishable:
+        if result.patch and not verdict.outcome.judged:
             yield "The patch is kept in the bundle, as `changes.patch`."
         if verdict.question:
             yield from ("### The model asks", self._quote(verdict.question))
@@ -116,7 +118,7 @@ class _Report:
             )
             yield from self._section("The first failure", self._excerpt(evidence.first_failure))
         yield from self._section("To review", self._flags())
-        yield from self._section("Changes", self._changes())
+        yield from self._section("The test's files" if verdict.reproduction else "Changes", self._changes())
         yield from self._model()
         yield from self._section("Refused", self._refusals())
         yield from self._section("Notes", self._bullets(map(self._sentence, self.progress.notes)))
@@ -147,6 +149,24 @@ class _Report:
             yield f"**Not ready to merge:** {' '.join(map(self._sentence, verdict.draft_reasons))}"
         if verdict.evidence:
             yield from self._failures(verdict.evidence)
+        if verdict.reproduction:
+            yield from self._reproduction(verdict.reproduction)
+
+    def _reproduction(self, shown: events.Reproduction) -> Iterator[str]:
+        if commit := shown.commit:
+            line = f"**{commit_heading(self.verdict.outcome)}:** {self._prose(short(commit.id))}"
+            line += f" (#{commit.pull_request})" if commit.pull_request else ""
+            line += f", {self._code(commit.title)}." if commit.title else "."
+            yield f"{line} The first tag that has it is {self._code(commit.tag)}." if commit.tag else line
+        if shown.source:
+            yield f"The test, in {self._code(shown.path)}:" if shown.path else "The test:"
+            code = self._cut(shown.source.strip("\n"), min(self.room.prose, _MOST_CODE))
+            yield self.outbound.block(code, syntax.language_of(shown.path))
+        if shown.failure:
+            yield from (
+                f"At {self._prose(short(shown.failed_at))} it ends with:",
+                self._excerpt(shown.failure),
+            )
 
     def _failures(self, evidence: events.Evidence) -> Iterator[str]:
         for failure in evidence.without_fix:
@@ -228,6 +248,10 @@ class _Report:
 
     def _method(self) -> str:
         tallies = self.verdict.evidence.tallies if self.verdict.evidence else []
+        if shown := self.verdict.reproduction:
+            return (
+                f"Glovebox ran the test itself with {self._code(shown.command)}, each time on a fresh copy."
+            )
         if not tallies:
             return ""
         commands = self._code(tallies[0].command) if len(tallies) == 1 else "the test commands"

@@ -1,6 +1,6 @@
 """Judges the working copy: takes its patch, applies the patch gate, and runs the proof."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, replace
 
@@ -27,9 +27,14 @@ _LEFT_OUT = {
     Rule.PATCH_FILTERED: "Files under a git filter are left out of the patch.",
 }
 
+Test = Callable[[Result, Patch], Result]  # adds the verdict to the result of a patch that has passed the gate
+
 
 class Judge:
-    def __init__(self, context: RunContext, copy: WorkingCopy, prover: Prover, scope: Scope) -> None:
+    def __init__(
+        self, context: RunContext, copy: WorkingCopy, prover: Prover, scope: Scope, test: Test
+    ) -> None:
+        self._test = test
         self._scope = scope
         self._context = context
         self._copy = copy
@@ -54,7 +59,7 @@ class Judge:
         if result.outcome is not Outcome.UNTESTED or patch is None:
             return result
         if patch.tree not in self._proved:
-            self._proved[patch.tree] = wait(lambda: self._scope.prove(self._prover, result, patch))
+            self._proved[patch.tree] = wait(lambda: self._test(result, patch))
         return self._proved[patch.tree]
 
     def advise(self, result: Result) -> Result:
@@ -113,7 +118,7 @@ class Judge:
             held = _PARTLY_KEPT if patch else "The patch is too large to keep."
         patch = replace(patch, merge=self._scope.merge)
         findings += judge_patch(patch, context.settings, context.secrets, approved=self._scope.job.approved)
-        if self._scope.job.mode == "prove":
+        if self._scope.job.has_own_patch:
             findings = only_listed(findings)
         for rule, sentence in _LEFT_OUT.items():
             if paths := {finding.path for finding in findings if finding.rule == rule and finding.blocks}:
@@ -122,7 +127,7 @@ class Judge:
         self._autosave.save(patch)
         if any(finding.blocks for finding in findings):
             outcome, reason = Outcome.BLOCKED, held
-        elif patch:
+        elif patch or self._scope.job.mode == "reproduce":
             outcome, reason = Outcome.UNTESTED, "The patch has not been tested."
         else:
             outcome = Outcome.NO_CHANGE

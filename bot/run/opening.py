@@ -73,7 +73,7 @@ def open_workspace(workspace: Workspace, job: Job, context: RunContext) -> Patch
     prepared = None
     if setup := settings.setup:
         _accept("setup", setup, wait(lambda: workspace.setup(setup, context.switch.seconds_left)), context)
-    if (prepare := settings.prepare) and not _read_only(job, context):
+    if (prepare := settings.prepare) and job.mode != "reproduce" and not _read_only(job, context):
         done, prepared = wait(lambda: workspace.prepare(prepare, context.switch.seconds_left))
         _accept("prepare", prepare, done, context)
     left_out = () if job.mode == "prove" else about_uncommitted(workspace.left_out.uncommitted)
@@ -106,6 +106,7 @@ def working_copy(
                 commit=job.earlier.commit if job.earlier else None,
                 uninstalled=list(job.uninstalled or ()),
                 accepts_changed_tests=job.accepts_changed_tests,
+                reproduced_by=job.earlier.reproduced_by if job.earlier else "",
             )
         )
     return WorkingCopy(workspace, context, start, files, _read_only(job, context))

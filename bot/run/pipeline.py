@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
+from bot.agent import prompts
 from bot.agent.documents import Documents
 from bot.agent.loop import Agent
 from bot.agent.working_copy import WorkingCopy
@@ -14,10 +15,11 @@ from bot.job import Job
 from bot.outcome import Outcome
 from bot.proof.prover import Prover
 from bot.proof.runs import Run
+from bot.reproduce.reproducer import Reproducer
 from bot.result import Result
 from bot.run import opening
 from bot.run.ending import cut_short, record_verdict
-from bot.run.judge import Judge
+from bot.run.judge import Judge, Test
 from bot.run.more_tests import ask_for_tests
 from bot.run.retries import Retries
 from bot.run.scope import scope_of
@@ -63,13 +65,17 @@ def run(job: Job, context: RunContext, stand_in: Callable[[WorkingCopy], Author]
                 seconds_left=lambda: context.switch.seconds_left,
                 kept_results=job.kept_results,
             )
+            test: Test = partial(scope.prove, prover)
+            if job.mode == "reproduce":
+                reproducer = Reproducer(job, workspace, prover, context, record)
+                test, job = reproducer.judge, prompts.briefed_to_reproduce(job, reproducer.versions)
             if not copy.read_only and job.has_author:  # a given patch may need no run of the base
                 prover.start_baseline()
                 copy.base_runs = partial(_finished_base_runs, prover)
             make_agent = (
                 partial(Agent, job, context, model, documents, prover.baseline_summary) if model else stand_in
             )
-            result = _attempts(make_agent, copy, Judge(context, copy, prover, scope), job, context)
+            result = _attempts(make_agent, copy, Judge(context, copy, prover, scope, test), job, context)
     except Exception as error:
         result = cut_short(error, context)
     return record_verdict(result, context)

@@ -8,14 +8,22 @@ from bot.result import Result
 
 
 class Retries:
-    """A blocked patch gets one more attempt, failing tests get two, and a weak proof gets one."""
+    """A blocked patch gets one more attempt, and so does a weak proof.
+
+    Failing tests get two, as does a test that reproduces nothing.
+    """
 
     def __init__(self) -> None:
-        self._chances = {Outcome.BLOCKED: 1, Outcome.TESTS_FAILED: 2}
+        self._chances = {Outcome.BLOCKED: 1, Outcome.TESTS_FAILED: 2, Outcome.NOT_REPRODUCED: 2}
+        self._sent_back: set[str] = set()
         self._weak: Result | None = None
 
     def feedback(self, result: Result) -> str | None:
         """Use up a chance and return what to tell the model, or return None if the verdict is final."""
+        if result.outcome is Outcome.NOT_REPRODUCED:
+            if not result.patch or result.patch.tree in self._sent_back:  # the model has given its answer
+                return None
+            self._sent_back.add(result.patch.tree)
         if self._chances.get(result.outcome):
             self._chances[result.outcome] -= 1
             return prompts.feedback_message(result)

@@ -11,6 +11,7 @@ from bot.job import Document, Job
 from bot.proof import dependencies
 from bot.proof.prover import Prover
 from bot.proof.subject import PullRequest
+from bot.reproduce import unchanged
 from bot.result import Result
 from bot.run.given import given_patch, unseen_files
 from bot.words import HEAD_TRAILER
@@ -58,7 +59,11 @@ class Scope:
             is_base = head.base_commit == self.workspace.base_commit
             pull = PullRequest(head, self.people, head.patch_to(patch.tree), _edited(patch), is_base)
         not_installed = list(self._not_installed(patch, tested))
-        proof = prover.prove(tested, not_installed, accepted=self.job.accepts_changed_tests, pull=pull)
+        accepted, further = self.job.accepts_changed_tests, []
+        if (earlier := self.job.earlier) and earlier.reproduced_by:
+            start = self.workspace.patch_from(earlier.diff)
+            further = [unchanged.experiment(self.workspace, start, tested, earlier.reproduced_by)]
+        proof = prover.prove(tested, not_installed, accepted=accepted, pull=pull, further=further)
         return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)
 
     def _with_earlier_flags(self, result: Result, whole: Patch) -> tuple[Finding, ...]:

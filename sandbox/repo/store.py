@@ -20,6 +20,7 @@ from sandbox.source import Remote, Source
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 HISTORY_DEPTH = 500
+WHOLE_HISTORY = 2**31 - 1  # git reads this depth as "all of it"
 # Overrides every .gitattributes. Line endings and encodings are converted; no filter or driver is named.
 RAW_ATTRIBUTES = "* -ident -filter !diff !merge !conflict-marker-size\n"
 
@@ -43,6 +44,7 @@ class Store:
         self.git_dir = folder / "store"
         self.tags: dict[str, str] = {}
         self._commits: dict[str, str] = {}
+        self._whole: list[str] = []  # the commits whose history `import_history` has loaded
         self._fetches = itertools.count()
 
     def load(self, source: Source) -> None:
@@ -170,6 +172,28 @@ class Store:
     def import_tree(self, clone: Clone, commit: str) -> None:
         """Import the files of a submodule's commit, without its history."""
         self._pack(clone, [f"--shallow {commit}", commit], self.git_dir / "objects")
+
+    def import_history(self, commit: str) -> None:
+        """Import all that the clone has of a commit's history."""
+        known = self.clone.history([commit], WHOLE_HISTORY).keys()
+        old, cuts = set(self.edge.decode().split()), self.clone.edge() & known
+        # What was fetched earlier may reach behind the clone's own edge.
+        behind = {
+            cut
+            for cut in cuts - old
+            if self.run("rev-parse", "-q", "--verify", f"{cut}^{{commit}}", ok=(0, 1))
+        }
+        edge = (old - known) | (cuts - behind)
+        (self.git_dir / "shallow").write_text("".join(f"{each}\n" for each in sorted(edge)))
+        if not edge:
+            (self.git_dir / "shallow").unlink()
+        loaded = [f"^{each}" for each in self._whole]
+        self._pack(self.clone, [*(f"--shallow {cut}" for cut in cuts), commit, *loaded], self.history)
+        self._whole.append(commit)
+
+    def fetch_tags(self, remote: Remote) -> None:
+        """Fetch every tag, with all its history. Raises `GitFailed`."""
+        self._fetch_with_retries(remote, ["+refs/tags/*:refs/tags/*"], WHOLE_HISTORY)
 
     def _import(self, commits: list[str], depth: int) -> None:
         """Copy the objects reachable from these commits: no stash, staged file or other branch."""

@@ -26,6 +26,7 @@ from sandbox.repo.branch import Branch, find_branch
 from sandbox.repo.clone import Clone
 from sandbox.repo.folder import ancestors
 from sandbox.repo.git import Git
+from sandbox.repo.history import History
 from sandbox.repo.people import PeoplesFiles, peoples_files
 from sandbox.repo.reserve import Reserve
 from sandbox.repo.scratch import Scratch, temp_folders
@@ -145,6 +146,9 @@ class Workspace:
     def installed_tree(self) -> str:
         """The tree whose dependencies are installed."""
         return self._prepared.tree
+
+    def history(self) -> History:
+        return self._history
 
     def trusted_file(self, path: str) -> bytes | None:
         return self._store.file(self._trusted, path)
@@ -270,6 +274,7 @@ class Workspace:
         store.history.chmod(0o700)
         self._base = Base(store, self.branch.start if self.branch else store.commit(self._source.commit))
         self._trusted = store.commit(self._source.trusted)
+        self._history = History(store, self._base.commit, self._source.remote)
         self.base_commit, self.base_tree, self.path = self._base.commit, self._base.tree, str(clone.root)
 
     def _find_toolchain(self, root: Path, installs: Installs) -> Toolchain:

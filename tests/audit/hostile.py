@@ -22,6 +22,8 @@ def history(text):
         events.EarlierRun(id=text, url=text, head=text, artifact=text, model=text),
         events.PullRequestCompared(head=text, merge_base=text, merged=text, conflicts=[text]),
         events.PatchCarried(tree=text, diff_base64=text),
+        events.InquiryOpened(test=text, own_test=True, versions=[events.Version(name=text, commit=text)]),
+        events.CommitTried(commit=text, result=text, left=9),
         events.AttemptStarted(number=1),
         events.ModelAddressed(provider=text, origin=text, named_by=text),
         events.ModelInput(kind="task", text=text, images=[text]),
@@ -40,12 +42,20 @@ def history(text):
         events.PatchTaken(base_commit=text, tree=text, files=[file], left_out=[text], findings=[finding]),
         events.TestsRan(stage="with_fix", tree=text, timed_out=False, tests={text: "failed"}, **ran),
         events.Noted(text=text),
-        verdict("limit", text, text, text, text),
+        verdict("limit", text, text, text, text).model_copy(update={"reproduction": reproduction(text)}),
         events.PublishStarted(run_head=text, trigger=Trigger(*[text] * 5), settings=named, versions=named),
         events.PatchChecked(tree=text, findings=[finding]),
         events.GitHubWrite(method=text, path=text, body_sha256=text),
         events.Published(commit=text, branch=text, pull_request=1, url=text, draft=True),
     ]  # fmt: skip
+
+
+def reproduction(text):
+    commit = events.FoundCommit(id=text, title=text, pull_request=1, tag=text)
+    texts = dict.fromkeys(("test", "command", "path", "source", "failure", "failed_at"), text)
+    return events.Reproduction(
+        **texts, commit=commit, range=events.CommitRange(older=text, newer=text, commits=2)
+    )
 
 
 def bundle_saying(text, out):

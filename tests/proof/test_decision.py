@@ -434,6 +434,7 @@ BY_RULE = {
     ),
     "proof.maybe-unsteady": lambda: objection("maybe_unsteady"),
     "proof.changed-expectation": "an old assertion that is flipped",
+    "proof.reproduction-changed": lambda: objection("reproduction_changed"),
     "proof.fixed-by-tests": "a red test, edited until it passes",
     "proof.fewer-tests": "fewer passing tests",
     "proof.fix-shown": "a fix with its test",

@@ -36,6 +36,14 @@ from bot.audit.events.model import (
     Restarted,
     Usage,
 )
+from bot.audit.events.reproducing import (
+    CommitRange,
+    CommitTried,
+    FoundCommit,
+    InquiryOpened,
+    Reproduction,
+    Version,
+)
 from bot.audit.events.start import (
     AttemptStarted,
     CommandRan,
@@ -57,15 +65,19 @@ __all__ = [
     "CallFinished",
     "ChangedFile",
     "CommandRan",
+    "CommitRange",
+    "CommitTried",
     "CutShort",
     "EarlierRun",
     "Event",
     "Evidence",
     "Failure",
     "Finding",
+    "FoundCommit",
     "GateFinding",
     "GitHubWrite",
     "Hunk",
+    "InquiryOpened",
     "ModelAddressed",
     "ModelInput",
     "ModelReplied",
@@ -81,6 +93,7 @@ __all__ = [
     "PublishStarted",
     "Published",
     "PullRequestCompared",
+    "Reproduction",
     "Restarted",
     "RunStarted",
     "SandboxProbed",
@@ -91,6 +104,7 @@ __all__ = [
     "Usage",
     "Value",
     "VerdictReached",
+    "Version",
     "WorkspaceOpened",
 ]
 
@@ -102,6 +116,7 @@ Event = (
     | SandboxProbed
     | CommandRan
     | PullRequestCompared
+    | InquiryOpened
     | PatchCarried
     | AttemptStarted
     | ModelAddressed
@@ -115,6 +130,7 @@ Event = (
     | CutShort
     | PatchTaken
     | TestsRan
+    | CommitTried
     | Noted
     | OutcomeKnown
     | AttemptDropped

@@ -4,6 +4,7 @@
 
 from typing import Literal
 
+from bot.audit.events.reproducing import Reproduction
 from bot.audit.events.value import Value
 from bot.outcome import Outcome
 from bot.words import UNNEEDED
@@ -145,5 +146,6 @@ class VerdictReached(Value):
     draft_reasons: list[str] = []
     doubts: list[str] = []  # what `reason` leaves out
     evidence: Evidence | None = None
+    reproduction: Reproduction | None = None
     rule: str = ""  # the id of the rule that decided, if the patch was tested
     rules: int = 1  # which rules judged the patch; 1 is the first release's

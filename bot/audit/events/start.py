@@ -42,7 +42,7 @@ class WorkspaceOpened(Value):
     """The code and the tools that the run works with. A patch that is tested again has one of its own."""
 
     type: Literal["workshop_opened"] = "workshop_opened"
-    mode: Literal["fix", "plan", "test", "prove"]
+    mode: Literal["fix", "plan", "test", "prove", "reproduce"]
     base_commit: str
     base_tree: str
     workspace: str
@@ -98,6 +98,7 @@ class PatchCarried(Value):
     commit: str | None = None  # for `prove`: the commit whose changes these are
     uninstalled: list[str] = []  # for `prove`: the files whose changes to dependencies were not installed
     accepts_changed_tests: bool = False  # a person said that its changed and removed tests are intended
+    reproduced_by: str = ""  # the test in it that reproduced the bug, before any fix
 
 
 class AttemptStarted(Value):

@@ -16,7 +16,16 @@ from bot.words import FINDINGS, STAGES
 
 # What the timeline shows until the reader asks for everything.
 _GROUPS = {"call_decided": "call"} | dict.fromkeys(
-    ("command_ran", "restarted", "cut_short", "patch_taken", "tests_ran", "verdict_reached", "published"),
+    (
+        "command_ran",
+        "restarted",
+        "cut_short",
+        "patch_taken",
+        "tests_ran",
+        "commit_tried",
+        "verdict_reached",
+        "published",
+    ),
     "milestone",
 )
 
