@@ -12,6 +12,7 @@ test: $(VENV)/.ready
 	$(BIN)/pytest -q -n 3 --dist loadgroup $(ARGS)
 
 test-slow: $(VENV)/.ready
+	VENV=$(VENV) .ci/llama
 	$(BIN)/pytest -q -n 3 --dist loadgroup -m slow $(ARGS)
 
 test-runners: $(VENV)/.ready
@@ -33,6 +34,7 @@ bench: $(VENV)/.ready
 
 lock: $(VENV)/.ready
 	$(COMPILE) requirements/uv.in -o requirements/uv.txt
+	$(COMPILE) requirements/llama.in -o requirements/llama.txt
 	$(COMPILE) pyproject.toml -o requirements/runtime.txt
 	$(COMPILE) pyproject.toml --extra bedrock -c requirements/runtime.txt -o requirements/bedrock.txt
 	$(COMPILE) pyproject.toml --extra vertex -c requirements/runtime.txt -o requirements/vertex.txt

@@ -30,6 +30,10 @@ _RESTART_AT = 0.85  # of the context window
 _CHARACTERS_A_TOKEN = 3
 _MOST_EMPTY_REPLIES = 2  # in a row, that are asked to go on
 _SLOW_TESTS_SECONDS = 240  # with the reply that calls for them, they outlast the five-minute cache
+_NEVER_FITS = (
+    "The first request does not fit the model's context ({}). If the server is your own, "
+    "raise its context to 32,000 tokens or more. Otherwise shorten the task."
+)
 
 
 class Declined(RunEnded):
@@ -130,16 +134,13 @@ class Agent:
                 self._model.close()  # or the request would go on, and its cost would never be counted
                 raise
             except ContextOverflow as overflow:
-                cause = "The conversation overflowed the model's context."
                 retried = events.ModelRetried(
-                    attempt=1, cause=cause, wait_seconds=0, cost_usd=overflow.cost_usd
+                    attempt=1, cause=str(overflow), wait_seconds=0, cost_usd=overflow.cost_usd
                 )
                 context.log.append(retried)
                 if not self._answered:
-                    raise RunEnded(
-                        Outcome.LIMIT, "The task alone is too long for the model's context."
-                    ) from None
-                self._restart(cause)
+                    raise RunEnded(Outcome.LIMIT, _NEVER_FITS.format(overflow)) from None
+                self._restart("The conversation overflowed the model's context.")
         self._answered = True
         context.log.append(
             events.ModelReplied(

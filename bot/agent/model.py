@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type
 from bot.agent.faults import Silent, Transient, Unaffordable, Unreachable, explain
 from bot.agent.prices import MOST_EXPENSIVE, Price, context_window, listed_price, max_output_tokens
 from bot.agent.stream import Draft
-from bot.audit.events import Event, ModelRetried, Noted, Usage
+from bot.audit.events import Event, ModelRetried, ModelWriting, Noted, Usage
 from bot.context.credentials import check_credentials, is_keyless, variables
 from bot.context.switch import background
 from bot.settings import Settings
@@ -30,6 +31,7 @@ _TRIES = 8  # about a minute of waits
 _FEWEST_TRIES = 5
 _FIRST_WAIT, _LONGEST_WAIT, _LONGEST_ASKED_WAIT = 0.5, 30, 300
 _CONNECT_SECONDS = 10
+_PROGRESS_SECONDS = 20
 _FASTEST_OUTPUT = 200  # tokens a second, set high so that a budget holds
 _SHORTEST_REPLY = 4096  # tokens. With fewer, thinking leaves no room for a call
 
@@ -61,7 +63,11 @@ class _Try:
 
 class Model:
     def __init__(
-        self, settings: Settings, environ: Mapping[str, str], record: Callable[[Event], None]
+        self,
+        settings: Settings,
+        environ: Mapping[str, str],
+        record: Callable[[Event], None],
+        max_tokens: int | None = None,
     ) -> None:
         check_credentials(settings, environ)
         with _without_collections():
@@ -71,7 +77,7 @@ class Model:
         self.settings = settings
         self.record = record
         self.context_window = context_window(settings.model)
-        self._max_tokens = max_output_tokens(settings.model, settings.effort)
+        self._max_tokens = max_tokens or max_output_tokens(settings.model, settings.effort)
         self._price = self._find_price()
         self._client = connect(settings.provider, given)
         self._unrecorded = [address_of(self._client, settings.provider, given)]
@@ -132,21 +138,37 @@ class Model:
 
     def _send(self, body: bytes, current: _Try, deadline: float) -> None:
         # The SDK's timeout is for each read, so it ends a silence. A reply that never ends is cut here.
-        seconds = max(0.001, deadline - time.monotonic())
         connection = _Connection()
         with self._changed:
             self._check_open()
             self._in_flight = current
             reading = background(lambda: self._read(body, current.draft, connection))
-            reading.add_done_callback(lambda _: self._wake())
-            self._changed.wait_for(lambda: reading.done() or self._closed, seconds)
-            self._in_flight = None
+        reading.add_done_callback(lambda _: self._wake())
+        try:
+            while not self._has_ended(reading, deadline):
+                seconds = round(time.monotonic() - current.sent, 1)
+                self.record(ModelWriting(seconds=seconds, characters=current.draft.characters))
+        except BaseException:
+            connection.cut()
+            raise
         if self._closed or not reading.done():
             connection.cut()
             self._check_open()
             raise Silent("the time ran out before the reply had ended")
         if isinstance(error := reading.exception(), Exception):
             raise explain(error, self.settings, renewable=self._keyless and current.number == 1) from None
+
+    def _has_ended(self, reading: Future[None], deadline: float) -> bool:
+        """Wait until the request ends or is to be cut, or else until it is time to show progress."""
+        left = max(0.001, deadline - time.monotonic())
+        with self._changed:
+            over = self._changed.wait_for(
+                lambda: reading.done() or self._closed, min(left, _PROGRESS_SECONDS)
+            )
+            if over or left <= _PROGRESS_SECONDS:
+                self._in_flight = None
+                return True
+        return False
 
     def _read(self, body: bytes, draft: Draft, connection: "_Connection") -> None:
         import anthropic

@@ -39,7 +39,7 @@ class Draft:
         self._blocks: dict[int, Block] = {}
         self._pieces: dict[tuple[int, str], list[str]] = defaultdict(list)
         self._usage: dict[str, Any] = {}
-        self._characters = 0
+        self.characters = 0
 
     def add(self, event: dict[str, Any]) -> None:
         self.begun = True
@@ -52,7 +52,7 @@ class Draft:
                 self._blocks[event["index"]] = dict(event["content_block"])
             case "content_block_delta" if field := _PIECES.get(event["delta"]["type"]):
                 self._pieces[event["index"], field].append(event["delta"][field])
-                self._characters += len(event["delta"][field])
+                self.characters += len(event["delta"][field])
             case "message_delta":
                 self.stop_reason = str(event["delta"].get("stop_reason") or self.stop_reason)
                 self.stop_details = dict(event["delta"].get("stop_details") or {})
@@ -87,7 +87,7 @@ class Draft:
         names = ("input", "cache_creation_input", "cache_read_input", "output")
         fresh, written, read, output = map(self._tokens, names)
         prompt_known = bool(fresh + written + read)
-        output_estimate = max(self._characters // BYTES_PER_TOKEN + 1, least_output)
+        output_estimate = max(self.characters // BYTES_PER_TOKEN + 1, least_output)
         return Usage(
             input_tokens=fresh if prompt_known else prompt_estimate,
             output_tokens=output or min(output_estimate, max_tokens),

@@ -89,6 +89,8 @@ class Progress:
                 self.model = event.model
                 self.turns += 1
                 self.cost_usd += event.cost_usd
+            case events.ModelWriting():
+                self.activity = str(event)
             case events.ModelRetried():
                 self.cost_usd += event.cost_usd
             case events.CallDecided():

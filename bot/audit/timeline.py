@@ -153,6 +153,8 @@ def _of_model(event: events.Event) -> Account | None:
             usage = {"model": event.model, "stop_reason": event.stop_reason, **dict(event.usage)}
             parts = _parts(*prose, ("Calls", calls), (f"Usage, in {event.seconds:.1f} s", usage))
             return Account(f"turn {event.turn}", line, parts, f"${event.cost_usd:.4f}")
+        case events.ModelWriting():
+            return Account("model", str(event))
         case events.ModelRetried():
             line = f"try {event.attempt} failed, waiting {event.wait_seconds:.1f} s: {event.cause}"
             return Account("retry", line, _parts(("Cause", event.cause)), mark="failed")

@@ -46,6 +46,8 @@ class LiveProgress:
                 yield from (
                     (f"{_MARKS[item.status]} {' '.join(item.text.split())}", "cyan") for item in event.plan
                 )
+            case events.ModelWriting():
+                yield str(event), "dim"
             case events.ModelRetried():
                 again = f" Trying again in {event.wait_seconds:.0f} s." if event.wait_seconds else ""
                 yield f"A request failed: {event.cause.rstrip('.')}.{again}", "yellow"

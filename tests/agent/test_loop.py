@@ -73,7 +73,10 @@ def test_a_full_context_starts_again_from_task_plan_notes_and_diff(fix, model, t
 
 
 def test_a_task_that_never_fits_ends_the_run(fix, model):
-    assert fix(overflow()).outcome == "limit"
+    run = fix(overflow())
+    assert run.outcome == "limit"
+    assert "1000001 tokens > 1000000 maximum" in run.result["reason"]
+    assert "raise its context" in run.result["reason"]
     assert len(model.requests) == 1
 
 

@@ -31,6 +31,7 @@ def history(text):
             turn=1, model=text, stop_reason=text, content=[{"type": "text", "text": text}, {"type": text}],
             usage=events.Usage(), cost_usd=0.25, seconds=1,
         ),
+        events.ModelWriting(seconds=20, characters=5),
         events.ModelRetried(attempt=1, cause=text, wait_seconds=1, cost_usd=0.25),
         *call(text, text, command=text, **named),
         *call(text, text, allowed=False, path=text),

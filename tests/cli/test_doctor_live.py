@@ -9,6 +9,7 @@ from bot.context.run_context import open_context
 from bot.job import Trigger
 from bot.settings import Settings
 from tests.doubles.model import ModelDouble, call, error, overflow, say, usage_limit
+from tests.doubles.model_providers import LocalDouble
 from tests.support.runs import base_environ
 
 READ = call("read_file", path="251.txt")
@@ -19,8 +20,8 @@ UNBOUND = error(400, "Invalid `signature` in `thinking` block")
 
 @pytest.fixture
 def check(tmp_path):
-    def run(*script, environ=None, **settings):
-        with ModelDouble(script) as double:
+    def run(*script, environ=None, kind=ModelDouble, **settings):
+        with kind(script) as double:
             variables = double.environ | (environ or {})
             with open_context(Settings(**settings), Trigger("cli", "me"), "", tmp_path, variables) as context:
                 return list(check_live(context)), double
@@ -77,3 +78,9 @@ def test_doctor_sends_nothing_without_the_flag(model, repo, capsys):
     assert (main(argv, environ), len(model.requests)) == (0, 0)
     assert (main([*argv, "--live"], environ), len(model.requests)) == (0, 2)
     assert "Cost of the live check: $0.0" in capsys.readouterr().out
+
+
+def test_a_model_that_is_not_claude_gets_a_short_request(check):
+    findings, double = check(READ, DONE, kind=LocalDouble, model="qwen3-coder", price=(0, 0))
+    assert "FAIL" not in [each.mark for each in findings]
+    assert (double.requests[0]["max_tokens"], len(str(double.requests[0])) < 2000) == (300, True)

@@ -222,5 +222,9 @@ class LocalDouble(ModelDouble):
         if '"type": "image"' in text:
             raise Refused(500, "image input is not supported", "server_error")
         if len(text) // 4 > self.context_window:
-            raise Refused(400, "the request is longer than n_ctx", "exceed_context_size_error")
+            raise Refused(
+                400,
+                f"request ({len(text) // 4} tokens) exceeds the available context size",
+                "exceed_context_size_error",
+            )
         return Signer({"messages": []}), {"input_tokens": len(text) // 4, "cache_read_input_tokens": 0}

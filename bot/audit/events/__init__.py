@@ -31,6 +31,7 @@ from bot.audit.events.model import (
     ModelInput,
     ModelReplied,
     ModelRetried,
+    ModelWriting,
     NotebookChanged,
     PlanItem,
     Restarted,
@@ -82,6 +83,7 @@ __all__ = [
     "ModelInput",
     "ModelReplied",
     "ModelRetried",
+    "ModelWriting",
     "NamedTests",
     "NotebookChanged",
     "Noted",
@@ -123,6 +125,7 @@ Event = (
     | ModelInput
     | ModelReplied
     | ModelRetried
+    | ModelWriting
     | CallDecided
     | CallFinished
     | NotebookChanged

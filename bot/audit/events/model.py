@@ -51,6 +51,17 @@ class ModelReplied(Value):
     seconds: float
 
 
+class ModelWriting(Value):
+    """A reply is taking long. `characters` have come so far; thinking may come only at its end."""
+
+    type: Literal["model_writing"] = "model_writing"
+    seconds: float
+    characters: int
+
+    def __str__(self) -> str:
+        return f"Waiting for the model's reply: {self.seconds:.0f} s, {self.characters:,} characters so far"
+
+
 class ModelRetried(Value):
     """A request failed. `cost_usd` is what its broken reply may have been billed."""
 

@@ -1,5 +1,6 @@
-"""`glovebox doctor --live`: two small requests to the real model, with a run's system prompt and tools."""
+"""`glovebox doctor --live`: two small requests to the real model. Claude gets a run's prompt and tools."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
@@ -15,6 +16,7 @@ from bot.cli.doctor.findings import Finding, of_problem
 from bot.context.run_context import RunContext
 from bot.guard.untrusted import external_document, tool_result, user_input
 from bot.outcome import RunEnded
+from bot.settings import Settings
 from sandbox.errors import Problem
 
 # The sum gives a model that thinks only when it needs to a reason to think.
@@ -24,6 +26,8 @@ _TASK = (
 )
 # Some models cache nothing under 4,096 tokens.
 _FILLER = "\n".join(f"Line {number} makes this prompt long enough to be cached." for number in range(200))
+# Another model may be on a laptop, which reads a run's prompt for minutes and can ramble as long.
+_SHORT_SYSTEM, _SHORT_TASK, _SHORT_TOKENS = "You read files with a tool.", "Read word.txt", 300
 _GATEWAY = "If a gateway is in use, have it pass on"
 
 
@@ -31,8 +35,15 @@ def check_live(context: RunContext) -> Iterator[Finding]:
     """Yield what each step showed, and then the cost. No tool runs, and no repository file is sent."""
     seen: list[events.Event] = []
     replies: list[Reply] = []
+
+    def record(event: events.Event) -> None:
+        seen.append(event)
+        if isinstance(event, events.ModelWriting):
+            print(event, file=sys.stderr)
+
     try:
-        with closing(Model(context.settings, context.environ, seen.append)) as model:
+        max_tokens = None if _is_claude(context.settings) else _SHORT_TOKENS
+        with closing(Model(context.settings, context.environ, record, max_tokens)) as model:
             yield from (Finding("model", "note", f"Model: {text}") for text in _notes(seen))
             yield from _converse(model, context, seen, replies)
     except Problem as problem:
@@ -55,25 +66,36 @@ def _converse(
     settings, switch = context.settings, context.switch
     read_only = settings.permission_mode == "read-only"
     toolbox = Toolbox(read_only=read_only, web=bool(settings.web_domains))
-    conversation = Conversation(model, prompts.system_prompt(read_only), toolbox.specs())
+    if _is_claude(settings):
+        conversation = Conversation(model, prompts.system_prompt(read_only), toolbox.specs())
+        conversation.tell(f"{external_document('filler', None, _FILLER)}\n\n{user_input(_TASK)}")
+    else:
+        conversation = Conversation(
+            model, _SHORT_SYSTEM, [each for each in toolbox.specs() if each.name == "read_file"]
+        )
+        conversation.tell(_SHORT_TASK)
 
     def ask() -> Reply:
         replies.append(switch.wait(lambda: conversation.reply(switch.seconds_left)))
         return replies[-1]
 
-    conversation.tell(f"{external_document('filler', None, _FILLER)}\n\n{user_input(_TASK)}")
     first = ask()
     yield Finding(
         "model", "ok", f"Model: {settings.provider} took the credentials, and {first.model} answered."
     )
     yield (tools := _tools(first, toolbox))
-    if tools.mark == "FAIL":
+    if tools.mark != "ok":
         return
     conversation.answer([ToolResult(call.id, tool_result("1\tready")) for call in first.calls])
     earlier = len(seen)
     second = ask()
     yield _thinking(first, _notes(seen[earlier:]))
-    yield _cache(second)
+    if _is_claude(settings):
+        yield _cache(second)
+
+
+def _is_claude(settings: Settings) -> bool:
+    return any(name in settings.model.lower() for name in ("claude", "anthropic", "arn:aws"))
 
 
 def _notes(seen: Sequence[events.Event]) -> list[str]:
@@ -82,6 +104,11 @@ def _notes(seen: Sequence[events.Event]) -> list[str]:
 
 def _tools(reply: Reply, toolbox: Toolbox) -> Finding:
     fix = f"Set `model` to one that can call tools. {_GATEWAY} `tools` and `tool_use` blocks."
+    if reply.stop_reason == "max_tokens":
+        text = (
+            f"Tool call: the reply was cut at {reply.usage.output_tokens:,} tokens, before it had made one."
+        )
+        return Finding("live-tools", "note", text, "A model that thinks first may still make one in a run.")
     if not reply.calls:
         text = f"Tool call: the model was asked for one, and made none (it ended with {reply.stop_reason})."
         return Finding("live-tools", "FAIL", text, fix)

@@ -8,6 +8,8 @@ import pytest
 from bot.context.switch import background
 from sandbox.errors import BadInput, Unavailable
 from tests.doubles.model import (
+    say,
+    slow,
     STREAM_FAULTS,
     broken,
     call,
@@ -173,3 +175,12 @@ def test_closing_ends_a_wait_between_tries(chat):
 
     assert isinstance(asking.exception(30), Unavailable)
     assert len(talk.double.requests) == 1
+
+
+def test_a_long_reply_shows_its_progress_and_a_quick_one_does_not(chat, monkeypatch):
+    talk = chat(say("Quick."), held := slow(say("Slow."), seconds=60))
+    talk.step()
+    assert not [event for event in talk.events if event.type == "model_writing"]
+    monkeypatch.setattr("bot.agent.model._PROGRESS_SECONDS", 0.01)
+    talk.model.record = lambda event: event.type == "model_writing" and held.release()
+    assert talk.step(seconds_left=30).text == "Slow."
