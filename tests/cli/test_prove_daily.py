@@ -150,3 +150,9 @@ def test_a_command_that_is_meant_for_a_folder_gets_the_line_to_write(prove, tmp_
     assert f"`cd pkg && {PYTEST}`" in fix
     assert prove(repo / "pkg", f"--test-command=cd pkg && {PYTEST}").outcome == "tests_passed"
     assert "cd pkg" not in capsys.readouterr().err
+
+
+def test_the_files_that_init_wrote_cost_one_run(prove, repo):
+    write(repo, SETTINGS | {".github/workflows/agent.yml": "on: issue_comment\n"})
+    run = prove(repo)
+    assert (run.outcome, run.exit_code, stages(run)) == ("tests_passed", 0, ["with_fix"])

@@ -40,6 +40,7 @@ _NOTICES = (
     "{readme,changelog,changes,history,news,authors,contributors,contributing,license,copying,notice}",
     "{readme,changelog,changes,history,news,authors,contributors,contributing,license}*.{md,rst,txt,adoc}",
     "{.github,.changeset,changelog.d,newsfragments}/",
+    "/glovebox.toml",  # no run reads it from the patch
 )
 _PROSE = ("*.{md,mdx,markdown,rst,adoc,asciidoc,rdoc,pod}", "{doc,docs,man}/")
 _TEST_FILES = (

@@ -14,7 +14,7 @@ _CHECKERS = frozenset(
     markdownlint mypy oxlint php-cs-fixer phpcs phpstan pre-commit prettier psalm pycodestyle pydocstyle
     pyflakes pylint pyre pyright pytype rubocop ruff rustfmt shellcheck shfmt spotless standard standardrb
     staticcheck style stylelint tsc ty type typecheck types typing vet xo
-    yamllint""".split()  # noqa: SIM905
+    yamllint yapf""".split()  # noqa: SIM905
 )
 # Programs and words that only lead to the program, target or script that does the work.
 _LAUNCHERS = frozenset(

@@ -8,8 +8,6 @@ import pytest
 from bot.context.switch import background
 from sandbox.errors import BadInput, Unavailable
 from tests.doubles.model import (
-    say,
-    slow,
     STREAM_FAULTS,
     broken,
     call,
@@ -17,6 +15,8 @@ from tests.doubles.model import (
     hang,
     overloaded,
     rate_limited,
+    say,
+    slow,
     spend_cap,
     usage_limit,
 )
@@ -149,26 +149,27 @@ def test_the_deadline_ends_a_request_that_the_timeout_would_allow(chat, trickle)
 
 
 def test_closing_hangs_up_on_the_request_in_flight_counts_its_cost_and_sends_no_other(chat):
-    slow = hang(trickle=True)
-    talk = chat(slow, LS)
+    held = hang(trickle=True)
+    talk = chat(held, LS)
     asking = background(talk.step)
-    assert slow.reached.wait(30)
+    assert held.reached.wait(30)
 
     talk.model.close()
 
     assert isinstance(asking.exception(30), Unavailable)
-    assert slow.hung_up.wait(30)
+    assert held.hung_up.wait(30)
     with pytest.raises(Unavailable):
         talk.step()
     talk.model.close()
     assert len(talk.double.requests) == 1
-    assert [event.cost_usd > 0 for event in talk.events] == [True]
+    assert [event.cost_usd > 0 for event in talk.retries] == [True]
 
 
 def test_closing_ends_a_wait_between_tries(chat):
     talk, recorded = chat(rate_limited(100), LS), queue.Queue()
     talk.model.record = recorded.put
     asking = background(talk.step)
+    assert recorded.get(timeout=30).type == "model_addressed"
     assert recorded.get(timeout=30).wait_seconds == 100
 
     talk.model.close()
