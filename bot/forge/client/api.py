@@ -1,5 +1,6 @@
 """GitHub's API, with bounded retries that never repeat a write that took effect."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -22,6 +23,9 @@ _TRIES = 5
 _LONGEST_WAIT_SECONDS = 130  # enough for a secondary rate limit; an hourly limit is reported instead
 _MAX_ZIP_BYTES = 200 * 1024**2
 _GRAPHQL_STATUSES = {"FORBIDDEN": 403, "NOT_FOUND": 404, "RATE_LIMITED": 429}
+_MOVED = (301, 307, 308)
+_ABOUT_ACCESS = re.compile(r"access|permi|rights|must|need|forbidden|no explanation", re.IGNORECASE)
+_GIVE_PERMISSIONS = "Give the job the `permissions:` of the shipped workflow."
 
 
 class GitHubError(Unavailable):
@@ -50,8 +54,12 @@ class GitHubError(Unavailable):
             return "The token is wrong or has expired. An app's token lasts an hour: lower `max-minutes`."
         if "is locked" in self.message:
             return "Unlock the conversation."
-        if self.status in (403, 404):
-            return "The token lacks a permission. Give the job the `permissions:` of the shipped workflow."
+        if self.status in _MOVED:
+            return "The repository was renamed, or the issue moved, after the run began. Ask again."
+        if self.status == 403 and _ABOUT_ACCESS.search(self.message):
+            return f"The token lacks a permission. {_GIVE_PERMISSIONS}"
+        if self.status == 404:  # GitHub hides what a token may not see
+            return f"It was deleted, or the token lacks a permission. {_GIVE_PERMISSIONS}"
         return "Remove the cause that GitHub names, then try again."
 
 
@@ -186,7 +194,7 @@ class GitHub:
             reply = self.send(method, url, body, {"Accept": self.media_type, **(headers or {})})
         except OSError as error:
             raise GitHubError(request, 0, str(error)[:200] or type(error).__name__) from None
-        if reply.status >= 400:
+        if reply.status >= 400 or reply.status in _MOVED:
             message = _message(reply.data)
             raise GitHubError(request, reply.status, message, _wait(reply.status, reply, message))
         if reply.status in (200, 201) and reply.data is None:
@@ -246,8 +254,15 @@ def _fatal_errors(reply: Json) -> list[Json]:
 def _message(data: Json) -> str:
     if not isinstance(data, dict):
         return "no explanation"
-    details = (item.get("message") if isinstance(item, dict) else item for item in data.get("errors") or ())
-    return ": ".join(str(part) for part in (data.get("message", "no explanation"), *details) if part)
+    first = data.get("message") or data.get("error") or "no explanation"
+    return ": ".join(str(part) for part in (first, *map(_detail, data.get("errors") or ())) if part)
+
+
+def _detail(error: Json) -> Json:
+    """Most errors of validation have no message: only a field, and a code such as `already_exists`."""
+    if not isinstance(error, dict):
+        return error
+    return error.get("message") or " ".join(str(error[key]) for key in ("field", "code") if key in error)
 
 
 def _wait(status: int, reply: Response, message: str) -> float | None:
