@@ -1,6 +1,5 @@
 """GitHub's API, with bounded retries that never repeat a write that took effect."""
 
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -24,7 +23,6 @@ _LONGEST_WAIT_SECONDS = 130  # enough for a secondary rate limit; an hourly limi
 _MAX_ZIP_BYTES = 200 * 1024**2
 _GRAPHQL_STATUSES = {"FORBIDDEN": 403, "NOT_FOUND": 404, "RATE_LIMITED": 429}
 _MOVED = (301, 307, 308)
-_ABOUT_ACCESS = re.compile(r"access|permi|rights|must|need|forbidden|no explanation", re.IGNORECASE)
 _GIVE_PERMISSIONS = "Give the job the `permissions:` of the shipped workflow."
 
 
@@ -56,8 +54,8 @@ class GitHubError(Unavailable):
             return "Unlock the conversation."
         if self.status in _MOVED:
             return "The repository was renamed, or the issue moved, after the run began. Ask again."
-        if self.status == 403 and _ABOUT_ACCESS.search(self.message):
-            return f"The token lacks a permission. {_GIVE_PERMISSIONS}"
+        if self.status == 403:
+            return f"Unless GitHub names another cause, the token lacks a permission. {_GIVE_PERMISSIONS}"
         if self.status == 404:  # GitHub hides what a token may not see
             return f"It was deleted, or the token lacks a permission. {_GIVE_PERMISSIONS}"
         return "Remove the cause that GitHub names, then try again."

@@ -13,8 +13,8 @@ from tests.forge.client.test_api import client
     [
         (307, b'{"message": "Moved Permanently"}', "was renamed"),
         (400, b'{"error": "Bad Request"}', "Bad Request"),
-        (403, b'{"message": "Resource not accessible by integration"}', "Fix: The token lacks a permission"),
-        (403, b'{"message": "Repository was archived so is read-only."}', "Fix: Remove the cause"),
+        (403, b'{"message": "Resource not accessible by integration"}', "lacks a permission"),
+        (403, b'{"message": "Repository was archived so is read-only."}', "names another cause"),
         (404, b'{"message": "Branch not found"}', "It was deleted"),
         (
             422,
