@@ -11,6 +11,11 @@ inputs:
   github-token:
     description: The job's own token, or an app's or a person's.
     default: ${{ github.token }}
+  publish:
+    description: false writes nothing to GitHub, and leaves the bundle to a publishing job.
+    default: "true"
+  bot-login:
+    description: Whose pull requests are Glovebox's, if the publishing job has another token.
   prefix:
     description: What a command starts with.
     default: /agent

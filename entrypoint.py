@@ -10,6 +10,7 @@ from pathlib import Path
 STEPS = {
     "gate": "bot.steps.gate",
     "run": "bot.steps.action",
+    "publish": "bot.steps.publish",
     "report": "bot.steps.announce",
     "archive": "bot.steps.archive",
     "backtest": "bot.steps.backtest",

@@ -11,6 +11,8 @@ inputs:
   label:
     description: The label that stands for the fix command.
     default: agent
+  comment:
+    description: true posts the run's comment, with a link to its log, for a publishing job to finish.
 
 outputs:
   run:

@@ -30,8 +30,9 @@ COMMAND_PAGES = {
 ACTION_PAGES = {
     ".": "github.md",
     "gate": "github.md",
-    "sweep": "github.md",
-    "sweep/summary": "github.md",
+    "publish": "github.md",
+    "sweep": "sweep.md",
+    "sweep/summary": "sweep.md",
     "backtest": "backtest.md",
     "archive": "audit.md",
 }
@@ -155,7 +156,7 @@ def inputs_used(node):
 
 def test_every_input_that_an_example_or_a_workflow_uses_exists():
     sources = [(page, fence) for page in PAGES.values() for fence in page.fences("yaml")]
-    sources += [(path.name, path.read_text()) for path in ROOT.glob("workflows/*.yml")]
+    sources += [(path.name, path.read_text()) for path in ROOT.glob("workflows/**/*.yml")]
     inputs = {folder.strip("."): action(folder)["inputs"].keys() for folder in ACTION_PAGES}
     for source, text in sources:
         value = yaml.safe_load(text)

@@ -23,6 +23,7 @@ jobs:
       fail-fast: false
       matrix:
         shard: [1, 2, 3, 4]
+    cache-mode: read
     permissions:
       contents: read # the history
       issues: read # the tasks' text
@@ -36,7 +37,6 @@ jobs:
       - uses: glovebox-dev/glovebox/backtest@v1
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
-          test-command: pytest
           limit: ${{ inputs.limit }}
           budget-usd: ${{ inputs.budget-usd }}
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}

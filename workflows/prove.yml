@@ -34,4 +34,3 @@ jobs:
       - uses: glovebox-dev/glovebox@v1
         with:
           command: prove
-          test-command: pytest

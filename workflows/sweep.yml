@@ -32,8 +32,8 @@ jobs:
           max-minutes: 20 # for each issue
           max-parallel: 4
 
-  fix:
-    name: "fix #${{ matrix.issue }}"
+  work: # runs your code and the model, and can write nothing
+    name: "work on #${{ matrix.issue }}"
     needs: plan
     if: needs.plan.outputs.count > 0
     runs-on: ubuntu-latest
@@ -42,29 +42,59 @@ jobs:
       fail-fast: false
       max-parallel: ${{ fromJSON(needs.plan.outputs.max-parallel) }}
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
-    concurrency: glovebox-${{ matrix.issue }} # shared with commands on that issue
+    concurrency:
+      group: glovebox-${{ matrix.issue }} # shared with commands on that issue
+      queue: max
+    cache-mode: read
     permissions:
-      contents: write # the branch
-      pull-requests: write # the pull request
-      issues: write # the comment
-      statuses: write # the verdict
-      actions: read # the bundle's expiry
+      contents: read # the code
+      issues: read # the thread
+      pull-requests: read # an earlier pull request
+      actions: read # whether an earlier command has been published
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       # Install your project's dependencies here, as your CI does.
       - uses: glovebox-dev/glovebox@v1
+        if: ${{ !cancelled() }}
         with:
+          publish: false
+          job-status: ${{ job.status }} # so that the issue hears of a failed step above
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
-          test-command: pytest
           issue: ${{ matrix.issue }}
           as-of: ${{ matrix.as-of }}
           max-cost-usd: ${{ matrix.max-cost-usd }}
           max-minutes: ${{ matrix.max-minutes }}
 
+  publish: # checks each bundle and publishes it; runs none of your code
+    name: "publish #${{ matrix.issue }}"
+    needs: [plan, work]
+    if: always() && needs.plan.outputs.count > 0
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    strategy:
+      fail-fast: false
+      max-parallel: ${{ fromJSON(needs.plan.outputs.max-parallel) }}
+      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    cache-mode: none
+    permissions:
+      contents: write # the branch
+      pull-requests: write # the pull request
+      issues: write # the comment
+      statuses: write # the verdict
+      checks: write # findings on their lines
+      actions: read # the bundle
+      id-token: write # to attest the bundle, in a public repository
+      attestations: write # likewise
+    steps:
+      - uses: glovebox-dev/glovebox/publish@v1
+        with:
+          work-result: ${{ needs.work.result }}
+          issue: ${{ matrix.issue }}
+
   summary:
-    needs: [plan, fix]
+    needs: [plan, publish]
     if: always() && needs.plan.result == 'success'
     runs-on: ubuntu-latest
     timeout-minutes: 10

@@ -222,6 +222,9 @@ def _of_ending(event: events.Event) -> Account | None:
                 ("Question", event.question),
             )
             return Account("verdict", event.reason, parts, event.outcome)
+        case events.HandedOver():
+            parts = _parts(("Branch", event.branch), ("Commit", event.start), ("Fix", event.fix))
+            return Account("publish", "handed over to the publisher", parts)
         case events.PublishStarted(trigger=trigger):
             parts = _parts(
                 ("The run's head", event.run_head),

@@ -1,31 +1,31 @@
-"""The action's pipeline: event -> Job -> Result -> pull request -> bundle. `announce` follows it."""
+"""The action's pipeline: event -> Job -> Result -> sealed bundle. `publish` and `announce` follow it."""
 
-import hashlib
-import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from bot.audit import events
 from bot.context.run_context import RunContext, open_context
-from bot.forge.client.api import GitHub, Json, connect
+from bot.faults import as_problem
+from bot.forge.client.api import GitHub, connect
 from bot.forge.client.comments import Comments
 from bot.forge.client.context import Context
 from bot.forge.client.runner import Runner
 from bot.forge.intake.job_plan import JobPlan, plan_job
+from bot.forge.intake.reviews import ReviewThread
 from bot.forge.intake.rivals import rival_notes
 from bot.forge.intake.run_request import RunRequest, read_run_request
 from bot.forge.intake.target import Target
 from bot.forge.publishing import wording
 from bot.forge.publishing.annotations import placed_findings
 from bot.forge.publishing.closing import completed
+from bot.forge.publishing.ending import PublishResult, publishing_failed
+from bot.forge.publishing.handover import Handover
 from bot.forge.publishing.live import attending
-from bot.forge.publishing.publisher import Publisher, PublishResult, publishing_failed
 from bot.guard.outbound import Outbound
 from bot.guard.secrets import Secrets
-from bot.job import PreviousRun
-from bot.outcome import Outcome
+from bot.outcome import RunEnded
 from bot.report.console import LiveProgress
 from bot.report.finish import finish
 from bot.result import Result
@@ -34,9 +34,9 @@ from bot.run.check import Check
 from bot.run.ending import cut_short, record_verdict
 from bot.steps.gate import admit, first_handover
 from bot.steps.prove import prove
-from sandbox.errors import Problem, Unavailable
-
-_RETESTS = 2
+from bot.steps.publish import publish_bundle, record_write
+from bot.steps.retest import follow_branch
+from sandbox.errors import Problem
 
 
 def main(context: Context) -> int:
@@ -54,31 +54,31 @@ def main(context: Context) -> int:
         run_request.settings, run_request.trigger, run_request.task, context.bundle, run_request.environ,
         credentials=credentials, listeners=[job_log],
     ) as run_context:  # fmt: skip
-        github = replace(github, before_write=partial(_record_write, run_context))
-        comments = Comments(github)
+        logged = replace(github, before_write=partial(record_write, run_context.log.append))
+        comments = Comments(logged)
         try:
-            with attending(github, comments, run_context, run_request.request, run_request.thread) as comment:
+            with attending(logged, comments, run_context, run_request.request, run_request.thread) as comment:
                 handover = replace(handover, comment=comment, login=comments.login)
                 handover.save(context.folder)
-                publish_result = _work(github, comments, run_request, run_context)
+                result = _work(logged, comments, run_request, run_context)
         except Exception as error:
-            publish_result = PublishResult(record_verdict(cut_short(error, run_context), run_context))
-        publish_result = replace(publish_result, result=_seal(run_context, publish_result.result))
-        completed(handover, run_request, run_context, publish_result).save(context.folder)
-        exit_code = _exit_code(publish_result.result, run_request.inputs.fail_on)
-        _annotate(runner, run_context, publish_result.result, exit_code)
+            result = record_verdict(cut_short(error, run_context), run_context)
+            _hand_over(run_context, result)
+        result = _conclude(github, run_request, run_context, handover, _seal(run_context, result))
+        exit_code = _exit_code(result, run_request.inputs.fail_on)
+        _annotate(runner, run_context, result, exit_code)
         if context.event == "pull_request":  # its token cannot make a check run, and it is one itself
-            _mark_findings(runner, run_context, publish_result.result)
+            _mark_findings(runner, run_context, result)
         return exit_code
 
 
-def _work(
-    github: GitHub, comments: Comments, run_request: RunRequest, run_context: RunContext
-) -> PublishResult:
+def _work(github: GitHub, comments: Comments, run_request: RunRequest, run_context: RunContext) -> Result:
     if run_request.problem:
         raise run_request.problem
     if run_request.request.command == "prove":
-        return PublishResult(prove(github, run_request, run_context))
+        target, result = prove(github, run_request, run_context)
+        _hand_over(run_context, result, target)
+        return result
     for link in run_request.earlier_runs:
         run_context.log.append(link)
         run_context.note(wording.earlier_run(link))
@@ -86,9 +86,20 @@ def _work(
         plan = run_context.switch.wait(
             lambda: _plan(github, comments, run_request, lambda text: record(events.Noted(text=text)))
         )
-    result = run(plan.job, run_context)
-    publish_result = publish_tested(Publisher(github, comments, run_context, run_request, plan), result)
-    return replace(publish_result, threads=plan.threads)
+    target, result = follow_branch(github, run_request.request, plan, run(plan.job, run_context), run_context)
+    result = _unless_stopped(result, run_context)
+    _hand_over(run_context, result, target, plan.threads)
+    return result
+
+
+def _unless_stopped(result: Result, run_context: RunContext) -> Result:
+    """A stop that comes after the verdict still keeps the patch back. `max-minutes` does not."""
+    try:
+        if run_context.switch.tripped and result.patch and result.outcome.publishable:
+            run_context.switch.check()
+    except RunEnded as ended:
+        return record_verdict(replace(result, outcome=ended.outcome, reason=ended.reason), run_context)
+    return result
 
 
 def _plan(
@@ -101,36 +112,44 @@ def _plan(
     return plan
 
 
-def publish_tested(publisher: Publisher, result: Result) -> PublishResult:
-    """Publish the result. If the branch has moved, test the patch on its new tip and try again."""
-    attempt = publisher.publish_to(publisher.plan.target, result)
-    for _ in range(_RETESTS):
-        if not attempt.moved:
-            return attempt
-        attempt = publisher.publish_to(attempt.moved, _test_again(publisher, attempt.result, attempt.moved))
-    if not attempt.moved:
-        return attempt
-    problem = Unavailable(f"The branch {attempt.moved.branch} keeps moving.", "Ask again later.")
-    return publishing_failed(attempt.result, problem)
+def _hand_over(
+    run_context: RunContext,
+    result: Result,
+    target: Target | None = None,
+    threads: Sequence[ReviewThread] = (),
+) -> None:
+    target = target or Target("", "")
+    handed = events.HandedOver(
+        branch=target.branch,
+        start=target.start,
+        pull_request=target.pull["number"] if target.pull else None,
+        whole=result.whole is not None,
+        green=result.green,
+        loses_tests=result.loses_peoples_tests,
+        fix=result.problem.fix if result.problem else "",
+        threads=[events.NumberedThread(name=each.name, path=each.path, url=each.url) for each in threads],
+    )
+    with suppress(Problem):  # the log may be what failed. Without this record, nothing is pushed
+        run_context.log.append(handed)
 
 
-def _test_again(publisher: Publisher, result: Result, target: Target) -> Result:
-    run_context, job, patch = publisher.run_context, publisher.plan.job, result.patch
-    with suppress(Problem):  # if the log has failed, the run reports that
-        what = "The branch moved" if target.start else f"The workflows of {target.base} changed"
-        run_context.note(f"{what} during the run, so the patch was tested again on its new head.")
-    earlier = PreviousRun(patch.diff if patch else b"", result.summary, approved=job.approved)
-    source = target.source(publisher.run_request.context, merge=bool(patch and patch.merge))
-    again = run(replace(job, source=source, mode="test", earlier=earlier), run_context)
-    if again.patch or again.outcome is Outcome.NO_CHANGE:
-        return again
-    return replace(again, patch=patch)  # after a conflict or a stop, the first patch is still the run's work
-
-
-def _record_write(run_context: RunContext, method: str, path: str, body: Json) -> None:
-    sent = b"" if body is None else json.dumps(body).encode()
-    digest = hashlib.sha256(sent).hexdigest()
-    run_context.log.append(events.GitHubWrite(method=method, path=path, body_sha256=digest))
+def _conclude(
+    github: GitHub, run_request: RunRequest, run_context: RunContext, handover: Handover, result: Result
+) -> Result:
+    """Publish the bundle, if this job does that, and save the report. Return the final result."""
+    context, log = github.context, run_context.log
+    if log.sealed and not context.only_works and context.event != "pull_request":
+        try:
+            lowered = publish_bundle(github, run_request, context.bundle, handover, run_context.secrets)
+        except Exception as error:
+            result = publishing_failed(result, as_problem(error)).result  # `announce` finds the last head
+        else:
+            return lowered or result
+    elif log.sealed:
+        handover = replace(handover, head=log.head)
+    ending = PublishResult(result)
+    completed(handover, run_request, ending, run_context.progress, run_context.outbound).save(context.folder)
+    return result
 
 
 def _seal(run_context: RunContext, result: Result) -> Result:

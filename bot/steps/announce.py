@@ -6,13 +6,14 @@ Like the gate it needs only the standard library, so it reports a failed install
 from contextlib import suppress
 from dataclasses import replace
 
+from bot.forge.client import markers
 from bot.forge.client.api import GitHub, GitHubError, connect
 from bot.forge.client.comments import Comments
 from bot.forge.client.context import Context
 from bot.forge.client.markers import Marker
 from bot.forge.client.runner import Runner
 from bot.forge.publishing.handover import Handover
-from bot.steps.unsealed import unsealed_hashes, with_saved_patch
+from bot.steps.unsealed import unsealed_hashes, with_last_head, with_saved_patch
 
 _UNFINISHED = (
     "**Glovebox ended before it could report.** The job was cancelled or killed, or Glovebox could not be "
@@ -25,14 +26,19 @@ def main(context: Context) -> int:
     if not handover:
         return 0  # no run was admitted
     url = context.environ.get("GLOVEBOX_ARTIFACT_URL")
+    handover = with_last_head(context, handover)
     runner.output(**handover.outputs, outcome=handover.outcome, audit_head=handover.head)
     runner.output(artifact_url=url, bundle=context.bundle)
     if hashes := unsealed_hashes(context, handover):
         handover = with_saved_patch(context, handover, hashes)
+    if context.only_publishes:  # the gate's comment is the job token's, and the work job knows no other
+        context = context.with_job_token() or context
     github = connect(context, installed=False)
     footer = _footer(github, handover)
     report = "\n\n".join(filter(None, [handover.report or _UNFINISHED, _patch(context, handover), footer]))
     runner.summary(report)
+    if context.only_works:
+        return 0
     errors = _post(github, handover, report, footer)
     if any(error.status == 401 for error in errors) and (own := context.with_job_token()):
         errors = _post(connect(own, installed=False), handover, report, footer)  # an app's token has expired
@@ -52,7 +58,7 @@ def _post(github: GitHub, handover: Handover, report: str, footer: str) -> list[
         head=handover.head,
         held=handover.held,
         resumable=handover.resumable,
-        attempt=context.attempt,
+        attempt=handover.attempt or context.attempt,
         earlier=handover.earlier or None,
         unsealed=unsealed_hashes(context, handover),
     )
@@ -76,10 +82,14 @@ def _post(github: GitHub, handover: Handover, report: str, footer: str) -> list[
 
 def _alert(comments: Comments, number: int, handover: Handover, marker: Marker, text: str) -> None:
     """Replace the progress comment by a new one that mentions whoever asked. An edit notifies nobody."""
-    if not handover.comment:  # it may have been posted, though the run never learnt its id
-        handover = replace(handover, comment=comments.find(number, marker))
     if handover.asker:
         text = f"@{handover.asker} {handover.alert}\n\n{text}"
+    # The gate may have posted it, or this job without learning its id, or an earlier attempt to publish.
+    if not handover.comment and (found := comments.find(number, marker)):
+        handover = replace(handover, comment=found["id"])
+        if (earlier := markers.read(found["body"])) and earlier.outcome:
+            comments.edit(found["id"], marker, text)
+            return
     try:
         comments.post(number, marker, text)
     except GitHubError as error:

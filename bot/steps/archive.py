@@ -53,7 +53,7 @@ def _pull_number(context: Context) -> int:
 
 def _reported(github: GitHub, number: int) -> dict[str, str]:
     """Map each run's head hash to its artifact. Only the bot's own comments are trusted for this."""
-    comments = Comments(github, github.context.inputs.get("bot-login"))
+    comments = Comments(github)
     named: dict[str, str | None] = {}
     for marker in filter(None, map(comments.marker_of, comments.read(number))):
         # The run in which a model wrote an approved patch reported on the issue, and not here.

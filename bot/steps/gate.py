@@ -4,7 +4,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from bot.forge.client.api import GitHub, connect
+from bot.forge.client.api import GitHub, GitHubError, connect
+from bot.forge.client.artifacts import artifact_name
 from bot.forge.client.comments import Comments
 from bot.forge.client.context import Context
 from bot.forge.client.markers import Marker
@@ -27,8 +28,8 @@ def main(context: Context) -> int:
         handover = first_handover(context, request)
         handover.save(Path(folder))
         runner.output(folder=folder, artifact_name=handover.artifact_name)
-        if request.number:  # here, so that it comes before the workflow's install steps
-            Comments(connect(context, installed=False)).react(request, "eyes")
+        if request.number and not (context.only_works or context.only_publishes):
+            _acknowledge(connect(context, installed=False), request, request.number)
     return 0
 
 
@@ -53,10 +54,25 @@ def admit(context: Context, *, installed: bool) -> Request | None:
 
 
 def first_handover(context: Context, request: Request) -> Handover:
-    name = f"glovebox-{context.run_id}-{context.attempt}-{request.subject}"
+    name = artifact_name(context, request.subject)
     # A schedule's actor only edited the workflow. `@name[bot]` would mention the person called `name`.
     by_a_person = context.event != "schedule" and not request.actor.endswith("[bot]")
     return Handover(name, request.number, asker=request.actor if by_a_person else None)
+
+
+def _acknowledge(github: GitHub, request: Request, number: int) -> None:
+    """React, before the workflow's install steps. Post the comment too, if the work job cannot."""
+    context, comments = github.context, Comments(github)
+    comments.react(request, "eyes")
+    if context.inputs.get("comment", "").lower() != "true":
+        return
+    text = (
+        f"**Glovebox is working on this.**\n\n[Live log]({context.run_url}) · `{context.prefix} stop` ends it"
+    )
+    try:
+        comments.put(number, Marker("status", context.run_id, attempt=context.attempt), text)
+    except GitHubError as error:
+        Runner(context.environ).say(f"No comment could be posted on #{number}. {error}", "warning")
 
 
 def _answer(github: GitHub, request: Request) -> None:

@@ -1,12 +1,25 @@
-"""Hashes the patch that a killed run had saved, so that `continue` can take it. Standard library only."""
+"""Hashes what a killed step left, so that `continue` can take it. Standard library only."""
 
 import hashlib
+import json
+from contextlib import suppress
 from dataclasses import replace
 
 from bot.forge.client.context import Context
 from bot.forge.publishing.handover import Handover
 
 _PATCH, _LOG = "changes.patch", "audit.jsonl"
+
+
+def with_last_head(context: Context, handover: Handover) -> Handover:
+    """Return the handover with the bundle's head, if the run was sealed and its publisher did not end."""
+    if handover.head or not (context.bundle / "result.json").is_file():
+        return handover
+    for name in ("publish.jsonl", _LOG):
+        with suppress(OSError, IndexError):
+            *lines, _torn = (context.bundle / name).read_bytes().split(b"\n")
+            return replace(handover, head=json.loads(lines[-1])["hash"], resumable=True)
+    return handover
 
 
 def unsealed_hashes(context: Context, handover: Handover) -> dict[str, str] | None:

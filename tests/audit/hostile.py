@@ -44,6 +44,7 @@ def history(text):
         events.TestsRan(stage="with_fix", tree=text, timed_out=False, tests={text: "failed"}, **ran),
         events.Noted(text=text),
         verdict("limit", text, text, text, text).model_copy(update={"reproduction": reproduction(text)}),
+        events.HandedOver(branch=text, start=text, fix=text),
         events.PublishStarted(run_head=text, trigger=Trigger(*[text] * 5), settings=named, versions=named),
         events.PatchChecked(tree=text, findings=[finding]),
         events.GitHubWrite(method=text, path=text, body_sha256=text),

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.doubles.github import GitHubDouble
-from tests.support.action import Action, Verdicts
+from tests.support.action import Action, ThreeJobs, Verdicts
 from tests.support.repos import make_repo
 
 
@@ -39,6 +39,7 @@ def waits(monkeypatch):
 def verdicts(github, monkeypatch, patches):
     stand_in = Verdicts(github, patches)
     monkeypatch.setattr("bot.steps.action.run", stand_in)
+    monkeypatch.setattr("bot.steps.retest.run", stand_in)
     return stand_in
 
 
@@ -46,6 +47,12 @@ def verdicts(github, monkeypatch, patches):
 def action(github, tmp_path, verdicts, waits):
     """Everything but the sandbox and the model, which `verdicts` replaces."""
     return Action(github, tmp_path)
+
+
+@pytest.fixture
+def jobs(github, tmp_path, verdicts, waits):
+    """The same, in three jobs with a token each."""
+    return ThreeJobs(github, tmp_path)
 
 
 @pytest.fixture

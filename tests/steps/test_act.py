@@ -1,7 +1,10 @@
 """The shipped workflows and the real action under act, with real Docker and the two doubles."""
 
+import hashlib
+import io
 import json
 import re
+import zipfile
 
 import pytest
 
@@ -21,7 +24,9 @@ SHADOW = {"bot/__init__.py": "raise SystemExit('The harness imported the reposit
 
 @pytest.fixture
 def repo(tmp_path):
-    return make_repo(tmp_path / "repo", CALC | SHADOW, branch="trunk")
+    return make_repo(
+        tmp_path / "repo", CALC | SHADOW | {"glovebox.toml": 'test-command = "pytest"\n'}, branch="trunk"
+    )
 
 
 @pytest.fixture
@@ -45,6 +50,7 @@ def tree_with(repo, files):
 def test_a_comment_becomes_a_tested_pull_request_whose_bundle_verifies_and_is_archived(
     act, github, model, repo, tmp_path
 ):
+    github.private = False
     if REAL_COMMENT.exists():
         event = events.adopt(github, REAL_COMMENT, "/agent fix")
     else:
@@ -54,8 +60,13 @@ def test_a_comment_becomes_a_tested_pull_request_whose_bundle_verifies_and_is_ar
 
     acted = act("agent.yml", event)
 
-    assert acted.jobs == [("gate", "success"), ("agent", "success")]
-    [pull], [artifact] = github.pulls, github.artifacts
+    assert acted.jobs == [("gate", "success"), ("work", "success"), ("publish", "success")]
+    [pull], [work, artifact] = github.pulls, github.artifacts
+    downloaded = next(at for at, each in enumerate(github.requests) if f"/{work.id}/zip" in each.path)
+    before = [each.path for each in github.requests[:downloaded] if each.method != "GET"]
+    assert [path.rpartition("/")[2] for path in before if path != "/graphql"] == ["reactions", "comments"]
+    second_log = zipfile.ZipFile(io.BytesIO(artifact.data)).read("publish.jsonl")
+    assert f"Would attest {hashlib.sha256(second_log).hexdigest()}" in acted.log  # and it failed
     assert (pull.base, pull.draft) == ("trunk", False)
     assert re.search(rf"(?i)(closes|fixes) #{issue.number}\b", pull.body)
     assert github.git("rev-parse", f"{pull.head}^{{tree}}") == tree_with(repo, FIXED)
@@ -87,6 +98,36 @@ def test_a_comment_becomes_a_tested_pull_request_whose_bundle_verifies_and_is_ar
     )
 
 
+@pytest.mark.slow
+def test_one_job_does_the_same_with_a_live_comment(act, github, model, repo):
+    issue = github.add_issue()
+    model.play(*FIXING)
+    acted = act("one-job/agent.yml", events.command(github, issue), install=False)
+    assert acted.jobs == [("gate", "success"), ("agent", "success")]
+    [pull], [_, status] = github.pulls, issue.comments
+    assert (github.git("rev-parse", f"{pull.head}^{{tree}}"), pull.draft) == (tree_with(repo, FIXED), False)
+    assert "$0.00 of $5.00" in status.history[0]
+
+
+@pytest.mark.slow
+def test_prove_judges_a_pull_request_and_writes_nothing(act, github):
+    event = events.pull_request(github, github.add_pull("fix", FIXED), "opened")
+    acted = act("prove.yml", event, install=False)
+    assert (acted.jobs, acted.summary.startswith("## Proven")) == ([("prove", "success")], True)
+    assert not [each for each in github.requests if each.method != "GET" and ".git/" not in each.path]
+
+
+@pytest.mark.slow
+def test_a_backtest_runs_in_shards_and_is_joined(act, github, model):
+    github.add_issue()
+    github.push("trunk", FIXED, message="Make add() add\n\nFixes #1")
+    model.play(*FIXING)
+    acted = act("backtest.yml", events.dispatch(github, {"limit": "1", "budget-usd": "40"}), install=False)
+    assert acted.jobs == [*[("shard", "success")] * 4, ("join", "success")]
+    assert "1 of 1" in acted.summary.rpartition("## Backtest")[2]
+
+
+@pytest.mark.slow
 def test_a_stranger_s_comment_installs_nothing_and_starts_nothing(act, github, model):
     issue = github.add_issue()
     acted = act("agent.yml", events.command(github, issue, author="stranger"))
@@ -98,22 +139,24 @@ def test_a_stranger_s_comment_installs_nothing_and_starts_nothing(act, github, m
     assert not model.requests
 
 
+@pytest.mark.slow
 def test_a_failed_installation_is_reported_on_the_issue(act, github, model, tmp_path):
     issue = github.add_issue()
     acted = act("agent.yml", events.command(github, issue), PIP_INDEX_URL=(tmp_path / "no-index").as_uri())
-    assert acted.jobs == [("gate", "success"), ("agent", "failure")]
+    assert acted.jobs == [("gate", "success"), ("work", "failure"), ("publish", "failure")]
     assert "Install" in acted.steps
     assert "could not download uv" in acted.log
     assert "could not be installed" in issue.comments[1].body
     assert not model.requests
 
 
+@pytest.mark.slow
 def test_a_failed_step_of_the_workflow_s_own_is_reported_on_the_issue(act, github, model):
     issue = github.add_issue()
     acted = act("agent.yml", events.command(github, issue), install=False, step="exit 1")
-    assert acted.jobs == [("gate", "success"), ("agent", "failure")]
+    assert acted.jobs == [("gate", "success"), ("work", "failure"), ("publish", "success")]
     assert "A step before Glovebox's failed" in issue.comments[1].body
-    assert (len(github.artifacts), model.requests) == (1, [])
+    assert (len(github.artifacts), model.requests) == (2, [])
 
 
 @pytest.mark.slow
@@ -131,7 +174,9 @@ def test_a_sweep_gives_each_issue_a_job_and_sums_them_up(act, github, model, rep
     model.then = reply
     acted = act("sweep.yml", events.schedule(github), install=False)
 
-    assert acted.jobs == [(job, "success") for job in ("plan", "fix", "fix", "summary")]
+    assert acted.jobs == [
+        (job, "success") for job in ("plan", "work", "work", "publish", "publish", "summary")
+    ]
     [pull] = github.pulls
     assert github.git("rev-parse", f"{pull.head}^{{tree}}") == tree_with(repo, FIXED)
     assert [len(issue.comments) for issue in (edited, *wanted)] == [0, 1, 1]
@@ -149,13 +194,15 @@ def test_maintenance_publishes_what_its_prepare_command_changed(act, github, mod
             {"name": "calc", "version": "1.0.1", "scripts": {"test": "node check.js"}}
         ),
         "package-lock.json": json.dumps(stale | {"lockfileVersion": 3, "packages": {"": stale}}),
+        "glovebox.toml": 'test-command = "npm test"\n',
         "check.js": "require('assert').equal(1 + 2, 3)\n",
     }
     github.push("trunk", files)
     model.play(say("The update broke nothing."))
 
     assert act("maintenance.yml", events.dispatch(github), install=False).jobs == [
-        ("dependencies", "success")
+        ("work", "success"),
+        ("publish", "success"),
     ]
     [pull] = github.pulls
     assert github.git("diff", "--name-only", "trunk", pull.head) == "package-lock.json"

@@ -16,10 +16,9 @@ from bot.audit.bundle import open_verified
 from bot.forge.client import markers
 from bot.forge.sweep import size as sweep_size
 from bot.result import Result
-from bot.run.ending import record_verdict
 from tests.doubles.github import GitHubDouble, events, faults
 from tests.doubles.model import ModelDouble, broken, call, error, rate_limited, say
-from tests.support.action import Action
+from tests.support.action import Action, conclude
 from tests.support.repos import FIX, REGRESSION_TEST, commit, git, make_repo
 from tests.support.runs import PYTEST, first_only
 
@@ -102,7 +101,7 @@ def play(real, tmp_path, monkeypatch, waits):
     worked, numbers = [], itertools.count()
     monkeypatch.setattr(
         "bot.steps.action.run",
-        lambda job, run_context: worked.append(job) or record_verdict(real.result, run_context),
+        lambda job, run_context: worked.append(job) or conclude(real.result, run_context),
     )
 
     def run(scene, breaks=lambda github: None):

@@ -136,7 +136,17 @@ def test_a_patch_too_large_to_test_fails_whatever_fail_on_says(action, github):
 
 def test_with_no_test_command_the_workflow_says_how_to_set_one(action, github):
     run = action(events.pull_request(github, github.add_pull("fix", FIX), "opened"), command="prove")
-    assert (run.exit_code, "test-command: pytest" in run.summary) == (2, True)
+    assert (run.exit_code, "glovebox.toml" in run.summary) == (2, True)
+
+
+def test_a_stacked_pull_request_is_judged_on_the_base_that_it_has_now(action, github):
+    parent = github.add_pull("first", {"README.md": "Words.\n"})
+    child = github.add_pull("second", FIX, base="first")
+    event = events.pull_request(github, child, "synchronize")
+    github.merge(parent)
+    github.git("branch", "-D", "first")
+    child.base = "main"
+    assert action(event, **shipped_inputs()).outcome == "proven"
 
 
 def test_a_checkout_of_the_pull_request_is_refused_before_setup(github, tmp_path):

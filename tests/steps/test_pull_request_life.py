@@ -104,8 +104,12 @@ def test_a_push_during_the_merge_is_kept_and_the_patch_applies_by_hand(
     whole_action, model, github, conflicting, tmp_path
 ):
     pushed = []
-    github.before("POST git/commits", lambda: pushed.append(github.push("topic", {"mine.txt": "1\n"})))
-    model.play(call("write_file", path="calc.py", content=BOTH), say("Merged."))
+
+    def finish(request):
+        pushed.append(github.push("topic", {"mine.txt": "1\n"}))
+        return say("Merged.")
+
+    model.play(call("write_file", path="calc.py", content=BOTH), finish)
     done = whole_action.ask(conflicting, test_command="true")
     assert parents(github, "topic") == [*pushed, github.branches["main"]], done.summary
 

@@ -15,9 +15,10 @@ from tests.support.needs import ROOT, program
 from tests.support.runs import base_environ
 
 ACTION = "glovebox-dev/glovebox@v1"
-MANIFESTS = ("action.yml", "gate", "sweep", "archive")
+MANIFESTS = ("action.yml", "gate", "publish", "sweep", "archive", "backtest")
 CODE = ("entrypoint.py", "install.py", "requirements", "bot", "sandbox")
-UPLOAD_STUB = ROOT / "tests" / "doubles" / "upload-artifact"
+STAND_INS = ROOT / "tests" / "doubles"  # for upload-artifact, download-artifact and attest
+NEWER_THAN_ACT = re.compile(r"^ *(cache-mode|queue):.*\n", re.MULTILINE)
 # How the installer reaches this machine's package index.
 NETWORK = re.compile(
     r"(?i)(https?|no)_proxy|ssl_cert_(file|dir)|pip_(cert|index_url)|uv_(default_index|index_url)"
@@ -77,16 +78,19 @@ def run_workflow(workflow, event, github, folder, *, secrets=None, env=None, ins
     Without `install`, the action runs in the tests' own environment, which saves seconds for each job.
     `step` is a script to run where the workflow has the project's own installation.
     """
-    run = github.add_run(event.name, f".github/workflows/{workflow}", actor=event.actor)
+    name = Path(workflow).name
+    run = github.add_run(event.name, f".github/workflows/{name}", actor=event.actor)
     folder = Path(folder, f"run-{run.id}")
     runner = github.environ(event, folder, run)
-    path, text = folder / workflow, (ROOT / "workflows" / workflow).read_text()
+    path, text = folder / name, NEWER_THAN_ACT.sub("", (ROOT / "workflows" / workflow).read_text())
+    text = text.replace("${{ strategy.job-total }}", "4")  # backtest.yml's shards; act leaves it out
     path.write_text(re.sub("# Install your project's.*", f"- run: {step}", text) if step else text)
     passed = re.compile(r"GITHUB_(\w+_URL|REPOSITORY|RUN_ID|RUN_ATTEMPT|WORKFLOW_REF|REF)")
     variables = {name: value for name, value in runner.items() if passed.fullmatch(name)}
     variables |= {"STORAGE_URL": github.storage_url, **(env or {})}
     secrets = {"GITHUB_TOKEN": github.add_token(scopes=_permissions(path)), **(secrets or {})}
-    upload = re.search(r"actions/upload-artifact@\w+", (ROOT / "action.yml").read_text())[0]
+    uses = text + (ROOT / "publish/action.yml").read_text()
+    others = dict(re.findall(r"actions/(\w+-artifact|attest)@(\w+)", uses))
     command = [
         *(program("act"), event.name, "--json"),
         *("--workflows", path, "--eventpath", runner["GITHUB_EVENT_PATH"]),
@@ -96,7 +100,7 @@ def run_workflow(workflow, event, github, folder, *, secrets=None, env=None, ins
         *("--action-offline-mode", "--no-cache-server", "--container-daemon-socket", "-"),
         *(f"--{kind}-file={os.devnull}" for kind in ("env", "secret", "var", "input")),
         f"--local-repository={ACTION}={copy_action(folder / 'action', install)}",
-        f"--local-repository={upload}={UPLOAD_STUB}",
+        *(f"--local-repository=actions/{name}@{pin}={STAND_INS / name}" for name, pin in others.items()),
         *(f"--env={name}={value}" for name, value in variables.items()),
         *(f"--secret={name}={value}" for name, value in secrets.items()),
     ]
@@ -109,7 +113,7 @@ def run_workflow(workflow, event, github, folder, *, secrets=None, env=None, ins
     }
     done = subprocess.run(
         command,
-        cwd=github.checkout(folder / "checkout"),
+        cwd=github.checkout(folder / "checkout", whole="fetch-depth: 0" in text),
         env=environ,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -124,5 +128,5 @@ def run_workflow(workflow, event, github, folder, *, secrets=None, env=None, ins
 def _permissions(path):
     """act gives every job the same token."""
     jobs = yaml.safe_load(path.read_text())["jobs"].values()
-    asked = [pair for job in jobs for pair in job["permissions"].items()]
+    asked = [pair for job in jobs for pair in job.get("permissions", {}).items()]
     return dict(sorted(asked, key=lambda pair: pair[1] == "write"))

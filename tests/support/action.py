@@ -7,16 +7,24 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import yaml
+
 import entrypoint
+from bot.audit import events as log
+from bot.audit.bundle import open_bundle
+from bot.forge.intake.inputs import PUBLISHERS_OWN
+from bot.forge.intake.triggers import UNATTENDED
 from bot.guard.patch import flags, judge_patch
 from bot.outcome import Outcome
 from bot.result import Result
 from bot.run.ending import record_verdict
+from bot.run.judge import _record_of
 from sandbox.errors import BadInput
 from sandbox.patch import PatchConflict
 from sandbox.repo.base import Base
 from tests.doubles.github import events
 from tests.proof.worlds import proof_by
+from tests.support.needs import ROOT
 from tests.support.repos import git
 from tests.support.runs import SANDBOX, Run, base_environ
 from tests.support.stores import load_branch
@@ -29,11 +37,26 @@ def read_outputs(path):
     return {name: value for name, _, value in pairs}
 
 
+def approval(thread):
+    """The command that the last report offers."""
+    return re.search(r"^/agent approve \w+$", thread.comments[-1].body, re.MULTILINE)[0]
+
+
 @dataclass
 class Finished(Run):
     outputs: dict
     summary: str
     run: object
+
+    @property
+    def result(self):
+        """With the second log's ending and head."""
+        return open_bundle(self.out).result
+
+    def events(self, kind=None):
+        logs = (self.out / name for name in ("audit.jsonl", "publish.jsonl"))
+        lines = [line for log in logs if log.exists() for line in log.read_bytes().splitlines()]
+        return [event for line in lines if kind in (None, (event := json.loads(line)["event"])["type"])]
 
 
 class Action:
@@ -42,19 +65,22 @@ class Action:
         self.github, self.folder, self.environ, self.workspace = github, folder, environ or {}, workspace
         self._numbers = itertools.count(1)
 
-    def start(self, event, *, run=None, token=None, **inputs):
+    def start(self, event, *, run=None, token=None, checkout=True, **inputs):
         """The variables of a job that has checked the repository out. `sandbox=""` gives Docker."""
         inputs.setdefault("sandbox", SANDBOX)
         github, folder = self.github, self.folder / f"job-{next(self._numbers)}"
         run = run or github.add_run(event.name, actor=event.actor)
         typed = {name.replace("_", "-"): str(value) for name, value in inputs.items()}
         job = github.environ(event, folder, run) | {
-            "GITHUB_WORKSPACE": str(self.workspace or github.checkout(folder / "work space")),
+            "GITHUB_WORKSPACE": str(self._checkout(folder / "work space") if checkout else folder / "empty"),
             "GLOVEBOX_INPUTS": json.dumps({"github-token": token or github.token, **typed}),
             "GLOVEBOX_IS_JOB_TOKEN": json.dumps(not token or github.tokens[token].kind == "actions"),
             "GLOVEBOX_FOLDER": str(folder / "glovebox"),
         }
         return base_environ() | self.environ | job
+
+    def _checkout(self, folder):
+        return self.workspace or self.github.checkout(folder)
 
     def end(self, environ, exit_code, upload=True):
         """The upload and the report."""
@@ -73,14 +99,82 @@ class Action:
     def __call__(self, event, *, upload=True, **how):
         return self.carry_out(self.start(event, **how), upload)
 
-    def carry_out(self, environ, upload=True):
+    def carry_out(self, environ, upload=True, step="run"):
         exit_code = entrypoint.main(["gate"], environ)
         if read_outputs(environ["GITHUB_OUTPUT"]).get("run") == "true":
-            exit_code = entrypoint.main(["run"], environ)
+            exit_code = entrypoint.main([step], environ)
         return self.end(environ, exit_code, upload)
 
     def ask(self, issue, body="/agent fix", author="maintainer", **how):
         return self(events.command(self.github, issue, body, author), **how)
+
+
+def shipped_permissions(job, workflow="agent.yml"):
+    return yaml.safe_load((ROOT / "workflows" / workflow).read_text())["jobs"][job]["permissions"]
+
+
+class ThreeJobs(Action):
+    """The gate, the work and the publishing, each with the permissions and the inputs of its shipped job."""
+
+    PUBLISHERS = frozenset(yaml.safe_load((ROOT / "publish/action.yml").read_text())["inputs"])
+
+    def __init__(self, github, *others, **named):
+        super().__init__(github, *others, **named)
+        self.gate_token, self.work_token = (
+            github.add_token(scopes=shipped_permissions(job)) for job in ("gate", "work")
+        )
+
+    def gate(self, event, run, **inputs):
+        """Return whether the other jobs run."""
+        if event.name in UNATTENDED:
+            return True
+        given = {name: inputs[name] for name in ("prefix", "label") if name in inputs}
+        environ = self.start(event, run=run, token=self.gate_token, checkout=False, comment="true", **given)
+        entrypoint.main(["gate"], environ)
+        return read_outputs(environ["GITHUB_OUTPUT"]).get("run") == "true"
+
+    def start_work(self, event, run, token=None, **inputs):
+        given = {
+            name: value for name, value in inputs.items() if name.replace("_", "-") not in PUBLISHERS_OWN
+        }
+        if token:
+            given["bot_login"] = self.github.tokens[token].login
+        return self.start(event, run=run, token=self.work_token, publish="false", **given)
+
+    def work(self, event, run, **how):
+        worked = self.carry_out(self.start_work(event, run, **how))
+        own = self.github.tokens[self.work_token]
+        sent = {(each.method, each.path) for each in self.github.requests if each.token is own}
+        assert {each for each in sent if each[0] != "GET"} <= {("POST", "/graphql")}
+        return worked
+
+    def publish(self, event, run, token=None, upload=True, **inputs):
+        given = {name: value for name, value in inputs.items() if name.replace("_", "-") in self.PUBLISHERS}
+        environ = self.start(event, run=run, token=token, checkout=False, **given)
+        environ = {name: value for name, value in environ.items() if name not in self.environ}
+        return self.carry_out(environ | {"GLOVEBOX_PUBLISHER": "true"}, upload, "publish")
+
+    def __call__(self, event, *, run=None, upload=True, between=lambda: None, **how):
+        run = run or self.github.add_run(event.name, actor=event.actor)
+        assert self.gate(event, run, **how)
+        worked = self.work(event, run, **how)
+        between()
+        published = self.publish(event, run, upload=upload, **how)
+        run.status = "completed"
+        return replace(published, exit_code=published.exit_code or worked.exit_code)
+
+
+def take_a_turn(run_context):
+    """Log one reply of the model's."""
+    said = {"stop_reason": "end_turn", "content": [], "usage": log.Usage(), "cost_usd": 0, "seconds": 1}
+    run_context.log.append(log.ModelReplied(turn=1, model="some-model", **said))
+
+
+def conclude(result, run_context):
+    """Log a result as the pipeline does."""
+    if result.patch is not None:
+        run_context.log.append(_record_of(result.patch, [], result.findings))
+    return record_verdict(result, run_context)
 
 
 class Verdicts:
@@ -118,7 +212,7 @@ class Verdicts:
             if whole:
                 tested = replace(tested, findings=tuple(dict.fromkeys([*findings, *flags(whole)])))
             result = tested if patch else replace(result, outcome=Outcome.NO_CHANGE)
-        return record_verdict(result, run_context)
+        return conclude(result, run_context)
 
     def _patch(self, job, files, environ):
         if job.source.remote or job.earlier:

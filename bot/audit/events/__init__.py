@@ -9,6 +9,7 @@ from bot.audit.events.ending import (
     PublishStarted,
     Sealed,
 )
+from bot.audit.events.handover import HandedOver, NumberedThread
 from bot.audit.events.judging import (
     AttemptDropped,
     ChangedFile,
@@ -77,6 +78,7 @@ __all__ = [
     "FoundCommit",
     "GateFinding",
     "GitHubWrite",
+    "HandedOver",
     "Hunk",
     "InquiryOpened",
     "ModelAddressed",
@@ -87,6 +89,7 @@ __all__ = [
     "NamedTests",
     "NotebookChanged",
     "Noted",
+    "NumberedThread",
     "OutcomeKnown",
     "PatchCarried",
     "PatchChecked",
@@ -138,6 +141,7 @@ Event = (
     | OutcomeKnown
     | AttemptDropped
     | VerdictReached
+    | HandedOver
     | PublishStarted
     | PatchChecked
     | GitHubWrite

@@ -15,8 +15,8 @@ JOB_TOKEN_LOGIN = "github-actions[bot]"
 class Comments:
     def __init__(self, github: GitHub, login: str | None = None) -> None:
         self._github = github
-        self.login = login or None
-        if not login and github.context.has_job_token:
+        self.login = login or github.context.inputs.get("bot-login") or None
+        if not self.login and github.context.has_job_token:
             self.login = JOB_TOKEN_LOGIN
 
     def is_own(self, written: Json) -> bool:
@@ -49,10 +49,14 @@ class Comments:
             return self.edit(mine["id"], marker, text)
         return self.post(number, marker, text)
 
-    def find(self, number: int, marker: Marker) -> int | None:
-        """Return the id of this attempt's comment of the marker's kind, if it has one."""
-        found = self._find(marker, self.read(number))
-        return found["id"] if found else None
+    def find(self, number: int, marker: Marker) -> Json:
+        """Return this attempt's comment of the marker's kind, if it has one."""
+        return self._find(marker, self.read(number))
+
+    def statuses(self, thread: Iterable[Json]) -> list[tuple[Marker, Json]]:
+        """Return each run's comment on the thread, with its marker, oldest first."""
+        marked = ((self.marker_of(comment), comment) for comment in thread)
+        return [(marker, comment) for marker, comment in marked if marker and marker.kind == "status"]
 
     def post(self, number: int, marker: Marker, text: str) -> Json:
         """Post a new comment. Unlike an edit, it notifies people."""

@@ -66,6 +66,16 @@ class Context:
         return replace(self, environ=environ, inputs={**self.inputs, "github-token": token})
 
     @property
+    def only_works(self) -> bool:
+        """Whether this is the work job, which writes nothing to GitHub."""
+        return self.inputs.get("publish", "").lower() == "false"
+
+    @property
+    def only_publishes(self) -> bool:
+        """Whether this is the publishing job, which has no checkout."""
+        return self.environ.get("GLOVEBOX_PUBLISHER") == "true"
+
+    @property
     def prefix(self) -> str:
         return self.inputs.get("prefix") or "/agent"
 

@@ -25,9 +25,25 @@ def find_base_branch(github: GitHub, asked: str | None, default: str) -> BaseBra
     if checked_out == default and context.event == "workflow_dispatch" and head == context.commit:
         checked_out = None  # the branch of the dispatch is at the same commit, and was chosen by a person
     name = (asked or "").removeprefix("refs/heads/") or checked_out or _unnamed_base(context, default)
+    if context.only_works and name != named_base(context, asked, default):
+        raise BadInput(
+            f"The workflow checked out {name}, and the publishing job cannot see that.",
+            f"Set `base-branch: {name}` on this step and on the publishing job's.",
+        )
     if head != clone.resolve(f"refs/remotes/origin/{name}"):
         _check_checkout(github, name, head, checked_out)
     return BaseBranch(name, head)
+
+
+def named_base(context: Context, asked: str | None, default: str) -> str:
+    """Return the base branch as the inputs and the event give it, for a job that has no checkout."""
+    return (asked or "").removeprefix("refs/heads/") or _unnamed_base(context, default)
+
+
+def is_on(github: GitHub, branch: str, commit: str) -> bool:
+    """Return whether the commit is in the branch's history."""
+    compared = github.find(f"compare/{branch}...{commit}", per_page=1)  # None for a commit that GitHub lacks
+    return bool(compared) and not compared["ahead_by"]
 
 
 def find_checkout(context: Context) -> tuple[Clone, str]:
@@ -66,8 +82,7 @@ def _check_checkout(github: GitHub, base: str, head: str, checked_out: str | Non
             f"The pull request is to go into {base}, but the workflow checked out {checked_out}.",
             f"Give actions/checkout `ref: {base}`, or leave `base-branch` out.",
         )
-    compared = github.find(f"compare/{base}...{head}")  # None for a commit that only the runner has
-    if not compared or compared["ahead_by"]:
+    if not is_on(github, base, head):
         raise BadInput(
             f"The checkout, commit {head[:12]}, is not on {base}. A pull request would carry other commits.",
             f"Give actions/checkout `ref: {base}` and commit nothing before Glovebox's step, "

@@ -10,11 +10,13 @@ STATUS_CONTEXT = "glovebox"
 
 _MAX_LOGS = 5  # a matrix fails the same way many times
 _MAX_LOG_BYTES = 8 * 1024**2
+_MAX_STEPS = 4
 _LINES_BEFORE = 200
 _LINES_AFTER = 3
 _MAX_EARLY_FAILURES = 40
 _LINE_LENGTH = 500
 _NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;?]*[A-Za-z]", re.MULTILINE)
+_STEP_FAILED = re.compile("Process completed with exit code|The operation was canceled|has timed out after")
 _FAILURE = re.compile(r"\b(FAIL(ED|URE)?|ERROR|error(\[\w+\])?:|Traceback|panicked|not ok)|^E {3}|\w+Error\b")
 
 
@@ -28,7 +30,9 @@ def failing_checks(github: GitHub, commit: str, note: Callable[[str], None]) -> 
 
 def _check_runs(github: GitHub, commit: str, note: Callable[[str], None]) -> Iterator[Document]:
     runs = github.pages(f"commits/{commit}/check-runs", "check_runs")
-    failed = (run for run in runs if run["conclusion"] in ("failure", "timed_out"))
+    failed = [run for run in runs if run["conclusion"] in ("failure", "timed_out", "cancelled")]
+    # GitHub calls a job that hit `timeout-minutes` cancelled. So is each job that `fail-fast` ends.
+    failed.sort(key=lambda run: run["conclusion"] == "cancelled")
     for count, run in enumerate(failed, 1):
         parts = [
             f"Conclusion: {run['conclusion']}",
@@ -50,17 +54,22 @@ def _statuses(github: GitHub, commit: str) -> Iterator[Document]:
 
 
 def cut_to_failure(log: str) -> str:
-    """Return the end of the failed step, preceded by its earlier lines that look like failures."""
+    """Return the steps that failed, each cut to its end.
+
+    The log does not say which one failed the job: an earlier one may have `continue-on-error`, and a later
+    one `if: always()`.
+    """
     lines = [line[:_LINE_LENGTH] for line in _NOISE.sub("", log).splitlines()]
     errors = [number for number, line in enumerate(lines) if line.startswith("##[error]")]
-    # A step may annotate errors and go on. The runner's own line marks the step that failed.
-    exits = [number for number in errors if "Process completed with exit code" in lines[number]]
-    if exits:
-        end = exits[0] + 1
-    elif errors:
-        end = errors[-1] + 1 + _LINES_AFTER
-    else:
-        end = len(lines)
+    # A step may annotate errors and go on. The runner's own line marks a step that failed.
+    ends = [number + 1 for number in errors if _STEP_FAILED.search(lines[number])]
+    if not ends:
+        ends = [errors[-1] + 1 + _LINES_AFTER if errors else len(lines)]
+    return "\n".join(_step_until(lines, end) for end in ends[-_MAX_STEPS:])
+
+
+def _step_until(lines: list[str], end: int) -> str:
+    """Return the end of a step, preceded by its earlier lines that look like failures."""
     starts = (number for number, line in enumerate(lines[:end]) if line.startswith("##[group]Run "))
     step = lines[max(starts, default=0) : end]
     if len(step) <= _LINES_BEFORE + 1:

@@ -13,6 +13,8 @@ from bot.settings import Inputs, Settings
 from bot.typed import AnyCase, Count, Items
 from sandbox.errors import BadInput
 
+PUBLISHERS_OWN = ("require-approval", "title-prefix", "commit-trailers", "labels", "reviewers")
+
 
 def _outcomes(names: tuple[str, ...]) -> tuple[str, ...]:
     known = [outcome.value for outcome in Outcome]
@@ -33,6 +35,14 @@ class GitHubInputs(Inputs):
     )
     github_token: str | None = Field(
         default=None, repr=False, description="The job's own token, or an app's or a person's."
+    )
+    publish: Annotated[Literal["true", "false"], AnyCase] = Field(
+        default="true",
+        description="false writes nothing to GitHub, and leaves the bundle to a publishing job.",
+    )
+    bot_login: str | None = Field(
+        default=None,
+        description="Whose pull requests are Glovebox's, if the publishing job has another token.",
     )
     prefix: str = Field(default="/agent", description="What a command starts with.")
     label: str = Field(default="agent", description="The label that stands for the fix command.")

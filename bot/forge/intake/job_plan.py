@@ -36,7 +36,6 @@ _ON_TASK = "This is recurring maintenance. If there is nothing to do, change not
 class JobPlan:
     job: Job
     target: Target
-    title: str  # the issue's, unfiltered
     threads: tuple[ReviewThread, ...] = ()
 
 
@@ -64,12 +63,12 @@ def plan_job(
         install_advice=install_advice(run_request, target),
     )
     if not request.number:
-        return JobPlan(replace(job, briefing=_ON_TASK), target, "")
+        return JobPlan(replace(job, briefing=_ON_TASK), target)
     cutoff = thread.Cutoff(request.time, note)
     issue = thread.read_issue(github, request, cutoff)
     if request.command == "approve":
         accepts = bool(earlier and earlier.loses_tests)
-        return JobPlan(replace(job, mode="test", accepts_changed_tests=accepts), target, issue["title"])
+        return JobPlan(replace(job, mode="test", accepts_changed_tests=accepts), target)
     pull = target.pull if target.start else None
     reading = Reader(github, comments, request, cutoff).read(issue, run_request.thread or (), pull)
     documents, threads = reading.documents, reading.threads
@@ -84,7 +83,7 @@ def plan_job(
     job = replace(job, documents=documents, briefing=briefing)
     if request.command == "plan":
         job = replace(job, mode="plan")
-    return JobPlan(job, target, issue["title"], threads)
+    return JobPlan(job, target, threads)
 
 
 def _may_merge(github: GitHub, run_request: RunRequest, target: Target) -> bool:

@@ -35,14 +35,10 @@ def resume(
     github: GitHub, comments: Comments, request: Request, thread: Sequence[Json], workflows: Sequence[str]
 ) -> Resumed:
     context = github.context
-    marked = [
-        (marker, each)
-        for each in reversed(thread)
-        if (marker := comments.marker_of(each)) and marker.kind == "status" and marker.run != context.run_id
-    ]
+    marked = [each for each in reversed(comments.statuses(thread)) if each[0].run != context.run_id]
     approving = request.command == "approve"
     if approving:
-        marker, comment = _held(marked, request, context.prefix)
+        marker, comment = held_by(marked, request, context.prefix)
     else:
         marker, comment = _last(marked, context.prefix)
     again = f"Start again with `{context.prefix} fix`."
@@ -100,7 +96,8 @@ def _last(marked: list[tuple[Marker, Json]], prefix: str) -> tuple[Marker, Json]
     raise BadInput("No earlier run on this thread left anything to continue.", f"Start with `{prefix} fix`.")
 
 
-def _held(marked: list[tuple[Marker, Json]], request: Request, prefix: str) -> tuple[Marker, Json]:
+def held_by(marked: list[tuple[Marker, Json]], request: Request, prefix: str) -> tuple[Marker, Json]:
+    """Return the first of the reports that holds the patch whose hash the command gives."""
     typed = _HASH.search(request.words.lower())
     fix = f"Copy the whole line `{prefix} approve HASH` from the report that holds the patch."
     if not typed:

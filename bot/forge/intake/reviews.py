@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.audit.events import NumberedThread
 from bot.forge.client.api import GitHub, Json
 from bot.forge.intake.thread import MINIMIZED, Cutoff
 from bot.forge.intake.triggers import login
@@ -68,7 +69,7 @@ def read_threads(github: GitHub, number: int, cutoff: Cutoff) -> Iterator[Review
             yield ReviewThread(f"T{count}", thread["path"], comments[0]["url"], (code, *said))
 
 
-def account(threads: Sequence[ReviewThread], result: Result, outbound: Outbound) -> str:
+def account(threads: Sequence[NumberedThread], result: Result, outbound: Outbound) -> str:
     """Return a table of each thread, the model's claim and whether the patch changes the thread's file."""
     if not (threads and result.patch):
         return ""

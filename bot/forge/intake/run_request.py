@@ -9,7 +9,8 @@ from bot.faults import as_problem
 from bot.forge.client.api import GitHub, Json
 from bot.forge.client.comments import Comments
 from bot.forge.client.context import Context
-from bot.forge.intake.inputs import GitHubInputs, check_names
+from bot.forge.intake.inputs import PUBLISHERS_OWN, GitHubInputs, check_names
+from bot.forge.intake.queue import thread_once_published
 from bot.forge.intake.resume import Resumed, resume
 from bot.forge.intake.triggers import Request
 from bot.guard.untrusted import visible
@@ -80,12 +81,13 @@ def read_run_request(github: GitHub, request: Request) -> RunRequest:
         run_request = replace(run_request, settings=Settings.parse(context.inputs))
         check_names(context.inputs)
         _check_earlier_steps(inputs)
+        _check_work_job(context)
         settings = in_workflow(run_request.settings, context.workspace, context.environ)
         run_request = replace(run_request, settings=settings)
         if not request.number:
-            _check_task(run_request)
+            check_task(run_request)
             return run_request
-        thread = comments.read(request.number)
+        thread = thread_once_published(github, comments, request.number)
         run_request = replace(run_request, thread=thread)
         if request.command in ("continue", "approve"):
             resumed = resume(github, comments, request, thread, inputs.trusted_workflows)
@@ -97,6 +99,17 @@ def read_run_request(github: GitHub, request: Request) -> RunRequest:
     return run_request
 
 
+def read_publish_request(context: Context, request: Request) -> RunRequest:
+    """Read the publishing job's own inputs. The publisher adds the settings of glovebox.toml."""
+    try:
+        check_names(context.inputs)
+        return RunRequest(
+            context, request, Settings.parse(context.inputs), GitHubInputs.parse(context.inputs)
+        )
+    except Problem as problem:
+        return RunRequest(context, request, problem=problem)
+
+
 def _check_earlier_steps(inputs: GitHubInputs) -> None:
     if inputs.job_status == "failure":
         raise BadInput(
@@ -105,8 +118,17 @@ def _check_earlier_steps(inputs: GitHubInputs) -> None:
         )
 
 
-def _check_task(run_request: RunRequest) -> None:
-    if run_request.needs_approval and run_request.request.command != "prove":
+def _check_work_job(context: Context) -> None:
+    """Refuse an input that this job would ignore."""
+    if context.only_works and (name := next(filter(context.inputs.get, PUBLISHERS_OWN), None)):
+        raise BadInput(
+            f"`{name}` has no effect in a job that does not publish.", "Move it to the publishing job's step."
+        )
+
+
+def check_task(run_request: RunRequest) -> None:
+    publishes = not run_request.context.only_works and run_request.request.command != "prove"
+    if publishes and run_request.needs_approval:
         raise BadInput(
             "Each patch must be approved, and a task has no thread on which to approve it.",
             "Use the job's own token, or set `require-approval: false` to let CI run its patch unread.",

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 
 from bot.forge.client.api import GitHub, Json
 from bot.forge.client.context import Context
@@ -47,9 +48,6 @@ class Target:
         remote = Remote(f"{context.repository_url}.git", tuple(dict.fromkeys(refs)), context.token)
         return Source(context.workspace, start, remote=remote, into=into, setup=self.setup)
 
-    def moved_to(self, tip: str) -> "Target":
-        return replace(self, start=tip, tip=tip, spent=False)
-
 
 def default_branch(github: GitHub) -> str:
     """Return the default branch, from the API if the event lacks it, as a schedule's may."""
@@ -76,14 +74,21 @@ def find_target(
     github: GitHub, request: Request, prefix: str = BRANCH_PREFIX, base_branch: str | None = None
 ) -> Target:
     if request.on_pull:
-        return _of_pull(github, request)
-    subject, default = request.subject, default_branch(github)
-    base = find_base_branch(github, base_branch, default)
-    if base.name != default:
-        subject = f"{subject}-on-{hashlib.sha256(base.name.encode()).hexdigest()[:6]}"
-    branch = branch_named(github, subject, prefix)
+        if not (target := of_pull(github, request)).pull:
+            raise BadInput(f"Pull request #{request.number} is closed.", "Reopen it, or ask on an issue.")
+        return target
+    base = find_base_branch(github, base_branch, default_branch(github))
+    branch = branch_into(github, base.name, request.subject, prefix)
+    _check_folders(github, branch)
     # A task starts afresh each time, so that its pull request never falls behind.
     return own_branch(github, branch, base.name, afresh=None if request.number else base.commit)
+
+
+def branch_into(github: GitHub, base: str, subject: str, prefix: str) -> str:
+    """Return the subject's branch for a pull request into `base`."""
+    if base != default_branch(github):
+        subject = f"{subject}-on-{hashlib.sha256(base.encode()).hexdigest()[:6]}"
+    return branch_named(github, subject, prefix)
 
 
 def branch_named(github: GitHub, subject: str, prefix: str) -> str:
@@ -91,6 +96,15 @@ def branch_named(github: GitHub, subject: str, prefix: str) -> str:
     if prefix != BRANCH_PREFIX and open_pull(pulls_from(github, branch_for(subject))):
         return branch_for(subject)
     return branch_for(subject, prefix)
+
+
+def _check_folders(github: GitHub, branch: str) -> None:
+    for folder in PurePosixPath(branch).parents[:-1]:
+        if tip_of(github, str(folder)):
+            raise BadInput(
+                f"git cannot have a branch {branch} beside the branch {folder}.",
+                f"Choose a `branch-prefix` that does not start with `{folder}/`, or delete that branch.",
+            )
 
 
 def own_branch(github: GitHub, branch: str, base: str, *, afresh: str | None) -> Target:
@@ -104,14 +118,12 @@ def own_branch(github: GitHub, branch: str, base: str, *, afresh: str | None) ->
     return target if afresh and _replaceable(github, base, tip, afresh) else replace(target, start=tip)
 
 
-def _of_pull(github: GitHub, request: Request) -> Target:
+def of_pull(github: GitHub, request: Request) -> Target:
     """Read the pull request. A comment's event names neither its head nor its head's repository."""
     pull = github.get(f"pulls/{request.number}")
-    if pull["state"] != "open":
-        raise BadInput(f"Pull request #{request.number} is closed.", "Reopen it, or ask on an issue.")
     head, base = pull["head"], pull["base"]
     fork = (head["repo"] or {}).get("id") != base["repo"]["id"]  # a deleted fork is null
-    return Target(head["ref"], base["ref"], head["sha"], head["sha"], pull, fork=fork)
+    return Target(head["ref"], base["ref"], head["sha"], head["sha"], open_pull([pull]), fork=fork)
 
 
 def _replaceable(github: GitHub, base: str, tip: str, afresh: str) -> bool:

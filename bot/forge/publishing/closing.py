@@ -1,14 +1,16 @@
 """Renders a finished run's report, for the step after the upload to post."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.audit.events import Published
-from bot.context.run_context import RunContext
+from bot.audit.events import NumberedThread, Published
+from bot.audit.progress import Progress
 from bot.forge.intake import reviews
 from bot.forge.intake.run_request import RunRequest
 from bot.forge.publishing import wording
+from bot.forge.publishing.ending import PublishResult
 from bot.forge.publishing.handover import Handover
-from bot.forge.publishing.publisher import PublishResult
+from bot.guard.outbound import Outbound
 from bot.outcome import Outcome
 from bot.report.markdown import render_opening, render_report
 
@@ -16,23 +18,24 @@ _COMMENT_BYTES = 61_000  # GitHub takes 65,536; the rest is for the marker, the 
 
 
 def completed(
-    handover: Handover, run_request: RunRequest, run_context: RunContext, publish_result: PublishResult
+    handover: Handover,
+    run_request: RunRequest,
+    publish_result: PublishResult,
+    progress: Progress,
+    outbound: Outbound,
+    threads: Sequence[NumberedThread] = (),
 ) -> Handover:
-    result, progress, outbound = publish_result.result, run_context.progress, run_context.outbound
-    published = progress.published
-    own_patch = None if run_request.request.command == "prove" else result.patch
-    resumable = bool(own_patch or progress.turns)
+    result, published, request = publish_result.result, progress.published, run_request.request
+    own_patch = None if request.command == "prove" else result.patch
+    diff = own_patch.diff if own_patch is not None else b""
+    resumable = bool(own_patch or diff or progress.turns)
     advice = publish_result.advice
     interrupted = result.outcome in (Outcome.NEEDS_INPUT, Outcome.LIMIT, Outcome.STOPPED, Outcome.ERROR)
-    if interrupted and resumable and run_request.request.number:
+    if interrupted and resumable and request.number:
         advice = wording.how_to_continue(run_request.context.prefix, result.outcome)
     added = f"Commit {published.commit} is on {outbound.code(published.branch)}." if published else ""
-    after = "\n\n".join(
-        filter(None, [reviews.account(publish_result.threads, result, outbound), added, advice])
-    )
-    patch = ""
-    if own_patch and own_patch.diff and not published:
-        patch = wording.patch_block(own_patch, outbound)
+    after = "\n\n".join(filter(None, [reviews.account(threads, result, outbound), added, advice]))
+    patch = wording.patch_block(diff, outbound) if diff and not published else ""
     outputs: dict[str, str | None] = {"commit": None, "branch": None, "pull_request_url": None}
     if published:
         outputs = {"commit": published.commit, "branch": published.branch, "pull_request_url": published.url}
@@ -44,11 +47,9 @@ def completed(
         report=f"{report}\n{after}".strip(),
         patch=patch,
         pull=published.pull_request if published else None,
-        head=run_context.log.head if run_context.log.sealed else None,
         held=publish_result.held,
         resumable=resumable,
         alert=_alert(publish_result, published, unpushed=bool(own_patch and not published)),
-        earlier={link.head: link.artifact for link in run_request.earlier_runs},
         outputs={"cost_usd": f"{progress.cost_usd:.4f}", "ready": str(result.ready).lower(), **outputs},
     )
 

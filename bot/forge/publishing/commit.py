@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from bot.forge.client.api import GitHub, GitHubError, Json
 from bot.forge.intake.target import Target, tip_of
+from bot.words import HEAD_TRAILER
 from sandbox.errors import BadInput, Unavailable
 from sandbox.patch import Change, Patch
 from sandbox.repo.store import SUBMODULE
@@ -14,9 +15,7 @@ _INLINE_BYTES = 2 * 1024**2
 
 
 class BranchMoved(Exception):
-    def __init__(self, tip: str) -> None:
-        super().__init__(tip)
-        self.tip = tip
+    """Someone pushed to the branch a moment before."""
 
 
 class BranchRefused(Unavailable):
@@ -72,6 +71,16 @@ def create_commit(github: GitHub, patch: Patch, target: Target, message: str) ->
     return str(github.write("POST", "git/commits", body)["sha"])
 
 
+def find_commit(github: GitHub, patch: Patch, tip: str, head: str) -> str | None:
+    """Return the commit under `tip` that holds this patch and has this audit head, if there is one."""
+    compared = github.find(f"compare/{patch.parents[0]}...{tip}") or {"commits": []}
+    for each in compared["commits"]:
+        commit = each["commit"]
+        if commit["tree"]["sha"] == patch.tree and f"\n{HEAD_TRAILER}: {head}" in commit["message"]:
+            return str(each["sha"])
+    return None
+
+
 def advance(github: GitHub, target: Target, commit: str, paths: Sequence[str]) -> None:
     """Point the branch at `commit`. `target.tip` is its current tip, if it exists."""
     ref = f"git/refs/heads/{target.branch}"
@@ -94,7 +103,7 @@ def advance(github: GitHub, target: Target, commit: str, paths: Sequence[str]) -
             raise
         # GitHub's error texts can change, so read the branch to find the cause.
         if (tip := tip_of(github, target.branch)) and tip != target.tip:
-            raise BranchMoved(tip) from None
+            raise BranchMoved from None
         if (refusal := _workflow_refusal(error, paths)) is not error:
             raise refusal from None
         fix = "Let the token bypass the rule that protects this branch, or exempt Glovebox's branches."

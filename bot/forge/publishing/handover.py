@@ -14,6 +14,7 @@ class Handover:
     artifact_name: str
     number: int | None  # the thread that asked
     comment: int | None = None  # the progress comment there
+    attempt: int | None = None  # the attempt whose comment it is, if only the publishing job was run again
     login: str | None = None  # the bot's
     outcome: str = "error"  # kept if the run never reports
     verdict: str = ""  # one paragraph

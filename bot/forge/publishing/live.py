@@ -10,8 +10,8 @@ from bot.context.switch import KillSwitch, background
 from bot.forge.client.api import PAGE_SIZE, GitHub, GitHubError, Json
 from bot.forge.client.comments import Comments
 from bot.forge.client.markers import Marker
-from bot.forge.intake.permission import write_permission
-from bot.forge.intake.triggers import Request, command_in, login
+from bot.forge.intake.stops import Stops
+from bot.forge.intake.triggers import Request
 
 STOP_POLL_SECONDS = 10.0
 # Quick at first, while someone is watching. With the final edit, an hour holds at most 60.
@@ -30,7 +30,7 @@ def attending(
     request: Request,
     thread: Sequence[Json] | None,
 ) -> Iterator[int | None]:
-    """Yield the progress comment's id. The run continues even if the comment cannot be posted."""
+    """Yield the progress comment's id, if this job posts one. The run continues even if that fails."""
     if not (number := request.number):
         yield None
         return
@@ -38,7 +38,8 @@ def attending(
     watcher = StopWatcher(github, run_context.switch, request, thread or ())
 
     try:
-        run_context.switch.wait(lambda: comment.post(comments, number, thread))
+        if not github.context.only_works:
+            run_context.switch.wait(lambda: comment.post(comments, number, thread))
     except GitHubError as error:
         run_context.note(f"No progress could be shown on #{number}. {error.what}")
     with suppress(GitHubError):
@@ -116,11 +117,7 @@ class StopWatcher:
         self._path = f"issues/{request.number}/comments"
         self._since = {"since": thread[-1]["created_at"]} if thread else {}
         self._etag = ""
-        self._strangers: set[str] = set()
-        # Any stop after the command counts, so it ends a queued run too. A re-run ignores earlier stops.
-        queued_at = request.time if request.issue and github.context.attempt == 1 else None
-        before = (each["id"] for each in thread if not queued_at or each["created_at"] <= queued_at)
-        self._after_id = request.comment["id"] if request.comment and queued_at else max(before, default=0)
+        self._stops = Stops(github.once, request, thread)
 
     def poll(self) -> None:
         comments, etag = self._github.changed(self._path, self._etag, per_page=PAGE_SIZE, **self._since)
@@ -130,13 +127,5 @@ class StopWatcher:
             self._since = {"since": comments[-1]["created_at"]}
 
     def notice(self, comments: Iterable[Json]) -> None:
-        for comment in comments:
-            author = login(comment.get("user"))
-            if comment["id"] <= self._after_id or not author or author in self._strangers:
-                continue
-            command = command_in(comment.get("body"), self._github.context.prefix)
-            if command and command.name == "stop":
-                if write_permission(self._github, author):
-                    self._switch.trip(f"The run was stopped by {author}.")
-                    return
-                self._strangers.add(author)
+        if reason := self._stops.reason_in(comments):
+            self._switch.trip(reason)

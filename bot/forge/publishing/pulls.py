@@ -73,7 +73,7 @@ class Pulls:
             return
         review = _needs_review(result) or (marker.review and not whole)
         # A verdict that took the branch as given counts what an earlier commit broke as failing before.
-        in_doubt = not whole and (review or bool(result.proof and result.proof.found("already_failing")))
+        in_doubt = not whole and (review or _lists(result, "already_failing"))
         ready = result.ready and not in_doubt
         fields = {"body": description.renewed(pull["body"], self._marker(review, ready), proposal)}
         if ready and pull["title"].startswith(_DRAFT):
@@ -131,5 +131,14 @@ class Pulls:
 
 def _needs_review(result: Result) -> bool:
     """No later run of the tests can settle a flagged file or a test that is gone."""
-    lost_tests = bool(result.proof and result.proof.found("removed", "skipped"))
-    return bool(result.findings) or lost_tests or result.outcome is Outcome.INCONCLUSIVE
+    return (
+        bool(result.findings)
+        or _lists(result, "removed", "skipped")
+        or result.outcome is Outcome.INCONCLUSIVE
+    )
+
+
+def _lists(result: Result, *kinds: str) -> bool:
+    """Return whether the evidence names a test of one of these kinds."""
+    evidence = result.verdict.evidence
+    return bool(evidence and any(each.kind in kinds for each in evidence.tests))

@@ -1,14 +1,13 @@
 """The project's pull request template: read from the trusted commit, and filled in under its own headings."""
 
 import re
-from collections.abc import Mapping
-from pathlib import Path
 
 from markdown_it import MarkdownIt
 
 from bot.guard.triggers import BREAK
 from bot.textfile import decode
-from sandbox.repo.git import Git, split
+from sandbox.repo.git import split
+from sandbox.repo.store import Store
 
 MAX_BYTES = 30_000  # a description holds 65,536 characters, with the verdict and the summary
 
@@ -25,18 +24,14 @@ _FOR_ISSUE = re.compile(r"\b(?:issue|ticket|related|fixes|closes)", re.I)
 _TESTED = "Glovebox's verdict, at the top, says what its own test runs showed."
 
 
-def read_template(checkout: Path, environ: Mapping[str, str]) -> str:
-    """Return the template in the commit that the workflow checked out, or ""."""
-    git = Git(environ, checkout)
-    listed = git.run(checkout, "ls-tree", "-z", "--name-only", "HEAD", "--", ".", ".github/", "docs/")
+def read_template(store: Store, commit: str) -> str:
+    """Return the commit's template, or ""."""
+    listed = store.run("ls-tree", "-z", "--name-only", commit, "--", ".", ".github/", "docs/")
     paths = {path.lower(): path for path in split(listed)}
     for wanted in (folder + name for folder in _FOLDERS for name in _NAMES):
-        if wanted in paths:
-            name = f"HEAD:{paths[wanted]}\n".encode()
-            shown = git.run(checkout, "cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=name)
-            kind, _, content = shown.partition(b"\n")
-            if kind == b"blob" and (decoded := decode(content[:-1])):
-                return decoded[0]
+        content = store.file(commit, paths[wanted]) if wanted in paths else None
+        if content is not None and (decoded := decode(content)):
+            return decoded[0]
     return ""
 
 

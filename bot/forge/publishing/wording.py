@@ -6,8 +6,8 @@ from urllib.parse import quote
 from bot.audit.events import EarlierRun
 from bot.forge.client.api import GitHubError
 from bot.forge.client.context import Context
-from bot.forge.intake.run_request import RunRequest
 from bot.forge.intake.target import RUN_TRAILER, Target
+from bot.forge.publishing.context import PublishContext
 from bot.forge.publishing.description import Proposal, summary_part
 from bot.forge.publishing.template import filled
 from bot.guard.outbound import Outbound
@@ -15,10 +15,8 @@ from bot.outcome import Outcome
 from bot.report.markdown import render_opening
 from bot.result import Result
 from bot.words import HEAD_TRAILER
-from sandbox.patch import Patch
 
 FORK = "**Nothing was pushed**, since this pull request comes from a fork. Apply the patch to its branch."
-LOSES_TESTS = "**Nothing was pushed**, since the patch loses a person's test. Ask on the pull request."
 
 _TITLE_LENGTH = 100
 _SUMMARY_LENGTH = 4000
@@ -26,11 +24,13 @@ _SHOWN_PATCH_BYTES = 25_000
 _FOUR_BYTES = re.compile("[\U00010000-\U0010ffff]")  # GitHub refuses a status that has one, such as an emoji
 
 
+def not_pushed(why: str) -> str:
+    return f"**Nothing was pushed.** {why}"
+
+
 def approve(prefix: str, digest: str, why: str) -> str:
-    return (
-        f"**Nothing was pushed.** The patch {why}. To test and publish exactly this patch, comment:\n\n"
-        f"```\n{prefix} approve {digest}\n```"
-    )
+    command = f"```\n{prefix} approve {digest}\n```"
+    return f"{not_pushed(why)} To test and publish exactly this patch, comment:\n\n{command}"
 
 
 def not_passed(prefix: str, number: int) -> str:
@@ -83,11 +83,9 @@ def status(result: Result, outbound: Outbound) -> str:
     return _FOUR_BYTES.sub("\ufffd", line)
 
 
-def proposal(
-    run_request: RunRequest, issue_title: str, result: Result, outbound: Outbound, template: str = ""
-) -> Proposal:
-    request, prefix = run_request.request, run_request.inputs.title_prefix
-    asked = run_request.task.partition("\n")[0]
+def proposal(publishing: PublishContext, issue_title: str, result: Result, template: str) -> Proposal:
+    request, outbound = publishing.request, publishing.outbound
+    prefix, asked = publishing.run_request.inputs.title_prefix, publishing.task.partition("\n")[0]
     if request.on_pull:
         title = _with_prefix(prefix, asked or f"Update #{request.number}", outbound)
         origin = f"For #{request.number}."
@@ -110,33 +108,32 @@ def proposal(
     return Proposal(title, render_opening(result, outbound), rest, summary)
 
 
-def merge_subject(run_request: RunRequest, target: Target, outbound: Outbound) -> str:
+def merge_subject(publishing: PublishContext, target: Target) -> str:
     words = f"Merge {target.base_ref.removeprefix('refs/heads/')} into {target.branch}"
-    return _with_prefix(run_request.inputs.title_prefix, words, outbound)
+    return _with_prefix(publishing.run_request.inputs.title_prefix, words, publishing.outbound)
 
 
-def commit_message(run_request: RunRequest, subject: str, result: Result, head: str) -> str:
+def commit_message(publishing: PublishContext, subject: str, result: Result) -> str:
     """Return the message. It holds none of the model's words, since it stays in the history for good."""
-    cause = f"Asked for by {run_request.request.actor}"
-    if run_request.context.event == "schedule":
-        cause = "Run on a schedule"
-    if number := run_request.request.number:
-        cause += f" on #{number}"
-    trailers = [f"{HEAD_TRAILER}: {head}", f"{RUN_TRAILER}: {run_request.context.run_url}"]
-    for link in run_request.earlier_runs:
+    context, request, work = publishing.github.context, publishing.request, publishing.work
+    cause = "Run on a schedule" if context.event == "schedule" else f"Asked for by {request.actor}"
+    if request.number:
+        cause += f" on #{request.number}"
+    trailers = [f"{HEAD_TRAILER}: {work.head}", f"{RUN_TRAILER}: {context.run_url}"]
+    for link in work.earlier_runs:
         trailers += [f"Glovebox-Earlier-Run: {link.url}", f"Glovebox-Earlier-Head: {link.head}"]
     lines = [subject, "", f"{cause}. Glovebox's verdict: {result.outcome}.", "", *trailers]
-    return "\n".join([*lines, *run_request.inputs.commit_trailers, ""])
+    return publishing.outbound.exact("\n".join([*lines, *publishing.run_request.inputs.commit_trailers, ""]))
 
 
-def patch_block(patch: Patch, outbound: Outbound) -> str:
-    if len(patch.diff) > _SHOWN_PATCH_BYTES:
+def patch_block(diff: bytes, outbound: Outbound) -> str:
+    if len(diff) > _SHOWN_PATCH_BYTES:
         return "The patch is too long to show here."
-    text = patch.diff.decode(errors="replace")
+    text = diff.decode(errors="replace")
     block = outbound.block(text, "diff")
     if len(block.encode()) > _SHOWN_PATCH_BYTES * 1.2:
         return "The patch is too long to show here."
-    exact = patch.diff in block.encode()
+    exact = diff in block.encode()
     title = "The patch" if exact else "The patch, altered for display: only the bundle's copy is exact"
     return f"<details>\n<summary>{title}</summary>\n\n{block}\n\n</details>"
 

@@ -6,13 +6,14 @@ import re
 import zipfile
 from dataclasses import dataclass
 
-from bot.forge.client.api import GitHub, GitHubError, Json, connect
+from bot.forge.client.api import GitHub, GitHubError, connect
+from bot.forge.client.artifacts import Uploaded, uploaded_by
 from bot.forge.client.context import Context
 from bot.forge.client.runner import Runner
 from bot.forge.sweep import Plan
 from sandbox.errors import BadInput
 
-_MAX_RESULT_BYTES = 1024**2
+_MAX_FILE_BYTES = 4 * 1024**2
 _LISTED = 100  # issues in one row
 
 
@@ -22,6 +23,7 @@ class Ending:
     cost_usd: float
     pull: int | None
     artifact: int
+    run: str  # the head of the run's own log
 
 
 def main(context: Context) -> int:
@@ -33,48 +35,60 @@ def main(context: Context) -> int:
         ) from None
     github, runner = connect(context, installed=False), Runner(context.environ)
     bundles = _bundles(github) if plan.issues else {}
-    runs = {number: [_ending(github, each) for each in bundles.get(number, [None])] for number in plan.issues}
+    runs = {number: _endings(github, bundles.get(number, [])) for number in plan.issues}
     spent = sum(map(_cost, runs.values()))
     runner.output(cost_usd=f"{spent:.2f}")
     runner.summary(_render(context, plan, runs, spent))
     return 0
 
 
-def _bundles(github: GitHub) -> dict[int, list[Json]]:
-    """Return each issue's artifacts, oldest first: a job that was run again has several.
+def _bundles(github: GitHub) -> dict[int, list[Uploaded]]:
+    """Return each issue's bundles, oldest first: a job that was run again has several.
 
     The jobs of a matrix share one set of outputs, so those are no use.
     """
-    run = github.context.run_id
-    listed = sorted(github.pages(f"actions/runs/{run}/artifacts", "artifacts"), key=lambda each: each["id"])
-    bundles: dict[int, list[Json]] = {}
-    for artifact in listed:
-        if found := re.fullmatch(rf"glovebox-{run}-\d+-issue-(\d+)", artifact["name"]):
-            bundles.setdefault(int(found[1]), []).append(artifact)
+    uploaded = uploaded_by(github, github.context.run_id)
+    published = {(each.attempt, each.subject) for each in uploaded if not each.unpublished}
+    bundles: dict[int, list[Uploaded]] = {}
+    for each in uploaded:
+        found = re.fullmatch("issue-([0-9]+)", each.subject)
+        if found and not (each.unpublished and (each.attempt, each.subject) in published):
+            bundles.setdefault(int(found[1]), []).append(each)
     return bundles
+
+
+def _endings(github: GitHub, bundles: list[Uploaded]) -> list[Ending | None]:
+    """Return one ending for each run. A run that was published twice was paid for once."""
+    endings = {bundle.id: _ending(github, bundle.id) for bundle in bundles}
+    return list({each.run if each else key: each for key, each in endings.items()}.values()) or [None]
 
 
 def _cost(endings: list[Ending | None]) -> float:
     return sum(ending.cost_usd for ending in endings if ending)
 
 
-def _ending(github: GitHub, artifact: Json) -> Ending | None:
+def _ending(github: GitHub, artifact: int) -> Ending | None:
     """Read a run's ending. Only a word and numbers are taken, so a bundle cannot inject Markdown."""
-    if not artifact:
-        return None
     try:
-        data = github.bundle(artifact["id"])
-        with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("result.json") as file:
-            result = json.loads(file.read(_MAX_RESULT_BYTES))
+        with zipfile.ZipFile(io.BytesIO(github.bundle(artifact))) as archive:
+            result = json.loads(_read(archive, "result.json"))
+            if "publish.jsonl" in archive.namelist():
+                last = json.loads(_read(archive, "publish.jsonl").splitlines()[-1])["event"]
+                result |= last if last["type"] == "sealed" else {"outcome": "error"}
         outcome = re.fullmatch("[a-z_]{1,20}", result["outcome"])
         pull = re.search(r"/pull/(\d+)$", result["pull_request_url"] or "")
         cost = float(result["cost_usd"])
-    except (GitHubError, zipfile.BadZipFile, KeyError, TypeError, ValueError):
+    except (GitHubError, zipfile.BadZipFile, LookupError, TypeError, ValueError):
         return None
     if not outcome:
         return None
     number = int(pull[1]) if pull else None
-    return Ending(outcome[0], cost, number, artifact["id"])
+    return Ending(outcome[0], cost, number, artifact, str(result.get("audit_head", artifact)))
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> bytes:
+    with archive.open(name) as file:
+        return file.read(_MAX_FILE_BYTES)
 
 
 def _render(context: Context, plan: Plan, runs: dict[int, list[Ending | None]], spent: float) -> str:

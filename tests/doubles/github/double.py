@@ -139,9 +139,10 @@ class GitHubDouble:
         pull.head_sha = sha
         self.git("update-ref", f"refs/pull/{pull.number}/head", sha)
 
-    def checkout(self, path):
+    def checkout(self, path, whole=False):
         """What actions/checkout leaves with `persist-credentials: false`."""
-        git(self.bare, "clone", "--quiet", "--template=", "--depth=1", self.bare.as_uri(), str(path))
+        depth = [] if whole else ["--depth=1"]
+        git(self.bare, "clone", "--quiet", "--template=", *depth, self.bare.as_uri(), str(path))
         git(path, "remote", "set-url", "origin", self.clone_url.removesuffix(".git"))
         return path
 

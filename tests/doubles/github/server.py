@@ -1,5 +1,6 @@
 """The two listeners: GitHub itself, and the storage host that logs and artifacts redirect to."""
 
+import base64
 import json
 import re
 import selectors
@@ -123,6 +124,9 @@ class StorageHandler(Handler):
     def answer(self, github, url, body):
         if self.command == "PUT":
             return self.upload(github, *unquote(url.path).split("/")[1:], body)
+        if url.path.startswith("/runs/"):  # for the stand-in for actions/download-artifact
+            own = (each for each in github.artifacts if url.path == f"/runs/{each.run.id}")
+            return Reply(200, {each.name: base64.b64encode(each.data).decode() for each in own})
         if "Authorization" in self.headers:
             return Reply(401, b"A signed address takes no other credential.")
         found = github.downloads.get(url.path)

@@ -8,6 +8,8 @@ inputs:
     description: A folder.
   retention-days:
     description: Ignored.
+  overwrite:
+    description: Ignored.
 
 outputs:
   artifact-id:

@@ -1,6 +1,5 @@
 import hashlib
 import io
-import re
 import zipfile
 
 import pytest
@@ -8,14 +7,10 @@ import pytest
 import entrypoint
 from bot.audit import events as log
 from tests.doubles.github import events
-from tests.support.action import FIXED
+from tests.support.action import FIXED, approval, take_a_turn
 
 BRANCH = "glovebox-issue-1"
 PROTECTED = FIXED | {".github/CODEOWNERS": "* @someone\n"}
-
-
-def approval(thread):
-    return re.search(r"^/agent approve \w+$", thread.comments[-1].body, re.MULTILINE)[0]
 
 
 def take_notes(run_context):
@@ -43,7 +38,7 @@ def test_continue_restores_the_patch_the_notes_and_the_maintainers_words(action,
 
 def test_an_unfinished_plan_continues_as_a_plan_and_a_finished_one_as_a_fix(action, verdicts, issue):
     for outcome in ("needs_input", "limit", "no_change"):
-        verdicts.will({}, outcome, meanwhile=lambda run_context: setattr(run_context.progress, "turns", 1))
+        verdicts.will({}, outcome, meanwhile=take_a_turn)
     for body in ("/agent plan", "/agent continue floats too", "/agent continue", "/agent continue"):
         action.ask(issue, body)
     assert [job.mode for job in verdicts.jobs] == ["plan", "plan", "plan", "fix"]
@@ -160,11 +155,7 @@ def test_a_task_cannot_wait_for_approval_so_it_spends_nothing(action, verdicts, 
 
 
 def test_a_commit_leads_back_to_every_run_that_made_its_patch(action, verdicts, github, issue):
-    def reply(run_context):
-        said = {"stop_reason": "end_turn", "content": [], "usage": log.Usage(), "cost_usd": 0, "seconds": 1}
-        run_context.log.append(log.ModelReplied(turn=1, model="some-model", **said))
-
-    verdicts.will(FIXED, "limit", meanwhile=reply)
+    verdicts.will(FIXED, "limit", meanwhile=take_a_turn)
     verdicts.will(None)
     runs = [action.ask(issue), action.ask(issue, "/agent continue", require_approval="true")]
     done = action.ask(issue, approval(issue))

@@ -6,6 +6,7 @@ import pytest
 from bot.forge.client.context import Context
 from bot.forge.intake.screenshots import MAX_BYTES, image_of, is_attachment, is_storage
 from tests.doubles.github import events
+from tests.support.action import take_a_turn
 
 DOTCOM = Context({}, {}, "issues", {}, "octo/calc", "7")
 
@@ -100,11 +101,7 @@ def test_past_10_mb_the_run_is_refused(read, github, issue):
 
 
 def test_the_last_plan_is_there_for_the_fix_that_follows(action, read, verdicts, github, issue):
-    verdicts.will(
-        {},
-        summary="First the lexer.",
-        meanwhile=lambda run_context: setattr(run_context.progress, "turns", 1),
-    )
+    verdicts.will({}, summary="First the lexer.", meanwhile=take_a_turn)
     action.ask(issue, "/agent help")
     action.ask(issue, "/agent plan")
     job, _ = read(events.command(github, issue, "/agent fix as planned"))

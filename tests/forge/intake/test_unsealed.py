@@ -86,16 +86,16 @@ def test_an_artifact_that_differs_from_the_posted_hash_is_refused(
 def test_a_patch_that_was_published_before_the_kill_is_kept_and_not_applied_again(
     action, verdicts, github, issue, monkeypatch
 ):
-    def kill(*_):
+    def kill(*_, **__):
         raise Killed
 
     verdicts.will(DIFF, meanwhile=lambda run_context: save_patch(run_context.out, run_context.log, DIFF))
     environ = action.start(events.command(github, issue))
     entrypoint.main(["gate"], environ)
     with monkeypatch.context() as patched, suppress(Killed):
-        patched.setattr("bot.steps.action.finish", kill)
+        patched.setattr("bot.audit.publish_log.PublishLog.seal", kill)
         entrypoint.main(["run"], environ)
-    assert action.end(environ, 137).patch == DIFF.decode()
+    assert '+half = "done"' in action.end(environ, 137).patch
     verdicts.will({})
     action.ask(issue, "/agent continue")
     assert verdicts.jobs[1].earlier.diff == b""

@@ -89,7 +89,7 @@ def test_a_follow_up_on_the_pull_request_renews_it_and_respects_a_persons_edits(
     assert ("The first time." in pull.body, "Both times." in pull.body) == (False, True)
     assert "npm i @babel/core" in pull.body
     assert pull.draft
-    assert "a person made it one" in done.report
+    assert "a person made it one" in done.summary
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,17 @@ from bot.forge.intake.inputs import GitHubInputs
 from bot.forge.intake.run_request import RunRequest
 from bot.forge.intake.triggers import Request
 from bot.forge.publishing import wording
+from bot.forge.publishing.context import PublishContext
 from bot.forge.publishing.template import filled, read_template
 from bot.guard.outbound import Outbound
 from bot.guard.secrets import Secrets
 from bot.outcome import Outcome
 from bot.result import Result
 from sandbox.errors import BadInput
+from sandbox.source import Source
 from tests.support.action import FIXED
 from tests.support.repos import commit, make_repo
-from tests.support.runs import base_environ
+from tests.support.stores import load_branch
 
 OUT = Outbound(Secrets.scan({}, {}, {}))
 MORE = {"more.py": "x = 1\n"}
@@ -55,7 +57,7 @@ def test_a_pull_request_follows_the_projects_rules(action, verdicts, github):
     (pull,) = github.pulls
     assert (pull.head, pull.title) == ("bot/issue-1", "fix: sums are wrong")
     assert (pull.labels, pull.reviewers) == (["bug", "needs review"], ["ann"])
-    assert "No review could be requested from outsider" in done.report
+    assert "No review could be requested from outsider" in done.summary
     assert github.git("show", "-s", "--format=%s", pull.head) == pull.title
     assert github.git("show", "-s", "--format=%(trailers)", pull.head).endswith(f"{SIGNED}\nChangelog: fixed")
     order = ["## Proven", "## Description", "It subtracted.", "Closes #1.", "## How has", "## Checklist"]
@@ -86,7 +88,7 @@ def test_teams_are_asked_too_and_a_refused_label_is_a_note(action, github, issue
     token = github.add_token("app")
     done = action.ask(issue, token=token, require_approval="false", reviewers="octo/core", labels="x" * 51)
     assert (done.outcome, github.pulls[0].reviewers) == ("proven", ["octo/core"])
-    assert "could not be labelled" in done.report
+    assert "could not be labelled" in done.summary
 
 
 def test_the_report_links_someone_elses_open_pull_request_for_the_issue(action, verdicts, github, issue):
@@ -114,7 +116,8 @@ def test_the_title_starts_with_the_prefix(prefix, issue_title, title):
         Request("fix", "", "ann", "issue-1", 1),
     )
     asked = RunRequest(context, request, inputs=GitHubInputs.parse({"title-prefix": prefix}))
-    assert wording.proposal(asked, issue_title, Result(Outcome.PROVEN, "So."), OUT).title == title
+    publishing = PublishContext(None, None, asked, None, None, Secrets.scan({}, {}, {}))
+    assert wording.proposal(publishing, issue_title, Result(Outcome.PROVEN, "So."), "").title == title
 
 
 @pytest.mark.parametrize(("typed", "prefix"), [("bot", "bot-"), ("fix/bot_", "fix/bot_"), ("", "glovebox-")])
@@ -154,16 +157,21 @@ def test_each_text_goes_where_the_template_asks_for_it_or_else_above(template, e
     assert filled(OUT.template(template), "SUMMARY", "ORIGIN") == expected
 
 
+def committed_template(repo, folder):
+    store, _ = load_branch(Source(repo), folder)
+    return read_template(store, store.commit("HEAD"))
+
+
 def test_the_template_is_the_committed_one_wherever_and_however_it_is_saved(tmp_path):
     repo = make_repo(tmp_path / "repo")
-    assert read_template(repo, base_environ()) == ""
+    assert committed_template(repo, tmp_path) == ""
     commit(repo, {"docs/Pull_Request_Template.txt": "## Änderung\r\n".encode("utf-16")})
     Path(repo, "pull_request_template.md").write_text("Not committed.")
-    assert read_template(repo, base_environ()) == "## Änderung\n"
+    assert committed_template(repo, tmp_path) == "## Änderung\n"
     Path(repo, ".github").mkdir()
     Path(repo, ".github/pull_request_template.md").symlink_to("../linked.md")
     commit(repo, {"linked.md": "\ufeff## Linked\n"})
-    assert read_template(repo, base_environ()) == "## Linked\n"
+    assert committed_template(repo, tmp_path) == "## Linked\n"
 
 
 def test_a_template_in_the_patch_is_not_used(action, verdicts, github, issue):

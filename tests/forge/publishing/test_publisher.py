@@ -11,7 +11,7 @@ from bot.guard.secrets import Secrets
 from bot.outcome import Outcome
 from bot.result import Result
 from tests.doubles.github import events, faults
-from tests.support.action import FIXED
+from tests.support.action import FIXED, approval
 from tests.support.repos import commit, git, write
 
 BRANCH = "glovebox-issue-1"
@@ -49,13 +49,13 @@ def test_a_signed_commit_holds_the_tested_tree_and_the_logs_head(action, github,
 
 def test_each_write_before_the_seal_is_in_the_log_before_it_is_sent(action, github, issue, tmp_path):
     logged = []
-    github.before("POST /pulls$", lambda: logged.append(next(tmp_path.rglob("audit.jsonl")).read_text()))
+    github.before("POST /pulls$", lambda: logged.append(next(tmp_path.rglob("publish.jsonl")).read_text()))
     done = action.ask(issue)
     assert json.loads(logged[0].splitlines()[-1])["event"]["path"].endswith("/pulls")
     sent = [
         (each.method, each.path)
         for each in github.requests
-        if each.method != "GET" and each.path != "/graphql"
+        if each.method != "GET" and each.path != "/graphql" and ".git/" not in each.path
     ]
     assert [(event["method"], event["path"]) for event in done.events("github_write")] == sent[
         1:-2
@@ -175,17 +175,22 @@ def test_a_pull_request_opened_a_moment_earlier_is_used(action, github, issue):
     assert len(github.pulls) == 1
 
 
-@pytest.mark.parametrize("when", ["POST /git/trees", "PATCH /git/refs/", None])
-def test_a_persons_push_is_kept_and_the_patch_tested_again(action, verdicts, github, issue, when):
+@pytest.mark.parametrize("when", ["POST /git/trees", "PATCH /git/refs/"])
+def test_a_push_during_the_publishing_is_kept_and_the_patch_waits(action, github, issue, when):
     github.push(BRANCH, MORE)
     pushed = []
+    github.before(when, lambda: pushed.append(github.push(BRANCH, NOTES)))
+    assert action.ask(issue).outputs["commit"] == ""
+    assert ([github.branches[BRANCH]], "The branch has moved" in issue.comments[-1].body) == (pushed, True)
+    done = action.ask(issue, approval(issue))
+    assert github.git("show", "-s", "--format=%T %P", BRANCH).split() == [done.result["tree"], *pushed]
+    assert not any(request.body.get("force") for request in github.requests if request.method == "PATCH")
 
-    def push(*_):
-        pushed.append(github.push(BRANCH, NOTES))
 
-    if when:
-        github.before(when, push)
-    verdicts.will(FIXED, meanwhile=None if when else push)
+def test_a_persons_push_is_kept_and_the_patch_tested_again(action, verdicts, github, issue):
+    github.push(BRANCH, MORE)
+    pushed = []
+    verdicts.will(FIXED, meanwhile=lambda _: pushed.append(github.push(BRANCH, NOTES)))
     verdicts.will(None, "tests_failed")
     done = action.ask(issue)
     assert (verdicts.jobs[1].mode, verdicts.jobs[1].source.commit) == ("test", pushed[0])
@@ -223,6 +228,7 @@ def test_a_merged_branch_that_someone_pushes_to_is_kept(action, verdicts, github
     github.before("POST /git/commits", lambda: github.push(BRANCH, NOTES))
     verdicts.will(MORE)
     action.ask(issue)
+    action.ask(issue, approval(issue))
     assert {"notes.txt", "more.py"} <= set(files(github))
 
 
@@ -268,7 +274,7 @@ def test_without_drafts_the_title_says_so(action, verdicts, github, issue):
     verdicts.will(FIXED, "tests_failed")
     done = action.ask(issue)
     assert github.pulls[0].title.startswith("[Draft] ")
-    assert "no draft pull requests" in done.report
+    assert "no draft pull requests" in done.summary
 
 
 def test_a_locked_issue_still_gets_its_pull_request(action, github, issue, capsys):
@@ -283,7 +289,7 @@ def test_a_token_that_may_not_set_statuses_still_publishes(action, github, issue
     del github.tokens[github.token].scopes["statuses"]
     done = action.ask(issue)
     assert (done.exit_code, len(github.pulls)) == (0, 1)
-    assert "`statuses: write`" in done.report
+    assert "`statuses: write`" in done.summary
 
 
 @pytest.mark.parametrize(
@@ -331,7 +337,7 @@ def test_a_refused_status_is_noted_with_githubs_own_cause(action, github, issue)
     github.fail(
         faults.status(422, "This SHA has reached the maximum number of statuses"), on="POST /statuses/"
     )
-    report = action.ask(issue).report
+    report = action.ask(issue).summary
     assert "maximum number of statuses" in report
     assert "statuses: write" not in report
 

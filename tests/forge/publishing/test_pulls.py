@@ -218,6 +218,25 @@ def test_a_log_is_cut_to_the_step_that_failed():
     ]
 
 
+def test_a_step_that_may_fail_does_not_hide_the_one_that_failed_the_job():
+    advisory = ["##[group]Run mypy .", "old.py:3: error", TESTS[2]]
+    assert cut_to_failure(job_log(advisory, SET_UP, TESTS, CLEAN_UP)).splitlines() == [
+        *advisory,
+        *(TESTS[0], "FAILED test_sum", TESTS[2]),
+    ]
+
+
+def test_a_job_that_ran_out_of_time_is_a_failing_check_after_those_that_failed(
+    action, verdicts, github, pull
+):
+    hung = ["##[group]Run pytest -v", "test_never_returns", "##[error]The operation was canceled."]
+    github.add_check(pull.head_sha, "slow", "cancelled", log=job_log(hung, CLEAN_UP))
+    github.add_check(pull.head_sha, "tests", log=job_log(TESTS))
+    action.ask(pull)
+    failed, cancelled = (each.text for each in verdicts.jobs[0].documents if "check" in each.source)
+    assert ("test_sum" in failed, cancelled.endswith("\n".join(hung))) == (True, True)
+
+
 def test_a_long_step_keeps_its_command_its_early_failures_and_its_end():
     noise = [f"ok {number}" for number in range(5000)]
     lines = cut_to_failure(job_log(TESTS[:2], noise, TESTS[2:])).splitlines()
