@@ -20,6 +20,7 @@ from sandbox.repo.git import Git, GitFailed, split
 
 WORKFLOW = ".github/workflows/agent.yml"
 PROVE_WORKFLOW = ".github/workflows/prove.yml"
+_ONE_JOB = "one-job/agent.yml"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--job", metavar="[FILE:]ID", help="The only CI job to take tests from.")
     source.add_argument("--no-ci", action="store_true", help="Ignore the CI, and guess from the manifests.")
-    parser.add_argument("--prove", action="store_true", help=f"Write {PROVE_WORKFLOW}, which needs no key.")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument(
+        "--one-job", action="store_true", help="Work and publish in one job, as Enterprise Server needs."
+    )
+    form.add_argument("--prove", action="store_true", help=f"Write {PROVE_WORKFLOW}, which needs no key.")
     parser.add_argument("--print", action="store_true", help="Print both files, and write nothing.")
     parser.add_argument("--force", action="store_true", help="Replace an existing workflow.")
     parser.set_defaults(handler=_init)
@@ -46,7 +51,7 @@ def _init(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     project = Project(root, "", frozenset(files))
     plan = guess(project) if args.no_ci else make_plan(project, args.job)
     path = root / (PROVE_WORKFLOW if args.prove else WORKFLOW)
-    workflow = render_plan(plan, args.action, path.name).encode()
+    workflow = render_plan(plan, args.action, _ONE_JOB if args.one_job else path.name).encode()
     settings = render_settings(plan)
     has_own = os.path.lexists(root / SETTINGS) and not _holds(root / SETTINGS, settings.encode())
     lines = [*describe(plan), ""]

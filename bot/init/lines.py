@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from bot.init.ci.expressions import EXPRESSION
 from bot.init.ci.purpose import Purpose
 from bot.init.plan import Line, Plan
+from bot.settings import Settings
 
 _WORKSPACE = "GITHUB_WORKSPACE"
 _KNOWN = {"github.workspace": _WORKSPACE, "runner.temp": "RUNNER_TEMP"}
@@ -67,6 +68,7 @@ def add_lines(
         name: value
         for name, value in first.items()
         if all(env.get(name) == value for env in others)
+        and name not in (*Settings.descriptions(), "suite")  # in `env`, these would be taken for a slip
         and ("${{" not in value or value == f"${{{{ env.{name} }}}}")
     }
     plan.env = {"GITHUB_ACTIONS": "true"}  # scripts and tests ask for it

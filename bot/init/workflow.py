@@ -15,7 +15,6 @@ DEFAULT_ACTION = "glovebox-dev/glovebox@v1"
 
 _RUNNER = "runs-on: ubuntu-latest"
 _INSTALL_HERE = re.compile(r"^( *)# Install your project's dependencies here.*\n", re.MULTILINE)
-_TEST_COMMAND = re.compile(r"^ *test-command:.*\n", re.MULTILINE)
 _LAST_INPUT = re.compile(r"^( *)(anthropic-api-key:|command: prove).*\n", re.MULTILINE)
 _CHECKOUT = re.compile(r"^( *)persist-credentials: false.*\n", re.MULTILINE)
 _OUR_ACTIONS = re.compile(r"(?<=uses: )glovebox-dev/glovebox(/\w+)?@\S+")
@@ -47,7 +46,6 @@ def render_plan(plan: Plan, action: str, name: str = "agent.yml") -> str:
     if plan.runner:
         start = text.rindex(_RUNNER, 0, text.index("uses: actions/checkout"))  # only the project's job
         text = text[:start] + text[start:].replace(_RUNNER, f"runs-on: {plan.runner}", 1)
-    text = _TEST_COMMAND.sub("", text)
     text = _LAST_INPUT.sub(lambda match: match[0] + textwrap.indent(_inputs(plan), match[1]), text, count=1)
     if plan.steps or plan.tests:
         steps = "".join(map(_step, plan.steps))

@@ -131,6 +131,18 @@ def test_it_says_where_each_step_came_from_and_why_the_rest_stayed_out(init):
     assert not [what for what, why in expected.items() if not any(what in x and why in x for x in lines)]
 
 
+def test_the_projects_steps_are_in_a_job_that_cannot_write_unless_one_job_is_asked_for(init):
+    three = init({CI: EVERYTHING}, "--action=acme/judge@v2")
+    one = init({}, "--one-job")
+    jobs = yaml.safe_load(three.text)["jobs"]
+
+    assert set(three.job["permissions"].values()) == {"read"}
+    assert [step["uses"] for step in jobs["publish"]["steps"]] == ["acme/judge/publish@v2"]
+    assert list(yaml.safe_load(one.text)["jobs"]) == ["gate", "agent"]
+    assert one.job["permissions"]["contents"] == "write"
+    assert (one.steps, one.settings) == (three.steps, three.settings)
+
+
 def test_prove_gets_the_same_steps_on_the_default_branch_and_no_secret(init, tmp_path):
     agent = init({CI: EVERYTHING})
     (tmp_path / WORKFLOW).unlink()
@@ -146,7 +158,7 @@ def test_prove_gets_the_same_steps_on_the_default_branch_and_no_secret(init, tmp
     assert not (tmp_path / WORKFLOW).exists()
 
 
-@pytest.mark.parametrize("flags", [(), ("--prove",)])
+@pytest.mark.parametrize("flags", [(), ("--one-job",), ("--prove",)])
 def test_the_workflow_passes_actionlint(init, tmp_path, flags):
     write(tmp_path, {"out.yml": init({CI: EVERYTHING}, *flags).text})
     done = subprocess.run(
@@ -353,3 +365,10 @@ def test_its_own_prove_workflow_is_not_read_back_under_a_forks_name(tmp_path):
     repo = make_repo(tmp_path, {"pom.xml": ""})
     words = ["init", f"--repo={repo}", "--prove", "--action=acme/judge@v1"]
     assert [main(words, base_environ()) for _ in range(2)] == [0, 0]
+
+
+def test_variables_of_any_name_and_value_give_a_file_that_is_read(init):
+    step = """- {run: pytest, env: {model: small, EMPTY: '', QUOTED: "it's \\"a\\" #1", my-name: a}}"""
+    settings = init({CI: job(step)}).settings
+    assert settings.commands == ("export model=small && pytest",)
+    assert (settings.env["EMPTY"], settings.env["QUOTED"]) == ("", 'it\'s "a" #1')

@@ -16,7 +16,7 @@ _REFUSED = (
         r"tmate|docker/|compose(?!r)|postgres|mysql|mariadb|redis|mongo|elastic|sccache|xvfb",
         Kind.DAEMON.value,
     ),
-    (r"^actions/cache|rust-cache|ccache", "is a cache, which a job with a write token should not trust"),
+    (r"^actions/cache|rust-cache|ccache", "is a cache, which another job may have written to"),
 )
 _SETS_UP = re.compile(r"setup|install|toolchain|cache-apt|get-cmake|mise-action|/nox$|/just$")
 # Caches that are on unless they are turned off.
