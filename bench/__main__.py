@@ -7,12 +7,13 @@ import re
 import sys
 from pathlib import Path
 
-from bench import audit, backends, checkouts, installs, loop, sizes, suites, verdict
+from bench import audit, backends, bisection, checkouts, installs, loop, sizes, suites, verdict
 from bench.rig import Rig
 from bench.table import HEADER
 
 PARTS = (
     verdict.verdict,
+    bisection.bisection,
     *(loop.speed, installs.size, installs.install, loop.history, loop.memory),
     *(checkouts.dependencies, checkouts.files, backends.backends, audit.audit),
     *(sizes.issues, sizes.renames),

@@ -158,7 +158,8 @@ def fix(
         print(f"Apply:  {shlex.join(['git', '-C', str(repo), 'apply', str(out / 'changes.patch')])}")
     program = "glovebox" if shutil.which("glovebox") else str(Path(sys.executable).with_name("glovebox"))
     if result.patch and result.outcome is Outcome.REPRODUCED:
-        print(f"Fix:    {shlex.join([program, 'fix', '--after', str(out)])}")
+        words = [program, "fix", "--repo", str(job.source.repo.absolute()), "--after", str(out)]
+        print(f"Fix:    {shlex.join(words)}")
     print(f"Verify: {shlex.join([program, 'audit', 'verify', str(out), '--head', head])}")
     return result.exit_code
 

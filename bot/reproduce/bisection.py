@@ -1,5 +1,6 @@
 """Finds the commit at which a test's result changed. It names one only after the results have repeated."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +18,8 @@ from sandbox.repo.history import History
 _REPEATS = {"passes": 3, "fails": 2}
 # A bug that was fixed lived for a stretch, which long strides could miss.
 _GROWTH = {"passes": 2, "fails": 3}
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_MOST_WORDS = 30
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Bisection:
         self._history = history
         self._record = record
         self._exam = exam
-        self._name = name
+        self.name = name
         self._failing = failing
         self._today = today.state(name)
         self._line = history.first_parents(today.commit)
@@ -60,6 +63,10 @@ class Bisection:
             for commit in first:
                 if bounds(self._marks)[1] is None:
                     self._try([self._history.fork_of(commit, self._line)])
+            if first and self._today == "passes" and bounds(self._marks)[1] is None:
+                return Found(
+                    "That version is on another branch, and the test did not fail in that way where it began."
+                )
             while positions := next_positions(self._marks, len(self._line), _GROWTH[self._today]):
                 self._try(positions)
             return self._concluded()
@@ -71,24 +78,28 @@ class Bisection:
         return {position: self._mark(trial) for position, trial in self._tried.items()}
 
     def _mark(self, trial: Trial) -> Mark:
-        state = trial.state(self._name)
+        state = trial.state(self.name)
         if state not in _REPEATS or self._fails_otherwise(trial):
             return Mark.SKIPPED
         return Mark.NEW if state == self._today else Mark.OLD
 
+    def _is_the_failure(self, trial: Trial) -> bool:
+        return self._failing is not None and trial.agrees_with(self._failing, self.name)
+
     def _fails_otherwise(self, trial: Trial) -> bool:
-        failing = self._failing
-        return bool(
-            failing and trial.state(self._name) == "fails" and not trial.agrees_with(failing, self._name)
-        )
+        return bool(self._failing) and trial.state(self.name) == "fails" and not self._is_the_failure(trial)
 
     def _result(self, trial: Trial) -> str:
-        return "fails in another way" if self._fails_otherwise(trial) else trial.state(self._name)
+        if self._fails_otherwise(trial):
+            return "fails in another way"
+        return state if (state := trial.state(self.name)) in _REPEATS else "cannot run"
 
     def _try(self, positions: Sequence[int | None]) -> None:
         new = [each for each in positions if each and each not in self._tried]
-        jobs = [partial(self._trials.at, self._exam, self._line[each]) for each in new]
+        jobs = [partial(self._trials.at, self._exam, self._line[each], self._is_the_failure) for each in new]
         for position, trial in zip(new, self._trials.each(jobs), strict=True):
+            if not self._failing and bounds(self._marks)[1] is None:  # any row of the test may be the one
+                self.name = trial.first_failing(self._exam.candidate.cases) or self.name
             self._tried[position] = trial
             newer, older = bounds(self._marks)
             left = None if older is None else older - newer
@@ -118,14 +129,13 @@ class Bisection:
         )
 
     def _is_fair(self, way: Way, older: Trial, newer: Trial) -> bool:
-        return Way.HELPERS in way or self._exam.helpers.isdisjoint(
-            self._history.changed(older.commit, newer.commit)
-        )
+        changed = self._history.changed(older.commit, newer.commit)
+        return Way.HELPERS in way or self._exam.helpers.isdisjoint(changed)
 
     def _repeats(self, *ends: Trial) -> bool:
-        asked = [end for end in ends for _ in range(_REPEATS[end.state(self._name)])]
+        asked = [end for end in ends for _ in range(_REPEATS[end.state(self.name)])]
         again = self._trials.repeated(self._exam, asked)
-        return all(one.agrees_with(other, self._name) for one, other in zip(asked, again, strict=True))
+        return all(one.agrees_with(other, self.name) for one, other in zip(asked, again, strict=True))
 
     def _range(self, why: str) -> Found:
         new, old = bounds(self._marks)
@@ -148,14 +158,23 @@ class Bisection:
                     "No more could be fetched: run `git fetch --unshallow` to search further."
                 )
             return f"It also {self._today} at the first commit, {oldest}, and at each that was tried since."
-        if self._today == "fails" and before.state(self._name) == "lacks a name":
+        if self._today == "fails" and (name := self._new_name(before, self._tried[new])):
             return (
-                f"It fails as far back as {oldest}, where a name that it uses first appears. "
+                f"It fails as far back as {oldest}, where `{name}` first appears. "
                 "So the bug came with that name, unless the commit only renamed older code."
             )
         if not new:
             return f"One commit earlier it {self._result(before)}."
         return f"It also {self._today} as far back as {oldest}. Before that it {self._result(before)}."
+
+    def _new_name(self, before: Trial, first: Trial) -> str:
+        """Return a name that the test uses and missed at one commit, and that its child brought."""
+        if before.state(self.name) != "lacks a name":
+            return ""
+        missed = set(_WORD.findall(before.failure(self.name))).intersection(_WORD.findall(first.text))
+        holds = self._history.holds
+        new = (word for word in sorted(missed)[:_MOST_WORDS] if not holds(before.commit, word))
+        return next((word for word in new if holds(first.commit, word)), "")
 
 
 def _unsteady(older: Trial, newer: Trial) -> str:

@@ -42,9 +42,9 @@ def named(test: str, trial: Trial, select: Mapping[str, Case] | None) -> list[Ca
     ):
         if found:
             return _by_function(trial.command, found, tests)
-    if test == trial.command or (trial.run.crash and select):
-        return [_whole(trial, select)]
-    return []
+    if trial.run.crash and select and rest:
+        return [Candidate(trial.command, {trial.command: Case("failed", file=file)}, select, test)]
+    return [_whole(trial, None)] if test == trial.command else []
 
 
 def added(before: Run, trial: Trial, patch: Patch, *, edited_too: bool) -> list[Candidate]:

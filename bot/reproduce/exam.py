@@ -41,6 +41,7 @@ class Candidate:
     command: str
     cases: Mapping[str, Case]  # the command's own name stands for a command with no results by test
     select: Mapping[str, Case] | None
+    stands_for: str = ""  # the one test that the command runs, if it hangs or crashes and so has no result
 
     @property
     def name(self) -> str:
@@ -58,7 +59,7 @@ class Exam:
     own: frozenset[str]  # the test's files, those of the patch, and data
     inline: Mapping[str, str]  # source files, whose tests alone are carried
     helpers: frozenset[str]
-    manifests: frozenset[str]
+    folders: frozenset[str]  # those above the test, whose manifests it may need
 
     def carried_to(self, commit: Workspace, way: Way) -> Patch:
         """Return the patch that puts the test on another commit."""
@@ -71,7 +72,7 @@ class Exam:
                 return True
             if path in self.helpers:
                 return Way.HELPERS in way or path not in files
-            return Way.MANIFESTS in way and path in self.manifests
+            return Way.MANIFESTS in way and dirname(path) in self.folders and _is_manifest(path)
 
         patch = commit.patch_to(self.tree, is_carried)
         sources = (change for change in patch.changes if change.path in self.inline)
@@ -129,8 +130,7 @@ class Today:
             and not (kinds.is_helper(path) or mentions(text, PurePosixPath(path).stem))
         }
         above = {"", *(folder for path in own for folder in ancestors(path))}
-        beside = {path for path in self.files if dirname(path) in above and not path.endswith("setup.py")}
-        config = set(filter(is_runner_config, beside))
+        config = {path for path in self.files if dirname(path) in above and is_runner_config(path)}
         tree = self._workspace.history().tree_with(
             self.patch.tree, {path: bytes_of(each) for path, each in texts.items()}
         )
@@ -140,7 +140,7 @@ class Today:
             frozenset((own | data) - sources),
             {**self.texts(sources), **{path: texts[path] for path in sources & texts.keys()}},
             frozenset((around - data - other_tests) | config),
-            frozenset(path for path in beside if is_manifest(path) or is_lock_file(path)),
+            frozenset(above),
         )
 
     def is_source(self, path: str) -> bool:
@@ -166,6 +166,11 @@ class Today:
             )
 
         return {path for path in self.files if not folders.isdisjoint(ancestors(path)) or is_fixture(path)}
+
+
+def _is_manifest(path: str) -> bool:
+    """An old one that today lacks is removed, since it can hold settings that today's runner refuses."""
+    return (is_manifest(path) or is_lock_file(path) or is_runner_config(path)) and not kinds.is_program(path)
 
 
 def _shares_names(path: str, file: str) -> bool:

@@ -13,7 +13,10 @@ from ast_grep_py import SgNode
 from bot.proof.blocks import syntax
 from bot.proof.parts.comments import MAX_BYTES
 
-_CALLED_BY_RUNNER = re.compile(r"pytest|(?i:set_?up|tear_?down)|load_tests$|__|init$|TestMain$|main$")
+_CALLED_BY_RUNNER = {
+    ".py": re.compile(r"pytest.*|(?i:(?:set_?up|tear_?down)(?:_?(?:module|function))?)|load_tests|__\w+__"),
+    ".go": re.compile(r"init|TestMain"),
+}
 _RUST_TEST = re.compile(r"#\[(?:\w+::)*\w*test")
 _GO_VERSION = re.compile(r"[./]v\d+$")
 
@@ -63,7 +66,7 @@ def prune(texts: Mapping[str, str], names: Collection[str], *, inline: bool = Fa
     while found := [item for item in dropped if not item.names or item.names & used]:
         kept += found
         dropped = [item for item in dropped if item.names and not item.names & used]
-        used.update(*(item.uses for item in found))
+        used.update(*(item.uses - {"_"} for item in found))
     cut = dict(texts)
     for path in roots:
         edits = [(*item.span, item.stand_in) for item in dropped if item.path == path]
@@ -85,11 +88,12 @@ def _items(path: str, root: SgNode, inline: bool) -> Iterator[_Item]:
     if path.endswith(".rs"):
         yield from _rust_items(path, root, in_tests=not inline)
         return
+    called = _CALLED_BY_RUNNER[path[-3:]]
     for node in root.named_children():
         if "import" in node.kind() or syntax.is_comment(node):
             continue
         names = _python_names(node) if path.endswith(".py") else _go_names(node)
-        is_unasked = "autouse" in node.text().partition("def ")[0] or any(map(_CALLED_BY_RUNNER.match, names))
+        is_unasked = "autouse" in node.text().partition("def ")[0] or any(map(called.fullmatch, names))
         yield _Item(path, node, frozenset(() if is_unasked else names), inner=tuple(_methods(path, node)))
 
 

@@ -110,6 +110,11 @@ class Reproducer:
             for name, case in each.run.tests.items()
             if case.group and case.failed
         ]
+        if crash := trial.run.crash:
+            raise BadInput(
+                f"The test command {crash} before it has a result for `{test}`.",
+                "Give the test as FILE::NAME.",
+            )
         raise BadInput(
             f"No test command runs `{test}`.\n{last_lines(why[0] if why else trial.run.output)}".strip(),
             "Give its id as the runner prints it, such as `tests/test_sum.py::test_zero` or `TestSum`. "
@@ -129,6 +134,7 @@ class Reproducer:
             return objection
         found: list[tuple[Candidate, str, Trial]] = []
         for trial in trials:
+            self._trials.pace_by(trial.command, before[trial.command])
             added = candidates.added(before[trial.command], trial, patch, edited_too=self._inquiry.own_test)
             found += _with_states(added, trial)
         for trial in () if found else trials:
@@ -164,8 +170,8 @@ class Reproducer:
         return f"The patch may only add tests, and it {'; it '.join(faults[:_MOST_TESTS])}." if faults else ""
 
     def _of_test(self, today: Today, candidate: Candidate, first: Trial) -> _Answer:
-        name = next((each for each in candidate.cases if first.state(each) == "fails"), candidate.name)
-        pruned, state = today.pruned(name, candidate.case), first.state(name)
+        name = first.first_failing(candidate.cases) or candidate.name
+        pruned, state = today.pruned(candidate.stands_for or name, candidate.case), first.state(name)
         source = dedent(pruned.test or today.added_to(candidate.case.file))[:_MOST_SOURCE]
         shown = events.Reproduction(
             test=name, command=candidate.command, path=candidate.case.file or "", source=source
@@ -198,15 +204,11 @@ class Reproducer:
                 reason += f" The version of the report, {version}, is this same commit."
                 continue
             trial = self._trials.at(exam, version.commit)
-            name = next((each for each in exam.candidate.cases if trial.state(each) == "fails"), shown.test)
+            name = trial.first_failing(exam.candidate.cases) or shown.test
             result: str = trial.state(name)
-            if result == "fails":
-                again = self._trials.repeated(exam, [trial] * (_RUNS - 1))
-                result = (
-                    "fails"
-                    if all(each.agrees_with(trial, name) for each in again)
-                    else "does not fail each time"
-                )
+            again = self._trials.repeated(exam, [trial] * (_RUNS - 1)) if result == "fails" else []
+            if not all(each.agrees_with(trial, name) for each in again):
+                result = "does not fail each time"
             self._record(events.CommitTried(commit=trial.commit, result=result))
             if result == "fails":
                 found = self._bisection(exam, name, today, trial).run([version.commit], [trial])
@@ -219,13 +221,14 @@ class Reproducer:
             return _Answer(
                 Outcome.NOT_REPRODUCED, f"{reason} No version of the report was given, to try it on.", shown
             )
-        found = self._bisection(exam, shown.test, today, None).run()
+        found = (search := self._bisection(exam, shown.test, today, None)).run()
         if not found.older:
             return _Answer(
                 Outcome.NOT_REPRODUCED,
                 f"{reason} {found.sentence} If it failed at one commit, give that with --at.",
                 shown,
             )
+        shown = shown.model_copy(update={"test": search.name})
         return self._fixed(shown, today, found.older, short(found.older.commit), found)
 
     def _fixed(

@@ -2,8 +2,8 @@
 
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal, TypeVar
 
@@ -47,6 +47,8 @@ class Trial:
     def state(self, name: str) -> State:
         run, case = self.run, self._case(name)
         seen = seen_in(run, name, self.command)
+        if name == self.command and run.ran_nothing:
+            return "cannot run"
         if name == self.command and seen is Seen.PASSED and not run.green:
             seen = Seen.FAILED
         if seen is Seen.LACKS_NAME or _NO_FIXTURE.search(case.detail):
@@ -55,6 +57,9 @@ class Trial:
             return "passes"
         loaded = not (case.group or (name == self.command and run.status in (126, 127)))
         return "fails" if seen in WRONG_BEHAVIOUR and loaded else "cannot run"
+
+    def first_failing(self, names: Iterable[str]) -> str:
+        return next((name for name in names if self.state(name) == "fails"), "")
 
     def failure(self, name: str) -> str:
         return failure_in(self.run, name)
@@ -78,7 +83,11 @@ class Trial:
     def _case(self, name: str) -> Case:
         """Return the test's result, or one that stands for the whole run."""
         run = self.run
-        ending = run.crash or " ".join(last_lines(run.output).splitlines()[-3:])
+        ending = (
+            "times out"
+            if run.status is None
+            else run.crash or " ".join(last_lines(run.output).splitlines()[-3:])
+        )
         return (run.cases or {}).get(name) or run.find(name) or Case("failed", summary=ending)
 
 
@@ -104,26 +113,45 @@ class Trials:
         self._first[command] = done.run, done.checkout
         return Trial(self._today.base_commit, command, done.run)
 
-    def at(self, exam: Exam, commit: str, ways: Sequence[Way] = ()) -> Trial:
-        """Try each way of carrying the test to the commit, until it runs there. Raises `OutOfTime`."""
-        command, tried = exam.candidate.command, dict[str, Trial]()
-        try:
-            view = self._view(commit)
-            for way in ways or dict.fromkeys((self._way, *WAYS)):
-                patch = exam.carried_to(view, way)
-                if patch.tree in tried:
-                    continue
-                run, text = self._run(exam, view, patch), _text_of_test(exam, view, patch)
-                trial = tried[patch.tree] = Trial(commit, command, run, way, text)
-                if not {"passes", "fails"}.isdisjoint(map(trial.state, exam.candidate.cases)):
-                    self._way = way
-                    return trial
-        except BadInput as problem:  # a partial clone lacks the commit's files
-            return Trial(commit, command, Run(126, output=problem.what))
-        return next(iter(tried.values()))
+    def pace_by(self, command: str, before: Run) -> None:
+        """If the patch makes the command hang, the run without it says how long to wait."""
+        first, built = self._first[command]
+        self._first[command] = before if first.status is None else first, built
+
+    def at(self, exam: Exam, commit: str, expected: Callable[[Trial], bool] = lambda _: False) -> Trial:
+        """Try each way of carrying the test to the commit, until it passes or fails as `expected`.
+
+        Today's helpers may themselves fail on old code, so any other failure must be one with the commit's
+        own helpers, if the test can run with those. Raises `OutOfTime`.
+        """
+        tried: dict[str, Trial] = {}
+        failing: dict[bool, Trial] = {}  # by whether it has today's helpers
+        for way in dict.fromkeys((self._way, *WAYS)):
+            if (Way.HELPERS in way) in failing:
+                continue
+            trial = self._in_way(exam, commit, way, tried)
+            if trial.first_failing(exam.candidate.cases) and not expected(trial):
+                failing[Way.HELPERS in way] = trial
+            elif not {"passes", "fails"}.isdisjoint(map(trial.state, exam.candidate.cases)):
+                self._way = trial.way
+                return trial
+        return failing.get(False) or failing.get(True) or next(iter(tried.values()))
 
     def repeated(self, exam: Exam, trials: Sequence[Trial]) -> list[Trial]:
-        return self.each([partial(self.at, exam, trial.commit, [trial.way]) for trial in trials])
+        return self.each([partial(self._in_way, exam, trial.commit, trial.way, {}) for trial in trials])
+
+    def _in_way(self, exam: Exam, commit: str, way: Way, tried: dict[str, Trial]) -> Trial:
+        """`tried` has the trials by tree, since two ways often give the same one."""
+        command = exam.candidate.command
+        try:
+            view = self._view(commit)
+            patch = exam.carried_to(view, way)
+            if patch.tree not in tried:
+                run, text = self._run(exam, view, patch), _text_of_test(exam, view, patch)
+                tried[patch.tree] = Trial(commit, command, run, way, text)
+            return tried[patch.tree]
+        except BadInput as problem:  # a partial clone lacks the commit's files
+            return tried.setdefault("", Trial(commit, command, Run(126, output=problem.what)))
 
     def each(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
         """Do the jobs a few at a time. Runs that can reach the same database may not overlap."""
@@ -159,7 +187,7 @@ class Trials:
             run = run_from(None).run  # the command may need an empty folder, as `mkdir build && ...` does
         if run.status is None and left < timeout:
             raise OutOfTime
-        return replace(run, fault="times out") if run.status is None else run
+        return run
 
     def _view(self, commit: str) -> Workspace:
         with self._viewing:

@@ -92,11 +92,15 @@ def test_skipped_commits_give_a_range_and_no_name(reproduce, path, between):
     assert (said["commit"], said["range"]) == (None, {"older": ids[0], "newer": ids[2], "commits": 2})
 
 
-def test_a_bug_that_came_with_its_name_blames_no_commit(reproduce, path):
-    ids = history(path, "", WRONG, {"test_sum.py": SUM})
+@pytest.mark.parametrize(
+    ("before", "ending"),
+    [("", ", where `add` first appears"), ("def add(a, b:\n", ". Before that it cannot run")],
+)
+def test_a_bug_as_old_as_the_test_can_run_blames_no_commit(reproduce, path, before, ending):
+    ids = history(path, {"calc.py": before, "test_calc.py": ""}, WRONG, {"test_sum.py": SUM})
     said = reproduce(path, test="test_sum").said
     assert (said["outcome"], said["commit"]) == ("reproduced", None)
-    assert f"{ids[1][:12]}, where a name that it uses first appears" in said["reason"]
+    assert ids[1][:12] + ending in said["reason"]
 
 
 def test_a_result_that_does_not_repeat_names_nothing(reproduce, path, monkeypatch):
@@ -105,10 +109,10 @@ def test_a_result_that_does_not_repeat_names_nothing(reproduce, path, monkeypatc
     ids = history(path, RIGHT, WRONG, WRONG + LATER, {"test_sum.py": SUM})
     real, lucky = Trials.at, [ids[1]]
 
-    def at(self, exam, commit, ways=()):  # one pass by luck, at a commit that has the bug
+    def at(self, exam, commit, *more):  # one pass by luck, at a commit that has the bug
         if commit not in lucky:
-            return real(self, exam, commit, ways)
-        return replace(real(self, exam, ids[0], ways), commit=lucky.pop())
+            return real(self, exam, commit, *more)
+        return replace(real(self, exam, ids[0], *more), commit=lucky.pop())
 
     monkeypatch.setattr(Trials, "at", at)
     said = reproduce(path, test="test_sum").said
@@ -146,6 +150,46 @@ def test_what_shows_no_bug_is_not_reproduced(reproduce, path, test, reason):
     git(path, "tag", "v1", history(path, RIGHT, {"test_calc.py": marks})[0])
     run = reproduce(path, patch=patch_file(path, {"test_new.py": test}), at="v1")
     assert (run.exit_code, run.outcome, reason in run.said["reason"]) == (0, "not_reproduced", True), run.said
+
+
+def test_any_row_may_show_a_fix_and_old_settings_that_the_runner_refuses_are_dropped(reproduce, path):
+    rows = "import pytest\n@pytest.mark.parametrize('b', [0, 2])\n"
+    rows += "def test_rows(b):\n    assert add(1, b) == 1 + b\n"
+    start = {"calc.py": WRONG, "setup.cfg": "[pytest]\n"}
+    ids = history(path, start, RIGHT, {"setup.cfg": None, "test_calc.py": ZERO + rows})
+    said = reproduce(path, test="test_rows").said
+    assert (said["test"], said["commit"]) == ("test_calc.py::test_rows[2]", ids[1])
+
+
+@pytest.mark.parametrize(("start", "outcome"), [(WRONG, "already_fixed"), (RIGHT, "not_reproduced")])
+def test_a_helper_that_fails_on_old_code_is_not_taken_for_the_bug(reproduce, path, start, outcome):
+    helper = "import calc\n\n\ndef total(a, b):\n    %sreturn calc.add(a, b)\n"
+    test = "from helpers import total\n\n\ndef test_sum():\n    assert total(1, 2) == 3\n"
+    today = {
+        "calc.py": RIGHT + LATER,
+        "tests/helpers.py": helper % "calc.later(); ",
+        "tests/test_sum.py": test,
+    }
+    ids = history(path, {"calc.py": start, "tests/helpers.py": helper % ""}, RIGHT, today)
+    said = reproduce(path, test="test_sum").said
+    assert (said["outcome"], said["commit"]) == (outcome, ids[1] if start == WRONG else None)
+
+
+def test_a_bug_of_another_branch_is_not_credited_to_an_older_fix(reproduce, path):
+    history(path, WRONG, RIGHT, None)
+    git(path, "switch", "-c", "release")
+    commit(path, {"calc.py": WRONG})
+    git(path, "switch", "main")
+    commit(path, {"test_sum.py": SUM})
+    said = reproduce(path, test="test_sum", at="release").said
+    assert (said["outcome"], said["commit"], said["range"]) == ("already_fixed", None, None)
+
+
+@pytest.mark.slow
+def test_a_hang_is_traced_with_the_test_carried_back(reproduce, path):
+    hangs = "import time\n\n\ndef add(a, b):\n    time.sleep(100 * b)\n    return a + b\n"
+    ids = history(path, RIGHT, hangs, {"test_sum.py": SUM})
+    assert reproduce(path, test="test_sum.py::test_sum", test_timeout=8).said["commit"] == ids[1]
 
 
 def test_a_script_with_no_results_by_test_counts_as_one_test(reproduce, path):

@@ -46,18 +46,20 @@ var (
 	rows = []int{1}
 )
 
+var _ = Later
+
 type box struct{}
 
 func (b *box) put() {}
 
 func TestAdd(t *testing.T) {
-	json := box{}
+	json, _ := box{}, 1
 	check(t, Add(1, 2), json, rows)
 }
 
 func TestLater(t *testing.T) { Later(json.Valid, yaml.Marshal) }
 """
-GO_HELPERS = 'package calc\n\nimport "fmt"\n\nfunc check() {}\n\nfunc newer() { fmt.Print(Later) }\n'
+GO_HELPERS = 'package calc\n\nimport "fmt"\n\nfunc check() {}\n\nfunc setUpNewer() { fmt.Print(Later) }\n'
 RUST = """\
 pub fn add() {}
 fn later() {}
