@@ -100,7 +100,16 @@ class Reproducer:
         trials = []
         for command in [test] if test in commands else commands:
             trials.append(trial := self._trials.first_run(command, patch, select))
-            if found := candidates.named(test, trial, select):
+            found = candidates.named(test, trial, select)
+            if not found and select and trial.run.ran_nothing:  # the id may lack its class
+                file = (
+                    candidates.located(self._workspace, patch, [test.partition("::")[0]])
+                    if "::" in test
+                    else None
+                )
+                trials[-1] = trial = self._trials.first_run(command, patch, file)
+                found = candidates.named(test, trial, None)
+            if found:
                 self._objection(patch, trials)
                 return list(_with_states(found, trial))
             check_started(command, trial.run)

@@ -192,6 +192,14 @@ def test_a_hang_is_traced_with_the_test_carried_back(reproduce, path):
     assert reproduce(path, test="test_sum.py::test_sum", test_timeout=8).said["commit"] == ids[1]
 
 
+def test_an_id_may_leave_out_its_class(reproduce, path):
+    tests = "import unittest, calc\nclass Sums(unittest.TestCase):\n"
+    tests += "    def test_sum(self):\n        assert calc.add(1, 2) == 3\n"
+    history(path, {"calc.py": WRONG, "test_sum.py": tests})
+    said = reproduce(path, test="test_sum.py::test_sum", test_command="python -m unittest").said
+    assert (said["outcome"], said["test"]) == ("reproduced", "test_sum.py::Sums::test_sum")
+
+
 def test_a_script_with_no_results_by_test_counts_as_one_test(reproduce, path):
     check = "import calc\nassert calc.add(1, 0) == 1\n"
     ids = history(path, {"calc.py": RIGHT, "check.py": check}, WRONG, None)
