@@ -18,6 +18,7 @@ _CALLED_BY_RUNNER = {
     ".go": re.compile(r"init|TestMain"),
 }
 _RUST_TEST = re.compile(r"#\[(?:\w+::)*\w*test")
+_RUST_NAMED = ("function_item", "const_item", "static_item", "struct_item", "enum_item", "macro_definition")
 _GO_VERSION = re.compile(r"[./]v\d+$")
 
 Edit = tuple[int, int, str]
@@ -135,12 +136,20 @@ def _rust_items(path: str, holder: SgNode, *, in_tests: bool) -> Iterator[_Item]
         start, attributes = syntax.span((attributes or [node])[0])[0], []
         if node.kind() == "mod_item" and (body := node.field("body")):
             yield from _rust_items(path, body, in_tests=in_tests or "cfg(test)" in above)
-        elif node.kind() != "use_declaration" and (in_tests or _RUST_TEST.search(above)):
-            name = (
-                _field(node, "name") if node.kind() in ("function_item", "const_item", "static_item") else ""
-            )
-            is_shared = node.text().startswith("pub") or name == "main"
-            yield _Item(path, node, frozenset([name] if name and not is_shared else ()), start)
+        elif _RUST_TEST.search(above):
+            yield _Item(path, node, frozenset([_field(node, "name")]), start)
+        elif in_tests and node.kind() != "use_declaration":
+            yield _Item(path, node, frozenset(_rust_names(node, holder)), start)
+
+
+def _rust_names(node: SgNode, holder: SgNode) -> list[str]:
+    """An `impl` stays with its type, if that is the tests' own. Another file may use what is `pub`."""
+    if node.kind() == "impl_item":
+        types = (each for each in holder.named_children() if each.kind() in ("struct_item", "enum_item"))
+        own = _field(node, "type").partition("<")[0]
+        return [own] if any(own in _rust_names(each, holder) for each in types) else []
+    name = _field(node, "name") if node.kind() in _RUST_NAMED else ""
+    return [name] if name not in ("", "main") and not node.text().startswith("pub") else []
 
 
 def _without_idle_imports(path: str, whole: str, cut: str, inline: bool) -> str:

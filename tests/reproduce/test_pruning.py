@@ -76,7 +76,10 @@ mod tests {
 
     /// Not yet.
     #[test]
-    fn uses_later() { later(Newer) }
+    pub fn uses_later() { later(Newer, Mock) }
+
+    struct Mock<T>(T);
+    impl<T> Later for Mock<T> {}
 }
 """
 
