@@ -29,6 +29,7 @@ inputs:
   command:
     description: >-
       prove, on the pull_request event: judge the pull request, with no model.
+      reproduce, with issue: triage it.
   fail-on:
     description: >-
       The verdicts that fail the job, in place of the usual ones. A run that is blocked, stopped or cut short always does.

@@ -29,6 +29,9 @@ inputs:
   label:
     description: The label that stands for the fix command.
     default: agent
+  command:
+    description: >-
+      reproduce, with issue: triage it.
   task:
     description: What a scheduled or dispatched run is to do.
   task-name:

@@ -5,6 +5,9 @@ inputs:
   github-token:
     description: A token that reads issues and pull requests.
     default: ${{ github.token }}
+  command:
+    description: fix, or reproduce to triage the issues.
+    default: fix
   label:
     description: The label that puts an issue in the backlog.
     default: agent-backlog

@@ -16,7 +16,7 @@ from bot.forge.intake.job_plan import JobPlan, plan_job
 from bot.forge.intake.reviews import ReviewThread
 from bot.forge.intake.rivals import rival_notes
 from bot.forge.intake.run_request import RunRequest, read_run_request
-from bot.forge.intake.target import Target
+from bot.forge.intake.target import NOWHERE, Target
 from bot.forge.publishing import wording
 from bot.forge.publishing.annotations import placed_findings
 from bot.forge.publishing.closing import completed
@@ -79,17 +79,22 @@ def _work(github: GitHub, comments: Comments, run_request: RunRequest, run_conte
         target, result = prove(github, run_request, run_context)
         _hand_over(run_context, result, target)
         return result
-    for link in run_request.earlier_runs:
-        run_context.log.append(link)
-        run_context.note(wording.earlier_run(link))
+    _link(run_context, run_request.earlier_runs)
     with run_context.recorder() as record:
         plan = run_context.switch.wait(
             lambda: _plan(github, comments, run_request, lambda text: record(events.Noted(text=text)))
         )
+    _link(run_context, plan.earlier_runs)
     target, result = follow_branch(github, run_request.request, plan, run(plan.job, run_context), run_context)
     result = _unless_stopped(result, run_context)
     _hand_over(run_context, result, target, plan.threads)
     return result
+
+
+def _link(run_context: RunContext, earlier_runs: Sequence[events.EarlierRun]) -> None:
+    for link in earlier_runs:
+        run_context.log.append(link)
+        run_context.note(wording.earlier_run(link))
 
 
 def _unless_stopped(result: Result, run_context: RunContext) -> Result:
@@ -106,7 +111,7 @@ def _plan(
     github: GitHub, comments: Comments, run_request: RunRequest, note: Callable[[str], None]
 ) -> JobPlan:
     plan, request = plan_job(github, comments, run_request, note), run_request.request
-    if request.number and not request.on_pull:
+    if request.number and not request.on_pull and plan.target is not NOWHERE:
         for text in rival_notes(github, request.number, plan.target):
             note(text)
     return plan
@@ -115,10 +120,9 @@ def _plan(
 def _hand_over(
     run_context: RunContext,
     result: Result,
-    target: Target | None = None,
+    target: Target = NOWHERE,
     threads: Sequence[ReviewThread] = (),
 ) -> None:
-    target = target or Target("", "")
     handed = events.HandedOver(
         branch=target.branch,
         start=target.start,

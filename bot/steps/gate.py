@@ -15,7 +15,7 @@ from bot.forge.intake.permission import write_permission
 from bot.forge.intake.triggers import UNATTENDED, Request, read_request
 from bot.forge.publishing.handover import Handover
 
-RUNS = ("fix", "plan", "prove", "continue", "approve")
+RUNS = ("fix", "plan", "reproduce", "prove", "continue", "approve")
 
 
 def main(context: Context) -> int:
@@ -28,7 +28,7 @@ def main(context: Context) -> int:
         handover = first_handover(context, request)
         handover.save(Path(folder))
         runner.output(folder=folder, artifact_name=handover.artifact_name)
-        if request.number and not (context.only_works or context.only_publishes):
+        if request.number and not (request.is_triage or context.only_works or context.only_publishes):
             _acknowledge(connect(context, installed=False), request, request.number)
     return 0
 
@@ -57,7 +57,8 @@ def first_handover(context: Context, request: Request) -> Handover:
     name = artifact_name(context, request.subject)
     # A schedule's actor only edited the workflow. `@name[bot]` would mention the person called `name`.
     by_a_person = context.event != "schedule" and not request.actor.endswith("[bot]")
-    return Handover(name, request.number, asker=request.actor if by_a_person else None)
+    number = None if request.is_triage else request.number
+    return Handover(name, number, asker=request.actor if by_a_person else None)
 
 
 def _acknowledge(github: GitHub, request: Request, number: int) -> None:

@@ -185,6 +185,19 @@ def test_a_sweep_gives_each_issue_a_job_and_sums_them_up(act, github, model, rep
 
 
 @pytest.mark.slow
+def test_a_triage_names_the_commit_and_leaves_the_issue_alone_next_time(act, github, model):
+    github.push("trunk", {"calc.py": FIXED["calc.py"]})
+    guilty = github.push("trunk", {"calc.py": CALC["calc.py"]})
+    issue = github.add_issue(labels=["agent-triage"])
+    model.play(call("write_file", **REGRESSION_TEST), say("It subtracts."))
+    acted = act("triage.yml", events.schedule(github), install=False)
+    assert acted.jobs == [(job, "success") for job in ("plan", "work", "publish", "summary")]
+    assert re.search(rf"#1\].*`reproduced` \| \[{guilty[:12]}\].*\$0\.", acted.summary)
+    assert (guilty[:12] in issue.comments[0].body, list(github.branches)) == (True, ["trunk"])
+    assert "has been triaged" in act("triage.yml", events.schedule(github), install=False).summary
+
+
+@pytest.mark.slow
 def test_maintenance_publishes_what_its_prepare_command_changed(act, github, model):
     program("npm")
     stale = {"name": "calc", "version": "1.0.0"}

@@ -83,7 +83,7 @@ def test_no_job_both_runs_the_projects_code_and_can_write(path):
             assert (all(map(is_ours, job["steps"])), "secrets." in str(job)) == (True, False)
 
 
-@pytest.mark.parametrize("name", ["agent.yml", "maintenance.yml", "sweep.yml"])
+@pytest.mark.parametrize("name", ["agent.yml", "maintenance.yml", "sweep.yml", "triage.yml"])
 def test_the_publisher_always_follows_the_work_and_has_no_cache(name):
     jobs = load(f"workflows/{name}")["jobs"]
     work, publish = (jobs[job]["steps"][-1]["with"] for job in ("work", "publish"))

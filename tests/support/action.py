@@ -205,6 +205,8 @@ class Verdicts:
         result = Result(outcome, "So say the tests.", summary, patch=patch, findings=findings)
         if any(finding.blocks for finding in findings):
             result = replace(result, outcome=Outcome.BLOCKED)
+        elif outcome.has_evidence:
+            result = replace(result, reproduction=log.Reproduction(test="test_sum", command="pytest"))
         elif outcome.publishable:
             tested = replace(
                 result, proof=proof_by(proof.get("rule", outcome), **proof.get("tests", {})), whole=whole

@@ -9,6 +9,10 @@ from bot.forge.intake import mail
 USAGE = {
     "fix": ("[instructions]", "Change the code, test the change, and open or update a pull request."),
     "plan": ("[instructions]", "Read the code and answer here. Nothing is changed."),
+    "reproduce": (
+        "[version]",
+        "Show this issue's bug with a test, and find the commit that caused or fixed it. Nothing is pushed.",
+    ),
     "prove": ("", "Judge this pull request by its tests, with no model. Nothing is pushed."),
     "continue": (
         "[answer]",

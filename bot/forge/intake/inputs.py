@@ -52,7 +52,9 @@ class GitHubInputs(Inputs):
         description="Names the task's branch, so that rewording the task does not start another.",
     )
     command: str | None = Field(
-        default=None, description="prove, on the pull_request event: judge the pull request, with no model."
+        default=None,
+        description="prove, on the pull_request event: judge the pull request, with no model. "
+        "reproduce, with issue: triage it.",
     )
     fail_on: Outcomes = Field(
         default=(),

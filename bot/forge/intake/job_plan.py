@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from bot.audit.events import EarlierRun
 from bot.forge.client.api import GitHub
 from bot.forge.client.comments import Comments
-from bot.forge.intake import reviews, thread
+from bot.forge.intake import reproduction, reviews, thread
 from bot.forge.intake.checks import failing_checks
 from bot.forge.intake.reading import Reader
 from bot.forge.intake.reviews import ReviewThread
 from bot.forge.intake.run_request import RunRequest
 from bot.forge.intake.setup_from import install_advice, setup_commit
-from bot.forge.intake.target import Target, default_branch, find_target
+from bot.forge.intake.target import NOWHERE, Target, default_branch, find_target
 from bot.forge.intake.triggers import login
 from bot.guard.untrusted import visible
 from bot.job import Document, Job
@@ -37,6 +38,7 @@ class JobPlan:
     job: Job
     target: Target
     threads: tuple[ReviewThread, ...] = ()
+    earlier_runs: tuple[EarlierRun, ...] = ()  # the reproduction that a fix starts from
 
 
 def plan_job(
@@ -52,6 +54,8 @@ def plan_job(
         note(f"Hidden text in the command was kept from the model: {', '.join(hidden)}.")
     if request.mail_cut:
         note("The command ends in an e-mail's history or signature, which was not taken as instructions.")
+    if request.command == "reproduce":
+        return _plan_reproduction(github, comments, run_request, note)
     target = find_target(github, request, run_request.inputs.branch_prefix, run_request.inputs.base_branch)
     target = replace(target, setup=setup_commit(github, run_request, target, note))
     earlier = resumed.earlier if resumed else None
@@ -83,7 +87,23 @@ def plan_job(
     job = replace(job, documents=documents, briefing=briefing)
     if request.command == "plan":
         job = replace(job, mode="plan")
+    is_first_fix = request.command == "fix" and not target.start
+    if is_first_fix and (found := reproduction.reproducing_run(github, comments, run_request, note)):
+        return JobPlan(replace(job, earlier=found.earlier), target, earlier_runs=found.runs)
     return JobPlan(job, target, threads)
+
+
+def _plan_reproduction(
+    github: GitHub, comments: Comments, run_request: RunRequest, note: Callable[[str], None]
+) -> JobPlan:
+    reproduction.check_thread(run_request)
+    request, resumed = run_request.request, run_request.resumed
+    cutoff = thread.Cutoff(request.time, note)
+    issue = thread.read_issue(github, request, cutoff)
+    reading = Reader(github, comments, request, cutoff).read(issue, run_request.thread or (), None)
+    earlier = resumed.earlier if resumed else None
+    job = Job(Source(run_request.context.workspace), run_request.task, reading.documents, earlier=earlier)
+    return JobPlan(reproduction.as_reproduction(github, job, issue), NOWHERE)
 
 
 def _may_merge(github: GitHub, run_request: RunRequest, target: Target) -> bool:

@@ -15,11 +15,13 @@ from bot.forge.intake.target import default_branch
 from bot.forge.intake.triggers import UNATTENDED, Request
 from bot.job import PreviousRun
 from bot.outcome import Outcome
+from bot.reproduce.jobs import start_of_fix
 from sandbox.errors import BadInput
 
 _HASH = re.compile(r"\b[0-9a-f]{12,64}\b")
 # On any other event, the workflow file may be a pull request's own.
 _EVENTS = ("issue_comment", "issues", *UNATTENDED)
+_FINISHED = {"plan": Outcome.NO_CHANGE, "reproduce": Outcome.REPRODUCED}
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Resumed:
     earlier: PreviousRun
     task: str  # the maintainer's words then
     comment: Json  # the one that led to the artifact
-    planning: bool  # it was a plan, and did not finish
+    unfinished: str | None  # `plan` or `reproduce`, if it was one and gave nothing for a fix to start from
     runs: tuple[events.EarlierRun, ...] = ()  # that run, after those whose patch it carried
 
 
@@ -36,11 +38,16 @@ def resume(
 ) -> Resumed:
     context = github.context
     marked = [each for each in reversed(comments.statuses(thread)) if each[0].run != context.run_id]
-    approving = request.command == "approve"
-    if approving:
-        marker, comment = held_by(marked, request, context.prefix)
-    else:
-        marker, comment = _last(marked, context.prefix)
+    if request.command == "approve":
+        return read_run(github, request, *held_by(marked, request, context.prefix), workflows)
+    return read_run(github, request, *_last(marked, context.prefix), workflows)
+
+
+def read_run(
+    github: GitHub, request: Request, marker: Marker, comment: Json, workflows: Sequence[str]
+) -> Resumed:
+    """Download and verify the bundle that a report on this thread names."""
+    context, approving = github.context, request.command == "approve"
     again = f"Start again with `{context.prefix} fix`."
     if not marker.artifact:
         raise BadInput("The earlier run's bundle was not uploaded.", again)
@@ -51,6 +58,7 @@ def resume(
     with opened as bundle:
         last = {type(event): event for event in bundle.events()}
         result, diff = bundle.result, bundle.diff
+        reproduced = start_of_fix(bundle) if result.get("outcome") == Outcome.REPRODUCED else None
         head, overview = bundle.verified.head, bundle.verified.run
     started, notebook, verdict = (
         last.get(kind) for kind in (events.RunStarted, events.NotebookChanged, events.VerdictReached)
@@ -72,10 +80,11 @@ def resume(
     compared = last.get(events.PullRequestCompared)
     merged = isinstance(compared, events.PullRequestCompared) and bool(compared.merged)
     unpublished = b"" if events.Published in last or result.get("commit") else diff
-    earlier = PreviousRun(
+    earlier = reproduced or PreviousRun(
         unpublished, summary, notes, question, approved=approving, loses_tests=loses_tests, merged=merged
     )
-    planning = started.trigger.command == "plan" and result.get("outcome") != Outcome.NO_CHANGE
+    command = started.trigger.command
+    unfinished = command if command in _FINISHED and result.get("outcome") != _FINISHED[command] else None
     url = started.trigger.run_url or ""
     link = events.EarlierRun(
         id=url.rpartition("/")[2],
@@ -85,7 +94,7 @@ def resume(
         model=overview.model or None,
     )
     before = overview.earlier_runs if unpublished else []  # a commit has its own trail
-    return Resumed(earlier, started.task, comment, planning, (*before, link))
+    return Resumed(earlier, started.task, comment, unfinished, (*before, link))
 
 
 def _last(marked: list[tuple[Marker, Json]], prefix: str) -> tuple[Marker, Json]:
@@ -125,7 +134,7 @@ def _check_origin(github: GitHub, artifact_id: str, workflows: Sequence[str], ag
     if path not in (github.context.workflow_path, *others):
         raise BadInput(
             f"The artifact comes from another workflow, {path}.",
-            f"{again} If that workflow is your own Glovebox sweep, name it in `trusted-workflows`.",
+            f"{again} If that workflow is your own sweep or triage, name it in `trusted-workflows`.",
         )
 
 

@@ -91,8 +91,8 @@ def read_run_request(github: GitHub, request: Request) -> RunRequest:
         run_request = replace(run_request, thread=thread)
         if request.command in ("continue", "approve"):
             resumed = resume(github, comments, request, thread, inputs.trusted_workflows)
-            if resumed.planning:  # an answer to a plan's question is not permission to change the code
-                request = replace(request, command="plan")
+            if resumed.unfinished:  # an answer to its question is not permission to change the code
+                request = replace(request, command=resumed.unfinished)
             run_request = replace(run_request, request=request, resumed=resumed)
     except Exception as error:
         return replace(run_request, problem=as_problem(error))

@@ -49,6 +49,9 @@ class Target:
         return Source(context.workspace, start, remote=remote, into=into, setup=self.setup)
 
 
+NOWHERE = Target("", "")  # of a run that has nothing to push
+
+
 def default_branch(github: GitHub) -> str:
     """Return the default branch, from the API if the event lacks it, as a schedule's may."""
     known = (github.context.payload.get("repository") or {}).get("default_branch")

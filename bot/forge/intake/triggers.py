@@ -38,6 +38,11 @@ class Request:
     def on_pull(self) -> bool:
         return self.subject.startswith("pull-")
 
+    @property
+    def is_triage(self) -> bool:
+        """Nobody asked on the issue, so only a run that has evidence comments there."""
+        return self.command == "reproduce" and not self.issue
+
 
 def branch_for(subject: str, prefix: str = BRANCH_PREFIX) -> str:
     return f"{prefix}{subject}"
@@ -94,15 +99,18 @@ def _label_asks(context: Context, issue: Mapping[str, Any]) -> bool:
     opened, now = (datetime.strptime(issue[key], _TIME) for key in ("created_at", "updated_at"))
     came_with_it = login(payload.get("sender")) == login(issue.get("user")) and now - opened < _OPENING
     command = command_in(issue.get("body"), context.prefix)
-    return not (came_with_it and command and command.name in ("fix", "plan"))
+    return not (came_with_it and command and command.name in ("fix", "plan", "reproduce"))
 
 
 def _from_command_input(context: Context) -> Request:
-    """Read `command: prove`. Its request has no thread, since its token cannot write to one."""
-    if context.inputs["command"].lower() != "prove" or context.event != "pull_request":
+    """Read `command`. The request of `prove` has no thread, since its token cannot write to one."""
+    command = context.inputs["command"].lower()
+    if command == "reproduce" and context.event in UNATTENDED and context.inputs.get("issue"):
+        return replace(_from_workflow(context), command=command)
+    if command != "prove" or context.event != "pull_request":
         raise BadInput(
-            "`command` takes only `prove`, and only in a workflow that runs on `pull_request`.",
-            "Start from workflows/prove.yml, or leave `command` out.",
+            "`command` takes `prove` on `pull_request`, or `reproduce` with `issue` on a schedule.",
+            "Start from workflows/prove.yml or workflows/triage.yml, or leave `command` out.",
         )
     actor = login(context.payload.get("sender")) or context.environ.get("GITHUB_ACTOR", "")
     return Request("prove", "", actor, f"pull-{context.payload['pull_request']['number']}")

@@ -13,6 +13,7 @@ from bot.forge.publishing.handover import Handover
 from bot.guard.outbound import Outbound
 from bot.outcome import Outcome
 from bot.report.markdown import render_opening, render_report
+from sandbox.patch import Patch
 
 _COMMENT_BYTES = 61_000  # GitHub takes 65,536; the rest is for the marker, the links and the head
 
@@ -27,12 +28,12 @@ def completed(
 ) -> Handover:
     result, published, request = publish_result.result, progress.published, run_request.request
     own_patch = None if request.command == "prove" else result.patch
-    diff = own_patch.diff if own_patch is not None else b""
-    resumable = bool(own_patch or diff or progress.turns)
-    advice = publish_result.advice
-    interrupted = result.outcome in (Outcome.NEEDS_INPUT, Outcome.LIMIT, Outcome.STOPPED, Outcome.ERROR)
-    if interrupted and resumable and request.number:
-        advice = wording.how_to_continue(run_request.context.prefix, result.outcome)
+    resumable = bool(_diff(own_patch) or own_patch or progress.turns)
+    if result.outcome is Outcome.NOT_REPRODUCED:
+        own_patch = None  # a test that showed nothing
+    diff, advice = _diff(own_patch), publish_result.advice
+    if resumable and request.number:
+        advice = wording.next_step(run_request.context.prefix, result.outcome) or advice
     added = f"Commit {published.commit} is on {outbound.code(published.branch)}." if published else ""
     after = "\n\n".join(filter(None, [reviews.account(threads, result, outbound), added, advice]))
     patch = wording.patch_block(diff, outbound) if diff and not published else ""
@@ -40,8 +41,10 @@ def completed(
     if published:
         outputs = {"commit": published.commit, "branch": published.branch, "pull_request_url": published.url}
     report = render_report(result, progress, outbound, limit=_COMMENT_BYTES - len((after + patch).encode()))
+    unpushed = bool(own_patch and not published and not result.outcome.has_evidence)
     return replace(
         handover,
+        number=request.number if result.outcome.has_evidence else handover.number,
         outcome=result.outcome,
         verdict=render_opening(result, outbound),
         report=f"{report}\n{after}".strip(),
@@ -49,9 +52,13 @@ def completed(
         pull=published.pull_request if published else None,
         held=publish_result.held,
         resumable=resumable,
-        alert=_alert(publish_result, published, unpushed=bool(own_patch and not published)),
+        alert=_alert(publish_result, published, unpushed=unpushed),
         outputs={"cost_usd": f"{progress.cost_usd:.4f}", "ready": str(result.ready).lower(), **outputs},
     )
+
+
+def _diff(patch: Patch | None) -> bytes:
+    return b"" if patch is None else patch.diff
 
 
 def _alert(publish_result: PublishResult, published: Published | None, *, unpushed: bool) -> str:

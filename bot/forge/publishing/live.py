@@ -38,7 +38,7 @@ def attending(
     watcher = StopWatcher(github, run_context.switch, request, thread or ())
 
     try:
-        if not github.context.only_works:
+        if not (github.context.only_works or request.is_triage):
             run_context.switch.wait(lambda: comment.post(comments, number, thread))
     except GitHubError as error:
         run_context.note(f"No progress could be shown on #{number}. {error.what}")

@@ -19,6 +19,7 @@ from bot.forge.publishing.ending import PublishResult, publishing_failed
 from bot.forge.publishing.push import Push, Stale
 from bot.forge.publishing.rebuild import Rebuilt, rebuild
 from bot.forge.publishing.status import set_status
+from bot.forge.publishing.triage import mark_triaged, with_pull_request
 from bot.guard.rules import Rule
 from bot.outcome import Outcome
 from bot.result import Result
@@ -33,10 +34,14 @@ def publish(publishing: PublishContext, stopped: str | None) -> PublishResult:
     try:
         if publishing.request.command == "prove":
             return _mark_proved(publishing)
+        if publishing.request.is_triage:
+            mark_triaged(publishing)
+        if result.verdict.reproduction:
+            return PublishResult(with_pull_request(publishing))
         if result.outcome is Outcome.NO_CHANGE:
             return PublishResult(result, _without_patch(publishing))
-        may_go_on = result.outcome.publishable or _is_only_protected(result)
-        if not (result.patch and may_go_on and publishing.request.command in _PUSHING):
+        may_push = publishing.request.command in _PUSHING and not publishing.work.read_only
+        if not (result.patch and may_push and (result.outcome.publishable or _is_only_protected(result))):
             return PublishResult(result)
         if result.outcome.publishable and (reason := stopped or _stop_on_thread(publishing)):
             return PublishResult(replace(result, outcome=Outcome.STOPPED, reason=reason))

@@ -40,10 +40,15 @@ def not_passed(prefix: str, number: int) -> str:
     )
 
 
-def how_to_continue(prefix: str, outcome: Outcome) -> str:
+def next_step(prefix: str, outcome: Outcome) -> str:
+    """Say how to go on from a run that left something, or return "" if it needs no more."""
     if outcome is Outcome.NEEDS_INPUT:
         return f"To answer, comment `{prefix} continue` and then your answer."
-    return f"To go on from here, comment `{prefix} continue`."
+    if outcome is Outcome.REPRODUCED:
+        return f"For a fix that starts from this test, comment `{prefix} fix`."
+    if outcome in (Outcome.LIMIT, Outcome.STOPPED, Outcome.ERROR):
+        return f"To go on from here, comment `{prefix} continue`."
+    return ""
 
 
 def earlier_work(context: Context, target: Target) -> str:

@@ -81,7 +81,7 @@ class Work:
     result: Recorded
     head: str  # of the run's log
     task: str
-    read_only: bool
+    read_only: bool  # it was not to change the code
     earlier_runs: tuple[events.EarlierRun, ...]
     threads: tuple[events.NumberedThread, ...]
 
@@ -120,12 +120,15 @@ def read_work(
                 _check_ids(event.commit)
         progress(event)
     _check_ids(handed.start)
+    if run.verdict and run.verdict.reproduction and run.verdict.reproduction.commit:
+        _check_ids(run.verdict.reproduction.commit.id)
     thread_url = re.compile(rf"{re.escape(context.repository_url)}/pull/[0-9]+(/files)?#\w+", re.ASCII)
     return Work(
         _result(run.verdict, handed, seal, taken, bundle.diff, outbound),
         bundle.verified.run_head,
         started.task,
-        started.settings.get("permission-mode") == "read-only",
+        started.settings.get("permission-mode") == "read-only"
+        or started.trigger.command in ("plan", "reproduce"),
         _earlier_runs(run.earlier_runs, context),
         tuple(
             each

@@ -14,6 +14,7 @@ from bot.forge.sweep.size import MAX_PARALLEL, Allowance, size_sweep
 from sandbox.errors import BadInput
 
 DEFAULTS: Mapping[str, str] = {
+    "command": "fix",
     "label": "agent-backlog",
     "budget-usd": "25",
     "max-cost-usd": "2.50",
@@ -29,6 +30,7 @@ class Plan:
     budget: float
     issues: list[int]
     left_out: dict[str, list[int]]  # by the reason
+    triage: bool = False
 
 
 def main(context: Context) -> int:
@@ -36,27 +38,28 @@ def main(context: Context) -> int:
     budget, each, minutes, parallel = (
         _amount(name, typed[name]) for name in ("budget-usd", "max-cost-usd", "max-minutes", "max-parallel")
     )
+    if (command := typed["command"].lower()) not in ("fix", "reproduce"):
+        raise BadInput("A sweep's `command` is `fix` or `reproduce`.", "Give one of those, or leave it out.")
     if budget < each:
         raise BadInput(
             f"A budget of ${budget} does not cover one run, which may cost ${each}.",
             "Raise `budget-usd`, or lower `max-cost-usd`.",
         )
     github, runner = connect(context, installed=False), Runner(context.environ)
-    backlog = read_backlog(github, typed["label"])
+    triage = command == "reproduce"
+    backlog = read_backlog(github, typed["label"], triage=triage)
     size = size_sweep(budget, each, float(minutes), _allowance(github))
-    # An issue whose run failed goes to the back, so that it cannot hold up the rest.
-    ready = sorted((entry for entry in backlog if not entry.left_out), key=lambda entry: entry.errors)
+    ready = sorted((entry for entry in backlog if not entry.left_out), key=lambda entry: entry.rank)
     taken, waiting = ready[: size.runs], ready[size.runs :]
     left_out = {f"It waits for a later sweep: {size.bound} allows no more.": [one.number for one in waiting]}
     left_out |= {why.value: [one.number for one in backlog if one.left_out is why] for why in LeftOut}
-    plan = Plan(
-        float(budget), [one.number for one in taken], {why: some for why, some in left_out.items() if some}
-    )
+    left_out = {why: some for why, some in left_out.items() if some}
+    plan = Plan(float(budget), [one.number for one in taken], left_out, triage)
     limits = {"max-cost-usd": str(each), "max-minutes": str(minutes)}
     runner.output(
         count=len(taken),
         matrix=json.dumps(
-            {"include": [{"issue": one.number, "as-of": one.labelled_at, **limits} for one in taken]}
+            {"include": [{"issue": one.number, "as-of": one.as_of, **limits} for one in taken]}
         ),
         max_parallel=max(1, min(int(parallel), MAX_PARALLEL)),
         plan=json.dumps(asdict(plan)),

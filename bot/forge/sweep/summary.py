@@ -24,6 +24,7 @@ class Ending:
     pull: int | None
     artifact: int
     run: str  # the head of the run's own log
+    commit: str | None  # the one that caused or fixed the bug
 
 
 def main(context: Context) -> int:
@@ -75,6 +76,7 @@ def _ending(github: GitHub, artifact: int) -> Ending | None:
             if "publish.jsonl" in archive.namelist():
                 last = json.loads(_read(archive, "publish.jsonl").splitlines()[-1])["event"]
                 result |= last if last["type"] == "sealed" else {"outcome": "error"}
+            commit = _found_commit(archive) if result["outcome"] in ("reproduced", "already_fixed") else None
         outcome = re.fullmatch("[a-z_]{1,20}", result["outcome"])
         pull = re.search(r"/pull/(\d+)$", result["pull_request_url"] or "")
         cost = float(result["cost_usd"])
@@ -83,7 +85,16 @@ def _ending(github: GitHub, artifact: int) -> Ending | None:
     if not outcome:
         return None
     number = int(pull[1]) if pull else None
-    return Ending(outcome[0], cost, number, artifact, str(result.get("audit_head", artifact)))
+    return Ending(outcome[0], cost, number, artifact, str(result.get("audit_head", artifact)), commit)
+
+
+def _found_commit(archive: zipfile.ZipFile) -> str | None:
+    found = None
+    with archive.open("audit.jsonl") as log:
+        for line in log:
+            if b'"event":{"type":"verdict_reached"' in line:
+                found = json.loads(line)["event"]["reproduction"]["commit"]
+    return found["id"] if found and re.fullmatch("[0-9a-f]{40,64}", found["id"]) else None
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -98,13 +109,20 @@ def _render(context: Context, plan: Plan, runs: dict[int, list[Ending | None]], 
     def link(number: int, kind: str = "issues") -> str:
         return f"[#{number}]({context.repository_url}/{kind}/{number})"
 
-    rows = [["Issue", "Outcome", "Pull request", "Cost", "Evidence"], ["---", "---", "---", "--:", "---"]]
+    def made(ending: Ending) -> str:
+        if plan.triage and ending.commit:
+            return f"[{ending.commit[:12]}]({context.repository_url}/commit/{ending.commit})"
+        return link(ending.pull, "pull") if ending.pull else ""
+
+    heading = ["Issue", "Outcome", "Commit" if plan.triage else "Pull request", "Cost", "Evidence"]
+    rows = [heading, ["---", "---", "---", "--:", "---"]]
     endings = {number: each[-1] for number, each in runs.items()}
     for number, ending in endings.items():
         if ending:
-            pull = link(ending.pull, "pull") if ending.pull else ""
             bundle = f"[Bundle]({context.run_url}/artifacts/{ending.artifact})"
-            rows.append([link(number), f"`{ending.outcome}`", pull, f"${_cost(runs[number]):.2f}", bundle])
+            rows.append(
+                [link(number), f"`{ending.outcome}`", made(ending), f"${_cost(runs[number]):.2f}", bundle]
+            )
         else:
             rows.append(
                 [link(number), "Its job left no finished bundle.", "", "?", f"[Run]({context.run_url})"]
@@ -112,10 +130,10 @@ def _render(context: Context, plan: Plan, runs: dict[int, list[Ending | None]], 
     for reason, numbers in plan.left_out.items():
         more = f" and {len(numbers) - _LISTED} more" if len(numbers) > _LISTED else ""
         rows.append([" ".join(map(link, numbers[:_LISTED])) + more, f"Left out. {reason}", "", "", ""])
-    pulls = sum(bool(ending and ending.pull) for ending in endings.values())
+    counted = f"{heading[2]}s: {sum(bool(ending and made(ending)) for ending in endings.values())}"
     cost = f"${spent:.2f} of ${plan.budget:.2f}"
     if not all(map(all, runs.values())):
         cost = f"at least {cost}"
     left_out = sum(map(len, plan.left_out.values()))
-    totals = f"Runs: {len(endings)} · Pull requests: {pulls} · Left out: {left_out} · Cost: {cost}"
+    totals = f"Runs: {len(endings)} · {counted} · Left out: {left_out} · Cost: {cost}"
     return "\n".join(["## Glovebox sweep", "", totals, "", *(f"| {' | '.join(row)} |" for row in rows)])

@@ -112,6 +112,14 @@ def add_labels(github, request, number):
     return [shapes.label(github, name) for name in issue.labels]
 
 
+def remove_label(github, request, number, name):
+    issue = reach(github, request, number)
+    if name not in issue.labels:
+        raise Refusal(404, "Label does not exist")
+    github.remove_label(issue, name, by=request.token.login)
+    return [shapes.label(github, name) for name in issue.labels]
+
+
 def react(github, request, post):
     if getattr(post, "issue", post).locked:
         raise Refusal(403, "Unable to create reaction because issue is locked.")
@@ -171,5 +179,6 @@ ROUTES = (
     Route("POST", ISSUE + "/comments", None, create_comment),
     Route("GET", ISSUE + "/events", None, list_events),
     Route("POST", ISSUE + "/labels", None, add_labels),
+    Route("DELETE", ISSUE + "/labels/{name}", None, remove_label),
     Route("POST", ISSUE + "/reactions", None, react_to_issue),
 )

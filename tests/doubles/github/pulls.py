@@ -57,6 +57,11 @@ def create_pull(github, request):
     return Reply(201, shapes.full_pull(github, pull))
 
 
+def pulls_of_commit(github, request, sha):
+    found = [pull for pull in github.pulls if sha in (pull.merge_sha, pull.head_sha)]
+    return page(github, request, found, shapes.pull)
+
+
 def get_pull(github, request, number):
     return shapes.full_pull(github, pull_numbered(github, number))
 
@@ -105,6 +110,7 @@ PULL = REPO + "/pulls/{pull_number}"
 ROUTES = (
     Route("GET", REPO + "/pulls", "pull-requests: read", list_pulls),
     Route("POST", REPO + "/pulls", "pull-requests: write", create_pull),
+    Route("GET", REPO + "/commits/{commit_sha}/pulls", "pull-requests: read", pulls_of_commit),
     Route("GET", PULL, "pull-requests: read", get_pull),
     Route("PATCH", PULL, "pull-requests: write", update_pull),
     Route("GET", PULL + "/reviews", "pull-requests: read", list_reviews),

@@ -19,7 +19,7 @@ from bot.forge import sweep
 from bot.forge.client.markers import Marker
 from bot.forge.publishing import live
 from bot.forge.sweep import size as sweep_size
-from bot.forge.sweep.backlog import LeftOut
+from bot.forge.sweep.backlog import TRIAGED, LeftOut
 from tests.doubles.github import events, faults
 from tests.support.action import read_outputs
 from tests.support.needs import ROOT
@@ -235,3 +235,55 @@ def test_the_action_declares_the_defaults_that_the_code_has():
     assert {
         name: each["default"] for name, each in inputs.items() if name != "github-token"
     } == sweep.DEFAULTS
+
+
+def triaged(github, issue):
+    if TRIAGED in issue.labels:
+        github.remove_label(issue, TRIAGED, BOT)
+    github.add_label(issue, TRIAGED, BOT)
+
+
+@pytest.mark.parametrize(
+    ("since", "again"),
+    [
+        (lambda github, issue: None, False),
+        (lambda github, issue: github.add_comment(issue, "Thanks.", "maintainer"), False),
+        (lambda github, issue: github.add_comment(issue, "It needs floats.", issue.author), True),
+        (lambda github, issue: github.edit(issue, "It needs floats."), True),
+        (relabel, True),
+        (lambda github, issue: (github.edit(issue, "Floats."), triaged(github, issue)), False),
+        (lambda github, issue: (github.edit(issue, "Floats."), ran(github, issue, "not_reproduced")), False),
+    ],
+)
+def test_an_issue_is_triaged_again_only_if_it_has_changed_and_after_the_new_ones(github, step, since, again):
+    old, new = (github.add_issue(labels=[LABEL]) for _ in range(2))
+    triaged(github, old)
+    since(github, old)
+    outputs = step("sweep", command="reproduce")
+    assert taken(outputs) == [new.number, *[old.number] * again]
+    assert not again or json.loads(outputs["matrix"])["include"][1]["as-of"] == old.updated_at
+
+
+def test_a_reproduced_issue_still_waits_for_its_fix(github, step):
+    ran(github, github.add_issue(labels=[LABEL]), "reproduced")
+    assert taken(step("sweep")) == [1]
+
+
+def test_a_run_in_three_jobs_fits_its_allowance_and_is_counted_once_though_published_twice(
+    jobs, github, step
+):
+    issue, event = github.add_issue(labels=[LABEL]), events.schedule(github)
+    run = github.add_run("schedule")
+    plan = step("sweep", run)["plan"]
+    github.requests.clear()
+    done = jobs(event, run=run, issue=issue.number, as_of=issue.updated_at)
+    counted = [each for each in github.requests if each.path.startswith("/repos/")]
+    writes = sum(each.method != "GET" for each in counted)
+    assert writes <= sweep_size.RUN_WRITES
+    assert len(counted) < sweep_size.requests(minutes=0)  # it reads more than one job, and edits no progress
+    run.attempt = 2
+    jobs.publish(event, run, issue=issue.number)
+    summary = step("sweep-summary", run, plan=plan)["summary"]
+    assert re.search(
+        rf"`proven` \| \[#2\]\({done.outputs['pull-request-url']}\).*{github.artifacts[-1].id}", summary
+    )
