@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test test-slow test-runners lint fuzz bench lock
+.PHONY: docs demo test test-slow test-runners lint fuzz bench smoke-live lock
 
 demo: $(VENV)/.ready
 	@$(BIN)/glovebox demo
@@ -25,12 +25,18 @@ lint: $(VENV)/.ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
+docs: $(VENV)/.ready
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --quiet
+
 FUZZ_EXAMPLES ?= 4000
 fuzz: $(VENV)/.ready
 	FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) $(BIN)/pytest -q tests/properties $(ARGS)
 
 bench: $(VENV)/.ready
 	$(BIN)/python -m bench $(ARGS)
+
+smoke-live: $(VENV)/.ready
+	$(BIN)/python -m smoke $(REPO) $(ACTION) $(ARGS)
 
 lock: $(VENV)/.ready
 	$(COMPILE) requirements/uv.in -o requirements/uv.txt

@@ -6,14 +6,18 @@ import re
 import pytest
 import yaml
 
+from bot import manual
 from bot.agent.tools.toolbox import Toolbox
 from bot.cli import _COMMANDS, _parser
+from bot.guard.rules import Rule
 from bot.outcome import Outcome
+from bot.proof.rules import TABLE
 from bot.settings import Settings
 from tests.support.manual import PAGES, doc
 from tests.support.needs import ROOT
 
 SETTINGS = set(Settings.descriptions())
+ADVICE_IDS = ("unreached", "unnoticed", "unneeded")
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 
 # The page that describes each command, and each action by its folder.
@@ -84,12 +88,14 @@ def test_the_settings_table_is_the_codes():
     assert f"\n\n{table}\n\n" in doc("settings.md").text, f"docs/settings.md needs:\n{table}"
 
 
-def test_every_outcome_has_a_row():
-    assert [each for each in Outcome if f"\n| `{each}` |" not in doc("settings.md").text] == []
+@pytest.mark.parametrize("id", [*Outcome, *Rule, *(rule.id for rule in TABLE), *ADVICE_IDS])
+def test_every_id_has_one_entry_where_reports_link_to_it(id):
+    page, _, anchor = manual.address(id).rpartition("/")[2].partition("#")
+    assert doc(page).anchors.count(anchor) == 1
 
 
 def test_every_tool_is_listed_with_its_arguments():
-    lines = doc("models.md").text.partition("### What the tools answer")[0].splitlines()
+    lines = doc("models.md").text.splitlines()
     for spec in Toolbox(web=True).specs():
         (row,) = (line for line in lines if line.startswith(f"| `{spec.name}` |"))
         assert all(f"`{name}`" in row for name in spec.schema["properties"])

@@ -165,7 +165,7 @@ class Bundle:
 
     def records(self) -> Iterator[Record]:
         """Yield the records of the run's log, and then those of the second log."""
-        return iter(Logs(self.files))
+        yield from Logs(self.files)  # a generator keeps the bundle, and so its zip, open
 
     def events(self) -> Iterator[Event]:
         for record in self.records():

@@ -150,7 +150,7 @@ def fix(
     if as_json or (result.problem and not context.progress.turns):
         return result.exit_code
     if not result.problem:
-        report = render_report(result, context.progress, context.outbound, steps=False)
+        report = render_report(result, context.progress, context.outbound, terminal=True)
         print_report(context.outbound.for_terminal(report))
     print(f"Bundle: {out}")
     if result.patch and not job.has_own_patch:

@@ -1,4 +1,4 @@
-"""The verdict's rules, as a table. docs/proof.md has an entry for each id."""
+"""The verdict's rules, as a table. docs/verdicts.md has an entry for each id."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

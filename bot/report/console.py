@@ -33,7 +33,8 @@ class LiveProgress:
             self._cost += event.cost_usd
         for text, style in (*self._work(event), *_stages(event)):
             with suppress(OSError):  # the terminal was closed, and the run has yet to save its patch
-                self._console.out(f"${self._cost:.2f}  {self._clean(text)}", style=style)
+                cost = f"${self._cost:.2f}  " if self._cost else ""
+                self._console.out(cost + self._clean(text), style=style)
 
     def _work(self, event: events.Event) -> Iterator[tuple[str, str]]:
         match event:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from bot import manual
 from bot.audit import events
 from bot.audit.progress import Progress, Step
 from bot.audit.verdict import commit_heading, place_of
@@ -58,15 +59,18 @@ def render_report(
     outbound: Outbound,
     *,
     limit: int = 60_000,
-    steps: bool = True,
+    terminal: bool = False,
     page: str = "",
 ) -> str:
     """Markdown of at most `limit` bytes. Text is cut before it is marked up, so no construct is left open.
 
     Findings link to their lines on GitHub, or else to `page`, which is report.html beside the text.
+    A `terminal` has shown the steps already, and would print each link's address.
     """
     verdict = result.verdict
-    return _fitted(lambda room: _Report(result, verdict, progress, outbound, room, page).blocks(steps), limit)
+    return _fitted(
+        lambda room: _Report(result, verdict, progress, outbound, room, page, terminal).blocks(), limit
+    )
 
 
 def render_opening(result: Result, outbound: Outbound) -> str:
@@ -97,8 +101,9 @@ class _Report:
     outbound: Outbound
     room: _Room
     page: str = ""
+    terminal: bool = False
 
-    def blocks(self, steps: bool) -> Iterator[str]:
+    def blocks(self) -> Iterator[str]:
         result, verdict = self.result, self.verdict
         yield from self.opening()
         if result.patch and not verdict.outcome.judged:
@@ -122,8 +127,8 @@ class _Report:
         yield from self._model()
         yield from self._section("Refused", self._refusals())
         yield from self._section("Notes", self._bullets(map(self._sentence, self.progress.notes)))
-        yield " ".join(filter(None, (self._method(), self._cost())))
-        if steps:
+        yield " ".join(filter(None, (self._method(), self._cost(), self._decided_by())))
+        if not self.terminal:
             yield self._steps()
 
     @property
@@ -182,7 +187,7 @@ class _Report:
     def _findings(self, findings: Sequence[events.Finding]) -> str:
         """The most telling come with their code, and the rest are folded."""
         lines = [
-            f"{self._place(number, each)} {self._sentence(each.text)}".strip()
+            f"{self._place(number, each)} {self._sentence(each.text)} {self._entry(each.id)}".strip()
             for number, each in enumerate(findings, 1)
         ]
         first = zip(lines[:_FINDINGS_AT_FIRST], findings, strict=False)
@@ -220,7 +225,7 @@ class _Report:
         return self._bullets(map(self._flag, self.result.findings))
 
     def _flag(self, finding: Finding) -> str:
-        line = f"{self._sentence(finding.reason)} ({self._code(finding.rule)})"
+        line = f"{self._sentence(finding.reason)} {self._entry(finding.rule)}"
         if finding.path:
             line = f"{self._code(finding.path)}: {line}"
         return f"**Blocked:** {line}" if finding.blocks else line
@@ -243,7 +248,7 @@ class _Report:
     def _refusals(self) -> str:
         refused = (step for step in self.progress.steps if step.refused_by)
         return self._bullets(
-            dict.fromkeys(f"{self._call(s)} ({self._code(str(s.refused_by))})" for s in refused), _CONTEXT
+            dict.fromkeys(f"{self._call(s)} {self._entry(str(s.refused_by))}" for s in refused), _CONTEXT
         )
 
     def _method(self) -> str:
@@ -256,6 +261,15 @@ class _Report:
             return ""
         commands = self._code(tallies[0].command) if len(tallies) == 1 else "the test commands"
         return f"Glovebox ran {commands} itself, each time on a fresh copy."
+
+    def _decided_by(self) -> str:
+        return f"What this means: {self._link(self.verdict.rule or self.verdict.outcome)}."
+
+    def _entry(self, id: str) -> str:
+        return f"({self._code(id) if self.terminal else self._link(id)})"
+
+    def _link(self, id: str) -> str:
+        return f"[{self._code(id)}]({manual.address(self.outbound.exact(id)[:60])})"
 
     def _cost(self) -> str:
         progress = self.progress

@@ -10,7 +10,7 @@ PAGE = (ROOT / "docs" / "security.md").read_text()
 
 
 def test_the_manual_has_one_row_for_each_rule():
-    assert sorted(re.findall(r"(?m)^\| `([a-z]+\.[a-z-]+)` \|", PAGE)) == sorted(Rule)
+    assert sorted(re.findall(r'(?m)^\| <a id="([a-z.-]+)"></a>`\1` \|', PAGE)) == sorted(Rule)
 
 
 def test_each_rule_is_named_by_a_test():
@@ -19,6 +19,6 @@ def test_each_rule_is_named_by_a_test():
 
 
 def test_what_the_manual_calls_protected_is():
-    table = PAGE.partition("| Kind | Examples |")[2].partition("\n\n")[0]
-    unprotected = [path for path in re.findall(r"`(.+?)`", table) if not protection(path, (), ())]
+    examples = PAGE.partition("A path is protected if")[2].partition(". `bot/")[0]
+    unprotected = [path for path in re.findall(r"`(.+?)`", examples) if not protection(path, (), ())]
     assert unprotected == [".gitignore"]

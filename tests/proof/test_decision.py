@@ -453,9 +453,9 @@ def test_each_rule_decides_its_case_and_has_its_row_in_the_manual(rule):
     else:
         proof = example()
     assert proof.rule == rule
-    rows = (ROOT / "docs/proof.md").read_text().splitlines()
-    row = next(line for line in rows if line.startswith(f"| `{rule.id}` |"))
-    assert row.endswith(f"| `{rule.outcome}` | {'Yes' if rule.ready else 'No'} |")
+    ready, _, not_ready = (ROOT / "docs/verdicts.md").read_text().partition("### Not ready")
+    mark = " †" if rule.acceptable else ""
+    assert f"`{rule.id}`{mark} | `{rule.outcome}` |" in (ready if rule.ready else not_ready)
 
 
 def test_a_new_experiment_reaches_the_log_and_the_reports_with_no_other_change():

@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 from rich.markdown import Markdown
 
+from bot import manual
 from bot.audit.events import PlanItem
 from bot.audit.progress import Progress, Step
 from bot.guard.outbound import Outbound
@@ -72,7 +73,8 @@ def html(report):
 @pytest.mark.parametrize("outcome", Outcome)
 def test_every_outcome_opens_with_its_verdict_and_has_no_empty_parts(outcome):
     report = render_report(Result(outcome, "Because."), Progress(), OUTBOUND)
-    assert report == f"## {HEADINGS[outcome]}\n\nBecause.\n"
+    link = f"[`{outcome}`]({manual.address(outcome)})"
+    assert report == f"## {HEADINGS[outcome]}\n\nBecause.\n\nWhat this means: {link}.\n"
 
 
 def test_the_table_follows_the_verdict_and_the_models_words_are_set_apart():
@@ -152,7 +154,7 @@ def test_a_plan_is_headed_as_one_unless_it_was_cut_short():
 
 
 def test_a_terminal_shows_names_as_they_are_and_no_markup():
-    report = render_report(*full(lambda field: f"__{field}__[a*b]"), OUTBOUND, steps=False)
+    report = render_report(*full(lambda field: f"__{field}__[a*b]"), OUTBOUND, terminal=True)
     console = Console(file=io.StringIO(), width=100)
     console.print(Markdown(report))
     shown = console.file.getvalue()

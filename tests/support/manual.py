@@ -31,10 +31,11 @@ class Page:
 
     @cached_property
     def anchors(self):
-        """The headings' anchors, spelled as GitHub spells them."""
+        """The headings' anchors, spelled as GitHub spells them, and those of the tables' rows."""
         pairs = zip(self._blocks, self._blocks[1:], strict=False)
         headings = [inline.content for block, inline in pairs if block.type == "heading_open"]
-        return [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+        spelled = [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+        return spelled + re.findall(r'<a id="([^"]+)">', self.text)
 
     @property
     def links(self):

@@ -1,4 +1,4 @@
-"""Results by test from a project's plain test command. docs/runners.md says how to add a runner."""
+"""Results by test from a project's plain test command. docs/architecture.md says how to add a runner."""
 
 from bot.proof.runners.launch import OUTPUT_FILE, run_fresh, run_live
 from bot.proof.runners.recognise import declares_tests, is_check, is_runner_config

@@ -73,6 +73,18 @@ def list_issues(github, request):
     return page(github, request, found, shapes.issue)
 
 
+def create_issue(github, request):
+    check_text("Issue", request.body)
+    issue = github.add_issue(request.body["title"], request.body.get("body"), request.token.login)
+    return Reply(201, shapes.issue(github, issue))
+
+
+def update_issue(github, request, number):
+    issue = reach(github, request, number)
+    issue.state = request.body["state"]
+    return shapes.issue(github, issue)
+
+
 def list_comments(github, request, number):
     comments = reach(github, request, number).comments
     since = request.query.get("since", "")[:19]
@@ -170,6 +182,8 @@ ROUTES = (
     Route("GET", REPO, None, lambda github, request: shapes.full_repository(github)),
     Route("GET", REPO + "/collaborators/{username}/permission", None, get_permission),
     Route("GET", REPO + "/issues", "issues: read", list_issues),
+    Route("POST", REPO + "/issues", "issues: write", create_issue),
+    Route("PATCH", ISSUE, None, update_issue),
     Route("GET", COMMENT, None, get_comment),
     Route("PATCH", COMMENT, None, update_comment),
     Route("DELETE", COMMENT, None, delete_comment),
