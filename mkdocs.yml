@@ -1,7 +1,7 @@
 site_name: Glovebox
 site_description: Claude fixes issues in an offline sandbox. Glovebox tests the patch and keeps the evidence.
-repo_url: https://github.com/glovebox-dev/glovebox
-edit_uri: ""
+extra: { source: "https://github.com/glovebox-dev/glovebox/blob/main" }
+extra_css: [site.css]
 strict: true
 hooks: [.ci/site.py]
 plugins: [search]

@@ -27,6 +27,6 @@ def on_page_markdown(markdown, page, config, files):
             return str(target.relative_to(ROOT / "docs"))
         if target in pages or not target.exists():  # MkDocs reports the missing one
             return pages.get(target, link[0])
-        return f"{config.repo_url}/blob/main/{target.relative_to(ROOT)}"
+        return f"{config.extra['source']}/{target.relative_to(ROOT)}"
 
     return LINK.sub(on_the_site, markdown)

@@ -13,15 +13,17 @@ concurrency:
 
 jobs:
   test:
-    name: Python ${{ matrix.python }}
-    runs-on: ubuntu-24.04
+    name: Python ${{ matrix.python }} on ${{ matrix.runner }}
+    runs-on: ${{ matrix.runner }}
     timeout-minutes: 20
     permissions:
       contents: read
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.14"]
+        include:
+          - { python: "3.11", runner: ubuntu-24.04 }
+          - { python: "3.14", runner: ubuntu-latest } # with GitHub's newest Docker engine
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -37,5 +39,6 @@ jobs:
         env:
           VERSION: ${{ matrix.python }}
         run: |
+          docker version
           pythons=("$RUNNER_TOOL_CACHE/Python/$VERSION".*/x64/bin/python3)
           sudo --preserve-env env "PATH=$PATH" "PYTHON=${pythons[-1]}" .ci/run
