@@ -176,3 +176,9 @@ def test_legs_that_differ_in_what_they_compile_are_all_taken(init):
 def test_a_script_that_fetches_for_the_tests_stays_on_the_runner(init):
     written = init({CI: job("- run: python tests/get_spec.py\n- run: pytest"), "tests/get_spec.py": ""})
     assert (written.steps, written.settings.commands) == (["python tests/get_spec.py"], ("pytest",))
+
+
+def test_a_linter_gets_the_files_that_its_job_makes(init):
+    lint = job("- run: touch local_settings.py\n- run: mypy", "lint")
+    written = init({CI: job("- run: pytest"), ".github/workflows/lint.yml": lint})
+    assert written.settings.commands == ("pytest", "touch local_settings.py && mypy")

@@ -27,6 +27,8 @@ class Assembler:
     tests: list[Command] = field(default_factory=list)
     linters: list[Command] = field(default_factory=list)
     _rebuilds: list[Stage] = field(default_factory=list)
+    _files: list[Stage] = field(default_factory=list)  # what a linter may need, made before any build
+    _has_built: bool = False
     _later_installs: list[Step] = field(default_factory=list)  # taken only if a linter follows them
     _has_second_set_up: bool = False  # those installs are for other tests, and would undo the first
 
@@ -72,6 +74,9 @@ class Assembler:
             else:
                 if piece.kind in _IN_THE_SANDBOX and not builds_a_download and "\n" not in text:
                     again.append(re.sub(r"^mkdir (?!-p)", "mkdir -p ", text))
+                    self._has_built |= piece.kind is not Kind.FILES
+                    if not self._has_built:
+                        self._files.append(Stage(script.folder, script.env, (*state, again[-1])))
                 if piece.kind is not Kind.DATABASE or not self.has_servers:
                     run.append(piece)
             over = over or piece is last
@@ -101,15 +106,16 @@ class Assembler:
 
     def _add_linter(self, script: Script, piece: Piece, state: Sequence[str]) -> tuple[str, ...]:
         offline = make_offline(piece.statement, piece.purpose, script.env, None)
-        reason = why_not_live(self.project, script, piece, offline.command)
+        stages = (*self._files, Stage(script.folder, script.env, (*state, offline.command)))
+        command = Command(stages, script.origin, piece.purpose)
+        reason = why_not_live(self.project, script, piece, command.text(script.env))
         if reason or self._has_second_set_up:
             reason = reason or "CI installs or cleans again before it"
             self.plan.not_run.append(Omission(piece.statement.text, script.origin, reason))
             return ()
         self.plan.steps += self._later_installs
         self._later_installs = []
-        stage = Stage(script.folder, script.env, (*state, offline.command))
-        self.linters.append(Command((stage,), script.origin, piece.purpose))
+        self.linters.append(command)
         return offline.before
 
     def _add_steps(self, script: Script, run: Sequence[Piece], warm: Sequence[str]) -> None:

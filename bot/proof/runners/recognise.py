@@ -21,7 +21,7 @@ _LAUNCHERS = frozenset(
     """bash bun bundle cargo composer dotnet env exec go gradle gradlew hatch just make mvn mvnw nox npm npx
     pdm pipenv pipx pnpm poetry python python3 rake run sh task tool tox uv uvx yarn""".split()  # noqa: SIM905
 )
-_PREPARATIONS = ("cd", "export", "source", ".", "echo", "set")
+_PREPARATIONS = ("cd", "export", "source", ".", "echo", "set", "touch", "mkdir", "cp", "chmod")
 _MOST_NESTED, _MOST_STEPS = 2, 50
 _OPTIONS_WITH_VALUES = ("-C", "-f", "-j", "-p", "--extra", "--filter", "--group", "--prefix", "--with")
 
