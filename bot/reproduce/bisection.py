@@ -61,8 +61,8 @@ class Bisection:
         self._tried |= {places[each.commit]: each for each in known if places.get(each.commit)}
         try:
             for commit in first:
-                if bounds(self._marks)[1] is None:
-                    self._try([self._history.fork_of(commit, self._line)])
+                if bounds(self._marks)[1] is None and (fork := self._history.fork_of(commit, self._line)):
+                    self._try([fork, fork // 2] if self._today == "fails" else [fork])  # the next step too
             if first and self._today == "passes" and bounds(self._marks)[1] is None:
                 return Found(
                     "That version is on another branch, and the test did not fail in that way where it began."
@@ -94,8 +94,8 @@ class Bisection:
             return "fails in another way"
         return state if (state := trial.state(self.name)) in _REPEATS else "cannot run"
 
-    def _try(self, positions: Sequence[int | None]) -> None:
-        new = [each for each in positions if each and each not in self._tried]
+    def _try(self, positions: Sequence[int]) -> None:
+        new = [each for each in positions if each not in self._tried]
         jobs = [partial(self._trials.at, self._exam, self._line[each], self._is_the_failure) for each in new]
         for position, trial in zip(new, self._trials.each(jobs), strict=True):
             if not self._failing and bounds(self._marks)[1] is None:  # any row of the test may be the one

@@ -28,6 +28,7 @@ T = TypeVar("T")
 State = Literal["passes", "fails", "lacks a name", "cannot run"]
 
 _AT_ONCE = 3
+_SHORT_AT_ONCE, _SHORT_SECONDS = 5, 10  # such runs mostly wait for their sandbox to start
 _SECONDS_TO_FINISH = 30  # of `max-minutes`, kept for the report
 _SLOWDOWN, _LEAST_SECONDS = 10, 30
 _NO_FIXTURE = re.compile(r"^E +fixture '\w+' not found", re.MULTILINE)
@@ -155,7 +156,10 @@ class Trials:
 
     def each(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
         """Do the jobs a few at a time. Runs that can reach the same database may not overlap."""
-        at_once = _AT_ONCE if self._context.settings.network == "none" else 1
+        is_short = all(run.seconds < _SHORT_SECONDS for run, _ in self._first.values())
+        at_once = _SHORT_AT_ONCE if is_short else _AT_ONCE
+        if self._context.settings.network != "none":
+            at_once = 1
         results = []
         for start in range(0, len(jobs), at_once):
             futures = [background(job) for job in jobs[start : start + at_once]]

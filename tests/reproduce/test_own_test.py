@@ -128,7 +128,7 @@ def test_the_time_limit_leaves_the_range_so_far(reproduce, path, monkeypatch):
         KillSwitch, "seconds_left", property(lambda _: 9 if b"commit_tried" in log.read_bytes() else 900)
     )
     run = reproduce(path, test="test_sum", at=ids[0])
-    assert (run.exit_code, run.said["range"]) == (0, {"older": ids[0], "newer": ids[-1], "commits": 5})
+    assert (run.exit_code, run.said["range"]) == (0, {"older": ids[0], "newer": ids[3], "commits": 3})
 
 
 @pytest.mark.parametrize(
