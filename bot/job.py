@@ -65,7 +65,8 @@ class PreviousRun:
     loses_tests: bool = False  # its report said that it loses a person's tests
     merged: bool = False  # the diff resolves conflicts: it is on git's merge of the base
     commit: str | None = None  # for `prove`: the commit that holds the change
-    reproduced_by: str = ""  # the id of the test in the diff that reproduced the bug
+    reproduced_by: str = ""  # the id of the test that reproduced the bug
+    reproduction_diff: bytes = field(default=b"", repr=False)  # the patch that added it, if not `diff` itself
 
 
 @dataclass(frozen=True)

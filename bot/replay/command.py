@@ -150,6 +150,7 @@ def _replay_segments(
         earlier = PreviousRun(diff)
         if carried := segment.carried:
             earlier = replace(earlier, approved=carried.approved, reproduced_by=carried.reproduced_by)
+            earlier = replace(earlier, reproduction_diff=_decoded(carried.reproduction_base64))
         job = _job(segment, objects.repo, _task(segments[0], segment), earlier)
         agent = partial(ReplayAgent, segment, context) if job.has_author or segment.cut_short else None
         result = run(job, context, agent)
@@ -202,8 +203,12 @@ def _task(first: Segment, segment: Segment) -> str:
 def _carried(segment: Segment) -> bytes:
     if not segment.carried or not segment.carried_exactly:
         return b""
+    return _decoded(segment.carried.diff_base64)
+
+
+def _decoded(patch: str) -> bytes:
     try:
-        return base64.b64decode(segment.carried.diff_base64)
+        return base64.b64decode(patch)
     except ValueError:
         raise BadInput(
             "The log's carried patch is not base64.", "Give a bundle as its run wrote it."

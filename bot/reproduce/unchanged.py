@@ -13,12 +13,16 @@ from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import Seen
 from bot.reproduce.exam import Today
 from bot.reproduce.only_tests import only_adds
-from sandbox.patch import Patch
+from sandbox.patch import Patch, PatchConflict
 from sandbox.workspace.workspace import Workspace
 
 
-def experiment(workspace: Workspace, start: Patch, patch: Patch, test: str) -> Experiment:
-    """`start` is the reproduction's patch, and `patch` is the fix that was made on top of it."""
+def experiment(workspace: Workspace, diff: bytes, patch: Patch, test: str) -> Experiment:
+    """`diff` is the reproduction's, and `patch` is the fix that was made on top of it."""
+    try:
+        start = workspace.patch_from(diff)
+    except PatchConflict:  # the branch has moved, so nothing says that the test is as it was
+        return Experiment(lambda _: [Finding("reproduction_changed", test=test)])
     return Experiment(partial(_run, Today(workspace, start), Today(workspace, patch), test))
 
 

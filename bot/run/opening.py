@@ -107,6 +107,7 @@ def working_copy(
                 uninstalled=list(job.uninstalled or ()),
                 accepts_changed_tests=job.accepts_changed_tests,
                 reproduced_by=job.earlier.reproduced_by if job.earlier else "",
+                reproduction_base64=b64encode(job.earlier.reproduction_diff if job.earlier else b"").decode(),
             )
         )
     return WorkingCopy(workspace, context, start, files, _read_only(job, context))

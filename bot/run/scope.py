@@ -61,8 +61,8 @@ class Scope:
         not_installed = list(self._not_installed(patch, tested))
         accepted, further = self.job.accepts_changed_tests, []
         if (earlier := self.job.earlier) and earlier.reproduced_by:
-            start = self.workspace.patch_from(earlier.diff)
-            further = [unchanged.experiment(self.workspace, start, tested, earlier.reproduced_by)]
+            diff = earlier.reproduction_diff or earlier.diff
+            further = [unchanged.experiment(self.workspace, diff, tested, earlier.reproduced_by)]
         proof = prover.prove(tested, not_installed, accepted=accepted, pull=pull, further=further)
         return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)
 

@@ -2,11 +2,13 @@
 
 import pytest
 
+import glovebox
+from bot.job import PreviousRun
 from bot.reproduce.only_tests import only_adds
 from tests.doubles.model import call, say, together
-from tests.reproduce.histories import RIGHT, SUM, WRONG, ZERO, history
+from tests.reproduce.histories import RIGHT, SUM, WRONG, ZERO, history, patch_file
 from tests.support.repos import FIX
-from tests.support.runs import PYTEST, replay
+from tests.support.runs import PYTEST, SANDBOX, base_environ, replay
 
 WRITE = call("write_file", path="test_sum.py", content=SUM)
 
@@ -48,7 +50,21 @@ def test_a_patch_with_code_is_sent_back_and_the_fix_starts_from_the_test(ask, fi
         test_command=PYTEST,
     )
     assert (bent.result["rule"], bent.result["ready"]) == ("proof.reproduction-changed", False)
-    assert ("Written before the fix" in bent.report, replay(bent.out, repo)) == (False, 0)
+    assert "Written before the fix" not in bent.report
+
+
+def test_a_fix_that_is_carried_again_is_still_held_to_the_reproduction(tmp_path):
+    repo = tmp_path / "repo"
+    history(repo, WRONG)
+    first, bent = (
+        patch_file(repo, files).read_bytes()
+        for files in ({"test_sum.py": SUM}, {"test_sum.py": SUM.replace("== 3", "> 0"), "calc.py": RIGHT})
+    )
+    earlier = PreviousRun(bent, reproduced_by="test_sum.py::test_sum", reproduction_diff=first)
+    job = glovebox.Job(glovebox.Source(repo), "", mode="test", earlier=earlier)
+    settings = glovebox.Settings(test_command=(PYTEST,), sandbox=SANDBOX)
+    result = glovebox.fix(job, settings, tmp_path / "out", environ=base_environ())
+    assert (result.verdict.rule, replay(tmp_path / "out", repo)) == ("proof.reproduction-changed", 0)
 
 
 def test_a_passing_test_is_already_fixed_only_at_the_version_of_the_report(ask, tmp_path):

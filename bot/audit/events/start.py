@@ -99,6 +99,7 @@ class PatchCarried(Value):
     uninstalled: list[str] = []  # for `prove`: the files whose changes to dependencies were not installed
     accepts_changed_tests: bool = False  # a person said that its changed and removed tests are intended
     reproduced_by: str = ""  # the test in it that reproduced the bug, before any fix
+    reproduction_base64: str = ""  # the patch that added that test, if this one holds more
 
 
 class AttemptStarted(Value):
