@@ -230,7 +230,7 @@ def _names_in(node: SgNode, skipped: Collection[tuple[int, int]]) -> Iterator[st
         each = pending.pop()
         if skipped and syntax.span(each) in skipped:
             continue
-        if each.kind().endswith("identifier") or each.kind() == "string_content":
+        if each.kind() == "string_content" or (each.kind().endswith("identifier") and each.is_leaf()):
             yield each.text()
         else:
             pending += each.named_children()

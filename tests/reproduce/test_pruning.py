@@ -66,17 +66,17 @@ fn later() {}
 
 #[cfg(test)]
 mod tests {
-    use super::{add, later, Trait};
+    use super::{add, later, Sum, Trait};
     use crate::Newer;
 
-    fn helper() { add() }
+    fn helper() { Sum::<u8>::of(add()) }
 
     #[test]
     fn adds() { assert_eq!(helper(), ()); }
 
     /// Not yet.
     #[test]
-    pub fn uses_later() { later(Newer, Mock) }
+    pub fn uses_later() { later(Newer, Mock, Sum) }
 
     struct Mock<T>(T);
     impl<T> Later for Mock<T> {}
@@ -114,8 +114,8 @@ def test_a_go_package_is_cut_as_one_and_keeps_no_unused_import():
 def test_rust_keeps_all_code_and_any_trait():
     cut = prune({"src/lib.rs": RUST}, ["tests", "adds"], inline=True).texts["src/lib.rs"]
     assert words(cut) == (
-        "pub fn add() {} fn later() {} #[cfg(test)] mod tests { use super::{add, Trait}; "
-        "fn helper() { add() } #[test] fn adds() { assert_eq!(helper(), ()); } }"
+        "pub fn add() {} fn later() {} #[cfg(test)] mod tests { use super::{add, Sum, Trait}; "
+        "fn helper() { Sum::<u8>::of(add()) } #[test] fn adds() { assert_eq!(helper(), ()); } }"
     )
 
 
