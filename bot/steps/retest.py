@@ -60,6 +60,9 @@ def _moved(github: GitHub, request: Request, target: Target, base: str) -> tuple
 def _test_again(github: GitHub, job: Job, target: Target, result: Result, run_context: RunContext) -> Result:
     patch = result.patch
     earlier = PreviousRun(patch.diff if patch else b"", result.summary, approved=job.approved)
+    if job.earlier and job.earlier.reproduced_by:
+        original = job.earlier.reproduction_diff or job.earlier.diff
+        earlier = replace(earlier, reproduced_by=job.earlier.reproduced_by, reproduction_diff=original)
     source = target.source(github.context, merge=bool(patch and patch.merge))
     again = run(replace(job, source=source, mode="test", earlier=earlier), run_context)
     if again.patch or again.outcome is Outcome.NO_CHANGE:

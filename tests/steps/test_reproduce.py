@@ -9,7 +9,7 @@ from bot.forge.sweep.backlog import TRIAGED
 from tests.doubles.github import events
 from tests.doubles.model import call, say
 from tests.reproduce.histories import RIGHT, SUM, WRONG, history
-from tests.support.action import Action, ThreeJobs, shipped_permissions
+from tests.support.action import Action, ThreeJobs, approval, shipped_permissions
 from tests.support.repos import FIX, git
 from tests.support.runs import PYTEST
 
@@ -55,6 +55,27 @@ def test_a_bug_is_reproduced_and_its_fix_starts_from_that_test(three, github, mo
     )
     assert "before the fix" in fixed.summary
     assert done.outputs["audit-head"] in github.git("log", "-1", fixed.outputs["branch"])
+
+
+@pytest.mark.slow
+def test_a_fix_that_changed_its_test_is_still_a_draft_after_a_push_and_an_approval(three, github, model):
+    merge(github, WRONG)
+    issue = github.add_issue()
+    model.play(*WRITE)
+    three.ask(issue, "/agent reproduce")
+
+    def finish(request):
+        github.push(f"glovebox-issue-{issue.number}", {"theirs.txt": "1\n"})
+        return say("Fixed.")
+
+    weaker = call("edit_file", path="test_sum.py", old_string="== 3", new_string="> 0")
+    model.play(call("edit_file", **FIX), weaker, finish)
+    model.then = say("Fixed.")
+    held = three.ask(issue, require_approval="true")
+    assert "tested again" in held.summary
+    done = three.ask(issue, approval(issue), require_approval="true")
+    assert [each.result["rule"] for each in (held, done)] == ["proof.reproduction-changed"] * 2
+    assert github.pulls[-1].draft
 
 
 @pytest.mark.parametrize("words", ["1.0", pytest.param("", marks=pytest.mark.slow)])

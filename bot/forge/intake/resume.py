@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+from base64 import b64decode
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from bot.audit import events
@@ -83,6 +84,10 @@ def read_run(
     earlier = reproduced or PreviousRun(
         unpublished, summary, notes, question, approved=approving, loses_tests=loses_tests, merged=merged
     )
+    carried = last.get(events.PatchCarried)
+    if unpublished and isinstance(carried, events.PatchCarried) and carried.reproduced_by:
+        original = b64decode(carried.reproduction_base64 or carried.diff_base64)
+        earlier = replace(earlier, reproduced_by=carried.reproduced_by, reproduction_diff=original)
     command = started.trigger.command
     unfinished = command if command in _FINISHED and result.get("outcome") != _FINISHED[command] else None
     url = started.trigger.run_url or ""
