@@ -152,6 +152,7 @@ def test_what_shows_no_bug_is_not_reproduced(reproduce, path, test, reason):
     assert (run.exit_code, run.outcome, reason in run.said["reason"]) == (0, "not_reproduced", True), run.said
 
 
+@pytest.mark.slow
 def test_any_row_may_show_a_fix_and_old_settings_that_the_runner_refuses_are_dropped(reproduce, path):
     rows = "import pytest\n@pytest.mark.parametrize('b', [0, 2])\n"
     rows += "def test_rows(b):\n    assert add(1, b) == 1 + b\n"
@@ -192,6 +193,7 @@ def test_a_hang_is_traced_with_the_test_carried_back(reproduce, path):
     assert reproduce(path, test="test_sum.py::test_sum", test_timeout=8).said["commit"] == ids[1]
 
 
+@pytest.mark.slow
 def test_an_id_may_leave_out_its_class(reproduce, path):
     tests = "import unittest, calc\nclass Sums(unittest.TestCase):\n"
     tests += "    def test_sum(self):\n        assert calc.add(1, 2) == 3\n"
@@ -200,6 +202,7 @@ def test_an_id_may_leave_out_its_class(reproduce, path):
     assert (said["outcome"], said["test"]) == ("reproduced", "test_sum.py::Sums::test_sum")
 
 
+@pytest.mark.slow
 def test_a_script_with_no_results_by_test_counts_as_one_test(reproduce, path):
     check = "import calc\nassert calc.add(1, 0) == 1\n"
     ids = history(path, {"calc.py": RIGHT, "check.py": check}, WRONG, None)
