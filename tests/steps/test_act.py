@@ -186,8 +186,9 @@ def test_a_sweep_gives_each_issue_a_job_and_sums_them_up(act, github, model, rep
 
 @pytest.mark.slow
 def test_a_triage_names_the_commit_and_leaves_the_issue_alone_next_time(act, github, model):
-    github.push("trunk", {"calc.py": FIXED["calc.py"]})
-    guilty = github.push("trunk", {"calc.py": CALC["calc.py"]})
+    right = github.push("trunk", {"calc.py": FIXED["calc.py"]})
+    first = github.git("commit-tree", "-m", "First", f"{right}^{{tree}}")
+    guilty = github.push("trunk", {"calc.py": CALC["calc.py"]}, start=first)
     issue = github.add_issue(labels=["agent-triage"])
     model.play(call("write_file", **REGRESSION_TEST), say("It subtracts."))
     acted = act("triage.yml", events.schedule(github), install=False)

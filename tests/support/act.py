@@ -84,6 +84,8 @@ def run_workflow(workflow, event, github, folder, *, secrets=None, env=None, ins
     runner = github.environ(event, folder, run)
     path, text = folder / name, NEWER_THAN_ACT.sub("", (ROOT / "workflows" / workflow).read_text())
     text = text.replace("${{ strategy.job-total }}", "4")  # backtest.yml's shards; act leaves it out
+    # act stands in only for a checkout with no `ref`. Its own is of the default branch.
+    text = re.sub(r" *ref: \$\{\{ github.event.repository.default_branch.*\n", "", text)
     path.write_text(re.sub("# Install your project's.*", f"- run: {step}", text) if step else text)
     passed = re.compile(r"GITHUB_(\w+_URL|REPOSITORY|RUN_ID|RUN_ATTEMPT|WORKFLOW_REF|REF)")
     variables = {name: value for name, value in runner.items() if passed.fullmatch(name)}
