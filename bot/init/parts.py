@@ -15,6 +15,7 @@ from bot.init.project import Project
 from bot.init.recipes import MANIFESTS
 from sandbox.repo import glob_syntax
 
+_FEATURES = re.compile(r"""--features[ =]("[^"]*"|'[^']*'|\S+)""")  # Cargo's `crate/feature` is no path
 _LANGUAGES = {
     "Python": ("pytest", "unittest", "tox", "nox", "hatch", "manage.py", "ruff", "mypy", "flake8", "black"),
     "Node": ("npm", "pnpm", "yarn", "bun", "jest", "vitest", "mocha", "node", "eslint", "tsc"),
@@ -29,7 +30,8 @@ _LANGUAGES = {
 def folder_of(project: Project, command: Command) -> str:
     """Return the innermost folder with a manifest that the command runs in or names, or "" for the top."""
     stage = command.stages[-1]
-    words = [word.rpartition("=")[2].strip("'\"") for word in " ".join(stage.commands).split()]
+    text = _FEATURES.sub("", " ".join(stage.commands))
+    words = [word.rpartition("=")[2].strip("'\"") for word in text.split()]
     for word in ("", *words):
         path = posixpath.normpath(posixpath.join(stage.folder, word))
         while path.strip("./"):

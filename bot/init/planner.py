@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.init.ci import elsewhere
 from bot.init.ci.choose import COPILOT, Candidate, read_leg
 from bot.init.ci.jobs import find_jobs
 from bot.init.combine import combine, not_run
@@ -59,7 +60,7 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
         plan.not_run = [
             each for leg in required for each in not_run(leg, leg.obstacle or "is not carried over")
         ]
-    plan.not_run += (*unread, *_unrecognised(required))
+    plan.not_run += (*unread, *_unrecognised(required), *elsewhere.unread_files(project))
     return plan
 
 
@@ -101,6 +102,7 @@ def _guess_beside_ci(project: Project, legs: Sequence[Candidate], has_unread: bo
         plan = replace(copilot.plan, sources=plan.sources, tests=plan.tests, doubts=plan.doubts)
     if has_unread or any(each.has_tests or "test" in each.label.lower() for each in legs):
         plan.doubts.append("No job of your CI has tests that can be carried over, so the command is a guess.")
+    plan.doubts += elsewhere.doubts_about_guess(project, plan)
     return plan
 
 

@@ -20,6 +20,7 @@ MANIFESTS = (
 _SETUP_PYTHON = "actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0"
 _SETUP_UV = "astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1"
 _FOR_TESTS = ("test", "tests", "testing", "dev")
+_TOX_COMMANDS = re.compile(r"(?m)^\[testenv(:py)?\].*\n(?:(?!\[).*\n)*?commands *[=:]")
 _REQUIREMENTS = re.compile(
     r"(requirements/(base|common|NAME)|tests?/requirements|requirements([-_.](NAME))?|(NAME)[-_]requirements)"
     r"\.txt".replace("NAME", "|".join(_FOR_TESTS))
@@ -62,9 +63,11 @@ def _has_tests(project: Project) -> bool:
 
 
 def _uses_tox(project: Project) -> bool:
-    """Many a tox.ini holds only the settings of other tools."""
-    in_toml = project.table("tox.toml") or project.table("pyproject.toml", "tool", "tox")
-    return bool(in_toml) or "[testenv]" in project.text("tox.ini")
+    """Whether `tox -e py` has commands. With none, it runs nothing and passes."""
+    toml = project.table("tox.toml") or project.table("pyproject.toml", "tool", "tox")
+    ini = project.text("tox.ini") or str(toml.get("legacy_tox_ini", ""))
+    base = toml.get("env_run_base")
+    return (isinstance(base, dict) and "commands" in base) or bool(_TOX_COMMANDS.search(ini))
 
 
 def _tox(project: Project, setup: Action) -> Recipe:

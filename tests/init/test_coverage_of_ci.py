@@ -182,3 +182,21 @@ def test_a_linter_gets_the_files_that_its_job_makes(init):
     lint = job("- run: touch local_settings.py\n- run: mypy", "lint")
     written = init({CI: job("- run: pytest"), ".github/workflows/lint.yml": lint})
     assert written.settings.commands == ("pytest", "touch local_settings.py && mypy")
+
+
+@pytest.mark.parametrize("name", [".circleci/config.yml", ".builds/alpine.yml", ".gitlab-ci.yml"])
+@pytest.mark.parametrize(("script", "status"), [("python3 -m pytest tests", 0), ("./run-all", 1)])
+def test_ci_on_another_service_is_named_and_must_bear_out_the_guess(init, name, script, status):
+    written = init(CALC | {name: f"script: {script}"}, status=status)
+    assert all(f"[{name}]: only GitHub's workflows are read" in text for text in (written.said, written.toml))
+
+
+def test_ci_on_another_service_is_named_beside_a_workflow(init):
+    assert "[.travis.yml]" in init({CI: job("- run: pytest"), ".travis.yml": "script: ./run-all"}).said
+
+
+def test_a_feature_of_a_crate_is_not_a_part(init):
+    steps = '- run: cargo test\n- run: cargo test --features "url/serde"'
+    written = init({CI: job(steps), "Cargo.toml": "", "url/Cargo.toml": ""})
+    assert len(written.settings.commands) == 2
+    assert "[[suite]]" not in written.toml

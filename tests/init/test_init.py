@@ -73,6 +73,16 @@ PROJECTS = {
     "unknown": ({"main.c": ""}, "", []),
     "stray test": ({"main.c": "", "main.h": "", "tools/test_format.py": ""}, "", []),
     "tox": (CALC | {"tox.ini": "[testenv]\ncommands = pytest"}, "tox -e py --notest", ["tox -e py"]),
+    "tox with commands only for named versions": (
+        CALC | {"tox.ini": "[testenv]\nextras = a\n[testenv:py312]\ncommands = pytest"},
+        f"{PIP} pytest",
+        [PYTEST],
+    ),
+    "tox.toml": (
+        CALC | {"tox.toml": "[env_run_base]\ncommands = [['pytest']]"},
+        "tox -e py --notest",
+        ["tox -e py"],
+    ),
     "tox.ini of flake8": (CALC | {"tox.ini": "[flake8]"}, f"{PIP} pytest", [PYTEST]),
     "extension": (
         CALC | {"setup.py": "setup(ext_modules=[fast])", "fast.c": "", "Makefile": "test:\n"},
