@@ -21,6 +21,8 @@ def why_not_live(project: Project, script: Script, piece: Piece, command: str) -
         return "only an action installs it"
     if _PRE_COMMIT.search(text + purpose.text) or purpose.downloads or purpose.fetches_a_repository:
         return "needs the network"
+    if purpose.runs("pyright") and '"pyright"' not in project.text("package.json"):
+        return "may download Node or itself as it runs"  # PyPI's package is a launcher
     is_unread = purpose.runs("tox", "nox", "hatch", "just", "task") and _GENERAL_TASK.search(
         text + str(script.env)
     )

@@ -200,3 +200,12 @@ def test_a_feature_of_a_crate_is_not_a_part(init):
     written = init({CI: job(steps), "Cargo.toml": "", "url/Cargo.toml": ""})
     assert len(written.settings.commands) == 2
     assert "[[suite]]" not in written.toml
+
+
+@pytest.mark.parametrize(
+    ("package", "is_live"), [("{}", False), ('{"devDependencies": {"pyright": "1"}}', True)]
+)
+def test_pyright_is_a_line_only_if_npm_installs_it(init, package, is_live):
+    written = init({CI: job("- run: pytest\n- run: pyright ."), "package.json": package})
+    assert ("pyright ." in written.settings.commands) == is_live
+    assert ("may download Node" in written.said) != is_live
