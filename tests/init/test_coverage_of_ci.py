@@ -209,3 +209,11 @@ def test_pyright_is_a_line_only_if_npm_installs_it(init, package, is_live):
     written = init({CI: job("- run: pytest\n- run: pyright ."), "package.json": package})
     assert ("pyright ." in written.settings.commands) == is_live
     assert ("may download Node" in written.said) != is_live
+
+
+@pytest.mark.parametrize(
+    ("shell", "status"), [('script -q -e -c "bash -e {0}"', 0), ("xvfb-run bash {0}", 0), ("fish {0}", 1)]
+)
+def test_a_step_is_read_if_a_wrapper_starts_its_shell(init, shell, status):
+    written = init({CI: job(f"- {{run: pytest -x, shell: '{shell}'}}")}, status=status)
+    assert ("pytest -x" in written.toml) == (status == 0)

@@ -18,6 +18,7 @@ from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
 
 _FROM_CHECKOUT = ("submodules", "lfs", "fetch-depth")
+_SHELL = re.compile(r"""(^|[ /"'])(ba|z|pw)?sh\b""")  # also behind a wrapper, such as `script -c`
 _COLOURS = re.compile(r".*COLOU?RS?(_FORCE)?")  # colour codes would hide the tests' results
 _RUNNER_ONLY = {
     **dict.fromkeys(("GITHUB_TOKEN", "GH_TOKEN", "ACTIONS_RUNTIME_TOKEN"), "uses `github.token`"),
@@ -194,7 +195,7 @@ class JobReader:
         return script
 
     def _pieces(self, text: str, shell: str, reader: Reader) -> Iterator[Piece]:
-        if shell and not re.match(r"(\S*/)?(ba|z)?sh\b", shell) and not shell.startswith("pwsh"):
+        if shell and not _SHELL.search(shell):
             yield Piece(Statement(text.strip()), Purpose(Kind.OTHER))
             return
         for statement in statements(text):
