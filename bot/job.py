@@ -99,7 +99,8 @@ class Job:
     # The rest applies only to `prove`, or to a source with `into`.
     whole: bool = False  # the verdict covers the branch's earlier commits too
     install_advice: str = ""  # what to do if those commits change dependencies that are not installed
-    uninstalled: tuple[str, ...] | None = None  # a replay's record of such files; None to look for them
+    uninstalled: tuple[str, ...] | None = None  # such files, as a replay or a person says; None to look
+    after_install: bool = True  # the checkout's dependencies were installed just now, as in a workflow
 
     @property
     def has_author(self) -> bool:

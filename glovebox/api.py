@@ -19,7 +19,7 @@ from bot.result import Result
 from bot.run import run
 from bot.run.check import as_check, require_tests
 from bot.run.ending import cut_short, record_verdict
-from bot.run.given import job_for_patch_file, refuse_empty
+from bot.run.given import job_for_patch_file, on_own_machine, refuse_empty
 from bot.settings import Settings
 from bot.settings_files import in_workflow
 from sandbox.errors import BadInput, Problem
@@ -71,11 +71,13 @@ def prove(
     *,
     environ: Mapping[str, str] | None = None,
     accept_changed_tests: bool = False,
+    installed: bool = False,
 ) -> Result:
     """Judge `diff`, a patch to `source.commit`, by its tests. Calls no model, and is otherwise like `fix`.
 
     `setup` and `prepare` run on `source.trusted`. A `diff` that is empty, or neither bytes nor text, raises
     `BadInput`. With `accept_changed_tests`, changing or removing existing tests does not fail the patch.
+    `installed` says that you have installed the dependencies that it changes.
     """
     content = _as_bytes(diff)
     refuse_empty(content)
@@ -84,6 +86,7 @@ def prove(
     def check(context: RunContext) -> Result:
         require_tests(context.settings, 'Set one, such as `Settings(test_command=("pytest",))`.')
         job = context.switch.wait(lambda: job_for_patch_file(source, content, context.environ))
+        job = on_own_machine(job, context.settings, installed, "pass `installed=True`")
         job = replace(job, accepts_changed_tests=accept_changed_tests)
         return as_check(run(job, context), job, context, "pass `accept_changed_tests=True`")
 

@@ -31,6 +31,13 @@ def lists_dependencies(path: str) -> bool:
     return (is_lock_file(path) or is_manifest(path)) and not _TEST_DATA.search(path)
 
 
+def is_enforced(path: str) -> bool:
+    """Whether the build itself reads the file, and fails where the versions that it asks for are missing."""
+    return path.endswith(
+        ("Cargo.toml", "Cargo.lock", "go.mod", "go.sum", "pom.xml", ".gradle", ".gradle.kts")
+    )
+
+
 def missing_from(own: Patch, installed: Patch) -> tuple[str, ...]:
     """Return the files in which a pull request's `own` commits ask for dependencies that are not installed.
 

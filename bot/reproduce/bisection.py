@@ -7,6 +7,7 @@ from functools import partial
 
 from bot.audit import events
 from bot.context.run_context import Record
+from bot.proof.parts import kinds
 from bot.proof.scheduler import OutOfTime
 from bot.reproduce.exam import Exam, Way
 from bot.reproduce.search import Mark, bounds, next_positions
@@ -124,12 +125,15 @@ class Bisection:
             return Found(_unsteady(older, newer))
         return Found(
             f"Its result differs between {short(older.commit)} and its child, but the test needs other "
-            "helpers or dependencies on each, so no commit is named.",
+            "helpers, tests or dependencies on each, so no commit is named.",
             older=older,
         )
 
     def _is_fair(self, way: Way, older: Trial, newer: Trial) -> bool:
         changed = self._history.changed(older.commit, newer.commit)
+        other_tests = filter(kinds.is_named_as_tests, set(changed) - self._exam.own - self._exam.helpers)
+        if self._exam.candidate.is_whole_command and any(other_tests):
+            return False
         return Way.HELPERS in way or self._exam.helpers.isdisjoint(changed)
 
     def _repeats(self, *ends: Trial) -> bool:

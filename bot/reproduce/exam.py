@@ -48,6 +48,10 @@ class Candidate:
         return next(iter(self.cases))
 
     @property
+    def is_whole_command(self) -> bool:
+        return self.name == self.command and not self.select
+
+    @property
     def case(self) -> Case:
         return self.cases[self.name]
 
@@ -120,6 +124,9 @@ class Today:
         scripts = () if file else scripts_of(candidate.command, self.text)
         own = {file, *self.patch.paths, *filter(kinds.is_named_as_tests, scripts)} & self.files
         sources = {path for path in own if (candidate.case.inline if path == file else self.is_source(path))}
+        if candidate.is_whole_command and not self.patch:  # or each commit would run tests of its own
+            is_test = compile_globs(test_paths).match if test_paths else kinds.is_named_as_tests
+            own |= set(filter(is_test, self.files))
         around = self._around(own - sources or own, test_paths) - own
         data = {path for path in around if not kinds.is_program(path) or kinds.is_expected_output(path)}
         text = texts.get(file) or self.text(file)

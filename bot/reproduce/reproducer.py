@@ -11,7 +11,7 @@ from bot.guard.rules import Rule
 from bot.job import Job
 from bot.outcome import LimitReached, Outcome
 from bot.proof.missing import check_started
-from bot.proof.parts import divide_in
+from bot.proof.parts import Parts, divide_in
 from bot.proof.prover import Prover
 from bot.proof.scheduler import OutOfTime
 from bot.reproduce import candidates
@@ -146,7 +146,8 @@ class Reproducer:
             self._trials.pace_by(trial.command, before[trial.command])
             added = candidates.added(before[trial.command], trial, patch, edited_too=self._inquiry.own_test)
             found += _with_states(added, trial)
-        for trial in () if found else trials:
+        linters = self._parts(patch, trials).checks  # one may object to the test, and shows no bug
+        for trial in () if found else (each for each in trials if each.command not in linters):
             select = candidates.located(self._workspace, patch, patch.paths) if trial.run.crash else None
             found += _with_states(candidates.as_a_whole(before[trial.command], trial, select), trial)
         if found:
@@ -162,13 +163,16 @@ class Reproducer:
             + " Name one with --test." * self._inquiry.own_test
         )
 
+    def _parts(self, patch: Patch, trials: Sequence[Trial]) -> Parts:
+        before = {} if self._inquiry.test else self._prover.base_runs()
+        runs = {each.command: (each.run, before.get(each.command, each.run)) for each in trials}
+        return divide_in(self._workspace, patch, runs, self._settings.test_paths)
+
     def _objection(self, patch: Patch, trials: Sequence[Trial]) -> str:
         """Say what the model's patch holds besides new tests. A person's may hold anything but code."""
         if not patch:
             return ""
-        before = {} if self._inquiry.test else self._prover.base_runs()
-        runs = {each.command: (each.run, before.get(each.command, each.run)) for each in trials}
-        parts = divide_in(self._workspace, patch, runs, self._settings.test_paths)
+        parts = self._parts(patch, trials)
         faults = list(changes_to_code(parts))
         if self._inquiry.own_test and faults:
             raise BadInput(

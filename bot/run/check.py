@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bot.context.run_context import RunContext
 from bot.job import Job
+from bot.proof.rules import OBJECTIONS, STILL_FAILING
 from bot.result import Result
 from bot.settings import Settings
 from sandbox.errors import BadInput
@@ -15,12 +16,22 @@ class Check(Result):
 
     fail_on: tuple[str, ...] = ()
     advice: str = ""  # how to accept the patch's changes to the tests, if they keep it from green
+    in_hook: bool = False
 
     @property
     def exit_code(self) -> int:
         if self.fail_on and self.outcome.publishable:
             return int(self.outcome in self.fail_on)
-        return super().exit_code or int(not self.green)
+        return super().exit_code or int(not (self.green or (self.in_hook and self._is_blameless)))
+
+    @property
+    def _is_blameless(self) -> bool:
+        """Only old failures or uninstalled dependencies keep it from green, and no edit would help."""
+        proof = self.proof
+        if not proof or proof.outcome is not self.outcome:
+            return False
+        objections = {rule.finding for rule in OBJECTIONS if rule.says(proof.findings)}
+        return proof.rule is STILL_FAILING or objections == {"not_installed"}
 
 
 def require_tests(settings: Settings, how_to_set: str) -> None:

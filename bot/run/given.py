@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.guard.rules import Finding, Rule
 from bot.job import Job, PreviousRun
+from bot.settings import Settings
 from sandbox.errors import BadInput
 from sandbox.patch import Patch, PatchConflict
 from sandbox.repo.compare import changes_since
@@ -47,6 +48,14 @@ def job_for_branch(source: Source, base: str, environ: Mapping[str, str], task: 
             "Commit the change, and name as the base a branch or commit that does not hold it yet.",
         )
     return job_for_diff(changes.source, changes.diff, task, changes.head)
+
+
+def on_own_machine(job: Job, settings: Settings, installed: bool, how_to_confirm: str) -> Job:
+    """Checking out a branch installs nothing, so only a person can say that its dependencies are there."""
+    if settings.setup:
+        return job
+    advice = f"If you trust them, install them, and {how_to_confirm}."
+    return replace(job, after_install=False, uninstalled=() if installed else None, install_advice=advice)
 
 
 def given_patch(job: Job, workspace: Workspace) -> Patch:

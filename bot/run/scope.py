@@ -74,10 +74,13 @@ class Scope:
 
     def _not_installed(self, patch: Patch, tested: Patch) -> Iterator[str]:
         if paths := dependencies.still_changed(self.uninstalled, patch):
-            yield (
+            what = (
                 f"The pull request changes dependencies in {listed(paths)}, and the tests ran without those "
-                f"changes installed. {self.job.install_advice}"
-            ).strip()
+                "changes installed."
+            )
+            if not self.job.after_install:
+                what = f"The patch changes dependencies in {listed(paths)}, and they may not be installed."
+            yield f"{what} {self.job.install_advice}".strip()
         # A copy of the base has the base's submodules, even if an earlier commit has moved one.
         moved = [change.path for change in tested.changes if change.mode == SUBMODULE]
         if paths := sorted({*unseen_files(patch), *moved}):
@@ -130,7 +133,8 @@ def _uninstalled(job: Job, base: Workspace, own: Patch) -> tuple[str, ...]:
     """The files in which the pull request's `own` commits ask for dependencies that the tests lack."""
     if job.uninstalled is not None:
         return job.uninstalled
-    return dependencies.missing_from(own, base.patch_to(base.installed_tree, set(own.paths).__contains__))
+    known = {path for path in own.paths if job.after_install or dependencies.is_enforced(path)}
+    return dependencies.missing_from(own, base.patch_to(base.installed_tree, known.__contains__))
 
 
 def _of_pull_request(job: Job, workspace: Workspace, branch: Branch, prepared: Patch | None) -> Scope:

@@ -39,12 +39,12 @@ class OwnDistributions:
     """Recognizes the project's installs: by a name that it declares, or by where they were installed from."""
 
     def __init__(self, base: Base) -> None:
-        self._projects, self._workspace = dict(_projects(base)), base.store.clone.root
+        self._projects, self._checkouts = dict(_projects(base)), base.store.clone.checkouts()
 
     def identify(self, folder: Folder, info: PurePosixPath) -> tuple[str, str | None, str | None]:
         """Return an install's name, its project's folder if it is ours, and the folder that it came from."""
         name = _normalized(info.name.partition("-")[0])
-        origin = _origin(folder.text(f"{info}/direct_url.json"), self._workspace)
+        origin = _origin(folder.text(f"{info}/direct_url.json"), self._checkouts)
         return name, self._projects.get(name, origin), origin
 
     def files(self, site: Path) -> dict[str, tuple[str, ...]]:
@@ -80,7 +80,7 @@ def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
                 packages[name] = Package(name, project, files, source, built, str(info.parent))
             elif name not in editable:
                 editable.add(name)
-                sources = _sources_elsewhere(base, project, folder, record) if origin is None else ()
+                sources = _sources_elsewhere(base, project, folder, record)
                 linked += (Package(name, project, (), each, {}, str(info.parent)) for each in sources)
     return (*packages.values(), *linked)
 
@@ -88,13 +88,15 @@ def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
 def _sources_elsewhere(base: Base, project: str, folder: Folder, record: str) -> list[str]:
     """Return our own folders that match those to which another checkout's editable install points."""
     info = PurePosixPath(record).parent
-    origin = _installed_from(folder.text(f"{info}/direct_url.json"))
+    origin, clone = _installed_from(folder.text(f"{info}/direct_url.json")), base.store.clone
+    if not origin or _checkout_of(Path(origin), clone.checkouts()) == clone.root:
+        return []
     files = (row[0] for row in csv.reader(folder.text(record).splitlines()) if row)
     hooks = "\n".join(
         folder.text(f"{info.parent}/{file}") for file in files if file.endswith((".pth", ".py"))
     )
     sources = set()
-    for inner in re.findall(rf"{re.escape(origin)}(?:/([^\n'\"]*)|(?=[\n'\"])|$)", hooks) if origin else ():
+    for inner in re.findall(rf"{re.escape(origin)}(?:/([^\n'\"]*)|(?=[\n'\"])|$)", hooks):
         path = PurePosixPath(project, inner)
         is_module = any(f"{path}{end}" in base.entries for end in ("", ".py", "/__init__.py"))
         sources.add("/".join((path.parent if is_module else path).parts))
@@ -121,15 +123,24 @@ def _projects(base: Base) -> Iterator[tuple[str, str]]:
     blobs = base.store.blobs(files.values())
     for path, blob in files.items():
         with suppress(ValueError, KeyError, TypeError):
-            yield _normalized(tomllib.loads(blobs[blob].decode())["project"]["name"]), path.rpartition("/")[0]
+            tables = tomllib.loads(blobs[blob].decode())
+            yield (
+                _normalized((tables.get("project") or tables["tool"]["poetry"])["name"]),
+                path.rpartition("/")[0],
+            )
 
 
-def _origin(direct_url: str, workspace: Path) -> str | None:
-    """Return the workspace folder that a package was installed from: the root for a wheel built there."""
+def _origin(direct_url: str, checkouts: Iterable[Path]) -> str | None:
+    """Return the folder of a checkout that a package was installed from: the root for a wheel built there."""
     path = Path(_installed_from(direct_url))
-    if not path.is_relative_to(workspace):
+    if not (checkout := _checkout_of(path, checkouts)):
         return None
-    return "/".join(path.relative_to(workspace).parts) if "dir_info" in json.loads(direct_url) else ""
+    return "/".join(path.relative_to(checkout).parts) if "dir_info" in json.loads(direct_url) else ""
+
+
+def _checkout_of(path: Path, checkouts: Iterable[Path]) -> Path | None:
+    """A worktree may lie inside the main clone."""
+    return max(filter(path.is_relative_to, checkouts), key=lambda each: len(each.parts), default=None)
 
 
 def _code_files(folder: Folder, record: str) -> tuple[str, ...]:

@@ -49,6 +49,7 @@ _OFFLINE = {
     "GOPROXY": "off",
     "MAVEN_ARGS": "--offline",
     "TOX_SKIP_PKG_INSTALL": "true",  # its environments import the project from the copy instead
+    "TOX_SKIP_ENV_INSTALL": "true",  # or it installs again where pip's variables differ from the host's
     "TOX_SKIP_UV_SYNC": "true",  # the same for tox-uv's lock runner, which would build the project again
 }
 

@@ -7,6 +7,10 @@ from sandbox.source import Remote
 _DEPTHS = (HISTORY_DEPTH, 10 * HISTORY_DEPTH, 2**31 - 1)  # git reads the last as "all of it"
 
 
+class Unrelated(BadInput):
+    """Two commits have no history in common."""
+
+
 def merge_base(store: Store, base: str, head: str, remote: Remote | None) -> str:
     """Return the best common ancestor. Missing history comes from `remote`, or the clone's origin."""
     depths = iter(_DEPTHS)
@@ -22,7 +26,7 @@ def merge_base(store: Store, base: str, head: str, remote: Remote | None) -> str
             raise _too_shallow(base, head)
         _deepen(store, cuts, depth, remote, _too_shallow(base, head))
     if not found:
-        raise BadInput(
+        raise Unrelated(
             f"{base[:12]} and {head[:12]} have no history in common.",
             "Name the branch that this work started from as the base.",
         )

@@ -59,6 +59,14 @@ class Clone:
             return False
         return (self.git_dir / os.fsdecode(listed.read_bytes()).rstrip("\n")).resolve() == self.root / ".git"
 
+    def checkouts(self) -> list[Path]:
+        """Return the folders of this clone's worktrees, the main one and this one among them."""
+        listed = (
+            os.fsdecode(file.read_bytes()).rstrip("\n") for file in self.common_dir.glob("worktrees/*/gitdir")
+        )
+        main = [self.common_dir.parent] if self.common_dir.name == ".git" else []
+        return [self.root, *main, *(Path(each).parent for each in listed if os.path.isabs(each))]
+
     def branch(self) -> str | None:
         """Return the branch that is checked out, or None if HEAD is detached."""
         ref = os.fsdecode(self.git.run(self.root, "symbolic-ref", "--quiet", "HEAD", ok=(0, 1)))

@@ -9,10 +9,11 @@ _USUAL_NAMES = ("main", "master", "trunk")
 _REMOTES = ("origin", "upstream")  # another remote may be a stranger's, and the base is trusted
 
 
-def default_base(clone: Clone, head: str | None = None) -> str:
+def default_base(clone: Clone, head: str | None = None, *, pushing: bool = False) -> str:
     """Return the copy of the default branch that is nearest to `head`, or to the working tree.
 
     For work on the default branch itself, that is its upstream, or HEAD if it has none.
+    A push also sends the commits that only the local copy has, so then a remote's copy comes first.
     """
     commit = clone.resolve(head or "HEAD")
     if not commit:
@@ -22,8 +23,8 @@ def default_base(clone: Clone, head: str | None = None) -> str:
     remotes = (f"{remote}/{name}" for remote in _REMOTES)
     ahead = {each: _ahead(clone, each, commit) for each in (upstream, *remotes, name) if clone.resolve(each)}
     is_on_it = ahead.get(name) == 0 if head else clone.branch() == name
-    if is_on_it:
-        del ahead[name]
+    if is_on_it or (pushing and len(ahead) > 1):
+        ahead.pop(name, None)
     return min(ahead, key=ahead.__getitem__, default=name if head else "HEAD")
 
 

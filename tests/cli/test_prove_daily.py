@@ -156,3 +156,14 @@ def test_the_files_that_init_wrote_cost_one_run(prove, repo):
     write(repo, SETTINGS | {".github/workflows/agent.yml": "on: issue_comment\n"})
     run = prove(repo)
     assert (run.outcome, run.exit_code, stages(run)) == ("tests_passed", 0, ["with_fix"])
+
+
+def test_changed_dependencies_count_as_installed_only_once_a_person_says_so(prove, tmp_path):
+    repo = make_repo(tmp_path / "repo", SHELL | {"requirements.txt": "six==1\n"})
+    git(repo, "checkout", "--quiet", "-b", "bump")
+    commit(repo, {"value.sh": "new\n", "requirements.txt": "six==2\n"})
+    run = prove(repo)
+    assert (run.result["rule"], "`--installed`" in run.report) == ("proof.not-installed", True)
+    write(repo, {"requirements.txt": "six==3\n", "glovebox.toml": 'test-command = "false"'})
+    run = prove(repo, "--installed")
+    assert (run.outcome, "ran by the glovebox.toml of main" in run.report) == ("proven", True)

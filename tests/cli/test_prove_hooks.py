@@ -12,8 +12,8 @@ import yaml
 
 from bot.cli.prove.pre_push import pushed_commits, users_environment
 from bot.cli.prove.stop_hook import MOST_BLOCKS
-from tests.support.repos import GIT_ENV, commit, git, make_repo, write
-from tests.support.runs import SANDBOX, base_environ
+from tests.support.repos import CALC, GIT_ENV, commit, git, make_repo, write
+from tests.support.runs import PYTEST, SANDBOX, base_environ
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/prove.md").read_text()
@@ -58,6 +58,34 @@ def test_gits_own_hook_judges_the_pushed_commit_and_not_the_working_tree(clone, 
     assert git(tmp_path / "origin", "rev-parse", "work") == good
 
 
+def test_a_push_answers_for_unpushed_commits_of_main_and_not_for_an_orphan_branch(clone, environ):
+    git(clone, "branch", "--force", "main", commit(clone, {"value.sh": "bad\n"}))
+    head = commit(clone, {"README.md": "Words.\n"})
+    orphan = git(clone, "commit-tree", "-m", "Pages", "HEAD^{tree}")
+    pushes = [
+        shell("glovebox prove --hook pre-push", clone, environ, f"HEAD {each} refs/heads/main {'0' * 40}")
+        for each in (head, orphan)
+    ]
+    assert [each.returncode for each in pushes] == [1, 0]
+    assert "(2 commits, and no uncommitted work) with origin/main" in pushes[0].stdout
+
+
+@pytest.mark.parametrize(
+    ("base", "edit", "status"),
+    [
+        ({"test_red.py": "def test_red():\n    assert 0\n"}, {}, 0),
+        ({}, {"requirements.txt": "six\n"}, 0),
+        ({}, {"requirements.txt": "six\n", "test_calc.py": "def test_zero():\n    assert 0\n"}, 1),
+    ],
+)
+def test_a_hook_does_not_stop_a_change_for_what_no_edit_can_help(tmp_path, environ, base, edit, status):
+    repo = make_repo(tmp_path / "repo", CALC | base)
+    commit(repo, {"README.md": "Words.\n"} | edit)
+    command = f"glovebox prove --hook pre-push --base HEAD~1 --json --test-command '{PYTEST}'"
+    done = shell(command, repo, environ | {"PRE_COMMIT": "1"})
+    assert (json.loads(done.stdout)["outcome"], done.returncode) == ("inconclusive", status)
+
+
 def test_pre_commits_hook_judges_the_commit_that_it_names(clone, environ):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     bad = commit(clone, {"value.sh": "bad\n"})
@@ -94,15 +122,10 @@ def test_the_tests_get_the_users_environment_and_not_the_one_that_pre_commit_mad
 def stop(clone, environ):
     """Runs the docs' own recipe as Claude Code does, and returns the exit status and the answer."""
     recipe = json.loads(re.search(r'```json\n([^`]*"Stop"[^`]*)```', PAGE)[1])
-    command = recipe["hooks"]["Stop"][0]["hooks"][0]["command"]
 
-    def run(active=False, stdin=None):
-        event = {
-            "session_id": "../s",
-            "cwd": str(clone),
-            "hook_event_name": "Stop",
-            "stop_hook_active": active,
-        }
+    def run(active=False, stdin=None, name="Stop", **more):
+        command = recipe["hooks"][name][0]["hooks"][0]["command"]
+        event = {"session_id": "../s", "hook_event_name": name, "stop_hook_active": active, **more}
         done = shell(command, clone, environ, json.dumps(event) if stdin is None else stdin)
         return done.returncode, json.loads(done.stdout or "{}")
 
@@ -122,6 +145,15 @@ def test_the_stop_hook_hands_back_a_failure_and_lets_a_pass_through(stop, clone,
     bundles = os.listdir(tmp_path / "state/glovebox")
     assert stop() == (0, {})
     assert os.listdir(tmp_path / "state/glovebox") == bundles
+
+
+def test_the_agent_is_not_sent_back_for_the_users_own_edits(stop, clone):
+    write(clone, {"value.sh": "bad\n"})
+    assert [stop(name="UserPromptSubmit"), stop()] == [(0, {})] * 2
+    write(clone, {"value.sh": "worse\n"})
+    assert stop(permission_mode="plan") == (0, {})
+    write(clone, {"value.sh": "the agent's own\n"})
+    assert "decision" in stop()[1]
 
 
 def test_the_stop_hook_cannot_loop(stop, clone):

@@ -15,7 +15,7 @@ from sandbox.workspace.workspace import Workspace
 from tests.audit.bundles import forge
 from tests.reproduce.histories import RIGHT, SUM, WRONG, ZERO, history, patch_file
 from tests.support.needs import program
-from tests.support.repos import GIT_ENV, commit, git
+from tests.support.repos import GIT_ENV, commit, git, make_repo
 from tests.support.runs import PYTEST, SANDBOX, base_environ, replay
 
 LATER = "\n\ndef later():\n    pass\n"
@@ -306,3 +306,25 @@ def test_rust_carries_a_test_into_the_old_source_file(reproduce, path):
     today = "pub fn later() {}\n\n" + code % "-" + RUST_TESTS
     ids = history(path, start | {"src/lib.rs": code % "+"}, {"src/lib.rs": code % "-"}, {"src/lib.rs": today})
     assert reproduce(path, test="tests::sum", test_command="cargo test --offline").said["commit"] == ids[1]
+
+
+def test_a_whole_command_takes_todays_tests_to_each_commit(reproduce, tmp_path):
+    files = {"value.sh": "good\n", "run.sh": 'for each in tests/*.sh; do sh "$each" || exit 1; done\n'}
+    repo = make_repo(tmp_path / "repo", files | {"tests/test_old.sh": "true\n"})
+    broke = commit(repo, {"value.sh": "bad\n"})
+    commit(repo, {"README.md": "Words.\n"})
+    commit(repo, {"tests/test_value.sh": "grep -q good value.sh\n"})
+    assert reproduce(repo, test_command="sh run.sh", test="sh run.sh").said["commit"] == broke
+
+
+def test_a_linter_that_objects_to_the_test_reproduces_nothing(reproduce, tmp_path):
+    repo = make_repo(tmp_path / "repo")
+    patch = "--- a/test_calc.py\n+++ b/test_calc.py\n@@ -0,0 +1 @@\n+import os\n"
+    (tmp_path / "test.patch").write_text(patch)
+    linter = "ruff check --no-cache --select F401"
+    run = reproduce(repo, test_command=f"{PYTEST}\n{linter}", patch=tmp_path / "test.patch")
+    assert [each["status"] for each in run.events("tests_ran") if each["command"] == linter] in (
+        [0, 1],
+        [1, 0],
+    )
+    assert run.outcome == "not_reproduced"

@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="The change is meant to alter or remove existing tests, so that does not fail it.",
     )
+    add("--installed", action="store_true", help="You have installed the dependencies that the change needs.")
     add("--fresh", action="store_true", help="Run the base's tests even if their results were kept.")
     add_json(parser)
     add_settings(parser, ExitFlags, "exit status")

@@ -10,6 +10,7 @@ from bot.guard.patch import MAX_BYTES, MAX_FILES
 from bot.job import Job
 from bot.proof.caches import is_cache
 from bot.run.given import job_for_diff, job_for_patch_file
+from bot.settings_files import FILE
 from bot.words import count
 from sandbox.deps.credentials import examine, is_candidate
 from sandbox.errors import BadInput
@@ -62,6 +63,8 @@ def of_working_tree(clone: Clone, base: str | None, out: Path, environ: Mapping[
     work = [count(changes.commits, "commit")] if changes.commits else []
     work += ["uncommitted work"] if changes.uncommitted else []
     notes = []
+    if _edits_settings(clone, changes.source.trusted):
+        notes.append(f"The tests ran by the {FILE} of {base}. Your edits to it count once they are there.")
     if credentials:
         notes.append(
             f"New files that look like credentials are left out: {listed(sorted(credentials))}. "
@@ -95,6 +98,11 @@ def of_patch(clone: Clone, base: str | None, file: Path, environ: Mapping[str, s
     job = job_for_patch_file(Source(clone.root, base, base), content, environ)
     name = "the patch on stdin" if is_stdin else str(file)
     return Change(job, base, f"Comparing {name} with {base}, at {(clone.resolve(base) or '')[:12]}.")
+
+
+def _edits_settings(clone: Clone, trusted: str) -> bool:
+    theirs, own = clone.file(trusted, FILE), clone.root / FILE
+    return theirs is not None and own.is_file() and own.read_bytes().split() != theirs.split()
 
 
 def _start(base: str, changes: Changes) -> str:

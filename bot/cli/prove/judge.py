@@ -18,6 +18,7 @@ from bot.job import Job
 from bot.result import Result
 from bot.run import run
 from bot.run.check import Check, as_check, require_tests
+from bot.run.given import on_own_machine
 from bot.settings import Inputs
 from bot.xdg import cache_folder
 
@@ -44,11 +45,12 @@ def judge(
 
     def check(job: Job, context: RunContext) -> Result:
         result = as_check(run(job, context), job, context, "run again with `--accept-changed-tests`", fail_on)
+        result = replace(result, in_hook=bool(args.hook))
         on_verdict(result, context)
         return result
 
     job = replace(
-        change.job,
+        on_own_machine(change.job, settings, args.installed, "run again with `--installed`"),
         task=args.task,
         accepts_changed_tests=args.accept_changed_tests,
         kept_results=None if args.fresh else _kept_results(change.job.source.repo, environ),

@@ -9,7 +9,9 @@ from pathlib import Path
 from bot.audit.text import escaped
 from bot.cli.prove.change import NothingToJudge, of_commit
 from bot.cli.prove.judge import judge
+from sandbox.repo.ancestry import Unrelated
 from sandbox.repo.clone import Clone
+from sandbox.repo.default_branch import default_base
 
 
 def handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
@@ -21,9 +23,10 @@ def handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     clone = Clone.at(args.repo, environ)
     for commit in commits:
         try:
-            if status := judge(of_commit(clone, args.base, commit, environ), args, environ):
+            base = args.base or default_base(clone, commit, pushing=True)
+            if status := judge(of_commit(clone, base, commit, environ), args, environ):
                 return status
-        except NothingToJudge as nothing:
+        except (NothingToJudge, Unrelated) as nothing:  # a branch such as gh-pages has no base
             print(escaped(nothing.what))
     return 0
 

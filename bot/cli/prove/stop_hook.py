@@ -35,11 +35,13 @@ _WHAT_NEXT = (
 
 class _Stop(BaseModel):
     session_id: str
+    hook_event_name: str = "Stop"
+    permission_mode: str = ""
     stop_hook_active: bool = False  # the agent is working because a stop hook sent it back
 
 
 class _Session(BaseModel):
-    judged: str = ""  # the hash of the last change that got a verdict
+    judged: str = ""  # the hash of the last change that got a verdict, or that was there before the prompt
     failure: str = ""  # that verdict, if it was not a pass
     blocks: int = 0
 
@@ -57,7 +59,8 @@ def handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     except Exception as error:
         problem = as_problem(error)
         raise _NonBlocking(problem.what, problem.fix) from None
-    print(json.dumps(answer))
+    if answer:  # before a prompt, any output would be added to the agent's context
+        print(json.dumps(answer))
     return 0
 
 
@@ -76,14 +79,16 @@ def _answer(stop: _Stop, args: argparse.Namespace, environ: Mapping[str, str]) -
     change = of_working_tree(clone, args.base, bundle_folder(args.out, environ), environ)
     file = state_folder(environ) / "hooks" / _hash(f"{stop.session_id} {clone.root}".encode())
     session, judged = _read_session(file), _hash_of(change)
+    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if stop.hook_event_name == "UserPromptSubmit" or stop.permission_mode == "plan":
+        file.write_text(_Session(judged=judged).model_dump_json())  # what is there is not the agent's work
+        return {}
     if judged == session.judged:  # the user is only talking, or the agent has given its last word
         return {"systemMessage": session.failure} if session.failure and stop.stop_hook_active else {}
     verdict, feedback = _prove(change, args, environ)
     blocks = session.blocks if stop.stop_hook_active else 0
-    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    file.write_text(
-        _Session(judged=judged, failure=verdict if feedback else "", blocks=blocks + 1).model_dump_json()
-    )
+    session = _Session(judged=judged, failure=verdict if feedback else "", blocks=blocks + 1)
+    file.write_text(session.model_dump_json())
     if feedback and blocks < MOST_BLOCKS:
         return {"decision": "block", "reason": feedback}
     return {"systemMessage": verdict}

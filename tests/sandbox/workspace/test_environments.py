@@ -167,3 +167,12 @@ def test_the_model_is_told_which_python_the_tests_start(open_workspace, repo):
     command = f"{sys.executable} -m unittest"
     tested = run_fresh(workspace, workspace.copy(), command, purpose="tests", timeout=60)
     assert f"start Python as {sys.executable}." in describe_base([(command, tested)])
+
+
+@pytest.mark.parametrize("place", ["second", "main/.claude/worktrees/second"])
+def test_a_worktree_is_imported_in_place_of_the_main_clones_plain_install(open_workspace, tmp_path, place):
+    main = make_repo(tmp_path / "main", {"setup.py": "", "src/calc/__init__.py": ""})
+    git(main, "worktree", "add", "--quiet", tmp_path / place)
+    write(main, installed(".venv", ["calc/__init__.py"], main))
+    workspace = open_workspace(tmp_path / place, {"VIRTUAL_ENV": str(main / ".venv")})
+    assert workspace.copy().installs.import_folders == ["src"]
