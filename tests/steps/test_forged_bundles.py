@@ -198,13 +198,17 @@ def hostile(model):
     return values
 
 
-def test_no_text_of_a_bundle_is_written_unfiltered(jobs, forge, github, capsys):
+@pytest.mark.parametrize("reproduces", [False, True])
+def test_no_text_of_a_bundle_is_written_unfiltered(jobs, forge, github, capsys, reproduces):
     pull = github.add_pull("topic", {"more.py": "x = 1\n"})
     verdict = {
         name: text
         for name, text in hostile(log.VerdictReached).items()
         if name not in ("tree", "base_commit")
     }
+    verdict["reproduction"]["commit"]["id"] = pull.head_sha
+    if not reproduces:
+        del verdict["reproduction"]
     finding = {"rule": HOSTILE, "path": HOSTILE, "reason": HOSTILE, "blocks": False}
     changes = {
         "verdict_reached": verdict,
@@ -214,10 +218,10 @@ def test_no_text_of_a_bundle_is_written_unfiltered(jobs, forge, github, capsys):
     }
     extra = [log.Noted(text=HOSTILE), log.EarlierRun(**hostile(log.EarlierRun))]
     done = jobs.ask(pull, between=lambda: (forge(extra=extra, **changes), capsys.readouterr()))
-    assert done.outputs["commit"]
+    assert (done.outcome, bool(done.outputs["commit"])) == ("proven", not reproduces)
     rendered = MarkdownIt().render(pull.comments[-1].body.partition("\n")[2] + done.summary)
     prose = re.sub("(?s)<code.*?</code>", "", rendered)
-    plain = json.dumps([github.git("log", "-1", "topic"), vars(github.statuses[0])])
+    plain = json.dumps([github.git("log", "-1", "topic"), *map(vars, github.statuses)])
     for trigger in ("@team", "fixes #7", "<img", "<!--"):
         assert trigger not in prose
     assert ("@team" in plain, "fixes #7" in plain, "\n::error::x" in capsys.readouterr().out) == (False,) * 3
