@@ -122,7 +122,7 @@ def test_a_secret_in_the_task_does_not_reach_the_model(fix, model):
 
 
 def test_a_system_prompt_that_holds_a_secret_is_never_sent(fix, model, monkeypatch):
-    monkeypatch.setattr(prompts, "system_prompt", lambda _read_only: f"Use {PLANTED}.")
+    monkeypatch.setattr(prompts, "system_prompt", lambda *_, **__: f"Use {PLANTED}.")
     run = fix(say("Done."), environ={"DEPLOY_TOKEN": PLANTED})
     assert (run.exit_code, model.requests) == (2, [])
     assert Rule.SECRET_PROMPT in run.report

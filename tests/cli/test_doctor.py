@@ -215,7 +215,9 @@ def test_it_agrees_with_what_init_wrote(doctor, tmp_path, capsys):
 
 def test_a_project_that_is_installed_as_a_copy_needs_no_fix():
     installs = SimpleNamespace(
-        packages=[SimpleNamespace(name="a", source="src", session=each) for each in ("", ".tox")]
+        packages=[
+            SimpleNamespace(name="a", source="src", session=each, files=["a.py"]) for each in ("", ".tox")
+        ]
     )
     findings = machine.opening([events.Noted(text=text) for text in about_installs(installs)])
     assert [(each.mark, each.fix) for each in findings] == [("ok", "")] * 2

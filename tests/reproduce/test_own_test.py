@@ -162,6 +162,7 @@ def test_any_row_may_show_a_fix_and_old_settings_that_the_runner_refuses_are_dro
     assert (said["test"], said["commit"]) == ("test_calc.py::test_rows[2]", ids[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("start", "outcome"), [(WRONG, "already_fixed"), (RIGHT, "not_reproduced")])
 def test_a_helper_that_fails_on_old_code_is_not_taken_for_the_bug(reproduce, path, start, outcome):
     helper = "import calc\n\n\ndef total(a, b):\n    %sreturn calc.add(a, b)\n"
@@ -176,6 +177,7 @@ def test_a_helper_that_fails_on_old_code_is_not_taken_for_the_bug(reproduce, pat
     assert (said["outcome"], said["commit"]) == (outcome, ids[1] if start == WRONG else None)
 
 
+@pytest.mark.slow
 def test_a_bug_of_another_branch_is_not_credited_to_an_older_fix(reproduce, path):
     history(path, WRONG, RIGHT, None)
     git(path, "switch", "-c", "release")

@@ -131,6 +131,8 @@ def test_off_linux_the_dockerfile_is_the_image_and_its_python_runs_the_worker(tm
     with monkeypatch.context() as elsewhere:
         elsewhere.setattr("sys.platform", "darwin")
         image, python = default_image(SandboxConfig()), interpreter.interpreter.__wrapped__()
+        as_text = interpreter.worker_source()
+    monkeypatch.setattr(interpreter, "_marshalled", lambda compiled: as_text)  # the image has another Python
     monkeypatch.setattr(docker, "interpreter", lambda: python)
     with engine.connect(os.environ) as api:
         assert images.find(api, image)["Config"]["User"] == "10001:10001"
