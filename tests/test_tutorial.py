@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.doubles.github.double import GitHubDouble
 from tests.support import published
 from tests.support.action import ThreeJobs
@@ -22,6 +24,7 @@ def pattern_of(shown):
     return re.sub(r"\b[0-9a-f]{12}\b", "[0-9a-f]{12}", pattern)
 
 
+@pytest.mark.slow
 def test_a_reader_gets_from_the_install_to_a_proven_pull_request(tmp_path, model):
     script = "".join(fence for fence in PAGE.fences("sh") if not fence.startswith("gh "))
     python = Path(sys.executable).resolve().parent

@@ -140,6 +140,7 @@ def test_kept_results_end_with_what_they_were_made_from(prove, tmp_path):
     assert len(os.listdir(tmp_path / "cache/glovebox/base-results")) == 1
 
 
+@pytest.mark.slow
 def test_a_command_that_is_meant_for_a_folder_gets_the_line_to_write(prove, tmp_path, capsys):
     files = {"pkg/calc.py": CALC["calc.py"], "pkg/tests/test_calc.py": CALC["test_calc.py"]}
     repo = make_repo(tmp_path / "repo", files)

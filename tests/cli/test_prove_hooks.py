@@ -1,5 +1,6 @@
 """`glovebox prove --hook`: before a push, and before Claude Code stops."""
 
+import io
 import json
 import os
 import re
@@ -10,6 +11,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bot.cli import main
+from bot.cli.prove import stop_hook
 from bot.cli.prove.pre_push import pushed_commits, users_environment
 from bot.cli.prove.stop_hook import MOST_BLOCKS
 from tests.support.repos import CALC, GIT_ENV, commit, git, make_repo, write
@@ -70,6 +73,7 @@ def test_a_push_answers_for_unpushed_commits_of_main_and_not_for_an_orphan_branc
     assert "(2 commits, and no uncommitted work) with origin/main" in pushes[0].stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("base", "edit", "status"),
     [
@@ -86,6 +90,7 @@ def test_a_hook_does_not_stop_a_change_for_what_no_edit_can_help(tmp_path, envir
     assert (json.loads(done.stdout)["outcome"], done.returncode) == ("inconclusive", status)
 
 
+@pytest.mark.slow
 def test_pre_commits_hook_judges_the_commit_that_it_names(clone, environ):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     bad = commit(clone, {"value.sh": "bad\n"})
@@ -133,7 +138,7 @@ def stop(clone, environ):
 
 
 def test_the_stop_hook_hands_back_a_failure_and_lets_a_pass_through(stop, clone, tmp_path):
-    assert stop() == (0, {})
+    assert stop(name="UserPromptSubmit") == (0, {})
     write(clone, {"value.sh": "bad\n"})
     status, answer = stop()
     assert (status, answer["decision"]) == (0, "block")
@@ -147,24 +152,33 @@ def test_the_stop_hook_hands_back_a_failure_and_lets_a_pass_through(stop, clone,
     assert os.listdir(tmp_path / "state/glovebox") == bundles
 
 
-def test_the_agent_is_not_sent_back_for_the_users_own_edits(stop, clone):
-    write(clone, {"value.sh": "bad\n"})
-    assert [stop(name="UserPromptSubmit"), stop()] == [(0, {})] * 2
-    write(clone, {"value.sh": "worse\n"})
-    assert stop(permission_mode="plan") == (0, {})
-    write(clone, {"value.sh": "the agent's own\n"})
-    assert "decision" in stop()[1]
+@pytest.fixture
+def blocks(clone, environ, monkeypatch, capsys):
+    """Whether the hook sends the agent back, where every change fails."""
+    monkeypatch.setattr(stop_hook, "_prove", lambda *_: ("It fails.", "Correct it."))
+
+    def run(value, **event):
+        write(clone, {"value.sh": value})
+        given = json.dumps({"session_id": "s", **event}).encode()
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(given)))
+        assert main(["prove", "--hook=claude-stop", f"--repo={clone}"], environ) == 0
+        return "decision" in capsys.readouterr().out
+
+    return run
 
 
-def test_the_stop_hook_cannot_loop(stop, clone):
-    blocked = []
-    for number in range(MOST_BLOCKS + 1):
-        write(clone, {"value.sh": f"bad {number}\n"})
-        blocked.append("decision" in stop(active=number > 0)[1])
-    assert blocked == [True] * MOST_BLOCKS + [False]
-    write(clone, {"value.sh": "bad, for a new prompt\n"})
-    assert "decision" in stop()[1]
-    assert list(stop(active=True)[1]) == ["systemMessage"]  # the agent changed nothing
+def test_the_agent_is_not_sent_back_for_the_users_own_edits(blocks):
+    assert not blocks("the user's", hook_event_name="UserPromptSubmit")
+    assert not blocks("the user's")
+    assert not blocks("the user's, during a plan", permission_mode="plan")
+    assert blocks("the agent's")
+
+
+def test_the_stop_hook_cannot_loop(blocks):
+    tries = [blocks(f"try {number}", stop_hook_active=number > 0) for number in range(MOST_BLOCKS + 2)]
+    assert tries == [True] * MOST_BLOCKS + [False] * 2
+    assert blocks("for a new prompt")
+    assert not blocks("for a new prompt", stop_hook_active=True)
 
 
 def test_an_error_in_the_stop_hook_blocks_nothing(stop, clone, environ):

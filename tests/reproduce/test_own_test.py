@@ -81,6 +81,7 @@ def test_a_shallow_clone_with_no_origin_says_where_its_history_ends(reproduce, p
     assert (said["outcome"], said["commit"], "--unshallow" in said["reason"]) == ("reproduced", None, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "between",
     ["def add(a, b:\n", "def add(a, b):\n    raise KeyError\n"],

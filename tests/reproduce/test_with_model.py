@@ -53,6 +53,7 @@ def test_a_patch_with_code_is_sent_back_and_the_fix_starts_from_the_test(ask, fi
     assert "Written before the fix" not in bent.report
 
 
+@pytest.mark.slow
 def test_a_fix_that_is_carried_again_is_still_held_to_the_reproduction(tmp_path):
     repo = tmp_path / "repo"
     history(repo, WRONG)
@@ -67,6 +68,7 @@ def test_a_fix_that_is_carried_again_is_still_held_to_the_reproduction(tmp_path)
     assert (result.verdict.rule, replay(tmp_path / "out", repo)) == ("proof.reproduction-changed", 0)
 
 
+@pytest.mark.slow
 def test_a_passing_test_is_already_fixed_only_at_the_version_of_the_report(ask, tmp_path):
     ids = history(tmp_path / "repo", WRONG, RIGHT, None)
     assert ask(WRITE, say("It passes."), at=ids[0]).said["commit"] == ids[1]

@@ -26,6 +26,7 @@ def audit(github, tmp_path, *arguments):
     return main(["audit", *map(str, arguments), f"--repo={clone}"], base_environ())
 
 
+@pytest.mark.slow
 def test_an_issue_becomes_a_mergeable_pull_request(whole_action, model, github, issue, tmp_path):
     def ask(where, *replies):
         model.play(*replies)
@@ -71,6 +72,7 @@ def test_an_issue_becomes_a_mergeable_pull_request(whole_action, model, github, 
     assert audit(github, tmp_path, "replay", followed.out) == 0
 
 
+@pytest.mark.slow
 def test_a_weak_first_commit_is_not_taken_as_given(whole_action, model, github, issue):
     model.play(call("write_file", path="poetry.lock", content="1\n"), say("Locked."))
     whole_action.ask(issue)

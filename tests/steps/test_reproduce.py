@@ -78,6 +78,7 @@ def test_a_fix_that_changed_its_test_is_still_a_draft_after_a_push_and_an_approv
     assert github.pulls[-1].draft
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", ["1.0", pytest.param("", marks=pytest.mark.slow)])
 def test_a_bug_of_an_earlier_version_is_already_fixed(github, tmp_path, model, waits, words):
     merge(github, WRONG)

@@ -24,7 +24,7 @@ SANDBOX = os.environ.get("TEST_SANDBOX") or ("bubblewrap" if shutil.which("bwrap
 def base_environ():
     """What a run needs of this machine, and no credential."""
     kept = ("HOME", "TMPDIR", "DOCKER_HOST", "RUSTUP_HOME", "CARGO_HOME", "PYENV_ROOT")
-    nowhere = {"XDG_CONFIG_HOME": os.devnull, "XDG_CACHE_HOME": os.devnull}
+    nowhere = {"XDG_CONFIG_HOME": "/nonexistent", "XDG_CACHE_HOME": os.devnull}
     return {"PATH": PATH, **nowhere, **{name: os.environ[name] for name in kept if name in os.environ}}
 
 

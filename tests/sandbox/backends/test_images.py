@@ -96,8 +96,11 @@ def registry(name):
             self.wfile.write(body if self.command == "GET" else b"")
 
         def handle(self):
-            if self.connection.recv(1, 2) != b"\x16":  # Docker tries TLS first
+            if self.connection.recv(1, 2) != b"\x16":
                 super().handle()
+            else:  # Docker tries TLS first, and a newer one goes on only after a plain answer
+                self.connection.recv(1 << 16)
+                self.connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
 
         do_HEAD = do_GET
 
