@@ -31,6 +31,7 @@ def prove(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_branch_is_proven_from_its_merge_base_and_its_bundle_replays(prove, tmp_path, capsys):
     repo = make_repo(tmp_path / "repo")
     unneeded = FIXED["calc.py"] + "\n\n\ndef unused():\n    return 1\n"

@@ -22,6 +22,7 @@ def ask(reproduce, model, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_patch_with_code_is_sent_back_and_the_fix_starts_from_the_test(ask, fix, tmp_path):
     repo = tmp_path / "repo"
     ids = history(repo, RIGHT, WRONG, None)

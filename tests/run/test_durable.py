@@ -57,6 +57,7 @@ def killed(repo, model, tmp_path, monkeypatch):
     return kill
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_in_setup_leaves_nothing(killed):
     run = killed(lambda out: logged(out, '"sandbox_probed"'), setup="sleep 600", sandbox="docker")
     assert os.listdir(run.out) == ["audit.jsonl"]

@@ -55,6 +55,7 @@ def test_a_resolution_that_takes_the_bases_side_waits_for_approval(ask, github, 
     assert main(replay, base_environ()) == 0
 
 
+@pytest.mark.slow
 def test_a_resolution_that_keeps_both_sides_is_pushed(ask, github, conflicting):
     pull, tests = conflicting
     done = ask(pull, {"calc.py": CODE + DOUBLE + HALF, "test_calc.py": tests + TEST_DOUBLE + TEST_HALF})
