@@ -17,6 +17,7 @@ from bot.words import count
 
 _MAX_TESTS = 16  # for one part of the repository: a proof runs every line several times
 _VERSION = re.compile(r"\d\.\d|^py(py)?\d|stable|beta|nightly|latest")
+_PYTHON = re.compile(r"(?:\+py=|\bpython|--python |-p )(3\.\d+)")
 _TOO_MANY = f"would make more than {_MAX_TESTS} test commands"
 _OTHER_STEPS = "needs other install steps"
 _OTHER_VERSIONS = "needs other versions"
@@ -96,6 +97,8 @@ class _Combined:
         """A linter runs on the tests' version of the language. Rust's linters differ by version."""
         reason = candidate.obstacle
         if not set(map(toolchain, candidate.plan.steps)) <= {"", "stable", *map(toolchain, self.plan.steps)}:
+            reason = reason or _OTHER_VERSIONS
+        if not _pythons(candidate) <= {*re.findall(r"3\.\d+", self.best.job.leg), *_pythons(self.best)}:
             reason = reason or _OTHER_VERSIONS
         if not reason and {each.bare for each in candidate.linters} - {each.bare for each in self.linters}:
             self.take(candidate)
@@ -181,6 +184,13 @@ class _Combined:
 
 def _versions(candidate: Candidate) -> list[str]:
     return [text for text in map(text_of, candidate.job.scope["matrix"].values()) if _VERSION.search(text)]
+
+
+def _pythons(candidate: Candidate) -> set[str]:
+    """Return the versions that its commands ask for. uv would make the environment again for another."""
+    commands = (each.bare + each.purpose.text for each in (*candidate.tests, *candidate.linters))
+    warm_ups = (step.summary for step in candidate.plan.steps if step.is_warm_up)
+    return set(_PYTHON.findall("\n".join([*commands, *warm_ups])))
 
 
 def _inputs(step: Step) -> object:

@@ -23,10 +23,12 @@ def why_not_live(project: Project, script: Script, piece: Piece, command: str) -
         return "needs the network"
     if purpose.runs("pyright") and '"pyright"' not in project.text("package.json"):
         return "may download Node or itself as it runs"  # PyPI's package is a launcher
-    is_unread = purpose.runs("tox", "nox", "hatch", "just", "task") and _GENERAL_TASK.search(
-        text + str(script.env)
-    )
-    if is_unread and ".pre-commit-config.yaml" in project.files:
+    is_unread = purpose.runs("tox", "nox", "just", "task") and not purpose.text
+    if (
+        is_unread
+        and _GENERAL_TASK.search(text + str(script.env))
+        and ".pre-commit-config.yaml" in project.files
+    ):
         return "may run pre-commit, which needs the network"
     behind = partial(script_behind, read=lambda path: project.text(path) if path in project.files else "")
     if "\n" in text or not is_check(command, behind):

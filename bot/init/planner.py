@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.init.ci import elsewhere
-from bot.init.ci.choose import COPILOT, Candidate, read_leg
+from bot.init.ci.choose import COPILOT, Candidate, read_leg, servers
 from bot.init.ci.jobs import find_jobs
+from bot.init.ci.matrix import unusual_words
 from bot.init.combine import combine, not_run
 from bot.init.extension import find_extension
 from bot.init.plan import Omission, Plan, Step
@@ -15,6 +16,7 @@ from bot.init.project import Project
 from bot.init.recipes import find_recipes, plan_of
 from sandbox.errors import BadInput
 
+_SETTINGS_OF = {"tox": "tox.ini", "nox": "noxfile.py"}
 _NEEDS_NO_REBUILD = re.compile(r"\b(build_ext|maturin|pip install|cargo|ctest|npm)\b")
 _RUNNER = re.compile(r"(uv|poetry|pdm|pipenv) run (--no-sync )?")
 _ACTIVATION = re.compile(r"(source|\.) \S+ && ")
@@ -54,6 +56,8 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
         plan.not_run += (each for leg in passed_over for each in not_run(leg, "--job names another job"))
         if best.is_guess and not job:
             plan.doubts.append(f"`{best.tests[0].bare}` was taken for the tests only because it ends a job.")
+        if _passes_over_tests(best, required) and not job:
+            plan.doubts.append(f"{best.label} looks like a special case, and no other job was recognised.")
         _rebuild_extension(project, plan)
     else:
         plan = _guess_beside_ci(project, legs, bool(unread))
@@ -69,6 +73,13 @@ def _unrecognised(required: Sequence[Candidate]) -> list[Omission]:
     known = {each.label for each in required if each.has_tests or each.linters or each.plan.not_run}
     labels = dict.fromkeys(each.label for each in required if each.label not in known)
     return [Omission("other steps", label, "none is known to be a test") for label in labels]
+
+
+def _passes_over_tests(best: Candidate, required: Sequence[Candidate]) -> bool:
+    """Whether a more ordinary job has tests by its name, though none that a rule knows."""
+    unknown = (each for each in required if each.is_guess or not (each.has_tests or each.linters))
+    is_named = any("test" in each.job.name.lower() and not each.unusual for each in unknown)
+    return is_named and bool(unusual_words(best.job.name))
 
 
 def _best(ranked: Sequence[Candidate]) -> Candidate | None:
@@ -100,10 +111,27 @@ def _guess_beside_ci(project: Project, legs: Sequence[Candidate], has_unread: bo
     if copilot and copilot.plan.steps:
         plan.sources.append(f"Took the set-up from {copilot.job.origin}.")
         plan = replace(copilot.plan, sources=plan.sources, tests=plan.tests, doubts=plan.doubts)
-    if has_unread or any(each.has_tests or "test" in each.label.lower() for each in legs):
+    has_tests = has_unread or any(each.has_tests or "test" in each.label.lower() for each in legs)
+    if has_tests and (has_unread or not _bears_out(project, plan, legs)):
         plan.doubts.append("No job of your CI has tests that can be carried over, so the command is a guess.")
     plan.doubts += elsewhere.doubts_about_guess(project, plan)
     return plan
+
+
+def _bears_out(project: Project, plan: Plan, legs: Sequence[Candidate]) -> bool:
+    """Whether the job that cannot be carried over uses the guess's test runner, in the same folder."""
+    testing = sorted((leg for leg in legs if leg.has_tests), key=lambda leg: leg.rank)
+    everyday = [leg for leg in testing if leg.rank[:3] == testing[0].rank[:3]]
+    tests = [command for leg in everyday for command in leg.tests]
+    if len(plan.tests) != 1 or "cd " in plan.tests[0].text or any(each.stages[-1].folder for each in tests):
+        return False
+    if any(servers(leg.plan) for leg in everyday):
+        return False
+    text = "\n".join(each.bare + each.purpose.text for each in tests)
+    files = (
+        name for program, name in _SETTINGS_OF.items() if any(each.purpose.runs(program) for each in tests)
+    )
+    return elsewhere.names_runners(text + "".join(map(project.text, files)), plan)
 
 
 def _rebuild_extension(project: Project, plan: Plan) -> None:

@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from bot.init.ci.tox import commands_of
 from bot.init.extension import find_extension, is_package
 from bot.init.project import Action, Project, Recipe
 
@@ -20,7 +21,6 @@ MANIFESTS = (
 _SETUP_PYTHON = "actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0"
 _SETUP_UV = "astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1"
 _FOR_TESTS = ("test", "tests", "testing", "dev")
-_TOX_COMMANDS = re.compile(r"(?m)^\[testenv(:py)?\].*\n(?:(?!\[).*\n)*?commands *[=:]")
 _REQUIREMENTS = re.compile(
     r"(requirements/(base|common|NAME)|tests?/requirements|requirements([-_.](NAME))?|(NAME)[-_]requirements)"
     r"\.txt".replace("NAME", "|".join(_FOR_TESTS))
@@ -34,8 +34,8 @@ def recipe(project: Project) -> Recipe:
     is_django = "manage.py" in project.files and "pytest" not in declared
     runner = [] if is_django else ["pytest"]
     tool, install = _with_manager(project) or ("pip", _with_pip(project, requirements, runner))
-    if tool == "pip" and _uses_tox(project) and not find_extension(project):
-        return _tox(project, actions[0])
+    if tool == "pip" and commands_of(project, "", "py") and not find_extension(project):
+        return _tox(project, actions[0])  # with no command, `tox -e py` would run nothing and pass
     if tool == "uv":
         actions.append(Action(_SETUP_UV, {"enable-cache": False}))
     if tool != "pip" and runner and "pytest" not in declared:
@@ -60,14 +60,6 @@ def recipe(project: Project) -> Recipe:
 
 def _has_tests(project: Project) -> bool:
     return bool(project.matching("test*.py", "*/test*.py", "*_test.py"))
-
-
-def _uses_tox(project: Project) -> bool:
-    """Whether `tox -e py` has commands. With none, it runs nothing and passes."""
-    toml = project.table("tox.toml") or project.table("pyproject.toml", "tool", "tox")
-    ini = project.text("tox.ini") or str(toml.get("legacy_tox_ini", ""))
-    base = toml.get("env_run_base")
-    return (isinstance(base, dict) and "commands" in base) or bool(_TOX_COMMANDS.search(ini))
 
 
 def _tox(project: Project, setup: Action) -> Recipe:

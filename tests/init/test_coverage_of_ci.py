@@ -1,12 +1,13 @@
 """`init` takes all of CI's tests and linters, or says which it does not."""
 
 import subprocess
+import sys
 
 import pytest
 
 from tests.init.written import CI, job
 from tests.init.written import init as init
-from tests.support.repos import CALC
+from tests.support.repos import CALC, write
 
 
 def sharded(matrix, step):
@@ -217,3 +218,112 @@ def test_pyright_is_a_line_only_if_npm_installs_it(init, package, is_live):
 def test_a_step_is_read_if_a_wrapper_starts_its_shell(init, shell, status):
     written = init({CI: job(f"- {{run: pytest -x, shell: '{shell}'}}")}, status=status)
     assert ("pytest -x" in written.toml) == (status == 0)
+
+
+@pytest.mark.parametrize(
+    ("step", "files"),
+    [
+        ("just python=3.12 cov", {"Justfile": "cov *args='-x': sync\n    {{ run }} pytest {{args}}\n"}),
+        ("poe all", {"pyproject.toml": "[tool.poe.tasks]\nall = ['unit']\nunit = {cmd = 'pytest -q'}\n"}),
+        ("pdm run test", {"pyproject.toml": "[tool.pdm.scripts]\ntest = 'pytest'\n"}),
+        ("hatch run +py=3.12 dev:all", {"hatch.toml": "[envs.dev.scripts]\nall = ['pytest {args}']\n"}),
+    ],
+)
+def test_a_task_is_known_by_what_it_runs(init, step, files):
+    assert init({CI: job(f"- run: {step}")} | files).settings.commands == (step,)
+
+
+TOX_INI = """
+[testenv]
+commands =
+    unit: pytest
+    !unit: pip-audit
+[testenv:{rules,more}]
+commands = - pre-commit run
+[testenv:lint]
+commands = ruff check
+"""
+TOX_TOML = """
+[tool.tox.env_run_base]
+commands = [["pip-audit"]]
+[tool.tox.env]
+unit.commands = [["pytest", {replace = "posargs"}]]
+rules.commands = [["pre-commit", "run"]]
+lint.commands = [["ruff", "check"]]
+"""
+
+
+@pytest.mark.parametrize("files", [{"tox.ini": TOX_INI}, {"pyproject.toml": TOX_TOML}])
+def test_an_environment_of_tox_is_known_by_its_commands(init, files):
+    steps = "\n".join(f"- run: tox -e {name}" for name in ("unit", "security", "rules", "lint"))
+    written = init({CI: job(steps), ".pre-commit-config.yaml": ""} | files)
+    assert written.settings.commands == ("tox -e unit", "tox -e lint")
+    assert "tox -e rules  [ci.yml:build]: needs the network" in written.said
+    assert "tox -e security  [ci.yml:build]" in written.said
+
+
+def test_tox_is_not_guessed_where_its_commands_need_a_factor(init):
+    written = init(CALC | {"tox.ini": "[testenv]\ncommands =\n    tests: pytest\n"})
+    assert written.settings.commands == ("python -m pytest",)
+
+
+def test_a_noxfile_that_runs_itself_is_nox(init):
+    written = init({CI: job("- run: uv run noxfile.py -s tests")})
+    assert written.settings.commands == ("nox -s tests -R",)
+    assert written.steps == ["uv tool install nox\nnox -s tests --install-only"]
+
+
+def test_a_scripts_task_that_only_reports_coverage_is_no_test(init):
+    script = "function tests {\n  pytest\n}\nfunction coverage-report {\n  coverage report\n}\n$@\n"
+    written = init({CI: job("- run: ./run.sh tests\n- run: ./run.sh coverage-report"), "run.sh": script})
+    assert written.settings.commands == ("./run.sh tests",)
+
+
+def test_a_plugin_that_is_installed_after_the_tests_does_not_reach_them(init):
+    steps = "- run: pip install .\n- run: pytest\n- run: calc install a-plugin\n- run: ./test-plugin.sh"
+    written = init({CI: job(steps)})
+    assert (written.settings.commands, written.steps) == (("pytest",), ["pip install ."])
+    assert "./test-plugin.sh  [ci.yml:build]: CI installs or cleans again before it" in written.said
+
+
+def test_a_linter_that_names_another_python_is_left_to_ci(init):
+    tests = job("- run: pytest", strategy="{matrix: {python: ['3.12']}}")
+    steps = "- run: uv run -p 3.14 ruff check"
+    written = init({CI: tests, ".github/workflows/lint.yml": job(steps, "lint")})
+    assert written.settings.commands == ("pytest",)
+    assert "ruff check  [lint.yml:lint]: needs other versions" in written.said
+
+
+def test_the_step_that_fetches_for_a_task_runs_no_test(init, tmp_path):
+    files = {"Makefile": "test:\n\tuv run pytest\n", "test_a.py": "def test_a():\n    open('ran', 'w')\n"}
+    (step,) = init({CI: job("- run: make test")} | files).steps
+    write(tmp_path, {"uv": f'#!/bin/sh\ntouch fetched\nexec {sys.executable} -m "$2"\n'})
+    (tmp_path / "uv").chmod(0o755)
+    subprocess.run(["sh", "-ec", step], cwd=tmp_path, env={"PATH": f"{tmp_path}:/usr/bin:/bin"}, check=True)
+    assert ((tmp_path / "fetched").exists(), (tmp_path / "ran").exists()) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("step", "status"),
+    [
+        ("run: nox -s tests -- dist/*.whl", 0),
+        ("run: python -m unittest", 1),
+        ("{run: pytest, working-directory: other}", 1),
+    ],
+)
+def test_a_job_that_tests_another_jobs_package_must_bear_out_the_guess(init, step, status):
+    files = {
+        CI: job(f"- uses: actions/download-artifact@v4\n- {step}"),
+        "noxfile.py": "session.run('pytest')",
+    }
+    written = init(CALC | files, status=status)
+    assert written.settings.commands == ("python -m pytest",)
+    assert "needs the output of another job" in written.toml
+
+
+def test_a_special_job_is_not_taken_for_the_tests_without_a_word(init):
+    files = {
+        CI: job("- run: pytest other", "downstream"),
+        ".github/workflows/a.yml": job("- run: odd", "test"),
+    }
+    assert "ci.yml:downstream looks like a special case" in init(files, status=1).said

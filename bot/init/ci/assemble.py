@@ -15,6 +15,19 @@ from bot.init.project import Project
 _ON_THE_RUNNER = (Kind.UNNEEDED, Kind.DOWNLOAD, Kind.INSTALL, Kind.BUILD, Kind.OTHER, Kind.FILES)
 # The sandbox gets a fresh copy of the tracked files, so each test line makes these again.
 _IN_THE_SANDBOX = (Kind.BUILD, Kind.FILES, Kind.DATABASE)
+_INSTALL_APART = (
+    "apt",
+    "apt-get",
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "cargo",
+    "rustup",
+    "go",
+    "bundle",
+    "composer",
+)
 _TOO_LATE = "comes after the tests"
 
 
@@ -139,7 +152,7 @@ def _last(items: Sequence[Step | Script], kind: Kind) -> Piece | None:
     installers = set()
     for script in (item for item in items if isinstance(item, Script)):
         for piece in script.pieces:
-            installer = (script.folder, piece.purpose.commands[0][0]) if piece.kind is Kind.INSTALL else None
+            installer = (script.folder, _installer(piece)) if piece.kind is Kind.INSTALL else None
             if last and (_cleans(piece) or installer in installers):
                 return last
             if piece.kind is kind:
@@ -147,6 +160,12 @@ def _last(items: Sequence[Step | Script], kind: Kind) -> Piece | None:
             elif installer:
                 installers.add(installer)
     return last
+
+
+def _installer(piece: Piece) -> str:
+    """Return the program that installs. pip, uv and a project's own command fill one environment."""
+    program = piece.purpose.commands[0][0]
+    return program if program in _INSTALL_APART else "pip"
 
 
 def _comparison(script: Script) -> Piece | None:

@@ -93,9 +93,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
     is_guess = not reader.lost_tests and _take_own_script(project, job, scripts)
     inputs = (item.fields.get("with", {}) for item in items if isinstance(item, Step))
     python = next((text_of(each["python-version"]) for each in inputs if "python-version" in each), "")
-    assembler = Assembler(
-        project, plan, bool(servers(plan)), environments_for(project.text("tox.ini"), python)
-    )
+    assembler = Assembler(project, plan, bool(servers(plan)), environments_for(project, python))
     assembler.add_job(items, whole=job.name == COPILOT)
     if re.fullmatch(r"ubuntu-(2[2-9]|[3-9]\d)\.04", job.runner):  # its packages' names may differ in another
         plan.runner = job.runner

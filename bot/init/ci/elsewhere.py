@@ -38,7 +38,12 @@ def unread_files(project: Project) -> list[Omission]:
 def doubts_about_guess(project: Project, plan: Plan) -> list[str]:
     """A guess stands if the other service's files name its test runner."""
     files = _files(project)
-    named = {found[0] for name in files for found in _RUNNER.finditer(project.text(name))}
-    if not files or all(named & {found[0] for found in _RUNNER.finditer(line.text)} for line in plan.tests):
+    if not files or names_runners("\n".join(map(project.text, files)), plan):
         return []
     return [f"The command is a guess, and {files[0]} does not name its test runner."]
+
+
+def names_runners(text: str, plan: Plan) -> bool:
+    """Whether the text names the test runner of each of the plan's commands."""
+    named = {found[0] for found in _RUNNER.finditer(text)}
+    return all(named & {found[0] for found in _RUNNER.finditer(line.text)} for line in plan.tests)

@@ -27,11 +27,13 @@ _INSTALL_AS_THEY_RUN = (
     "uv",
     "pip",
 )
+_NO_TESTS = {"pytest": "PYTEST_ADDOPTS=--collect-only", "tox": "TOX_NO_TEST=true"}
 # The options by which pytest's plugins, Jest, Vitest, Playwright and nextest run one share of a suite.
 _SHARD = re.compile(
     r""" --(shard(-id)?|num-shards|splits|group|test-group(-count)?|partition)"""
     r"""[ =]["']?([a-z]+:)?\d[\d/]*["']?(?!\S)"""
 )
+_NOXFILE = re.compile(r"^(uv run (-\S+ )*|\./)noxfile\.py")
 _WITH = re.compile(r" --with(-editable|-requirements)?[ =]('[^']*'|\"[^\"]*\"|\S+)")
 _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
 _WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
@@ -49,6 +51,7 @@ def make_offline(
     statement: Statement, purpose: Purpose, env: Mapping[str, str], tox_environments: str | None
 ) -> Offline:
     text, words = _SHARD.sub("", statement.chainable), purpose.commands[0]
+    text = _NOXFILE.sub("uvx nox", text)  # uv keeps a script's environment where no sandbox sees it
     before: list[str] = []
     if statement.simple:
         before, text = _install_runner(text)
@@ -89,13 +92,17 @@ def _tox(before: list[str], text: str, environments: str | None, *, is_named: bo
 
 
 def _fetch(text: str, purpose: Purpose) -> list[str]:
-    """With no way to pass a flag through, fetch by the manifest, or run the whole command once."""
+    """With no way to pass a flag through, fetch by the manifest, or run the whole command once.
+
+    pytest and tox can be told by a variable to run no test.
+    """
     if (
         purpose.runs(*_INSTALL_AS_THEY_RUN)
         or re.search(r"uv run|uvx ", purpose.text)
-        or re.match("hatch |cargo clippy", text)
+        or re.search(r"\bhatch |^cargo clippy", text)
     ):
-        return [f"{text} || true"]
+        switches = (f"export {each} && " for name, each in _NO_TESTS.items() if purpose.runs(name))
+        return [f"{''.join(switches)}{text} || true"]
     return list(dict.fromkeys(fetch for program, fetch in FETCHES.items() if purpose.runs(program)))
 
 

@@ -43,7 +43,7 @@ _TAKES_A_VALUE = {
     *("--python-preference", "--no-extra", "--index", "--env-file", "-w", "--source", "--rcfile"),
     *("--include", "--omit", "-W", "-X", "-u", "-n", "-d"),
 }
-_SKIPPED_WORD = re.compile(r"-.*|\w+=.*|\d+[smh]?|stable|beta|nightly", re.DOTALL)
+_SKIPPED_WORD = re.compile(r"-.*|\+?\w+=.*|\d+[smh]?|stable|beta|nightly", re.DOTALL)
 _VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang|clang\+\+|clang-format|clang-tidy)[-\d.]*")
 _LINT_NAME = re.compile(
     r"lint|style|format|fmt|typ(e|ing)|mypy|pyright|flake8|pep8|ruff|black|isort|pre.?commit|clippy|spell|tidy"
@@ -53,6 +53,7 @@ _UNNEEDED_NAME = re.compile(
     r"(?<![a-z])(doc(s|set|umentation)?|html|man|bench[a-z]*|(dist)?clean|fuzz[a-z]*)(?![a-z])"
 )
 _PUBLISH_NAME = re.compile(r"(?<![a-z])(publish|deploy|upload)(?![a-z])")
+_COVERAGE_NAME = re.compile(r"^cov(erage)?.?(report|xml|combine)|^(report|combine).?cov")
 _TEST_NAME = re.compile(
     r"^(?!(build|compile|get|fetch|download|update)[-_:]).*((?<!la)test|(?<![a-z])(specs?|(dist)?check)(.all)?(\.\w+)?$)"
 )
@@ -139,6 +140,7 @@ _RULES = (
     (Kind.BUILD, r"(cmake|meson|autoreconf|autoconf|automake|aclocal|libtoolize|gcc|g\+\+|cc|c\+\+)$end"),
     (Kind.BUILD, r"(clang|clang\+\+|tsc|protoc|cython|cythonize|msgfmt|pybabel|configure|scons)$end"),
     (Kind.BUILD, r"setup.py (build|build_ext)$end|maturin develop|go generate|buf generate|prisma generate"),
+    (Kind.INSTALL, r"(?!g?make|ninja|just|task|rake|poe|inv)\w[\w-]* install$end"),  # a program's own plugins
     (Kind.FILES, r"(mkdir|cp|touch|chmod)( [^\s/~$]\S*)+$"),
 )
 _COMPILED = [
@@ -149,7 +151,7 @@ _COMPILED = [
 
 def program_name(word: str) -> str:
     """Return `python` for `.venv/bin/python3.12`."""
-    name = word.rpartition("/")[2]
+    name = word.rpartition("/")[2].replace("noxfile.py", "nox")
     versioned = _VERSIONED.fullmatch(name)
     return versioned[1] if versioned else name
 
@@ -194,6 +196,7 @@ def kind_of_name(name: str) -> Kind | None:
     """Return what the name of a script, a make target or a tox environment suggests."""
     patterns = (
         (Kind.PUBLISH, _PUBLISH_NAME),
+        (Kind.COVERAGE, _COVERAGE_NAME),
         (Kind.LINT, _LINT_NAME),
         (Kind.UNNEEDED, _UNNEEDED_NAME),
         (Kind.INSTALL, _INSTALL_NAME),

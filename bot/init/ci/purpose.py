@@ -1,6 +1,5 @@
 """What a statement is for. A script, make target or package script is judged by its name and its text."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +7,8 @@ from itertools import pairwise
 
 from bot.init.ci.programs import REFUSED, Kind, kind_of_name, kind_of_program, program_name, unwrap
 from bot.init.ci.statements import Statement, statements
+from bot.init.ci.tasks import Tasks
+from bot.init.ci.tox import commands_of
 from bot.init.project import Project
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
@@ -25,9 +26,9 @@ _TAKES_A_VALUE = (
     "--cwd",
 )
 _ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
-_MAKEFILES = ("GNUmakefile", "Makefile", "makefile", "Makefile.am")
 _SUITE_SCRIPT = re.compile(r"(^|/)tests?/(.*/)?(run|all|main|ci\b|unit\b)[^/]*$")
 _BUILDS_THE_PROJECT = re.compile(r"\b(go|cargo|cmake|meson) (--)?(install|build)(?!.*@)")
+_NO_TESTS = (Kind.LINT, Kind.UNNEEDED, Kind.PUBLISH, Kind.COVERAGE)  # a name of these kinds decides
 _MAX_DEPTH = 3
 
 
@@ -76,8 +77,12 @@ class Reader:
             return Purpose(Kind.STATE)
         program, kind = program_name(words[0]), kind_of_program(words)
         inner = Purpose(Kind.OTHER)
-        if kind is Kind.TEST and program in ("tox", "nox"):
-            kind = self._environments(words)
+        manager = next((first for first, second in pairwise(typed) if second == "run"), "")
+        if manager in ("hatch", "pdm") and (script := self._tasks.python_script(manager, words[0])):
+            inner = self._read(script)
+            kind = _decide([words[0]], inner, Kind.OTHER)
+        elif kind is Kind.TEST and program in ("tox", "nox"):
+            kind, inner = self._environments(program, words)
         elif kind is None:
             kind, inner = self._indirect(program, words)
         if kind in (Kind.BUILD, Kind.FILES, Kind.STATE) and typed[0] == "sudo":
@@ -92,37 +97,41 @@ class Reader:
             return [word]
         return _VARIABLE.sub(lambda found: self.env.get(found[1] or found[3], found[2] or ""), word).split()
 
-    def _environments(self, words: Sequence[str]) -> Kind:
+    def _environments(self, program: str, words: Sequence[str]) -> tuple[Kind, Purpose]:
         """tox and nox run linters and documentation builds too."""
-        names = [name for option, name in pairwise(words) if option in _ENVIRONMENT_OPTIONS]
-        names += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
-        names = names or [self.env[name] for name in ("TOXENV", "TOX_ENV", "NOXSESSION") if name in self.env]
-        kinds = [kind_of_name(name) for each in names for name in each.split(",")]
-        if kinds and all(kind in (Kind.LINT, Kind.UNNEEDED, Kind.PUBLISH) for kind in kinds):
-            return kinds[0] or Kind.LINT
-        return Kind.TEST
+        listed = [name for option, name in pairwise(words) if option in _ENVIRONMENT_OPTIONS]
+        listed += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
+        listed = listed or [
+            self.env[name] for name in ("TOXENV", "TOX_ENV", "NOXSESSION") if name in self.env
+        ]
+        names = [name for each in listed for name in each.split(",")]
+        is_read = program == "tox" and not {"-f", "-m"} & set(words)  # those select by factor or label
+        inner = [self._read(commands_of(self.project, self.folder, name) * is_read) for name in names]
+        kinds = [_of_environment(name, each) for name, each in zip(names, inner, strict=True)]
+        return _first(kinds, None) or Kind.TEST, _merged(inner)
 
     def _indirect(self, program: str, words: Sequence[str]) -> tuple[Kind, Purpose]:
-        default, recipes = Kind.OTHER, {}
+        default, recipes, tasks = Kind.OTHER, {}, self._tasks
         if program in _TASK_RUNNERS:
             names = _operands(words)
-            recipes = self._recipes(words, names) if program.endswith("make") else {}
+            recipes = tasks.recipes(program, words, names)
             script = "".join(recipes.values())
             default = Kind.BUILD if program.endswith(("make", "ninja")) else default
         elif program in _PACKAGE_MANAGERS:
             names = [name for name in _operands(words) if name not in ("run", "run-script")][:1]
-            script = self._package_script(program, names)
-        elif "/" in words[0] or "." in program or self._path(program) in self.project.files or ":" in program:
-            names, script = [program], self._script(words[0])
-            if _SUITE_SCRIPT.search(self._path(words[0])) and not kind_of_name(program):
+            script = tasks.package_script(program, names)
+        elif "/" in words[0] or "." in program or tasks.path(program) in self.project.files or ":" in program:
+            names, script = [program], tasks.shell_script(words[0])
+            if words[1:] and re.search(rf"(?m)^(function +)?{re.escape(words[1])} *(\(\)|\{{)", script):
+                names = [words[1]]  # as in `./run.sh lint`, where the script has a function for each task
+            elif _SUITE_SCRIPT.search(tasks.path(words[0])) and not kind_of_name(program):
                 names = ["test"]
         else:
             names, script = [program] if program in ("test", "tests", "cov") else [], ""
         inner = self._read(script)
-        installs = (
-            name for name in list(recipes)[max(len(names), 1) :] if self._only_installs(recipes[name])
-        )
-        return _decide(names, inner, default), replace(inner, installs=tuple(installs))
+        needs = list(recipes)[max(len(names), 1) :] if program.endswith("make") else []
+        installs = tuple(name for name in needs if self._only_installs(recipes[name]))
+        return _decide(names, inner, default), replace(inner, installs=installs)
 
     def _only_installs(self, recipe: str) -> bool:
         return self._read(recipe).kind is Kind.INSTALL and not _BUILDS_THE_PROJECT.search(recipe)
@@ -134,44 +143,23 @@ class Reader:
         found = _merged([deeper.purpose(statement) for statement in statements(script)])
         return replace(found, text=script + found.text)
 
-    def _path(self, name: str) -> str:
-        return posixpath.normpath(posixpath.join(self.folder, name))
-
-    def _script(self, name: str) -> str:
-        """Return the text of a shell script in the repository."""
-        path = self._path(name)
-        text = self.project.text(path) if path in self.project.files else ""
-        is_shell = path.endswith(".sh") or re.match(r"#!.*sh\b", text)
-        return text if is_shell else ""
-
-    def _package_script(self, program: str, names: Sequence[str]) -> str:
-        manifest = "composer.json" if program == "composer" else "package.json"
-        scripts = self.project.table(self._path(manifest), "scripts")
-        return "\n".join(script for name in names if isinstance(script := scripts.get(name), str))
-
-    def _recipes(self, words: Sequence[str], targets: Sequence[str]) -> dict[str, str]:
-        """Return the recipes of these make targets, and then of their prerequisites."""
-        folder = next((value for flag, value in pairwise(words) if flag == "-C"), "")
-        path = self.project.first(*(self._path(posixpath.join(folder, name)) for name in _MAKEFILES))
-        text = self.project.text(path).replace("\\\n", " ") if path else ""
-        text = re.sub(r"(?m)^ *(ifn?eq|ifn?def|else|endif)\b.*\n", "", text)  # read both branches
-        found = re.findall(r"^(\w[\w./ -]*):(?!=)(.*)\n((?:\t.*\n?|\n)*)", text, re.MULTILINE)
-        rules = {name: (needs.split(), recipe) for names, needs, recipe in found for name in names.split()}
-        wanted = list(targets or list(rules)[:1])
-        for name in wanted:
-            wanted += [need for need in rules.get(name, ([], ""))[0] if need in rules and need not in wanted]
-        return {name: _as_shell(rules.get(name, ([], ""))[1]) for name in wanted}
+    @property
+    def _tasks(self) -> Tasks:
+        return Tasks(self.project, self.folder)
 
 
-def _as_shell(recipe: str) -> str:
-    recipe = re.sub(r"\$\((\w+)\)", lambda variable: variable[1].lower(), recipe)  # $(CC), $(PYTHON)
-    return re.sub(r"(?m)^\t[@+-]*", "", recipe)
+def _of_environment(name: str, inner: Purpose) -> Kind:
+    """An environment runs tests unless its name or its commands say otherwise."""
+    if (named := kind_of_name(name)) and named in _NO_TESTS:
+        return named
+    is_for_tests = inner.kind is Kind.TEST or re.search(r"(?<!la)test|(^|-)(py|pypy|3\.)\d*($|[-.\d])", name)
+    return Kind.TEST if is_for_tests or not inner.text else Kind.LINT
 
 
 def _decide(names: Sequence[str], inner: Purpose, default: Kind) -> Kind:
     """Weigh a task's names against its commands. `make check` may be the tests or the linter."""
     named = _first([kind for name in names if (kind := kind_of_name(name))], None)
-    if named in (Kind.LINT, Kind.UNNEEDED, Kind.PUBLISH):
+    if named in _NO_TESTS:
         return named
     if named is Kind.TEST:
         is_linter = inner.kind is Kind.LINT and not any("test" in name for name in names)

@@ -1,36 +1,87 @@
-"""The environments that tox-gh-actions or tox-gh selects in CI, by variables that the sandbox lacks."""
+"""What tox's settings say: which environments CI selects, and what each one runs."""
 
 import configparser
+import posixpath
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
+from typing import Any
 
+from bot.init.ci.documents import mapping, sequence
 from bot.init.ci.programs import Kind, kind_of_name
+from bot.init.project import Project
 
 _MAX_ENVIRONMENTS = 4
+_MAX_NAMES = 10_000
+_CONDITION = re.compile(r"([\w!{},.-]+): +(.*)")  # as in `tests: pytest`
 
 
-def environments_for(tox_ini: str, python: str) -> str | None:
-    """Return the test environments for this version of Python, as the value of `-e`."""
-    config = configparser.ConfigParser(interpolation=None, strict=False)
-    try:
-        config.read_string(tox_ini)
-    except configparser.Error:
-        return None
+def environments_for(project: Project, python: str) -> str | None:
+    """Return the test environments that tox-gh-actions or tox-gh selects for this Python, as `-e` takes them.
+
+    In CI they go by variables that the sandbox lacks.
+    """
+    config = _ini(project, "")
     versions = config.get("gh-actions", "python", fallback="") or config.get("gh", "python", fallback="")
     factor = re.search(rf"(?m)^{re.escape(python)} *[:=] *(py[\d.]+|[\d.]+)\b", versions)
     if not factor:
         return None
     listed = config.get("tox", "envlist", fallback="") or config.get("tox", "env_list", fallback="")
-    names = (name for pattern in re.findall(r"(?:\{[^}]*\}|[^\s,{])+", listed) for name in _expanded(pattern))
     tests = (
         name
-        for name in islice(names, 10_000)
+        for name in _names(listed)
         if re.fullmatch(r"[\w.-]+", name)
         and factor[1] in name.split("-")
         and kind_of_name(name) not in (Kind.LINT, Kind.UNNEEDED)
     )
     return ",".join(islice(tests, _MAX_ENVIRONMENTS)) or factor[1]
+
+
+def commands_of(project: Project, folder: str, name: str) -> str:
+    """Return an environment's commands as a script, or "" if it has none that can be read."""
+    config, toml = _ini(project, folder), _toml(project, folder)
+    own = (section for section in config if name in _names(section.partition("testenv:")[2]))
+    texts = (config.get(section, "commands", fallback="") for section in (*own, "testenv"))
+    if text := next(filter(None, texts), ""):
+        lines = (_for_environment(name, line) for line in text.replace("\\\n", " ").splitlines())
+    else:
+        commands = mapping(toml, "env", name).get("commands") or mapping(toml, "env_run_base").get("commands")
+        words = ([word for word in sequence(each) if isinstance(word, str)] for each in sequence(commands))
+        lines = (shlex.join(each) for each in words)
+    script = "".join(f"{line.lstrip('-! ')}\n" for line in lines if line)
+    return re.sub(r"\{(?:env_?python|base_?python)\}", "python", script)
+
+
+def _for_environment(name: str, line: str) -> str:
+    """Return a line without its condition, or "" if the environment's factors do not meet that."""
+    if not (found := _CONDITION.fullmatch(line)):
+        return line
+    factors = name.split("-")
+    choices = (choice.split("-") for choice in _names(found[1]))
+    is_met = any(all((each.lstrip("!") in factors) != each.startswith("!") for each in c) for c in choices)
+    return found[2] if is_met else ""
+
+
+def _toml(project: Project, folder: str) -> Mapping[str, Any]:
+    own, shared = (
+        posixpath.normpath(posixpath.join(folder, name)) for name in ("tox.toml", "pyproject.toml")
+    )
+    return project.table(own) or project.table(shared, "tool", "tox")
+
+
+def _ini(project: Project, folder: str) -> configparser.ConfigParser:
+    config = configparser.ConfigParser(interpolation=None, strict=False)
+    text = project.text(posixpath.join(folder, "tox.ini"))
+    with suppress(configparser.Error):
+        config.read_string(text or str(_toml(project, folder).get("legacy_tox_ini", "")))
+    return config
+
+
+def _names(listed: str) -> Iterator[str]:
+    patterns = re.findall(r"(?:\{[^}]*\}|[^\s,{])+", listed)
+    return islice((name for pattern in patterns for name in _expanded(pattern)), _MAX_NAMES)
 
 
 def _expanded(pattern: str) -> Iterator[str]:
