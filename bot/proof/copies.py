@@ -1,5 +1,6 @@
 """Runs a test command on a fresh copy in a fresh sandbox, and logs the run."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -10,6 +11,7 @@ from bot.proof.parts import Contents, Parts
 from bot.proof.runners import run_fresh
 from bot.proof.runs import Case, Run
 from bot.settings import Settings
+from bot.words import stage_name
 from sandbox.patch import Patch
 from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.workspace import Workspace
@@ -55,6 +57,15 @@ class Copies:
     workspace: Workspace
     settings: Settings
     record: Callable[[events.Event], None]
+    _running: dict[object, tuple[str, str, float]] = field(default_factory=dict)  # stage, command, start
+
+    def unfinished(self) -> list[str]:
+        """Return a sentence for each run that is under way."""
+        now = time.monotonic()
+        return [
+            f"`{command}` had not finished after {now - start:.0f} s ({stage_name(stage)})."
+            for stage, command, start in list(self._running.values())
+        ]
 
     def run_experiment(
         self,
@@ -91,7 +102,8 @@ class Copies:
         """Run the command on the patch, or on the base if there is none."""
         workspace, settings = self.workspace, self.settings
         checkout = workspace.copy(patch, prepared=copy.prepared and patch is not None, built=built)
-        keep = False
+        keep, key = False, object()
+        self._running[key] = stage, command, time.monotonic()
         try:
             run = run_fresh(
                 workspace,
@@ -107,6 +119,7 @@ class Copies:
             stale_code = workspace.stale_code(patch, checkout) if patch and stage == "with_fix" else ()
             keep = keep_build and run.reported
         finally:
+            del self._running[key]
             if not keep:
                 checkout.remove()
         self.log(stage, command, patch, run, list(select) if select and run.narrowed else None)

@@ -59,7 +59,8 @@ def _first_failure(proof: Proof) -> str:
             return full.after.cause(broken[0])
         if full.failure:
             return full.after.output
-    return ""
+    runs = (each.full_runs for each in proof.commands if proof.found("incomplete_run"))
+    return next((full.after.output for full in runs if full.doubt), "")
 
 
 def _tally(proof: Proof, results: CommandResults) -> events.Tally:

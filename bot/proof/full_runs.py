@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from posixpath import dirname
 
+from bot.proof.complaints import finds_nothing_new
 from bot.proof.findings import Names, without
 from bot.proof.parts import Parts
+from bot.proof.runners import has_one_step
 from bot.proof.runs import SUBTEST, Case, Run, parts_from_tests
 from bot.proof.seen import RED, Seen, seen_in
 from bot.proof.varying import Varying
@@ -92,6 +94,11 @@ class FullRuns:
         if after.incomplete or (after.status and self._has_unreached_part):
             return "stops early, so the rest of it did not run"
         return ""
+
+    @cached_property
+    def complains_as_before(self) -> bool:
+        """Whether it is a linter that fails on the base too, and finds nothing new."""
+        return self.is_check and has_one_step(self.command) and finds_nothing_new(self.before, self.after)
 
     @cached_property
     def broken(self) -> Names:

@@ -13,7 +13,7 @@ _LONG = 3  # lines; so long an unreached block tells more than a small fault doe
 
 
 def headline_of(proof: Proof) -> str:
-    """Where a test shows the fix, or a rule objects, the reason says most."""
+    """Where a test shows the fix, something fails or a rule objects, the reason says most."""
     if proof.rule not in (rules.NEW_NAME, rules.NO_EVIDENCE):
         return proof.reason
     return advice_of(proof) or proof.reason

@@ -76,6 +76,9 @@ class Prover:
     def finished(self) -> bool:
         return not self._commands or self._base.done
 
+    def unfinished_runs(self) -> list[str]:
+        return self._copies.unfinished()
+
     def baseline_summary(self) -> str | None:
         """Say what already fails, once, when the base run has finished. Never blocks."""
         if self._told or not self._commands or not self.finished:
@@ -100,12 +103,13 @@ class Prover:
         not_installed: Sequence[str] = (),
         *,
         accepted: bool = False,
+        given: bool = False,
         pull: PullRequest | None = None,
         further: Sequence[Experiment] = (),
     ) -> Proof:
         """`not_installed` says, in sentences, which of a pull request's dependencies the tests lack.
 
-        `accepted`: a person said that changed and removed tests are intended.
+        `Subject` describes `accepted` and `given`.
         """
         if not self._commands:
             return decide(Subject(), (), ())
@@ -119,7 +123,7 @@ class Prover:
             own = pull.head.subset(pull.patch, pull.edited)
             pull = replace(pull, parts=divide_in(pull.head, own, runs, self._settings.test_paths))
         folder = f"{self._workspace.path}/{FRESH_RESULTS}"
-        subject = Subject(parts, self._task, self._prepared is not None, accepted, pull, folder)
+        subject = Subject(parts, self._task, self._prepared is not None, accepted, pull, folder, given)
         scheduler = self._schedulers[patch.tree] = Scheduler(
             subject,
             [self._settled(FullRuns(command, parts, *pair), patch) for command, pair in runs.items()],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.outcome import Outcome
 from bot.proof.findings import Finding, with_id
 
-RULES = 4  # the version of this table, which a bundle records
+RULES = 5  # the version of this table, which a bundle records
 
 
 @dataclass(frozen=True)
@@ -152,12 +152,15 @@ SHOWN = Rule(
     ready=True,
 )
 NEW_NAME = Rule("proof.new-name", Outcome.TESTS_PASSED, "weakly_shown", ready=True)
-STILL_FAILING = Rule("proof.still-failing", Outcome.INCONCLUSIVE)
+OLD_FAILURES = Rule(
+    "proof.old-failures", Outcome.TESTS_PASSED, "old_complaint", ready=True, heading="Nothing newly fails"
+)
+STILL_FAILING = Rule("proof.still-failing", Outcome.INCONCLUSIVE, "hides_change")
 NO_EVIDENCE = Rule("proof.no-evidence", Outcome.TESTS_PASSED, ready=True)
 
 NO_COMMAND = Rule("proof.no-test-command", Outcome.UNTESTED)
 
-TABLE = (NO_COMMAND, *OBJECTIONS, SHOWN, NEW_NAME, STILL_FAILING, NO_EVIDENCE)
+TABLE = (NO_COMMAND, *OBJECTIONS, SHOWN, NEW_NAME, OLD_FAILURES, STILL_FAILING, NO_EVIDENCE)
 
 
 def fails(findings: Sequence[Finding]) -> bool:

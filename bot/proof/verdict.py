@@ -13,6 +13,8 @@ from bot.words import count
 
 _ACCEPTED = "The changes to the tests were accepted as intended."
 _MOST_PARTS = 3
+_OLD = ("already_failing", "changed_failure")  # neither holds for a test that also passed with the patch
+_NO_FIX = (rules.OLD_FAILURES, rules.STILL_FAILING, rules.NO_EVIDENCE)
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,14 @@ def decide(subject: Subject, commands: Sequence[CommandResults], findings: Seque
         return Proof(rules.NO_COMMAND, "No test was run, as `test-command` is not set.")
     if with_id(findings, "shown"):
         findings = [finding for finding in findings if finding.id != "weakly_shown"]
+    flaky = {(each.command, each.test) for each in with_id(findings, "flaky")}
+    findings = [each for each in findings if each.id not in _OLD or (each.command, each.test) not in flaky]
     said = [(rule, sentence) for rule in _objections(subject.accepted) for sentence in rule.says(findings)]
     (rule, reason), *others = said or [_by_evidence(subject, findings)]
     if said and rule.ready:
         reason += f" {_ACCEPTED}"
-    doubts = (*(sentence for _, sentence in others), *(each.text for each in with_id(findings, LIMIT)))
+    limits = with_id(findings, "old_complaint", LIMIT)
+    doubts = (*(sentence for _, sentence in others), *(each.text for each in limits))
     doubts += _deciding_parts(rule, subject)
     return Proof(rule, reason, doubts, tuple(findings), tuple(commands), subject)
 
@@ -67,7 +72,9 @@ def _deciding_parts(rule: Rule, subject: Subject) -> tuple[str, ...]:
     parts = subject.parts
     if rule is rules.SHOWN:
         paths = [path for path in parts.reasons if path in parts.code]
-    elif rule.finding in ("changed_expectation", "fixed_by_tests") or not (rule.finding or subject.has_code):
+    elif rule.finding in ("changed_expectation", "fixed_by_tests") or (
+        rule in _NO_FIX and not subject.has_code
+    ):
         paths = [path for path in parts.reasons if path not in parts.code]
     else:
         return ()
@@ -104,9 +111,12 @@ def _by_evidence(subject: Subject, findings: Sequence[Finding]) -> tuple[Rule, s
         why = "the test that failed without the fix did not repeat that result when run alone"
     elif not subject.has_code:
         why = "it changes no code, so there is no fix to show"
-    if old:
-        failing = count(old, "test fails", "tests fail")
-        return rules.STILL_FAILING, f"With the patch, {failing} as before, and {why}."
+    if old or with_id(findings, "old_complaint"):
+        failing = count(old, "test fails", "tests fail") if old else "a linter fails"
+        reason = f"With the patch, {failing} as before, and {why}."
+        hiding = dict.fromkeys(rules.STILL_FAILING.says(findings))
+        rule = rules.OLD_FAILURES if subject.given and not hiding else rules.STILL_FAILING
+        return rule, " ".join([reason, *hiding])
     if with_id(findings, "flaky"):
         return rules.NO_EVIDENCE, f"The tests pass with the patch, some in only some runs, and {why}."
     return rules.NO_EVIDENCE, f"Every test passes with the patch, but {why}."

@@ -8,6 +8,7 @@ from rich.console import Console
 
 from bot.audit import events
 from bot.audit.progress import subject_of
+from bot.audit.text import one_line
 from bot.words import count, stage_name
 
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "done": "[x]"}
@@ -26,6 +27,7 @@ class LiveProgress:
         self._clean = clean
         self._console = _Stderr(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._cost = 0.0
+        self._tree = ""
         self._plan: list[events.PlanItem] = []
 
     def __call__(self, event: events.Event) -> None:
@@ -47,6 +49,9 @@ class LiveProgress:
                 yield from (
                     (f"{_MARKS[item.status]} {' '.join(item.text.split())}", "cyan") for item in event.plan
                 )
+            case events.PatchTaken() if event.files and event.tree != self._tree:
+                self._tree = event.tree
+                yield f"The patch changes {count(len(event.files), 'file')}", "dim"
             case events.ModelWriting():
                 yield str(event), "dim"
             case events.ModelRetried():
@@ -64,16 +69,23 @@ def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
             yield f"Ran {event.setting} in {event.seconds:.0f} s", "dim"
         case events.AttemptStarted() if event.number > 1:
             yield f"Attempt {event.number}", "dim"
-        case events.PatchTaken() if event.files:
-            yield f"The patch changes {count(len(event.files), 'file')}", "dim"
         case events.OutcomeKnown():
             yield f"{event.heading}. {event.reason}", "bold"
             yield "Looking at what the tests reach and notice", "dim"
         case events.CommitTried():
             yield str(event), ""
         case events.TestsRan() if event.stage != "earlier":
-            ending = "timed out" if event.timed_out else f"exit status {event.status}"
-            yield f"Tested {stage_name(event.stage)}: {ending}", "dim"
+            yield (
+                f"Tested {stage_name(event.stage)}: {_ending(event)}  [{one_line(event.command, 60)}]",
+                "dim",
+            )
+
+
+def _ending(run: events.TestsRan) -> str:
+    if run.timed_out:
+        return "timed out"
+    passed = sum(state == "passed" for state in (run.tests or {}).values())
+    return f"{passed:,} passed, exit status {run.status}" if run.tests else f"exit status {run.status}"
 
 
 def print_report(markdown: str) -> None:

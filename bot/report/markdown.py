@@ -150,7 +150,7 @@ class _Report:
             advice, _, example = problem.fix.partition("\n")
             yield f"**Fix:** {self._sentence(advice)}"
             yield self._excerpt(example)
-        if verdict.draft_reasons:
+        if verdict.draft_reasons and not (self.progress.mode == "prove" and self.result.green):
             yield f"**Not ready to merge:** {' '.join(map(self._sentence, verdict.draft_reasons))}"
         if verdict.evidence:
             yield from self._failures(verdict.evidence)

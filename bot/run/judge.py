@@ -22,6 +22,7 @@ from sandbox.errors import Problem
 from sandbox.patch import Patch, PatchTooLarge
 
 _PARTLY_KEPT = "The patch is too large to keep whole, so the new files that commands made are left out."
+_SEE_OUTPUT = "To see where a command hangs, set a shorter `test-timeout`: the report then has its output."
 _LEFT_OUT = {
     Rule.PATCH_SECRET: "Files that hold a secret are left out of the bundle.",
     Rule.PATCH_FILTERED: "Files under a git filter are left out of the patch.",
@@ -89,9 +90,12 @@ class Judge:
 
     def salvage(self, error: Exception) -> Result:
         """End every sandbox now, and keep the patch as it stands."""
-        by_products = self._known_by_products()
+        by_products, unfinished = self._known_by_products(), self._prover.unfinished_runs()
         self._copy.workspace.halt()
         ending = cut_short(error, self._context)
+        if unfinished and self._scope.job.has_own_patch and not ending.problem:
+            with suppress(Problem):  # the log may be what failed
+                self._context.note(" ".join([*unfinished, _SEE_OUTPUT]))
         try:
             kept, taken = self._gate(by_products)
         except (Problem, OSError, DiskFull):

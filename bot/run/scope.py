@@ -63,7 +63,10 @@ class Scope:
         if (earlier := self.job.earlier) and earlier.reproduced_by:
             diff = earlier.reproduction_diff or earlier.diff
             further = [unchanged.experiment(self.workspace, diff, tested, earlier.reproduced_by)]
-        proof = prover.prove(tested, not_installed, accepted=accepted, pull=pull, further=further)
+        given = self.job.mode == "prove"
+        proof = prover.prove(
+            tested, not_installed, accepted=accepted, given=given, pull=pull, further=further
+        )
         return replace(result, outcome=proof.outcome, reason=proof.reason, proof=proof)
 
     def _with_earlier_flags(self, result: Result, whole: Patch) -> tuple[Finding, ...]:

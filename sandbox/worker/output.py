@@ -1,6 +1,11 @@
 """A command's output, of which only the head and the tail are ever held."""
 
 _WIDEST_CHARACTER = 4
+_LEFT_OUT = "bytes of output is left out ...]\n"
+
+
+def is_cut(text: str) -> bool:
+    return _LEFT_OUT in text
 
 
 class Output:
@@ -20,6 +25,6 @@ class Output:
         head = self._head.decode(errors="replace")
         if self._size == len(self._head) and len(head) <= self._limit:
             return head
-        marker = f"\n[... the middle of {self._size:,} bytes of output is left out ...]\n"
+        marker = f"\n[... the middle of {self._size:,} {_LEFT_OUT}"
         half = max(1, (self._limit - len(marker)) // 2)
         return (head[:half] + marker + self._tail.decode(errors="replace")[-half:])[: self._limit]

@@ -168,3 +168,33 @@ def test_changed_dependencies_count_as_installed_only_once_a_person_says_so(prov
     write(repo, {"requirements.txt": "six==3\n", "glovebox.toml": 'test-command = "false"'})
     run = prove(repo, "--installed")
     assert (run.outcome, "ran by the glovebox.toml of main" in run.report) == ("proven", True)
+
+
+def test_what_an_install_left_is_no_part_of_the_change_until_it_is_added(prove, tmp_path):
+    repo = make_repo(tmp_path / "repo", SHELL)
+    left = ("uv.lock", "dist/calc-1.0-py3-none-any.whl", "build/lib/calc.py", ".venv")
+    write(repo, dict.fromkeys(left, "x\n") | {"value.sh": "new\n", "build/notes.md": "mine\n"})
+    run = prove(repo)
+    assert (run.outcome, "build/notes.md" in run.patch) == ("proven", True)
+    assert not any(path in run.patch for path in left)
+    assert "look like an install's output are left out: .venv, build/lib/calc.py" in run.report
+    git(repo, "add", "uv.lock")
+    assert prove(repo).result["rule"] == "proof.not-installed"
+
+
+def test_a_refactor_passes_beside_a_test_and_a_linter_that_were_failing(prove, tmp_path):
+    tests = "import pytest\nfrom calc import add\n\n@pytest.mark.parametrize('n', range(12))\n"
+    tests += "def test_add(n):\n    assert add(n, 1) == n + 1 and n != 5\n"
+    commands = [PYTEST, f"{sys.executable} -m ruff check --no-cache --select=F401 ."]
+    files = {
+        "calc.py": FIXED["calc.py"],
+        "test_calc.py": tests,
+        "old.py": "import os\n",
+        "glovebox.toml": f"test-command = {json.dumps(commands)}\nproof-minutes = 0.01\n",
+    }
+    repo = make_repo(tmp_path / "repo", files)
+    write(repo, {"calc.py": "def add(a, b):\n    return b + a\n", ".github/workflows/new.yml": "on: push\n"})
+    run = prove(repo)
+    assert (run.outcome, run.exit_code, run.result["rule"]) == ("tests_passed", 0, "proof.old-failures")
+    assert "Nothing newly fails" in run.report
+    assert "Not ready" not in run.report

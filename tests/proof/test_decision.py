@@ -439,6 +439,9 @@ BY_RULE = {
     "proof.fewer-tests": "fewer passing tests",
     "proof.fix-shown": "a fix with its test",
     "proof.new-name": "a test that only imports a new name",
+    "proof.old-failures": lambda: prove(
+        World(*[" ".join(f"+t{n}" for n in range(9)) + " -b"] * 3), given=True
+    ),
     "proof.still-failing": "a red suite that stays as it was",
     "proof.no-evidence": "a change with no test",
 }

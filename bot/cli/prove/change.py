@@ -1,11 +1,14 @@
 """The change that `glovebox prove` judges: the working tree, a commit or a patch."""
 
 import os
+import re
 import sys
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.guard.kinds import is_lock_file
 from bot.guard.patch import MAX_BYTES, MAX_FILES
 from bot.job import Job
 from bot.proof.caches import is_cache
@@ -21,6 +24,11 @@ from sandbox.repo.default_branch import default_base
 from sandbox.repo.working_tree import NewFiles
 from sandbox.source import Source
 from sandbox.workspace.notes import listed
+
+# Built packages, setuptools' copies, tox's pointer to an environment, and Poetry's local settings.
+_PACKAGED = re.compile(
+    r"(?:^|/)(?:dist/[^/]+\.(?:whl|tar\.gz)$|build/(?:lib|bdist)(?:\.[^/]+)?/|\.venv$|poetry\.toml$)"
+)
 
 
 class NothingToJudge(BadInput):
@@ -38,14 +46,14 @@ class Change:
 def of_working_tree(clone: Clone, base: str | None, out: Path, environ: Mapping[str, str]) -> Change:
     """`out` is the bundle's folder, which may be in the clone and hold an earlier bundle."""
     base, out = base or default_base(clone), out.resolve()
-    credentials = []
+    left_out: defaultdict[str, list[str]] = defaultdict(list)
 
     def leave_out(root: Path, path: str) -> bool:
         if is_cache(path) or (root / path).is_relative_to(out):
             return True
-        if is_candidate(os.path.basename(path)) and examine(str(root / path), path):
-            credentials.append(path)
-        return path in credentials
+        if kind := _unwanted_kind(root, path):
+            left_out[kind].append(path)
+        return bool(kind)
 
     try:
         new_files = NewFiles(leave_out, MAX_FILES, MAX_BYTES)
@@ -65,14 +73,21 @@ def of_working_tree(clone: Clone, base: str | None, out: Path, environ: Mapping[
     notes = []
     if _edits_settings(clone, changes.source.trusted):
         notes.append(f"The tests ran by the {FILE} of {base}. Your edits to it count once they are there.")
-    if credentials:
-        notes.append(
-            f"New files that look like credentials are left out: {listed(sorted(credentials))}. "
-            "To have one judged, run `git add` on it."
-        )
+    notes += (
+        f"New files that look like {kind} are left out: {listed(sorted(paths))}. "
+        "To have one judged, run `git add` on it."
+        for kind, paths in left_out.items()
+    )
     job = job_for_diff(changes.source, changes.diff, commit=None if changes.uncommitted else changes.head)
     comparison = f"Comparing the working tree ({' and '.join(work)}) with {_start(base, changes)}."
     return Change(job, base, comparison, tuple(notes))
+
+
+def _unwanted_kind(root: Path, path: str) -> str:
+    """Return what a file that git does not track looks like, if that is seldom part of a change."""
+    if is_candidate(os.path.basename(path)) and examine(str(root / path), path):
+        return "credentials"
+    return "an install's output" if is_lock_file(path) or _PACKAGED.search(path) else ""
 
 
 def of_commit(clone: Clone, base: str | None, head: str, environ: Mapping[str, str]) -> Change:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
+from bot.proof.complaints import finds_nothing_new
 from bot.proof.copies import Copy
 from bot.proof.findings import Finding
 from bot.proof.scheduler import Experiment, Scheduler
@@ -16,11 +17,11 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
     settings |= {path: None for path in parts.code if fnmatch(f"/{path}", "*/tsconfig*.json")}
     for results in scheduler.commands if settings else ():
         full, command = results.full_runs, results.command
-        if not (full.is_check and full.after.green):
+        if not (full.is_check and (full.after.green or full.complains_as_before)):
             continue
         old = scheduler.run("old_tests", results, Copy(settings), None, required=True)
-        if not old.green:
-            id = "changed_expectation" if full.before.green else "fixed_by_tests"
+        if not (old.green or (full.complains_as_before and finds_nothing_new(full.before, old))):
+            id = "fixed_by_tests" if full.after.green and not full.before.green else "changed_expectation"
             yield Finding(id, failure_in(old, command), test=command, command=command)
 
 

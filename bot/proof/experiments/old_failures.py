@@ -1,7 +1,8 @@
 """Are the tests that fail on both sides really old failures, which the patch need not fix?"""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from bot.proof.copies import WHOLE_PATCH, Copy
@@ -10,9 +11,11 @@ from bot.proof.failures import is_same_failure
 from bot.proof.findings import Finding, about_tests, without
 from bot.proof.full_runs import FullRuns
 from bot.proof.results import CommandResults
+from bot.proof.runs import SUBTEST
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import Seen, function_of
 
+_MOST_FAILING = 0.1
 _TASK_LENGTH = 200_000
 _SHORTEST_TITLE = 16  # a shorter one, such as "works", is in many tasks by chance
 _BETWEEN = ("::", ".", "#", " > ", " \u203a ")
@@ -26,6 +29,27 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         for name in without(full.still_failing, broken):
             yield _old_failure(full, name)
         yield from about_tests("named", _named_by(scheduler.subject.task[:_TASK_LENGTH], full), full.command)
+    if scheduler.subject.given:
+        yield from (Finding("hides_change", why) for why in _may_hide_change(scheduler.test_commands))
+
+
+def _may_hide_change(commands: Sequence[CommandResults]) -> Iterator[str]:
+    """Yield why the tests that pass are not enough to judge the patch without those that fail."""
+    runs = [results.full_runs for results in commands]
+    if not runs:
+        yield "No command runs tests."
+    for full in (each for each in runs if each.still_failing):
+        cases = [case for name, case in full.tests.items() if SUBTEST not in name and case.state != "skipped"]
+        if any(case.failed and case.group for case in cases):
+            yield "A file of tests does not load, so none of them ran."
+        elif sum(case.failed for case in cases) > len(cases) * _MOST_FAILING:
+            yield "More than a tenth of a command's tests fail."
+    passes: defaultdict[str, bool] = defaultdict(bool)  # by changed block: a test that ran it does not fail
+    for full in runs:
+        for block, tests in full.with_fix.observed.ran.items():
+            passes[block] |= not tests or not set(tests) <= set(full.after.failures)
+    if not all(passes.values()):
+        yield "Some of the changed lines run only in tests that fail."
 
 
 def _old_failure(full: FullRuns, name: str) -> Finding:

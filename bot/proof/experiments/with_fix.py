@@ -19,7 +19,9 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         yield from about_tests("not_run", _new_but_skipped(full), command)
         if full.failure:
             yield Finding("command_fails", f"With the patch, {scheduler.name_of(results)} {full.failure}.")
-        if full.doubt:
+        if scheduler.subject.given and full.complains_as_before:
+            yield Finding("old_complaint", f"`{command}` fails on the base too, and prints nothing new.")
+        elif full.doubt:
             yield Finding("incomplete_run", f"With the patch, {scheduler.name_of(results)} {full.doubt}.")
         if not full.is_check and all(
             run.cases is None and not run.crash for run in (full.before, full.after)

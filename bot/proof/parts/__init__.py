@@ -94,7 +94,9 @@ def divide(patch: Patch, layout: Layout, scripts_of_checks: Collection[str] = ()
         if why:
             reasons[path] = f"{'code' if is_code else 'data of the tests'}, since {why}"
         if not is_code:
-            support += [path] * (not kinds.is_document(path) or layout.is_used_by_tests(path))
+            is_new_workflow = change.status == "added" and path.startswith(".github/workflows/")
+            may_be_used = not kinds.is_document(path) or layout.is_used_by_tests(path)
+            support += [path] * (may_be_used and not is_new_workflow)  # no old test can depend on one
             continue
         halves[path] = split(change)
         if not changes_tests(change):

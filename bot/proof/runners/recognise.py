@@ -45,6 +45,11 @@ def is_check(command: str, script_behind: Callable[[Sequence[str]], str] = lambd
     return bool(work) and all(_only_checks(step, script_behind, _MOST_NESTED) for step in work)
 
 
+def has_one_step(command: str) -> bool:
+    """Return whether no part of the command waits for another to pass, a `cd` and the like aside."""
+    return len(_work(command)) == 1
+
+
 def _only_checks(step: list[str], script_behind: Callable[[Sequence[str]], str], depth: int) -> bool:
     inner = _work(script_behind(step)) if depth else []
     if not inner:

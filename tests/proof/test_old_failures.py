@@ -1,0 +1,116 @@
+"""What failed on the base does not keep a given patch from being ready, unless it may hide the change."""
+
+from dataclasses import replace
+
+import pytest
+
+from bot.proof.complaints import finds_nothing_new
+from bot.proof.evidence import evidence_of
+from bot.proof.observed import Observed
+from bot.proof.runners.text import shortened
+from bot.proof.runs import Run
+from tests.proof.worlds import BOTH, CODE, GREEN, World, prove, run
+
+NINE = " ".join(f"+t{number}" for number in range(9))
+OLD = "calc.py:3:1: F401 `os` imported but unused\nFound 1 error.\n"
+NEW = "calc.py:9:5: F841 `total` is never used\n"
+
+
+def red_suite(text, ran=None):
+    return World(text, text, replace(run(text), observed=Observed(ran=ran or {})))
+
+
+def linter(before, after, command="ruff check .", **more):
+    return World(Run(1, output=before), GREEN, Run(1, output=after), command=command, **more)
+
+
+@pytest.mark.parametrize(
+    ("world", "rule", "words"),
+    [
+        (red_suite(f"{NINE} -b"), "proof.old-failures", "1 test fails as before"),
+        (red_suite(f"{NINE} @b"), "proof.old-failures", "1 test fails as before"),
+        (red_suite(f"{NINE} -b", {"k": ["b", "t1"], "l": []}), "proof.old-failures", "as before"),
+        (
+            red_suite(f"{NINE} -b", {"k": ["t1"], "l": ["b"]}),
+            "proof.still-failing",
+            "only in tests that fail",
+        ),
+        (red_suite(f"{NINE} -b -c"), "proof.still-failing", "More than a tenth"),
+        (red_suite(f"{NINE.replace('+', '~')} +a -b"), "proof.still-failing", "More than a tenth"),
+        (red_suite(f"{NINE} !u.py"), "proof.still-failing", "does not load"),
+        (World(f"{NINE} -b", f"{NINE} -b", f"{NINE} @b"), "proof.changed-failure", "another way"),
+        (World(f"{NINE} +a -b", f"{NINE} +a -b", f"{NINE} -a -b"), "proof.new-failure", "newly fails"),
+    ],
+)
+def test_a_few_old_failures_leave_a_given_patch_ready(world, rule, words):
+    proof = prove(world, parts=CODE, given=True)
+    assert (proof.rule.id, proof.rule.ready) == (rule, rule == "proof.old-failures")
+    assert words in proof.reason
+
+
+def test_a_patch_that_was_asked_to_fix_something_is_not_ready_beside_old_failures():
+    assert prove(red_suite(f"{NINE} -b"), parts=CODE).rule.id == "proof.still-failing"
+    assert prove(World("+a", "+a", "+a"), linter(OLD, OLD), parts=CODE).rule.id == "proof.incomplete-run"
+
+
+def test_a_test_that_the_task_names_must_still_pass():
+    proof = prove(red_suite(f"{NINE} -test_sum"), parts=CODE, given=True, task="Make test_sum pass")
+    assert proof.rule.id == "proof.named-test-fails"
+
+
+def test_a_test_that_also_passes_with_the_patch_is_flaky_and_no_changed_failure():
+    world = World("+a -b", "+a +b", "+a @b", again="+a +b")
+    proof = prove(world, parts=CODE)
+    assert (proof.rule.id, proof.tests("flaky")) == ("proof.no-evidence", ("b",))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_old"),
+    [
+        (OLD, OLD, True),
+        (OLD, OLD.replace(":3:", ":14:"), True),
+        (f"{OLD}  lint: FAIL code 1 (4.83 seconds)", f"{OLD}  lint: FAIL code 1 (12.1 seconds)", True),
+        (NEW + OLD, OLD, True),
+        ("would reformat calc.py\n", "would reformat calc.py\n", True),
+        (OLD, NEW + OLD, False),
+        (OLD, OLD.replace("F401", "F402"), False),
+        (OLD, OLD.splitlines()[0].replace(":3:", ":4:") + "\n" + OLD, False),
+        ("3 problems\n", "4 problems\n", False),
+        ("", "", False),
+        ("ruff failed: cannot parse pyproject.toml\n", "ruff failed: cannot parse pyproject.toml\n", False),
+        (shortened(OLD * 99, 500), shortened(OLD * 50 + NEW + OLD * 49, 500), False),
+    ],
+)
+def test_a_linters_failure_is_old_if_it_names_files_and_prints_no_new_line(before, after, is_old):
+    assert finds_nothing_new(Run(1, output=before), Run(1, output=after)) is is_old
+
+
+@pytest.mark.parametrize(
+    ("check", "rule"),
+    [
+        (linter(OLD, OLD), "proof.old-failures"),
+        (linter(OLD, OLD, "cd pkg && ruff check ."), "proof.old-failures"),
+        (linter(OLD, NEW + OLD), "proof.incomplete-run"),
+        (linter(OLD, OLD, "ruff check . && mypy"), "proof.incomplete-run"),
+        (linter(OLD, OLD, "sh run_all.sh"), "proof.incomplete-run"),
+    ],
+)
+def test_a_linter_that_finds_nothing_new_leaves_a_given_patch_ready(check, rule):
+    proof = prove(World("+a", "+a", "+a"), check, parts=CODE, given=True)
+    assert proof.rule.id == rule
+    if proof.rule.ready:
+        assert f"`{check.command}` fails on the base too, and prints nothing new." in proof.doubts
+    else:
+        assert evidence_of(proof).first_failure == check.with_fix.output
+
+
+def test_a_failing_linter_alone_shows_nothing():
+    assert prove(linter(OLD, OLD), parts=CODE, given=True).rule.id == "proof.still-failing"
+
+
+@pytest.mark.parametrize(("by_old_rules", "rule"), [(OLD, "fix-shown"), (NEW + OLD, "changed-expectation")])
+def test_a_failing_linter_must_find_nothing_new_by_its_old_rules_either(by_old_rules, rule):
+    check = linter(OLD, OLD, old_tests=Run(1, output=by_old_rules))
+    parts = replace(BOTH, support=("ruff.toml",))
+    proof = prove(World("+a", "+a -n", "+a +n"), check, parts=parts, given=True)
+    assert proof.rule.id == f"proof.{rule}"
