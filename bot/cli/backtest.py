@@ -21,7 +21,6 @@ from bot.textfile import read_text
 from bot.xdg import state_folder
 from sandbox.errors import BadInput
 from sandbox.repo.clone import Clone
-from sandbox.repo.git import Git
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,7 +80,7 @@ def _backtest(site: Site, args: argparse.Namespace) -> int:
 def _site(args: argparse.Namespace, environ: Mapping[str, str]) -> Site:
     settings, options = choose_settings(args, environ).settings, read_settings(args, Options)
     repo = args.repo.expanduser()
-    clone = Clone.find(Git(environ, repo), repo)
+    clone = Clone.at(repo, environ)
     # The same command finds the same folder, and so goes on where it stopped.
     same = (str(clone.root), identity(settings), options.shard, args.tasks and str(args.tasks.absolute()))
     digest = hashlib.sha256(json.dumps(same).encode()).hexdigest()[:8]

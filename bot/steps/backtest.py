@@ -12,7 +12,6 @@ from bot.forge.client.runner import Runner
 from bot.settings import Settings
 from bot.settings_files import in_workflow
 from sandbox.repo.clone import Clone
-from sandbox.repo.git import Git
 
 
 def main(context: Context) -> int:
@@ -36,6 +35,6 @@ def _site(context: Context, folder: Folder) -> Site:
     environ = {**context.environ, "GITHUB_TOKEN": context.token}
     if key := context.inputs.get("anthropic-api-key"):
         environ["ANTHROPIC_API_KEY"] = key
-    clone = Clone.find(Git(environ, context.workspace), context.workspace)
+    clone = Clone.at(context.workspace, environ)
     settings = in_workflow(Settings.parse(context.inputs), clone.root, environ)
     return Site(clone, settings, Options.parse(context.inputs), folder, environ)

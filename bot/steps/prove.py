@@ -18,7 +18,6 @@ from bot.run.check import as_check, require_tests
 from bot.run.given import job_for_branch
 from sandbox.errors import BadInput
 from sandbox.repo.clone import Clone
-from sandbox.repo.git import Git
 from sandbox.source import Remote
 
 _ASK_FOR_SETUP = "To install them, comment `{} prove`, with `setup-from: pull-request` in that workflow."
@@ -80,7 +79,7 @@ def _job(run_request: RunRequest, target: Target) -> Job:
 def _check_checkout(github: GitHub) -> None:
     """On `pull_request`, actions/checkout takes the pull request's own code unless it is told otherwise."""
     context, default = github.context, default_branch(github)
-    clone = Clone.find(Git(context.environ, context.workspace), context.workspace)
+    clone = Clone.at(context.workspace, context.environ)
     head = clone.resolve("HEAD")
     if head and head == clone.resolve(f"refs/remotes/origin/{default}"):
         return

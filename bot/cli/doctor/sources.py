@@ -7,7 +7,6 @@ from pathlib import Path
 from bot.cli.doctor.findings import Finding
 from bot.settings_files import FILE, Chosen
 from sandbox.repo.clone import Clone
-from sandbox.repo.git import Git
 
 
 def about(chosen: Chosen, repo: Path, environ: Mapping[str, str]) -> Iterator[Finding]:
@@ -24,7 +23,7 @@ def about(chosen: Chosen, repo: Path, environ: Mapping[str, str]) -> Iterator[Fi
 
 
 def _is_edited(repo: Path, environ: Mapping[str, str]) -> bool:
-    clone = Clone.find(Git(environ, repo), repo)
+    clone = Clone.at(repo, environ)
     path = clone.root / FILE
     committed = clone.file("HEAD", FILE) or b""
     return not path.is_file() or path.read_bytes().splitlines() != committed.splitlines()

@@ -6,7 +6,6 @@ from bot.forge.client.api import GitHub
 from bot.forge.client.context import Context
 from sandbox.errors import BadInput
 from sandbox.repo.clone import Clone
-from sandbox.repo.git import Git
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def is_on(github: GitHub, branch: str, commit: str) -> bool:
 
 def find_checkout(context: Context) -> tuple[Clone, str]:
     """Return the workflow's checkout and its commit."""
-    clone = Clone.find(Git(context.environ, context.workspace), context.workspace)
+    clone = Clone.at(context.workspace, context.environ)
     head = clone.resolve("HEAD")
     if not head:
         raise BadInput(f"{clone.root} has no commit.", "Run actions/checkout before Glovebox.")

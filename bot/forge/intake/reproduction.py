@@ -15,7 +15,6 @@ from sandbox.errors import BadInput, Problem
 from sandbox.patch import PatchConflict
 from sandbox.repo.base import Base
 from sandbox.repo.clone import Clone
-from sandbox.repo.git import Git
 from sandbox.repo.scratch import Scratch
 from sandbox.repo.store import Store
 from sandbox.source import Remote, Source
@@ -75,7 +74,7 @@ def reproducing_run(
 def _adds_to_checkout(run_request: RunRequest, diff: bytes) -> bool:
     folder, environ = run_request.context.workspace, run_request.environ
     with Scratch(environ) as scratch:
-        store = Store(Clone.find(Git(environ, folder), folder), scratch.path)
+        store = Store(Clone.at(folder, environ), scratch.path)
         store.load(Source(folder))
         try:
             return bool(Base(store, store.commit("HEAD")).apply(diff))
