@@ -7,20 +7,27 @@ from bot.proof.runs import Run
 from sandbox.worker.output import is_cut
 
 _ABOUT_A_FILE = re.compile(r"\w\.\w+[:(]\d|reformat|^--- ", re.MULTILINE)
-_NUMBER = re.compile(r"\b\d[\d.]*(?:m?s)?\b")  # a line, a count or a time, and not the code `E501`
+_GAVE_UP = re.compile(r"prevented further checking|^Traceback |^\s+at \S.*:\d+|^panic: ", re.MULTILINE)
+_MAY_VARY = re.compile(
+    r"""(?<=\w)[:(]\d+(?:,\ ?\d+)? | \bline\ \d+ | ^\s*\d+(?::\d+|\s*\|) | ^@@.*  # places
+      | \b\d+\ (?:[a-z]+\ )?(?:error|warning|problem|file|fixable|finding)s?  # totals
+      | \b\d+\.\d+ | \b\d+\ ?m?s\b | pid=\d+  # times and the like""",
+    re.VERBOSE,
+)
 
 
 def finds_nothing_new(before: Run, after: Run) -> bool:
     """Whether both runs fail by complaining of files, and the second prints no line that the first lacks.
 
-    A linter that prints only a count, or stops on its own settings, has not said what it found.
+    A linter that prints only a count, or that crashes, has not said what it found.
     """
     if not before.status or before.status != after.status or before.crash or after.crash:
         return False
-    if is_cut(before.output) or is_cut(after.output) or not _ABOUT_A_FILE.search(after.output):
+    if is_cut(before.output) or is_cut(after.output) or _GAVE_UP.search(after.output):
         return False
-    return _lines(after) <= _lines(before)
+    return bool(_ABOUT_A_FILE.search(after.output)) and _lines(after) <= _lines(before)
 
 
 def _lines(run: Run) -> Counter[str]:
-    return Counter("".join(_NUMBER.sub("", line).split()) for line in run.output.splitlines())
+    lines = (_MAY_VARY.sub("", line).replace("|", "") for line in run.output.splitlines())
+    return Counter("".join(line.split()) for line in lines)

@@ -59,8 +59,8 @@ def _first_failure(proof: Proof) -> str:
             return full.after.cause(broken[0])
         if full.failure:
             return full.after.output
-    runs = (each.full_runs for each in proof.commands if proof.found("incomplete_run"))
-    return next((full.after.output for full in runs if full.doubt), "")
+    unjudged = {finding.command for finding in proof.found("incomplete_run")}
+    return next((each.full_runs.after.output for each in proof.commands if each.command in unjudged), "")
 
 
 def _tally(proof: Proof, results: CommandResults) -> events.Tally:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from posixpath import dirname
 
 from bot.proof.complaints import finds_nothing_new
 from bot.proof.findings import Names, without
 from bot.proof.parts import Parts
+from bot.proof.parts.scripts import script_behind
 from bot.proof.runners import has_one_step
 from bot.proof.runs import SUBTEST, Case, Run, parts_from_tests
 from bot.proof.seen import RED, Seen, seen_in
@@ -98,7 +99,9 @@ class FullRuns:
     @cached_property
     def complains_as_before(self) -> bool:
         """Whether it is a linter that fails on the base too, and finds nothing new."""
-        return self.is_check and has_one_step(self.command) and finds_nothing_new(self.before, self.after)
+        if not (self.is_check and finds_nothing_new(self.before, self.after)):
+            return False
+        return has_one_step(self.command, partial(script_behind, read=self.parts.read))
 
     @cached_property
     def broken(self) -> Names:

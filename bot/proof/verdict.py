@@ -13,7 +13,6 @@ from bot.words import count
 
 _ACCEPTED = "The changes to the tests were accepted as intended."
 _MOST_PARTS = 3
-_OLD = ("already_failing", "changed_failure")  # neither holds for a test that also passed with the patch
 _NO_FIX = (rules.OLD_FAILURES, rules.STILL_FAILING, rules.NO_EVIDENCE)
 
 
@@ -55,8 +54,6 @@ def decide(subject: Subject, commands: Sequence[CommandResults], findings: Seque
         return Proof(rules.NO_COMMAND, "No test was run, as `test-command` is not set.")
     if with_id(findings, "shown"):
         findings = [finding for finding in findings if finding.id != "weakly_shown"]
-    flaky = {(each.command, each.test) for each in with_id(findings, "flaky")}
-    findings = [each for each in findings if each.id not in _OLD or (each.command, each.test) not in flaky]
     said = [(rule, sentence) for rule in _objections(subject.accepted) for sentence in rule.says(findings)]
     (rule, reason), *others = said or [_by_evidence(subject, findings)]
     if said and rule.ready:
@@ -100,9 +97,13 @@ def _by_evidence(subject: Subject, findings: Sequence[Finding]) -> tuple[Rule, s
     old = len(named_tests(findings, "already_failing")) + len(named_tests(findings, "offline"))
     rest = f" {count(old, 'other test fails', 'other tests fail')} as before." if old else ""
     if shown := with_id(findings, "shown"):
-        if said := rules.SHOWN.says(each for each in shown if each.test != each.command):
-            return rules.SHOWN, said[0] + rest
-        return rules.SHOWN, f"`{shown[0].command}` fails without the fix and passes with it.{rest}"
+        whole = f"`{shown[0].command}` fails without the fix and passes with it."
+        reason = (
+            next(iter(rules.SHOWN.says(each for each in shown if each.test != each.command)), whole) + rest
+        )
+        if with_id(findings, "old_complaint"):
+            return rules.OLD_FAILURES, f"{reason} It is not `proven`, since a linter fails."
+        return rules.SHOWN, reason
     if with_id(findings, "weakly_shown"):
         reason = "The tests pass, and show only that a name or a parameter is new, as is usual for a feature."
         return rules.NEW_NAME, reason + rest

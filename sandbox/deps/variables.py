@@ -50,6 +50,7 @@ _OFFLINE = {
     "MAVEN_ARGS": "--offline",
     "TOX_SKIP_PKG_INSTALL": "true",  # its environments import the project from the copy instead
     "TOX_SKIP_ENV_INSTALL": "true",  # or it installs again where pip's variables differ from the host's
+    "TOX_OVERRIDE": "testenv.recreate=false",  # or it deletes the environment, and cannot fill another
     "TOX_SKIP_UV_SYNC": "true",  # the same for tox-uv's lock runner, which would build the project again
 }
 

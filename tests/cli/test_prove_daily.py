@@ -171,12 +171,13 @@ def test_changed_dependencies_count_as_installed_only_once_a_person_says_so(prov
 
 
 def test_what_an_install_left_is_no_part_of_the_change_until_it_is_added(prove, tmp_path):
-    repo = make_repo(tmp_path / "repo", SHELL)
+    repo = make_repo(tmp_path / "repo", SHELL | {"pyproject.toml": "", "tests/a/pyproject.toml": ""})
+    own = ("build/notes.md", "tests/a/.venv", "pkg/build/lib/notes.md")
     left = ("uv.lock", "dist/calc-1.0-py3-none-any.whl", "build/lib/calc.py", ".venv")
-    write(repo, dict.fromkeys(left, "x\n") | {"value.sh": "new\n", "build/notes.md": "mine\n"})
+    write(repo, dict.fromkeys((*left, *own), "x\n") | {"value.sh": "new\n"})
     run = prove(repo)
-    assert (run.outcome, "build/notes.md" in run.patch) == ("proven", True)
-    assert not any(path in run.patch for path in left)
+    assert run.outcome == "proven"
+    assert {path for path in (*left, *own) if f" b/{path}\n" in run.patch} == set(own)
     assert "look like an install's output are left out: .venv, build/lib/calc.py" in run.report
     git(repo, "add", "uv.lock")
     assert prove(repo).result["rule"] == "proof.not-installed"

@@ -220,11 +220,21 @@ def test_a_step_is_read_if_a_wrapper_starts_its_shell(init, shell, status):
     assert ("pytest -x" in written.toml) == (status == 0)
 
 
+POE_CHECK = "[tool.poe.tasks]\ncheck = ['lint', 'test']\nlint = 'ruff check'\ntest.script = 'pytest:main'\n"
+
+
 @pytest.mark.parametrize(
     ("step", "files"),
     [
         ("just python=3.12 cov", {"Justfile": "cov *args='-x': sync\n    {{ run }} pytest {{args}}\n"}),
         ("poe all", {"pyproject.toml": "[tool.poe.tasks]\nall = ['unit']\nunit = {cmd = 'pytest -q'}\n"}),
+        ("just ci", {"justfile": 'py := "python3"\nci: unit\nunit:\n  {{py}} -m pytest\n'}),
+        ("poe check", {"pyproject.toml": POE_CHECK}),
+        ("make coverage-report", {"Makefile": "coverage-report:\n\tpytest --cov\n"}),
+        ("./test.sh slow", {"test.sh": "slow() {\n  behave\n}\n$@\n"}),
+        ("./run.sh lint test", {"run.sh": "lint() {\n  ruff check\n}\ntest() {\n  pytest\n}\n"}),
+        ("tox -e slow", {"tox.ini": "[testenv:slow]\ncommands = {[testenv]commands} tests/slow\n"}),
+        ("tox -e features", {"tox.ini": "[testenv:features]\ncommands = behave\n"}),
         ("pdm run test", {"pyproject.toml": "[tool.pdm.scripts]\ntest = 'pytest'\n"}),
         ("hatch run +py=3.12 dev:all", {"hatch.toml": "[envs.dev.scripts]\nall = ['pytest {args}']\n"}),
     ],
@@ -268,7 +278,7 @@ def test_tox_is_not_guessed_where_its_commands_need_a_factor(init):
 
 
 def test_a_noxfile_that_runs_itself_is_nox(init):
-    written = init({CI: job("- run: uv run noxfile.py -s tests")})
+    written = init({CI: job("- run: uv run --python 3.12 noxfile.py -s tests")})
     assert written.settings.commands == ("nox -s tests -R",)
     assert written.steps == ["uv tool install nox\nnox -s tests --install-only"]
 
@@ -281,7 +291,8 @@ def test_a_scripts_task_that_only_reports_coverage_is_no_test(init):
 
 def test_a_plugin_that_is_installed_after_the_tests_does_not_reach_them(init):
     steps = "- run: pip install .\n- run: pytest\n- run: calc install a-plugin\n- run: ./test-plugin.sh"
-    written = init({CI: job(steps)})
+    assert init({CI: job(steps)}).settings.commands == ("pytest", "./test-plugin.sh")
+    written = init({"pyproject.toml": "[project.scripts]\ncalc = 'calc:main'\n"})
     assert (written.settings.commands, written.steps) == (("pytest",), ["pip install ."])
     assert "./test-plugin.sh  [ci.yml:build]: CI installs or cleans again before it" in written.said
 

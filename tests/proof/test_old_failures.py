@@ -58,10 +58,10 @@ def test_a_test_that_the_task_names_must_still_pass():
     assert proof.rule.id == "proof.named-test-fails"
 
 
-def test_a_test_that_also_passes_with_the_patch_is_flaky_and_no_changed_failure():
-    world = World("+a -b", "+a +b", "+a @b", again="+a +b")
-    proof = prove(world, parts=CODE)
-    assert (proof.rule.id, proof.tests("flaky")) == ("proof.no-evidence", ("b",))
+def test_a_test_that_passes_only_alone_still_fails():
+    assert (
+        prove(World("+a -b", "+a +b", "+a @b", again="+a +b"), parts=CODE).rule.id == "proof.changed-failure"
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,6 +77,11 @@ def test_a_test_that_also_passes_with_the_patch_is_flaky_and_no_changed_failure(
         (OLD, OLD.splitlines()[0].replace(":3:", ":4:") + "\n" + OLD, False),
         ("3 problems\n", "4 problems\n", False),
         ("", "", False),
+        ("a.py:1:1: C901 `f` is too complex (11)", "a.py:1:1: C901 `f` is too complex (40)", False),
+        (*["a.py:1: error: invalid syntax\nFound 1 error (errors prevented further checking)"] * 2, False),
+        (*["Error: Cannot find module 'x'\n    at load (eslint.config.js:1:1)"] * 2, False),
+        (" --> a.py:9:1\n  |\n9 | import os\n", "  --> a.py:10:1\n   |\n10 | import os\n", True),
+        (f"{OLD}(checked 1 source file)", f"{OLD}(checked 2 source files)", True),
         ("ruff failed: cannot parse pyproject.toml\n", "ruff failed: cannot parse pyproject.toml\n", False),
         (shortened(OLD * 99, 500), shortened(OLD * 50 + NEW + OLD * 49, 500), False),
     ],
@@ -92,14 +97,16 @@ def test_a_linters_failure_is_old_if_it_names_files_and_prints_no_new_line(befor
         (linter(OLD, OLD, "cd pkg && ruff check ."), "proof.old-failures"),
         (linter(OLD, NEW + OLD), "proof.incomplete-run"),
         (linter(OLD, OLD, "ruff check . && mypy"), "proof.incomplete-run"),
+        (linter(OLD, OLD, "make lint"), "proof.incomplete-run"),
         (linter(OLD, OLD, "sh run_all.sh"), "proof.incomplete-run"),
     ],
 )
 def test_a_linter_that_finds_nothing_new_leaves_a_given_patch_ready(check, rule):
-    proof = prove(World("+a", "+a", "+a"), check, parts=CODE, given=True)
+    parts = replace(CODE, read=lambda path: "lint:\n\truff check .\n\tmypy\n" * (path == "Makefile"))
+    proof = prove(World("+a", "+a", "+a"), check, parts=parts, given=True)
     assert proof.rule.id == rule
     if proof.rule.ready:
-        assert f"`{check.command}` fails on the base too, and prints nothing new." in proof.doubts
+        assert f"`{check.command}` fails on the base too" in proof.doubts[0]
     else:
         assert evidence_of(proof).first_failure == check.with_fix.output
 
@@ -108,9 +115,19 @@ def test_a_failing_linter_alone_shows_nothing():
     assert prove(linter(OLD, OLD), parts=CODE, given=True).rule.id == "proof.still-failing"
 
 
-@pytest.mark.parametrize(("by_old_rules", "rule"), [(OLD, "fix-shown"), (NEW + OLD, "changed-expectation")])
+@pytest.mark.parametrize(("by_old_rules", "rule"), [(OLD, "old-failures"), (NEW + OLD, "incomplete-run")])
 def test_a_failing_linter_must_find_nothing_new_by_its_old_rules_either(by_old_rules, rule):
     check = linter(OLD, OLD, old_tests=Run(1, output=by_old_rules))
     parts = replace(BOTH, support=("ruff.toml",))
     proof = prove(World("+a", "+a -n", "+a +n"), check, parts=parts, given=True)
     assert proof.rule.id == f"proof.{rule}"
+
+
+def test_a_fix_is_not_proven_while_a_linter_fails():
+    proof = prove(World("+a", "+a -n", "+a +n"), linter(OLD, OLD), given=True)
+    assert (proof.outcome, proof.rule.ready, proof.tests("shown")) == ("tests_passed", True, ("n",))
+
+
+def test_the_report_has_the_output_of_the_linter_that_finds_something_new():
+    proof = prove(World("+a", "+a", "+a"), linter(OLD, OLD), linter(OLD, NEW, "mypy"), parts=CODE, given=True)
+    assert evidence_of(proof).first_failure == NEW

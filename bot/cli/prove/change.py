@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.guard.kinds import is_lock_file
 from bot.guard.patch import MAX_BYTES, MAX_FILES
 from bot.job import Job
 from bot.proof.caches import is_cache
+from bot.proof.parts.kinds import is_test_folder
 from bot.run.given import job_for_diff, job_for_patch_file
 from bot.settings_files import FILE
 from bot.words import count
@@ -21,14 +21,18 @@ from sandbox.patch import PatchTooLarge
 from sandbox.repo.clone import Clone
 from sandbox.repo.compare import Changes, changes_since
 from sandbox.repo.default_branch import default_base
+from sandbox.repo.folder import ancestors
 from sandbox.repo.working_tree import NewFiles
 from sandbox.source import Source
 from sandbox.workspace.notes import listed
 
-# Built packages, setuptools' copies, tox's pointer to an environment, and Poetry's local settings.
-_PACKAGED = re.compile(
-    r"(?:^|/)(?:dist/[^/]+\.(?:whl|tar\.gz)$|build/(?:lib|bdist)(?:\.[^/]+)?/|\.venv$|poetry\.toml$)"
+# What installs leave in a project's folder: a first lock file, built packages, setuptools' copies, tox's
+# pointer to an environment, and Poetry's local settings.
+_INSTALLED = re.compile(
+    r"(|.*?/)(?:(?:uv|poetry|pdm|yarn)\.lock|package-lock\.json|dist/[^/]+\.(?:whl|tar\.gz)"
+    r"|build/(?:lib|bdist)(?:\.[^/]+)?/.*|\.venv|poetry\.toml)"
 )
+_PROJECTS = ("pyproject.toml", "setup.py", "package.json")
 
 
 class NothingToJudge(BadInput):
@@ -51,7 +55,7 @@ def of_working_tree(clone: Clone, base: str | None, out: Path, environ: Mapping[
     def leave_out(root: Path, path: str) -> bool:
         if is_cache(path) or (root / path).is_relative_to(out):
             return True
-        if kind := _unwanted_kind(root, path):
+        if kind := _unwanted_kind(clone, path):
             left_out[kind].append(path)
         return bool(kind)
 
@@ -83,11 +87,14 @@ def of_working_tree(clone: Clone, base: str | None, out: Path, environ: Mapping[
     return Change(job, base, comparison, tuple(notes))
 
 
-def _unwanted_kind(root: Path, path: str) -> str:
+def _unwanted_kind(clone: Clone, path: str) -> str:
     """Return what a file that git does not track looks like, if that is seldom part of a change."""
-    if is_candidate(os.path.basename(path)) and examine(str(root / path), path):
+    if is_candidate(os.path.basename(path)) and examine(str(clone.root / path), path):
         return "credentials"
-    return "an install's output" if is_lock_file(path) or _PACKAGED.search(path) else ""
+    if not (found := _INSTALLED.fullmatch(path)) or any(map(is_test_folder, ancestors(path))):
+        return ""
+    is_projects = any(clone.file("HEAD", f"{found[1]}{name}") is not None for name in _PROJECTS)
+    return "an install's output" if is_projects else ""
 
 
 def of_commit(clone: Clone, base: str | None, head: str, environ: Mapping[str, str]) -> Change:

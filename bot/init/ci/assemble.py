@@ -15,19 +15,6 @@ from bot.init.project import Project
 _ON_THE_RUNNER = (Kind.UNNEEDED, Kind.DOWNLOAD, Kind.INSTALL, Kind.BUILD, Kind.OTHER, Kind.FILES)
 # The sandbox gets a fresh copy of the tracked files, so each test line makes these again.
 _IN_THE_SANDBOX = (Kind.BUILD, Kind.FILES, Kind.DATABASE)
-_INSTALL_APART = (
-    "apt",
-    "apt-get",
-    "npm",
-    "pnpm",
-    "yarn",
-    "bun",
-    "cargo",
-    "rustup",
-    "go",
-    "bundle",
-    "composer",
-)
 _TOO_LATE = "comes after the tests"
 
 
@@ -47,7 +34,9 @@ class Assembler:
 
     def add_job(self, items: Sequence[Step | Script], *, whole: bool) -> None:
         """Take the job as far as its last test, or with `whole` to its end."""
-        last = None if whole else _last(items, Kind.TEST) or _last(items, Kind.LINT)
+        last = (
+            None if whole else _last(self.project, items, Kind.TEST) or _last(self.project, items, Kind.LINT)
+        )
         over = False
         for item in items:
             if isinstance(item, Script):
@@ -146,13 +135,13 @@ class Assembler:
             self.plan.steps.append(replace(step, is_warm_up=True))
 
 
-def _last(items: Sequence[Step | Script], kind: Kind) -> Piece | None:
+def _last(project: Project, items: Sequence[Step | Script], kind: Kind) -> Piece | None:
     """Return the last such piece to take. The runner holds one set-up, so stop where CI makes another."""
     last = None
     installers = set()
     for script in (item for item in items if isinstance(item, Script)):
         for piece in script.pieces:
-            installer = (script.folder, _installer(piece)) if piece.kind is Kind.INSTALL else None
+            installer = (script.folder, program) if (program := _installer(project, piece)) else None
             if last and (_cleans(piece) or installer in installers):
                 return last
             if piece.kind is kind:
@@ -162,10 +151,12 @@ def _last(items: Sequence[Step | Script], kind: Kind) -> Piece | None:
     return last
 
 
-def _installer(piece: Piece) -> str:
-    """Return the program that installs. pip, uv and a project's own command fill one environment."""
-    program = piece.purpose.commands[0][0]
-    return program if program in _INSTALL_APART else "pip"
+def _installer(project: Project, piece: Piece) -> str:
+    """Return the program by which a piece installs, or "". A project's own command does so through pip."""
+    program, *arguments = piece.purpose.commands[0] if piece.purpose.commands else [""]
+    if arguments[:1] == ["install"] and program in project.table("pyproject.toml", "project", "scripts"):
+        return "pip"
+    return program if piece.kind is Kind.INSTALL else ""
 
 
 def _comparison(script: Script) -> Piece | None:

@@ -33,7 +33,7 @@ _SHARD = re.compile(
     r""" --(shard(-id)?|num-shards|splits|group|test-group(-count)?|partition)"""
     r"""[ =]["']?([a-z]+:)?\d[\d/]*["']?(?!\S)"""
 )
-_NOXFILE = re.compile(r"^(uv run (-\S+ )*|\./)noxfile\.py")
+_NOXFILE = re.compile(r"^uv run (?:\S+ )*?(?:\./)?noxfile\.py")
 _WITH = re.compile(r" --with(-editable|-requirements)?[ =]('[^']*'|\"[^\"]*\"|\S+)")
 _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
 _WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")

@@ -137,10 +137,10 @@ _RULES = (
         Kind.UNNEEDED,
         r"(sphinx\S*|mkdocs|doxygen|twine|check-manifest|docker|podman|cpack|git (diff|status|clean))$end",
     ),
+    (Kind.UNNEEDED, r"(pip.audit|safety|pyroma|check-wheel-contents|validate-pyproject|build --\w+)$end"),
     (Kind.BUILD, r"(cmake|meson|autoreconf|autoconf|automake|aclocal|libtoolize|gcc|g\+\+|cc|c\+\+)$end"),
     (Kind.BUILD, r"(clang|clang\+\+|tsc|protoc|cython|cythonize|msgfmt|pybabel|configure|scons)$end"),
     (Kind.BUILD, r"setup.py (build|build_ext)$end|maturin develop|go generate|buf generate|prisma generate"),
-    (Kind.INSTALL, r"(?!g?make|ninja|just|task|rake|poe|inv)\w[\w-]* install$end"),  # a program's own plugins
     (Kind.FILES, r"(mkdir|cp|touch|chmod)( [^\s/~$]\S*)+$"),
 )
 _COMPILED = [

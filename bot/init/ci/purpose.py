@@ -105,7 +105,9 @@ class Reader:
             self.env[name] for name in ("TOXENV", "TOX_ENV", "NOXSESSION") if name in self.env
         ]
         names = [name for each in listed for name in each.split(",")]
-        is_read = program == "tox" and not {"-f", "-m"} & set(words)  # those select by factor or label
+        is_read = program == "tox" and not {"-f", "-m", "-c", "--conf"} & set(
+            words
+        )  # by factor, label or file
         inner = [self._read(commands_of(self.project, self.folder, name) * is_read) for name in names]
         kinds = [_of_environment(name, each) for name, each in zip(names, inner, strict=True)]
         return _first(kinds, None) or Kind.TEST, _merged(inner)
@@ -122,8 +124,8 @@ class Reader:
             script = tasks.package_script(program, names)
         elif "/" in words[0] or "." in program or tasks.path(program) in self.project.files or ":" in program:
             names, script = [program], tasks.shell_script(words[0])
-            if words[1:] and re.search(rf"(?m)^(function +)?{re.escape(words[1])} *(\(\)|\{{)", script):
-                names = [words[1]]  # as in `./run.sh lint`, where the script has a function for each task
+            if bodies := _only_other_work(script, words[1:]):
+                names, script = list(words[1:]), bodies
             elif _SUITE_SCRIPT.search(tasks.path(words[0])) and not kind_of_name(program):
                 names = ["test"]
         else:
@@ -131,6 +133,8 @@ class Reader:
         inner = self._read(script)
         needs = list(recipes)[max(len(names), 1) :] if program.endswith("make") else []
         installs = tuple(name for name in needs if self._only_installs(recipes[name]))
+        if not program.endswith("make"):  # make's prerequisite `tests` may only build them
+            names = [*names, *(name for name in recipes if re.fullmatch(r"tests?", name))]
         return _decide(names, inner, default), replace(inner, installs=installs)
 
     def _only_installs(self, recipe: str) -> bool:
@@ -148,17 +152,31 @@ class Reader:
         return Tasks(self.project, self.folder)
 
 
+def _only_other_work(script: str, arguments: Sequence[str]) -> str:
+    """Return the functions that `./run.sh lint docs` calls, if every argument names one that is no test."""
+    pattern = r"(?ms)^(?:function +)?{} *(?:\(\) *)?\{{$(.*?)^\}}"
+    found = [re.search(pattern.format(re.escape(name)), script) for name in arguments]
+    is_other = all(found) and all(kind_of_name(name) in _NO_TESTS for name in arguments)
+    return "".join(each[1] for each in found if each) if is_other else ""
+
+
 def _of_environment(name: str, inner: Purpose) -> Kind:
-    """An environment runs tests unless its name or its commands say otherwise."""
-    if (named := kind_of_name(name)) and named in _NO_TESTS:
+    """An environment runs tests unless its name, or every one of its commands, says otherwise."""
+    if (named := _by_name([name], inner)) and named in _NO_TESTS:
         return named
-    is_for_tests = inner.kind is Kind.TEST or re.search(r"(?<!la)test|(^|-)(py|pypy|3\.)\d*($|[-.\d])", name)
-    return Kind.TEST if is_for_tests or not inner.text else Kind.LINT
+    is_known = inner.commands and all(map(kind_of_program, inner.commands))
+    return Kind.LINT if is_known and inner.kind is not Kind.TEST else Kind.TEST
+
+
+def _by_name(names: Sequence[str], inner: Purpose) -> Kind | None:
+    """A task may run the tests to report their coverage."""
+    named = _first([kind for name in names if (kind := kind_of_name(name))], None)
+    return Kind.TEST if named is Kind.COVERAGE and inner.kind is Kind.TEST else named
 
 
 def _decide(names: Sequence[str], inner: Purpose, default: Kind) -> Kind:
     """Weigh a task's names against its commands. `make check` may be the tests or the linter."""
-    named = _first([kind for name in names if (kind := kind_of_name(name))], None)
+    named = _by_name(names, inner)
     if named in _NO_TESTS:
         return named
     if named is Kind.TEST:

@@ -34,7 +34,7 @@ class Tasks:
         if program.endswith("make"):
             rules = self._make_rules(next((value for flag, value in pairwise(words) if flag == "-C"), ""))
         elif program == "just":
-            rules = _rules(_JUST_RULE, re.sub(r"\{\{.*?\}\}", "", self._first_text(_JUSTFILES)))
+            rules = _rules(_JUST_RULE, _filled(self._first_text(_JUSTFILES)))
         else:
             rules = _manifest_rules(self._python_table(program, "default"))
         return _with_needs(rules, names or list(rules)[:1])
@@ -76,6 +76,12 @@ def _with_needs(rules: Rules, names: Sequence[str]) -> dict[str, str]:
     for name in wanted:
         wanted += [need for need in rules.get(name, ([], ""))[0] if need in rules and need not in wanted]
     return {name: rules.get(name, ([], ""))[1] for name in wanted}
+
+
+def _filled(justfile: str) -> str:
+    """Put in the variables that have a plain value. Any other expression counts as empty."""
+    values = dict(re.findall(r"""(?m)^([\w-]+) *:= *["']([^"'\n]*)["'] *$""", justfile))
+    return re.sub(r"\{\{ *(.*?) *\}\}", lambda found: values.get(found[1], ""), justfile)
 
 
 def _rules(pattern: re.Pattern[str], text: str) -> Rules:

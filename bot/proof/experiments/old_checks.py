@@ -17,11 +17,16 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
     settings |= {path: None for path in parts.code if fnmatch(f"/{path}", "*/tsconfig*.json")}
     for results in scheduler.commands if settings else ():
         full, command = results.full_runs, results.command
-        if not (full.is_check and (full.after.green or full.complains_as_before)):
+        is_old_failure = scheduler.subject.given and full.complains_as_before
+        if not (full.is_check and (full.after.green or is_old_failure)):
             continue
         old = scheduler.run("old_tests", results, Copy(settings), None, required=True)
-        if not (old.green or (full.complains_as_before and finds_nothing_new(full.before, old))):
-            id = "fixed_by_tests" if full.after.green and not full.before.green else "changed_expectation"
+        if old.green or (is_old_failure and finds_nothing_new(full.before, old)):
+            continue
+        if is_old_failure:
+            yield Finding("incomplete_run", f"With the base's settings, `{command}` finds something new.")
+        else:
+            id = "changed_expectation" if full.before.green else "fixed_by_tests"
             yield Finding(id, failure_in(old, command), test=command, command=command)
 
 

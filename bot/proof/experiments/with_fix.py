@@ -9,6 +9,8 @@ from bot.proof.runs import Case
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import Seen, function_of
 
+_OLD_COMPLAINT = "fails on the base too, and prints nothing new. It may not have checked the change."
+
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
     for results in scheduler.commands:
@@ -20,9 +22,10 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         if full.failure:
             yield Finding("command_fails", f"With the patch, {scheduler.name_of(results)} {full.failure}.")
         if scheduler.subject.given and full.complains_as_before:
-            yield Finding("old_complaint", f"`{command}` fails on the base too, and prints nothing new.")
+            yield Finding("old_complaint", f"`{command}` {_OLD_COMPLAINT}")
         elif full.doubt:
-            yield Finding("incomplete_run", f"With the patch, {scheduler.name_of(results)} {full.doubt}.")
+            text = f"With the patch, {scheduler.name_of(results)} {full.doubt}."
+            yield Finding("incomplete_run", text, command=command)
         if not full.is_check and all(
             run.cases is None and not run.crash for run in (full.before, full.after)
         ):

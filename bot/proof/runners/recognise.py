@@ -45,9 +45,10 @@ def is_check(command: str, script_behind: Callable[[Sequence[str]], str] = lambd
     return bool(work) and all(_only_checks(step, script_behind, _MOST_NESTED) for step in work)
 
 
-def has_one_step(command: str) -> bool:
-    """Return whether no part of the command waits for another to pass, a `cd` and the like aside."""
-    return len(_work(command)) == 1
+def has_one_step(command: str, script_behind: Callable[[Sequence[str]], str]) -> bool:
+    """Return whether no part of the command, or of its script, is seen to wait for another to pass."""
+    work = _work(command)
+    return len(work) == 1 and len(_work(script_behind(work[0]))) <= 1
 
 
 def _only_checks(step: list[str], script_behind: Callable[[Sequence[str]], str], depth: int) -> bool:

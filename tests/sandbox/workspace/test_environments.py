@@ -19,8 +19,10 @@ from tests.support.runs import base_environ
 TOX = """
 [testenv]
 package = wheel
+recreate = true
+deps = six
 set_env = PYTHONPATH = {tox_root}/tests
-commands = python -c "import calc; assert calc.add(5, 2) == 7"
+commands = python -c "import calc, six; assert calc.add(5, 2) == 7"
 """
 
 
