@@ -21,8 +21,9 @@ from bot.proof.observed import PYTHON_PROBE, watch_request
 from bot.proof.parts import divide_in, kinds
 from bot.proof.parts.split import is_prose
 from bot.proof.runners.launch import FRESH_RESULTS
-from bot.proof.runs import Run, runs_tests
+from bot.proof.runs import Run
 from bot.proof.scheduler import Experiment, Scheduler
+from bot.proof.stale import stale_code
 from bot.proof.subject import PullRequest, Subject
 from bot.proof.varying import may_vary
 from bot.proof.verdict import Proof, decide
@@ -131,7 +132,7 @@ class Prover:
             seconds=min(self._settings.proof_minutes * 60, self._seconds_left() - _SECONDS_TO_FINISH),
             in_turn=self._in_turn,
         )
-        scheduler.findings += [*self._missing_dependencies(patch, not_installed), *_stale_code(with_fix)]
+        scheduler.findings += [*self._missing_dependencies(patch, not_installed), *stale_code(with_fix)]
         scheduler.findings += suites.skipped(self._settings, commands)
         scheduler.carry_out([*ROUNDS, further])
         scheduler.allow(float("inf"))
@@ -199,16 +200,3 @@ def _watch_request(patch: Patch) -> dict[str, bytes]:
     modules = (path for path in changes if path.endswith(".py") and not kinds.is_named_as_tests(path))
     blocks = {file.path: python_places(file) for file in source_files(changes, modules) if file.blocks}
     return watch_request((path for path in changes if not kinds.is_code(path)), blocks)
-
-
-def _stale_code(with_fix: Mapping[str, Finished]) -> list[Finding]:
-    """Return why the tests ran old code. A linter beside them rebuilds nothing, and need not.
-
-    Cargo rebuilds all that its tests use, so of its commands only one need use the changed crate.
-    """
-    testing = [each for command, each in with_fix.items() if each.run.reported or runs_tests(command)]
-    by_cargo = [each for each in testing if {case.runner for case in each.run.tests.values()} == {"cargo"}]
-    if any(not each.stale_code for each in by_cargo):
-        testing = [each for each in testing if each not in by_cargo or not each.stale_code]
-    texts = dict.fromkeys(text for each in testing or with_fix.values() for text in each.stale_code)
-    return [Finding("stale_code", text) for text in texts]

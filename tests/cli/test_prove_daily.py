@@ -199,3 +199,11 @@ def test_a_refactor_passes_beside_a_test_and_a_linter_that_were_failing(prove, t
     assert (run.outcome, run.exit_code, run.result["rule"]) == ("tests_passed", 0, "proof.old-failures")
     assert "Nothing newly fails" in run.report
     assert "Not ready" not in run.report
+
+
+def test_a_run_that_is_cut_short_names_the_command_that_had_not_finished(prove, tmp_path):
+    repo = make_repo(tmp_path / "repo", SHELL | {"check": "sleep 600"})
+    write(repo, {"value.sh": "new\n"})
+    run = prove(repo, "--max-minutes=0.1")
+    assert run.outcome == "limit"
+    assert "`sh check` had not finished after" in run.report

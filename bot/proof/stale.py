@@ -1,0 +1,20 @@
+"""Which commands' signs of old code count against a patch."""
+
+from collections.abc import Mapping
+
+from bot.proof.copies import Finished
+from bot.proof.findings import Finding
+from bot.proof.runs import runs_tests
+
+
+def stale_code(with_fix: Mapping[str, Finished]) -> list[Finding]:
+    """Return why the tests ran old code. A linter beside them rebuilds nothing, and need not.
+
+    Cargo rebuilds all that its tests use, so of its commands only one need use the changed crate.
+    """
+    testing = [each for command, each in with_fix.items() if each.run.reported or runs_tests(command)]
+    by_cargo = [each for each in testing if {case.runner for case in each.run.tests.values()} == {"cargo"}]
+    if any(not each.stale_code for each in by_cargo):
+        testing = [each for each in testing if each not in by_cargo or not each.stale_code]
+    texts = dict.fromkeys(text for each in testing or with_fix.values() for text in each.stale_code)
+    return [Finding("stale_code", text) for text in texts]
