@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 from bot.init.ci.pieces import Piece, Script
+from bot.init.ci.programs import TOOL_RUNNERS
 from bot.init.project import Project
 from bot.proof.parts.scripts import script_behind
 from bot.proof.runners import is_check
@@ -21,6 +22,8 @@ def why_not_live(project: Project, script: Script, piece: Piece, command: str) -
         return "only an action installs it"
     if _PRE_COMMIT.search(text + purpose.text) or purpose.downloads or purpose.fetches_a_repository:
         return "needs the network"
+    if any(f"{runner} " in purpose.text for runner in TOOL_RUNNERS):
+        return "its script downloads a tool as it runs"
     if purpose.runs("pyright") and '"pyright"' not in project.text("package.json"):
         return "may download Node or itself as it runs"  # PyPI's package is a launcher
     is_unread = purpose.runs("tox", "nox", "just", "task") and not purpose.text

@@ -338,3 +338,31 @@ def test_a_special_job_is_not_taken_for_the_tests_without_a_word(init):
         ".github/workflows/a.yml": job("- run: odd", "test"),
     }
     assert "ci.yml:downstream looks like a special case" in init(files, status=1).said
+
+
+@pytest.mark.parametrize(
+    ("name", "steps"),
+    [
+        ("end-to-end-test", "- run: pytest -m slow"),
+        (
+            "test",
+            "- uses: actions/checkout@v4\n  with: {repository: a/b, path: plugin}\n"
+            "- {run: pytest, working-directory: plugin}",
+        ),
+    ],
+)
+def test_the_unit_tests_are_preferred_whatever_their_options(init, name, steps):
+    files = {".github/workflows/a.yml": job(steps, name), CI: job("- run: pytest --cov", "unit")}
+    assert init(files).settings.commands == ("pytest --cov",)
+
+
+@pytest.mark.parametrize("linter", ["poe lint", "tox -c pyproject.toml -e flake8,mypy"])
+def test_a_linter_behind_a_task_runner_is_a_line(init, linter):
+    assert init({CI: job(f"- run: pytest\n- run: {linter}")}).settings.commands == ("pytest", linter)
+
+
+@pytest.mark.parametrize(("recipe", "is_taken"), [("uv run ruff check", True), ("uvx ruff check", False)])
+def test_a_linter_that_its_script_downloads_is_left_to_ci(init, recipe, is_taken):
+    written = init({CI: job("- run: pytest\n- run: make lint"), "Makefile": f"lint:\n\t{recipe}\n"})
+    assert ("make lint" in written.settings.commands) is is_taken
+    assert ("downloads a tool" in written.said) is not is_taken

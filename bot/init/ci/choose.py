@@ -53,7 +53,8 @@ class Candidate:
     def unusual(self) -> int:
         """How many words mark it as a special case."""
         title = re.sub(r"\$\{\{.*?\}\}", "", text_of(self.job.fields.get("name")))
-        tools = " ".join(" ".join(each.purpose.commands[0][:2]) for each in self.tests)
+        words = (word for each in self.tests for word in each.purpose.commands[0][:2])
+        tools = " ".join(word for word in words if word[0] != "-")  # `cargo miri`, and not `pytest --cov`
         toolchains = " ".join(map(toolchain, self.plan.steps))
         leg = " ".join(map(text_of, self.job.scope["matrix"].values()))
         return unusual_words(
@@ -104,6 +105,10 @@ def read_leg(project: Project, job: Job) -> Candidate:
         obstacle = "runs in a container, which `image` and `setup` can replace"
     elif reader.needs_another_job:
         obstacle = "needs the output of another job"
+    elif assembler.tests and all(
+        each.stages[-1].folder in reader.other_checkouts for each in assembler.tests
+    ):
+        obstacle = "tests another checkout"
     elif reader.lost_tests and not assembler.tests:
         obstacle = f"its test command {reader.lost_tests[0].reason}"
     has_tests = bool(assembler.tests or reader.lost_tests)

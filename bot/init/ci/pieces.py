@@ -57,6 +57,7 @@ class JobReader:
     def __init__(self, project: Project, job: Job, plan: Plan) -> None:
         self.lost_tests: list[Omission] = []
         self.needs_another_job = False
+        self.other_checkouts: set[str] = set()  # the folders that hold them
         self.dropped: set[str] = set()  # variables
         self._project, self._job, self._plan = project, job, plan
         self._ids: list[str] = []
@@ -151,6 +152,7 @@ class JobReader:
         is_other = inputs.get("repository") and "${{" not in text_of(inputs["repository"])
         if is_other or self._checkout is not None:
             self._omit(uses, origin, Kind.FETCH.value)
+            self.other_checkouts |= {self._from_the_top(text_of(inputs.get("path")))} - {""}
             return
         self._checkout = text_of(inputs.get("path"))
         wanted = {name: inputs[name] for name in _FROM_CHECKOUT if name in inputs}

@@ -19,11 +19,11 @@ _CHECKERS = frozenset(
 # Programs and words that only lead to the program, target or script that does the work.
 _LAUNCHERS = frozenset(
     """bash bun bundle cargo composer dotnet env exec go gradle gradlew hatch just make mvn mvnw nox npm npx
-    pdm pipenv pipx pnpm poetry python python3 rake run sh task tool tox uv uvx yarn""".split()  # noqa: SIM905
+    pdm pipenv pipx pnpm poe poetry python python3 rake run sh task tool tox uv uvx yarn""".split()  # noqa: SIM905
 )
 _PREPARATIONS = ("cd", "export", "source", ".", "echo", "set", "touch", "mkdir", "cp", "chmod")
 _MOST_NESTED, _MOST_STEPS = 2, 50
-_OPTIONS_WITH_VALUES = ("-C", "-f", "-j", "-p", "--extra", "--filter", "--group", "--prefix", "--with")
+_OPTIONS_WITH_VALUES = ("-C", "-c", "-f", "-j", "-p", "--extra", "--filter", "--group", "--prefix", "--with")
 
 
 def declares_tests(path: str, text: str) -> bool:
