@@ -10,6 +10,7 @@ from bot.proof.parts.scripts import script_behind
 from bot.proof.runners import is_check
 
 _PRE_COMMIT = re.compile(r"pre.?commit|\bprek\b")
+_FETCH_AS_THEY_RUN = ("build", "check-manifest", "pip-audit")  # the first two install a build backend
 _GENERAL_TASK = re.compile(r"lint|style|format|fmt")
 
 
@@ -22,7 +23,7 @@ def why_not_live(project: Project, script: Script, piece: Piece, command: str) -
         return "only an action installs it"
     if _PRE_COMMIT.search(text + purpose.text) or purpose.downloads or purpose.fetches_a_repository:
         return "needs the network"
-    if any(f"{runner} " in purpose.text for runner in TOOL_RUNNERS):
+    if any(f"{runner} " in purpose.text for runner in TOOL_RUNNERS) or purpose.runs(*_FETCH_AS_THEY_RUN):
         return "its script downloads a tool as it runs"
     if purpose.runs("pyright") and '"pyright"' not in project.text("package.json"):
         return "may download Node or itself as it runs"  # PyPI's package is a launcher

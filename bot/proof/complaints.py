@@ -10,7 +10,7 @@ _ABOUT_A_FILE = re.compile(r"\w\.\w+[:(]\d|reformat|^--- ", re.MULTILINE)
 _GAVE_UP = re.compile(r"prevented further checking|^Traceback |^\s+at \S.*:\d+|^panic: ", re.MULTILINE)
 _MAY_VARY = re.compile(
     r"""(?<=\w)[:(]\d+(?:,\ ?\d+)? | \bline\ \d+ | ^\s*\d+(?::\d+|\s*\|) | ^@@.*  # places
-      | \b\d+\ (?:[a-z]+\ )?(?:error|warning|problem|file|fixable|finding)s?  # totals
+      | \b\d+\ (?:[a-z]+\ )?(?:error|warning|problem|file|fixable|finding|diagnostic)s?  # totals
       | \b\d+\.\d+ | \b\d+\ ?m?s\b | pid=\d+  # times and the like""",
     re.VERBOSE,
 )

@@ -361,7 +361,10 @@ def test_a_linter_behind_a_task_runner_is_a_line(init, linter):
     assert init({CI: job(f"- run: pytest\n- run: {linter}")}).settings.commands == ("pytest", linter)
 
 
-@pytest.mark.parametrize(("recipe", "is_taken"), [("uv run ruff check", True), ("uvx ruff check", False)])
+@pytest.mark.parametrize(
+    ("recipe", "is_taken"),
+    [("uv run ruff check", True), ("uvx ruff check", False), ("ruff check; python -m build", False)],
+)
 def test_a_linter_that_its_script_downloads_is_left_to_ci(init, recipe, is_taken):
     written = init({CI: job("- run: pytest\n- run: make lint"), "Makefile": f"lint:\n\t{recipe}\n"})
     assert ("make lint" in written.settings.commands) is is_taken
