@@ -4,11 +4,14 @@ import configparser
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
 
 from bot.guard.kinds import is_lock_file, is_manifest
 from sandbox.patch import Change, Patch
 
+_FILE_LISTS = {"wheels", "sdist", "files"}
 _TEST_DATA = re.compile(r"(?:^|/)(?:fixtures|__fixtures__|test[_-]?data|tests?/data)/")
 _ABOUT_DEPENDENCIES = re.compile(
     r"(?i).*dependenc.*|requires?(?:-dev)?|(?:dev-)?packages|overrides|resolutions|patch|replace|sources"
@@ -66,8 +69,23 @@ def _asks_for_more(path: str, installed: bytes, wanted: bytes) -> bool:
     if not lists_dependencies(path):
         return False
     if is_lock_file(path):
-        return wanted != installed
+        return _locked(path, wanted) != _locked(path, installed)
     return _needs(path, wanted) != _needs(path, installed)
+
+
+def _locked(path: str, content: bytes) -> object:
+    """Return the packages of a Python lock file, which an install may write again in its own style."""
+    if path.endswith(("uv.lock", "poetry.lock", "pdm.lock")):
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            packages = tomllib.loads(content.decode())["package"]
+            return [_package(each) for each in packages]
+    return content
+
+
+def _package(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the lists of files, and the version of a package that is the repository's own."""
+    is_own = bool({"editable", "virtual"} & entry.get("source", {}).keys())
+    return {key: entry[key] for key in entry.keys() - _FILE_LISTS if not (is_own and key == "version")}
 
 
 def _needs(path: str, content: bytes) -> object:

@@ -158,6 +158,6 @@ def _is_small(source: Path) -> bool:
 def _can_overlay_in_place(source: Path, user: User) -> bool:
     """Whether the folder can be a lower layer. Overlays keep owners, and a build must rewrite its files."""
     status = source.stat()
-    if source.name in (".tox", ".nox"):  # logs, state and reports are written into each environment
+    if {".tox", ".nox"} & {source.name, source.parent.name}:  # logs and state go into each environment
         return status.st_uid == user.uid
     return status.st_uid == user.uid or (is_dependencies(source) and bool(status.st_mode & stat.S_IXOTH))

@@ -81,3 +81,8 @@ class Installs:
             for name in sorted({each.name for layer in layers for each in session_environments(layer)}):
                 for package in find_packages(base, [layer / name for layer in layers]):
                     yield replace(package, session=f"{path}/{name}")
+        for path in self.carried.paths:  # where git tracks a file in `.tox`, each environment comes alone
+            if is_session_folder(path.rpartition("/")[0]):
+                yield from (
+                    replace(each, session=path) for each in find_packages(base, self.carried.sources(path))
+                )

@@ -37,3 +37,36 @@ def test_a_patch_that_undoes_the_bump_needs_no_install():
     bump = patch(manifest(2)).changes
     assert still_changed(bump, patch(None)) == ["package.json"]
     assert still_changed(bump, patch(manifest(1))) == []
+
+
+LOCK = """revision = 2
+[[package]]
+name = "calc"
+version = "1.0"
+source = {editable = "."}
+dependencies = [{name = "six"}]
+[[package]]
+name = "six"
+version = "1.16"
+source = {registry = "one"}
+wheels = [{url = "a"}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "counts"),
+    [
+        ("revision = 2", "revision = 5", False),
+        ('[{url = "a"}]', "[]", False),
+        ('"1.0"', '"1.1"', False),
+        ('"1.16"', '"1.17"', True),
+        ('"one"', '"another"', True),
+        ('[{name = "six"}]', "[]", True),
+        ("[[package]]", "[[package", True),
+    ],
+)
+def test_a_lock_file_that_an_install_wrote_again_needs_no_install(old, new, counts):
+    change = Change(
+        "uv.lock", "modified", "100644", "100644", "blob", LOCK.encode(), LOCK.replace(old, new).encode()
+    )
+    assert bool(still_changed([change], patch(None))) is counts

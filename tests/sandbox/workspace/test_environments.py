@@ -62,6 +62,13 @@ def test_a_session_whose_install_cannot_be_replaced_is_stale_once_it_runs(
     assert bool(stale_after(workspace, {"code/ops.py": "2"})) == session.startswith(".nox")
 
 
+def test_an_environment_of_tox_imports_the_copy_though_git_tracks_a_file_beside_it(open_workspace, tmp_path):
+    repo = make_repo(tmp_path / "repo", {**projects.PYTHON, ".tox/.pkg/file.lock": ""})
+    write(repo, installed(".tox/py", ["calc/__init__.py"]))
+    command = "grep -q /src .tox/py/lib/python3.12/site-packages/glovebox.pth"
+    assert try_patch(open_workspace(repo), {"README": "words"}, command) == (True, ())
+
+
 @pytest.mark.parametrize(
     ("path", "has_own", "counts"),
     [("other mine", False, True), ("mine other", False, False), ("other", True, False)],
