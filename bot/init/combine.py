@@ -100,6 +100,8 @@ class _Combined:
             reason = reason or _OTHER_VERSIONS
         if not _pythons(candidate) <= {*re.findall(r"3\.\d+", self.best.job.leg), *_pythons(self.best)}:
             reason = reason or _OTHER_VERSIONS
+        if any(step.uninstalls and not self._has(step) for step in candidate.plan.steps):
+            reason = reason or _OTHER_STEPS
         if not reason and {each.bare for each in candidate.linters} - {each.bare for each in self.linters}:
             self.take(candidate)
         else:

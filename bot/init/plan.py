@@ -13,6 +13,7 @@ class Step:
     origin: str
     version: str = ""  # the comment after a pinned action
     is_warm_up: bool = False  # it fetches what a test command would download
+    uninstalls: bool = False  # it removes what other steps installed, and takes no option against that
 
     @property
     def summary(self) -> str:

@@ -57,7 +57,9 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
         if best.is_guess and not job:
             plan.doubts.append(f"`{best.tests[0].bare}` was taken for the tests only because it ends a job.")
         if _passes_over_tests(best, required) and not job:
-            plan.doubts.append(f"{best.label} looks like a special case, and no other job was recognised.")
+            plan.doubts.append(
+                f"{best.label} looks like a special case, and was preferred to the other jobs."
+            )
         _rebuild_extension(project, plan)
     else:
         plan = _guess_beside_ci(project, legs, bool(unread))
@@ -76,9 +78,9 @@ def _unrecognised(required: Sequence[Candidate]) -> list[Omission]:
 
 
 def _passes_over_tests(best: Candidate, required: Sequence[Candidate]) -> bool:
-    """Whether a more ordinary job has tests by its name, though none that a rule knows."""
-    unknown = (each for each in required if each.is_guess or not (each.has_tests or each.linters))
-    is_named = any("test" in each.job.name.lower() and not each.unusual for each in unknown)
+    """Whether the chosen job's id marks it as a special case, while another's says that it has the tests."""
+    others = (each for each in required if each.job.fields is not best.job.fields)
+    is_named = any("test" in each.job.name.lower() and not unusual_words(each.job.name) for each in others)
     return is_named and bool(unusual_words(best.job.name))
 
 
@@ -87,6 +89,8 @@ def _best(ranked: Sequence[Candidate]) -> Candidate | None:
     testing = [each for each in ranked if each.has_tests and not (each.is_guess and each.unusual)]
     usable = next((each for each in testing if not each.obstacle), None)
     if usable and usable.rank[:3] > testing[0].rank[:3]:
+        return None
+    if usable and testing[0].is_named_for_tests and "test" not in usable.job.name.lower():
         return None
     return usable
 

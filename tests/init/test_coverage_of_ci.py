@@ -369,3 +369,49 @@ def test_a_linter_that_its_script_downloads_is_left_to_ci(init, recipe, is_taken
     written = init({CI: job("- run: pytest\n- run: make lint"), "Makefile": f"lint:\n\t{recipe}\n"})
     assert ("make lint" in written.settings.commands) is is_taken
     assert ("downloads a tool" in written.said) is not is_taken
+
+
+def test_a_job_that_lints_too_is_still_the_test_job(init):
+    tests = job("- run: cargo test", "testing").replace(
+        "    runs-on", "    name: Style and lint\n    runs-on"
+    )
+    written = init({CI: tests, ".github/workflows/a.yml": job("- run: cargo llvm-cov", "report")})
+    assert written.settings.commands == ("cargo test",)
+
+
+def test_a_side_job_does_not_stand_in_for_tests_that_cannot_be_carried_over(init):
+    tests = job("- uses: actions/download-artifact@v4\n- run: pytest", "tests")
+    written = init(CALC | {CI: tests, ".github/workflows/a.yml": job("- run: tox -f color", "colors")})
+    assert written.settings.commands == ("python -m pytest",)
+
+
+def test_a_linters_job_may_not_uninstall_what_the_tests_need(init):
+    files = {
+        "pyproject.toml": "[tool.poe.tasks]\ninstall = 'uv sync'\n",
+        CI: job("- run: poe install --group test\n- run: pytest"),
+        ".github/workflows/lint.yml": job("- run: poe install --only-group lint\n- run: mypy", "lint"),
+    }
+    written = init(files)
+    assert (written.steps, written.settings.commands) == (["poe install --group test"], ("pytest",))
+    assert "mypy  [lint.yml:lint]: needs other install steps" in written.said
+
+
+def test_a_file_that_ci_writes_in_the_repository_is_written_in_the_sandbox_too(init, tmp_path):
+    steps = """
+    - run: |
+        mkdir ${{ github.workspace }}/data
+        echo "ENV: dev" > ${{ github.workspace }}/data/config.yml
+        echo "NAME: a" >> data/config.yml
+        echo "private" > ~/.calcrc
+    - run: ./test.sh
+    """
+    (command,) = init({CI: job(steps), "test.sh": "#!/bin/sh\ncat data/config.yml\n"}).settings.commands
+    (tmp_path / "test.sh").chmod(0o755)
+    assert ".calcrc" not in command
+    assert subprocess.check_output(["sh", "-c", command], cwd=tmp_path, text=True) == "ENV: dev\nNAME: a\n"
+
+
+def test_a_linter_that_a_variable_selects_is_named_with_it(init):
+    steps = "- {run: tox, env: {TOXENV: '${{ matrix.env }}'}}"
+    files = {CI: job(steps, strategy="{matrix: {env: [py, lint]}}"), ".pre-commit-config.yaml": ""}
+    assert "TOXENV=lint tox  [ci.yml:build]: may run pre-commit" in init(files).said

@@ -42,7 +42,7 @@ KINDS = {
     Kind.INSTALL: ["pip install pytest tox", "make", "sudo make install", "uv sync", "npm ci", "sudo cp a b"],
     Kind.BUILD: ["cmake -DBUILD_TESTING=ON ..", "make -C lib -j 4", "npm run prep", "./autogen.sh"],
     Kind.LINT: ["tox -e lint,typing", "make check", "cargo clippy --tests", "npm run lint", "uvx ruff check"],
-    Kind.OTHER: ["cargo test --no-run", "tox --notest", "python gen.py", "echo a > b", "scripts/loop.sh"],
+    Kind.OTHER: ["cargo test --no-run", "tox --notest", "python gen.py", "echo a > ~/b", "scripts/loop.sh"],
     Kind.PUBLISH: ["scripts/ship.sh", "cargo publish", "mvn deploy", "git push", "make deploy"],
     Kind.COVERAGE: ["bash <(curl -s https://codecov.example/bash)", "coveralls", "coverage xml"],
     Kind.FETCH: ["git fetch origin main", "git -C a checkout b"],

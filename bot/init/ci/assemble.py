@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.init.ci.offline import make_offline
 from bot.init.ci.pieces import Piece, Script
-from bot.init.ci.programs import Kind
+from bot.init.ci.programs import TASK_VARIABLES, Kind
 from bot.init.lines import Command, Stage
 from bot.init.linters import why_not_live
 from bot.init.plan import Omission, Plan, Step
@@ -113,7 +113,8 @@ class Assembler:
         reason = why_not_live(self.project, script, piece, command.text(script.env))
         if reason or self._has_second_set_up:
             reason = reason or "CI installs or cleans again before it"
-            self.plan.not_run.append(Omission(piece.statement.text, script.origin, reason))
+            chosen = "".join(f"{name}={script.env[name]} " for name in TASK_VARIABLES if name in script.env)
+            self.plan.not_run.append(Omission(chosen + piece.statement.text, script.origin, reason))
             return ()
         self.plan.steps += self._later_installs
         self._later_installs = []
@@ -126,7 +127,8 @@ class Assembler:
             if script.text and len(run) == len(script.pieces):
                 text = script.text
             step = _step(script, script.fields, text, script.origin)
-            self.plan.steps.append(replace(step, is_warm_up=all(map(_only_fills_a_cache, run))))
+            is_warm_up, uninstalls = all(map(_only_fills_a_cache, run)), any(map(_uninstalls, run))
+            self.plan.steps.append(replace(step, is_warm_up=is_warm_up, uninstalls=uninstalls))
         elif "id" in script.fields and run:  # a later step may name its outputs
             self.plan.steps.append(_step(script, script.fields, "true", script.origin))
         if warm:
@@ -169,6 +171,12 @@ def _comparison(script: Script) -> Piece | None:
 
 def _only_fills_a_cache(piece: Piece) -> bool:
     return piece.kind is Kind.PRINT or bool(re.match(r"(cargo|go) build\b", piece.statement.text))
+
+
+def _uninstalls(piece: Piece) -> bool:
+    """A plain `uv sync` is given `--inexact`. One in a script cannot be."""
+    is_exact = re.search(r"\b(poetry|pdm) (sync|install .*--sync)", piece.statement.text + piece.purpose.text)
+    return bool(is_exact or re.search(r"\buv sync\b(?!.*--inexact)", piece.purpose.text))
 
 
 def _cleans(piece: Piece) -> bool:

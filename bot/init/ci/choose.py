@@ -49,10 +49,18 @@ class Candidate:
         may_fail = resolve(self.job.fields.get("continue-on-error"), self.job.scope) is True
         return bool(self.job.events.keys() & _EVERYDAY_EVENTS) and not may_fail
 
+    @property
+    def is_named_for_tests(self) -> bool:
+        """Whether the job's id says `test`, and nothing special."""
+        name = self.job.name.lower()
+        return "test" in name and set(re.findall("[a-z]+", name)) <= _ORDINARY
+
     @cached_property
     def unusual(self) -> int:
         """How many words mark it as a special case."""
         title = re.sub(r"\$\{\{.*?\}\}", "", text_of(self.job.fields.get("name")))
+        if self.is_named_for_tests:  # "Tests and lint" is more than the tests, and no less
+            title = ""
         words = (word for each in self.tests for word in each.purpose.commands[0][:2])
         tools = " ".join(word for word in words if word[0] != "-")  # `cargo miri`, and not `pytest --cov`
         toolchains = " ".join(map(toolchain, self.plan.steps))

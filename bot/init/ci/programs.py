@@ -27,6 +27,8 @@ class Kind(Enum):
 
 
 REFUSED = (Kind.PUBLISH, Kind.COVERAGE, Kind.TOKEN, Kind.FETCH, Kind.DAEMON)
+IN_REPOSITORY = r"(?:\$\{\{ *github\.workspace *\}\}/(?!\.\.)|[^\s/~$])"  # how such a path starts
+TASK_VARIABLES = ("TOXENV", "TOX_ENV", "NOXSESSION")
 _PROJECT_RUNNERS = ("uv run", "poetry run", "pdm run", "pipenv run", "pixi run", "rye run", "hatch run")
 TOOL_RUNNERS = ("uvx", "uv tool run", "pipx run")
 
@@ -141,7 +143,7 @@ _RULES = (
     (Kind.BUILD, r"(cmake|meson|autoreconf|autoconf|automake|aclocal|libtoolize|gcc|g\+\+|cc|c\+\+)$end"),
     (Kind.BUILD, r"(clang|clang\+\+|tsc|protoc|cython|cythonize|msgfmt|pybabel|configure|scons)$end"),
     (Kind.BUILD, r"setup.py (build|build_ext)$end|maturin develop|go generate|buf generate|prisma generate"),
-    (Kind.FILES, r"(mkdir|cp|touch|chmod)( [^\s/~$]\S*)+$"),
+    (Kind.FILES, rf"(mkdir|cp|touch|chmod)( {IN_REPOSITORY}\S*)+$"),
 )
 _COMPILED = [
     (kind, re.compile(rule.replace("$end", "(?: |$)").replace("$testing", _NOT_TESTING)))

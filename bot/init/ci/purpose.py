@@ -5,7 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from bot.init.ci.programs import REFUSED, Kind, kind_of_name, kind_of_program, program_name, unwrap
+from bot.init.ci.programs import (
+    IN_REPOSITORY,
+    REFUSED,
+    TASK_VARIABLES,
+    Kind,
+    kind_of_name,
+    kind_of_program,
+    program_name,
+    unwrap,
+)
 from bot.init.ci.statements import Statement, statements
 from bot.init.ci.tasks import Tasks
 from bot.init.ci.tox import commands_of
@@ -67,8 +76,9 @@ class Reader:
         found = _merged([self._command(words) for words in statement.commands])
         if statement.background and found.kind is not Kind.TEST:
             return replace(found, kind=Kind.DAEMON)
-        if found.kind is Kind.PRINT and _writes_a_file(statement):
-            return replace(found, kind=Kind.OTHER)
+        if found.kind is Kind.PRINT and (files := _files_written(statement)):
+            is_inside = statement.simple and all(re.match(IN_REPOSITORY, file) for file in files)
+            return replace(found, kind=Kind.FILES if is_inside else Kind.OTHER)
         return found
 
     def _command(self, typed: Sequence[str]) -> Purpose:
@@ -101,9 +111,7 @@ class Reader:
         """tox and nox run linters and documentation builds too."""
         listed = [name for option, name in pairwise(words) if option in _ENVIRONMENT_OPTIONS]
         listed += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
-        listed = listed or [
-            self.env[name] for name in ("TOXENV", "TOX_ENV", "NOXSESSION") if name in self.env
-        ]
+        listed = listed or [self.env[name] for name in TASK_VARIABLES if name in self.env]
         names = [name for each in listed for name in each.split(",")]
         is_read = program == "tox" and not {"-f", "-m", "-c", "--conf"} & set(
             words
@@ -115,7 +123,7 @@ class Reader:
     def _indirect(self, program: str, words: Sequence[str]) -> tuple[Kind, Purpose]:
         default, recipes, tasks = Kind.OTHER, {}, self._tasks
         if program in _TASK_RUNNERS:
-            names = _operands(words)
+            names = _operands(words)[: 1 if program == "poe" else None]  # the rest are that task's arguments
             recipes = tasks.recipes(program, words, names)
             script = "".join(recipes.values())
             default = Kind.BUILD if program.endswith(("make", "ninja")) else default
@@ -205,9 +213,9 @@ def _operands(words: Sequence[str]) -> list[str]:
     return list(each())
 
 
-def _writes_a_file(statement: Statement) -> bool:
-    targets = re.findall(r">>? *([^\s&>]\S*)", statement.text)
-    return any("/dev/" not in target and "STEP_SUMMARY" not in target for target in targets)
+def _files_written(statement: Statement) -> list[str]:
+    targets = re.findall(r""">>? *["']?((?:\$\{\{.*?\}\}|[^\s&>])\S*)""", statement.text)
+    return [target for target in targets if "/dev/" not in target and "STEP_SUMMARY" not in target]
 
 
 def _first(kinds: Sequence[Kind], default: Kind | None) -> Kind | None:
