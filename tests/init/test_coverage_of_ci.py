@@ -415,3 +415,16 @@ def test_a_linter_that_a_variable_selects_is_named_with_it(init):
     steps = "- {run: tox, env: {TOXENV: '${{ matrix.env }}'}}"
     files = {CI: job(steps, strategy="{matrix: {env: [py, lint]}}"), ".pre-commit-config.yaml": ""}
     assert "TOXENV=lint tox  [ci.yml:build]: may run pre-commit" in init(files).said
+
+
+def test_the_leg_that_shows_a_test_runner_is_preferred(init):
+    files = {
+        CI: job("- run: tox -e ${{ matrix.env }}", strategy="{matrix: {env: [check, py312-a]}}"),
+        "tox.ini": "[testenv]\ncommands =\n  py3{10-13}: {posargs:pytest}\n[testenv:check]\ncommands = ./a",
+    }
+    assert init(files).settings.commands[0] == "tox -e py312-a"
+
+
+def test_an_environment_that_runs_nothing_is_not_taken_for_the_tests(init):
+    files = {CI: job("- run: tox -e py", "tests"), "tox.ini": "[testenv]\ncommands =\n  unit: pytest\n"}
+    assert init(CALC | files, status=1).settings.commands == ("python -m pytest",)

@@ -70,7 +70,7 @@ class Candidate:
         ) + unusual_words(leg)
 
     @property
-    def rank(self) -> tuple[bool, bool, int, int, bool, bool]:
+    def rank(self) -> tuple[bool, bool, int, int, bool, bool, bool]:
         """Lower is better. Ties go to the first job of the first file."""
         return (
             not self.is_required,
@@ -79,6 +79,7 @@ class Candidate:
             len(set(re.findall("[a-z]+", self.label.lower())) - _ORDINARY),
             "test" not in self.job.name.lower(),
             not re.search(r"test|\bci\b", self.job.document.path.lower()),
+            all(each.purpose.may_not_test for each in self.tests),
         )
 
 

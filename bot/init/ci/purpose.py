@@ -52,6 +52,12 @@ class Purpose:
         return any(program_name(words[0]) in programs for words in self.commands)
 
     @property
+    def may_not_test(self) -> bool:
+        """Whether it is an environment of tox whose commands were read, and hold no known test runner."""
+        is_read = self.runs("tox") and bool(self.text)
+        return is_read and [*map(kind_of_program, self.commands)].count(Kind.TEST) == 1
+
+    @property
     def downloads(self) -> bool:
         kinds = map(kind_of_program, self.commands)
         return self.runs("docker") or any(kind in (Kind.INSTALL, Kind.DOWNLOAD) for kind in kinds)

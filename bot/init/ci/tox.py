@@ -13,6 +13,8 @@ from bot.init.ci.documents import mapping, sequence
 from bot.init.ci.programs import Kind, kind_of_name
 from bot.init.project import Project
 
+NOTHING = "true\n"
+
 _MAX_ENVIRONMENTS = 4
 _MAX_NAMES = 10_000
 _CONDITION = re.compile(r"([\w!{},.-]+): +(.*)")  # as in `tests: pytest`
@@ -40,17 +42,20 @@ def environments_for(project: Project, python: str) -> str | None:
 
 
 def commands_of(project: Project, folder: str, name: str) -> str:
-    """Return an environment's commands as a script, or "" if it has none that can be read."""
+    """Return an environment's commands as a script: "" if none is set, `NOTHING` if none is for it."""
     config, toml = _ini(project, folder), _toml(project, folder)
     own = (section for section in config if name in _names(section.partition("testenv:")[2]))
     texts = (config.get(section, "commands", fallback="") for section in (*own, "testenv"))
     if text := next(filter(None, texts), ""):
-        lines = (_for_environment(name, line) for line in text.replace("\\\n", " ").splitlines())
+        lines = [_for_environment(name, line) for line in text.replace("\\\n", " ").splitlines()]
+        if not any(lines):
+            return NOTHING
     else:
         commands = mapping(toml, "env", name).get("commands") or mapping(toml, "env_run_base").get("commands")
         words = ([word for word in sequence(each) if isinstance(word, str)] for each in sequence(commands))
-        lines = (shlex.join(each) for each in words)
+        lines = [shlex.join(each) for each in words]
     script = "".join(f"{line.lstrip('-! ')}\n" for line in lines if line)
+    script = re.sub(r"\{posargs:([^{}]*)\}", r"\1", script)
     return re.sub(r"\{(?:env_?python|base_?python)\}", "python", script)
 
 
@@ -58,7 +63,7 @@ def _for_environment(name: str, line: str) -> str:
     """Return a line without its condition, or "" if the environment's factors do not meet that."""
     if not (found := _CONDITION.fullmatch(line)):
         return line
-    factors = name.split("-")
+    factors = [*name.split("-"), "linux"]
     choices = (choice.split("-") for choice in _names(found[1]))
     is_met = any(all((each.lstrip("!") in factors) != each.startswith("!") for each in c) for c in choices)
     return found[2] if is_met else ""
@@ -85,10 +90,13 @@ def _names(listed: str) -> Iterator[str]:
 
 
 def _expanded(pattern: str) -> Iterator[str]:
-    """Yield `py311` and `py312` for `py{311,312}`."""
+    """Yield `py311` and `py312` for `py{311,312}` or `py3{11-12}`."""
     group = re.search(r"\{([^}]*)\}", pattern)
     if not group:
         yield pattern
         return
-    for choice in group[1].split(","):
+    choices = group[1].split(",")
+    if span := re.fullmatch(r"(\d{1,3})-(\d{1,3})", group[1]):
+        choices = [str(number) for number in range(int(span[1]), int(span[2]) + 1)]
+    for choice in choices:
         yield from _expanded(pattern[: group.start()] + choice.strip() + pattern[group.end() :])
