@@ -10,6 +10,7 @@ from bot.init.ci.actions import action_name
 from bot.init.ci.choose import Candidate, servers, toolchain
 from bot.init.ci.expressions import text_of
 from bot.init.ci.offline import FETCHES
+from bot.init.ci.purpose import Purpose
 from bot.init.lines import Command, add_lines
 from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
@@ -75,6 +76,8 @@ class _Combined:
             return candidate.obstacle
         if candidate.is_guess and not sibling:
             return "was not recognised as tests, but --job takes it"
+        if not sibling and all(_installs_in_sandbox(each.purpose) for each in candidate.tests):
+            return "installs or downloads as it runs"
         if not is_new_part and sibling and _versions(sibling) != _versions(candidate):
             return _OTHER_VERSIONS
         if candidate.unusual > self.best.unusual and not (sibling and self._names_other_files(candidate)):
@@ -182,6 +185,11 @@ class _Combined:
                 f"Your CI starts `{server}`. If the tests need it, name its image in `services`."
             )
         return plan
+
+
+def _installs_in_sandbox(purpose: Purpose) -> bool:
+    """Whether a script fetches something that no earlier step can fetch for it."""
+    return purpose.downloads and not (purpose.installs or purpose.runs("tox", "nox", "uv", "rustup"))
 
 
 def _versions(candidate: Candidate) -> list[str]:

@@ -108,7 +108,13 @@ def _pass_variables_of_actions(text: str, plan: Plan, unset: Collection[str]) ->
     if any("uses" in step.fields for step in plan.steps):
         for name in re.findall(r"\$\{?([A-Z][A-Z0-9_]+)", text):
             is_set = name in plan.env or name in _IN_EVERY_SHELL or f"{name}=" in text
-            if not (is_set or name in unset or name.startswith(("GITHUB_", "GH_"))):
+            if (
+                name == "VENV"
+                and not is_set
+                and any("install-poetry@" in each.summary for each in plan.steps)
+            ):
+                plan.env[name] = ".venv/bin/activate"  # as that action sets it
+            elif not (is_set or name in unset or name.startswith(("GITHUB_", "GH_"))):
                 plan.runner_env[name] = f"${{{{ env.{name} }}}}"
 
 

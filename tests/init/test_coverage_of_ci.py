@@ -428,3 +428,36 @@ def test_the_leg_that_shows_a_test_runner_is_preferred(init):
 def test_an_environment_that_runs_nothing_is_not_taken_for_the_tests(init):
     files = {CI: job("- run: tox -e py", "tests"), "tox.ini": "[testenv]\ncommands =\n  unit: pytest\n"}
     assert init(CALC | files, status=1).settings.commands == ("python -m pytest",)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tox.ini": "[gh-actions]\npython =\n  3.11: py311, lint\n  3.12: py312\n"},
+        {"pyproject.toml": '[tool.tox.gh-actions]\npython = """\n  3.11: py311, lint\n  3.12: py312\n"""'},
+        {"tox.toml": '[gh.python]\n"3.11" = ["py311", "lint"]\n"3.12" = ["py312"]\n'},
+    ],
+)
+def test_what_a_plugin_of_tox_adds_for_any_python_is_named(init, files):
+    steps = "- uses: actions/setup-python@v5\n  with: {python-version: '${{ matrix.python }}'}\n- run: tox"
+    written = init({CI: job(steps, strategy="{matrix: {python: ['3.11', '3.12']}}")} | files)
+    assert written.settings.commands == ("tox -e py312",)
+    assert "tox -e lint  [ci.yml:build]: a plugin of tox adds it in CI" in written.said
+
+
+@pytest.mark.parametrize(("needs", "is_taken"), [("", True), (".venv", False)])
+def test_another_parts_tests_are_left_to_ci_if_they_install_as_they_run(init, needs, is_taken):
+    files = {
+        CI: job("- run: cargo test", "test"),
+        ".github/workflows/py.yml": job("- run: make python-test", "test-bindings"),
+        "Makefile": "python-test:\n\tmake -C py\n",
+        "py/Makefile": f".venv:\n\tpip install pytest\nall: {needs}\n\tpytest\n",
+    }
+    written = init(files, status=0)
+    assert ("make python-test" in written.settings.commands) is is_taken
+    assert ("installs or downloads as it runs" in written.said) is not is_taken
+
+
+def test_the_variable_of_poetrys_action_needs_no_typing(init):
+    written = init({CI: job("- uses: snok/install-poetry@v1\n- run: source $VENV && pytest")})
+    assert (written.settings.env["VENV"], "ITS VALUE" in written.said) == (".venv/bin/activate", False)

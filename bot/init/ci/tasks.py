@@ -11,7 +11,7 @@ from bot.init.project import Project
 
 _MAKEFILES = ("GNUmakefile", "Makefile", "makefile", "Makefile.am")
 _JUSTFILES = ("justfile", "Justfile", ".justfile")
-_MAKE_RULE = re.compile(r"^(\w[\w./ -]*):(?!=)(.*)\n((?:\t.*\n?|\n)*)", re.MULTILINE)
+_MAKE_RULE = re.compile(r"^((?:\w|\.[a-z])[\w./ -]*):(?!=)(.*)\n((?:\t.*\n?|\n)*)", re.MULTILINE)
 _JUST_RULE = re.compile(r"^@?([\w-]+)[^:\n]*:(?!=)(.*)\n((?:[ \t].*\n?|\n)*)", re.MULTILINE)
 _IN_PYPROJECT = {"poe": ("poe", "tasks"), "task": ("taskipy", "tasks"), "pdm": ("pdm", "scripts")}
 _COMMAND_KEYS = ("cmd", "shell", "ref", "sequence", "parallel", "composite")
@@ -37,7 +37,7 @@ class Tasks:
             rules = _rules(_JUST_RULE, _filled(self._first_text(_JUSTFILES)))
         else:
             rules = _manifest_rules(self._python_table(program, "default"))
-        return _with_needs(rules, names or list(rules)[:1])
+        return _with_needs(rules, names or [name for name in rules if name[0] != "."][:1])
 
     def python_script(self, manager: str, name: str) -> str:
         """Return what `hatch run ENV:NAME` or `pdm run NAME` runs."""

@@ -17,6 +17,7 @@ NOTHING = "true\n"
 
 _MAX_ENVIRONMENTS = 4
 _MAX_NAMES = 10_000
+_PYTHON = re.compile(r"py[\d.]+|[\d.]+")
 _CONDITION = re.compile(r"([\w!{},.-]+): +(.*)")  # as in `tests: pytest`
 
 
@@ -25,20 +26,36 @@ def environments_for(project: Project, python: str) -> str | None:
 
     In CI they go by variables that the sandbox lacks.
     """
-    config = _ini(project, "")
-    versions = config.get("gh-actions", "python", fallback="") or config.get("gh", "python", fallback="")
-    factor = re.search(rf"(?m)^{re.escape(python)} *[:=] *(py[\d.]+|[\d.]+)\b", versions)
-    if not factor:
+    factor = next(iter(_by_python(project).get(python, ())), "")
+    if not _PYTHON.fullmatch(factor):
         return None
+    config = _ini(project, "")
     listed = config.get("tox", "envlist", fallback="") or config.get("tox", "env_list", fallback="")
     tests = (
         name
         for name in _names(listed)
         if re.fullmatch(r"[\w.-]+", name)
-        and factor[1] in name.split("-")
+        and factor in name.split("-")
         and kind_of_name(name) not in (Kind.LINT, Kind.UNNEEDED)
     )
-    return ",".join(islice(tests, _MAX_ENVIRONMENTS)) or factor[1]
+    return ",".join(islice(tests, _MAX_ENVIRONMENTS)) or factor
+
+
+def other_environments(project: Project, python: str) -> list[str]:
+    """Return what else those plugins select for this Python, such as `lint`."""
+    return [name for name in _by_python(project).get(python, ()) if not _PYTHON.fullmatch(name)]
+
+
+def _by_python(project: Project) -> dict[str, list[str]]:
+    config, toml = _ini(project, ""), _toml(project, "")
+    for plugin in ("gh-actions", "gh"):
+        setting = config.get(plugin, "python", fallback="") or mapping(toml, plugin).get("python")
+        if isinstance(setting, dict):
+            return {version: list(map(str, sequence(names))) for version, names in setting.items()}
+        if setting:
+            rows = re.findall(r"(?m)^\s*([\w.-]+) *[:=](.*)", str(setting))
+            return {version: list(_names(names)) for version, names in rows}
+    return {}
 
 
 def commands_of(project: Project, folder: str, name: str) -> str:
