@@ -461,3 +461,8 @@ def test_another_parts_tests_are_left_to_ci_if_they_install_as_they_run(init, ne
 def test_the_variable_of_poetrys_action_needs_no_typing(init):
     written = init({CI: job("- uses: snok/install-poetry@v1\n- run: source $VENV && pytest")})
     assert (written.settings.env["VENV"], "ITS VALUE" in written.said) == (".venv/bin/activate", False)
+
+
+def test_what_the_tests_own_step_runs_before_them_is_part_of_their_line(init):
+    steps = "- run: calc login\n- run: |\n    calc startproject demo\n    calc install extra\n    pytest"
+    assert init({CI: job(steps)}).settings.commands == ("calc startproject demo && pytest",)

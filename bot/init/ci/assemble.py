@@ -15,6 +15,7 @@ from bot.init.project import Project
 _ON_THE_RUNNER = (Kind.UNNEEDED, Kind.DOWNLOAD, Kind.INSTALL, Kind.BUILD, Kind.OTHER, Kind.FILES)
 # The sandbox gets a fresh copy of the tracked files, so each test line makes these again.
 _IN_THE_SANDBOX = (Kind.BUILD, Kind.FILES, Kind.DATABASE)
+_FOR_THE_RUNNER = re.compile(r"GITHUB_(ENV|PATH|OUTPUT)|\b(sudo|install|update)\b|~/|\$HOME")
 _TOO_LATE = "comes after the tests"
 
 
@@ -51,7 +52,6 @@ class Assembler:
         warm: list[str] = []
         state: list[str] = []
         again: list[str] = []  # this step's share of a test line
-        builds_a_download = any(piece.kind is Kind.DOWNLOAD for piece in script.pieces)
         for piece in script.pieces:
             text = piece.statement.chainable
             if piece.kind is Kind.STATE and not _needs_the_runner(text):
@@ -74,7 +74,7 @@ class Assembler:
             elif over or piece.kind is Kind.UNNEEDED:
                 self._leave_out(piece, script, over)
             else:
-                if piece.kind in _IN_THE_SANDBOX and not builds_a_download and "\n" not in text:
+                if _is_needed_again(piece, script):
                     again.append(re.sub(r"^mkdir (?!-p)", "mkdir -p ", text))
                     self._has_built |= piece.kind is not Kind.FILES
                     if not self._has_built:
@@ -171,6 +171,17 @@ def _comparison(script: Script) -> Piece | None:
 
 def _only_fills_a_cache(piece: Piece) -> bool:
     return piece.kind is Kind.PRINT or bool(re.match(r"(cargo|go) build\b", piece.statement.text))
+
+
+def _is_needed_again(piece: Piece, script: Script) -> bool:
+    """Whether a test line must repeat it. An unknown command in the tests' own step may make their files."""
+    text = piece.statement.text
+    if "\n" in text or any(each.kind is Kind.DOWNLOAD for each in script.pieces):
+        return False
+    if piece.kind is not Kind.OTHER or not piece.statement.simple or _only_fills_a_cache(piece):
+        return piece.kind in _IN_THE_SANDBOX
+    later = script.pieces[script.pieces.index(piece) + 1 :]
+    return any(each.kind is Kind.TEST for each in later) and not _FOR_THE_RUNNER.search(text)
 
 
 def _uninstalls(piece: Piece) -> bool:
