@@ -29,6 +29,7 @@ _SIGNS = (
     (r"file or directory not found: (\S+)", "the path", _CORRECT),
     (r"^\S*sh: (?:line \d+: |\d+: )?(?:cd: )?(\S+): (?:No such file|not found)", "the path", _CORRECT),
 )
+_PRIVATE_CRATE = re.compile(r"couldn't read `?([\w./-]+/registry/src)(/[\w.+/-]+)`?: Permission denied")
 _SOME_PASSED = re.compile(
     r"\b[1-9]\d* pass(?:ed|ing)|\bpass [1-9]|^ok\b|\.\.\. ok$|^[EFsx]*\.[.EFsx]*$", re.M
 )
@@ -45,6 +46,11 @@ def check_started(command: str, run: Run, task: str = "", files: Iterable[str] =
         return
     text = "\n".join([run.output, *(case.detail for case in run.tests.values())])
     start = f"The test command `{command}` cannot start on the unchanged code"
+    if private := _PRIVATE_CRATE.search(text):
+        raise BadInput(
+            f"{start}: only its owner may read `{private[1]}{private[2]}`.",
+            f"Some crates are packed so, and the sandbox is not root. Run `chmod -R a+rX {private[1]}`.",
+        )
     for pattern, kind, fix in _SIGNS:
         if match := re.search(pattern, text, re.MULTILINE):
             is_the_runner = fix is _INSTALL and _mentions(command, match[1])

@@ -53,3 +53,12 @@ def test_a_missing_module_that_the_task_names_is_the_bug_but_a_missing_runner_ne
     assert check_started("pytest", Run(1, {"test_a.py": UNLOADED}), task="Stop importing yaml.") is None
     with pytest.raises(BadInput):
         check_started("pytest", Run(127, output="sh: 1: pytest: not found"), task="pytest fails.")
+
+
+def test_a_crate_that_only_root_can_read_gets_the_command_that_opens_it():
+    output = (
+        "error: couldn't read `/opt/cargo/registry/src/a/fnv-1.0.7/lib.rs`: Permission denied (os error 13)"
+    )
+    with pytest.raises(BadInput) as raised:
+        check_started("cargo test", Run(101, output=output))
+    assert "`chmod -R a+rX /opt/cargo/registry/src`" in raised.value.fix
