@@ -154,6 +154,7 @@ def test_a_command_that_is_meant_for_a_folder_gets_the_line_to_write(prove, tmp_
 
 
 def test_the_files_that_init_wrote_cost_one_run(prove, repo):
+    commit(repo, {"test_top.py": "import os\n\ndef test_top():\n    assert os.listdir('.')\n"})
     write(repo, SETTINGS | {".github/workflows/agent.yml": "on: issue_comment\n"})
     run = prove(repo)
     assert (run.outcome, run.exit_code, stages(run)) == ("tests_passed", 0, ["with_fix"])

@@ -94,9 +94,7 @@ def divide(patch: Patch, layout: Layout, scripts_of_checks: Collection[str] = ()
         if why:
             reasons[path] = f"{'code' if is_code else 'data of the tests'}, since {why}"
         if not is_code:
-            is_new_workflow = change.status == "added" and path.startswith(".github/workflows/")
-            may_be_used = not kinds.is_document(path) or layout.is_used_by_tests(path)
-            support += [path] * (may_be_used and not is_new_workflow)  # no old test can depend on one
+            support += [path] * _may_support_tests(change, layout)
             continue
         halves[path] = split(change)
         if not changes_tests(change):
@@ -126,6 +124,13 @@ def divide(patch: Patch, layout: Layout, scripts_of_checks: Collection[str] = ()
         less_code={path: each.less_code for path, each in halves.items()},
         splits=tuple((change, halves[change.path]) for change in code),
     )
+
+
+def _may_support_tests(change: Change, layout: Layout) -> bool:
+    """No old test depends on the new files that `init` writes, though discovery lists their folder."""
+    if change.status == "added" and change.path.startswith((".github/workflows/", "glovebox.toml")):
+        return False
+    return not kinds.is_document(change.path) or layout.is_used_by_tests(change.path)
 
 
 def _changes_rust_helpers(change: Change) -> bool:
