@@ -97,13 +97,11 @@ def _by_evidence(subject: Subject, findings: Sequence[Finding]) -> tuple[Rule, s
     old = len(named_tests(findings, "already_failing")) + len(named_tests(findings, "offline"))
     rest = f" {count(old, 'other test fails', 'other tests fail')} as before." if old else ""
     if shown := with_id(findings, "shown"):
-        whole = f"`{shown[0].command}` fails without the fix and passes with it."
-        reason = (
-            next(iter(rules.SHOWN.says(each for each in shown if each.test != each.command)), whole) + rest
-        )
+        said = rules.SHOWN.says(each for each in shown if each.test != each.command)
+        reason = said[0] if said else f"`{shown[0].command}` fails without the fix and passes with it."
         if with_id(findings, "old_complaint"):
-            return rules.OLD_FAILURES, f"{reason} It is not `proven`, since a linter fails."
-        return rules.SHOWN, reason
+            return rules.OLD_FAILURES, f"{reason}{rest} It is not `proven`, since a linter fails."
+        return rules.SHOWN, reason + rest
     if with_id(findings, "weakly_shown"):
         reason = "The tests pass, and show only that a name or a parameter is new, as is usual for a feature."
         return rules.NEW_NAME, reason + rest

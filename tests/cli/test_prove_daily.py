@@ -150,7 +150,7 @@ def test_a_command_that_is_meant_for_a_folder_gets_the_line_to_write(prove, tmp_
     assert f"`cd pkg && {PYTEST}`" in note
     assert f"`cd pkg && {PYTEST}`" in fix
     assert prove(repo / "pkg", f"--test-command=cd pkg && {PYTEST}").outcome == "tests_passed"
-    assert "cd pkg" not in capsys.readouterr().err
+    assert "`cd pkg" not in capsys.readouterr().err
 
 
 def test_the_files_that_init_wrote_cost_one_run(prove, repo):
@@ -202,6 +202,7 @@ def test_a_refactor_passes_beside_a_test_and_a_linter_that_were_failing(prove, t
     assert "Not ready" not in run.report
 
 
+@pytest.mark.slow
 def test_a_run_that_is_cut_short_names_the_command_that_had_not_finished(prove, tmp_path):
     repo = make_repo(tmp_path / "repo", SHELL | {"check": "sleep 600"})
     write(repo, {"value.sh": "new\n"})

@@ -69,7 +69,7 @@ def _linter(trial: Trial, settings: Settings, sizes: Limits, data: dict[str, Any
         return Finding("linter", "ok", f"`{trial.command}` passes, as a linter.", data=data)
     error = _first_error(trial.run)
     text = (
-        f"The linter `{trial.command}` fails on the unchanged code, so a patch would be `inconclusive`. "
+        f"The linter `{trial.command}` fails on the unchanged code, so no patch can be `proven`. "
         f"The first error, or the last lines:\n{error}"
     )
     fix = "Install the version that your CI uses, fix what it reports, or remove its line."

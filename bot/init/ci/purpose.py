@@ -35,6 +35,7 @@ _TAKES_A_VALUE = (
     "--cwd",
 )
 _ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
+_TOX_UNREAD = {"-f", "-m", "-c", "--conf"}  # environments by factor or label, or from another file
 _SUITE_SCRIPT = re.compile(r"(^|/)tests?/(.*/)?(run|all|main|ci\b|unit\b)[^/]*$")
 _BUILDS_THE_PROJECT = re.compile(r"\b(go|cargo|cmake|meson) (--)?(install|build)(?!.*@)")
 _NO_TESTS = (Kind.LINT, Kind.UNNEEDED, Kind.PUBLISH, Kind.COVERAGE)  # a name of these kinds decides
@@ -119,9 +120,7 @@ class Reader:
         listed += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
         listed = listed or [self.env[name] for name in TASK_VARIABLES if name in self.env]
         names = [name for each in listed for name in each.split(",")]
-        is_read = program == "tox" and not {"-f", "-m", "-c", "--conf"} & set(
-            words
-        )  # by factor, label or file
+        is_read = program == "tox" and _TOX_UNREAD.isdisjoint(words)
         inner = [self._read(commands_of(self.project, self.folder, name) * is_read) for name in names]
         kinds = [_of_environment(name, each) for name, each in zip(names, inner, strict=True)]
         return _first(kinds, None) or Kind.TEST, _merged(inner)

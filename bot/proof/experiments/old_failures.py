@@ -46,8 +46,9 @@ def _may_hide_change(commands: Sequence[CommandResults]) -> Iterator[str]:
             yield "More than a tenth of a command's tests fail."
     passes: defaultdict[str, bool] = defaultdict(bool)  # by changed block: a test that ran it does not fail
     for full in runs:
+        failures = set(full.after.failures)
         for block, tests in full.with_fix.observed.ran.items():
-            passes[block] |= not tests or not set(tests) <= set(full.after.failures)
+            passes[block] |= not tests or not failures.issuperset(tests)
     if not all(passes.values()):
         yield "Some of the changed lines run only in tests that fail."
 
