@@ -83,7 +83,7 @@ def test_a_test_that_passes_only_alone_still_fails():
         (" --> a.py:9:1\n  |\n9 | import os\n", "  --> a.py:10:1\n   |\n10 | import os\n", True),
         (f"{OLD}(checked 1 source file)", f"{OLD}(checked 2 source files)", True),
         ("ruff failed: cannot parse pyproject.toml\n", "ruff failed: cannot parse pyproject.toml\n", False),
-        (shortened(OLD * 99, 500), shortened(OLD * 50 + NEW + OLD * 49, 500), False),
+        (shortened(OLD * 99, 500), shortened(OLD * 50 + OLD.replace("os", "re") + OLD * 48, 500), False),
     ],
 )
 def test_a_linters_failure_is_old_if_it_names_files_and_prints_no_new_line(before, after, is_old):
