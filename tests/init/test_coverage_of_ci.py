@@ -466,3 +466,7 @@ def test_the_variable_of_poetrys_action_needs_no_typing(init):
 def test_what_the_tests_own_step_runs_before_them_is_part_of_their_line(init):
     steps = "- run: calc login\n- run: |\n    calc startproject demo\n    calc install extra\n    pytest"
     assert init({CI: job(steps)}).settings.commands == ("calc startproject demo && pytest",)
+
+
+def test_an_empty_argument_is_kept(init):
+    assert init({CI: job("- run: pytest ''")}).settings.commands == ("pytest ''",)

@@ -62,7 +62,7 @@ class Candidate:
         if self.is_named_for_tests:  # "Tests and lint" is more than the tests, and no less
             title = ""
         words = (word for each in self.tests for word in each.purpose.commands[0][:2])
-        tools = " ".join(word for word in words if word[0] != "-")  # `cargo miri`, and not `pytest --cov`
+        tools = " ".join(word for word in words if not word.startswith("-"))  # `cargo miri`, not `--cov`
         toolchains = " ".join(map(toolchain, self.plan.steps))
         leg = " ".join(map(text_of, self.job.scope["matrix"].values()))
         return unusual_words(
