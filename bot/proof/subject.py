@@ -31,9 +31,7 @@ class Subject:
     accepted: bool = False  # a person said that changed and removed tests are intended
     pull: PullRequest | None = None
     results_folder: str = ""  # where a sandbox sees the results of its run
-    given: bool = (
-        False  # `prove` got the patch. Nobody asked for a fix, so what was failing may go on failing
-    )
+    given: bool = False  # `prove` got the patch, so what was failing may go on failing
 
     @cached_property
     def files(self) -> tuple[SourceFile, ...]:

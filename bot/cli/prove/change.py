@@ -4,8 +4,9 @@ import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from bot.guard.patch import MAX_BYTES, MAX_FILES
@@ -52,10 +53,14 @@ def of_working_tree(clone: Clone, base: str | None, out: Path, environ: Mapping[
     base, out = base or default_base(clone), out.resolve()
     left_out: defaultdict[str, list[str]] = defaultdict(list)
 
+    @cache
+    def has_project(folder: str) -> bool:
+        return any(clone.file("HEAD", f"{folder}{name}") is not None for name in _PROJECTS)
+
     def leave_out(root: Path, path: str) -> bool:
         if is_cache(path) or (root / path).is_relative_to(out):
             return True
-        if kind := _unwanted_kind(clone, path):
+        if kind := _unwanted_kind(root, path, has_project):
             left_out[kind].append(path)
         return bool(kind)
 
@@ -87,14 +92,13 @@ def of_working_tree(clone: Clone, base: str | None, out: Path, environ: Mapping[
     return Change(job, base, comparison, tuple(notes))
 
 
-def _unwanted_kind(clone: Clone, path: str) -> str:
+def _unwanted_kind(root: Path, path: str, has_project: Callable[[str], bool]) -> str:
     """Return what a file that git does not track looks like, if that is seldom part of a change."""
-    if is_candidate(os.path.basename(path)) and examine(str(clone.root / path), path):
+    if is_candidate(os.path.basename(path)) and examine(str(root / path), path):
         return "credentials"
     if not (found := _INSTALLED.fullmatch(path)) or any(map(is_test_folder, ancestors(path))):
         return ""
-    is_projects = any(clone.file("HEAD", f"{found[1]}{name}") is not None for name in _PROJECTS)
-    return "an install's output" if is_projects else ""
+    return "an install's output" if has_project(found[1]) else ""
 
 
 def of_commit(clone: Clone, base: str | None, head: str, environ: Mapping[str, str]) -> Change:
