@@ -198,7 +198,10 @@ def _versions(candidate: Candidate) -> list[str]:
 
 def _pythons(candidate: Candidate) -> set[str]:
     """Return the versions that its commands ask for. uv would make the environment again for another."""
-    commands = (each.bare + each.purpose.text for each in (*candidate.tests, *candidate.linters))
+    commands = (
+        f"{each.bare}\n{each.purpose.text}\n{each.purpose.interpreters}"
+        for each in (*candidate.tests, *candidate.linters)
+    )
     warm_ups = (step.summary for step in candidate.plan.steps if step.is_warm_up)
     return set(_PYTHON.findall("\n".join([*commands, *warm_ups])))
 

@@ -1,13 +1,11 @@
 """Which of CI's linters become lines of `test-command`. `doctor` then checks that they pass."""
 
 import re
-from functools import partial
 
 from bot.init.ci.pieces import Piece, Script
-from bot.init.ci.programs import TOOL_RUNNERS
 from bot.init.project import Project
-from bot.proof.parts.scripts import script_behind
 from bot.proof.runners import is_check
+from bot.tasks.wrappers import TOOL_RUNNERS
 
 _PRE_COMMIT = re.compile(r"pre.?commit|\bprek\b")
 _FETCH_AS_THEY_RUN = ("build", "check-manifest", "pip-audit")  # the first two install a build backend
@@ -34,7 +32,6 @@ def why_not_live(project: Project, script: Script, piece: Piece, command: str) -
         and ".pre-commit-config.yaml" in project.files
     ):
         return "may run pre-commit, which needs the network"
-    behind = partial(script_behind, read=lambda path: project.text(path) if path in project.files else "")
-    if "\n" in text or not is_check(command, behind):
+    if "\n" in text or not is_check(command, project.tracked_text):
         return "a proof would take it for a test"
     return None

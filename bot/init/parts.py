@@ -7,12 +7,12 @@ from typing import Any
 
 import yaml
 
-from bot.init.ci.documents import mapping, sequence
 from bot.init.ci.expressions import text_of
 from bot.init.ci.jobs import Job
 from bot.init.lines import Command
 from bot.init.project import Project
 from bot.init.recipes import MANIFESTS
+from bot.tables import mapping, sequence
 from sandbox.repo import glob_syntax
 
 _FEATURES = re.compile(r"""--features[ =]("[^"]*"|'[^']*'|\S+)""")  # Cargo's `crate/feature` is no path

@@ -1,13 +1,13 @@
 """A project in the repository, and what a workflow must do to test it. Its files are read, never run."""
 
-import json
 import shlex
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
+
+from bot.tables import table_in
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,9 @@ class Project:
         except OSError:
             return ""
 
+    def tracked_text(self, name: str) -> str:
+        """Return "" for a name that leaves the project, or that git ignores."""
+        return self.text(name) if name in self.files else ""
+
     def table(self, name: str, *keys: str) -> dict[str, Any]:
-        """Return a table of a TOML or JSON file, or an empty one if it is missing or malformed."""
-        try:
-            value = json.loads(self.text(name)) if name.endswith(".json") else tomllib.loads(self.text(name))
-        except ValueError:
-            return {}
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value if isinstance(value, dict) else {}
+        return table_in(name, self.text(name), *keys)

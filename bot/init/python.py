@@ -3,9 +3,10 @@
 import re
 import shlex
 
-from bot.init.ci.tox import NOTHING, commands_of
 from bot.init.extension import find_extension, is_package
 from bot.init.project import Action, Project, Recipe
+from bot.tasks import Files
+from bot.tasks.tox import NOTHING, commands_of
 
 MANIFESTS = (
     "pyproject.toml",
@@ -34,7 +35,8 @@ def recipe(project: Project) -> Recipe:
     is_django = "manage.py" in project.files and "pytest" not in declared
     runner = [] if is_django else ["pytest"]
     tool, install = _with_manager(project) or ("pip", _with_pip(project, requirements, runner))
-    if tool == "pip" and commands_of(project, "", "py") not in ("", NOTHING) and not find_extension(project):
+    has_tox = commands_of(Files(project.tracked_text), "py") not in ("", NOTHING)
+    if tool == "pip" and has_tox and not find_extension(project):
         return _tox(project, actions[0])  # with no command, `tox -e py` would run nothing and pass
     if tool == "uv":
         actions.append(Action(_SETUP_UV, {"enable-cache": False}))

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from posixpath import dirname
 
 from bot.proof.complaints import finds_nothing_new
 from bot.proof.findings import Names, without
 from bot.proof.parts import Parts
-from bot.proof.parts.scripts import script_behind
-from bot.proof.runners import has_one_step
+from bot.proof.runners import reaches_every_step
 from bot.proof.runs import SUBTEST, Case, Run, parts_from_tests
 from bot.proof.seen import RED, Seen, seen_in
 from bot.proof.varying import Varying
@@ -99,9 +98,8 @@ class FullRuns:
     @cached_property
     def complains_as_before(self) -> bool:
         """Whether it is a linter that fails on the base too, and finds nothing new."""
-        if not (self.is_check and finds_nothing_new(self.before, self.after)):
-            return False
-        return has_one_step(self.command, partial(script_behind, read=self.parts.read))
+        is_old = self.is_check and finds_nothing_new(self.before, self.after)
+        return is_old and reaches_every_step(self.command, self.parts.read)
 
     @cached_property
     def broken(self) -> Names:

@@ -1,7 +1,6 @@
 """Dividing a patch into tests, code and data."""
 
 from dataclasses import replace
-from functools import partial
 
 import pytest
 
@@ -9,7 +8,6 @@ from bot.guard.kinds import changes_only_checks
 from bot.proof.observed import Observed
 from bot.proof.parts import Layout, divide
 from bot.proof.parts.comments import same_program
-from bot.proof.parts.scripts import script_behind
 from bot.proof.parts.split import split, with_tests_of
 from bot.proof.runners import is_check
 from bot.proof.runs import Case, Run
@@ -401,10 +399,22 @@ def test_another_line_makes_no_test_of_what_the_tests_import(part, path, test, l
         ("npm run ci", {"package.json": '{"scripts": {"ci": "npm run a", "a": "eslint ."}}'}, True),
         ("make style", {"Makefile": "style:\n\t./calc style.cases\n"}, False),
         ("tox -e lint", {}, True),
+        ("tox -e lint", {"tox.ini": "[testenv:lint]\ncommands = unheard-of"}, True),
+        ("python -m tox -e pep8", {"tox.ini": "[testenv:pep8]\ncommands = flake8"}, True),
+        ("tox -e pep8,py", {"tox.ini": "[testenv:pep8]\ncommands = flake8"}, False),
+        ("uv run poe qa", {"pyproject.toml": '[tool.poe.tasks]\nqa = ["a"]\na = "mypy"'}, True),
+        ("make qa", {"Makefile": "qa: a\na:\n\t$(RUFF) check\n"}, True),
+        ("make qa", {"Makefile": "qa: a\n\truff check\na:\n\t./verify\n"}, False),
+        (
+            "cd web && make check",
+            {"Makefile": "check:\n\truff check\n", "web/Makefile": "check:\n\t./a\n"},
+            False,
+        ),
+        ("cd web && make check", {"web/Makefile": "check:\n\teslint .\n"}, True),
     ],
 )
 def test_a_line_is_a_check_by_the_program_that_it_runs(command, files, check):
-    assert is_check(command, partial(script_behind, read=lambda path: files.get(path, ""))) == check
+    assert is_check(command, lambda path: files.get(path, "")) == check
 
 
 def test_a_linters_section_of_a_manifest_configures_the_tests_and_needs_no_close_look():

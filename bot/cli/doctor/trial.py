@@ -3,10 +3,8 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 
 from bot.context.run_context import RunContext
-from bot.proof.parts.scripts import script_behind
 from bot.proof.runners import is_check, run_fresh
 from bot.proof.runs import Case, Run
 from sandbox.patch import Patch
@@ -52,7 +50,7 @@ def try_command(
             seconds = time.monotonic() - began
             if patch:
                 return Trial(command, run, seconds, stale_code=workspace.stale_code(patch, checkout))
-            lints = not run.cases and is_check(command, partial(script_behind, read=read))
+            lints = not run.cases and is_check(command, read)
             return Trial(command, run, seconds, new_files=checkout.new_files(), is_check=lints)
         finally:
             checkout.remove()

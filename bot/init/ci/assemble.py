@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from bot.init.ci.offline import make_offline
 from bot.init.ci.pieces import Piece, Script
-from bot.init.ci.programs import TASK_VARIABLES, Kind
+from bot.init.ci.programs import Kind
 from bot.init.lines import Command, Stage
 from bot.init.linters import why_not_live
 from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
+from bot.tasks import TASK_VARIABLES
 
 _ON_THE_RUNNER = (Kind.UNNEEDED, Kind.DOWNLOAD, Kind.INSTALL, Kind.BUILD, Kind.OTHER, Kind.FILES)
 # The sandbox gets a fresh copy of the tracked files, so each test line makes these again.

@@ -12,7 +12,7 @@ from bot.init.ci.jobs import Job
 from bot.init.ci.matrix import unusual_words
 from bot.init.ci.pieces import JobReader, Script
 from bot.init.ci.programs import Kind
-from bot.init.ci.tox import environments_for, other_environments
+from bot.init.ci.tox import choose_environments
 from bot.init.lines import Command
 from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
@@ -103,10 +103,10 @@ def read_leg(project: Project, job: Job) -> Candidate:
     is_guess = not reader.lost_tests and _take_own_script(project, job, scripts)
     inputs = (item.fields.get("with", {}) for item in items if isinstance(item, Step))
     python = next((text_of(each["python-version"]) for each in inputs if "python-version" in each), "")
-    assembler = Assembler(project, plan, bool(servers(plan)), environments_for(project, python))
+    environments, others = choose_environments(project, python)
+    assembler = Assembler(project, plan, bool(servers(plan)), environments)
     assembler.add_job(items, whole=job.name == COPILOT)
     if any(each.purpose.runs("tox") for each in assembler.tests):
-        others = other_environments(project, python)
         plan.not_run += (Omission(f"tox -e {name}", "", "a plugin of tox adds it in CI") for name in others)
     if re.fullmatch(r"ubuntu-(2[2-9]|[3-9]\d)\.04", job.runner):  # its packages' names may differ in another
         plan.runner = job.runner

@@ -81,16 +81,3 @@ def _check_values(content: Any) -> None:
         elif not isinstance(value, str | int | float | None):
             raise Unreadable("has a YAML tag that GitHub does not know")
     raise Unreadable("is too large once its aliases are expanded")
-
-
-def mapping(value: Any, *keys: str) -> dict[str, Any]:
-    """Return the mapping under these keys, or an empty one if anything else is there."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return {str(key): item for key, item in value.items()} if isinstance(value, dict) else {}
-
-
-def sequence(value: Any) -> list[Any]:
-    if isinstance(value, list):
-        return value
-    return [] if value is None else [value]

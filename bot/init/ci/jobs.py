@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.init.ci import matrix
-from bot.init.ci.documents import Document, Unreadable, load, mapping, sequence
+from bot.init.ci.documents import Document, Unreadable, load
 from bot.init.ci.expressions import Partial, Scope, fill, holds, resolve, text_of
 from bot.init.plan import Omission
 from bot.init.project import Project
+from bot.tables import mapping, sequence
 
 # Conditions are read as they would be for a pull request on a Linux runner.
 _CONTEXTS = {

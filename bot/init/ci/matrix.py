@@ -4,8 +4,8 @@ import itertools
 import re
 from typing import Any
 
-from bot.init.ci.documents import mapping, sequence
 from bot.init.ci.expressions import Partial, text_of
+from bot.tables import mapping, sequence
 
 Leg = dict[str, Any]
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bot.init.ci.programs import TOOL_RUNNERS, Kind, count_options, kind_of_program, program_name
+from bot.init.ci.programs import Kind, kind_of_program
 from bot.init.ci.purpose import Purpose
 from bot.init.ci.statements import Statement
+from bot.tasks.wrappers import TOOL_RUNNERS, count_options, program_name
 
 FETCHES = {
     "cargo": "cargo fetch",

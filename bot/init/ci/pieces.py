@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.init.ci import actions
-from bot.init.ci.documents import Document, Unreadable, load, mapping, sequence
+from bot.init.ci.documents import Document, Unreadable, load
 from bot.init.ci.expressions import Partial, Scope, fill, holds, obstacle, resolve, text_of
 from bot.init.ci.jobs import Job, with_defaults
 from bot.init.ci.programs import REFUSED, Kind
@@ -16,6 +16,7 @@ from bot.init.ci.services import add_services
 from bot.init.ci.statements import Statement, statements
 from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
+from bot.tables import mapping, sequence
 
 _FROM_CHECKOUT = ("submodules", "lfs", "fetch-depth")
 _SHELL = re.compile(r"""(^|[ /"'])(ba|z|pw)?sh\b""")  # also behind a wrapper, such as `script -c`
@@ -202,9 +203,7 @@ class JobReader:
             return
         for statement in statements(text):
             yield Piece(statement, reader.purpose(statement))
-            match statement.commands:
-                case [["cd", folder]]:
-                    reader = Reader(reader.project, posixpath.join(reader.folder, folder), reader.env)
+            reader = reader.after(statement)
 
     def _refusal(self, piece: Piece, unset: Mapping[str, str | None]) -> str | None:
         text = piece.statement.text

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from enum import Enum
 
+from bot.tasks.wrappers import program_name
+
 
 class Kind(Enum):
     """A statement with commands of several kinds has the first of them in this order."""
@@ -28,25 +30,7 @@ class Kind(Enum):
 
 REFUSED = (Kind.PUBLISH, Kind.COVERAGE, Kind.TOKEN, Kind.FETCH, Kind.DAEMON)
 IN_REPOSITORY = r"(?:\$\{\{ *github\.workspace *\}\}/(?!\.\.)|[^\s/~$])"  # how such a path starts
-TASK_VARIABLES = ("TOXENV", "TOX_ENV", "NOXSESSION")
-_PROJECT_RUNNERS = ("uv run", "poetry run", "pdm run", "pipenv run", "pixi run", "rye run", "hatch run")
-TOOL_RUNNERS = ("uvx", "uv tool run", "pipx run")
 
-_WRAPPERS = (
-    *_PROJECT_RUNNERS,
-    *TOOL_RUNNERS,
-    *("sudo", "env", "time", "timeout", "exec", "xvfb-run", "dbus-run-session", "valgrind", "bash", "sh"),
-    *("npx", "bunx", "pnpm exec", "npm exec", "bundle exec", "composer exec", "coverage run", "conda run"),
-    *("python", "php", "nyc", "c8", "cross-env", "rustup run"),
-)
-_TAKES_A_VALUE = {
-    *("--with", "--with-editable", "--with-requirements", "--from", "--spec", "--package", "--python", "-p"),
-    *("--group", "--only-group", "--no-group", "--extra", "--project", "--directory", "--resolution"),
-    *("--python-preference", "--no-extra", "--index", "--env-file", "-w", "--source", "--rcfile"),
-    *("--include", "--omit", "-W", "-X", "-u", "-n", "-d"),
-}
-_SKIPPED_WORD = re.compile(r"-.*|\+?\w+=.*|\d+[smh]?|stable|beta|nightly", re.DOTALL)
-_VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang|clang\+\+|clang-format|clang-tidy)[-\d.]*")
 _LINT_NAME = re.compile(
     r"lint|style|format|fmt|typ(e|ing)|mypy|pyright|flake8|pep8|ruff|black|isort|pre.?commit|clippy|spell|tidy"
     r"|rubocop|phpstan|psalm|prettier|\bvet\b|\bcs\b|^check:"
@@ -149,40 +133,6 @@ _COMPILED = [
     (kind, re.compile(rule.replace("$end", "(?: |$)").replace("$testing", _NOT_TESTING)))
     for kind, rule in _RULES
 ]
-
-
-def program_name(word: str) -> str:
-    """Return `python` for `.venv/bin/python3.12`."""
-    name = word.rpartition("/")[2].replace("noxfile.py", "nox")
-    versioned = _VERSIONED.fullmatch(name)
-    return versioned[1] if versioned else name
-
-
-def unwrap(words: Sequence[str]) -> list[str]:
-    """Return the command that `sudo`, `uv run`, `python -m` and the like would start."""
-    rest = list(words)
-    while rest and re.match(r"\w+=", rest[0]):
-        rest.pop(0)
-    if not rest:
-        return rest
-    named = [program_name(rest[0]), *rest[1:]]
-    wrapper = next((each.split() for each in _WRAPPERS if named[: len(each.split())] == each.split()), None)
-    if not wrapper:
-        return rest
-    inner = rest[len(wrapper) :]
-    count = count_options(inner, wrapper[0])
-    if "-c" in inner[:count] and wrapper[0] in ("bash", "sh", "python"):
-        return rest
-    return unwrap(inner[count:]) or rest
-
-
-def count_options(words: Sequence[str], wrapper: str) -> int:
-    """Return how many of a wrapper's arguments come before the command that it starts."""
-    count = 0
-    while count < len(words) and _SKIPPED_WORD.fullmatch(words[count]):
-        has_value = words[count] in _TAKES_A_VALUE and (wrapper, words[count]) != ("python", "-u")
-        count += 2 if has_value else 1
-    return count
 
 
 def kind_of_program(words: Sequence[str]) -> Kind | None:

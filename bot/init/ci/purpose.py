@@ -1,41 +1,17 @@
 """What a statement is for. A script, make target or package script is judged by its name and its text."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
-from bot.init.ci.programs import (
-    IN_REPOSITORY,
-    REFUSED,
-    TASK_VARIABLES,
-    Kind,
-    kind_of_name,
-    kind_of_program,
-    program_name,
-    unwrap,
-)
+from bot.init.ci.programs import IN_REPOSITORY, REFUSED, Kind, kind_of_name, kind_of_program
 from bot.init.ci.statements import Statement, statements
-from bot.init.ci.tasks import Tasks
-from bot.init.ci.tox import commands_of
 from bot.init.project import Project
+from bot.tasks import Call, Files, call_of, tox
+from bot.tasks.calls import SCRIPT
+from bot.tasks.wrappers import program_name, unwrap
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
-_TASK_RUNNERS = ("make", "gmake", "ninja", "just", "task", "rake", "invoke", "inv", "poe", "mage")
-_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "composer")
-_TAKES_A_VALUE = (
-    "-C",
-    "-f",
-    "--directory",
-    "--filter",
-    "-F",
-    "--prefix",
-    "--workspace",
-    "workspace",
-    "--cwd",
-)
-_ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
-_TOX_UNREAD = {"-f", "-m", "-c", "--conf"}  # environments by factor or label, or from another file
 _SUITE_SCRIPT = re.compile(r"(^|/)tests?/(.*/)?(run|all|main|ci\b|unit\b)[^/]*$")
 _BUILDS_THE_PROJECT = re.compile(r"\b(go|cargo|cmake|meson) (--)?(install|build)(?!.*@)")
 _NO_TESTS = (Kind.LINT, Kind.UNNEEDED, Kind.PUBLISH, Kind.COVERAGE)  # a name of these kinds decides
@@ -48,6 +24,7 @@ class Purpose:
     commands: tuple[tuple[str, ...], ...] = ()  # unwrapped, with those of the scripts that it calls
     text: str = ""  # of those scripts
     installs: tuple[str, ...] = ()  # a make target's prerequisites that only install dependencies
+    interpreters: str = ""  # those that its environments of tox ask for
 
     def runs(self, *programs: str) -> bool:
         return any(program_name(words[0]) in programs for words in self.commands)
@@ -88,20 +65,29 @@ class Reader:
             return replace(found, kind=Kind.FILES if is_inside else Kind.OTHER)
         return found
 
+    @property
+    def files(self) -> Files:
+        return Files(self.project.tracked_text, self.folder)
+
+    def after(self, statement: Statement) -> "Reader":
+        """Return the reader for the statements that follow this one."""
+        match statement.commands:
+            case [["cd", folder]]:
+                return replace(self, folder=self.files.path(folder))
+        return self
+
     def _command(self, typed: Sequence[str]) -> Purpose:
-        words = unwrap([word for each in typed for word in self._expanded(each)])
-        if not words:
+        expanded = [word for each in typed for word in self._expanded(each)]
+        if not (words := unwrap(expanded)):
             return Purpose(Kind.STATE)
-        program, kind = program_name(words[0]), kind_of_program(words)
-        inner = Purpose(Kind.OTHER)
-        manager = next((first for first, second in pairwise(typed) if second == "run"), "")
-        if manager in ("hatch", "pdm") and (script := self._tasks.python_script(manager, words[0])):
-            inner = self._read(script)
-            kind = _decide([words[0]], inner, Kind.OTHER)
-        elif kind is Kind.TEST and program in ("tox", "nox"):
-            kind, inner = self._environments(program, words)
+        kind, inner = kind_of_program(words), Purpose(Kind.OTHER)
+        call = call_of(expanded, self.files, self.env)
+        if call and call.runner in ("tox", "nox"):
+            kind, inner = self._environments(call) if kind is Kind.TEST else (kind or Kind.OTHER, inner)
+        elif call and call.runner != SCRIPT and (kind is None or call.runner in ("hatch", "pdm")):
+            kind, inner = self._tasks(call)
         elif kind is None:
-            kind, inner = self._indirect(program, words)
+            kind, inner = self._program(words, call.script if call else "")
         if kind in (Kind.BUILD, Kind.FILES, Kind.STATE) and typed[0] == "sudo":
             kind = Kind.INSTALL
         return replace(inner, kind=kind, commands=(tuple(words), *inner.commands))
@@ -114,41 +100,37 @@ class Reader:
             return [word]
         return _VARIABLE.sub(lambda found: self.env.get(found[1] or found[3], found[2] or ""), word).split()
 
-    def _environments(self, program: str, words: Sequence[str]) -> tuple[Kind, Purpose]:
+    def _environments(self, call: Call) -> tuple[Kind, Purpose]:
         """tox and nox run linters and documentation builds too."""
-        listed = [name for option, name in pairwise(words) if option in _ENVIRONMENT_OPTIONS]
-        listed += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
-        listed = listed or [self.env[name] for name in TASK_VARIABLES if name in self.env]
-        names = [name for each in listed for name in each.split(",")]
-        is_read = program == "tox" and _TOX_UNREAD.isdisjoint(words)
-        inner = [self._read(commands_of(self.project, self.folder, name) * is_read) for name in names]
-        kinds = [_of_environment(name, each) for name, each in zip(names, inner, strict=True)]
-        return _first(kinds, None) or Kind.TEST, _merged(inner)
+        inner = {name: self._read(task.script) for name, task in call.tasks.items()}
+        kinds = [_of_environment(name, inner.get(name, Purpose(Kind.OTHER))) for name in call.names]
+        interpreters = " ".join(tox.interpreter_of(self.files, name) for name in call.tasks)
+        return _first(kinds, None) or Kind.TEST, replace(
+            _merged([*inner.values()]), interpreters=interpreters
+        )
 
-    def _indirect(self, program: str, words: Sequence[str]) -> tuple[Kind, Purpose]:
-        default, recipes, tasks = Kind.OTHER, {}, self._tasks
-        if program in _TASK_RUNNERS:
-            names = _operands(words)[: 1 if program == "poe" else None]  # the rest are that task's arguments
-            recipes = tasks.recipes(program, words, names)
-            script = "".join(recipes.values())
-            default = Kind.BUILD if program.endswith(("make", "ninja")) else default
-        elif program in _PACKAGE_MANAGERS:
-            names = [name for name in _operands(words) if name not in ("run", "run-script")][:1]
-            script = tasks.package_script(program, names)
-        elif "/" in words[0] or "." in program or tasks.path(program) in self.project.files or ":" in program:
-            names, script = [program], tasks.shell_script(words[0])
-            if bodies := _only_other_work(script, words[1:]):
-                names, script = list(words[1:]), bodies
-            elif _SUITE_SCRIPT.search(tasks.path(words[0])) and not kind_of_name(program):
-                names = ["test"]
+    def _tasks(self, call: Call) -> tuple[Kind, Purpose]:
+        inner = self._read(call.script)
+        if not call.runner.endswith(("make", "ninja")):  # make's prerequisite `tests` may only build them
+            names = [*call.names, *(name for name in call.tasks if re.fullmatch(r"tests?", name))]
+            return _decide(names, inner, Kind.OTHER), inner
+        needs = [name for name in call.tasks if name not in (call.names or list(call.tasks)[:1])]
+        installs = tuple(name for name in needs if self._only_installs(call.tasks[name].script))
+        return _decide(call.names, inner, Kind.BUILD), replace(inner, installs=installs)
+
+    def _program(self, words: Sequence[str], script: str) -> tuple[Kind, Purpose]:
+        """Judge a program that no rule knows. One of the project's own goes by its name and its text."""
+        program, path = program_name(words[0]), self.files.path(words[0])
+        if not (re.search(r"[/.:]", words[0]) or path in self.project.files):
+            names = [program] if program in ("test", "tests", "cov") else []
+        elif bodies := _only_other_work(script, words[1:]):
+            names, script = list(words[1:]), bodies
+        elif _SUITE_SCRIPT.search(path) and not kind_of_name(program):
+            names = ["test"]
         else:
-            names, script = [program] if program in ("test", "tests", "cov") else [], ""
+            names = [program]
         inner = self._read(script)
-        needs = list(recipes)[max(len(names), 1) :] if program.endswith("make") else []
-        installs = tuple(name for name in needs if self._only_installs(recipes[name]))
-        if not program.endswith("make"):  # make's prerequisite `tests` may only build them
-            names = [*names, *(name for name in recipes if re.fullmatch(r"tests?", name))]
-        return _decide(names, inner, default), replace(inner, installs=installs)
+        return _decide(names, inner, Kind.OTHER), inner
 
     def _only_installs(self, recipe: str) -> bool:
         return self._read(recipe).kind is Kind.INSTALL and not _BUILDS_THE_PROJECT.search(recipe)
@@ -159,10 +141,6 @@ class Reader:
         deeper = replace(self, depth=self.depth + 1)
         found = _merged([deeper.purpose(statement) for statement in statements(script)])
         return replace(found, text=script + found.text)
-
-    @property
-    def _tasks(self) -> Tasks:
-        return Tasks(self.project, self.folder)
 
 
 def _only_other_work(script: str, arguments: Sequence[str]) -> str:
@@ -208,16 +186,6 @@ def _decide(names: Sequence[str], inner: Purpose, default: Kind) -> Kind:
     return named or (Kind.BUILD if inner.kind is Kind.BUILD else default)
 
 
-def _operands(words: Sequence[str]) -> list[str]:
-    def each() -> Iterator[str]:
-        for before, word in pairwise(words):
-            is_option = word in _TAKES_A_VALUE or before in _TAKES_A_VALUE or word.startswith("-")
-            if not is_option and re.fullmatch(r"[A-Za-z][\w:./-]*", word):
-                yield word
-
-    return list(each())
-
-
 def _files_written(statement: Statement) -> list[str]:
     targets = re.findall(r""">>? *["']?((?:\$\{\{.*?\}\}|[^\s&>])\S*)""", statement.text)
     return [target for target in targets if "/dev/" not in target and "STEP_SUMMARY" not in target]
@@ -231,4 +199,5 @@ def _merged(parts: Sequence[Purpose]) -> Purpose:
     kind = _first([part.kind for part in parts], None) or Kind.PRINT
     commands = tuple(words for part in parts for words in part.commands)
     installs = tuple(name for part in parts for name in part.installs)
-    return Purpose(kind, commands, "".join(part.text for part in parts), installs)
+    interpreters = " ".join(part.interpreters for part in parts if part.interpreters)
+    return Purpose(kind, commands, "".join(part.text for part in parts), installs, interpreters)

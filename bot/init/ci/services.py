@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.init.ci.documents import mapping, sequence
 from bot.init.ci.expressions import Partial, fill, obstacle
 from bot.init.ci.jobs import Job
 from bot.init.plan import Line, Omission, Plan
+from bot.tables import mapping, sequence
 
 
 @dataclass

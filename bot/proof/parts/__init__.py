@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from bot.proof.parts import kinds, rust
 from bot.proof.parts.hunks import Hunk, hunks_of
 from bot.proof.parts.layout import Layout
 from bot.proof.parts.lines import text_of
-from bot.proof.parts.scripts import script_behind, scripts_of
+from bot.proof.parts.scripts import scripts_of
 from bot.proof.parts.split import Split, changes_tests, moved_modules, split, split_move
 from bot.proof.runners import is_check
 from bot.proof.runs import Run
@@ -65,9 +64,10 @@ def divide_in(
         texts.update({path: text_of(content) for path, content in unread.items()})
         return {path: texts[path] for path in paths if path in texts}
 
-    behind = partial(script_behind, read=lambda path: read([path]).get(path, ""))
     silent = (command for command, each in runs.items() if not any(run.cases for run in each))
-    checks = frozenset(command for command in silent if is_check(command, behind))
+    checks = frozenset(
+        command for command in silent if is_check(command, lambda path: read([path]).get(path, ""))
+    )
     testing = {command: each for command, each in runs.items() if command not in checks}
     layout = Layout({*workspace.base_files, *patch.paths}, read, testing, test_paths)
     scripts = {path for command in checks for path in scripts_of(command, layout.text)}

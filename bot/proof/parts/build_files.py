@@ -27,13 +27,6 @@ def with_test_rules(code: str, tests: str) -> str:
     )
 
 
-def recipes_of(makefile: str, targets: tuple[str, ...]) -> list[str]:
-    """The steps of these targets of a Makefile."""
-    rules = (rule for rule in _rules(makefile) if rule.partition(":")[0].strip() in targets)
-    lines = (line for rule in rules for line in rule.replace("\\\n", " ").splitlines())
-    return [line.lstrip("\t @-+") for line in lines if line.startswith("\t")]
-
-
 def with_test_sections(code: str, tests: str) -> str:
     """Return the TOML or INI file `code` with the test sections of `tests`."""
     ours, theirs = (re.split(r"(?m)^(?=\[)", text) for text in (code, tests))

@@ -2,11 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from bot.lexer import split, steps
 from bot.proof.runners.registry import RUNNERS
+from bot.tasks import Call, Files, call_of
 
 _CHECKERS = frozenset(
     """actionlint bandit biome black checkstyle clang-format clang-tidy clippy codespell cppcheck detekt
@@ -21,7 +24,9 @@ _LAUNCHERS = frozenset(
     """bash bun bundle cargo composer dotnet env exec go gradle gradlew hatch just make mvn mvnw nox npm npx
     pdm pipenv pipx pnpm poe poetry python python3 rake run sh task tool tox uv uvx yarn""".split()  # noqa: SIM905
 )
-_PREPARATIONS = ("cd", "export", "source", ".", "echo", "set", "touch", "mkdir", "cp", "chmod")
+_PREPARATIONS = ("export", "source", ".", "echo", "set", "touch", "mkdir", "cp", "chmod")
+# Their task `lint` runs a linter, even one that is not known. A target `style` of make may test a program.
+_NAME_IS_ENOUGH = ("tox", "poe", "hatch", "pdm", "just", "task")
 _MOST_NESTED, _MOST_STEPS = 2, 50
 _OPTIONS_WITH_VALUES = ("-C", "-c", "-f", "-j", "-p", "--extra", "--filter", "--group", "--prefix", "--with")
 
@@ -36,36 +41,59 @@ def is_runner_config(path: str) -> bool:
     return any(runner.is_config(path) for runner in RUNNERS.values())
 
 
-def is_check(command: str, script_behind: Callable[[Sequence[str]], str] = lambda words: "") -> bool:
+def is_check(command: str, read: Callable[[str], str] = lambda path: "") -> bool:
     """Return whether the command runs only linters, formatters and type checkers.
 
-    `script_behind` gives the shell text that a step runs. Without that text, the name of its script decides.
+    `read` gives a file's text. Without the text of a script or a task, its name decides.
     """
-    work = _work(command)
-    return bool(work) and all(_only_checks(step, script_behind, _MOST_NESTED) for step in work)
+    work = _work(command, Files(read))
+    return bool(work) and all(_only_checks(step, _MOST_NESTED) for step in work)
 
 
-def has_one_step(command: str, script_behind: Callable[[Sequence[str]], str]) -> bool:
+def reaches_every_step(command: str, read: Callable[[str], str]) -> bool:
     """Return whether no part of the command, or of its script, is seen to wait for another to pass."""
-    work = _work(command)
-    return len(work) == 1 and len(_work(script_behind(work[0]))) <= 1
+    work = _work(command, Files(read))
+    return len(work) == 1 and (work[0].runner == "tox" or len(work[0].inner) <= 1)  # see glovebox_tox.py
 
 
-def _only_checks(step: list[str], script_behind: Callable[[Sequence[str]], str], depth: int) -> bool:
-    inner = _work(script_behind(step)) if depth else []
-    if not inner:
-        return _is_checker(step)
-    checks = [_only_checks(each, script_behind, depth - 1) for each in inner[:_MOST_STEPS]]
-    return all(checks) or (any(checks) and _is_checker(step))
+@dataclass(frozen=True)
+class _Step:
+    words: list[str]
+    files: Files
+
+    @cached_property
+    def _call(self) -> Call | None:
+        return call_of(self.words, self.files)
+
+    @property
+    def runner(self) -> str:
+        return self._call.runner if self._call else ""
+
+    @property
+    def inner(self) -> list["_Step"]:
+        """The steps of the script or the tasks that it starts, if all were found."""
+        return _work(self._call.script, self.files) if self._call and self._call.is_known else []
 
 
-def _work(script: str) -> list[list[str]]:
-    work: list[list[str]] = []
+def _only_checks(step: _Step, depth: int) -> bool:
+    is_named = _is_checker(step.words)
+    if (is_named and step.runner in _NAME_IS_ENOUGH) or not (depth and (inner := step.inner)):
+        return is_named
+    checks = [_only_checks(each, depth - 1) for each in inner[:_MOST_STEPS]]
+    return all(checks) or (any(checks) and is_named)
+
+
+def _work(script: str, files: Files) -> list[_Step]:
+    work = []
     for step in steps(script):
         found = step.commands
         if step.simple and found[0].words[:2] == ["test", "-z"]:  # test -z "$(gofmt -l .)"
             found = split(step.text)[:-1] or found
-        work += (each.words for each in found if each.words and each.words[0] not in _PREPARATIONS)
+        for words in (each.words for each in found if each.words):
+            if words[0] == "cd":
+                files = files.inside(words[-1])
+            elif words[0] not in _PREPARATIONS:
+                work.append(_Step(words, files))
     return work
 
 

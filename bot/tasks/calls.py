@@ -1,0 +1,109 @@
+"""Which tasks a command calls, and the shell text behind each."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from bot.tasks import definitions, tox
+from bot.tasks.definitions import Task
+from bot.tasks.files import Files
+from bot.tasks.wrappers import program_name, unwrap
+
+TASK_VARIABLES = ("TOXENV", "TOX_ENV", "NOXSESSION")
+SCRIPT = "sh"  # the runner of a shell script
+
+_TASK_RUNNERS = ("make", "gmake", "ninja", "just", "task", "rake", "invoke", "inv", "poe", "mage")
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "composer")
+_TAKES_A_VALUE = (
+    "-C",
+    "-f",
+    "-o",
+    "-F",
+    "--directory",
+    "--filter",
+    "--prefix",
+    "--workspace",
+    "workspace",
+    "--cwd",
+)
+_ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
+_TOX_UNREAD = {"-f", "-m", "-c", "--conf"}  # environments by factor or label, or from another file
+
+
+@dataclass(frozen=True)
+class Call:
+    runner: str
+    names: Sequence[str]  # of the tasks that the command asks for
+    tasks: Mapping[str, Task] = field(default_factory=dict)  # those that were found, and those that they need
+
+    @property
+    def script(self) -> str:
+        return "".join(task.script for task in self.tasks.values())
+
+    @property
+    def is_known(self) -> bool:
+        """Whether each task that it asks for was found."""
+        return bool(self.tasks) and self.tasks.keys() >= set(self.names)
+
+
+def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> Call | None:
+    """Return what a command asks of a task runner, or the shell script that it starts."""
+    if not (words := unwrap(typed)):
+        return None
+    program = program_name(words[0])
+    manager = next((first for first, second in pairwise(typed) if second == "run"), "")
+    if manager in ("hatch", "pdm"):
+        environment, _, name = words[0].rpartition(":") if manager == "hatch" else ("", "", words[0])
+        if name in (tasks := definitions.of_python_tool(files, manager, environment or "default")):
+            return _with_needs(manager, [name], tasks)
+    if program in ("tox", "nox"):
+        names = _environments(words, env)
+        is_read = program == "tox" and _TOX_UNREAD.isdisjoint(words)
+        scripts = {name: tox.commands_of(files, name) for name in names if is_read}
+        return Call(program, names, {name: Task(script) for name, script in scripts.items() if script})
+    if program in _PACKAGE_MANAGERS:
+        names = [name for name in _operands(words) if name not in ("run", "run-script")][:1]
+        return _with_needs(program, names, definitions.of_package(files, program) if names else {})
+    if program in _TASK_RUNNERS:
+        names = _operands(words)[: 1 if program == "poe" else None]  # the rest are that task's arguments
+        return _with_needs(program, names, _defined(program, words, files))
+    text, is_started_by_shell = files.text(words[0]), program_name(typed[0]) in ("sh", "bash")
+    if text and (is_started_by_shell or program.endswith(".sh") or re.match(r"#!.*sh\b", text)):
+        return Call(SCRIPT, [program], {program: Task(text)})
+    return None
+
+
+def _defined(program: str, words: Sequence[str], files: Files) -> Mapping[str, Task]:
+    if program.endswith("make"):
+        folder = next((value for flag, value in pairwise(words) if flag == "-C"), "")
+        return definitions.of_make(files.inside(folder))
+    if program == "just":
+        return definitions.of_just(files)
+    return definitions.of_python_tool(files, program, "default")
+
+
+def _with_needs(runner: str, names: Sequence[str], defined: Mapping[str, Task]) -> Call:
+    """With no name, a runner takes its first task."""
+    wanted = list(names) or [name for name in defined if not name.startswith(".")][:1]
+    found: dict[str, Task] = {}
+    for name in wanted:
+        if name in defined and name not in found:
+            found[name] = defined[name]
+            wanted += defined[name].needs
+    return Call(runner, names, found)
+
+
+def _environments(words: Sequence[str], env: Mapping[str, str]) -> list[str]:
+    listed = [name for option, name in pairwise(words) if option in _ENVIRONMENT_OPTIONS]
+    listed += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
+    listed = listed or [env[name] for name in TASK_VARIABLES if name in env]
+    return [name for each in listed for name in each.split(",")]
+
+
+def _operands(words: Sequence[str]) -> list[str]:
+    return [
+        word
+        for before, word in pairwise(words)
+        if not {before, word} & {*_TAKES_A_VALUE} and re.fullmatch(r"[A-Za-z][\w:./-]*", word)
+    ]
