@@ -19,6 +19,7 @@ from bot.words import count
 _MAX_TESTS = 16  # for one part of the repository: a proof runs every line several times
 _VERSION = re.compile(r"\d\.\d|^py(py)?\d|stable|beta|nightly|latest")
 _PYTHON = re.compile(r"(?:\+py=|\bpython|--python |-p )(3\.\d+)")
+_CHANNEL = re.compile(r"(?:cargo \+|rustup (?:default|override set) )(\S+)")
 _TOO_MANY = f"would make more than {_MAX_TESTS} test commands"
 _OTHER_STEPS = "needs other install steps"
 _OTHER_VERSIONS = "needs other versions"
@@ -60,16 +61,27 @@ class _Combined:
             self.take(candidate)
             return
         self.plan.not_run += not_run(candidate, reason)
-        # A special case repeats the suite. These may hold tests that nothing else runs.
-        is_new = not {each.bare for each in candidate.tests} <= {each.bare for each in self.tests}
-        is_lost = reason == candidate.obstacle and (is_new_part or not candidate.tests)
-        is_share = reason == _TOO_MANY or (
-            sibling and ((reason == _OTHER_STEPS and is_new) or self._names_other_files(candidate))
-        )
-        if (is_lost or is_share) and candidate.unusual <= self.best.unusual:
+        if self._may_lose_tests(candidate, sibling, reason, is_new_part):
             self.plan.doubts.append(
                 "Some of your CI's tests are not run, and they may be no repeat of the others."
             )
+
+    def _may_lose_tests(
+        self, candidate: Candidate, sibling: Candidate | None, reason: str, is_new_part: bool
+    ) -> bool:
+        """Whether a leg that is not taken may hold a share of the suite. A special case only repeats it."""
+        if candidate.unusual > self.best.unusual:  # unless it alone tests the project at the top
+            return not all(map(self._folder, candidate.tests)) and all(map(self._folder, self.tests))
+        if reason == _TOO_MANY or (reason == candidate.obstacle and (is_new_part or not candidate.tests)):
+            return True
+        own = {each.bare for each in candidate.tests}
+        if not sibling or own >= {each.bare for each in sibling.tests}:
+            return False
+        is_new = not own <= {each.bare for each in self.tests}
+        return (reason == _OTHER_STEPS and is_new) or self._names_other_files(candidate)
+
+    def _folder(self, command: Command) -> str:
+        return parts.folder_of(self.project, command)
 
     def _objection(self, candidate: Candidate, sibling: Candidate | None, is_new_part: bool) -> str | None:
         if candidate.obstacle:
@@ -91,15 +103,13 @@ class _Combined:
                 return "needs another server"
             if not all(map(self._has, steps)):
                 return _OTHER_STEPS
-        lines = {
-            each.text({}): parts.folder_of(self.project, each) for each in (*self.tests, *candidate.tests)
-        }
+        lines = {each.text({}): self._folder(each) for each in (*self.tests, *candidate.tests)}
         return _TOO_MANY if max(Counter(lines.values()).values(), default=0) > _MAX_TESTS else None
 
     def consider_linters(self, candidate: Candidate) -> None:
         """A linter runs on the tests' version of the language. Rust's linters differ by version."""
         reason = candidate.obstacle
-        if not set(map(toolchain, candidate.plan.steps)) <= {"", "stable", *map(toolchain, self.plan.steps)}:
+        if not _channels(candidate) <= {"stable"}.union(*map(_channels, self.taken)):
             reason = reason or _OTHER_VERSIONS
         if not _pythons(candidate) <= {*re.findall(r"3\.\d+", self.best.job.leg), *_pythons(self.best)}:
             reason = reason or _OTHER_VERSIONS
@@ -138,12 +148,12 @@ class _Combined:
                 paths = dict.fromkeys((*each.paths, *command.paths)) if each.paths and command.paths else ()
                 taken[index] = replace(each, paths=tuple(paths))
                 return
-        part = parts.folder_of(self.project, command) or parts.language_of(command)
+        part = self._folder(command) or parts.language_of(command)
         taken.append(replace(command, part=part))
 
     def _is_new_part(self, command: Command) -> bool:
-        folder, language = parts.folder_of(self.project, command), parts.language_of(command)
-        neighbours = [each for each in self.tests if parts.folder_of(self.project, each) == folder]
+        folder, language = self._folder(command), parts.language_of(command)
+        neighbours = [each for each in self.tests if self._folder(each) == folder]
         return all(language and parts.language_of(each) not in ("", language) for each in neighbours)
 
     def _names_other_files(self, candidate: Candidate) -> bool:
@@ -204,6 +214,13 @@ def _pythons(candidate: Candidate) -> set[str]:
     )
     warm_ups = (step.summary for step in candidate.plan.steps if step.is_warm_up)
     return set(_PYTHON.findall("\n".join([*commands, *warm_ups])))
+
+
+def _channels(candidate: Candidate) -> set[str]:
+    """Return the versions of Rust that it installs or asks for."""
+    steps = candidate.plan.steps
+    texts = [*(step.summary for step in steps), *(each.bare for each in candidate.linters)]
+    return {*map(toolchain, steps), *_CHANNEL.findall("\n".join(texts))} - {""}
 
 
 def _inputs(step: Step) -> object:

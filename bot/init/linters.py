@@ -5,10 +5,8 @@ import re
 from bot.init.ci.pieces import Piece, Script
 from bot.init.project import Project
 from bot.proof.runners import is_check
-from bot.tasks.wrappers import TOOL_RUNNERS
 
 _PRE_COMMIT = re.compile(r"pre.?commit|\bprek\b")
-_FETCH_AS_THEY_RUN = ("build", "check-manifest", "pip-audit")  # the first two install a build backend
 _GENERAL_TASK = re.compile(r"lint|style|format|fmt")
 
 
@@ -19,10 +17,8 @@ def why_not_live(project: Project, script: Script, piece: Piece, command: str) -
         return "CI does not require it"
     if script.is_action and not purpose.runs("cargo"):
         return "only an action installs it"
-    if _PRE_COMMIT.search(text + purpose.text) or purpose.downloads or purpose.fetches_a_repository:
+    if _PRE_COMMIT.search(text + purpose.text) or purpose.needs_the_network or purpose.fetches_a_repository:
         return "needs the network"
-    if any(f"{runner} " in purpose.text for runner in TOOL_RUNNERS) or purpose.runs(*_FETCH_AS_THEY_RUN):
-        return "its script downloads a tool as it runs"
     if purpose.runs("pyright") and '"pyright"' not in project.text("package.json"):
         return "may download Node or itself as it runs"  # PyPI's package is a launcher
     is_unread = purpose.runs("tox", "nox", "just", "task") and not purpose.text

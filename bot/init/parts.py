@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from string import Template
 from typing import Any
 
 import yaml
@@ -31,6 +32,7 @@ def folder_of(project: Project, command: Command) -> str:
     """Return the innermost folder with a manifest that the command runs in or names, or "" for the top."""
     stage = command.stages[-1]
     text = _FEATURES.sub("", " ".join(stage.commands))
+    text = Template(text).safe_substitute(stage.env)
     words = [word.rpartition("=")[2].strip("'\"") for word in text.split()]
     for word in ("", *words):
         path = posixpath.normpath(posixpath.join(stage.folder, word))

@@ -8,6 +8,8 @@ from sandbox.worker.output import is_cut
 
 _ABOUT_A_FILE = re.compile(r"\w\.\w+[:(]\d|reformat|^--- ", re.MULTILINE)
 _GAVE_UP = re.compile(r"prevented further checking|^Traceback |^\s+at \S.*:\d+|^panic: ", re.MULTILINE)
+# The code around a finding, and its fix, as ruff and Rust's tools show them.
+_QUOTED_CODE = re.compile(r"^ +\|\n(?:[ \d]+[|+-].*\n)*", re.MULTILINE)
 _MAY_VARY = re.compile(
     r"""(?<=\w)[:(]\d+(?:,\ ?\d+)? | \bline\ \d+ | ^\s*\d+(?::\d+|\s*\|) | ^@@.*  # places
       | \b\d+\ (?:[a-z]+\ )?(?:error|warning|problem|file|fixable|finding|diagnostic)s?  # totals
@@ -23,11 +25,12 @@ def finds_nothing_new(before: Run, after: Run) -> bool:
     """
     if not before.status or before.status != after.status or before.crash or after.crash:
         return False
-    if is_cut(before.output) or is_cut(after.output) or _GAVE_UP.search(after.output):
+    was, now = (run.long_output or run.output for run in (before, after))
+    if is_cut(was) or is_cut(now) or _GAVE_UP.search(now):
         return False
-    return bool(_ABOUT_A_FILE.search(after.output)) and _lines(after) <= _lines(before)
+    return bool(_ABOUT_A_FILE.search(now)) and _lines(now) <= _lines(was)
 
 
-def _lines(run: Run) -> Counter[str]:
-    lines = (_MAY_VARY.sub("", line).replace("|", "") for line in run.output.splitlines())
+def _lines(output: str) -> Counter[str]:
+    lines = (_MAY_VARY.sub("", line).replace("|", "") for line in _QUOTED_CODE.sub("", output).splitlines())
     return Counter("".join(line.split()) for line in lines)

@@ -88,6 +88,7 @@ class Run:
     incomplete: bool = False  # the runner stopped before it had run everything
     narrowed: bool = False  # only the selected tests were run
     observed: Observed = field(default_factory=Observed, repr=False)
+    long_output: str = field(default="", repr=False)  # less shortened, for a failure with no results by test
 
     @cached_property
     def crash(self) -> str:

@@ -220,16 +220,12 @@ def test_a_step_is_read_if_a_wrapper_starts_its_shell(init, shell, status):
     assert ("pytest -x" in written.toml) == (status == 0)
 
 
-POE_CHECK = "[tool.poe.tasks]\ncheck = ['lint', 'test']\nlint = 'ruff check'\ntest.script = 'pytest:main'\n"
-
-
 @pytest.mark.parametrize(
     ("step", "files"),
     [
         ("just python=3.12 cov", {"Justfile": "cov *args='-x': sync\n    {{ run }} pytest {{args}}\n"}),
         ("poe all", {"pyproject.toml": "[tool.poe.tasks]\nall = ['unit']\nunit = {cmd = 'pytest -q'}\n"}),
         ("just ci", {"justfile": 'py := "python3"\nci: unit\nunit:\n  {{py}} -m pytest\n'}),
-        ("poe check", {"pyproject.toml": POE_CHECK}),
         ("make coverage-report", {"Makefile": "coverage-report:\n\tpytest --cov\n"}),
         ("./test.sh slow", {"test.sh": "slow() {\n  behave\n}\n$@\n"}),
         ("./run.sh lint test", {"run.sh": "lint() {\n  ruff check\n}\ntest() {\n  pytest\n}\n"}),
@@ -356,7 +352,7 @@ def test_the_unit_tests_are_preferred_whatever_their_options(init, name, steps):
     assert init(files).settings.commands == ("pytest --cov",)
 
 
-@pytest.mark.parametrize("linter", ["poe lint", "tox -c pyproject.toml -e flake8,mypy"])
+@pytest.mark.parametrize("linter", ["poe lint", "tox -c pyproject.toml -e flake8"])
 def test_a_linter_behind_a_task_runner_is_a_line(init, linter):
     assert init({CI: job(f"- run: pytest\n- run: {linter}")}).settings.commands == ("pytest", linter)
 
@@ -368,7 +364,7 @@ def test_a_linter_behind_a_task_runner_is_a_line(init, linter):
 def test_a_linter_that_its_script_downloads_is_left_to_ci(init, recipe, is_taken):
     written = init({CI: job("- run: pytest\n- run: make lint"), "Makefile": f"lint:\n\t{recipe}\n"})
     assert ("make lint" in written.settings.commands) is is_taken
-    assert ("downloads a tool" in written.said) is not is_taken
+    assert ("needs the network" in written.said) is not is_taken
 
 
 def test_a_job_that_lints_too_is_still_the_test_job(init):
@@ -470,3 +466,107 @@ def test_what_the_tests_own_step_runs_before_them_is_part_of_their_line(init):
 
 def test_an_empty_argument_is_kept(init):
     assert init({CI: job("- run: pytest ''")}).settings.commands == ("pytest ''",)
+
+
+def test_a_step_that_runs_whenever_the_tests_do_is_taken(init):
+    steps = """
+        - {run: pip install ., if: needs.changes.outputs.code}
+        - {run: pip install sphinx, if: needs.changes.outputs.docs}
+        - {run: pytest, if: needs.changes.outputs.code}
+    """
+    assert init({CI: job(steps)}).steps == ["pip install ."]
+
+
+def test_variables_may_come_from_one_expression(init):
+    matrix = "{matrix: {env: [{TOXENV: unit}, {TOXENV: typing}]}}"
+    written = init({CI: job("- {run: tox, env: '${{ matrix.env }}'}", strategy=matrix)})
+    assert written.settings.commands == ("tox -e unit", "export TOXENV=typing && tox -e typing")
+
+
+def test_a_tool_is_installed_although_its_arguments_hold_a_substitution(init):
+    written = init({CI: job("- run: uvx tox -f py$(echo 3.13 | tr -d .)")})
+    assert written.steps == ["uv tool install tox\ntox -f py$(echo 3.13 | tr -d .) --notest"]
+    assert written.settings.commands == ("tox -f py$(echo 3.13 | tr -d .)",)
+
+
+@pytest.mark.parametrize(
+    ("job_name", "step_name", "status"),
+    [("build", "Run tests", 0), ("ci", "Test with unittest", 0), ("autobahn", "Run tests", 1)],
+)
+def test_an_unknown_command_is_the_tests_if_its_step_and_its_job_say_so(init, job_name, step_name, status):
+    steps = f"- run: pip install .\n- {{name: {step_name}, run: own-runner -v}}\n- run: own-report"
+    assert init({CI: job(steps, job_name)}, status=status).settings.commands == ("own-runner -v",)
+
+
+def test_a_step_that_tests_something_else_is_not_the_tests(init):
+    written = init(CALC | {CI: job("- {name: Test the install, run: calc --help}")})
+    assert written.settings.commands == ("python -m pytest",)
+
+
+def test_a_job_that_checks_out_another_repository_at_the_top_is_not_taken(init):
+    steps = """
+        - {uses: actions/checkout@v5, with: {repository: other/downstream}}
+        - {uses: actions/checkout@v5, with: {path: vendor/calc}}
+        - run: make test
+    """
+    assert "tests another checkout" in init(CALC | {CI: job(steps, "test")}, status=1).said
+
+
+def test_it_is_not_sure_when_only_a_special_job_tests_the_top_folder(init):
+    nightly = job("- uses: dtolnay/rust-toolchain@nightly\n- run: cargo test --workspace", "main")
+    files = {"Cargo.toml": "", "book/Cargo.toml": "", ".github/workflows/a.yml": nightly}
+    init(files | {CI: job("- run: cd book && cargo test")}, status=1)
+    init(files | {CI: job("- run: cargo test")})
+
+
+def test_one_more_command_on_another_version_is_no_share_of_the_suite(init):
+    steps = "- run: pytest\n- {run: pytest --mypy tests, if: matrix.python == '3.11'}"
+    files = {CI: job(steps, strategy="{matrix: {python: ['3.11', '3.12']}}"), "tests/test_a.py": ""}
+    assert "pytest --mypy tests  [ci.yml:build]: needs other versions" in init(files).said
+
+
+@pytest.mark.parametrize(
+    ("tests", "linter", "files"),
+    [
+        ("cargo test", "cargo +beta clippy", {}),
+        ("cargo test", "rustup override set 1.85.0 && cargo fmt --check", {}),
+        ("pytest", "tox -e mypy", {"tox.ini": "[testenv:mypy]\nbasepython = python3.10\ncommands = mypy"}),
+    ],
+)
+def test_a_linter_that_asks_for_another_version_is_named(init, tests, linter, files):
+    written = init(
+        files | {CI: job(f"- run: {tests}"), ".github/workflows/a.yml": job(f"- run: {linter}", "lint")}
+    )
+    assert written.settings.commands == (tests,)
+    assert "[a.yml:lint]: needs other versions" in written.said
+
+
+@pytest.mark.parametrize(
+    ("steps", "commands"),
+    [
+        ("- run: pytest\n- run: sudo pytest", ("pytest",)),
+        ("- run: tox -av\n- run: tox -e py", ("tox -e py",)),
+        ("- run: npm install-ci-test", ("npm test",)),
+    ],
+)
+def test_a_line_holds_only_what_tests_in_a_sandbox(init, steps, commands):
+    assert init({CI: job(steps)}).settings.commands == commands
+
+
+def test_an_environment_is_not_moved_out_of_the_sandboxs_sight(init):
+    written = init(
+        {CI: job("- run: pipenv install\n- run: pipenv run pytest", env="{WORKON_HOME: ~/.venvs}")}
+    )
+    assert "WORKON_HOME" not in written.text + written.toml
+
+
+def test_a_plugin_of_tox_may_select_environments_by_their_whole_names(init):
+    steps = "- {uses: actions/setup-python@v5, with: {python-version: '3.12'}}\n- run: tox"
+    written = init({CI: job(steps), "tox.ini": "[gh-actions]\npython =\n  3.12: py312-{a,b,c,d,e}\n"})
+    assert written.settings.commands == ("tox -e py312-a,py312-b,py312-c,py312-d",)
+    assert "tox -e py312-e  [ci.yml:build]" in written.said
+
+
+def test_the_folder_of_a_script_makes_it_no_special_case(init):
+    files = {CI: job("- run: dev/test.sh", "tests"), ".github/workflows/a.yml": job("- run: pytest a", "a")}
+    assert init(files).settings.commands[0] == "dev/test.sh"

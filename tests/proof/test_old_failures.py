@@ -7,6 +7,8 @@ import pytest
 from bot.proof.complaints import finds_nothing_new
 from bot.proof.evidence import evidence_of
 from bot.proof.observed import Observed
+from bot.proof.runners.reading import read_run
+from bot.proof.runners.sources import Sources
 from bot.proof.runners.text import shortened
 from bot.proof.runs import Run
 from tests.proof.worlds import BOTH, CODE, GREEN, World, prove, run
@@ -14,6 +16,17 @@ from tests.proof.worlds import BOTH, CODE, GREEN, World, prove, run
 NINE = " ".join(f"+t{number}" for number in range(9))
 OLD = "calc.py:3:1: F401 `os` imported but unused\nFound 1 error.\n"
 NEW = "calc.py:9:5: F841 `total` is never used\n"
+QUOTING = """UP032 Use an f-string
+ --> a.py:9:1
+   |
+ 9 | f()
+10 | {0} = 1
+   |
+help: Convert
+   |
+   - {0}
+ 9 + {0}
+"""
 
 
 def red_suite(text, ran=None):
@@ -81,6 +94,9 @@ def test_a_test_that_passes_only_alone_still_fails():
         (*["a.py:1: error: invalid syntax\nFound 1 error (errors prevented further checking)"] * 2, False),
         (*["Error: Cannot find module 'x'\n    at load (eslint.config.js:1:1)"] * 2, False),
         (" --> a.py:9:1\n  |\n9 | import os\n", "  --> a.py:10:1\n   |\n10 | import os\n", True),
+        (QUOTING.format("total"), QUOTING.format("result"), True),
+        (QUOTING.format("a"), QUOTING.format("a") + QUOTING.format("b"), False),
+        ("a.php:1\n 3 | ERROR | Missing comment\n", "a.php:1\n 3 | ERROR | Unused variable\n", False),
         (f"{OLD}(checked 1 source file)", f"{OLD}(checked 2 source files)", True),
         ("ruff failed: cannot parse pyproject.toml\n", "ruff failed: cannot parse pyproject.toml\n", False),
         (shortened(OLD * 99, 500), shortened(OLD * 50 + OLD.replace("os", "re") + OLD * 48, 500), False),
@@ -99,10 +115,17 @@ def test_a_linters_failure_is_old_if_it_names_files_and_prints_no_new_line(befor
         (linter(OLD, OLD, "ruff check . && mypy"), "proof.incomplete-run"),
         (linter(OLD, OLD, "make lint"), "proof.incomplete-run"),
         (linter(OLD, OLD, "sh run_all.sh"), "proof.incomplete-run"),
+        (linter(OLD, OLD, "poe lint"), "proof.incomplete-run"),
+        (linter(OLD, OLD, "tox -e lint"), "proof.old-failures"),
     ],
 )
 def test_a_linter_that_finds_nothing_new_leaves_a_given_patch_ready(check, rule):
-    parts = replace(CODE, read=lambda path: "lint:\n\truff check .\n\tmypy\n" * (path == "Makefile"))
+    files = {
+        "Makefile": "lint:\n\truff check .\n\tmypy\n",
+        "pyproject.toml": "[tool.poe.tasks]\nlint = [{cmd = 'ruff check'}, {cmd = 'mypy'}]",
+        "tox.ini": "[testenv:lint]\ncommands =\n  ruff check\n  mypy",  # the plugin makes tox go on
+    }
+    parts = replace(CODE, read=lambda path: files.get(path, ""))
     proof = prove(World("+a", "+a", "+a"), check, parts=parts, given=True)
     assert proof.rule.id == rule
     if proof.rule.ready:
@@ -131,3 +154,11 @@ def test_a_fix_is_not_proven_while_a_linter_fails():
 def test_the_report_has_the_output_of_the_linter_that_finds_something_new():
     proof = prove(World("+a", "+a", "+a"), linter(OLD, OLD), linter(OLD, NEW, "mypy"), parts=CODE, given=True)
     assert evidence_of(proof).first_failure == NEW
+
+
+@pytest.mark.parametrize(("middle", "is_old"), [(OLD, True), (NEW, False)])
+def test_a_linters_output_is_compared_whole_although_the_log_shortens_it(tmp_path, middle, is_old):
+    outputs = (OLD * 1_000 + each + OLD * 1_000 for each in (OLD, middle))
+    before, after = (read_run(1, text, {}, {}, Sources(tmp_path, "/work", {}), {}) for text in outputs)
+    assert before.output[:10_000] == after.output[:10_000] != before.output
+    assert finds_nothing_new(before, after) is is_old

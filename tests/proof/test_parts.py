@@ -399,6 +399,7 @@ def test_another_line_makes_no_test_of_what_the_tests_import(part, path, test, l
         ("npm run ci", {"package.json": '{"scripts": {"ci": "npm run a", "a": "eslint ."}}'}, True),
         ("make style", {"Makefile": "style:\n\t./calc style.cases\n"}, False),
         ("tox -e lint", {}, True),
+        ("FILES=src && ruff check $FILES", {}, True),
         ("tox -e lint", {"tox.ini": "[testenv:lint]\ncommands = unheard-of"}, True),
         ("python -m tox -e pep8", {"tox.ini": "[testenv:pep8]\ncommands = flake8"}, True),
         ("tox -e pep8,py", {"tox.ini": "[testenv:pep8]\ncommands = flake8"}, False),

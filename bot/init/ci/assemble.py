@@ -171,7 +171,9 @@ def _comparison(script: Script) -> Piece | None:
 
 
 def _only_fills_a_cache(piece: Piece) -> bool:
-    return piece.kind is Kind.PRINT or bool(re.match(r"(cargo|go) build\b", piece.statement.text))
+    return piece.kind in (Kind.PRINT, Kind.STATE) or bool(
+        re.match(r"(cargo|go) build\b", piece.statement.text)
+    )
 
 
 def _is_needed_again(piece: Piece, script: Script) -> bool:

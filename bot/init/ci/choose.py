@@ -10,7 +10,7 @@ from bot.init.ci.assemble import Assembler
 from bot.init.ci.expressions import fill, resolve, text_of
 from bot.init.ci.jobs import Job
 from bot.init.ci.matrix import unusual_words
-from bot.init.ci.pieces import JobReader, Script
+from bot.init.ci.pieces import JobReader, Piece, Script
 from bot.init.ci.programs import Kind
 from bot.init.ci.tox import choose_environments
 from bot.init.lines import Command
@@ -36,13 +36,24 @@ class Candidate:
     tests: Sequence[Command]
     linters: Sequence[Command]
     has_tests: bool  # even if they cannot be carried over
-    is_guess: bool  # its test command is a script that was not recognised
+    guessed: Script | None  # the step whose command was taken for the tests, though no rule knows it
     obstacle: str | None
     unset: Collection[str]  # the variables that were left out
 
     @property
     def label(self) -> str:
         return self.job.label
+
+    @property
+    def is_guess(self) -> bool:
+        return self.guessed is not None
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it is a guess, and CI's names for the job and the step do not bear it out."""
+        return self.guessed is not None and not (
+            self.guessed.is_named_for_tests and _is_ordinary(self.job.name)
+        )
 
     @property
     def is_required(self) -> bool:
@@ -52,8 +63,7 @@ class Candidate:
     @property
     def is_named_for_tests(self) -> bool:
         """Whether the job's id says `test`, and nothing special."""
-        name = self.job.name.lower()
-        return "test" in name and set(re.findall("[a-z]+", name)) <= _ORDINARY
+        return "test" in self.job.name.lower() and _is_ordinary(self.job.name)
 
     @cached_property
     def unusual(self) -> int:
@@ -61,7 +71,7 @@ class Candidate:
         title = re.sub(r"\$\{\{.*?\}\}", "", text_of(self.job.fields.get("name")))
         if self.is_named_for_tests:  # "Tests and lint" is more than the tests, and no less
             title = ""
-        words = (word for each in self.tests for word in each.purpose.commands[0][:2])
+        words = (posixpath.basename(word) for each in self.tests for word in each.purpose.commands[0][:2])
         tools = " ".join(word for word in words if not word.startswith("-"))  # `cargo miri`, not `--cov`
         toolchains = " ".join(map(toolchain, self.plan.steps))
         leg = " ".join(map(text_of, self.job.scope["matrix"].values()))
@@ -83,6 +93,10 @@ class Candidate:
         )
 
 
+def _is_ordinary(name: str) -> bool:
+    return set(re.findall("[a-z]+", name.lower())) <= _ORDINARY
+
+
 def toolchain(step: Step) -> str:
     """Return the Rust channel that a step installs, which may be in its ref or in its inputs."""
     name, _, ref = step.fields.get("uses", "").partition("@")
@@ -99,8 +113,8 @@ def read_leg(project: Project, job: Job) -> Candidate:
     items = reader.read()
     scripts = [item for item in items if isinstance(item, Script)]
     plan.not_run += reader.lost_tests
-    _drop_tests_that_fetch(scripts, plan)
-    is_guess = not reader.lost_tests and _take_own_script(project, job, scripts)
+    _drop_tests_that_cannot_run(scripts, plan)
+    guessed = None if reader.lost_tests else _guess_the_tests(project, job, scripts)
     inputs = (item.fields.get("with", {}) for item in items if isinstance(item, Step))
     python = next((text_of(each["python-version"]) for each in inputs if "python-version" in each), "")
     environments, others = choose_environments(project, python)
@@ -115,8 +129,8 @@ def read_leg(project: Project, job: Job) -> Candidate:
     obstacle = None
     if fill(job.fields.get("container"), job.scope):
         obstacle = "runs in a container, which `image` and `setup` can replace"
-    elif reader.needs_another_job:
-        obstacle = "needs the output of another job"
+    elif reader.obstacle:
+        obstacle = reader.obstacle
     elif assembler.tests and all(
         each.stages[-1].folder in reader.other_checkouts for each in assembler.tests
     ):
@@ -125,7 +139,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
         obstacle = f"its test command {reader.lost_tests[0].reason}"
     has_tests = bool(assembler.tests or reader.lost_tests)
     return Candidate(
-        job, plan, assembler.tests, assembler.linters, has_tests, is_guess, obstacle, reader.dropped
+        job, plan, assembler.tests, assembler.linters, has_tests, guessed, obstacle, reader.dropped
     )
 
 
@@ -135,33 +149,40 @@ def servers(plan: Plan) -> set[str]:
     return {*started, *(line.text for line in plan.services)}
 
 
-def _drop_tests_that_fetch(scripts: Sequence[Script], plan: Plan) -> None:
-    """A suite in another branch or repository cannot run offline. Drop it if there is another."""
+def _drop_tests_that_cannot_run(scripts: Sequence[Script], plan: Plan) -> None:
+    """Drop the tests that no sandbox can run, if there are others."""
     tests = [(script, piece) for script in scripts for piece in script.pieces if piece.kind is Kind.TEST]
-    fetching = [(script, piece) for script, piece in tests if piece.purpose.fetches_a_repository]
-    if len(fetching) < len(tests):
-        for script, piece in fetching:
+    dropped = [(script, piece, why) for script, piece in tests if (why := _why_not_in_a_sandbox(piece))]
+    if len(dropped) < len(tests):
+        for script, piece, why in dropped:
             script.pieces.remove(piece)
             script.text = None
-            plan.not_run.append(Omission(piece.statement.text, script.origin, Kind.FETCH.value))
+            plan.not_run.append(Omission(piece.statement.text, script.origin, why))
 
 
-def _take_own_script(project: Project, job: Job, scripts: Sequence[Script]) -> bool:
-    """In a job with no known test command, take a script of the project's that ends it for one."""
+def _why_not_in_a_sandbox(piece: Piece) -> str | None:
+    if piece.purpose.fetches_a_repository:
+        return Kind.FETCH.value
+    return "needs root" if any(words[0] == "sudo" for words in piece.statement.commands) else None
+
+
+def _guess_the_tests(project: Project, job: Job, scripts: Sequence[Script]) -> Script | None:
+    """In a job with no known test command, take another for it, and return that one's step.
+
+    It ends the step that is named for the tests, or it is a script of the project's that ends the job.
+    """
     work = [(script, piece) for script in scripts for piece in script.pieces if piece.kind is not Kind.PRINT]
     if not work or job.name == COPILOT or any(piece.kind is Kind.TEST for _, piece in work):
-        return False
-    script, piece = work[-1]
+        return None
+    named = next((script for script, _ in work if script.is_named_for_tests), None)
+    script, piece = [each for each in work if named is None or each[0] is named][-1]
     paths = (
         posixpath.normpath(posixpath.join(script.folder, words[0])) for words in piece.purpose.commands[:1]
     )
     is_meant = "pull_request" in job.events or re.search(r"test|\bci\b", job.origin.lower())
-    if (
-        piece.kind is not Kind.OTHER
-        or "\n" in piece.statement.text
-        or not is_meant
-        or not project.first(*paths)
-    ):
-        return False
+    if piece.kind is not Kind.OTHER or "\n" in piece.statement.text:
+        return None
+    if not (named or (is_meant and project.first(*paths))):
+        return None
     script.pieces[script.pieces.index(piece)] = replace(piece, purpose=replace(piece.purpose, kind=Kind.TEST))
-    return True
+    return script

@@ -1,7 +1,7 @@
 """Splits a test command that downloads as it goes into steps for the runner and a command for the sandbox."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.init.ci.programs import Kind, kind_of_program
@@ -28,16 +28,19 @@ _INSTALL_AS_THEY_RUN = (
     "uv",
     "pip",
 )
-_NO_TESTS = {"pytest": "PYTEST_ADDOPTS=--collect-only", "tox": "TOX_NO_TEST=true"}
+_NO_TESTS = {("pytest", "hatch"): "PYTEST_ADDOPTS=--collect-only", ("tox",): "TOX_NO_TEST=true"}
 # The options by which pytest's plugins, Jest, Vitest, Playwright and nextest run one share of a suite.
 _SHARD = re.compile(
     r""" --(shard(-id)?|num-shards|splits|group|test-group(-count)?|partition)"""
     r"""[ =]["']?([a-z]+:)?\d[\d/]*["']?(?!\S)"""
 )
+_NO_ENVIRONMENT = (
+    "Your CI names no tox environment, so `py` was taken. Change it if your tests need a factor."
+)
 _NOXFILE = re.compile(r"^uv run (?:\S+ )*?(?:\./)?noxfile\.py")
 _WITH = re.compile(r" --with(-editable|-requirements)?[ =]('[^']*'|\"[^\"]*\"|\S+)")
 _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
-_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
+_WORD = re.compile(r"""(?:\$\([^()]*\)|'[^']*'|"[^"]*"|\S)+""")
 _PIP_FLAGS = {"": "", "-editable": "-e ", "-requirements": "-r "}
 
 
@@ -54,17 +57,21 @@ def make_offline(
     text, words = _SHARD.sub("", statement.chainable), purpose.commands[0]
     text = _NOXFILE.sub("uvx nox", text)  # uv keeps a script's environment where no sandbox sees it
     before: list[str] = []
-    if statement.simple:
+    if statement.is_one_command:
         before, text = _install_runner(text)
-    is_direct = statement.simple and kind_of_program(words) is Kind.TEST
+    is_direct = statement.is_one_command and kind_of_program(words) is Kind.TEST
     program = program_name(words[0]) if is_direct else None
     match program:
         case "tox":
-            return _tox(before, text, tox_environments, is_named=_names_environments(words, env))
+            return _tox(before, text, words, env.get("TOXENV") or tox_environments)
         case "nox":
             return Offline((*before, _with_option(text, "--install-only")), _with_option(text, "-R"))
         case "cargo" if {"test", "nextest"} & set(words[1:3]) and not {"--doc", "hack", "miri"} & set(words):
             return Offline((_with_option(text, "--no-run"),), text)
+        case "npm":  # `install-test` or `install-ci-test`
+            return Offline(
+                ("npm ci" if "ci" in words[1] else "npm install",), text.replace(f" {words[1]}", " test", 1)
+            )
         case "mvn" | "mvnw":  # Maven fetches its test runner only when tests run
             return Offline((f"{text} -Dmaven.test.failure.ignore",), f"{text} --offline")
         case "gradle" | "gradlew":
@@ -81,14 +88,12 @@ def make_offline(
     return Offline((*before, *_fetch(text, purpose)), text, advice)
 
 
-def _tox(before: list[str], text: str, environments: str | None, *, is_named: bool) -> Offline:
-    """Plain `tox` would also run linters, and interpreters that the runner lacks."""
+def _tox(before: list[str], text: str, words: Sequence[str], environments: str | None) -> Offline:
+    """Name the environments. Plain `tox` would also run linters, and interpreters that the runner lacks."""
     advice = None
-    if environments and not is_named:
-        text = _with_option(text, f"-e {environments}")
-    elif not is_named:
-        text = _with_option(text, "-e py")
-        advice = "Your CI names no tox environment, so `py` was taken. Change it if your tests need a factor."
+    if not ("TOXENV=" in text or any(word[:2] in ("-e", "-f", "-m") for word in words)):
+        text = _with_option(text, f"-e {re.sub(r', +', ',', environments or 'py')}")
+        advice = None if environments else _NO_ENVIRONMENT
     return Offline((*before, _with_option(text, "--notest")), text, advice)
 
 
@@ -102,7 +107,7 @@ def _fetch(text: str, purpose: Purpose) -> list[str]:
         or re.search(r"uv run|uvx ", purpose.text)
         or re.search(r"\bhatch |^cargo clippy", text)
     ):
-        switches = (f"export {each} && " for name, each in _NO_TESTS.items() if purpose.runs(name))
+        switches = (f"export {each} && " for names, each in _NO_TESTS.items() if purpose.runs(*names))
         return [f"{''.join(switches)}{text} || true"]
     return list(dict.fromkeys(fetch for program, fetch in FETCHES.items() if purpose.runs(program)))
 
@@ -127,10 +132,6 @@ def _install_runner(text: str) -> tuple[list[str], str]:
         return before, " ".join([f"{start}uv run --no-sync", *module, tool, *arguments])
     install = f"pipx install {tool}" if runner == "pipx run" else f"uv tool install{options} {tool}"
     return [install], " ".join([start + re.split(r"[@=<>\[]", tool.strip("'\""))[0], *arguments])
-
-
-def _names_environments(words: tuple[str, ...], env: Mapping[str, str]) -> bool:
-    return bool({"TOXENV", "TOX_ENV"} & env.keys()) or any(word[:2] in ("-e", "-f", "-m") for word in words)
 
 
 def _with_option(text: str, option: str) -> str:

@@ -13,6 +13,7 @@ from bot.init.ci.jobs import Job, with_defaults
 from bot.init.ci.programs import REFUSED, Kind
 from bot.init.ci.purpose import Purpose, Reader
 from bot.init.ci.services import add_services
+from bot.init.ci.splitting import split
 from bot.init.ci.statements import Statement, statements
 from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
@@ -20,12 +21,16 @@ from bot.tables import mapping, sequence
 
 _FROM_CHECKOUT = ("submodules", "lfs", "fetch-depth")
 _SHELL = re.compile(r"""(^|[ /"'])(ba|z|pw)?sh\b""")  # also behind a wrapper, such as `script -c`
-_COLOURS = re.compile(r".*COLOU?RS?(_FORCE)?")  # colour codes would hide the tests' results
+# Colour codes would hide the tests' results. The others move an environment to where no sandbox looks.
+_UNWANTED = re.compile(r".*COLOU?RS?(_FORCE)?|WORKON_HOME|POETRY_(VIRTUALENVS_PATH|CACHE_DIR)")
 _RUNNER_ONLY = {
     **dict.fromkeys(("GITHUB_TOKEN", "GH_TOKEN", "ACTIONS_RUNTIME_TOKEN"), "uses `github.token`"),
     **dict.fromkeys(("GITHUB_EVENT_PATH", "GITHUB_HEAD_REF"), "uses `github.event`"),
 }
 _EXPORTED = re.compile(r"""^echo\s+["']?(\w+)(?:=|<<).*GITHUB_ENV""", re.DOTALL)
+_NAMES_THE_TESTS = re.compile(
+    r"(run )?(the |all |unit )*(tests?|test suite)( (with|on|using) .*)?", re.IGNORECASE
+)
 _MAX_DEPTH = 4
 
 
@@ -51,13 +56,17 @@ class Script:
     is_action: bool = False  # the step is an action that runs this script
     pieces: list[Piece] = field(default_factory=list)
 
+    @property
+    def is_named_for_tests(self) -> bool:
+        return bool(_NAMES_THE_TESTS.fullmatch(self.fields.get("name", "")))
+
 
 class JobReader:
     """Walks a job's steps in order. What may not be carried over goes to `plan.left_out`."""
 
     def __init__(self, project: Project, job: Job, plan: Plan) -> None:
         self.lost_tests: list[Omission] = []
-        self.needs_another_job = False
+        self.obstacle: str | None = None  # why the job as a whole cannot be carried over
         self.other_checkouts: set[str] = set()  # the folders that hold them
         self.dropped: set[str] = set()  # variables
         self._project, self._job, self._plan = project, job, plan
@@ -66,11 +75,11 @@ class JobReader:
         self._checkout: str | None = None  # its `path`, once it has been seen
         self._env: dict[str, str] = {}
         for level in (job.document.content, job.fields):
-            self._env |= _filled(mapping(level, "env"), {**job.scope, "env": self._env})
+            self._env |= _variables(level, {**job.scope, "env": self._env})
         self._ports = add_services(job, {**job.scope, "env": self._env}, plan)
         services = Partial(services=self._ports.context)
         self._scope = {**job.scope, "job": services, "steps": self._outputs}
-        self._env |= _filled(mapping(job.fields, "env"), {**self._scope, "env": self._env})
+        self._env |= _variables(job.fields, {**self._scope, "env": self._env})
 
     def read(self) -> list[Step | Script]:
         return list(self._steps(self._job.document, self._job.fields.get("steps"), self._scope, {}, ""))
@@ -78,15 +87,19 @@ class JobReader:
     def _steps(
         self, document: Document, steps: Any, outer: Scope, outer_env: Mapping[str, str], caller: str
     ) -> Iterator[Step | Script]:
-        for number, step in enumerate(map(mapping, sequence(steps)), 1):
+        steps = [*map(mapping, sequence(steps))]
+        of_tests = [step.get("if") for step in steps if self._runs_tests(fill(step.get("run"), outer))]
+        for number, step in enumerate(steps, 1):
             env = self._env | dict(outer_env)
-            own = _filled(mapping(step, "env"), {**outer, "env": env})
+            own = _variables(step, {**outer, "env": env})
             scope = {**outer, "env": env | own}
             origin = f"{caller}step {number}"
             uses = fill(step.get("uses"), scope)
             inputs = resolve(mapping(step, "with"), scope)
             script = actions.as_script(uses, inputs) if uses else fill(step.get("run"), scope)
             condition = holds(step.get("if"), scope)
+            if condition is None and step["if"] in of_tests:  # whenever the tests run, so does this step
+                condition = True
             if "id" in step:  # caches are left out, so there is never a hit
                 self._outputs[text_of(step["id"])] = Partial(outputs=Partial({"cache-hit": None}))
             if condition is False:
@@ -99,6 +112,10 @@ class JobReader:
                 yield from self._composite(uses, inputs, scope, {**outer_env, **own}, origin)
             elif taken := self._action(document, step, uses, inputs, scope, origin):
                 yield taken
+
+    def _runs_tests(self, script: str) -> bool:
+        reader = Reader(self._project, "", {})
+        return any(reader.purpose(each).kind is Kind.TEST for each in statements(script))
 
     def _composite(
         self, uses: str, inputs: Mapping[str, Any], scope: Scope, env: Mapping[str, str], origin: str
@@ -138,14 +155,14 @@ class JobReader:
             self._take_checkout(uses, inputs, origin)
             return None
         if reason := obstacle(uses) or actions.refusal(uses):
-            self.needs_another_job |= "download-artifact" in uses
+            self.obstacle = reason if "download-artifact" in uses else self.obstacle
             self._omit(uses, origin, reason)
             return None
         fields = {
             **self._common(step, scope),
             "uses": uses,
             "with": actions.our_inputs(uses, self._plain(inputs, origin, "the input")),
-            "env": self._plain(_filled(mapping(step, "env"), scope), origin, "the variable"),
+            "env": self._plain(_variables(step, scope), origin, "the variable"),
         }
         return Step({key: value for key, value in fields.items() if value}, origin, document.version_of(uses))
 
@@ -153,6 +170,8 @@ class JobReader:
         is_other = inputs.get("repository") and "${{" not in text_of(inputs["repository"])
         if is_other or self._checkout is not None:
             self._omit(uses, origin, Kind.FETCH.value)
+            if self._checkout is None and not inputs.get("path"):
+                self.obstacle = "tests another checkout"
             self.other_checkouts |= {self._from_the_top(text_of(inputs.get("path")))} - {""}
             return
         self._checkout = text_of(inputs.get("path"))
@@ -169,7 +188,7 @@ class JobReader:
             fill(step.get(key, defaults.get(key)), scope) for key in ("shell", "working-directory")
         )
         folder = self._from_the_top(folder)
-        variables = {name: value for name, value in scope["env"].items() if not _COLOURS.fullmatch(name)}
+        variables = {name: value for name, value in scope["env"].items() if not _UNWANTED.fullmatch(name)}
         env = self._plain(variables, "", "the variable")
         dropped = {name: obstacle(variables[name], self._ids) for name in variables.keys() - env.keys()}
         env = {name: self._ports.rewritten(name, value) for name, value in env.items()}
@@ -201,9 +220,9 @@ class JobReader:
         if shell and not _SHELL.search(shell):
             yield Piece(Statement(text.strip()), Purpose(Kind.OTHER))
             return
-        for statement in statements(text):
-            yield Piece(statement, reader.purpose(statement))
-            reader = reader.after(statement)
+        for whole in statements(text):
+            yield from (Piece(statement, reader.purpose(statement)) for statement in split(whole, reader))
+            reader = reader.after(whole)
 
     def _refusal(self, piece: Piece, unset: Mapping[str, str | None]) -> str | None:
         text = piece.statement.text
@@ -258,8 +277,9 @@ class JobReader:
             self._plan.left_out.append(omission)
 
 
-def _filled(variables: Mapping[str, Any], scope: Scope) -> dict[str, str]:
-    return {name: fill(value, scope) for name, value in variables.items()}
+def _variables(level: Mapping[str, Any], scope: Scope) -> dict[str, str]:
+    """Return the `env` of a workflow, a job or a step. It may be one expression, such as `matrix.env`."""
+    return {name: text_of(value) for name, value in mapping(resolve(level.get("env"), scope)).items()}
 
 
 def _why_unknown(condition: Any) -> str:

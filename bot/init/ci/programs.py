@@ -41,7 +41,7 @@ _UNNEEDED_NAME = re.compile(
 _PUBLISH_NAME = re.compile(r"(?<![a-z])(publish|deploy|upload)(?![a-z])")
 _COVERAGE_NAME = re.compile(r"^cov(erage)?.?(report|xml|combine)|^(report|combine).?cov")
 _TEST_NAME = re.compile(
-    r"^(?!(build|compile|get|fetch|download|update)[-_:]).*((?<!la)test|(?<![a-z])(specs?|(dist)?check)(.all)?(\.\w+)?$)"
+    r"^(?!(build|compile|get|fetch|download|update)[-_:]).*((?<!la)test|(?<![a-z\d])(specs?|(dist)?check)(.all)?(\.\w+)?$)"
 )
 _INSTALL_NAME = re.compile(r"install|(?<![a-z])(deps|dependencies|setup|prepare|requirements)(?![a-z])")
 _BUILD_NAME = re.compile(r"build|compile|configure|autogen|bootstrap|generate|codegen")
@@ -58,6 +58,7 @@ _RULES = (
         Kind.PRINT,
         r"(true|false|:|\[\[?|test|for|case|exit|command|type|printenv|lscpu|df|free|sleep|env)$end",
     ),
+    (Kind.PRINT, r"tox (.* )?(-[al]v*|--listenvs\S*|--showconfig)$end|tox (list|config)$end"),
     (Kind.PRINT, r"(sort|head|tail|wc|grep|cut|tr|tree)$end"),
     (Kind.STATE, r"(cd|pushd|popd|export|unset|source|\.|set|shopt|ulimit|umask)$end"),
     (Kind.TOKEN, r"gh "),
@@ -85,6 +86,7 @@ _RULES = (
     (Kind.DAEMON, r"(docker|podman) run (.* )?(-[it]*d[it]*|--detach)$end|(tmux|screen|ssh-agent)$end"),
     (Kind.DATABASE, r"(psql|createdb|createuser|pg_isready|mysql|mysqladmin|mongosh|redis-cli|alembic)$end"),
     (Kind.DATABASE, r"(manage.py|artisan|prisma|sqlx|diesel) (migrat|database)|(rake|rails) db:"),
+    (Kind.TEST, r"npm (install-ci-test|install-test|c?it)$end"),
     (Kind.DOWNLOAD, r"(curl|wget|git clone)$end"),
     (
         Kind.INSTALL,

@@ -9,11 +9,12 @@ from bot.init.ci.statements import Statement, statements
 from bot.init.project import Project
 from bot.tasks import Call, Files, call_of, tox
 from bot.tasks.calls import SCRIPT
-from bot.tasks.wrappers import program_name, unwrap
+from bot.tasks.wrappers import TOOL_RUNNERS, program_name, unwrap
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
 _SUITE_SCRIPT = re.compile(r"(^|/)tests?/(.*/)?(run|all|main|ci\b|unit\b)[^/]*$")
 _BUILDS_THE_PROJECT = re.compile(r"\b(go|cargo|cmake|meson) (--)?(install|build)(?!.*@)")
+_FETCH_AS_THEY_RUN = ("pre-commit", "prek", "build", "check-manifest", "pip-audit")
 _NO_TESTS = (Kind.LINT, Kind.UNNEEDED, Kind.PUBLISH, Kind.COVERAGE)  # a name of these kinds decides
 _MAX_DEPTH = 3
 
@@ -39,6 +40,14 @@ class Purpose:
     def downloads(self) -> bool:
         kinds = map(kind_of_program, self.commands)
         return self.runs("docker") or any(kind in (Kind.INSTALL, Kind.DOWNLOAD) for kind in kinds)
+
+    @property
+    def needs_the_network(self) -> bool:
+        """Whether it downloads, also through a tool that fetches what it is asked to run."""
+        fetches_tools = any(f"{runner} " in self.text for runner in TOOL_RUNNERS) or self.runs(
+            *_FETCH_AS_THEY_RUN
+        )
+        return self.downloads or fetches_tools
 
     @property
     def fetches_a_repository(self) -> bool:
@@ -73,7 +82,7 @@ class Reader:
         """Return the reader for the statements that follow this one."""
         match statement.commands:
             case [["cd", folder]]:
-                return replace(self, folder=self.files.path(folder))
+                return replace(self, folder=self.files.path("".join(self._expanded(folder))))
         return self
 
     def _command(self, typed: Sequence[str]) -> Purpose:
@@ -183,6 +192,8 @@ def _decide(names: Sequence[str], inner: Purpose, default: Kind) -> Kind:
         return Kind.INSTALL if inner.kind is Kind.DOWNLOAD else inner.kind
     if inner.kind is Kind.UNNEEDED and default is Kind.OTHER:  # a package or a manual: once is enough
         return Kind.OTHER
+    if not named and any(name.startswith(("check-", "check_")) for name in names):
+        return Kind.LINT
     return named or (Kind.BUILD if inner.kind is Kind.BUILD else default)
 
 

@@ -1,5 +1,6 @@
 """Groups a script's steps into statements, so that each can be taken or left out by itself."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -17,6 +18,13 @@ class Statement:
     background: bool = False
     alternatives: bool = False  # has `||` outside any block
     simple: bool = False
+
+    @property
+    def is_one_command(self) -> bool:
+        """Like `simple`, but its words may hold substitutions, as in `tox -e py$(echo 3.12 | tr -d .)`."""
+        return self.simple or [step.simple for step in steps(re.sub(r"\$\([^()]*\)", "_", self.text))] == [
+            True
+        ]
 
     @property
     def chainable(self) -> str:

@@ -56,6 +56,7 @@ def read_run(
         incomplete=cut_off or any(call.incomplete for call in calls),
         narrowed=bool(calls) and all(call.narrowed for call in calls),
         observed=read_observed(results),
+        long_output=text if status and not calls else "",
     )
 
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 from bot.lexer import split, steps
 from bot.proof.runners.registry import RUNNERS
 from bot.tasks import Call, Files, call_of
+from bot.tasks.wrappers import unwrap
 
 _CHECKERS = frozenset(
     """actionlint bandit biome black checkstyle clang-format clang-tidy clippy codespell cppcheck detekt
@@ -92,7 +93,7 @@ def _work(script: str, files: Files) -> list[_Step]:
         for words in (each.words for each in found if each.words):
             if words[0] == "cd":
                 files = files.inside(words[-1])
-            elif words[0] not in _PREPARATIONS:
+            elif words[0] not in _PREPARATIONS and unwrap(words):  # more than an assignment
                 work.append(_Step(words, files))
     return work
 

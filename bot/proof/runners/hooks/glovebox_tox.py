@@ -20,11 +20,25 @@ def tox_add_env_config(env_conf: Any) -> None:
 def tox_before_run_commands(tox_env: Any) -> None:
     if not os.environ.get("GLOVEBOX_RESULTS"):
         return
-    variables = tox_env.environment_variables
-    variables.update({name: os.environ[name] for name in _PASSED})
+    _pass_the_hooks(tox_env.environment_variables)
+    _point_at_the_copy(tox_env)
+
+
+def tox_configure(config: Any) -> None:
+    """The same for tox 3, which also lacks the variables that tell tox 4 not to install."""
+    if not os.environ.get("GLOVEBOX_RESULTS"):
+        return
+    config.skipsdist = True
+    for each in config.envconfigs.values():
+        each.skip_install, each.recreate, each.ignore_errors = True, False, True
+        _pass_the_hooks(each.setenv)
+
+
+def _pass_the_hooks(variables: Any) -> None:
+    for name in _PASSED:
+        variables[name] = os.environ[name]
     hooks = os.path.join(os.environ["GLOVEBOX_HOOKS"], "python.zip")
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [hooks, variables.get("PYTHONPATH")]))
-    _point_at_the_copy(tox_env)
 
 
 def _point_at_the_copy(tox_env: Any) -> None:
@@ -43,6 +57,6 @@ def _point_at_the_copy(tox_env: Any) -> None:
         command.args = [re.sub(rf"{re.escape(str(site))}/([\w.]+)", in_copy, word) for word in command.args]
 
 
-# This is what tox's own decorator does.
-for _hook in (tox_add_env_config, tox_before_run_commands):
-    vars(_hook)["tox_impl"] = {}
+# This is what tox's own decorator does. Each version refuses the other's hooks unless they are optional.
+for _hook in (tox_add_env_config, tox_before_run_commands, tox_configure):
+    vars(_hook)["tox_impl"] = {"optionalhook": True}
