@@ -34,6 +34,7 @@ FILES = {
     "tox.ini": "[testenv]\ncommands = pytest\n[testenv:pep8]\ncommands = flake8\n"
     "[testenv:coverage-report]\ncommands = coverage report\n",
     "ci.sh": "set -e\npip install -e .\npytest -x\n",
+    "tool.sh": "uvx nox -s unit\n",
     "plain.sh": "ruff check\npytest -x\n",
     "moves.sh": 'cd "$(dirname "$0")"\npip install -e .\npytest -x\n',
 }
@@ -50,6 +51,7 @@ FILES = {
         ("tox -e py-a,py-b,coverage-report", ["tox -e py-a,py-b"]),
         ("tox -epep8,py -- -x", ["tox -epy -- -x", "tox -epep8 -- -x"]),
         ("./ci.sh", ["pytest -x"]),
+        ("./tool.sh", ["nox -s unit -R"]),
     ],
 )
 def test_each_part_goes_where_it_can_run(init, step, commands):

@@ -124,7 +124,7 @@ def test_a_refactor_is_told_what_the_old_tests_miss(tool, tmp_path):
     old = code.replace("age", "years").replace("price", "cost").replace("none", "zero")
     old = old.replace("packyears", "package")
     calls = [{"tool": "write_file", "path": path, "content": code}]
-    flags = ["--mounts", str(ROOT / ".tools/javascript")] if tool == "jest" else []
+    flags = ["--mounts", str(ROOT / ".tools/javascript")] if tool in ("jest", "tsc") else []
     case = {"test-command": command, "flags": flags, "right": "", "task": "", "calls": calls}
     result = judged(case | {"files": files | {path: old}}, tmp_path, advise=True)
     assert (result.outcome, result.ready) == ("tests_passed", True)

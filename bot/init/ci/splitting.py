@@ -20,8 +20,8 @@ _STANDS_ALONE = re.compile(r"\$\{?[0-9@*#]|BASH_SOURCE|\b(cd|pushd|exit|trap|fun
 
 def split(statement: Statement, reader: Reader, depth: int = _MAX_DEPTH) -> list[Statement]:
     """Return statements that do the same work. One that only builds and tests stays whole."""
-    kind = reader.purpose(statement).kind
-    if not (depth and statement.simple and kind in _JUDGES):
+    purpose = reader.purpose(statement)
+    if not (depth and statement.simple and purpose.kind in _JUDGES):
         return [statement]
     parts = [
         each
@@ -30,9 +30,9 @@ def split(statement: Statement, reader: Reader, depth: int = _MAX_DEPTH) -> list
         for each in split(part, reader, depth - 1)
     ]
     kinds = {reader.purpose(each).kind for each in parts}
-    if kind not in kinds or kinds <= {*_PART_OF_A_TEST_RUN} or (kind is Kind.LINT and Kind.TEST in kinds):
-        return [statement]
-    return parts
+    does_more = purpose.needs_the_network or not kinds <= {*_PART_OF_A_TEST_RUN}
+    has_the_same_kind = purpose.kind is next((kind for kind in _JUDGES if kind in kinds), None)
+    return parts if does_more and has_the_same_kind else [statement]
 
 
 def _parts(statement: Statement, reader: Reader) -> Sequence[str]:

@@ -175,3 +175,18 @@ def test_only_the_selected_tests_run(run, command, names):
     assert set(found.tests) == {"t/test_b.py::test_x[$(a) b]", *(f"{name}::test_green" for name in names)}
     assert found.narrowed
     assert found.green
+
+
+def test_tests_with_huge_ids_are_told_apart_and_can_be_selected(run):
+    test = "import pytest\n@pytest.mark.parametrize('text', ['x' * 9_000_000 + end for end in 'ab'])\n"
+    files = {"test_a.py": f"{test}def test_text(text): assert len(text)\n"}
+    found = run("python -m pytest -q", files)
+    assert (found.green, len(found.tests)) == (True, 2)
+    assert len(run("python -m pytest -q", select=[next(iter(found.tests.values()))]).tests) == 1
+
+
+@pytest.mark.parametrize(("unreached", "status"), [("", 0), ("def other():\n    pass\n", 2)])
+def test_the_hooks_do_not_count_in_the_projects_coverage(run, unreached, status):
+    files = {"test_a.py": f"def test_a(): pass\n{unreached}"}
+    found = run("python -m coverage run -m pytest && python -m coverage report --fail-under=100", files)
+    assert (found.status, "glovebox_" in found.output) == (status, False)

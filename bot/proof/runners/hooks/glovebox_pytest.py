@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import zlib
 from fnmatch import fnmatch
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ _FALLBACK = "--junitxml=${GLOVEBOX_RESULTS}/pytest-fallback.xml"  # for a pytest
 _CUT_SHORT = (2, 3)  # interrupted; internal error
 _USAGE_ERROR, _NO_TESTS = 4, 5
 _FEW = 5  # xdist takes longer to start than this many tests take to run
+_LONGEST_ID = 10_000
 
 
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
@@ -72,6 +74,8 @@ class Selector:
         file, separator, rest = nodeid.partition("::")
         if rest.rfind("@") > rest.rfind("]"):  # xdist adds the name of a test's group
             rest = rest.rpartition("@")[0]
+        if len(rest) > _LONGEST_ID:  # a parameter of megabytes would fill the room for results
+            rest = f"{rest[:_LONGEST_ID]}...{zlib.crc32(rest.encode(errors='replace')):08x}]"
         if file not in self.ids:
             self.ids[file] = os.path.normpath(os.path.join(self.rootdir, file))
         return self.ids[file] + separator + rest

@@ -16,6 +16,19 @@ def drop_threshold(module: "Any") -> None:
     module.should_fail_under = lambda *_: False
 
 
+def hide_hooks(module: "Any") -> None:
+    """Keep these files out of coverage.py's reports, whose total a threshold may depend on."""
+    measured, here = module.CoverageData.measured_files, os.path.dirname(__file__)
+    module.CoverageData.measured_files = lambda data: {each for each in measured(data) if here not in each}
+
+
+def when_imported(name: str, patch: "Any") -> None:
+    if name in sys.modules:  # a .pth file may start coverage.py first
+        patch(sys.modules[name])
+    else:
+        sys.meta_path.insert(0, Patcher(name, patch))
+
+
 class Patcher:
     """Patches a module if it is ever imported."""
 
@@ -56,9 +69,10 @@ def import_hidden_module() -> None:
 
 if __name__ == "sitecustomize":
     if os.environ.get("GLOVEBOX_RESULTS"):
-        sys.meta_path.insert(0, Patcher("unittest.runner", patch_unittest))
+        when_imported("unittest.runner", patch_unittest)
+        when_imported("coverage.sqldata", hide_hooks)
         if os.path.exists(os.environ["GLOVEBOX_RESULTS"] + "/no-threshold"):
-            sys.meta_path.insert(0, Patcher("coverage.results", drop_threshold))
+            when_imported("coverage.results", drop_threshold)
     if os.environ.get("GLOVEBOX_WATCH") and sys.version_info >= (3, 8):
         __import__("glovebox_watch")
     import_hidden_module()

@@ -34,21 +34,23 @@ def test_django_reports_and_selects(run, flags):
     assert states(run(command, select=[found.tests[red]], env=ENV)) == {red: "failed"}
 
 
-def test_tox_passes_the_hooks_to_an_environment_with_its_own_variables(run):
+@pytest.mark.parametrize("tox", ["python", "tox3"])
+def test_tox_passes_the_hooks_to_an_environment_with_its_own_variables(run, tox):
     config = f"""
 [tox]
-env_list = unit
+envlist = unit
 [testenv:unit]
 package = skip
-pass_env = HOME
-set_env = PYTHONPATH = src
+passenv = HOME
+setenv = PYTHONPATH = src
 allowlist_externals = *
 commands =
     {ROOT}/.tools/python/bin/pytest -x test_a.py
     python -m unittest test_b
 """
     case = "import unittest\nclass B(unittest.TestCase):\n    def test_b(self): pass\n"
-    found = run("tox", {"tox.ini": config, "test_a.py": RED_THEN_GREEN, "test_b.py": case}, env=ENV)
+    files = {"tox.ini": config, "test_a.py": RED_THEN_GREEN, "test_b.py": case}
+    found = run(f"{ROOT}/.tools/{tox}/bin/tox", files, env=ENV)
     assert states(found) == {
         "test_a.py::test_red": "failed",
         "test_a.py::test_green": "passed",
