@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from bot.tables import mapping, sequence
@@ -19,15 +19,18 @@ _CONDITION = re.compile(r"([\w!{},.-]+): +(.*)")  # as in `tests: pytest`
 _INTERPRETER_KEYS = ("basepython", "base_python")
 
 
-def selected_in_ci(files: Files, python: str) -> list[str]:
-    """Return the environments that tox-gh-actions or tox-gh selects for this version of Python."""
+def selected_in_ci(files: Files, python: str, env: Mapping[str, str]) -> list[str]:
+    """Return the environments that tox-gh-actions or tox-gh selects for this Python and these variables."""
     config = _ini(files)
-    listed = list(
-        _names(config.get("tox", "envlist", fallback="") or config.get("tox", "env_list", fallback=""))
+    listed = config.get("tox", "envlist", fallback="") or config.get("tox", "env_list", fallback="")
+    by_variable = (
+        _rows(config.get("gh-actions:env", name, fallback="")).get(value) for name, value in env.items()
     )
     selected: list[str] = []
-    for factors in _by_python(files).get(python, ()):
-        selected += [name for name in listed if {*factors.split("-")} <= {*name.split("-")}] or [factors]
+    for choice in product(_by_python(files).get(python, ()), *filter(None, by_variable)):
+        factors = {*"-".join(choice).split("-")}
+        matching = [name for name in _names(listed) if factors <= {*name.split("-")}]
+        selected += matching or choice[:1]
     return [name for name in dict.fromkeys(selected) if re.fullmatch(r"[\w.-]+", name)]
 
 
@@ -38,9 +41,12 @@ def _by_python(files: Files) -> dict[str, list[str]]:
         if isinstance(setting, dict):
             return {version: list(map(str, sequence(names))) for version, names in setting.items()}
         if setting:
-            rows = re.findall(r"(?m)^\s*([\w.-]+) *[:=](.*)", str(setting))
-            return {version: list(_names(names)) for version, names in rows}
+            return _rows(str(setting))
     return {}
+
+
+def _rows(setting: str) -> dict[str, list[str]]:
+    return {key: list(_names(names)) for key, names in re.findall(r"(?m)^\s*([\w.-]+) *[:=](.*)", setting)}
 
 
 def interpreter_of(files: Files, name: str) -> str:

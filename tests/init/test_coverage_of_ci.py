@@ -570,3 +570,10 @@ def test_a_plugin_of_tox_may_select_environments_by_their_whole_names(init):
 def test_the_folder_of_a_script_makes_it_no_special_case(init):
     files = {CI: job("- run: dev/test.sh", "tests"), ".github/workflows/a.yml": job("- run: pytest a", "a")}
     assert init(files).settings.commands[0] == "dev/test.sh"
+
+
+def test_a_plugin_of_tox_selects_by_the_legs_variables_too(init):
+    steps = "- {uses: actions/setup-python@v5, with: {python-version: '3.12'}}\n- {run: tox, env: {DJANGO: '5.0'}}"
+    tox_ini = "[tox]\nenvlist = py312-dj{42,50,main}\n[gh-actions]\npython = 3.12: py312\n"
+    tox_ini += "[gh-actions:env]\nDJANGO =\n  4.2: dj42\n  5.0: dj50\n"
+    assert init({CI: job(steps), "tox.ini": tox_ini}).settings.commands == ("tox -e py312-dj50",)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.proof.test_cases import judged
-from tests.support.needs import ROOT, program
+from tests.support.needs import program
 
 C_MAKE = "test:\n\t{} -Wall -Wextra -Wunused-macros -Werror -pedantic calc.{} tests/test.{} -o t && ./t\n"
 C_CODE = """int fee(int age) {
@@ -124,8 +124,7 @@ def test_a_refactor_is_told_what_the_old_tests_miss(tool, tmp_path):
     old = code.replace("age", "years").replace("price", "cost").replace("none", "zero")
     old = old.replace("packyears", "package")
     calls = [{"tool": "write_file", "path": path, "content": code}]
-    flags = ["--mounts", str(ROOT / ".tools/javascript")] if tool in ("jest", "tsc") else []
-    case = {"test-command": command, "flags": flags, "right": "", "task": "", "calls": calls}
+    case = {"test-command": command, "flags": [], "right": "", "task": "", "calls": calls}
     result = judged(case | {"files": files | {path: old}}, tmp_path, advise=True)
     assert (result.outcome, result.ready) == ("tests_passed", True)
     assert result.headline == "The old tests pass, run 3 of 4 changed blocks, and notice 3 of 5 small faults."

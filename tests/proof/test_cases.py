@@ -4,6 +4,7 @@
 """
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from bot.result import Result
 from bot.settings import Settings
 from sandbox.source import Source
 from sandbox.workspace.workspace import Workspace
-from tests.support.needs import program
+from tests.support.needs import ROOT, program
 from tests.support.repos import git, make_repo, write
 from tests.support.runs import base_environ
 
@@ -61,6 +62,8 @@ def judged(case, folder, advise=False):
     if first := PROGRAMS.get(command.split()[0]):
         program(first)
     typed = {name.removeprefix("--"): value for name, value in zip(flags[::2], flags[1::2], strict=True)}
+    if re.search(r"\b(jest|tsc)\b", command):
+        typed["mounts"] = str(ROOT / ".tools/javascript")
     if case["right"] == "draft":  # with only the first repeat, `proven` is only easier to get
         typed["proof-minutes"] = "0.001"
     quick = "PYTEST_ADDOPTS=-p no:hypothesispytest -p no:anyio -p no:xdist"

@@ -117,7 +117,8 @@ def read_leg(project: Project, job: Job) -> Candidate:
     guessed = None if reader.lost_tests else _guess_the_tests(project, job, scripts)
     inputs = (item.fields.get("with", {}) for item in items if isinstance(item, Step))
     python = next((text_of(each["python-version"]) for each in inputs if "python-version" in each), "")
-    environments, others = choose_environments(project, python)
+    env = {name: value for script in scripts for name, value in script.env.items()}
+    environments, others = choose_environments(project, python, env)
     assembler = Assembler(project, plan, bool(servers(plan)), environments)
     assembler.add_job(items, whole=job.name == COPILOT)
     if any(each.purpose.runs("tox") for each in assembler.tests):

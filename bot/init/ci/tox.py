@@ -1,6 +1,7 @@
 """Which of the environments that a plugin of tox selects in CI hold the everyday tests."""
 
 import re
+from collections.abc import Mapping
 
 from bot.init.ci.programs import Kind, kind_of_name
 from bot.init.project import Project
@@ -11,9 +12,9 @@ _MAX_ENVIRONMENTS = 4
 _FOR_A_PYTHON = re.compile(r"(^|-)(py)?[\d.]+(-|$)")
 
 
-def choose_environments(project: Project, python: str) -> tuple[str, list[str]]:
+def choose_environments(project: Project, python: str, env: Mapping[str, str]) -> tuple[str, list[str]]:
     """Return those to run, as `-e` takes them, and the others. The plugins do not work in the sandbox."""
-    selected = selected_in_ci(Files(project.tracked_text), python)
+    selected = selected_in_ci(Files(project.tracked_text), python, env)
     tests = [
         name
         for name in selected
