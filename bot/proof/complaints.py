@@ -8,8 +8,9 @@ from sandbox.worker.output import is_cut
 
 _ABOUT_A_FILE = re.compile(r"\w\.\w+[:(]\d|reformat|^--- ", re.MULTILINE)
 _GAVE_UP = re.compile(r"prevented further checking|^Traceback |^\s+at \S.*:\d+|^panic: ", re.MULTILINE)
-# The code around a finding, and its fix, as ruff and Rust's tools show them.
+# As ruff and Rust's tools show a finding. The lines that it marks say which finding it is; the others do not.
 _QUOTED_CODE = re.compile(r"^ +\|\n(?:[ \d]+[|+-].*\n)*", re.MULTILINE)
+_CONTEXT_OR_FIX = re.compile(r"^ *\d+ \|.*\n(?! +\|.*[-^~])|^[ \d]+[+-].*\n", re.MULTILINE)
 _MAY_VARY = re.compile(
     r"""(?<=\w)[:(]\d+(?:,\ ?\d+)? | \bline\ \d+ | ^\s*\d+(?::\d+|\s*\|) | ^@@.*  # places
       | \b\d+\ (?:[a-z]+\ )?(?:error|warning|problem|file|fixable|finding|diagnostic)s?  # totals
@@ -32,5 +33,6 @@ def finds_nothing_new(before: Run, after: Run) -> bool:
 
 
 def _lines(output: str) -> Counter[str]:
-    lines = (_MAY_VARY.sub("", line).replace("|", "") for line in _QUOTED_CODE.sub("", output).splitlines())
+    output = _QUOTED_CODE.sub(lambda quoted: _CONTEXT_OR_FIX.sub("", quoted[0]), output)
+    lines = (_MAY_VARY.sub("", line).replace("|", "") for line in output.splitlines())
     return Counter("".join(line.split()) for line in lines)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from bot.tasks import definitions, tox
 from bot.tasks.definitions import Task
 from bot.tasks.files import Files
-from bot.tasks.wrappers import program_name, unwrap
+from bot.tasks.wrappers import SHELLS, program_name, unwrap
 
 TASK_VARIABLES = ("TOXENV", "TOX_ENV", "NOXSESSION")
 SCRIPT = "sh"  # the runner of a shell script
@@ -42,6 +42,11 @@ class Call:
         return "".join(task.script for task in self.tasks.values())
 
     @property
+    def own_script(self) -> str:
+        """Without that of the tasks which they need."""
+        return "".join(task.script for name, task in self.tasks.items() if name in self.names)
+
+    @property
     def is_known(self) -> bool:
         """Whether each task that it asks for was found."""
         return bool(self.tasks) and self.tasks.keys() >= set(self.names)
@@ -58,7 +63,7 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
         if name in (tasks := definitions.of_python_tool(files, manager, environment or "default")):
             return _with_needs(manager, [name], tasks)
     if program in ("tox", "nox"):
-        names = _environments(words, env)
+        names = _environments(words, {**env, **dict(word.split("=", 1) for word in typed if "=" in word)})
         is_read = program == "tox" and _TOX_UNREAD.isdisjoint(words)
         scripts = {name: tox.commands_of(files, name) for name in names if is_read}
         return Call(program, names, {name: Task(script) for name, script in scripts.items() if script})
@@ -68,7 +73,7 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
     if program in _TASK_RUNNERS:
         names = _operands(words)[: 1 if program == "poe" else None]  # the rest are that task's arguments
         return _with_needs(program, names, _defined(program, words, files))
-    text, is_started_by_shell = files.text(words[0]), program_name(typed[0]) in ("sh", "bash")
+    text, is_started_by_shell = files.text(words[0]), program_name(typed[0]) in SHELLS
     if text and (is_started_by_shell or program.endswith(".sh") or re.match(r"#!.*sh\b", text)):
         return Call(SCRIPT, [program], {program: Task(text)})
     return None
@@ -76,8 +81,8 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
 
 def _defined(program: str, words: Sequence[str], files: Files) -> Mapping[str, Task]:
     if program.endswith("make"):
-        folder = next((value for flag, value in pairwise(words) if flag == "-C"), "")
-        return definitions.of_make(files.inside(folder))
+        after = dict(pairwise(words))
+        return definitions.of_make(files.inside(after.get("-C", "")), after.get("-f", ""))
     if program == "just":
         return definitions.of_just(files)
     return definitions.of_python_tool(files, program, "default")

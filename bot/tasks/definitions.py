@@ -1,6 +1,7 @@
 """The tasks that a Makefile, a justfile or a manifest defines, by name."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,7 @@ from bot.tasks.files import Files
 
 _MAKEFILES = ("GNUmakefile", "Makefile", "makefile", "Makefile.am")
 _JUSTFILES = ("justfile", "Justfile", ".justfile")
-_MAKE_RULE = re.compile(r"^((?:\w|\.[a-z])[\w./ -]*):(?!=)(.*)\n((?:\t.*\n?|\n)*)", re.MULTILINE)
+_MAKE_RULE = re.compile(r"^((?:\w|\.[a-z])[\w./ -]*):(?!=)(.*)\n((?:\t.*\n?|#.*\n|\n)*)", re.MULTILINE)
 _MAKE_VARIABLE = re.compile(r"(?m)^(\w+) *[?:]?= *((?:[\w ./@=-]|\$\(\w+\)){1,80})$")
 _JUST_RULE = re.compile(r"^@?([\w-]++)[^:\n]*:(?!=)(.*)\n((?:[ \t].*\n?|\n)*)", re.MULTILINE)
 _IN_PYPROJECT = {"poe": ("poe", "tasks"), "task": ("taskipy", "tasks"), "pdm": ("pdm", "scripts")}
@@ -20,13 +21,14 @@ _COMMAND_KEYS = ("cmd", "shell", "ref", "sequence", "parallel", "composite")
 class Task:
     script: str  # its own commands
     needs: Sequence[str] = ()  # the tasks that it runs too
-    steps: Sequence[str] = ()  # in a manifest: its commands and those tasks, in order
+    steps: Sequence[str] = ()  # its tasks and commands in order, if it is sure to be no more than those
 
 
-def of_make(files: Files) -> dict[str, Task]:
+def of_make(files: Files, name: str = "") -> dict[str, Task]:
     """A variable with no plain value stands for the program of its name, as `$(CC)` does."""
-    text = files.text(*_MAKEFILES)
-    text = re.sub(r"(?m)^ *(ifn?eq|ifn?def|else|endif)\b.*\n", "", text)  # read both branches
+    text = files.text(name) if name else files.text(*_MAKEFILES)
+    text, conditions = re.subn(r"(?m)^ *(ifn?eq|ifn?def|else|endif)\b.*\n", "", text)  # read both branches
+    is_whole = not (conditions or re.search(r"(?m)^-?s?include ", text))
     values = dict(reversed(_MAKE_VARIABLE.findall(text)))
 
     def filled(text: str, depth: int) -> str:
@@ -35,18 +37,16 @@ def of_make(files: Files) -> dict[str, Task]:
 
         return re.sub(r"(?<!\$)\$\((\w+)\)", value, text)
 
-    return {
-        name: replace(task, script=filled(task.script, 2)) for name, task in _rules(_MAKE_RULE, text).items()
-    }
+    tasks = _rules(_MAKE_RULE, text, is_whole=is_whole)
+    return {name: replace(task, script=filled(task.script, 2)) for name, task in tasks.items()}
 
 
 def of_just(files: Files) -> dict[str, Task]:
     """Variables with a plain value are filled in. Any other expression counts as empty."""
     text = files.text(*_JUSTFILES)
     values = dict(re.findall(r"""(?m)^([\w-]+) *:= *["']([^"'\n]*)["'] *$""", text))
-    return _rules(
-        _JUST_RULE, re.sub(r"\{\{(.{0,300}?)\}\}", lambda found: values.get(found[1].strip(), ""), text)
-    )
+    text = re.sub(r"\{\{(.{0,300}?)\}\}", lambda found: values.get(found[1].strip(), ""), text)
+    return _rules(_JUST_RULE, text, is_whole=True)
 
 
 def of_package(files: Files, program: str) -> dict[str, Task]:
@@ -63,7 +63,7 @@ def of_python_tool(files: Files, program: str, environment: str) -> dict[str, Ta
             first for step in steps if (first := step.split()[0]) in table and first != name
         )
         script = "".join(f"{step}\n" for step in steps if step.split()[0] not in needs)
-        tasks[name] = Task(script, list(needs), steps)
+        tasks[name] = Task(script, list(needs), steps if len(steps) > 1 and _is_plain(task) else ())
     return tasks
 
 
@@ -74,16 +74,27 @@ def _python_table(files: Files, program: str, environment: str) -> Mapping[str, 
     return files.table("pyproject.toml", "tool", *_IN_PYPROJECT[program]) if program in _IN_PYPROJECT else {}
 
 
-def _rules(pattern: re.Pattern[str], text: str) -> dict[str, Task]:
-    """A target may have several rules, of which one has its commands."""
-    needs: dict[str, list[str]] = {}
-    scripts: dict[str, str] = {}
+def _rules(pattern: re.Pattern[str], text: str, *, is_whole: bool) -> dict[str, Task]:
+    """A target may have several rules. `is_whole` says that the text has them all, and that all apply."""
+    needs: dict[str, list[str]] = defaultdict(list)
+    scripts: dict[str, str] = defaultdict(str)
     for names, own, recipe in pattern.findall(text.replace("\\\n", " ") + "\n"):
         for name in names.split():
-            needs.setdefault(name, []).extend(own.partition("#")[0].split())
-            if recipe.strip():
-                scripts[name] = re.sub(r"(?m)^[ \t]+[@+-]*", "", recipe)
-    return {name: Task(scripts.get(name, ""), needs[name]) for name in needs}
+            needs[name] += own.partition("#")[0].split()
+            scripts[name] += re.sub(r"(?m)^[ \t]+[@+-]*|^#.*\n|^\n", "", recipe)
+
+    def steps(name: str) -> Sequence[str]:
+        is_list = is_whole and not scripts[name] and all(need in scripts for need in needs[name])
+        return needs[name] if is_list else ()
+
+    return {name: Task(scripts[name], needs[name], steps(name)) for name in needs}
+
+
+def _is_plain(task: Any) -> bool:
+    """Whether it is only commands and other tasks, with no setting such as `env` or `cwd`."""
+    if isinstance(task, dict):
+        return task.keys() <= {"help", "cmd", "ref", "sequence"} and all(map(_is_plain, task.values()))
+    return all(map(_is_plain, task)) if isinstance(task, list) else isinstance(task, str)
 
 
 def _steps(task: Any) -> Iterator[str]:

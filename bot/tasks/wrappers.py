@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
+SHELLS = ("sh", "bash", "dash", "zsh")
 _PROJECT_RUNNERS = ("uv run", "poetry run", "pdm run", "pipenv run", "pixi run", "rye run", "hatch run")
 TOOL_RUNNERS = ("uvx", "uv tool run", "pipx run")
 
 _WRAPPERS = (
     *_PROJECT_RUNNERS,
     *TOOL_RUNNERS,
-    *("sudo", "env", "time", "timeout", "exec", "xvfb-run", "dbus-run-session", "valgrind", "bash", "sh"),
+    *("sudo", "env", "time", "timeout", "exec", "xvfb-run", "dbus-run-session", "valgrind", *SHELLS),
     *("npx", "bunx", "pnpm exec", "npm exec", "bundle exec", "composer exec", "coverage run", "conda run"),
     *("python", "php", "nyc", "c8", "cross-env", "rustup run"),
 )
@@ -43,7 +44,7 @@ def unwrap(words: Sequence[str]) -> list[str]:
         return rest
     inner = rest[len(wrapper) :]
     count = count_options(inner, wrapper[0])
-    if "-c" in inner[:count] and wrapper[0] in ("bash", "sh", "python"):
+    if "-c" in inner[:count] and wrapper[0] in (*SHELLS, "python"):
         return rest
     return unwrap(inner[count:]) or rest
 

@@ -498,6 +498,13 @@ def test_an_unknown_command_is_the_tests_if_its_step_and_its_job_say_so(init, jo
     assert init({CI: job(steps, job_name)}, status=status).settings.commands == ("own-runner -v",)
 
 
+def test_it_is_not_sure_which_of_two_unknown_commands_is_the_tests(init):
+    assert (
+        "no rule knows it"
+        in init({CI: job("- {name: Run tests, run: own-runner; own-report}")}, status=1).said
+    )
+
+
 def test_a_step_that_tests_something_else_is_not_the_tests(init):
     written = init(CALC | {CI: job("- {name: Test the install, run: calc --help}")})
     assert written.settings.commands == ("python -m pytest",)
@@ -573,7 +580,8 @@ def test_the_folder_of_a_script_makes_it_no_special_case(init):
 
 
 def test_a_plugin_of_tox_selects_by_the_legs_variables_too(init):
-    steps = "- {uses: actions/setup-python@v5, with: {python-version: '3.12'}}\n- {run: tox, env: {DJANGO: '5.0'}}"
+    steps = "- {uses: actions/setup-python@v5, with: {python-version: '3.12'}}\n"
+    steps += "- {run: tox, env: {DJANGO: '5.0'}}"
     tox_ini = "[tox]\nenvlist = py312-dj{42,50,main}\n[gh-actions]\npython = 3.12: py312\n"
     tox_ini += "[gh-actions:env]\nDJANGO =\n  4.2: dj42\n  5.0: dj50\n"
     assert init({CI: job(steps), "tox.ini": tox_ini}).settings.commands == ("tox -e py312-dj50",)

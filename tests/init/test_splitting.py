@@ -17,19 +17,28 @@ docs:
 test:
 \tpytest
 own: lint
+# The comment does not end the rule.
 \tpytest
+more: lint test functional
+functional:
+\tcram t
 """
 POE = """
 [tool.poe.tasks]
 check = ["lint", "test"]
 ci.sequence = ["check-commit", {cmd = "pre-commit run -a"}, "test"]
+set = {sequence = ["lint", "test"], env = {A = "1"}}
+coded = ["lint", "test", {script = "e2e:main"}]
 check-commit = "cz check"
 lint = "ruff check"
 test.script = "pytest:main"
 """
 FILES = {
     "Makefile": MAKEFILE,
-    "justfile": "ci: lint test\nlint:\n  mypy\ntest:\n  pytest\n",
+    "justfile": "ci: lint test\nlint:\n  mypy\ntest *args:\n  pytest\n",
+    "other.mk": "ci:\n\tpytest\n",
+    "sub/Makefile": f"include e2e.mk\n{MAKEFILE}",
+    "exports.sh": "export PYTEST_ADDOPTS=-x\npip install -e .\npytest\n",
     "pyproject.toml": POE,
     "tox.ini": "[testenv]\ncommands = pytest\n[testenv:pep8]\ncommands = flake8\n"
     "[testenv:coverage-report]\ncommands = coverage report\n",
@@ -60,7 +69,11 @@ def test_each_part_goes_where_it_can_run(init, step, commands):
 
 @pytest.mark.parametrize(
     "step",
-    ["make all", "make own", "poe check -x", "tox -e py-a,py-b", "./plain.sh", "./moves.sh", "./ci.sh fast"],
+    [
+        *("make all", "make own", "make more", "make -f other.mk ci", "make -C sub ci", "just test lint"),
+        *("poe check -x", "poe set", "poe coded", "tox -e py-a,py-b"),
+        *("./plain.sh", "./moves.sh", "./exports.sh", "./ci.sh fast", "DB=pg bash ci.sh", "xvfb-run ./ci.sh"),
+    ],
 )
 def test_a_task_stays_whole_if_it_can_run_or_its_parts_would_act_differently(init, step):
     assert init(FILES | {CI: job(f"- run: {step}")}).settings.commands == (step,)
@@ -80,3 +93,14 @@ def test_the_parts_that_are_not_run_are_named(init):
 def test_environments_that_a_variable_names_are_split_too(init):
     commands = init(FILES | {CI: job("- {run: tox, env: {TOXENV: 'py,pep8'}}")}).settings.commands
     assert commands == ("tox -e py", "tox -e pep8")
+
+
+@pytest.mark.parametrize(
+    ("step", "command"),
+    [
+        ("{run: TOXENV=py312 tox, env: {TOXENV: 'py,pep8'}}", "TOXENV=py312 tox"),
+        ("{run: tox, env: {TOX_ENV: py312-django}}", "tox -e py312-django"),
+    ],
+)
+def test_the_variable_that_tox_would_obey_names_its_environments(init, step, command):
+    assert init(FILES | {CI: job(f"- {step}")}).settings.commands == (command,)

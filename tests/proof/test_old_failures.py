@@ -20,6 +20,7 @@ QUOTING = """UP032 Use an f-string
  --> a.py:9:1
    |
  9 | f()
+   | ^^^ expected i32
 10 | {0} = 1
    |
 help: Convert
@@ -96,6 +97,8 @@ def test_a_test_that_passes_only_alone_still_fails():
         (" --> a.py:9:1\n  |\n9 | import os\n", "  --> a.py:10:1\n   |\n10 | import os\n", True),
         (QUOTING.format("total"), QUOTING.format("result"), True),
         (QUOTING.format("a"), QUOTING.format("a") + QUOTING.format("b"), False),
+        (QUOTING, QUOTING.replace("f()", "g()"), False),
+        (QUOTING, QUOTING.replace("i32", "String"), False),
         ("a.php:1\n 3 | ERROR | Missing comment\n", "a.php:1\n 3 | ERROR | Unused variable\n", False),
         (f"{OLD}(checked 1 source file)", f"{OLD}(checked 2 source files)", True),
         ("ruff failed: cannot parse pyproject.toml\n", "ruff failed: cannot parse pyproject.toml\n", False),

@@ -247,6 +247,7 @@ def test_a_source_package_that_discovery_failed_to_import_is_no_test_file():
     [
         ("make check", {"Makefile": "check: all\n\t@sh ci/verify.sh ./calc\n"}, "helper or data"),
         ("make check", {"Makefile": "check:\n\tci/verify.sh 1 2 | diff - out\n"}, "code"),
+        ("make test", {"Makefile": "test::\n# first\n\tci/verify.sh\ntest::\n\ttrue\n"}, "helper or data"),
         ("make check", {"Makefile": "all:\n\tci/verify.sh\n"}, "code"),
         ("npm test", {"package.json": '{"scripts": {"test": "mocha && ci/verify.sh"}}'}, "helper or data"),
         ("npm test", {"package.json": "[]"}, "code"),
@@ -405,7 +406,12 @@ def test_another_line_makes_no_test_of_what_the_tests_import(part, path, test, l
         ("tox -e pep8,py", {"tox.ini": "[testenv:pep8]\ncommands = flake8"}, False),
         ("uv run poe qa", {"pyproject.toml": '[tool.poe.tasks]\nqa = ["a"]\na = "mypy"'}, True),
         ("make qa", {"Makefile": "qa: a\na:\n\t$(RUFF) check\n"}, True),
-        ("make qa", {"Makefile": "qa: a\n\truff check\na:\n\t./verify\n"}, False),
+        ("make qa", {"Makefile": "qa: a b\na:\n\t./verify\nb:\n\truff check\n"}, False),
+        ("make check", {"Makefile": "check: deps\n\truff check\ndeps:\n\tpip install .\n"}, True),
+        ("make check", {"Makefile": "check: clean a\na:\n\tmypy\nclean:\n\trm -r build\n"}, True),
+        ("make -C sub lint", {"sub/Makefile": "lint:\n\tunheard-of\n"}, True),
+        ("npm run lint", {"package.json": '{"scripts": {"lint": "next lint"}}'}, True),
+        ("dash check", {"check": "ruff check"}, True),
         (
             "cd web && make check",
             {"Makefile": "check:\n\truff check\n", "web/Makefile": "check:\n\t./a\n"},

@@ -50,10 +50,11 @@ class Candidate:
 
     @property
     def is_doubtful(self) -> bool:
-        """Whether it is a guess, and CI's names for the job and the step do not bear it out."""
-        return self.guessed is not None and not (
-            self.guessed.is_named_for_tests and _is_ordinary(self.job.name)
-        )
+        """Whether it is a guess, unless CI's names bear it out and its step has no other unknown command."""
+        if not (step := self.guessed):
+            return False
+        has_others = any(piece.kind is Kind.OTHER for piece in step.pieces)
+        return has_others or not (step.is_named_for_tests and _is_ordinary(self.job.name))
 
     @property
     def is_required(self) -> bool:

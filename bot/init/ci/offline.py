@@ -63,7 +63,7 @@ def make_offline(
     program = program_name(words[0]) if is_direct else None
     match program:
         case "tox":
-            return _tox(before, text, words, env.get("TOXENV") or tox_environments)
+            return _tox(before, text, words, env.get("TOXENV") or env.get("TOX_ENV") or tox_environments)
         case "nox":
             return Offline((*before, _with_option(text, "--install-only")), _with_option(text, "-R"))
         case "cargo" if {"test", "nextest"} & set(words[1:3]) and not {"--doc", "hack", "miri"} & set(words):
@@ -83,7 +83,7 @@ def make_offline(
         )
         before.append(" ".join([make, *purpose.installs]))
         text += "".join(f" -o {name}" for name in purpose.installs)  # make takes them as done
-    elif purpose.downloads:
+    elif purpose.needs_the_network:
         advice = f"`{text}` also installs or downloads. If that fails in the sandbox, move it to a step."
     return Offline((*before, *_fetch(text, purpose)), text, advice)
 

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import dropwhile, groupby
 
 from bot.init.ci.programs import Kind
 from bot.init.ci.purpose import Reader
@@ -13,9 +13,13 @@ from bot.tasks.calls import SCRIPT
 
 _MAX_DEPTH = 3
 _JUDGES = (Kind.TEST, Kind.LINT)
-_PART_OF_A_TEST_RUN = (Kind.TEST, Kind.BUILD, Kind.OTHER, Kind.FILES, Kind.STATE, Kind.PRINT)
-# Such a script would act differently as a part of another.
-_STANDS_ALONE = re.compile(r"\$\{?[0-9@*#]|BASH_SOURCE|\b(cd|pushd|exit|trap|function|exec)\b|\(\) *\{")
+_UNKNOWN = {Kind.BUILD, Kind.OTHER}  # make's targets count as builds if nothing more is known
+_PART_OF_A_TEST_RUN = {Kind.TEST, *_UNKNOWN, Kind.FILES, Kind.STATE, Kind.PRINT}
+# Such a script would act differently as a part of another, or change what follows it.
+_STANDS_ALONE = re.compile(
+    r"\$\{?[0-9@*#]|BASH_SOURCE|\b(cd|pushd|exit|trap|function|exec|export|source|unset)\b|\(\) *\{|^\s*\. ",
+    re.MULTILINE,
+)
 
 
 def split(statement: Statement, reader: Reader, depth: int = _MAX_DEPTH) -> list[Statement]:
@@ -23,16 +27,13 @@ def split(statement: Statement, reader: Reader, depth: int = _MAX_DEPTH) -> list
     purpose = reader.purpose(statement)
     if not (depth and statement.simple and purpose.kind in _JUDGES):
         return [statement]
-    parts = [
-        each
-        for text in _parts(statement, reader)
-        for part in statements(text)
-        for each in split(part, reader, depth - 1)
-    ]
-    kinds = {reader.purpose(each).kind for each in parts}
-    does_more = purpose.needs_the_network or not kinds <= {*_PART_OF_A_TEST_RUN}
+    texts = _parts(statement, reader)
+    parts = [each for text in texts for part in statements(text) for each in split(part, reader, depth - 1)]
+    kinds = [reader.purpose(each).kind for each in parts]
+    does_more = purpose.needs_the_network or not _PART_OF_A_TEST_RUN.issuperset(kinds)
     has_the_same_kind = purpose.kind is next((kind for kind in _JUDGES if kind in kinds), None)
-    return parts if does_more and has_the_same_kind else [statement]
+    may_hide_tests = not _UNKNOWN.isdisjoint(dropwhile(lambda kind: kind not in _JUDGES, kinds))
+    return parts if does_more and has_the_same_kind and not may_hide_tests else [statement]
 
 
 def _parts(statement: Statement, reader: Reader) -> Sequence[str]:
@@ -47,19 +48,22 @@ def _parts(statement: Statement, reader: Reader) -> Sequence[str]:
     if call.runner == SCRIPT:
         purpose = reader.purpose(statement)
         cannot_run = purpose.kind is Kind.TEST and purpose.needs_the_network
-        return [call.script] if cannot_run and not _STANDS_ALONE.search(call.script) else ()
-    start = [word for word in words if word not in call.names]
+        is_bare = words[:-1] in ([], ["sh"], ["bash"])
+        return [call.script] if cannot_run and is_bare and not _STANDS_ALONE.search(call.script) else ()
+    return _steps_of_task([word for word in words if word not in call.names], call)
+
+
+def _steps_of_task(runner: Sequence[str], call: Call) -> list[str]:
+    """`runner` is the command without the names of its tasks."""
+    if len(call.names) > 1:  # to just, the second may be an argument of the first
+        return [shlex.join([*runner, name]) for name in call.names if call.runner == "make"]
+    if call.runner not in ("make", "just", "poe"):
+        return []
     task = call.tasks[call.names[0]]
-    if call.runner == "poe" and len(task.steps) > 1:
-        return [
-            f"{shlex.join(start if step.split()[0] in task.needs else start[:-1])} {step}"
-            for step in task.steps
-        ]
-    if call.runner in ("make", "just") and len(call.names) > 1:
-        return [shlex.join([*start, name]) for name in call.names]
-    if call.runner in ("make", "just") and not task.script and call.tasks.keys() >= {*task.needs}:
-        return [shlex.join([*start, name]) for name in task.needs]
-    return ()
+    return [
+        f"{shlex.join(runner if step.split()[0] in task.needs else runner[:-1])} {step}"
+        for step in task.steps
+    ]
 
 
 def _environments(words: Sequence[str], call: Call, reader: Reader) -> list[str]:

@@ -22,9 +22,8 @@ class Statement:
     @property
     def is_one_command(self) -> bool:
         """Like `simple`, but its words may hold substitutions, as in `tox -e py$(echo 3.12 | tr -d .)`."""
-        return self.simple or [step.simple for step in steps(re.sub(r"\$\([^()]*\)", "_", self.text))] == [
-            True
-        ]
+        plain = steps(re.sub(r"\$\([^()]*\)", "_", self.text))
+        return self.simple or (len(plain) == 1 and plain[0].simple)
 
     @property
     def chainable(self) -> str:

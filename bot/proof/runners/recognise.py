@@ -10,6 +10,7 @@ from itertools import pairwise
 from bot.lexer import split, steps
 from bot.proof.runners.registry import RUNNERS
 from bot.tasks import Call, Files, call_of
+from bot.tasks.calls import SCRIPT
 from bot.tasks.wrappers import unwrap
 
 _CHECKERS = frozenset(
@@ -25,9 +26,10 @@ _LAUNCHERS = frozenset(
     """bash bun bundle cargo composer dotnet env exec go gradle gradlew hatch just make mvn mvnw nox npm npx
     pdm pipenv pipx pnpm poe poetry python python3 rake run sh task tool tox uv uvx yarn""".split()  # noqa: SIM905
 )
-_PREPARATIONS = ("export", "source", ".", "echo", "set", "touch", "mkdir", "cp", "chmod")
-# Their task `lint` runs a linter, even one that is not known. A target `style` of make may test a program.
-_NAME_IS_ENOUGH = ("tox", "poe", "hatch", "pdm", "just", "task")
+_PREPARATIONS = ("export", "source", ".", "echo", "set", "touch", "rm", "mkdir", "cp", "chmod")
+# A script of the project's with such a name may test a feature of that name, so its text decides.
+_AMBIGUOUS = re.compile(r"style|type(?!.?check)|format|standard")
+_OWN_SCRIPTS = (SCRIPT, "make", "npm", "yarn", "pnpm", "bun")
 _MOST_NESTED, _MOST_STEPS = 2, 50
 _OPTIONS_WITH_VALUES = ("-C", "-c", "-f", "-j", "-p", "--extra", "--filter", "--group", "--prefix", "--with")
 
@@ -53,8 +55,11 @@ def is_check(command: str, read: Callable[[str], str] = lambda path: "") -> bool
 
 def reaches_every_step(command: str, read: Callable[[str], str]) -> bool:
     """Return whether no part of the command, or of its script, is seen to wait for another to pass."""
-    work = _work(command, Files(read))
-    return len(work) == 1 and (work[0].runner == "tox" or len(work[0].inner) <= 1)  # see glovebox_tox.py
+    match _work(command, Files(read)):
+        case [step] if step.call and step.call.runner != "tox":  # glovebox_tox.py makes tox go on
+            return len(_work(step.call.script, step.files)) <= 1
+        case work:
+            return len(work) == 1
 
 
 @dataclass(frozen=True)
@@ -63,25 +68,20 @@ class _Step:
     files: Files
 
     @cached_property
-    def _call(self) -> Call | None:
+    def call(self) -> Call | None:
         return call_of(self.words, self.files)
-
-    @property
-    def runner(self) -> str:
-        return self._call.runner if self._call else ""
-
-    @property
-    def inner(self) -> list["_Step"]:
-        """The steps of the script or the tasks that it starts, if all were found."""
-        return _work(self._call.script, self.files) if self._call and self._call.is_known else []
 
 
 def _only_checks(step: _Step, depth: int) -> bool:
-    is_named = _is_checker(step.words)
-    if (is_named and step.runner in _NAME_IS_ENOUGH) or not (depth and (inner := step.inner)):
+    call, is_named = step.call, _is_checker(step.words)
+    if not (depth and call and call.is_known):
         return is_named
+    if is_named and not (call.runner in _OWN_SCRIPTS and _AMBIGUOUS.search(" ".join(call.names))):
+        return True
+    # What a linter's task needs is a preparation, such as an install.
+    inner = _work(call.own_script, step.files) or _work(call.script, step.files)
     checks = [_only_checks(each, depth - 1) for each in inner[:_MOST_STEPS]]
-    return all(checks) or (any(checks) and is_named)
+    return (all(checks) or (any(checks) and is_named)) if inner else is_named
 
 
 def _work(script: str, files: Files) -> list[_Step]:
