@@ -174,6 +174,9 @@ class _Combined:
             fields.pop("id", None)
         if self.taken and "run" in fields:  # or it would uninstall what they installed
             fields["run"] = re.sub(r"\buv sync\b(?!.*--inexact)", "uv sync --inexact", fields["run"])
+            fields["run"] = re.sub(
+                r"\buv venv\b(?!.*--(allow-existing|clear))", "uv venv --allow-existing", fields["run"]
+            )
         return replace(step, fields=fields, origin=f"{label}, {step.origin}")
 
     def finish(self) -> Plan:

@@ -585,3 +585,15 @@ def test_a_plugin_of_tox_selects_by_the_legs_variables_too(init):
     tox_ini = "[tox]\nenvlist = py312-dj{42,50,main}\n[gh-actions]\npython = 3.12: py312\n"
     tox_ini += "[gh-actions:env]\nDJANGO =\n  4.2: dj42\n  5.0: dj50\n"
     assert init({CI: job(steps), "tox.ini": tox_ini}).settings.commands == ("tox -e py312-dj50",)
+
+
+def test_a_line_repeats_no_command_that_needs_root(init):
+    written = init({CI: job("- run: sudo /etc/init.d/mysql start\n- run: sudo mysql -e a\n- run: pytest")})
+    assert written.settings.commands == ("pytest",)
+    assert "Your CI starts `sudo /etc/init.d/mysql start`" in written.said
+
+
+def test_a_linters_job_keeps_the_tests_environment_and_fetches_its_stubs_first(init):
+    lint = job("- run: uv venv -p 3.12\n- run: mypy --install-types", "lint")
+    written = init({CI: job("- run: uv sync\n- run: pytest"), ".github/workflows/a.yml": lint})
+    assert written.steps == ["uv sync", "uv venv --allow-existing -p 3.12", "mypy --install-types || true"]

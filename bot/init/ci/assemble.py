@@ -179,7 +179,7 @@ def _only_fills_a_cache(piece: Piece) -> bool:
 def _is_needed_again(piece: Piece, script: Script) -> bool:
     """Whether a test line must repeat it. An unknown command in the tests' own step may make their files."""
     text = piece.statement.text
-    if "\n" in text or any(each.kind is Kind.DOWNLOAD for each in script.pieces):
+    if "\n" in text or text.startswith("sudo ") or any(each.kind is Kind.DOWNLOAD for each in script.pieces):
         return False
     if piece.kind is not Kind.OTHER or not piece.statement.simple or _only_fills_a_cache(piece):
         return piece.kind in _IN_THE_SANDBOX

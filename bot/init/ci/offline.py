@@ -105,7 +105,7 @@ def _fetch(text: str, purpose: Purpose) -> list[str]:
     if (
         purpose.runs(*_INSTALL_AS_THEY_RUN)
         or re.search(r"uv run|uvx ", purpose.text)
-        or re.search(r"\bhatch |^cargo clippy", text)
+        or re.search(r"\bhatch |^cargo clippy|--install-types", text)
     ):
         switches = (f"export {each} && " for names, each in _NO_TESTS.items() if purpose.runs(*names))
         return [f"{''.join(switches)}{text} || true"]

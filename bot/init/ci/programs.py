@@ -78,7 +78,7 @@ _RULES = (
         Kind.DAEMON,
         r"(nohup|setsid|disown|Xvfb|pg_ctl\w*|redis-server|mongod|mysqld\w*|start-stop-daemon)$end",
     ),
-    (Kind.DAEMON, r"(systemctl|service|\S*init.d\S*|pm2|npm|yarn|minikube) (.* )?(re)?start$end"),
+    (Kind.DAEMON, r"(systemctl|service|pm2|npm|yarn|minikube) (.* )?(re)?start$end"),
     (
         Kind.DAEMON,
         r"(docker|podman)[ -]compose .*\b(up|start)$end|(docker|podman) start|.* --daemon(ize)?$end",
@@ -139,7 +139,8 @@ _COMPILED = [
 
 def kind_of_program(words: Sequence[str]) -> Kind | None:
     """Return the kind of an unwrapped command, or None if its program is not a known one."""
-    line = " ".join([program_name(words[0]), *words[1:]])
+    program = "service" if words[0].startswith("/etc/init.d/") else program_name(words[0])
+    line = " ".join([program, *words[1:]])
     kind = next((kind for kind, rule in _COMPILED if rule.match(line)), None)
     if kind is Kind.PRINT and "/" in words[0] and program_name(words[0]) == "test":
         return Kind.TEST
