@@ -58,16 +58,21 @@ def interpreter_of(files: Files, name: str) -> str:
 
 def commands_of(files: Files, name: str) -> str:
     """Return an environment's commands as a script: "" if none is set, `NOTHING` if none is for it."""
+    script = _script(files, name, "commands")
+    if script in ("", NOTHING):
+        return script
+    return _script(files, name, "commands_pre").removeprefix(NOTHING) + script
+
+
+def _script(files: Files, name: str, key: str) -> str:
     config, toml = _ini(files), _toml(files)
-    texts = (
-        config.get(section, "commands", fallback="") for section in (*_sections(config, name), "testenv")
-    )
+    texts = (config.get(section, key, fallback="") for section in (*_sections(config, name), "testenv"))
     if text := next(filter(None, texts), ""):
         lines = [_for_environment(name, line) for line in text.replace("\\\n", " ").splitlines()]
         if not any(lines):
             return NOTHING
     else:
-        commands = mapping(toml, "env", name).get("commands") or mapping(toml, "env_run_base").get("commands")
+        commands = mapping(toml, "env", name).get(key) or mapping(toml, "env_run_base").get(key)
         words = ([word for word in sequence(each) if isinstance(word, str)] for each in sequence(commands))
         lines = [shlex.join(each) for each in words]
     script = "".join(f"{line.lstrip('-! ')}\n" for line in lines if line)

@@ -597,3 +597,17 @@ def test_a_linters_job_keeps_the_tests_environment_and_fetches_its_stubs_first(i
     lint = job("- run: uv venv -p 3.12\n- run: mypy --install-types", "lint")
     written = init({CI: job("- run: uv sync\n- run: pytest"), ".github/workflows/a.yml": lint})
     assert written.steps == ["uv sync", "uv venv --allow-existing -p 3.12", "mypy --install-types || true"]
+
+
+@pytest.mark.parametrize(
+    "section",
+    ["commands =\n  pip install -e .\n  pytest", "commands_pre = poetry install\ncommands = pytest"],
+)
+def test_an_environment_of_tox_that_installs_for_itself_runs_once_on_the_runner(init, section):
+    written = init({CI: job("- run: tox -e py"), "tox.ini": f"[testenv]\n{section}"})
+    assert (written.steps, written.settings.commands) == (["tox -e py || true"], ("tox -e py",))
+
+
+@pytest.mark.parametrize("action", ["pypa/hatch@install", "abatilo/actions-poetry@v4"])
+def test_an_action_that_is_named_for_its_tool_is_taken(init, action):
+    assert init({CI: job(f"- uses: {action}\n- run: pytest")}).steps == [action]

@@ -18,7 +18,9 @@ _REFUSED = (
     ),
     (r"^actions/cache|rust-cache|ccache", "is a cache, which another job may have written to"),
 )
-_SETS_UP = re.compile(r"setup|install|toolchain|cache-apt|get-cmake|mise-action|/nox$|/just$")
+_SETS_UP = re.compile(
+    r"setup|install|toolchain|cache-apt|get-cmake|mise-action|^deadsnakes/|[/-](nox|just|hatch|poetry)$"
+)
 # Caches that are on unless they are turned off.
 _CACHE_OFF = {
     "astral-sh/setup-uv": "enable-cache",

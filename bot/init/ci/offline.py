@@ -1,7 +1,7 @@
 """Splits a test command that downloads as it goes into steps for the runner and a command for the sandbox."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bot.init.ci.programs import Kind, kind_of_program
@@ -63,7 +63,8 @@ def make_offline(
     program = program_name(words[0]) if is_direct else None
     match program:
         case "tox":
-            return _tox(before, text, words, env.get("TOXENV") or env.get("TOX_ENV") or tox_environments)
+            environments = env.get("TOXENV") or env.get("TOX_ENV") or tox_environments
+            return _tox(before, text, purpose, environments)
         case "nox":
             return Offline((*before, _with_option(text, "--install-only")), _with_option(text, "-R"))
         case "cargo" if {"test", "nextest"} & set(words[1:3]) and not {"--doc", "hack", "miri"} & set(words):
@@ -88,13 +89,15 @@ def make_offline(
     return Offline((*before, *_fetch(text, purpose)), text, advice)
 
 
-def _tox(before: list[str], text: str, words: Sequence[str], environments: str | None) -> Offline:
+def _tox(before: list[str], text: str, purpose: Purpose, environments: str | None) -> Offline:
     """Name the environments. Plain `tox` would also run linters, and interpreters that the runner lacks."""
     advice = None
-    if not ("TOXENV=" in text or any(word[:2] in ("-e", "-f", "-m") for word in words)):
+    if not ("TOXENV=" in text or any(word[:2] in ("-e", "-f", "-m") for word in purpose.commands[0])):
         text = _with_option(text, f"-e {re.sub(r', +', ',', environments or 'py')}")
         advice = None if environments else _NO_ENVIRONMENT
-    return Offline((*before, _with_option(text, "--notest")), text, advice)
+    # `--notest` would not run the installs among an environment's commands.
+    warm_up = f"{text} || true" if purpose.downloads else _with_option(text, "--notest")
+    return Offline((*before, warm_up), text, advice)
 
 
 def _fetch(text: str, purpose: Purpose) -> list[str]:

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any
 
 _PASSED = ("GLOVEBOX_RESULTS", "GLOVEBOX_ROOT", "GLOVEBOX_HOOKS", "GLOVEBOX_SHIMS")
+_INSTALL = re.compile(r"(\S*python\S* -I?m |uv )?(pip3?|poetry|pdm) (install|sync)\b|uv sync\b")
 
 
 def tox_add_env_config(env_conf: Any) -> None:
@@ -22,6 +23,7 @@ def tox_before_run_commands(tox_env: Any) -> None:
         return
     _pass_the_hooks(tox_env.environment_variables)
     _point_at_the_copy(tox_env)
+    _drop_installs(tox_env)
 
 
 def tox_configure(config: Any) -> None:
@@ -39,6 +41,13 @@ def _pass_the_hooks(variables: Any) -> None:
         variables[name] = os.environ[name]
     hooks = os.path.join(os.environ["GLOVEBOX_HOOKS"], "python.zip")
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [hooks, variables.get("PYTHONPATH")]))
+
+
+def _drop_installs(tox_env: Any) -> None:
+    """With no network, an environment's own install commands are skipped, as tox's install step is."""
+    if os.environ.get("TOX_SKIP_PKG_INSTALL"):
+        for commands in (tox_env.conf["commands_pre"], tox_env.conf["commands"]):
+            commands[:] = [each for each in commands if not _INSTALL.match(" ".join(each.args))]
 
 
 def _point_at_the_copy(tox_env: Any) -> None:

@@ -62,3 +62,11 @@ commands =
 def test_a_coverage_threshold_does_not_fail_a_selection(run):
     command = "pytest --cov=. --cov-fail-under=100"
     assert run(command, {"test_a.py": RED_THEN_GREEN}, names=["test_a.py::test_green"], env=ENV).green
+
+
+def test_tox_skips_the_installs_among_its_commands(run):
+    config = "[testenv]\npackage = skip\ncommands_pre = pip install absent\n"
+    config += "commands =\n  python -m pip install absent\n  python -m unittest test_b\n"
+    case = "import unittest\nclass B(unittest.TestCase):\n    def test_b(self): pass\n"
+    found = run("tox -e py", {"tox.ini": config, "test_b.py": case}, env=ENV)
+    assert (found.green, states(found)) == (True, {"test_b.py::B::test_b": "passed"})
