@@ -78,10 +78,13 @@ def _unrecognised(required: Sequence[Candidate]) -> list[Omission]:
 
 
 def _passes_over_tests(best: Candidate, required: Sequence[Candidate]) -> bool:
-    """Whether the chosen job's id marks it as a special case, while another's says that it has the tests."""
-    others = (each for each in required if each.job.fields is not best.job.fields)
-    is_named = any("test" in each.job.name.lower() and not unusual_words(each.job.name) for each in others)
-    return is_named and bool(unusual_words(best.job.name))
+    """Whether another job's id says that it has the tests, and the chosen job's is less sure to mean that."""
+    others = [each for each in required if each.job.fields is not best.job.fields]
+    if unusual_words(best.job.name):
+        return any("test" in each.job.name.lower() and not unusual_words(each.job.name) for each in others)
+    return not best.has_ordinary_name and any(
+        each.is_named_for_tests and not each.has_tests for each in others
+    )
 
 
 def _best(ranked: Sequence[Candidate]) -> Candidate | None:

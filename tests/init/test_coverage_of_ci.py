@@ -611,3 +611,18 @@ def test_an_environment_of_tox_that_installs_for_itself_runs_once_on_the_runner(
 @pytest.mark.parametrize("action", ["pypa/hatch@install", "abatilo/actions-poetry@v4"])
 def test_an_action_that_is_named_for_its_tool_is_taken(init, action):
     assert init({CI: job(f"- uses: {action}\n- run: pytest")}).steps == [action]
+
+
+@pytest.mark.parametrize(
+    ("action", "status", "first"),
+    [("a/matcher-wrap", 0, "tox -e py"), ("a/unheard-of", 1, "./check_test_order.sh")],
+)
+def test_a_side_job_is_not_taken_for_the_suite_without_a_doubt(init, action, status, first):
+    side = job("- run: ./check_test_order.sh", "test_order")
+    suite = job(f"- {{uses: {action}@v4, with: {{run: tox -e py}}}}", "test_ubuntu")
+    assert init({CI: suite, ".github/workflows/a.yml": side}, status=status).settings.commands[0] == first
+
+
+def test_a_linter_that_an_action_only_wraps_is_a_line(init):
+    steps = "- run: pytest\n- {uses: a/matcher-wrap@v4, with: {run: flake8}}\n- uses: psf/black@stable"
+    assert init({CI: job(steps)}).settings.commands == ("pytest", "flake8")

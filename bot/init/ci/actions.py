@@ -44,6 +44,10 @@ def is_checkout(uses: str) -> bool:
     return action_name(uses) in ("actions/checkout", "taiki-e/checkout-action")
 
 
+def installs_a_linter(uses: str) -> bool:
+    return action_name(uses) in _LINTERS and "clippy" not in uses  # that one comes with the toolchain
+
+
 def as_script(uses: str, inputs: Mapping[str, Any]) -> str | None:
     """Return the command of an action that does no more than run one."""
     name = action_name(uses)
@@ -57,6 +61,8 @@ def as_script(uses: str, inputs: Mapping[str, Any]) -> str | None:
         return given.get("command")
     if "xvfb" in name and "run" in given:
         return f"xvfb-run -a {given['run']}"
+    if name.endswith("-wrap"):
+        return given.get("run")
     if name.startswith("gradle/") and "arguments" in given:
         return f"./gradlew {given['arguments']}"
     return _LINTERS.get(name)

@@ -54,7 +54,7 @@ class Candidate:
         if not (step := self.guessed):
             return False
         has_others = any(piece.kind is Kind.OTHER for piece in step.pieces)
-        return has_others or not (step.is_named_for_tests and _is_ordinary(self.job.name))
+        return has_others or not (step.is_named_for_tests and self.has_ordinary_name)
 
     @property
     def is_required(self) -> bool:
@@ -64,7 +64,11 @@ class Candidate:
     @property
     def is_named_for_tests(self) -> bool:
         """Whether the job's id says `test`, and nothing special."""
-        return "test" in self.job.name.lower() and _is_ordinary(self.job.name)
+        return "test" in self.job.name.lower() and self.has_ordinary_name
+
+    @property
+    def has_ordinary_name(self) -> bool:
+        return set(re.findall("[a-z]+", self.job.name.lower())) <= _ORDINARY
 
     @cached_property
     def unusual(self) -> int:
@@ -92,10 +96,6 @@ class Candidate:
             not re.search(r"test|\bci\b", self.job.document.path.lower()),
             all(each.purpose.may_not_test for each in self.tests),
         )
-
-
-def _is_ordinary(name: str) -> bool:
-    return set(re.findall("[a-z]+", name.lower())) <= _ORDINARY
 
 
 def toolchain(step: Step) -> str:

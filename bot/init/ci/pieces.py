@@ -53,7 +53,7 @@ class Script:
     fields: dict[str, Any]  # `name`, `id`, `shell` and the like
     folder: str
     env: dict[str, str]
-    is_action: bool = False  # the step is an action that runs this script
+    is_action: bool = False  # the step is an action that installs a linter and runs this script
     pieces: list[Piece] = field(default_factory=list)
 
     @property
@@ -193,7 +193,9 @@ class JobReader:
         dropped = {name: obstacle(variables[name], self._ids) for name in variables.keys() - env.keys()}
         env = {name: self._ports.rewritten(name, value) for name, value in env.items()}
         self.dropped |= dropped.keys()
-        script = Script(origin, text, {}, folder, env, is_action="uses" in step)
+        script = Script(
+            origin, text, {}, folder, env, is_action=actions.installs_a_linter(text_of(step.get("uses")))
+        )
         blocked = obstacle(folder + shell, self._ids)
         for piece in self._pieces(text, shell, Reader(self._project, folder, env)):
             reason = blocked or self._refusal(piece, {**_RUNNER_ONLY, **dropped})
