@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.outcome import Outcome
 from bot.proof.findings import Finding, with_id
 
-RULES = 5  # the version of this table, which a bundle records
+RULES = 6  # the version of this table, which a bundle records
 
 
 @dataclass(frozen=True)

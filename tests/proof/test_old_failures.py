@@ -10,7 +10,7 @@ from bot.proof.observed import Observed
 from bot.proof.runners.reading import read_run
 from bot.proof.runners.sources import Sources
 from bot.proof.runners.text import shortened
-from bot.proof.runs import Run
+from bot.proof.runs import Case, Run
 from tests.proof.worlds import BOTH, CODE, GREEN, World, prove, run
 
 NINE = " ".join(f"+t{number}" for number in range(9))
@@ -165,3 +165,21 @@ def test_a_linters_output_is_compared_whole_although_the_log_shortens_it(tmp_pat
     before, after = (read_run(1, text, {}, {}, Sources(tmp_path, "/work", {}), {}) for text in outputs)
     assert before.output[:10_000] == after.output[:10_000] != before.output
     assert finds_nothing_new(before, after) is is_old
+
+
+NO_TESTS = Run(0, {"src/lib.rs - (line 3)": Case("skipped", inline=True)})
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "others", "rule"),
+    [
+        (NO_TESTS, NO_TESTS, "+a", "proof.no-evidence"),
+        (NO_TESTS, NO_TESTS, NO_TESTS, "proof.incomplete-run"),
+        ("~b", "~b", "+a", "proof.incomplete-run"),
+        (Run(5, {}), Run(5, {}), "+a", "proof.incomplete-run"),
+        (GREEN, NO_TESTS, "+a", "proof.incomplete-run"),
+    ],
+)
+def test_a_crate_with_no_tests_is_only_noted_if_another_command_has_some(before, after, others, rule):
+    empty = World(before, before, after, command="cd macros && cargo test")
+    assert prove(World(others, others, others), empty, parts=CODE).rule.id == rule

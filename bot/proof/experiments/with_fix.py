@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bot.proof.findings import LIMIT, Finding, about_tests
 from bot.proof.full_runs import FullRuns
-from bot.proof.runs import Case
+from bot.proof.runs import Case, Run
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import Seen, function_of
 
@@ -13,6 +13,8 @@ _OLD_COMPLAINT = "fails on the base too, and prints nothing new. It may not have
 
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
+    cases = (case for each in scheduler.commands for case in each.full_runs.after.tests.values())
+    has_passes = any(case.passed for case in cases)
     for results in scheduler.commands:
         full, command = results.full_runs, results.command
         yield from about_tests("broken", full.broken, command)
@@ -23,6 +25,8 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
             yield Finding("command_fails", f"With the patch, {scheduler.name_of(results)} {full.failure}.")
         if scheduler.subject.given and full.complains_as_before:
             yield Finding("old_complaint", f"`{command}` {_OLD_COMPLAINT}")
+        elif has_passes and _has_no_tests(full.before) and _has_no_tests(full.after):
+            yield Finding(LIMIT, f"`{command}` runs no test, with the patch or without it.")
         elif full.doubt:
             text = f"With the patch, {scheduler.name_of(results)} {full.doubt}."
             yield Finding("incomplete_run", text, command=command)
@@ -37,6 +41,11 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         yield Finding(
             "uncollected", f"`{path}` declares tests, and the test command runs none of them.", path
         )
+
+
+def _has_no_tests(run: Run) -> bool:
+    """As in a crate that has only examples in its docs. A suite that is skipped or not found may have some."""
+    return run.green and run.ran_nothing and all(case.inline for case in run.tests.values())
 
 
 def _shuffled(full: FullRuns) -> Iterator[str]:
