@@ -63,9 +63,8 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
         _rebuild_extension(project, plan)
     else:
         plan = _guess_beside_ci(project, legs, bool(unread))
-        plan.not_run = [
-            each for leg in required for each in not_run(leg, leg.obstacle or "is not carried over")
-        ]
+        named = required if any(leg.has_tests for leg in required) else ranked  # CI may let its tests fail
+        plan.not_run = [each for leg in named for each in not_run(leg, leg.obstacle or "is not carried over")]
     plan.not_run += (*unread, *_unrecognised(required), *elsewhere.unread_files(project))
     return plan
 

@@ -626,3 +626,13 @@ def test_a_side_job_is_not_taken_for_the_suite_without_a_doubt(init, action, sta
 def test_a_linter_that_an_action_only_wraps_is_a_line(init):
     steps = "- run: pytest\n- {uses: a/matcher-wrap@v4, with: {run: flake8}}\n- uses: psf/black@stable"
     assert init({CI: job(steps)}).settings.commands == ("pytest", "flake8")
+
+
+def test_tests_that_ci_lets_fail_are_named_if_it_has_no_others(init):
+    workflow = job("- uses: actions/download-artifact@v5\n- run: make test", **{"continue-on-error": "true"})
+    assert "make test  [ci.yml:build]: needs the output" in init(CALC | {CI: workflow}, status=1).said
+
+
+def test_a_list_of_sessions_is_no_test(init):
+    steps = "- run: echo $(nox --list-sessions --json)\n- run: pytest"
+    assert init({CI: job(steps)}).settings.commands == ("pytest",)

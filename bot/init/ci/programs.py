@@ -45,7 +45,9 @@ _TEST_NAME = re.compile(
 )
 _INSTALL_NAME = re.compile(r"install|(?<![a-z])(deps|dependencies|setup|prepare|requirements)(?![a-z])")
 _BUILD_NAME = re.compile(r"build|compile|configure|autogen|bootstrap|generate|codegen")
-_NOT_TESTING = r"(?!.* (--no-run|--notest|--install-only|--collect-only|--list|-DskipTests\S*|-x test)( |$))"
+_NOT_TESTING = (
+    r"(?!.* (--no-run|--notest|--install-only|--collect-only|--list\S*|-DskipTests\S*|-x test)( |$))"
+)
 
 # The first rule that matches the start of the command decides. `end` is the end of a word.
 _RULES = (

@@ -44,7 +44,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
 
 
 def _has_no_tests(run: Run) -> bool:
-    """As in a crate that has only examples in its docs. A suite that is skipped or not found may have some."""
+    """As in a crate with only examples in its docs. A suite that is skipped or not found may have some."""
     return run.green and run.ran_nothing and all(case.inline for case in run.tests.values())
 
 
