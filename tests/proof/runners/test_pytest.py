@@ -178,7 +178,7 @@ def test_only_the_selected_tests_run(run, command, names):
 
 
 def test_tests_with_huge_ids_are_told_apart_and_can_be_selected(run):
-    test = "import pytest\n@pytest.mark.parametrize('text', ['x' * 9_000_000 + end for end in 'abcd'])\n"
+    test = "import pytest\n@pytest.mark.parametrize('text', 'abcd', ids=lambda end: 'x' * 9_000_000 + end)\n"
     files = {"test_a.py": f"{test}def test_text(text): assert len(text)\n"}
     found = run("python -m pytest -q", files)
     assert (found.green, len(found.tests)) == (True, 4)
