@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from bot.proof.junit import MAX_BYTES
 from tests.proof.runners.results import lacking, states
 
 RED_THEN_GREEN = "def test_red():\n    assert 1 == 2\n\n\ndef test_green():\n    pass\n"
@@ -177,11 +178,12 @@ def test_only_the_selected_tests_run(run, command, names):
     assert found.green
 
 
-def test_tests_with_huge_ids_are_told_apart_and_can_be_selected(run):
+def test_tests_with_huge_ids_fit_the_room_for_results_and_can_be_selected(run, tmp_path):
     test = "import pytest\n@pytest.mark.parametrize('text', 'abcd', ids=lambda end: 'x' * 9_000_000 + end)\n"
     files = {"test_a.py": f"{test}def test_text(text): assert len(text)\n"}
     found = run("python -m pytest -q", files)
     assert (found.green, len(found.tests)) == (True, 4)
+    assert 0 < sum(path.stat().st_size for path in tmp_path.glob("results */*")) < MAX_BYTES
     assert len(run("python -m pytest -q", select=[next(iter(found.tests.values()))]).tests) == 1
 
 
