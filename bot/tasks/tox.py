@@ -51,21 +51,21 @@ def _rows(setting: str) -> dict[str, list[str]]:
 
 def interpreter_of(files: Files, name: str) -> str:
     """Return the Python that an environment's own section asks for, or ""."""
-    sections = (_ini(files)[each] for each in _sections(_ini(files), name))
-    tables = (*sections, mapping(_toml(files), "env", name))
+    config = _ini(files)
+    tables = (*(config[each] for each in _sections(config, name)), mapping(_toml(files), "env", name))
     return " ".join(str(table[key]) for table in tables for key in _INTERPRETER_KEYS if key in table)
 
 
 def commands_of(files: Files, name: str) -> str:
     """Return an environment's commands as a script: "" if none is set, `NOTHING` if none is for it."""
-    script = _script(files, name, "commands")
+    config, toml = _ini(files), _toml(files)
+    script = _script(config, toml, name, "commands")
     if script in ("", NOTHING):
         return script
-    return _script(files, name, "commands_pre").removeprefix(NOTHING) + script
+    return _script(config, toml, name, "commands_pre").removeprefix(NOTHING) + script
 
 
-def _script(files: Files, name: str, key: str) -> str:
-    config, toml = _ini(files), _toml(files)
+def _script(config: configparser.ConfigParser, toml: Mapping[str, Any], name: str, key: str) -> str:
     texts = (config.get(section, key, fallback="") for section in (*_sections(config, name), "testenv"))
     if text := next(filter(None, texts), ""):
         lines = [_for_environment(name, line) for line in text.replace("\\\n", " ").splitlines()]

@@ -88,7 +88,9 @@ class JobReader:
         self, document: Document, steps: Any, outer: Scope, outer_env: Mapping[str, str], caller: str
     ) -> Iterator[Step | Script]:
         steps = [*map(mapping, sequence(steps))]
-        of_tests = [step.get("if") for step in steps if self._runs_tests(fill(step.get("run"), outer))]
+        of_tests = [
+            step["if"] for step in steps if "if" in step and self._runs_tests(fill(step.get("run"), outer))
+        ]
         for number, step in enumerate(steps, 1):
             env = self._env | dict(outer_env)
             own = _variables(step, {**outer, "env": env})

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import dropwhile, groupby
 
 from bot.init.ci.programs import Kind
-from bot.init.ci.purpose import Reader
+from bot.init.ci.purpose import Purpose, Reader
 from bot.init.ci.statements import Statement, statements
 from bot.tasks import Call, call_of
 from bot.tasks.calls import SCRIPT
@@ -27,7 +27,7 @@ def split(statement: Statement, reader: Reader, depth: int = _MAX_DEPTH) -> list
     purpose = reader.purpose(statement)
     if not (depth and statement.simple and purpose.kind in _JUDGES):
         return [statement]
-    texts = _parts(statement, reader)
+    texts = _parts(statement, purpose, reader)
     parts = [each for text in texts for part in statements(text) for each in split(part, reader, depth - 1)]
     kinds = [reader.purpose(each).kind for each in parts]
     does_more = purpose.needs_the_network or not _PART_OF_A_TEST_RUN.issuperset(kinds)
@@ -36,7 +36,7 @@ def split(statement: Statement, reader: Reader, depth: int = _MAX_DEPTH) -> list
     return parts if does_more and has_the_same_kind and not may_hide_tests else [statement]
 
 
-def _parts(statement: Statement, reader: Reader) -> Sequence[str]:
+def _parts(statement: Statement, purpose: Purpose, reader: Reader) -> Sequence[str]:
     words = statement.commands[0]
     call = call_of(words, reader.files, reader.env)
     if not call or re.search(r"[$<>*]", statement.text):
@@ -46,7 +46,6 @@ def _parts(statement: Statement, reader: Reader) -> Sequence[str]:
     if not call.is_known or not call.names or words[-1].rpartition("/")[2] != call.names[-1]:
         return ()  # it has arguments, which only the whole task knows how to use
     if call.runner == SCRIPT:
-        purpose = reader.purpose(statement)
         cannot_run = purpose.kind is Kind.TEST and purpose.needs_the_network
         is_bare = words[:-1] in ([], ["sh"], ["bash"])
         return [call.script] if cannot_run and is_bare and not _STANDS_ALONE.search(call.script) else ()
