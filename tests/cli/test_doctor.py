@@ -59,9 +59,10 @@ def test_red():
     open("leftover.txt", "w").close()
     assert False
 """
-    commit(repo, {"test_more.py": tests})
-    status, told = doctor(test_command=PYTEST)
+    commit(repo, {"test_more.py": tests, "test_shard.py": "def test_it(): pass"})
+    status, told = doctor(test_command=f"{PYTEST} --ignore test_shard.py")
     assert status == 0
+    assert "No command runs 1 of the 3 test files: test_shard.py." in told
     assert "2 failed, 1 passed" in told
     for name, remark in [
         ("test_online", "network"),

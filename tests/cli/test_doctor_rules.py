@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.cli.doctor import limits, results, sight
+from bot.cli.doctor import extent, limits, results, sight
 from bot.cli.doctor.findings import setting
 from bot.cli.doctor.trial import Trial
 from bot.proof.runs import Case, Run
@@ -154,3 +154,26 @@ def test_every_finding_is_documented():
     ids |= {"cannot-start", "problem", "not-loaded", "failing", "setup", "prepare"}
     entries = re.findall(r"(?m)^\| `([\w-]+)` \|", doc("doctor.md").text.partition("## Troubleshooting")[0])
     assert sorted(entries) == sorted(ids)
+
+
+@pytest.mark.parametrize(
+    ("runs", "unrun"),
+    [
+        ([Run(0, {"a": PASSED})], [["tests/test_b.py"]]),
+        ([Run(0, {"a": PASSED}), Run(0, {"b": Case("skipped", file="tests/test_b.py")})], []),
+        ([Run(0, {"a": PASSED}), Run(0, None)], []),
+        ([Run(0, {"a": PASSED, "b": Case("passed")})], []),
+    ],
+    ids=["a shard", "every shard", "no results by test", "a result with no file"],
+)
+def test_test_files_that_no_command_runs_are_named(runs, unrun):
+    test = b"def test_it(): pass"
+    files = {
+        "tests/test_a.py": test,
+        "tests/test_b.py": test,
+        "tests/test_data.py": b"",
+        "tests/base.py": test,
+    }
+    trials = [Trial("pytest", run, 1) for run in runs] + [Trial("ruff", Run(0, None), 1, is_check=True)]
+    found = extent.unrun_files(files, lambda paths: {path: files[path] for path in paths}, trials)
+    assert [finding.data["files"] for finding in found] == unrun

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bot.audit import events
-from bot.cli.doctor import limits, machine, results, sight
+from bot.cli.doctor import extent, limits, machine, results, sight
 from bot.cli.doctor.findings import Edit, Finding, of_problem, setting
 from bot.cli.doctor.live import check_live
 from bot.cli.doctor.trial import Trial, try_command
@@ -73,6 +73,9 @@ def _tests(workspace: Workspace, context: RunContext) -> Iterator[Finding]:
         yield from findings
     yield from results.left_behind(trials)
     if usable:
+        yield from context.switch.wait(
+            lambda: [*extent.unrun_files(workspace.base_files, workspace.base_contents, trials)]
+        )
         yield from sight.check(workspace, context, trials)
         yield from sight.extensions(workspace, context, trials)
         yield from limits.proof_time(trials, settings)

@@ -1,0 +1,34 @@
+"""Shows how much of the suite the commands ran, since a shard or a side job also passes."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from bot.cli.doctor.findings import Finding
+from bot.cli.doctor.trial import Trial
+from bot.proof.parts import kinds
+from bot.proof.runners import declares_tests
+from sandbox.workspace.notes import listed
+
+
+def unrun_files(
+    files: Collection[str], read: Callable[[Collection[str]], Mapping[str, bytes]], trials: Sequence[Trial]
+) -> Iterator[Finding]:
+    """Say nothing if some result has no file, since it may be from any of them."""
+    runs = [trial.run for trial in trials if not trial.is_check]
+    reported = {case.file for run in runs for case in run.tests.values()}
+    if None in reported or not all(run.reported for run in runs):
+        return
+    ran = {str(file) for file in reported if kinds.has_test_name(str(file))}
+    suffixes = {PurePosixPath(file).suffix for file in ran}
+    others = [
+        path
+        for path in files
+        if path not in ran and PurePosixPath(path).suffix in suffixes and kinds.has_test_name(path)
+    ]
+    unrun = sorted(
+        path for path, text in read(others).items() if declares_tests(path, text.decode(errors="replace"))
+    )
+    if unrun:
+        text = f"No command runs {len(unrun):,} of the {len(unrun) + len(ran):,} test files: {listed(unrun)}."
+        fix = "If your CI runs them, add its command to `test-command`."
+        yield Finding("not-run", "note", text, fix, data={"files": unrun})
