@@ -36,18 +36,22 @@ def describe(plan: Plan) -> Iterator[str]:
 
 
 def not_run_rows(plan: Plan) -> list[str]:
-    """Return a row for each command and reason, with every job that has it."""
-    origins: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    """Return a row for each command and reason, with its jobs. Commands that differ in numbers share one."""
+    groups: dict[tuple[str, str], list[Omission]] = defaultdict(list)
     for each in plan.not_run:
-        origins[each.what, each.reason][each.origin] = None
-    return [
-        _row(Omission(what, listed(list(jobs), _MOST_JOBS), why)) for (what, why), jobs in origins.items()
-    ]
+        groups[re.sub(r"\d+", "", each.what), each.reason].append(each)
+    rows = []
+    for group in groups.values():
+        first, *others = dict.fromkeys(each.what for each in group)
+        jobs = listed([*dict.fromkeys(each.origin for each in group)], _MOST_JOBS)
+        remark = f" (and {len(others)} like it)" if others else ""
+        rows.append(_row(Omission(first, jobs, group[0].reason), remark))
+    return rows
 
 
-def _row(omission: Omission) -> str:
+def _row(omission: Omission, remark: str = "") -> str:
     origin = f"  [{omission.origin}]" if omission.origin else ""
-    return f"  {_short(omission.what)}{origin}: {omission.reason}"
+    return f"  {_short(omission.what)}{remark}{origin}: {omission.reason}"
 
 
 def _short(text: str) -> str:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from bot.init import parts
 from bot.init.ci.actions import action_name
 from bot.init.ci.choose import Candidate, servers, toolchain
-from bot.init.ci.expressions import text_of
 from bot.init.ci.offline import FETCHES
 from bot.init.ci.purpose import Purpose
 from bot.init.lines import Command, add_lines
@@ -17,7 +16,6 @@ from bot.init.project import Project
 from bot.words import count
 
 _MAX_TESTS = 16  # for one part of the repository: a proof runs every line several times
-_VERSION = re.compile(r"\d\.\d|^py(py)?\d|stable|beta|nightly|latest")
 _PYTHON = re.compile(r"(?:\+py=|\bpython|--python |-p )(3\.\d+)")
 _CHANNEL = re.compile(r"(?:cargo \+|rustup (?:default|override set) )(\S+)")
 _TOO_MANY = f"would make more than {_MAX_TESTS} test commands"
@@ -90,7 +88,7 @@ class _Combined:
             return "was not recognised as tests, but --job takes it"
         if not sibling and all(_installs_in_sandbox(each.purpose) for each in candidate.tests):
             return "installs or downloads as it runs"
-        if not is_new_part and sibling and _versions(sibling) != _versions(candidate):
+        if not is_new_part and sibling and sibling.versions != candidate.versions:
             return _OTHER_VERSIONS
         if candidate.unusual > self.best.unusual and not (sibling and self._names_other_files(candidate)):
             return "is a special case"
@@ -141,6 +139,7 @@ class _Combined:
             replace(each, origin=each.origin and f"{label}, {each.origin}") for each in own.left_out
         )
         plan.advice += own.advice
+        plan.doubts += own.doubts if candidate is self.best else []
 
     def _add(self, taken: list[Command], command: Command) -> None:
         for index, each in enumerate(taken):
@@ -203,10 +202,6 @@ class _Combined:
 def _installs_in_sandbox(purpose: Purpose) -> bool:
     """Whether a script fetches something that no earlier step can fetch for it."""
     return purpose.downloads and not (purpose.installs or purpose.runs("tox", "nox", "uv", "rustup"))
-
-
-def _versions(candidate: Candidate) -> list[str]:
-    return [text for text in map(text_of, candidate.job.scope["matrix"].values()) if _VERSION.search(text)]
 
 
 def _pythons(candidate: Candidate) -> set[str]:

@@ -29,5 +29,5 @@ def why_not_live(project: Project, script: Script, piece: Piece, command: str) -
     ):
         return "may run pre-commit, which needs the network"
     if "\n" in text or not is_check(command, project.tracked_text):
-        return "a proof would take it for a test"
+        return "is not known to be only a linter"
     return None

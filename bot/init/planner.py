@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.init.ci import elsewhere
-from bot.init.ci.choose import COPILOT, Candidate, read_leg, servers
+from bot.init.ci.choose import COPILOT, Candidate, read_leg, repeated_first
+from bot.init.ci.guesses import doubts_about_guess
 from bot.init.ci.jobs import find_jobs
 from bot.init.ci.matrix import unusual_words
 from bot.init.combine import combine, not_run
@@ -16,7 +17,6 @@ from bot.init.project import Project
 from bot.init.recipes import find_recipes, plan_of
 from sandbox.errors import BadInput
 
-_SETTINGS_OF = {"tox": "tox.ini", "nox": "noxfile.py"}
 _NEEDS_NO_REBUILD = re.compile(r"\b(build_ext|maturin|pip install|cargo|ctest|npm)\b")
 _RUNNER = re.compile(r"(uv|poetry|pdm|pipenv) run (--no-sync )?")
 _ACTIVATION = re.compile(r"(source|\.) \S+ && ")
@@ -40,7 +40,8 @@ def guess(project: Project) -> Plan:
 def make_plan(project: Project, job: str | None = None) -> Plan:
     """`job` names the only job to take the tests from, as ID or FILE:ID."""
     unread: list[Omission] = []
-    legs = [read_leg(project, leg) for legs in find_jobs(project, unread) for leg in legs]
+    jobs = [[read_leg(project, leg) for leg in legs] for legs in find_jobs(project, unread)]
+    legs = [leg for legs in jobs for leg in repeated_first(legs)]
     ranked = sorted(legs, key=lambda each: each.rank)
     best = _named(job, ranked) if job else _best(ranked)
     required = [each for each in ranked if each.is_required and each.job.name != COPILOT]
@@ -62,7 +63,7 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
             )
         _rebuild_extension(project, plan)
     else:
-        plan = _guess_beside_ci(project, legs, bool(unread))
+        plan = _guess_beside_ci(project, legs, unread)
         named = required if any(leg.has_tests for leg in required) else ranked  # CI may let its tests fail
         plan.not_run = [each for leg in named for each in not_run(leg, leg.obstacle or "is not carried over")]
     plan.not_run += (*unread, *_unrecognised(required), *elsewhere.unread_files(project))
@@ -110,34 +111,15 @@ def _named(name: str, ranked: Sequence[Candidate]) -> Candidate:
     raise BadInput(f"The job `{name}` cannot be used: {cause}.", "Name another, or use --no-ci.")
 
 
-def _guess_beside_ci(project: Project, legs: Sequence[Candidate], has_unread: bool) -> Plan:
+def _guess_beside_ci(project: Project, legs: Sequence[Candidate], unread: Sequence[Omission]) -> Plan:
     """Take the test command from the manifests, and the set-up from Copilot's job if there is one."""
     plan = guess(project)
     copilot = next((each for each in legs if each.job.name == COPILOT and not each.obstacle), None)
     if copilot and copilot.plan.steps:
         plan.sources.append(f"Took the set-up from {copilot.job.origin}.")
         plan = replace(copilot.plan, sources=plan.sources, tests=plan.tests, doubts=plan.doubts)
-    has_tests = has_unread or any(each.has_tests or "test" in each.label.lower() for each in legs)
-    if has_tests and (has_unread or not _bears_out(project, plan, legs)):
-        plan.doubts.append("No job of your CI has tests that can be carried over, so the command is a guess.")
-    plan.doubts += elsewhere.doubts_about_guess(project, plan)
+    plan.doubts += doubts_about_guess(project, plan, legs, unread)
     return plan
-
-
-def _bears_out(project: Project, plan: Plan, legs: Sequence[Candidate]) -> bool:
-    """Whether the job that cannot be carried over uses the guess's test runner, in the same folder."""
-    testing = sorted((leg for leg in legs if leg.has_tests), key=lambda leg: leg.rank)
-    everyday = [leg for leg in testing if leg.rank[:3] == testing[0].rank[:3]]
-    tests = [command for leg in everyday for command in leg.tests]
-    if len(plan.tests) != 1 or "cd " in plan.tests[0].text or any(each.stages[-1].folder for each in tests):
-        return False
-    if any(servers(leg.plan) for leg in everyday):
-        return False
-    text = "\n".join(each.bare + each.purpose.text for each in tests)
-    files = (
-        name for program, name in _SETTINGS_OF.items() if any(each.purpose.runs(program) for each in tests)
-    )
-    return elsewhere.names_runners(text + "".join(map(project.text, files)), plan)
 
 
 def _rebuild_extension(project: Project, plan: Plan) -> None:

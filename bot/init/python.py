@@ -65,10 +65,11 @@ def _has_tests(project: Project) -> bool:
 
 
 def _tox(project: Project, setup: Action) -> Recipe:
+    plugin = " tox-uv" if any("uv-venv" in project.text(name) for name in MANIFESTS) else ""
     return Recipe(
         name="Python (tox)",
         actions=(setup,),
-        install=("python -m pip install tox", "tox -e py --notest"),
+        install=(f"python -m pip install tox{plugin}", "tox -e py --notest"),
         test="tox -e py",
         has_tests=_has_tests(project),
     )

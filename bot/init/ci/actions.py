@@ -7,10 +7,12 @@ from typing import Any
 from bot.init.ci.expressions import text_of
 from bot.init.ci.programs import Kind
 
+NEEDS_AN_ARTIFACT = "needs the output of another job"
+
 _REFUSED = (
     (r"codecov|coveralls|codeclimate|codacy|sonar|coverage", Kind.COVERAGE.value),
     (r"upload|deploy|publish|release|pages|attest", Kind.PUBLISH.value),
-    (r"download-artifact", "needs the output of another job"),
+    (r"download-artifact", NEEDS_AN_ARTIFACT),
     (r"login|auth|credentials|ssh|gcloud|app-token", "handles credentials"),
     (
         r"tmate|docker/|compose(?!r)|postgres|mysql|mariadb|redis|mongo|elastic|sccache|xvfb",

@@ -16,8 +16,9 @@ from bot.tasks import TASK_VARIABLES
 _ON_THE_RUNNER = (Kind.UNNEEDED, Kind.DOWNLOAD, Kind.INSTALL, Kind.BUILD, Kind.OTHER, Kind.FILES)
 # The sandbox gets a fresh copy of the tracked files, so each test line makes these again.
 _IN_THE_SANDBOX = (Kind.BUILD, Kind.FILES, Kind.DATABASE)
-_FOR_THE_RUNNER = re.compile(r"GITHUB_(ENV|PATH|OUTPUT)|\b(sudo|install|update)\b|~/|\$HOME")
+_FOR_THE_RUNNER = re.compile(r"GITHUB_(ENV|PATH|OUTPUT)|\b(install|update)\b|~/|\$HOME")
 _TOO_LATE = "comes after the tests"
+_UNINSTALLED = "a later step may uninstall it"
 
 
 @dataclass
@@ -130,6 +131,9 @@ class Assembler:
             step = _step(script, script.fields, text, script.origin)
             is_warm_up, uninstalls = all(map(_only_fills_a_cache, run)), any(map(_uninstalls, run))
             self.plan.steps.append(replace(step, is_warm_up=is_warm_up, uninstalls=uninstalls))
+            if uninstalls and not self.tests:
+                self.plan.not_run += (Omission(each.bare, each.origin, _UNINSTALLED) for each in self.linters)
+                self.linters = []
         elif "id" in script.fields and run:  # a later step may name its outputs
             self.plan.steps.append(_step(script, script.fields, "true", script.origin))
         if warm:
@@ -179,7 +183,11 @@ def _only_fills_a_cache(piece: Piece) -> bool:
 def _is_needed_again(piece: Piece, script: Script) -> bool:
     """Whether a test line must repeat it. An unknown command in the tests' own step may make their files."""
     text = piece.statement.text
-    if "\n" in text or text.startswith("sudo ") or any(each.kind is Kind.DOWNLOAD for each in script.pieces):
+    if (
+        "\n" in text
+        or piece.statement.needs_root
+        or any(each.kind is Kind.DOWNLOAD for each in script.pieces)
+    ):
         return False
     if piece.kind is not Kind.OTHER or not piece.statement.simple or _only_fills_a_cache(piece):
         return piece.kind in _IN_THE_SANDBOX

@@ -3,23 +3,27 @@
 import posixpath
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from bot.init.ci.assemble import Assembler
+from bot.init.ci.databases import prefer_sqlite
 from bot.init.ci.expressions import fill, resolve, text_of
 from bot.init.ci.jobs import Job
 from bot.init.ci.matrix import unusual_words
 from bot.init.ci.pieces import JobReader, Piece, Script
 from bot.init.ci.programs import Kind
-from bot.init.ci.tox import choose_environments
+from bot.init.ci.step_names import guess_the_tests, is_named_for_tests, report_missed_steps
+from bot.init.ci.tox import choose_environments, names_environments
 from bot.init.lines import Command
 from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
+from bot.tasks.wrappers import program_name
 
 COPILOT = "copilot-setup-steps"
 
 _EVERYDAY_EVENTS = {"push", "pull_request", "pull_request_target", "merge_group"}
+_VERSION = re.compile(r"\d\.\d|^py(py)?\d|stable|beta|nightly|latest")
 # A job with other words in its id or its file's name is more likely to be about one special thing.
 _ORDINARY = {
     *("yml", "yaml", "ci", "cd", "cicd", "main", "test", "tests", "testing", "unit", "build", "check"),
@@ -54,7 +58,7 @@ class Candidate:
         if not (step := self.guessed):
             return False
         has_others = any(piece.kind is Kind.OTHER for piece in step.pieces)
-        return has_others or not (step.is_named_for_tests and self.has_ordinary_name)
+        return has_others or not (is_named_for_tests(step) and self.has_ordinary_name)
 
     @property
     def is_required(self) -> bool:
@@ -71,6 +75,11 @@ class Candidate:
         return set(re.findall("[a-z]+", self.job.name.lower())) <= _ORDINARY
 
     @cached_property
+    def versions(self) -> list[str]:
+        """Those of its matrix values that name a version."""
+        return [text for text in map(text_of, self.job.scope["matrix"].values()) if _VERSION.search(text)]
+
+    @cached_property
     def unusual(self) -> int:
         """How many words mark it as a special case."""
         title = re.sub(r"\$\{\{.*?\}\}", "", text_of(self.job.fields.get("name")))
@@ -85,17 +94,30 @@ class Candidate:
         ) + unusual_words(leg)
 
     @property
-    def rank(self) -> tuple[bool, bool, int, int, bool, bool, bool]:
+    def rank(self) -> tuple[bool, bool, int, bool, int, bool, bool, bool]:
         """Lower is better. Ties go to the first job of the first file."""
         return (
             not self.is_required,
-            self.is_guess,
+            self.is_doubtful,
             self.unusual,
+            self.is_guess,
             len(set(re.findall("[a-z]+", self.label.lower())) - _ORDINARY),
             "test" not in self.job.name.lower(),
             not re.search(r"test|\bci\b", self.job.document.path.lower()),
             all(each.purpose.may_not_test for each in self.tests),
         )
+
+
+def repeated_first(legs: Sequence[Candidate]) -> list[Candidate]:
+    """Sort a job's legs. The everyday suite is what it runs on several versions; the rest are side checks."""
+
+    def shape(leg: Candidate) -> str:
+        return re.sub(r"\d", "", "\n".join(each.text({}) for each in leg.tests))
+
+    def is_repeated(leg: Candidate) -> bool:
+        return any(shape(each) == shape(leg) and each.versions != leg.versions for each in legs)
+
+    return sorted(legs, key=lambda leg: not is_repeated(leg))
 
 
 def toolchain(step: Step) -> str:
@@ -115,15 +137,18 @@ def read_leg(project: Project, job: Job) -> Candidate:
     scripts = [item for item in items if isinstance(item, Script)]
     plan.not_run += reader.lost_tests
     _drop_tests_that_cannot_run(scripts, plan)
-    guessed = None if reader.lost_tests else _guess_the_tests(project, job, scripts)
+    guessed = None if reader.lost_tests or job.name == COPILOT else guess_the_tests(project, job, scripts)
     inputs = (item.fields.get("with", {}) for item in items if isinstance(item, Step))
     python = next((text_of(each["python-version"]) for each in inputs if "python-version" in each), "")
     env = {name: value for script in scripts for name, value in script.env.items()}
     environments, others = choose_environments(project, python, env)
+    prefer_sqlite(scripts, f"{job.leg} {environments}", plan)
     assembler = Assembler(project, plan, bool(servers(plan)), environments)
     assembler.add_job(items, whole=job.name == COPILOT)
-    if any(each.purpose.runs("tox") for each in assembler.tests):
-        plan.not_run += (Omission(f"tox -e {name}", "", "a plugin of tox adds it in CI") for name in others)
+    if others and any(map(_lets_tox_choose, (piece for script in scripts for piece in script.pieces))):
+        plan.not_run.append(Omission(f"tox -e {','.join(others)}", "", "a plugin of tox adds it in CI"))
+    if assembler.tests:
+        report_missed_steps(reader.names, assembler.tests, assembler.linters, plan)
     if re.fullmatch(r"ubuntu-(2[2-9]|[3-9]\d)\.04", job.runner):  # its packages' names may differ in another
         plan.runner = job.runner
     elif "ubuntu" not in job.runner.lower() and "${{" not in job.runner:
@@ -151,40 +176,20 @@ def servers(plan: Plan) -> set[str]:
     return {*started, *(line.text for line in plan.services)}
 
 
+def _lets_tox_choose(piece: Piece) -> bool:
+    calls = (words for words in piece.purpose.commands if program_name(words[0]) == "tox")
+    return piece.kind is Kind.TEST and not all(map(names_environments, calls))
+
+
 def _drop_tests_that_cannot_run(scripts: Sequence[Script], plan: Plan) -> None:
     """Drop the tests that no sandbox can run, if there are others."""
     tests = [(script, piece) for script in scripts for piece in script.pieces if piece.kind is Kind.TEST]
     dropped = [(script, piece, why) for script, piece in tests if (why := _why_not_in_a_sandbox(piece))]
     if len(dropped) < len(tests):
-        for script, piece, why in dropped:
-            script.pieces.remove(piece)
-            script.text = None
-            plan.not_run.append(Omission(piece.statement.text, script.origin, why))
+        plan.not_run += (script.drop(piece, why) for script, piece, why in dropped)
 
 
 def _why_not_in_a_sandbox(piece: Piece) -> str | None:
     if piece.purpose.fetches_a_repository:
         return Kind.FETCH.value
-    return "needs root" if any(words[0] == "sudo" for words in piece.statement.commands) else None
-
-
-def _guess_the_tests(project: Project, job: Job, scripts: Sequence[Script]) -> Script | None:
-    """In a job with no known test command, take another for it, and return that one's step.
-
-    It ends the step that is named for the tests, or it is a script of the project's that ends the job.
-    """
-    work = [(script, piece) for script in scripts for piece in script.pieces if piece.kind is not Kind.PRINT]
-    if not work or job.name == COPILOT or any(piece.kind is Kind.TEST for _, piece in work):
-        return None
-    named = next((script for script, _ in work if script.is_named_for_tests), None)
-    script, piece = [each for each in work if named is None or each[0] is named][-1]
-    paths = (
-        posixpath.normpath(posixpath.join(script.folder, words[0])) for words in piece.purpose.commands[:1]
-    )
-    is_meant = "pull_request" in job.events or re.search(r"test|\bci\b", job.origin.lower())
-    if piece.kind is not Kind.OTHER or "\n" in piece.statement.text:
-        return None
-    if not (named or (is_meant and project.first(*paths))):
-        return None
-    script.pieces[script.pieces.index(piece)] = replace(piece, purpose=replace(piece.purpose, kind=Kind.TEST))
-    return script
+    return "needs root" if piece.statement.needs_root else None

@@ -18,7 +18,7 @@ _UNUSUAL = re.compile(
     r"|cross|qemu|musl|alpine|wasm[a-z]*|wasi|emscripten|android|ios|mingw|[a-z]*bsd|no.?std|thumb[a-z]*"
     r"|arm[a-z]*|aarch|i[3-6]86|x86(?!.64)|m32|32.?bit|s390x|ppc[a-z]*|powerpc|riscv|mips[a-z]*"
     r"|docs?|lint[a-z]*|typing|mypy|style|format|publish|deploy|wheels?|integ(ration)?|e2e|end.to.end|downstream|external"
-    r"|postgres[a-z]*|mysql|mariadb|mssql|oracle|playwright|cypress|release"
+    r"|postgres[a-z]*|mysql|mariadb|mssql|oracle|playwright|cypress|selenium|browsers?|release"
     r"|examples?)(?![a-z])|\d\.\d+t\b",
     re.IGNORECASE,
 )

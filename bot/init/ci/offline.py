@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bot.init.ci.programs import Kind, kind_of_program
 from bot.init.ci.purpose import Purpose
 from bot.init.ci.statements import Statement
+from bot.init.ci.tox import names_environments
 from bot.tasks.wrappers import TOOL_RUNNERS, count_options, program_name
 
 FETCHES = {
@@ -92,7 +93,7 @@ def make_offline(
 def _tox(before: list[str], text: str, purpose: Purpose, environments: str | None) -> Offline:
     """Name the environments. Plain `tox` would also run linters, and interpreters that the runner lacks."""
     advice = None
-    if not ("TOXENV=" in text or any(word[:2] in ("-e", "-f", "-m") for word in purpose.commands[0])):
+    if not ("TOXENV=" in text or names_environments(purpose.commands[0])):
         text = _with_option(text, f"-e {re.sub(r', +', ',', environments or 'py')}")
         advice = None if environments else _NO_ENVIRONMENT
     # `--notest` would not run the installs among an environment's commands.

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,9 +28,7 @@ _RUNNER_ONLY = {
     **dict.fromkeys(("GITHUB_EVENT_PATH", "GITHUB_HEAD_REF"), "uses `github.event`"),
 }
 _EXPORTED = re.compile(r"""^echo\s+["']?(\w+)(?:=|<<).*GITHUB_ENV""", re.DOTALL)
-_NAMES_THE_TESTS = re.compile(
-    r"(run )?(the |all |unit )*(tests?|test suite)( (with|on|using) .*)?", re.IGNORECASE
-)
+_PACKAGE = re.compile(r"\b(s?dists?|wheel\w*|whl|packages?|tar|build)\b", re.IGNORECASE)
 _MAX_DEPTH = 4
 
 
@@ -56,9 +54,10 @@ class Script:
     is_action: bool = False  # the step is an action that installs a linter and runs this script
     pieces: list[Piece] = field(default_factory=list)
 
-    @property
-    def is_named_for_tests(self) -> bool:
-        return bool(_NAMES_THE_TESTS.fullmatch(self.fields.get("name", "")))
+    def drop(self, piece: Piece, reason: str) -> Omission:
+        self.pieces.remove(piece)
+        self.text = None
+        return Omission(piece.statement.text, self.origin, reason)
 
 
 class JobReader:
@@ -69,6 +68,7 @@ class JobReader:
         self.obstacle: str | None = None  # why the job as a whole cannot be carried over
         self.other_checkouts: set[str] = set()  # the folders that hold them
         self.dropped: set[str] = set()  # variables
+        self.names: dict[str, str] = {}  # of the steps that may run in this leg, by origin
         self._project, self._job, self._plan = project, job, plan
         self._ids: list[str] = []
         self._outputs: dict[str, Any] = {}
@@ -98,12 +98,16 @@ class JobReader:
             origin = f"{caller}step {number}"
             uses = fill(step.get("uses"), scope)
             inputs = resolve(mapping(step, "with"), scope)
+            if "download-artifact" in uses and holds(step.get("if"), scope) is not False:
+                self._note_artifact(inputs, steps[number:], scope)
             script = actions.as_script(uses, inputs) if uses else fill(step.get("run"), scope)
             condition = holds(step.get("if"), scope)
             if condition is None and step["if"] in of_tests:  # whenever the tests run, so does this step
                 condition = True
             if "id" in step:  # caches are left out, so there is never a hit
                 self._outputs[text_of(step["id"])] = Partial(outputs=Partial({"cache-hit": None}))
+            if condition is not False:
+                self.names[origin] = fill(step.get("name"), scope)
             if condition is False:
                 self._omit(uses or script or "", origin, "does not run in this leg")
             elif script is not None:
@@ -118,6 +122,14 @@ class JobReader:
     def _runs_tests(self, script: str) -> bool:
         reader = Reader(self._project, "", {})
         return any(reader.purpose(each).kind is Kind.TEST for each in statements(script))
+
+    def _note_artifact(self, inputs: Mapping[str, Any], later: Sequence[Any], scope: Scope) -> None:
+        """A job can do without another's files if it has the code, and they are no package that it tests."""
+        folder = self._from_the_top(text_of(inputs.get("path")))
+        scripts = "\n".join(fill(step.get("run"), scope) for step in later)
+        is_package = _PACKAGE.search(f"{text_of(inputs)} {scripts}")
+        if self._checkout is None or not folder or folder in scripts or is_package:
+            self.obstacle = actions.NEEDS_AN_ARTIFACT
 
     def _composite(
         self, uses: str, inputs: Mapping[str, Any], scope: Scope, env: Mapping[str, str], origin: str
@@ -157,7 +169,6 @@ class JobReader:
             self._take_checkout(uses, inputs, origin)
             return None
         if reason := obstacle(uses) or actions.refusal(uses):
-            self.obstacle = reason if "download-artifact" in uses else self.obstacle
             self._omit(uses, origin, reason)
             return None
         fields = {

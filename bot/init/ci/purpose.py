@@ -1,5 +1,6 @@
 """What a statement is for. A script, make target or package script is judged by its name and its text."""
 
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from bot.tasks.calls import SCRIPT
 from bot.tasks.wrappers import TOOL_RUNNERS, program_name, unwrap
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
+_WORKSPACE = re.compile(r"\$(\{?GITHUB_WORKSPACE\}?|\{\{ *github\.workspace *\}\})/")
 _SUITE_SCRIPT = re.compile(r"(^|/)tests?/(.*/)?(run|all|main|ci\b|unit\b)[^/]*$")
 _BUILDS_THE_PROJECT = re.compile(r"\b(go|cargo|cmake|meson) (--)?(install|build)(?!.*@)")
 _FETCH_AS_THEY_RUN = ("pre-commit", "prek", "build", "check-manifest", "pip-audit")
@@ -69,6 +71,8 @@ class Reader:
         found = _merged([self._command(words) for words in statement.commands])
         if statement.background and found.kind is not Kind.TEST:
             return replace(found, kind=Kind.DAEMON)
+        if found.kind in (Kind.BUILD, Kind.FILES, Kind.STATE) and statement.needs_root:
+            return replace(found, kind=Kind.INSTALL)
         if found.kind is Kind.PRINT and (files := _files_written(statement)):
             is_inside = statement.simple and all(re.match(IN_REPOSITORY, file) for file in files)
             return replace(found, kind=Kind.FILES if is_inside else Kind.OTHER)
@@ -85,6 +89,9 @@ class Reader:
                 return replace(self, folder=self.files.path("".join(self._expanded(folder))))
         return self
 
+    def of_tox(self, environment: str) -> Kind:
+        return self._command(["tox", "-e", environment]).kind
+
     def _command(self, typed: Sequence[str]) -> Purpose:
         expanded = [word for each in typed for word in self._expanded(each)]
         if not (words := unwrap(expanded)):
@@ -97,14 +104,14 @@ class Reader:
             kind, inner = self._tasks(call)
         elif kind is None:
             kind, inner = self._program(words, call.script if call else "")
-        if kind in (Kind.BUILD, Kind.FILES, Kind.STATE) and typed[0] == "sudo":
-            kind = Kind.INSTALL
         return replace(inner, kind=kind, commands=(tuple(words), *inner.commands))
 
     def _expanded(self, word: str) -> list[str]:
         """Fill in known variables. An unknown one, as in `${PREFIX}pytest`, counts as empty."""
         if "$" not in word or re.match(r"\w+=", word):
             return [word]
+        if top := _WORKSPACE.match(word):
+            return [f"{posixpath.relpath('/', '/' + self.folder)}/{word[top.end() :]}"]
         if word.startswith(("$/", "${{")) or re.match(r"\$\{?\w+\}?/", word):
             return [word]
         return _VARIABLE.sub(lambda found: self.env.get(found[1] or found[3], found[2] or ""), word).split()
@@ -162,7 +169,7 @@ def _only_other_work(script: str, arguments: Sequence[str]) -> str:
 
 def _of_environment(name: str, inner: Purpose) -> Kind:
     """An environment runs tests unless its name, or every one of its commands, says otherwise."""
-    if (named := _by_name([name], inner)) and named in _NO_TESTS:
+    if (named := _by_name([name], inner)) and (named in _NO_TESTS or named is inner.kind is Kind.INSTALL):
         return named
     is_known = inner.commands and all(map(kind_of_program, inner.commands))
     return Kind.LINT if is_known and inner.kind is not Kind.TEST else Kind.TEST

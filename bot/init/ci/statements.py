@@ -26,6 +26,10 @@ class Statement:
         return self.simple or (len(plain) == 1 and plain[0].simple)
 
     @property
+    def needs_root(self) -> bool:
+        return any(words[0] == "sudo" for words in self.commands)
+
+    @property
     def chainable(self) -> str:
         """Return text that can follow `&&`: in `a && b || c`, a failure of `a` would run `c`."""
         return f"{{ {self.text}; }}" if self.alternatives else self.text

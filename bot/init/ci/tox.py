@@ -1,11 +1,12 @@
 """Which of the environments that a plugin of tox selects in CI hold the everyday tests."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from bot.init.ci.programs import Kind, kind_of_name
+from bot.init.ci import databases
+from bot.init.ci.programs import Kind
+from bot.init.ci.purpose import Reader
 from bot.init.project import Project
-from bot.tasks import Files
 from bot.tasks.tox import selected_in_ci
 
 _MAX_ENVIRONMENTS = 4
@@ -14,10 +15,12 @@ _FOR_A_PYTHON = re.compile(r"(^|-)(py)?[\d.]+(-|$)")
 
 def choose_environments(project: Project, python: str, env: Mapping[str, str]) -> tuple[str, list[str]]:
     """Return those to run, as `-e` takes them, and the others. The plugins do not work in the sandbox."""
-    selected = selected_in_ci(Files(project.tracked_text), python, env)
-    tests = [
-        name
-        for name in selected
-        if _FOR_A_PYTHON.search(name) and kind_of_name(name) not in (Kind.LINT, Kind.UNNEEDED)
-    ][:_MAX_ENVIRONMENTS]
+    reader = Reader(project, "", {})
+    selected = selected_in_ci(reader.files, python, env)
+    tests = [name for name in selected if _FOR_A_PYTHON.search(name) and reader.of_tox(name) is Kind.TEST]
+    tests = [name for name in tests if name not in databases.on_servers(tests)][:_MAX_ENVIRONMENTS]
     return ",".join(tests), [name for name in selected if name not in tests]
+
+
+def names_environments(words: Sequence[str]) -> bool:
+    return any(word[:2] in ("-e", "-f", "-m") for word in words)

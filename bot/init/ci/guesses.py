@@ -1,0 +1,49 @@
+"""Whether CI bears out a test command that was guessed from the manifests."""
+
+import re
+from collections.abc import Sequence
+
+from bot.init.ci.choose import Candidate, servers
+from bot.init.ci.elsewhere import ci_files
+from bot.init.plan import Omission, Plan
+from bot.init.project import Project
+
+_RUNNER = re.compile(r"\b(pytest|tox|nox|phpunit|rspec|ctest|mvnw?|gradlew?|[\w.]+ (?:test|check))\b")
+_NO_JOB = "No job of your CI has tests that can be carried over, so the command is a guess."
+_SETTINGS_OF = {"tox": "tox.ini", "nox": "noxfile.py"}
+
+
+def doubts_about_guess(
+    project: Project, plan: Plan, legs: Sequence[Candidate], unread: Sequence[Omission]
+) -> list[str]:
+    """A guess stands if CI names its test runner. `unread` are the workflows that could not be read."""
+    if unread:
+        is_named = _names_runners(project, "\n".join(each.what for each in unread), plan)
+    elif any(each.has_tests or "test" in each.label.lower() for each in legs):
+        is_named = _jobs_bear_out(project, plan, legs)
+    elif files := ci_files(project):
+        is_named = _names_runners(project, "\n".join(map(project.text, files)), plan)
+        return [] if is_named else [f"The command is a guess, and {files[0]} does not name its test runner."]
+    else:
+        return []
+    return [] if is_named else [_NO_JOB]
+
+
+def _jobs_bear_out(project: Project, plan: Plan, legs: Sequence[Candidate]) -> bool:
+    """Whether the job that cannot be carried over uses the guess's test runner, in the same folder."""
+    testing = sorted((leg for leg in legs if leg.has_tests), key=lambda leg: leg.rank)
+    everyday = [leg for leg in testing if leg.rank[:3] == testing[0].rank[:3]]
+    tests = [command for leg in everyday for command in leg.tests]
+    if len(plan.tests) != 1 or "cd " in plan.tests[0].text or any(each.stages[-1].folder for each in tests):
+        return False
+    if any(servers(leg.plan) for leg in everyday):
+        return False
+    return _names_runners(project, "\n".join(each.bare + each.purpose.text for each in tests), plan)
+
+
+def _names_runners(project: Project, text: str, plan: Plan) -> bool:
+    """Whether the text, or the settings of a program in it, names the runner of each of the plan's lines."""
+    named = {*_RUNNER.findall(text)}
+    for program in named & _SETTINGS_OF.keys():
+        named.update(_RUNNER.findall(project.text(_SETTINGS_OF[program])))
+    return all(named.intersection(_RUNNER.findall(line.text)) for line in plan.tests)

@@ -1,0 +1,228 @@
+"""Which job, leg and step `init` takes for the suite, and when it is not sure."""
+
+import pytest
+
+from tests.init.written import CI, job
+from tests.init.written import init as init
+from tests.support.repos import CALC
+
+
+def test_a_script_that_ends_a_job_is_offered_and_taken_when_the_job_is_named(init):
+    files = {CI: job("- run: pip install .\n- run: python run_suite.py"), "run_suite.py": ""}
+    assert init(files, status=1).settings.commands == ("python run_suite.py",)
+    assert init(files, "--job=build").settings.commands == ("python run_suite.py",)
+
+
+@pytest.mark.parametrize("name", [".circleci/config.yml", ".builds/alpine.yml", ".gitlab-ci.yml"])
+@pytest.mark.parametrize(("script", "status"), [("python3 -m pytest tests", 0), ("./run-all", 1)])
+def test_ci_on_another_service_is_named_and_must_bear_out_the_guess(init, name, script, status):
+    written = init(CALC | {name: f"script: {script}"}, status=status)
+    assert all(f"[{name}]: only GitHub's workflows are read" in text for text in (written.said, written.toml))
+
+
+def test_ci_on_another_service_is_named_beside_a_workflow(init):
+    assert "[.travis.yml]" in init({CI: job("- run: pytest"), ".travis.yml": "script: ./run-all"}).said
+
+
+@pytest.mark.parametrize(
+    ("step", "status"),
+    [
+        ("run: nox -s tests -- dist/*.whl", 0),
+        ("run: python -m unittest", 1),
+        ("{run: pytest, working-directory: other}", 1),
+    ],
+)
+def test_a_job_that_tests_another_jobs_package_must_bear_out_the_guess(init, step, status):
+    files = {
+        CI: job(f"- uses: actions/download-artifact@v4\n- {step}"),
+        "noxfile.py": "session.run('pytest')",
+    }
+    written = init(CALC | files, status=status)
+    assert written.settings.commands == ("python -m pytest",)
+    assert "needs the output of another job" in written.toml
+
+
+def test_a_special_job_is_not_taken_for_the_tests_without_a_word(init):
+    files = {
+        CI: job("- run: pytest other", "downstream"),
+        ".github/workflows/a.yml": job("- run: odd", "test"),
+    }
+    assert "ci.yml:downstream looks like a special case" in init(files, status=1).said
+
+
+@pytest.mark.parametrize(
+    ("name", "steps"),
+    [
+        ("end-to-end-test", "- run: pytest -m slow"),
+        (
+            "test",
+            "- uses: actions/checkout@v4\n  with: {repository: a/b, path: plugin}\n"
+            "- {run: pytest, working-directory: plugin}",
+        ),
+    ],
+)
+def test_the_unit_tests_are_preferred_whatever_their_options(init, name, steps):
+    files = {".github/workflows/a.yml": job(steps, name), CI: job("- run: pytest --cov", "unit")}
+    assert init(files).settings.commands == ("pytest --cov",)
+
+
+def test_a_job_that_lints_too_is_still_the_test_job(init):
+    tests = job("- run: cargo test", "testing").replace(
+        "    runs-on", "    name: Style and lint\n    runs-on"
+    )
+    written = init({CI: tests, ".github/workflows/a.yml": job("- run: cargo llvm-cov", "report")})
+    assert written.settings.commands == ("cargo test",)
+
+
+def test_a_side_job_does_not_stand_in_for_tests_that_cannot_be_carried_over(init):
+    tests = job("- uses: actions/download-artifact@v4\n- run: pytest", "tests")
+    written = init(CALC | {CI: tests, ".github/workflows/a.yml": job("- run: tox -f color", "colors")})
+    assert written.settings.commands == ("python -m pytest",)
+
+
+def test_the_leg_that_shows_a_test_runner_is_preferred(init):
+    files = {
+        CI: job("- run: tox -e ${{ matrix.env }}", strategy="{matrix: {env: [check, py312-a]}}"),
+        "tox.ini": "[testenv]\ncommands =\n  py3{10-13}: {posargs:pytest}\n[testenv:check]\ncommands = ./a",
+    }
+    assert init(files).settings.commands[0] == "tox -e py312-a"
+
+
+@pytest.mark.parametrize(
+    ("job_name", "step_name", "status"),
+    [("build", "Run tests", 0), ("ci", "Test with unittest", 0), ("autobahn", "Run tests", 1)],
+)
+def test_an_unknown_command_is_the_tests_if_its_step_and_its_job_say_so(init, job_name, step_name, status):
+    steps = f"- run: pip install .\n- {{name: {step_name}, run: own-runner -v}}\n- run: own-report"
+    assert init({CI: job(steps, job_name)}, status=status).settings.commands == ("own-runner -v",)
+
+
+def test_it_is_not_sure_which_of_two_unknown_commands_is_the_tests(init):
+    assert (
+        "no rule knows it"
+        in init({CI: job("- {name: Run tests, run: own-runner; own-report}")}, status=1).said
+    )
+
+
+def test_a_step_that_tests_something_else_is_not_the_tests(init):
+    written = init(CALC | {CI: job("- {name: Test the install, run: calc --help}")})
+    assert written.settings.commands == ("python -m pytest",)
+
+
+def test_a_job_that_checks_out_another_repository_at_the_top_is_not_taken(init):
+    steps = """
+        - {uses: actions/checkout@v5, with: {repository: other/downstream}}
+        - {uses: actions/checkout@v5, with: {path: vendor/calc}}
+        - run: make test
+    """
+    assert "tests another checkout" in init(CALC | {CI: job(steps, "test")}, status=1).said
+
+
+def test_it_is_not_sure_when_only_a_special_job_tests_the_top_folder(init):
+    nightly = job("- uses: dtolnay/rust-toolchain@nightly\n- run: cargo test --workspace", "main")
+    files = {"Cargo.toml": "", "book/Cargo.toml": "", ".github/workflows/a.yml": nightly}
+    init(files | {CI: job("- run: cd book && cargo test")}, status=1)
+    init(files | {CI: job("- run: cargo test")})
+
+
+def test_the_folder_of_a_script_makes_it_no_special_case(init):
+    files = {CI: job("- run: dev/test.sh", "tests"), ".github/workflows/a.yml": job("- run: pytest a", "a")}
+    assert init(files).settings.commands[0] == "dev/test.sh"
+
+
+@pytest.mark.parametrize(
+    ("action", "status", "first"),
+    [("a/matcher-wrap", 0, "tox -e py"), ("a/unheard-of", 1, "./check_test_order.sh")],
+)
+def test_a_side_job_is_not_taken_for_the_suite_without_a_doubt(init, action, status, first):
+    side = job("- run: ./check_test_order.sh", "test_order")
+    suite = job(f"- {{uses: {action}@v4, with: {{run: tox -e py}}}}", "test_ubuntu")
+    assert init({CI: suite, ".github/workflows/a.yml": side}, status=status).settings.commands[0] == first
+
+
+def test_tests_that_ci_lets_fail_are_named_if_it_has_no_others(init):
+    workflow = job("- uses: actions/download-artifact@v5\n- run: make test", **{"continue-on-error": "true"})
+    assert "make test  [ci.yml:build]: needs the output" in init(CALC | {CI: workflow}, status=1).said
+
+
+@pytest.mark.parametrize(
+    ("taken", "missed", "status"),
+    [
+        ("run: cargo test", "{name: Run test suite, uses: a/own-runner@v1}", 1),
+        ("{name: Run online tests, run: pytest -m a}", "{name: Run offline tests, run: own-runner}", 1),
+        ("{name: Run tests, run: pytest}", "{name: Run tests, run: own-runner}", 0),
+        ("run: pytest", "{name: Run smoke tests, run: own-runner}", 0),
+        ("{name: Run fast tests, run: pytest}", "{name: Run e2e tests, run: own-runner}", 0),
+    ],
+)
+def test_a_step_that_says_it_tests_is_named_and_may_be_the_suite(init, taken, missed, status):
+    written = init({CI: job(f"- {taken}\n- {missed}")}, status=status)
+    assert len(written.settings.commands) == 1
+    assert all("no rule knows how it tests" in text for text in (written.said, written.toml))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "{name: Upload test results, run: own-uploader}",
+        "{name: Run tests, run: own-runner, if: runner.os == 'Windows'}",
+        "{name: Run typing tests, run: mypy}",
+        "{name: Run tests, uses: ./.github/actions/more}",
+    ],
+)
+def test_a_step_that_is_taken_or_does_not_test_raises_no_doubt(init, step):
+    action = "runs: {using: composite, steps: [{run: pytest more, shell: bash}]}"
+    written = init({CI: job(f"- run: pytest\n- {step}"), ".github/actions/more/action.yml": action})
+    assert "no rule knows how it tests" not in written.said
+
+
+def test_the_suite_is_what_ci_repeats_on_several_versions(init):
+    legs = "[{env: tutorial}, {env: py311, python: '3.11'}, {env: py312, python: '3.12'}]"
+    written = init({CI: job("- run: tox -e ${{ matrix.env }}", strategy=f"{{matrix: {{include: {legs}}}}}")})
+    assert written.settings.commands == ("tox -e py312",)
+    assert "tox -e tutorial  [ci.yml:build]" in written.said
+
+
+def test_an_unknown_command_in_the_test_job_is_preferred_to_a_special_job(init):
+    files = {
+        CI: job("- {name: Run tests, run: own-runner}", "test"),
+        ".github/workflows/a.yml": job("- run: pytest docs", "docs"),
+    }
+    assert init(files).settings.commands == ("own-runner",)
+
+
+@pytest.mark.parametrize(
+    ("artifact", "later", "is_taken"),
+    [
+        ("{name: inventory, path: site}", "echo", True),
+        ("{name: inventory, path: site}", "cp site/a .", False),
+        ("{name: built, path: dist}", "echo", False),
+        ("{name: built, path: out}", "pip install */*.whl", False),
+        ("{name: built}", "echo", False),
+    ],
+)
+def test_a_job_can_do_without_another_jobs_files_unless_it_uses_them(init, artifact, later, is_taken):
+    steps = f"""
+        - uses: actions/checkout@v5
+        - {{uses: actions/download-artifact@v5, with: {artifact}, if: needs.a.outputs.b}}
+        - run: {later}
+        - run: pytest -x
+    """
+    written = init(CALC | {CI: job(steps)})
+    assert written.settings.commands == ("pytest -x" if is_taken else "python -m pytest",)
+    assert "actions/download-artifact" not in "".join(written.steps)
+
+
+@pytest.mark.parametrize(("name", "status"), [("tox", 0), ("all", 1)])
+def test_another_repositorys_workflow_bears_out_the_guess_by_its_name(init, name, status):
+    workflow = f"on: push\njobs:\n  main:\n    uses: a/b/.github/workflows/{name}.yml@v1\n"
+    written = init(CALC | {CI: workflow, "tox.ini": "[testenv]\ncommands = pytest"}, status=status)
+    assert written.settings.commands == ("tox -e py",)
+    assert "is a reusable workflow in another repository" in written.toml
+
+
+def test_a_script_is_read_through_the_workspaces_variable(init):
+    other = job("- {run: 'bash ${GITHUB_WORKSPACE}/tests/run.sh', working-directory: tests}", "integrate")
+    files = {CI: job("- run: pytest"), ".github/workflows/a.yml": other}
+    assert len(init(files | {"tests/run.sh": "pytest slow"}).settings.commands) == 2
+    assert init(files | {"tests/run.sh": "docker compose run a"}).settings.commands == ("pytest",)

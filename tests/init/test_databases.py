@@ -1,0 +1,46 @@
+"""Where CI tests on SQLite and on servers, `init` writes what works at a terminal."""
+
+import pytest
+
+from tests.init.written import CI, job
+from tests.init.written import init as init
+
+SERVICES = "{db: {image: 'postgres:17'}, cache: {image: redis}}"
+
+
+def images(written):
+    return [line.split()[0] for line in written.job["steps"][-1]["with"]["services"].splitlines()]
+
+
+def test_of_steps_that_differ_in_the_database_the_one_on_sqlite_is_taken(init):
+    steps = "\n".join(f"- {{run: pytest, env: {{DB: {name}}}}}" for name in ("postgres", "sqlite", "mysql"))
+    written = init({CI: job(steps, services=SERVICES, env="{PGUSER: postgres}")})
+    assert (written.settings.commands, written.settings.env["DB"]) == (("pytest",), "sqlite")
+    assert "the same tests  [ci.yml:build]: needs a database server" in written.said
+    assert images(written) == ["redis"]
+
+
+def test_of_the_environments_that_a_plugin_of_tox_selects_the_one_on_sqlite_is_taken(init):
+    steps = "- {uses: actions/setup-python@v5, with: {python-version: '3.12'}}\n- run: tox"
+    tox_ini = "[gh-actions]\npython = 3.12: py312-{postgres,sqlite}"
+    written = init({CI: job(steps, services=SERVICES), "tox.ini": tox_ini})
+    assert (written.settings.commands, images(written)) == (("tox -e py312-sqlite",), ["redis"])
+    assert "tox -e py312-postgres  [ci.yml:build]" in written.said
+
+
+@pytest.mark.parametrize(
+    ("databases", "command", "servers"),
+    [
+        ("[postgres, sqlite]", "python manage.py migrate && pytest", ["redis"]),
+        ("[postgres]", "createdb app && python manage.py migrate && pytest", ["postgres:17", "redis"]),
+    ],
+)
+def test_a_leg_on_sqlite_neither_starts_nor_prepares_a_server(init, databases, command, servers):
+    steps = "- run: createdb app\n- run: python manage.py migrate\n- run: pytest"
+    written = init({CI: job(steps, services=SERVICES, strategy=f"{{matrix: {{db: {databases}}}}}")})
+    assert (written.settings.commands, images(written)) == ((command,), servers)
+
+
+def test_a_server_stays_if_any_command_may_need_it(init):
+    written = init({CI: job("- run: pytest tests/sqlite\n- run: pytest tests/api", services=SERVICES)})
+    assert (len(written.settings.commands), images(written)) == (2, ["postgres:17", "redis"])

@@ -1,0 +1,118 @@
+"""Which of CI's linters `init` makes lines."""
+
+import pytest
+
+from tests.init.written import CI, job
+from tests.init.written import init as init
+
+
+@pytest.mark.parametrize(
+    ("step", "reason"),
+    [
+        ("run: pre-commit run --all-files", "needs the network"),
+        ("uses: astral-sh/ruff-action@v3", "only an action installs it"),
+        ("run: ruff check || true", "CI does not require it"),
+        ("{run: mypy, continue-on-error: true}", "CI does not require it"),
+    ],
+)
+def test_a_linter_that_cannot_judge_a_patch_is_only_named(init, step, reason):
+    written = init({CI: job(f"- run: pytest\n- {step}")})
+    assert written.settings.commands == ("pytest",)
+    assert reason in written.said
+
+
+def test_a_required_linter_is_a_line_with_its_install(init):
+    lint = job("- run: pip install ruff\n- run: ruff check", "lint")
+    tests = job("- run: pytest\n- run: pip install mypy\n- run: mypy\n- run: pip install twine")
+    written = init({CI: tests, ".github/workflows/lint.yml": lint})
+    assert written.settings.commands == ("pytest", "mypy", "ruff check")
+    assert written.steps == ["pip install mypy", "pip install ruff"]
+
+
+def test_a_linter_gets_the_files_that_its_job_makes(init):
+    lint = job("- run: touch local_settings.py\n- run: mypy", "lint")
+    written = init({CI: job("- run: pytest"), ".github/workflows/lint.yml": lint})
+    assert written.settings.commands == ("pytest", "touch local_settings.py && mypy")
+
+
+@pytest.mark.parametrize(
+    ("package", "is_live"), [("{}", False), ('{"devDependencies": {"pyright": "1"}}', True)]
+)
+def test_pyright_is_a_line_only_if_npm_installs_it(init, package, is_live):
+    written = init({CI: job("- run: pytest\n- run: pyright ."), "package.json": package})
+    assert ("pyright ." in written.settings.commands) == is_live
+    assert ("may download Node" in written.said) != is_live
+
+
+def test_a_linter_that_names_another_python_is_left_to_ci(init):
+    tests = job("- run: pytest", strategy="{matrix: {python: ['3.12']}}")
+    steps = "- run: uv run -p 3.14 ruff check"
+    written = init({CI: tests, ".github/workflows/lint.yml": job(steps, "lint")})
+    assert written.settings.commands == ("pytest",)
+    assert "ruff check  [lint.yml:lint]: needs other versions" in written.said
+
+
+@pytest.mark.parametrize("linter", ["poe lint", "tox -c pyproject.toml -e flake8"])
+def test_a_linter_behind_a_task_runner_is_a_line(init, linter):
+    assert init({CI: job(f"- run: pytest\n- run: {linter}")}).settings.commands == ("pytest", linter)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "is_taken"),
+    [("uv run ruff check", True), ("uvx ruff check", False), ("ruff check; python -m build", False)],
+)
+def test_a_linter_that_its_script_downloads_is_left_to_ci(init, recipe, is_taken):
+    written = init({CI: job("- run: pytest\n- run: make lint"), "Makefile": f"lint:\n\t{recipe}\n"})
+    assert ("make lint" in written.settings.commands) is is_taken
+    assert ("needs the network" in written.said) is not is_taken
+
+
+def test_a_linters_job_may_not_uninstall_what_the_tests_need(init):
+    files = {
+        "pyproject.toml": "[tool.poe.tasks]\ninstall = 'uv sync'\n",
+        CI: job("- run: poe install --group test\n- run: pytest"),
+        ".github/workflows/lint.yml": job("- run: poe install --only-group lint\n- run: mypy", "lint"),
+    }
+    written = init(files)
+    assert (written.steps, written.settings.commands) == (["poe install --group test"], ("pytest",))
+    assert "mypy  [lint.yml:lint]: needs other install steps" in written.said
+
+
+def test_a_linter_that_a_variable_selects_is_named_with_it(init):
+    steps = "- {run: tox, env: {TOXENV: '${{ matrix.env }}'}}"
+    files = {CI: job(steps, strategy="{matrix: {env: [py, lint]}}"), ".pre-commit-config.yaml": ""}
+    assert "TOXENV=lint tox  [ci.yml:build]: may run pre-commit" in init(files).said
+
+
+@pytest.mark.parametrize(
+    ("tests", "linter", "files"),
+    [
+        ("cargo test", "cargo +beta clippy", {}),
+        ("cargo test", "rustup override set 1.85.0 && cargo fmt --check", {}),
+        ("pytest", "tox -e mypy", {"tox.ini": "[testenv:mypy]\nbasepython = python3.10\ncommands = mypy"}),
+    ],
+)
+def test_a_linter_that_asks_for_another_version_is_named(init, tests, linter, files):
+    written = init(
+        files | {CI: job(f"- run: {tests}"), ".github/workflows/a.yml": job(f"- run: {linter}", "lint")}
+    )
+    assert written.settings.commands == (tests,)
+    assert "[a.yml:lint]: needs other versions" in written.said
+
+
+def test_a_linters_job_keeps_the_tests_environment_and_fetches_its_stubs_first(init):
+    lint = job("- run: uv venv -p 3.12\n- run: mypy --install-types", "lint")
+    written = init({CI: job("- run: uv sync\n- run: pytest"), ".github/workflows/a.yml": lint})
+    assert written.steps == ["uv sync", "uv venv --allow-existing -p 3.12", "mypy --install-types || true"]
+
+
+def test_a_linter_that_an_action_only_wraps_is_a_line(init):
+    steps = "- run: pytest\n- {uses: a/matcher-wrap@v4, with: {run: flake8}}\n- uses: psf/black@stable"
+    assert init({CI: job(steps)}).settings.commands == ("pytest", "flake8")
+
+
+@pytest.mark.parametrize(("install", "commands"), [("sync", ("pytest",)), ("install", ("pytest", "mypy"))])
+def test_a_linter_that_a_later_step_uninstalls_is_left_to_ci(init, install, commands):
+    written = init({CI: job(f"- run: mypy\n- run: poetry {install} --only test\n- run: pytest")})
+    assert written.settings.commands == commands
+    assert ("a later step may uninstall it" in written.said) == (install == "sync")

@@ -1,0 +1,162 @@
+"""`init` reads what tox, make and the like run."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.init.written import CI, job
+from tests.init.written import init as init
+from tests.support.repos import CALC, write
+
+
+def test_a_make_target_that_installs_is_split(init, tmp_path):
+    makefile = "richtest: install_deps\n\t@echo go test ./...\ninstall_deps:\n\tgo get -v ./...\n"
+    written = init({CI: job("- run: make richtest"), "Makefile": makefile})
+    (line,) = written.settings.commands
+
+    assert written.steps[0].startswith("make install_deps")
+    assert "go get" not in subprocess.check_output(f"{line} --dry-run", shell=True, cwd=tmp_path, text=True)
+
+
+@pytest.mark.parametrize(
+    ("step", "files"),
+    [
+        ("just python=3.12 cov", {"Justfile": "cov *args='-x': sync\n    {{ run }} pytest {{args}}\n"}),
+        ("poe all", {"pyproject.toml": "[tool.poe.tasks]\nall = ['unit']\nunit = {cmd = 'pytest -q'}\n"}),
+        ("just ci", {"justfile": 'py := "python3"\nci: unit\nunit:\n  {{py}} -m pytest\n'}),
+        ("make coverage-report", {"Makefile": "coverage-report:\n\tpytest --cov\n"}),
+        ("./test.sh slow", {"test.sh": "slow() {\n  behave\n}\n$@\n"}),
+        ("./run.sh lint test", {"run.sh": "lint() {\n  ruff check\n}\ntest() {\n  pytest\n}\n"}),
+        ("tox -e slow", {"tox.ini": "[testenv:slow]\ncommands = {[testenv]commands} tests/slow\n"}),
+        ("tox -e features", {"tox.ini": "[testenv:features]\ncommands = behave\n"}),
+        ("pdm run test", {"pyproject.toml": "[tool.pdm.scripts]\ntest = 'pytest'\n"}),
+        ("hatch run +py=3.12 dev:all", {"hatch.toml": "[envs.dev.scripts]\nall = ['pytest {args}']\n"}),
+    ],
+)
+def test_a_task_is_known_by_what_it_runs(init, step, files):
+    assert init({CI: job(f"- run: {step}")} | files).settings.commands == (step,)
+
+
+TOX_INI = """
+[testenv]
+commands =
+    unit: pytest
+    !unit: pip-audit
+[testenv:{rules,more}]
+commands = - pre-commit run
+[testenv:lint]
+commands = ruff check
+"""
+
+
+TOX_TOML = """
+[tool.tox.env_run_base]
+commands = [["pip-audit"]]
+[tool.tox.env]
+unit.commands = [["pytest", {replace = "posargs"}]]
+rules.commands = [["pre-commit", "run"]]
+lint.commands = [["ruff", "check"]]
+"""
+
+
+@pytest.mark.parametrize("files", [{"tox.ini": TOX_INI}, {"pyproject.toml": TOX_TOML}])
+def test_an_environment_of_tox_is_known_by_its_commands(init, files):
+    steps = "\n".join(f"- run: tox -e {name}" for name in ("unit", "security", "rules", "lint"))
+    written = init({CI: job(steps), ".pre-commit-config.yaml": ""} | files)
+    assert written.settings.commands == ("tox -e unit", "tox -e lint")
+    assert "tox -e rules  [ci.yml:build]: needs the network" in written.said
+    assert "tox -e security  [ci.yml:build]" in written.said
+
+
+def test_tox_is_not_guessed_where_its_commands_need_a_factor(init):
+    written = init(CALC | {"tox.ini": "[testenv]\ncommands =\n    tests: pytest\n"})
+    assert written.settings.commands == ("python -m pytest",)
+
+
+def test_a_noxfile_that_runs_itself_is_nox(init):
+    written = init({CI: job("- run: uv run --python 3.12 noxfile.py -s tests")})
+    assert written.settings.commands == ("nox -s tests -R",)
+    assert written.steps == ["uv tool install nox\nnox -s tests --install-only"]
+
+
+def test_a_scripts_task_that_only_reports_coverage_is_no_test(init):
+    script = "function tests {\n  pytest\n}\nfunction coverage-report {\n  coverage report\n}\n$@\n"
+    written = init({CI: job("- run: ./run.sh tests\n- run: ./run.sh coverage-report"), "run.sh": script})
+    assert written.settings.commands == ("./run.sh tests",)
+
+
+def test_the_step_that_fetches_for_a_task_runs_no_test(init, tmp_path):
+    files = {"Makefile": "test:\n\tuv run pytest\n", "test_a.py": "def test_a():\n    open('ran', 'w')\n"}
+    (step,) = init({CI: job("- run: make test")} | files).steps
+    write(tmp_path, {"uv": f'#!/bin/sh\ntouch fetched\nexec {sys.executable} -m "$2"\n'})
+    (tmp_path / "uv").chmod(0o755)
+    subprocess.run(["sh", "-ec", step], cwd=tmp_path, env={"PATH": f"{tmp_path}:/usr/bin:/bin"}, check=True)
+    assert ((tmp_path / "fetched").exists(), (tmp_path / "ran").exists()) == (True, False)
+
+
+def test_an_environment_that_runs_nothing_is_not_taken_for_the_tests(init):
+    files = {CI: job("- run: tox -e py", "tests"), "tox.ini": "[testenv]\ncommands =\n  unit: pytest\n"}
+    assert init(CALC | files, status=1).settings.commands == ("python -m pytest",)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tox.ini": "[gh-actions]\npython =\n  3.11: py311, lint\n  3.12: py312\n"},
+        {"pyproject.toml": '[tool.tox.gh-actions]\npython = """\n  3.11: py311, lint\n  3.12: py312\n"""'},
+        {"tox.toml": '[gh.python]\n"3.11" = ["py311", "lint"]\n"3.12" = ["py312"]\n'},
+    ],
+)
+def test_what_a_plugin_of_tox_adds_for_any_python_is_named(init, files):
+    steps = "- uses: actions/setup-python@v5\n  with: {python-version: '${{ matrix.python }}'}\n- run: tox"
+    written = init({CI: job(steps, strategy="{matrix: {python: ['3.11', '3.12']}}")} | files)
+    assert written.settings.commands == ("tox -e py312",)
+    assert "tox -e lint  [ci.yml:build]: a plugin of tox adds it in CI" in written.said
+
+
+def test_a_plugin_of_tox_may_select_environments_by_their_whole_names(init):
+    steps = "- {uses: actions/setup-python@v5, with: {python-version: '3.12'}}\n- run: tox"
+    written = init({CI: job(steps), "tox.ini": "[gh-actions]\npython =\n  3.12: py312-{a,b,c,d,e}\n"})
+    assert written.settings.commands == ("tox -e py312-a,py312-b,py312-c,py312-d",)
+    assert "tox -e py312-e  [ci.yml:build]" in written.said
+
+
+def test_a_plugin_of_tox_selects_by_the_legs_variables_too(init):
+    steps = "- {uses: actions/setup-python@v5, with: {python-version: '3.12'}}\n"
+    steps += "- {run: tox, env: {DJANGO: '5.0'}}"
+    tox_ini = "[tox]\nenvlist = py312-dj{42,50,main}\n[gh-actions]\npython = 3.12: py312\n"
+    tox_ini += "[gh-actions:env]\nDJANGO =\n  4.2: dj42\n  5.0: dj50\n"
+    assert init({CI: job(steps), "tox.ini": tox_ini}).settings.commands == ("tox -e py312-dj50",)
+
+
+@pytest.mark.parametrize(
+    "section",
+    ["commands =\n  pip install -e .\n  pytest", "commands_pre = poetry install\ncommands = pytest"],
+)
+def test_an_environment_of_tox_that_installs_for_itself_runs_once_on_the_runner(init, section):
+    written = init({CI: job("- run: tox -e py"), "tox.ini": f"[testenv]\n{section}"})
+    assert (written.steps, written.settings.commands) == (["tox -e py || true"], ("tox -e py",))
+
+
+def test_a_list_of_sessions_is_no_test(init):
+    steps = "- run: echo $(nox --list-sessions --json)\n- run: pytest"
+    assert init({CI: job(steps)}).settings.commands == ("pytest",)
+
+
+def test_an_environment_that_only_prepares_is_a_step(init):
+    tox_ini = "[testenv]\ncommands = pytest\n[testenv:prepare-tests]\ncommands = python prepare_data.py"
+    written = init({CI: job("- run: tox -e prepare-tests\n- run: tox -e py312-deps"), "tox.ini": tox_ini})
+    assert (written.steps[0], written.settings.commands) == ("tox -e prepare-tests", ("tox -e py312-deps",))
+
+
+def test_a_plugin_of_tox_adds_nothing_where_ci_names_the_environments(init):
+    steps = "- {uses: actions/setup-python@v5, with: {python-version: '3.12'}}\n- run: tox -e unit"
+    written = init({CI: job(steps), "tox.ini": "[gh-actions]\npython = 3.12: py312, lint"})
+    assert "a plugin of tox" not in written.said
+
+
+@pytest.mark.parametrize(("setting", "plugin"), [("runner = uv-venv-runner", " tox-uv"), ("", "")])
+def test_a_guess_installs_the_runner_that_tox_asks_for(init, setting, plugin):
+    written = init(CALC | {"tox.ini": f"[testenv]\ncommands = pytest\n{setting}"})
+    assert written.steps[1].splitlines()[0] == f"python -m pip install tox{plugin}"
