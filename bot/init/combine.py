@@ -33,6 +33,9 @@ def combine(project: Project, best: Candidate, others: Sequence[Candidate]) -> P
     for candidate in others:
         if not candidate.has_tests:
             combined.consider_linters(candidate)
+    for leg in (best, *others):
+        if leg.job.fields is best.job.fields and leg.unusual <= best.unusual:
+            combined.plan.doubts += leg.plan.doubts
     return combined.finish()
 
 
@@ -139,7 +142,6 @@ class _Combined:
             replace(each, origin=each.origin and f"{label}, {each.origin}") for each in own.left_out
         )
         plan.advice += own.advice
-        plan.doubts += own.doubts if candidate is self.best else []
 
     def _add(self, taken: list[Command], command: Command) -> None:
         for index, each in enumerate(taken):

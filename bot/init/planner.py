@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.init.ci import elsewhere
-from bot.init.ci.choose import COPILOT, Candidate, read_leg, repeated_first
+from bot.init.ci.choose import COPILOT, Candidate, read_leg, suite_first
 from bot.init.ci.guesses import doubts_about_guess
 from bot.init.ci.jobs import find_jobs
 from bot.init.ci.matrix import unusual_words
@@ -41,7 +41,7 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
     """`job` names the only job to take the tests from, as ID or FILE:ID."""
     unread: list[Omission] = []
     jobs = [[read_leg(project, leg) for leg in legs] for legs in find_jobs(project, unread)]
-    legs = [leg for legs in jobs for leg in repeated_first(legs)]
+    legs = [leg for legs in jobs for leg in suite_first(legs)]
     ranked = sorted(legs, key=lambda each: each.rank)
     best = _named(job, ranked) if job else _best(ranked)
     required = [each for each in ranked if each.is_required and each.job.name != COPILOT]
@@ -91,7 +91,7 @@ def _best(ranked: Sequence[Candidate]) -> Candidate | None:
     """Return the best leg that can be carried over, unless it is a special case of one that cannot."""
     testing = [each for each in ranked if each.has_tests and not (each.is_guess and each.unusual)]
     usable = next((each for each in testing if not each.obstacle), None)
-    if usable and usable.rank[:3] > testing[0].rank[:3]:
+    if usable and usable.standing > testing[0].standing:
         return None
     if usable and testing[0].is_named_for_tests and "test" not in usable.job.name.lower():
         return None

@@ -62,7 +62,7 @@ def test_red():
     commit(repo, {"test_more.py": tests, "test_shard.py": "def test_it(): pass"})
     status, told = doctor(test_command=f"{PYTEST} --ignore test_shard.py")
     assert status == 0
-    assert "No command runs 1 of the 3 test files: test_shard.py." in told
+    assert "No test is reported from 1 of the 3 test files: test_shard.py." in told
     assert "2 failed, 1 passed" in told
     for name, remark in [
         ("test_online", "network"),

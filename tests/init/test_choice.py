@@ -151,6 +151,7 @@ def test_tests_that_ci_lets_fail_are_named_if_it_has_no_others(init):
         ("run: cargo test", "{name: Run test suite, uses: a/own-runner@v1}", 1),
         ("{name: Run online tests, run: pytest -m a}", "{name: Run offline tests, run: own-runner}", 1),
         ("{name: Run tests, run: pytest}", "{name: Run tests, run: own-runner}", 0),
+        ("{name: Run Python tests, run: pytest -v}", "{name: Run CLI tests, run: own-runner}", 0),
         ("run: pytest", "{name: Run smoke tests, run: own-runner}", 0),
         ("{name: Run fast tests, run: pytest}", "{name: Run e2e tests, run: own-runner}", 0),
     ],
@@ -166,6 +167,7 @@ def test_a_step_that_says_it_tests_is_named_and_may_be_the_suite(init, taken, mi
     [
         "{name: Upload test results, run: own-uploader}",
         "{name: Run tests, run: own-runner, if: runner.os == 'Windows'}",
+        "{name: Run migrations for tests, run: alembic upgrade head}",
         "{name: Run typing tests, run: mypy}",
         "{name: Run tests, uses: ./.github/actions/more}",
     ],
@@ -176,19 +178,11 @@ def test_a_step_that_is_taken_or_does_not_test_raises_no_doubt(init, step):
     assert "no rule knows how it tests" not in written.said
 
 
-def test_the_suite_is_what_ci_repeats_on_several_versions(init):
+def test_the_suite_is_the_environment_of_tox_that_names_a_python(init):
     legs = "[{env: tutorial}, {env: py311, python: '3.11'}, {env: py312, python: '3.12'}]"
     written = init({CI: job("- run: tox -e ${{ matrix.env }}", strategy=f"{{matrix: {{include: {legs}}}}}")})
     assert written.settings.commands == ("tox -e py312",)
     assert "tox -e tutorial  [ci.yml:build]" in written.said
-
-
-def test_an_unknown_command_in_the_test_job_is_preferred_to_a_special_job(init):
-    files = {
-        CI: job("- {name: Run tests, run: own-runner}", "test"),
-        ".github/workflows/a.yml": job("- run: pytest docs", "docs"),
-    }
-    assert init(files).settings.commands == ("own-runner",)
 
 
 @pytest.mark.parametrize(
@@ -199,6 +193,7 @@ def test_an_unknown_command_in_the_test_job_is_preferred_to_a_special_job(init):
         ("{name: built, path: dist}", "echo", False),
         ("{name: built, path: out}", "pip install */*.whl", False),
         ("{name: built}", "echo", False),
+        ("{name: a, path: out}", "echo\n          working-directory: out", False),
     ],
 )
 def test_a_job_can_do_without_another_jobs_files_unless_it_uses_them(init, artifact, later, is_taken):
@@ -226,3 +221,26 @@ def test_a_script_is_read_through_the_workspaces_variable(init):
     files = {CI: job("- run: pytest"), ".github/workflows/a.yml": other}
     assert len(init(files | {"tests/run.sh": "pytest slow"}).settings.commands) == 2
     assert init(files | {"tests/run.sh": "docker compose run a"}).settings.commands == ("pytest",)
+
+
+@pytest.mark.parametrize("parts", ["[a, b]", "[b, a]"])
+def test_a_step_that_any_leg_of_the_test_job_misses_raises_the_doubt(init, parts):
+    steps = "- {name: Run tests, run: own-runner, if: matrix.part == 'b'}\n- run: pytest docs"
+    written = init({CI: job(steps, strategy=f"{{matrix: {{part: {parts}}}}}")}, status=1)
+    assert "The step `Run tests` is not run" in written.said
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {CI: "on: push\njobs: {main: {uses: pytest-dev/ci/.github/workflows/all.yml@v1}}"},
+        {".github/workflows/pytest.yml": "on: [push"},
+        {
+            CI: "on: push\njobs: {lint: {uses: a/b/.github/workflows/pytest.yml@v1}}",
+            ".github/workflows/a.yml": job("- run: npm test", container="node"),
+        },
+    ],
+    ids=["the owner's name", "a file that does not parse", "a job that uses another runner"],
+)
+def test_a_name_alone_does_not_bear_out_the_guess(init, files):
+    assert "the command is a guess" in init(CALC | files, status=1).said

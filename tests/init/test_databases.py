@@ -41,6 +41,23 @@ def test_a_leg_on_sqlite_neither_starts_nor_prepares_a_server(init, databases, c
     assert (written.settings.commands, images(written)) == ((command,), servers)
 
 
-def test_a_server_stays_if_any_command_may_need_it(init):
-    written = init({CI: job("- run: pytest tests/sqlite\n- run: pytest tests/api", services=SERVICES)})
-    assert (len(written.settings.commands), images(written)) == (2, ["postgres:17", "redis"])
+@pytest.mark.parametrize(
+    ("steps", "fields", "count"),
+    [
+        ("- run: pytest tests/sqlite\n- run: pytest tests/api", {}, 2),
+        ("- {run: pytest, env: {DB: postgres}}\n- run: pytest tests/test_sqlite.py", {}, 2),
+        ("- run: pytest -m 'not postgres'\n- run: pytest -m sqlite", {}, 2),
+        ("- run: pytest --ignore tests/sqlite", {}, 1),
+        ("- run: pytest", {"strategy": "{matrix: {sqlite: [false]}}"}, 1),
+        ("- run: pytest", {"strategy": "{matrix: {cache: [sqlite]}}", "env": "{DB: 'postgres://db/a'}"}, 1),
+    ],
+)
+def test_a_mere_mention_of_sqlite_drops_no_command_and_no_server(init, steps, fields, count):
+    written = init({CI: job(steps, services=SERVICES, **fields)})
+    assert (len(written.settings.commands), images(written)) == (count, ["postgres:17", "redis"])
+
+
+def test_the_preparation_of_a_run_on_a_server_goes_with_it(init):
+    steps = "- {run: alembic upgrade head; pytest, env: {DB: postgres}}\n- {run: pytest, env: {DB: sqlite}}"
+    written = init({CI: job(steps, services=SERVICES)})
+    assert (written.settings.commands, written.steps) == (("pytest",), [])

@@ -160,3 +160,9 @@ def test_a_plugin_of_tox_adds_nothing_where_ci_names_the_environments(init):
 def test_a_guess_installs_the_runner_that_tox_asks_for(init, setting, plugin):
     written = init(CALC | {"tox.ini": f"[testenv]\ncommands = pytest\n{setting}"})
     assert written.steps[1].splitlines()[0] == f"python -m pip install tox{plugin}"
+
+
+def test_an_environment_that_installs_and_then_tests_is_a_line(init):
+    tox_ini = "[testenv]\ncommands_pre = poetry install\ncommands = behave"
+    written = init({CI: job("- run: tox -e min-deps"), "tox.ini": tox_ini})
+    assert written.settings.commands == ("tox -e min-deps",)

@@ -88,19 +88,20 @@ class Candidate:
         words = (posixpath.basename(word) for each in self.tests for word in each.purpose.commands[0][:2])
         tools = " ".join(word for word in words if not word.startswith("-"))  # `cargo miri`, not `--cov`
         toolchains = " ".join(map(toolchain, self.plan.steps))
-        leg = " ".join(map(text_of, self.job.scope["matrix"].values()))
         return unusual_words(
             f"{self.label.removeprefix('main.')} {title} {tools} {toolchains}"
-        ) + unusual_words(leg)
+        ) + unusual_words(self.job.values)
 
     @property
-    def rank(self) -> tuple[bool, bool, int, bool, int, bool, bool, bool]:
+    def standing(self) -> tuple[bool, bool, int]:
+        """Lower is better. A leg of a worse standing cannot stand in for one of a better."""
+        return not self.is_required, self.is_guess, self.unusual
+
+    @property
+    def rank(self) -> tuple[int, ...]:
         """Lower is better. Ties go to the first job of the first file."""
         return (
-            not self.is_required,
-            self.is_doubtful,
-            self.unusual,
-            self.is_guess,
+            *self.standing,
             len(set(re.findall("[a-z]+", self.label.lower())) - _ORDINARY),
             "test" not in self.job.name.lower(),
             not re.search(r"test|\bci\b", self.job.document.path.lower()),
@@ -108,16 +109,13 @@ class Candidate:
         )
 
 
-def repeated_first(legs: Sequence[Candidate]) -> list[Candidate]:
-    """Sort a job's legs. The everyday suite is what it runs on several versions; the rest are side checks."""
+def suite_first(legs: Sequence[Candidate]) -> list[Candidate]:
+    """Sort a job's legs. By tox's custom, only the suite's environments name a Python."""
 
-    def shape(leg: Candidate) -> str:
-        return re.sub(r"\d", "", "\n".join(each.text({}) for each in leg.tests))
+    def names_a_python(leg: Candidate) -> bool:
+        return any(each.purpose.runs("tox") and re.search(r"""[ ,"']py\d""", each.bare) for each in leg.tests)
 
-    def is_repeated(leg: Candidate) -> bool:
-        return any(shape(each) == shape(leg) and each.versions != leg.versions for each in legs)
-
-    return sorted(legs, key=lambda leg: not is_repeated(leg))
+    return sorted(legs, key=lambda leg: not names_a_python(leg))
 
 
 def toolchain(step: Step) -> str:
@@ -142,10 +140,11 @@ def read_leg(project: Project, job: Job) -> Candidate:
     python = next((text_of(each["python-version"]) for each in inputs if "python-version" in each), "")
     env = {name: value for script in scripts for name, value in script.env.items()}
     environments, others = choose_environments(project, python, env)
-    prefer_sqlite(scripts, f"{job.leg} {environments}", plan)
+    lets_tox_choose = any(_lets_tox_choose(piece) for script in scripts for piece in script.pieces)
+    prefer_sqlite(scripts, f"{job.values} {environments * lets_tox_choose}", plan)
     assembler = Assembler(project, plan, bool(servers(plan)), environments)
     assembler.add_job(items, whole=job.name == COPILOT)
-    if others and any(map(_lets_tox_choose, (piece for script in scripts for piece in script.pieces))):
+    if others and lets_tox_choose:
         plan.not_run.append(Omission(f"tox -e {','.join(others)}", "", "a plugin of tox adds it in CI"))
     if assembler.tests:
         report_missed_steps(reader.names, assembler.tests, assembler.linters, plan)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from bot.init.ci.pieces import Piece, Script
 from bot.init.ci.programs import Kind
@@ -12,32 +13,60 @@ _CLIENTS = ("psql", "createdb", "createuser", "pg_isready", "mysql", "mysqladmin
 _UNUSED = "the tests use SQLite"
 
 
-def on_servers(runs: Sequence[str]) -> list[str]:
-    """Return the runs that name a server, if another names only SQLite."""
-    return [*filter(_SERVER.search, runs)] if any(map(_is_on_sqlite, runs)) else []
+def on_servers(environments: Sequence[str]) -> list[str]:
+    """Return the environments of tox that repeat, on a server, one that uses SQLite."""
+    on_sqlite = {_apart_from_database(name) for name in environments if _is_on_sqlite(name)}
+    return [name for name in environments if _SERVER.search(name) and _apart_from_database(name) in on_sqlite]
 
 
 def prefer_sqlite(scripts: Sequence[Script], choices: str, plan: Plan) -> None:
-    """Drop the runs on a server, and then the servers, which CI starts for every leg.
+    """Drop the runs that repeat another on a server, and then the servers, which CI starts for every leg.
 
     `choices` are the leg's values, and the environments of tox that it selects.
     """
     shared = set.intersection(*({*script.env.items()} for script in scripts)) if scripts else set()
+    runs = [
+        _Run(script, piece, " ".join([piece.statement.text, *dict(script.env.items() - shared).values()]))
+        for script in scripts
+        for piece in script.pieces
+        if piece.kind is Kind.TEST
+    ]
+    on_sqlite = {run.command for run in runs if _is_on_sqlite(run.text)}
+    repeats = [run for run in runs if _SERVER.search(run.text) and run.command in on_sqlite]
+    for run in repeats:
+        plan.not_run.append(run.script.drop(run.piece, "needs a database server, and SQLite was preferred"))
+        if not any(piece.kind is Kind.TEST for piece in run.script.pieces):
+            prepares = [piece for piece in run.script.pieces if piece.kind is Kind.DATABASE]
+            plan.left_out += (run.script.drop(piece, _UNUSED) for piece in prepares)
+    kept = [run for run in runs if run not in repeats]
+    if (
+        kept
+        and (repeats or _is_on_sqlite(choices))
+        and not any(run.may_use_a_server(choices) for run in kept)
+    ):
+        _drop_servers(scripts, plan)
 
-    def described(script: Script, piece: Piece) -> str:
-        return " ".join([piece.statement.text, *(value for _, value in script.env.items() - shared)])
 
-    pieces = [(script, piece) for script in scripts for piece in script.pieces]
-    runs = [(*each, described(*each)) for each in pieces if each[1].kind is Kind.TEST]
-    dropped = on_servers([text for *_, text in runs])
-    for script, piece, text in runs:
-        if text in dropped:
-            plan.not_run.append(script.drop(piece, "needs a database server, and SQLite was preferred"))
-    if not runs or not all(_is_on_sqlite(f"{choices} {text}") for *_, text in runs if text not in dropped):
-        return
-    for script, piece in pieces:
-        if piece.kind is Kind.DATABASE and piece.purpose.runs(*_CLIENTS):
-            plan.left_out.append(script.drop(piece, _UNUSED))
+@dataclass(frozen=True, eq=False)
+class _Run:
+    script: Script
+    piece: Piece
+    text: str  # its command, and the values of the variables that not every step has
+
+    @property
+    def command(self) -> str:
+        return _apart_from_database(self.piece.statement.text)
+
+    def may_use_a_server(self, choices: str) -> bool:
+        has_address = any(_SERVER.match(value) and "://" in value for value in self.script.env.values())
+        return has_address or not _is_on_sqlite(f"{choices} {self.text}")
+
+
+def _drop_servers(scripts: Sequence[Script], plan: Plan) -> None:
+    for script in scripts:
+        for piece in [*script.pieces]:
+            if piece.kind is Kind.DATABASE and piece.purpose.runs(*_CLIENTS):
+                plan.left_out.append(script.drop(piece, _UNUSED))
     for line in [*plan.services]:
         if _SERVER.search(image := line.text.split()[0]):
             plan.services.remove(line)
@@ -46,3 +75,7 @@ def prefer_sqlite(scripts: Sequence[Script], choices: str, plan: Plan) -> None:
 
 def _is_on_sqlite(text: str) -> bool:
     return "sqlite" in text.lower() and not _SERVER.search(text)
+
+
+def _apart_from_database(text: str) -> str:
+    return re.sub(rf"(?i)({_SERVER.pattern}|sqlite)([\w+]*://\S*|[a-z\d]*)", "", text)

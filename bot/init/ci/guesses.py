@@ -1,5 +1,6 @@
 """Whether CI bears out a test command that was guessed from the manifests."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 
@@ -17,22 +18,22 @@ def doubts_about_guess(
     project: Project, plan: Plan, legs: Sequence[Candidate], unread: Sequence[Omission]
 ) -> list[str]:
     """A guess stands if CI names its test runner. `unread` are the workflows that could not be read."""
-    if unread:
-        is_named = _names_runners(project, "\n".join(each.what for each in unread), plan)
-    elif any(each.has_tests or "test" in each.label.lower() for each in legs):
-        is_named = _jobs_bear_out(project, plan, legs)
-    elif files := ci_files(project):
-        is_named = _names_runners(project, "\n".join(map(project.text, files)), plan)
-        return [] if is_named else [f"The command is a guess, and {files[0]} does not name its test runner."]
-    else:
-        return []
-    return [] if is_named else [_NO_JOB]
+    if any(each.has_tests or "test" in each.label.lower() for each in legs):
+        return [] if not unread and _jobs_bear_out(project, plan, legs) else [_NO_JOB]
+    called = (posixpath.basename(each.what.partition("@")[0]) for each in unread if "@" in each.what)
+    if unread and not _names_runners(project, "\n".join(called), plan):
+        return [_NO_JOB]
+    if (files := ci_files(project)) and not _names_runners(
+        project, "\n".join(map(project.text, files)), plan
+    ):
+        return [f"The command is a guess, and {files[0]} does not name its test runner."]
+    return []
 
 
 def _jobs_bear_out(project: Project, plan: Plan, legs: Sequence[Candidate]) -> bool:
     """Whether the job that cannot be carried over uses the guess's test runner, in the same folder."""
     testing = sorted((leg for leg in legs if leg.has_tests), key=lambda leg: leg.rank)
-    everyday = [leg for leg in testing if leg.rank[:3] == testing[0].rank[:3]]
+    everyday = [leg for leg in testing if leg.standing == testing[0].standing]
     tests = [command for leg in everyday for command in leg.tests]
     if len(plan.tests) != 1 or "cd " in plan.tests[0].text or any(each.stages[-1].folder for each in tests):
         return False

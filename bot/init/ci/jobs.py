@@ -52,6 +52,11 @@ class Job:
         values = self.scope["matrix"].items()
         return ", ".join(f"{name}={text_of(value)}" for name, value in values if text_of(value))
 
+    @property
+    def values(self) -> str:
+        """The leg's values, without their names."""
+        return " ".join(map(text_of, self.scope["matrix"].values()))
+
     def default(self, key: str) -> Any:
         """Return the `shell` or `working-directory` of a step that names none."""
         levels = (self.fields, self.document.content)

@@ -28,7 +28,7 @@ _RUNNER_ONLY = {
     **dict.fromkeys(("GITHUB_EVENT_PATH", "GITHUB_HEAD_REF"), "uses `github.event`"),
 }
 _EXPORTED = re.compile(r"""^echo\s+["']?(\w+)(?:=|<<).*GITHUB_ENV""", re.DOTALL)
-_PACKAGE = re.compile(r"\b(s?dists?|wheel\w*|whl|packages?|tar|build)\b", re.IGNORECASE)
+_BUILT = re.compile(r"\b(s?dists?|wheel\w*|whl|packages?|tar|build|node_modules|venv)\b", re.IGNORECASE)
 _MAX_DEPTH = 4
 
 
@@ -99,7 +99,7 @@ class JobReader:
             uses = fill(step.get("uses"), scope)
             inputs = resolve(mapping(step, "with"), scope)
             if "download-artifact" in uses and holds(step.get("if"), scope) is not False:
-                self._note_artifact(inputs, steps[number:], scope)
+                self._note_artifact(inputs, resolve(steps[number:], scope), is_inner=bool(caller))
             script = actions.as_script(uses, inputs) if uses else fill(step.get("run"), scope)
             condition = holds(step.get("if"), scope)
             if condition is None and step["if"] in of_tests:  # whenever the tests run, so does this step
@@ -123,12 +123,12 @@ class JobReader:
         reader = Reader(self._project, "", {})
         return any(reader.purpose(each).kind is Kind.TEST for each in statements(script))
 
-    def _note_artifact(self, inputs: Mapping[str, Any], later: Sequence[Any], scope: Scope) -> None:
-        """A job can do without another's files if it has the code, and they are no package that it tests."""
+    def _note_artifact(self, inputs: Mapping[str, Any], later: Sequence[Any], *, is_inner: bool) -> None:
+        """A job can do without another's files if it has the code, and nothing is seen to use them."""
         folder = self._from_the_top(text_of(inputs.get("path")))
-        scripts = "\n".join(fill(step.get("run"), scope) for step in later)
-        is_package = _PACKAGE.search(f"{text_of(inputs)} {scripts}")
-        if self._checkout is None or not folder or folder in scripts or is_package:
+        rest = text_of([later, self._env, self._job.default("working-directory")])
+        is_used = folder in rest or _BUILT.search(f"{text_of(inputs)} {rest}")
+        if self._checkout is None or is_inner or is_used:
             self.obstacle = actions.NEEDS_AN_ARTIFACT
 
     def _composite(

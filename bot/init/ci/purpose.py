@@ -169,8 +169,10 @@ def _only_other_work(script: str, arguments: Sequence[str]) -> str:
 
 def _of_environment(name: str, inner: Purpose) -> Kind:
     """An environment runs tests unless its name, or every one of its commands, says otherwise."""
-    if (named := _by_name([name], inner)) and (named in _NO_TESTS or named is inner.kind is Kind.INSTALL):
+    if (named := _by_name([name], inner)) and named in _NO_TESTS:
         return named
+    if inner.kind is Kind.INSTALL and name.startswith(("prepare", "setup")):
+        return Kind.INSTALL
     is_known = inner.commands and all(map(kind_of_program, inner.commands))
     return Kind.LINT if is_known and inner.kind is not Kind.TEST else Kind.TEST
 

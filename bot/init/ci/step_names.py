@@ -14,7 +14,8 @@ from bot.init.plan import Omission, Plan
 from bot.init.project import Project
 
 _THE_TESTS = re.compile(r"(run )?(the |all |unit )*(tests?|test suite)( (with|on|using) .*)?", re.IGNORECASE)
-_SOME_TESTS = re.compile(r"run (\S+ ){0,3}\S*(tests|test suite)\b.*", re.IGNORECASE)
+_SOME_TESTS = re.compile(r"run ((?!for |before )\S+ ){0,3}\S*(tests|test suite)\b.*", re.IGNORECASE)
+_SELECTS = re.compile(r"(^| )(-[mk] |[^-\s]\S*/)")  # a marker, a name or a path
 _SAYS_SOME, _SAYS_NOTHING, _SAYS_ALL = range(3)
 
 
@@ -56,6 +57,8 @@ def report_missed_steps(
         return any(f"{each.origin} >".startswith(f"{origin} >") for each in among)  # or a step of its action
 
     best = max(_claim(name) for origin, name in names.items() if has(origin, tests))
+    if not all(_SELECTS.search(" ".join(each.purpose.commands[0][1:])) for each in tests):
+        best = max(best, _SAYS_NOTHING)
     for origin, name in names.items():
         if _claim(name) == _SAYS_NOTHING or has(origin, [*tests, *linters]):
             continue
