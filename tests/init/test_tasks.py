@@ -166,3 +166,8 @@ def test_an_environment_that_installs_and_then_tests_is_a_line(init):
     tox_ini = "[testenv]\ncommands_pre = poetry install\ncommands = behave"
     written = init({CI: job("- run: tox -e min-deps"), "tox.ini": tox_ini})
     assert written.settings.commands == ("tox -e min-deps",)
+
+
+def test_a_sessions_parameters_do_not_make_it_a_linter(init):
+    written = init({CI: job("- run: nox -s 'tests(format)'\n- run: nox -s 'docs(test)'")})
+    assert written.settings.commands == ("nox -s 'tests(format)' -R",)

@@ -169,6 +169,7 @@ def _only_other_work(script: str, arguments: Sequence[str]) -> str:
 
 def _of_environment(name: str, inner: Purpose) -> Kind:
     """An environment runs tests unless its name, or every one of its commands, says otherwise."""
+    name = name.partition("(")[0]  # without the parameters of a session of nox
     if (named := _by_name([name], inner)) and named in _NO_TESTS:
         return named
     if inner.kind is Kind.INSTALL and name.startswith(("prepare", "setup")):
