@@ -87,7 +87,9 @@ class _Combined:
     def _objection(self, candidate: Candidate, sibling: Candidate | None, is_new_part: bool) -> str | None:
         if candidate.obstacle:
             return candidate.obstacle
-        if candidate.is_guess and not sibling:
+        if not sibling and (
+            candidate.is_guess or (candidate.tests and all(map(_may_be_a_check, candidate.tests)))
+        ):
             return "was not recognised as tests, but --job takes it"
         if not sibling and all(_installs_in_sandbox(each.purpose) for each in candidate.tests):
             return "installs or downloads as it runs"
@@ -199,6 +201,10 @@ class _Combined:
                 f"Your CI starts `{server}`. If the tests need it, name its image in `services`."
             )
         return plan
+
+
+def _may_be_a_check(command: Command) -> bool:
+    return command.purpose.may_not_test and "test" not in command.bare + command.purpose.text
 
 
 def _installs_in_sandbox(purpose: Purpose) -> bool:

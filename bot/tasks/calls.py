@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from bot.tasks import definitions, tox
+from bot.tasks import definitions, nox, tox
 from bot.tasks.definitions import Task
 from bot.tasks.files import Files
 from bot.tasks.wrappers import SHELLS, program_name, unwrap
@@ -28,7 +28,14 @@ _TAKES_A_VALUE = (
     "--cwd",
 )
 _ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
-_TOX_UNREAD = {"-f", "-m", "-c", "--conf"}  # environments by factor or label, or from another file
+_UNREAD = {
+    "-f",
+    "-m",
+    "-t",
+    "-c",
+    "--conf",
+    "--noxfile",
+}  # they choose by factor or label, or another file
 
 
 @dataclass(frozen=True)
@@ -64,8 +71,8 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
             return _with_needs(manager, [name], tasks)
     if program in ("tox", "nox"):
         names = _environments(words, {**env, **dict(word.split("=", 1) for word in typed if "=" in word)})
-        is_read = program == "tox" and _TOX_UNREAD.isdisjoint(words)
-        scripts = {name: tox.commands_of(files, name) for name in names if is_read}
+        commands_of = tox.commands_of if program == "tox" else nox.commands_of
+        scripts = {name: commands_of(files, name) for name in names if _UNREAD.isdisjoint(words)}
         return Call(program, names, {name: Task(script) for name, script in scripts.items() if script})
     if program in _PACKAGE_MANAGERS:
         names = [name for name in _operands(words) if name not in ("run", "run-script")][:1]

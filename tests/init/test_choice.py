@@ -152,6 +152,7 @@ def test_tests_that_ci_lets_fail_are_named_if_it_has_no_others(init):
         ("{name: Run online tests, run: pytest -m a}", "{name: Run offline tests, run: own-runner}", 1),
         ("{name: Run tests, run: pytest}", "{name: Run tests, run: own-runner}", 0),
         ("{name: Run Python tests, run: pytest -v}", "{name: Run CLI tests, run: own-runner}", 0),
+        ("run: pytest", "{name: Acceptance tests with radish, run: radish}", 0),
         ("run: pytest", "{name: Run smoke tests, run: own-runner}", 0),
         ("{name: Run fast tests, run: pytest}", "{name: Run e2e tests, run: own-runner}", 0),
     ],
@@ -244,3 +245,36 @@ def test_a_step_that_any_leg_of_the_test_job_misses_raises_the_doubt(init, parts
 )
 def test_a_name_alone_does_not_bear_out_the_guess(init, files):
     assert "the command is a guess" in init(CALC | files, status=1).said
+
+
+NOXFILE = """
+@nox.session(name="api")
+def api_changes(session):
+    session.run("griffe", "check", *arguments)
+
+def core(session):
+    session.run("mypy")
+    run_all(session)
+"""
+
+
+def test_the_test_job_is_the_suite_although_it_may_fail(init):
+    tests = job("- run: nox -s core", "tests", **{"continue-on-error": "true"})
+    files = {CI: tests, ".github/workflows/a.yml": job("- run: nox -s api", "changes"), "noxfile.py": NOXFILE}
+    written = init(files)
+    assert written.settings.commands == ("nox -s core -R",)
+    assert "nox -s api -R  [a.yml:changes]: was not recognised as tests" in written.said
+
+
+def test_tests_that_ci_lets_fail_are_named_beside_the_others(init):
+    other = job("- run: pytest new", "next", **{"continue-on-error": "true"})
+    written = init({CI: job("- run: pytest"), ".github/workflows/a.yml": other})
+    assert written.settings.commands == ("pytest",)
+    assert "pytest new  [a.yml:next]: CI lets it fail" in written.said
+
+
+def test_cargo_hack_bears_out_cargo(init):
+    workflow = job("- uses: actions/download-artifact@v5\n- run: cargo hack test --each-feature")
+    written = init({CI: workflow, "Cargo.toml": "[package]", "src/lib.rs": "#[test]"})
+    assert written.settings.commands[0].startswith("cargo test")
+    assert "cargo hack test --each-feature  [ci.yml:build]" in written.said

@@ -267,3 +267,21 @@ def test_commands_that_differ_only_in_numbers_share_a_row(init):
     said = init({CI: job("- run: tox -e ${{ matrix.env }}", strategy=matrix)}).said
     assert "tox -e py311 (and 2 like it)  [ci.yml:build]" in said
     assert "tox -e pypy3  [ci.yml:build]" in said
+
+
+@pytest.mark.parametrize(
+    ("script", "line"),
+    [
+        ("serve > log 2>&1 &\\nsleep 1\\npytest", "(serve > log 2>&1 &) && sleep 1 && pytest"),
+        (
+            "serve &\\nuntil ready\\ndo sleep 1\\ndone\\npytest",
+            "(serve &) && until ready; do sleep 1; done && pytest",
+        ),
+        ("sudo serve &\\nsleep 1\\npytest", "pytest"),
+        ("docker run a &\\npytest", "pytest"),
+        ("while ! mysqladmin ping; do sleep 5; done\\npytest", "pytest"),
+    ],
+)
+def test_a_line_starts_the_server_of_its_own_step_and_waits_for_no_other(init, script, line):
+    written = init({CI: job(f'- run: "{script}"')})
+    assert (written.settings.commands, written.steps) == ((line,), [])

@@ -26,10 +26,10 @@ def test_a_make_target_that_installs_is_split(init, tmp_path):
         ("poe all", {"pyproject.toml": "[tool.poe.tasks]\nall = ['unit']\nunit = {cmd = 'pytest -q'}\n"}),
         ("just ci", {"justfile": 'py := "python3"\nci: unit\nunit:\n  {{py}} -m pytest\n'}),
         ("make coverage-report", {"Makefile": "coverage-report:\n\tpytest --cov\n"}),
-        ("./test.sh slow", {"test.sh": "slow() {\n  behave\n}\n$@\n"}),
+        ("./test.sh slow", {"test.sh": "slow() {\n  radish\n}\n$@\n"}),
         ("./run.sh lint test", {"run.sh": "lint() {\n  ruff check\n}\ntest() {\n  pytest\n}\n"}),
         ("tox -e slow", {"tox.ini": "[testenv:slow]\ncommands = {[testenv]commands} tests/slow\n"}),
-        ("tox -e features", {"tox.ini": "[testenv:features]\ncommands = behave\n"}),
+        ("tox -e features", {"tox.ini": "[testenv:features]\ncommands = radish\n"}),
         ("pdm run test", {"pyproject.toml": "[tool.pdm.scripts]\ntest = 'pytest'\n"}),
         ("hatch run +py=3.12 dev:all", {"hatch.toml": "[envs.dev.scripts]\nall = ['pytest {args}']\n"}),
     ],
@@ -163,7 +163,7 @@ def test_a_guess_installs_the_runner_that_tox_asks_for(init, setting, plugin):
 
 
 def test_an_environment_that_installs_and_then_tests_is_a_line(init):
-    tox_ini = "[testenv]\ncommands_pre = poetry install\ncommands = behave"
+    tox_ini = "[testenv]\ncommands_pre = poetry install\ncommands = radish"
     written = init({CI: job("- run: tox -e min-deps"), "tox.ini": tox_ini})
     assert written.settings.commands == ("tox -e min-deps",)
 

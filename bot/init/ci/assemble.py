@@ -76,23 +76,38 @@ class Assembler:
             elif over or piece.kind is Kind.UNNEEDED:
                 self._leave_out(piece, script, over)
             else:
-                if _is_needed_again(piece, script):
-                    again.append(re.sub(r"^mkdir (?!-p)", "mkdir -p ", text))
-                    self._has_built |= piece.kind is not Kind.FILES
-                    if not self._has_built:
-                        self._files.append(Stage(script.folder, script.env, (*state, again[-1])))
-                if piece.kind is not Kind.DATABASE or not self.has_servers:
-                    run.append(piece)
+                again += self._repeated(script, piece, state, again)
+                run += [piece] if self._is_for_the_runner(piece) else []
             over = over or piece is last
         if len(again) > len(state):
             self._rebuilds.append(Stage(script.folder, script.env, tuple(again)))
         self._add_steps(script, run, warm)
         return over
 
+    def _repeated(
+        self, script: Script, piece: Piece, state: Sequence[str], earlier: Sequence[str]
+    ) -> list[str]:
+        """Return a preparation's share of a test line, which may be nothing."""
+        text = re.sub(r"^mkdir (?!-p)", "mkdir -p ", piece.statement.chainable)
+        if piece.kind is Kind.DAEMON:
+            return [f"({text})"]
+        if piece.kind is Kind.WAIT:  # for a server of CI's, unless the line starts one
+            return [text] if "\n" not in text and any(each.endswith(" &)") for each in earlier) else []
+        if not _is_needed_again(piece, script):
+            return []
+        self._has_built |= piece.kind is not Kind.FILES
+        if not self._has_built:
+            self._files.append(Stage(script.folder, script.env, (*state, text)))
+        return [text]
+
+    def _is_for_the_runner(self, piece: Piece) -> bool:
+        is_for_a_service = piece.kind is Kind.DATABASE and self.has_servers
+        return not is_for_a_service and piece.kind not in (Kind.DAEMON, Kind.WAIT)
+
     def _leave_out(self, piece: Piece, script: Script, over: bool) -> None:
         if piece.kind is Kind.INSTALL:
             self._later_installs.append(_step(script, {}, piece.statement.text, script.origin))
-        elif piece.kind not in (Kind.STATE, Kind.PRINT) and piece is not _comparison(script):
+        elif piece.kind not in (Kind.STATE, Kind.PRINT, Kind.WAIT) and piece is not _comparison(script):
             reason = _TOO_LATE if over else piece.kind.value
             self.plan.left_out.append(Omission(piece.statement.text, script.origin, reason))
 

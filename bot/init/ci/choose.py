@@ -61,9 +61,17 @@ class Candidate:
         return has_others or not (is_named_for_tests(step) and self.has_ordinary_name)
 
     @property
+    def is_everyday(self) -> bool:
+        return bool(self.job.events.keys() & _EVERYDAY_EVENTS)
+
+    @property
     def is_required(self) -> bool:
-        may_fail = resolve(self.job.fields.get("continue-on-error"), self.job.scope) is True
-        return bool(self.job.events.keys() & _EVERYDAY_EVENTS) and not may_fail
+        """A test job in which every leg may fail is still the suite: that only keeps the other legs going."""
+        setting = self.job.fields.get("continue-on-error")
+        may_fail = resolve(setting, self.job.scope) is True
+        return self.is_everyday and (
+            not may_fail or (self.is_named_for_tests and "matrix" not in text_of(setting))
+        )
 
     @property
     def is_named_for_tests(self) -> bool:

@@ -44,7 +44,7 @@ def _jobs_bear_out(project: Project, plan: Plan, legs: Sequence[Candidate]) -> b
 
 def _names_runners(project: Project, text: str, plan: Plan) -> bool:
     """Whether the text, or the settings of a program in it, names the runner of each of the plan's lines."""
-    named = {*_RUNNER.findall(text)}
+    named = {*_RUNNER.findall(re.sub(r"\bcargo (\+\S+ |hack )*(test|nextest)", "cargo test", text))}
     for program in named & _SETTINGS_OF.keys():
         named.update(_RUNNER.findall(project.text(_SETTINGS_OF[program])))
     return all(named.intersection(_RUNNER.findall(line.text)) for line in plan.tests)

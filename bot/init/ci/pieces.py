@@ -210,8 +210,9 @@ class JobReader:
             origin, text, {}, folder, env, is_action=actions.installs_a_linter(text_of(step.get("uses")))
         )
         blocked = obstacle(folder + shell, self._ids)
-        for piece in self._pieces(text, shell, Reader(self._project, folder, env)):
-            reason = blocked or self._refusal(piece, {**_RUNNER_ONLY, **dropped})
+        pieces = list(self._pieces(text, shell, Reader(self._project, folder, env)))
+        for index, piece in enumerate(pieces):
+            reason = blocked or self._refusal(piece, pieces[index:], {**_RUNNER_ONLY, **dropped})
             if runs is None and piece.kind is not Kind.TEST:
                 reason = reason or _why_unknown(step["if"])
             if reason:
@@ -239,11 +240,11 @@ class JobReader:
             yield from (Piece(statement, reader.purpose(statement)) for statement in split(whole, reader))
             reader = reader.after(whole)
 
-    def _refusal(self, piece: Piece, unset: Mapping[str, str | None]) -> str | None:
+    def _refusal(self, piece: Piece, later: Sequence[Piece], unset: Mapping[str, str | None]) -> str | None:
         text = piece.statement.text
         if reason := obstacle(text, self._ids):
             return reason
-        if piece.kind in REFUSED:
+        if piece.kind in REFUSED and not _serves_the_tests(piece, later):
             return piece.kind.value
         if piece.kind is Kind.TEST:  # it runs in the sandbox, where a dropped variable is simply empty
             return "cannot be written on one line" if "\n" in text else None
@@ -290,6 +291,13 @@ class JobReader:
         omission = Omission(what, origin, reason)
         if omission not in self._plan.left_out:
             self._plan.left_out.append(omission)
+
+
+def _serves_the_tests(piece: Piece, later: Sequence[Piece]) -> bool:
+    """Whether the tests' own step starts it with `&`. Their line can then start it too, in the sandbox."""
+    statement = piece.statement
+    can_start = not (statement.needs_root or piece.purpose.downloads or "\n" in statement.text)
+    return statement.text.endswith(" &") and can_start and any(each.kind is Kind.TEST for each in later)
 
 
 def _variables(level: Mapping[str, Any], scope: Scope) -> dict[str, str]:

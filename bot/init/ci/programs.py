@@ -24,6 +24,7 @@ class Kind(Enum):
     UNNEEDED = "is not needed by the tests"
     OTHER = "sets something up"
     FILES = "makes files in the repository"
+    WAIT = "only waits"
     STATE = "changes the shell's folder or variables"
     PRINT = "only prints"
 
@@ -113,7 +114,10 @@ _RULES = (
     (Kind.LINT, r"(eslint|prettier|biome|rubocop|phpstan|psalm|phpcs|php-cs-fixer|shellcheck|cppcheck)$end"),
     (Kind.LINT, r"(golangci-lint|staticcheck|gofmt|clang-format|clang-tidy|pycodestyle|pyflakes)$end"),
     (Kind.LINT, r"go vet|cargo (\+\S+ )?(fmt|clippy)|tsc .*--noEmit|hatch fmt"),
-    (Kind.TEST, r"$testing(pytest|py\.test|unittest|nose2|nosetests|trial|stestr|doctest|tox|nox)$end"),
+    (
+        Kind.TEST,
+        r"$testing(pytest|py\.test|unittest|nose2|nosetests|trial|stestr|doctest|behave|tox|nox)$end",
+    ),
     (Kind.TEST, r"(jest|vitest|mocha|ava|tap|karma|rspec|phpunit|pest|ctest|gotestsum|bats|prove)$end"),
     (Kind.TEST, r"$testing(cargo|cross) (\+\S+ |-\S+ )*((hack|miri) (.* )?)?(test|nextest run)$end"),
     (Kind.TEST, r"cargo (\+\S+ )?(tarpaulin|llvm-cov(?! (report|clean))|test-all-features)$end"),

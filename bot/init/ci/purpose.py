@@ -14,6 +14,7 @@ from bot.tasks.wrappers import TOOL_RUNNERS, program_name, unwrap
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
 _WORKSPACE = re.compile(r"\$(\{?GITHUB_WORKSPACE\}?|\{\{ *github\.workspace *\}\})/")
+_WAITS = re.compile(r"((until|while|for|timeout) .*\b)?sleep ", re.DOTALL)
 _SUITE_SCRIPT = re.compile(r"(^|/)tests?/(.*/)?(run|all|main|ci\b|unit\b)[^/]*$")
 _BUILDS_THE_PROJECT = re.compile(r"\b(go|cargo|cmake|meson) (--)?(install|build)(?!.*@)")
 _FETCH_AS_THEY_RUN = ("pre-commit", "prek", "build", "check-manifest", "pip-audit")
@@ -34,8 +35,8 @@ class Purpose:
 
     @property
     def may_not_test(self) -> bool:
-        """Whether it is an environment of tox whose commands were read, and hold no known test runner."""
-        is_read = self.runs("tox") and bool(self.text)
+        """Whether it is an environment of tox or nox whose commands were read, and hold no test runner."""
+        is_read = self.runs("tox", "nox") and bool(self.text)
         return is_read and [*map(kind_of_program, self.commands)].count(Kind.TEST) == 1
 
     @property
@@ -69,6 +70,8 @@ class Reader:
 
     def purpose(self, statement: Statement) -> Purpose:
         found = _merged([self._command(words) for words in statement.commands])
+        if _WAITS.match(statement.text) and found.kind is not Kind.TEST:
+            return replace(found, kind=Kind.WAIT)
         if statement.background and found.kind is not Kind.TEST:
             return replace(found, kind=Kind.DAEMON)
         if found.kind in (Kind.BUILD, Kind.FILES, Kind.STATE) and statement.needs_root:

@@ -14,7 +14,7 @@ from bot.tasks.calls import SCRIPT
 _MAX_DEPTH = 3
 _JUDGES = (Kind.TEST, Kind.LINT)
 _UNKNOWN = {Kind.BUILD, Kind.OTHER}  # make's targets count as builds if nothing more is known
-_PART_OF_A_TEST_RUN = {Kind.TEST, *_UNKNOWN, Kind.FILES, Kind.STATE, Kind.PRINT}
+_PART_OF_A_TEST_RUN = {Kind.TEST, *_UNKNOWN, Kind.FILES, Kind.WAIT, Kind.STATE, Kind.PRINT}
 # Such a script would act differently as a part of another, or change what follows it.
 _STANDS_ALONE = re.compile(
     r"\$\{?[0-9@*#]|BASH_SOURCE|\b(cd|pushd|exit|trap|function|exec|export|source|unset)\b|\(\) *\{|^\s*\. ",
