@@ -71,6 +71,8 @@ class _Combined:
         self, candidate: Candidate, sibling: Candidate | None, reason: str, is_new_part: bool
     ) -> bool:
         """Whether a leg that is not taken may hold a share of the suite. A special case only repeats it."""
+        if candidate.is_doubtful and not sibling:
+            return False
         if candidate.unusual > self.best.unusual:  # unless it alone tests the project at the top
             return not all(map(self._folder, candidate.tests)) and all(map(self._folder, self.tests))
         if reason == _TOO_MANY or (reason == candidate.obstacle and (is_new_part or not candidate.tests)):

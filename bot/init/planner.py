@@ -84,6 +84,8 @@ def _unrecognised(required: Sequence[Candidate]) -> list[Omission]:
 def _passes_over_tests(best: Candidate, required: Sequence[Candidate]) -> bool:
     """Whether another job's id says that it has the tests, and the chosen job's is less sure to mean that."""
     others = [each for each in required if each.job.fields is not best.job.fields]
+    if not best.is_everyday:
+        return any("test" in each.label.lower() for each in others)
     if unusual_words(best.job.name):
         return any("test" in each.job.name.lower() and not unusual_words(each.job.name) for each in others)
     return not best.has_ordinary_name and any(

@@ -278,3 +278,24 @@ def test_cargo_hack_bears_out_cargo(init):
     written = init({CI: workflow, "Cargo.toml": "[package]", "src/lib.rs": "#[test]"})
     assert written.settings.commands[0].startswith("cargo test")
     assert "cargo hack test --each-feature  [ci.yml:build]" in written.said
+
+
+def test_the_job_of_unit_tests_comes_before_another_with_tests_in_its_name(init):
+    files = {
+        ".github/workflows/a-tests.yml": job("- run: pip install .[a] && pytest regtest", "regtest"),
+        ".github/workflows/b-tests.yml": job("- run: pip install . && pytest", "unittests"),
+    }
+    assert init(files).settings.commands == ("pytest",)
+
+
+@pytest.mark.parametrize(("name", "status"), [("test.yml", 1), ("labels.yml", 0)])
+def test_a_scheduled_job_is_doubted_beside_unknown_tests_of_every_push(init, name, status):
+    weekly = job("- run: pytest").replace("on: push", "on: workflow_dispatch")
+    files = {CI: weekly, f".github/workflows/{name}": job("- run: own-runner", "base")}
+    assert init(files, status=status).settings.commands == ("pytest",)
+
+
+def test_a_script_that_ends_another_job_is_no_share_of_the_suite(init):
+    other = job("- uses: actions/download-artifact@v5\n- run: python tools/notify.py", "notify")
+    files = {CI: job("- run: pytest"), ".github/workflows/ci-more.yml": other, "tools/notify.py": ""}
+    assert "tools/notify.py  [ci-more.yml:notify]" in init(files).said

@@ -171,3 +171,9 @@ def test_an_environment_that_installs_and_then_tests_is_a_line(init):
 def test_a_sessions_parameters_do_not_make_it_a_linter(init):
     written = init({CI: job("- run: nox -s 'tests(format)'\n- run: nox -s 'docs(test)'")})
     assert written.settings.commands == ("nox -s 'tests(format)' -R",)
+
+
+def test_a_program_that_tox_only_starts_is_a_step(init):
+    written = init({CI: job("- run: tox exec -e py -- python fill.py\n- run: tox exec -e py -- pytest")})
+    assert written.steps[0] == "tox exec -e py -- python fill.py"
+    assert written.settings.commands == ("tox exec -e py -- pytest",)

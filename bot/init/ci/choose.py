@@ -29,7 +29,7 @@ _ORDINARY = {
     *("yml", "yaml", "ci", "cd", "cicd", "main", "test", "tests", "testing", "unit", "build", "check"),
     *("and", "run", "suite", "linux", "ubuntu", "unix", "stable", "latest", "default", "matrix", "package"),
     *("python", "pytest", "tox", "rust", "cargo", "c", "cpp", "gcc", "cmake", "make", "meson", "node", "go"),
-    "checks",
+    *("checks", "unittest", "unittests"),
 }
 
 
