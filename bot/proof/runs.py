@@ -11,6 +11,7 @@ from typing import Literal
 
 from bot.lexer import TooDeep, split
 from bot.proof.observed import Observed
+from bot.words import last_lines
 
 State = Literal["passed", "failed", "error", "skipped"]
 
@@ -20,6 +21,7 @@ _FIRST_SIGNAL_STATUS = 129
 _GIST_LINES = 8
 _FRAME = re.compile(r"\n\s+at \S|(?: \{)?\s+code: 'ERR_TEST_FAILURE'")
 _THROWN = re.compile(r"^\W{0,2}\w*Error\b.*", re.MULTILINE)
+_FAILED_IN_TOX = re.compile(r"^\S+: exit [1-9]\d* \([\d.]+ seconds\) .*", re.MULTILINE)
 _SEPARATOR = re.compile(r"::|[/.]")
 _RUNS_TESTS = re.compile(
     r"(?!\s*(?:cd|cp|mv|ln|rm|mkdir|touch|echo|export|source|\.)\s)"
@@ -160,6 +162,12 @@ class Run:
         """Why a test failed, briefly. Node says why a file did not load only in its output."""
         thrown = _THROWN.search(self.output) if self.tests[name].opaque else None
         return thrown[0] if thrown else self.tests[name].gist
+
+    @property
+    def last_words(self) -> str:
+        """The end of the output. tox goes on after a command fails, so that command's end is taken."""
+        failed = _FAILED_IN_TOX.search(self.output)
+        return last_lines(self.output[: failed.end()] if failed else self.output)
 
     def tally(self) -> str:
         """Summarise the run in a few words, quoting nothing from the runner."""

@@ -3,7 +3,6 @@
 from enum import Enum, auto
 
 from bot.proof.runs import Case, Run
-from bot.words import last_lines
 
 
 class Seen(Enum):
@@ -36,7 +35,7 @@ def failure_in(run: Run, name: str) -> str:
         return case.gist
     if run.crash:
         return f"The run {run.crash}."
-    return last_lines(run.output)
+    return run.last_words
 
 
 def function_of(name: str) -> str:

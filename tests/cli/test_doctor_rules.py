@@ -36,6 +36,7 @@ def about(run):
         (Run(2, None, "cc a.c\na.c:1: error: no b.h\n" + "make: stop\n" * 50), "a.c:1: error: no b.h"),
         (Run(1, None, ".E\nERROR: test_hosts\n  load()  # raises ValueError\n"), "ERROR: test_hosts"),
         (Run(1, {"a": PASSED}, "a::PathError PASSED\n" * 50 + "No source for code"), "No source for code"),
+        (Run(1, {"a": PASSED}, "2 bad\npy: exit 1 (0.8 seconds) /a> mypy\n" + "a.py 100%\n" * 50), "2 bad"),
         (Run(1, None, "TypeError [ERR_X]: no\n" + "at a\n" * 50), "TypeError [ERR_X]: no"),
     ],
 )

@@ -13,7 +13,7 @@ from bot.proof.full_runs import FullRuns
 from bot.proof.parts import Parts
 from bot.proof.runs import Case, Run
 from bot.settings import Settings
-from bot.words import count, last_lines
+from bot.words import count
 from sandbox.spec import Limits
 from sandbox.workspace.notes import listed
 
@@ -128,7 +128,7 @@ def _first_error(run: Run, names: Sequence[str] = ()) -> str:
         return f"{names[0]}\n{run.cause(names[0])}".strip()
     if not run.crash and run.status and (found := _ERROR_LINE.search(run.output)):
         return "\n".join(run.output[found.start() :].splitlines()[:_ERROR_LINES])
-    return last_lines(run.output)
+    return run.last_words
 
 
 def _advice(fix: str, said: str, stayed_out: Sequence[str]) -> tuple[str, Edit]:
