@@ -95,7 +95,7 @@ class _Combined:
             return "was not recognised as tests, but --job takes it"
         if not sibling and all(_installs_in_sandbox(each.purpose) for each in candidate.tests):
             return "installs or downloads as it runs"
-        if not is_new_part and sibling and sibling.versions != candidate.versions:
+        if not is_new_part and sibling and candidate.versions not in ([], sibling.versions):
             return _OTHER_VERSIONS
         if candidate.unusual > self.best.unusual and not (sibling and self._names_other_files(candidate)):
             return "is a special case"

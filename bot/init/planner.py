@@ -42,7 +42,7 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
     unread: list[Omission] = []
     jobs = [[read_leg(project, leg) for leg in legs] for legs in find_jobs(project, unread)]
     legs = [leg for legs in jobs for leg in suite_first(legs)]
-    ranked = sorted(legs, key=lambda each: each.rank)
+    ranked = sorted(_with_a_required_suite(legs), key=lambda each: each.rank)
     best = _named(job, ranked) if job else _best(ranked)
     required = [each for each in ranked if each.is_required and each.job.name != COPILOT]
     if best:
@@ -74,6 +74,13 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
     return plan
 
 
+def _with_a_required_suite(legs: Sequence[Candidate]) -> Sequence[Candidate]:
+    """Some projects let their only test job fail, so that one leg does not cancel the others."""
+    if any(each.is_required and each.has_tests and each.has_ordinary_name for each in legs):
+        return legs
+    return [replace(each, may_fail=False) if each.is_named_for_tests else each for each in legs]
+
+
 def _unrecognised(required: Sequence[Candidate]) -> list[Omission]:
     """Return the jobs that may test in a way that no rule knows, such as through Docker or an action."""
     known = {each.label for each in required if each.has_tests or each.linters or each.plan.not_run}
@@ -85,7 +92,7 @@ def _passes_over_tests(best: Candidate, required: Sequence[Candidate]) -> bool:
     """Whether another job's id says that it has the tests, and the chosen job's is less sure to mean that."""
     others = [each for each in required if each.job.fields is not best.job.fields]
     if not best.is_everyday:
-        return any("test" in each.label.lower() for each in others)
+        return any(re.search(r"(?<!la)test", each.label.lower()) for each in others)
     if unusual_words(best.job.name):
         return any("test" in each.job.name.lower() and not unusual_words(each.job.name) for each in others)
     return not best.has_ordinary_name and any(

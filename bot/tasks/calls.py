@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from bot.tasks import definitions, nox, tox
+from bot.tasks import definitions, tox
 from bot.tasks.definitions import Task
 from bot.tasks.files import Files
 from bot.tasks.wrappers import SHELLS, program_name, unwrap
@@ -28,14 +28,7 @@ _TAKES_A_VALUE = (
     "--cwd",
 )
 _ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
-_UNREAD = {
-    "-f",
-    "-m",
-    "-t",
-    "-c",
-    "--conf",
-    "--noxfile",
-}  # they choose by factor or label, or another file
+_TOX_UNREAD = {"-f", "-m", "-c", "--conf"}  # environments by factor or label, or from another file
 
 
 @dataclass(frozen=True)
@@ -71,8 +64,8 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
             return _with_needs(manager, [name], tasks)
     if program in ("tox", "nox"):
         names = _environments(words, {**env, **dict(word.split("=", 1) for word in typed if "=" in word)})
-        commands_of = tox.commands_of if program == "tox" else nox.commands_of
-        scripts = {name: commands_of(files, name) for name in names if _UNREAD.isdisjoint(words)}
+        is_read = program == "tox" and _TOX_UNREAD.isdisjoint(words)
+        scripts = {name: tox.commands_of(files, name) for name in names if is_read}
         return Call(program, names, {name: Task(script) for name, script in scripts.items() if script})
     if program in _PACKAGE_MANAGERS:
         names = [name for name in _operands(words) if name not in ("run", "run-script")][:1]
@@ -107,7 +100,12 @@ def _with_needs(runner: str, names: Sequence[str], defined: Mapping[str, Task]) 
 
 
 def _environments(words: Sequence[str], env: Mapping[str, str]) -> list[str]:
-    listed = [name for option, name in pairwise(words) if option in _ENVIRONMENT_OPTIONS]
+    listed = [
+        name
+        for index, option in enumerate(words)
+        if option in _ENVIRONMENT_OPTIONS
+        for name in takewhile(lambda word: not word.startswith("-"), words[index + 1 :])
+    ]
     listed += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
     listed = listed or [env[name] for name in TASK_VARIABLES if name in env]
     return [name for each in listed for name in each.split(",")]

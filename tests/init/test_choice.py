@@ -152,7 +152,6 @@ def test_tests_that_ci_lets_fail_are_named_if_it_has_no_others(init):
         ("{name: Run online tests, run: pytest -m a}", "{name: Run offline tests, run: own-runner}", 1),
         ("{name: Run tests, run: pytest}", "{name: Run tests, run: own-runner}", 0),
         ("{name: Run Python tests, run: pytest -v}", "{name: Run CLI tests, run: own-runner}", 0),
-        ("run: pytest", "{name: Acceptance tests with radish, run: radish}", 0),
         ("run: pytest", "{name: Run smoke tests, run: own-runner}", 0),
         ("{name: Run fast tests, run: pytest}", "{name: Run e2e tests, run: own-runner}", 0),
     ],
@@ -180,9 +179,9 @@ def test_a_step_that_is_taken_or_does_not_test_raises_no_doubt(init, step):
 
 
 def test_the_suite_is_the_environment_of_tox_that_names_a_python(init):
-    legs = "[{env: tutorial}, {env: py311, python: '3.11'}, {env: py312, python: '3.12'}]"
+    legs = "[{env: tutorial, python: '3.10'}, {env: py311, python: '3.11'}, {env: py312, python: '3.12'}]"
     written = init({CI: job("- run: tox -e ${{ matrix.env }}", strategy=f"{{matrix: {{include: {legs}}}}}")})
-    assert written.settings.commands == ("tox -e py312",)
+    assert written.settings.commands == ("tox -e py311",)
     assert "tox -e tutorial  [ci.yml:build]" in written.said
 
 
@@ -247,23 +246,16 @@ def test_a_name_alone_does_not_bear_out_the_guess(init, files):
     assert "the command is a guess" in init(CALC | files, status=1).said
 
 
-NOXFILE = """
-@nox.session(name="api")
-def api_changes(session):
-    session.run("griffe", "check", *arguments)
-
-def core(session):
-    session.run("mypy")
-    run_all(session)
-"""
+@pytest.mark.parametrize(("other", "command"), [("api-changes", "pytest"), ("build", "pytest api")])
+def test_a_test_job_that_may_fail_is_the_suite_unless_an_ordinary_job_tests(init, other, command):
+    tests = job("- run: pip install .\n- run: pytest", "tests", **{"continue-on-error": "true"})
+    side = job("- run: pip install .[api]\n- run: pytest api", other)
+    assert init({CI: tests, ".github/workflows/a.yml": side}).settings.commands == (command,)
 
 
-def test_the_test_job_is_the_suite_although_it_may_fail(init):
-    tests = job("- run: nox -s core", "tests", **{"continue-on-error": "true"})
-    files = {CI: tests, ".github/workflows/a.yml": job("- run: nox -s api", "changes"), "noxfile.py": NOXFILE}
-    written = init(files)
-    assert written.settings.commands == ("nox -s core -R",)
-    assert "nox -s api -R  [a.yml:changes]: was not recognised as tests" in written.said
+def test_a_leg_that_names_no_version_is_taken_with_one_that_does(init):
+    files = {CI: job("- run: tox -e ${{ matrix.env }}", strategy="{matrix: {env: [unit, py312-smoke]}}")}
+    assert sorted(init(files).settings.commands) == ["tox -e py312-smoke", "tox -e unit"]
 
 
 def test_tests_that_ci_lets_fail_are_named_beside_the_others(init):
@@ -288,7 +280,7 @@ def test_the_job_of_unit_tests_comes_before_another_with_tests_in_its_name(init)
     assert init(files).settings.commands == ("pytest",)
 
 
-@pytest.mark.parametrize(("name", "status"), [("test.yml", 1), ("labels.yml", 0)])
+@pytest.mark.parametrize(("name", "status"), [("test.yml", 1), ("latest.yml", 0)])
 def test_a_scheduled_job_is_doubted_beside_unknown_tests_of_every_push(init, name, status):
     weekly = job("- run: pytest").replace("on: push", "on: workflow_dispatch")
     files = {CI: weekly, f".github/workflows/{name}": job("- run: own-runner", "base")}

@@ -274,10 +274,11 @@ def test_commands_that_differ_only_in_numbers_share_a_row(init):
     [
         ("serve > log 2>&1 &\\nsleep 1\\npytest", "(serve > log 2>&1 &) && sleep 1 && pytest"),
         (
-            "serve &\\nuntil ready\\ndo sleep 1\\ndone\\npytest",
-            "(serve &) && until ready; do sleep 1; done && pytest",
+            "serve &\\nuntil nc localhost\\ndo sleep 1\\ndone\\npytest",
+            "(serve &) && until nc localhost; do sleep 1; done && pytest",
         ),
         ("sudo serve &\\nsleep 1\\npytest", "pytest"),
+        ("twine upload a &\\npytest", "pytest"),
         ("docker run a &\\npytest", "pytest"),
         ("while ! mysqladmin ping; do sleep 5; done\\npytest", "pytest"),
     ],
@@ -285,3 +286,18 @@ def test_commands_that_differ_only_in_numbers_share_a_row(init):
 def test_a_line_starts_the_server_of_its_own_step_and_waits_for_no_other(init, script, line):
     written = init({CI: job(f'- run: "{script}"')})
     assert (written.settings.commands, written.steps) == ((line,), [])
+
+
+def test_a_loop_that_retries_an_install_is_a_step(init):
+    loop = "until npm ci; do sleep 5; done"
+    assert init({CI: job(f"- run: {loop}\n- run: npm test")}).steps == [loop]
+
+
+def test_work_that_a_step_waits_for_is_no_server(init):
+    written = init({CI: job('- run: "make -C a &\\nwait\\npytest"')})
+    assert "make" not in written.settings.commands[0]
+    assert "make -C a &  [ci.yml:build, step 1]" in written.said
+
+
+def test_behave_is_a_line_beside_the_unit_tests(init):
+    assert init({CI: job("- run: pytest\n- run: behave")}).settings.commands == ("pytest", "behave")

@@ -12,6 +12,11 @@ def images(written):
     return [line.split()[0] for line in written.job["steps"][-1]["with"]["services"].splitlines()]
 
 
+def test_of_commands_that_differ_in_an_option_the_one_on_sqlite_is_taken(init):
+    steps = "- run: pytest --db=postgresql://me@localhost/a\n- run: pytest --db=sqlite:///a"
+    assert init({CI: job(steps)}).settings.commands == ("pytest --db=sqlite:///a",)
+
+
 def test_of_steps_that_differ_in_the_database_the_one_on_sqlite_is_taken(init):
     steps = "\n".join(f"- {{run: pytest, env: {{DB: {name}}}}}" for name in ("postgres", "sqlite", "mysql"))
     written = init({CI: job(steps, services=SERVICES, env="{PGUSER: postgres}")})
@@ -47,6 +52,7 @@ def test_a_leg_on_sqlite_neither_starts_nor_prepares_a_server(init, databases, c
         ("- run: pytest tests/sqlite\n- run: pytest tests/api", {}, 2),
         ("- {run: pytest, env: {DB: postgres}}\n- run: pytest tests/test_sqlite.py", {}, 2),
         ("- run: pytest -m 'not postgres'\n- run: pytest -m sqlite", {}, 2),
+        ("- run: pytest tests/sqlite\n- run: pytest tests/postgres", {}, 2),
         ("- run: pytest --ignore tests/sqlite", {}, 1),
         ("- run: pytest", {"strategy": "{matrix: {sqlite: [false]}}"}, 1),
         ("- run: pytest", {"strategy": "{matrix: {cache: [sqlite]}}", "env": "{DB: 'postgres://db/a'}"}, 1),

@@ -164,8 +164,8 @@ def test_a_guess_installs_the_runner_that_tox_asks_for(init, setting, plugin):
 
 def test_an_environment_that_installs_and_then_tests_is_a_line(init):
     tox_ini = "[testenv]\ncommands_pre = poetry install\ncommands = radish"
-    written = init({CI: job("- run: tox -e min-deps"), "tox.ini": tox_ini})
-    assert written.settings.commands == ("tox -e min-deps",)
+    written = init({CI: job("- run: tox -e min-deps\n- run: tox -e setuptools"), "tox.ini": tox_ini})
+    assert written.settings.commands == ("tox -e min-deps", "tox -e setuptools")
 
 
 def test_a_sessions_parameters_do_not_make_it_a_linter(init):
@@ -173,7 +173,5 @@ def test_a_sessions_parameters_do_not_make_it_a_linter(init):
     assert written.settings.commands == ("nox -s 'tests(format)' -R",)
 
 
-def test_a_program_that_tox_only_starts_is_a_step(init):
-    written = init({CI: job("- run: tox exec -e py -- python fill.py\n- run: tox exec -e py -- pytest")})
-    assert written.steps[0] == "tox exec -e py -- python fill.py"
-    assert written.settings.commands == ("tox exec -e py -- pytest",)
+def test_every_session_that_nox_is_given_is_read(init):
+    assert init({CI: job("- run: nox -s lint tests")}).settings.commands == ("nox -s lint tests -R",)

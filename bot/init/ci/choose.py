@@ -43,6 +43,7 @@ class Candidate:
     guessed: Script | None  # the step whose command was taken for the tests, though no rule knows it
     obstacle: str | None
     unset: Collection[str]  # the variables that were left out
+    may_fail: bool
 
     @property
     def label(self) -> str:
@@ -66,12 +67,7 @@ class Candidate:
 
     @property
     def is_required(self) -> bool:
-        """A test job in which every leg may fail is still the suite: that only keeps the other legs going."""
-        setting = self.job.fields.get("continue-on-error")
-        may_fail = resolve(setting, self.job.scope) is True
-        return self.is_everyday and (
-            not may_fail or (self.is_named_for_tests and "matrix" not in text_of(setting))
-        )
+        return self.is_everyday and not self.may_fail
 
     @property
     def is_named_for_tests(self) -> bool:
@@ -172,8 +168,9 @@ def read_leg(project: Project, job: Job) -> Candidate:
     elif reader.lost_tests and not assembler.tests:
         obstacle = f"its test command {reader.lost_tests[0].reason}"
     has_tests = bool(assembler.tests or reader.lost_tests)
+    may_fail = resolve(job.fields.get("continue-on-error"), job.scope) is True
     return Candidate(
-        job, plan, assembler.tests, assembler.linters, has_tests, guessed, obstacle, reader.dropped
+        job, plan, assembler.tests, assembler.linters, has_tests, guessed, obstacle, reader.dropped, may_fail
     )
 
 

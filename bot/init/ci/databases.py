@@ -54,8 +54,11 @@ class _Run:
     text: str  # its command, and the values of the variables that not every step has
 
     @property
-    def command(self) -> str:
-        return _apart_from_database(self.piece.statement.text)
+    def command(self) -> tuple[str, str]:
+        """What a repeat shares. A path or a package that is named for a database is another suite."""
+        text, is_tox = self.piece.statement.text, self.piece.purpose.runs("tox")
+        words = (_apart_from_database(word) if is_tox or "=" in word else word for word in text.split())
+        return self.script.folder, " ".join(words)
 
     def may_use_a_server(self, choices: str) -> bool:
         has_address = any(_SERVER.match(value) and "://" in value for value in self.script.env.values())

@@ -10,7 +10,7 @@ from bot.init.ci import actions
 from bot.init.ci.documents import Document, Unreadable, load
 from bot.init.ci.expressions import Partial, Scope, fill, holds, obstacle, resolve, text_of
 from bot.init.ci.jobs import Job, with_defaults
-from bot.init.ci.programs import REFUSED, Kind
+from bot.init.ci.programs import REFUSED, Kind, kind_of_program
 from bot.init.ci.purpose import Purpose, Reader
 from bot.init.ci.services import add_services
 from bot.init.ci.splitting import split
@@ -295,9 +295,12 @@ class JobReader:
 
 def _serves_the_tests(piece: Piece, later: Sequence[Piece]) -> bool:
     """Whether the tests' own step starts it with `&`. Their line can then start it too, in the sandbox."""
-    statement = piece.statement
-    can_start = not (statement.needs_root or piece.purpose.downloads or "\n" in statement.text)
-    return statement.text.endswith(" &") and can_start and any(each.kind is Kind.TEST for each in later)
+    text, purpose = piece.statement.text, piece.purpose
+    if not text.endswith(" &") or "\n" in text or piece.statement.needs_root or purpose.downloads:
+        return False
+    is_other_work = any(kind_of_program(words) not in (None, Kind.DAEMON) for words in purpose.commands[:1])
+    is_awaited = any(each.purpose.runs("wait") for each in later)
+    return not (is_other_work or is_awaited) and any(each.kind is Kind.TEST for each in later)
 
 
 def _variables(level: Mapping[str, Any], scope: Scope) -> dict[str, str]:

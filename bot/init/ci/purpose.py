@@ -14,7 +14,10 @@ from bot.tasks.wrappers import TOOL_RUNNERS, program_name, unwrap
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
 _WORKSPACE = re.compile(r"\$(\{?GITHUB_WORKSPACE\}?|\{\{ *github\.workspace *\}\})/")
-_WAITS = re.compile(r"((until|while|for|timeout) .*\b)?sleep ", re.DOTALL)
+_WAITS = re.compile(  # a pause, or a loop that asks a local server
+    r"sleep \S+$|(until|while|for|timeout) (?=.*\bsleep )(?=.*(localhost|127\.0\.0\.1|pg_isready| ping))",
+    re.DOTALL,
+)
 _SUITE_SCRIPT = re.compile(r"(^|/)tests?/(.*/)?(run|all|main|ci\b|unit\b)[^/]*$")
 _BUILDS_THE_PROJECT = re.compile(r"\b(go|cargo|cmake|meson) (--)?(install|build)(?!.*@)")
 _FETCH_AS_THEY_RUN = ("pre-commit", "prek", "build", "check-manifest", "pip-audit")
@@ -35,8 +38,8 @@ class Purpose:
 
     @property
     def may_not_test(self) -> bool:
-        """Whether it is an environment of tox or nox whose commands were read, and hold no test runner."""
-        is_read = self.runs("tox", "nox") and bool(self.text)
+        """Whether it is an environment of tox whose commands were read, and hold no known test runner."""
+        is_read = self.runs("tox") and bool(self.text)
         return is_read and [*map(kind_of_program, self.commands)].count(Kind.TEST) == 1
 
     @property
@@ -175,7 +178,7 @@ def _of_environment(name: str, inner: Purpose) -> Kind:
     name = name.partition("(")[0]  # without the parameters of a session of nox
     if (named := _by_name([name], inner)) and named in _NO_TESTS:
         return named
-    if inner.kind is Kind.INSTALL and name.startswith(("prepare", "setup")):
+    if inner.kind is Kind.INSTALL and re.match(r"(prepare|setup)\b", name):
         return Kind.INSTALL
     is_known = inner.commands and all(map(kind_of_program, inner.commands))
     return Kind.LINT if is_known and inner.kind is not Kind.TEST else Kind.TEST

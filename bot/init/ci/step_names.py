@@ -14,9 +14,7 @@ from bot.init.plan import Omission, Plan
 from bot.init.project import Project
 
 _THE_TESTS = re.compile(r"(run )?(the |all |unit )*(tests?|test suite)( (with|on|using) .*)?", re.IGNORECASE)
-_SOME_TESTS = re.compile(
-    r"(run |(?=.* with ))((?!for |before )\S+ ){0,3}\S*(tests|test suite)\b.*", re.IGNORECASE
-)
+_SOME_TESTS = re.compile(r"run ((?!for |before )\S+ ){0,3}\S*(tests|test suite)\b.*", re.IGNORECASE)
 _SELECTS = re.compile(r"(^| )(-[mk] |[^-\s]\S*/)")  # a marker, a name or a path
 _SAYS_SOME, _SAYS_NOTHING, _SAYS_ALL = range(3)
 

@@ -61,19 +61,3 @@ def test_a_check_is_recognised(command):
 )
 def test_a_command_that_may_run_tests_is_not_a_check(command):
     assert not is_check(command)
-
-
-@pytest.mark.parametrize(
-    ("body", "only_checks"),
-    [
-        ("session.install('mypy'); session.run('mypy', *session.posargs)", True),
-        ("session.run('mypy'); session.run('pytest')", False),
-        ("session.run('mypy'); session.run(*command)", False),
-        ("session.run('mypy'); more(session)", False),
-        ("session.run('mypy'); session.notify('tests')", False),
-        ("session.run('mypy'", False),
-    ],
-)
-def test_a_session_of_nox_is_a_linter_if_all_that_it_runs_is(body, only_checks):
-    files = {"noxfile.py": f"@nox.session(name='pep-484')\ndef other(session):\n    {body}\n"}
-    assert is_check("nox -s pep-484", lambda path: files.get(path, "")) is only_checks
