@@ -50,10 +50,13 @@ def _rows(setting: str) -> dict[str, list[str]]:
 
 
 def interpreter_of(files: Files, name: str) -> str:
-    """Return the Python that an environment's own section asks for, or ""."""
+    """Return the Python that an environment asks for, in its own section or by a factor, or ""."""
     config = _ini(files)
     tables = (*(config[each] for each in _sections(config, name)), mapping(_toml(files), "env", name))
-    return " ".join(str(table[key]) for table in tables for key in _INTERPRETER_KEYS if key in table)
+    own = [str(table[key]) for table in tables for key in _INTERPRETER_KEYS if key in table]
+    shared = "\n".join(config.get("testenv", key, fallback="") for key in _INTERPRETER_KEYS)
+    by_factor = (_for_environment(name, line) for line in shared.splitlines() if _CONDITION.fullmatch(line))
+    return " ".join(own or filter(None, by_factor))
 
 
 def commands_of(files: Files, name: str) -> str:

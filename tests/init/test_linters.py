@@ -87,6 +87,7 @@ def test_a_linter_that_a_variable_selects_is_named_with_it(init):
 @pytest.mark.parametrize(
     ("tests", "linter", "files"),
     [
+        ("pytest", "tox -e py-mypy", {"tox.ini": "[testenv]\nbasepython =\n  a,mypy: python3.14"}),
         ("cargo test", "cargo +beta clippy", {}),
         ("cargo test", "rustup override set 1.85.0 && cargo fmt --check", {}),
         ("pytest", "tox -e mypy", {"tox.ini": "[testenv:mypy]\nbasepython = python3.10\ncommands = mypy"}),

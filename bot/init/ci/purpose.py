@@ -126,7 +126,7 @@ class Reader:
         """tox and nox run linters and documentation builds too."""
         inner = {name: self._read(task.script) for name, task in call.tasks.items()}
         kinds = [_of_environment(name, inner.get(name, Purpose(Kind.OTHER))) for name in call.names]
-        interpreters = " ".join(tox.interpreter_of(self.files, name) for name in call.tasks)
+        interpreters = " ".join(tox.interpreter_of(self.files, name) for name in call.names)
         return _first(kinds, None) or Kind.TEST, replace(
             _merged([*inner.values()]), interpreters=interpreters
         )
