@@ -58,7 +58,7 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
         return None
     program = program_name(words[0])
     manager = next((first for first, second in pairwise(typed) if second == "run"), "")
-    if manager in ("hatch", "pdm"):
+    if manager in ("hatch", "pdm", "pixi"):
         environment, _, name = words[0].rpartition(":") if manager == "hatch" else ("", "", words[0])
         if name in (tasks := definitions.of_python_tool(files, manager, environment or "default")):
             return _with_needs(manager, [name], tasks)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bot.tables import mapping
 from bot.tasks.files import Files
 
 _MAKEFILES = ("GNUmakefile", "Makefile", "makefile", "Makefile.am")
@@ -14,7 +15,7 @@ _MAKE_RULE = re.compile(r"^((?:\w|\.[a-z])[\w./ -]*):(?!=)(.*)\n((?:\t.*\n?|#.*\
 _MAKE_VARIABLE = re.compile(r"(?m)^(\w+) *[?:]?= *((?:[\w ./@=-]|\$\(\w+\)){1,80})$")
 _JUST_RULE = re.compile(r"^@?([\w-]++)[^:\n]*:(?!=)(.*)\n((?:[ \t].*\n?|\n)*)", re.MULTILINE)
 _IN_PYPROJECT = {"poe": ("poe", "tasks"), "task": ("taskipy", "tasks"), "pdm": ("pdm", "scripts")}
-_COMMAND_KEYS = ("cmd", "shell", "ref", "sequence", "parallel", "composite")
+_COMMAND_KEYS = ("cmd", "shell", "ref", "sequence", "parallel", "composite", "depends-on", "task")
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,18 @@ def _python_table(files: Files, program: str, environment: str) -> Mapping[str, 
     if program == "hatch":
         keys = ("envs", environment, "scripts")
         return files.table("hatch.toml", *keys) or files.table("pyproject.toml", "tool", "hatch", *keys)
+    if program == "pixi":
+        return _pixi_table(files)
     return files.table("pyproject.toml", "tool", *_IN_PYPROJECT[program]) if program in _IN_PYPROJECT else {}
+
+
+def _pixi_table(files: Files) -> Mapping[str, Any]:
+    """A feature or a platform may define a task anew. Every definition counts."""
+    top = files.table("pixi.toml") or files.table("pyproject.toml", "tool", "pixi")
+    features = [top, *mapping(top, "feature").values()]
+    platforms = [each for feature in features for each in mapping(feature, "target").values()]
+    tables = [mapping(each, "tasks") for each in (*features, *platforms)]
+    return {name: [each[name] for each in tables if name in each] for table in tables for name in table}
 
 
 def _rules(pattern: re.Pattern[str], text: str, *, is_whole: bool) -> dict[str, Task]:

@@ -20,6 +20,7 @@ _TAKES_A_VALUE = {
     *("--python-preference", "--no-extra", "--index", "--env-file", "-w", "--source", "--rcfile"),
     *("--include", "--omit", "-W", "-X", "-u", "-n", "-d"),
 }
+_BY_WRAPPER = {("python", "-u"): False, ("pixi", "-e"): True, ("pixi", "--environment"): True}
 _SKIPPED_WORD = re.compile(r"-.*|\+?\w+=.*|\d+[smh]?|stable|beta|nightly", re.DOTALL)
 _VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang|clang\+\+|clang-format|clang-tidy)[-\d.]*")
 
@@ -53,6 +54,6 @@ def count_options(words: Sequence[str], wrapper: str) -> int:
     """Return how many of a wrapper's arguments come before the command that it starts."""
     count = 0
     while count < len(words) and _SKIPPED_WORD.fullmatch(words[count]):
-        has_value = words[count] in _TAKES_A_VALUE and (wrapper, words[count]) != ("python", "-u")
+        has_value = _BY_WRAPPER.get((wrapper, words[count]), words[count] in _TAKES_A_VALUE)
         count += 2 if has_value else 1
     return count

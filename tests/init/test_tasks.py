@@ -175,3 +175,21 @@ def test_a_sessions_parameters_do_not_make_it_a_linter(init):
 
 def test_every_session_that_nox_is_given_is_read(init):
     assert init({CI: job("- run: nox -s lint tests")}).settings.commands == ("nox -s lint tests -R",)
+
+
+PIXI = """
+[tasks]
+types = "mypy"
+all = {depends-on = ["unit"]}
+[feature.test.tasks]
+unit = {cmd = "pytest -q"}
+"""
+
+
+def test_a_task_of_pixi_is_known_by_what_it_runs(init):
+    steps = (
+        "- run: pixi run -e test pip install a\n- run: pixi run --environment test all\n- run: pixi run types"
+    )
+    written = init({CI: job(steps), "pixi.toml": PIXI})
+    assert written.settings.commands == ("pixi run --as-is --environment test all", "pixi run --as-is types")
+    assert written.steps[:2] == ["pixi run -e test pip install a", "pixi run --environment test true"]

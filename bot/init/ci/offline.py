@@ -41,6 +41,7 @@ _NO_ENVIRONMENT = (
 _NOXFILE = re.compile(r"^uv run (?:\S+ )*?(?:\./)?noxfile\.py")
 _WITH = re.compile(r" --with(-editable|-requirements)?[ =]('[^']*'|\"[^\"]*\"|\S+)")
 _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
+_PIXI = re.compile(r"pixi run ((-e|--environment)[ =]\S+ )?(?!-)")
 _WORD = re.compile(r"""(?:\$\([^()]*\)|'[^']*'|"[^"]*"|\S)+""")
 _PIP_FLAGS = {"": "", "-editable": "-e ", "-requirements": "-r "}
 
@@ -117,7 +118,9 @@ def _fetch(text: str, purpose: Purpose) -> list[str]:
 
 
 def _install_runner(text: str) -> tuple[list[str], str]:
-    """Return commands that install what `uvx`, `pipx run` or `uv run` would, and the new test command."""
+    """Return commands that install what `uvx`, `uv run` and the like would, and the new test command."""
+    if pixi := _PIXI.match(text):
+        return [f"{pixi[0]}true"], text.replace("pixi run ", "pixi run --as-is ", 1)
     found = _RUNNER.fullmatch(text)
     if not found:
         return [], text

@@ -90,6 +90,7 @@ _RULES = (
     (Kind.DATABASE, r"(psql|createdb|createuser|pg_isready|mysql|mysqladmin|mongosh|redis-cli|alembic)$end"),
     (Kind.DATABASE, r"(manage.py|artisan|prisma|sqlx|diesel) (migrat|database)|(rake|rails) db:"),
     (Kind.TEST, r"npm (install-ci-test|install-test|c?it)$end"),
+    (Kind.INSTALL, r"pixi (add|install)$end"),
     (Kind.DOWNLOAD, r"(curl|wget|git clone)$end"),
     (
         Kind.INSTALL,

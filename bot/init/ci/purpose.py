@@ -106,7 +106,7 @@ class Reader:
         call = call_of(expanded, self.files, self.env)
         if call and call.runner in ("tox", "nox"):
             kind, inner = self._environments(call) if kind is Kind.TEST else (kind or Kind.OTHER, inner)
-        elif call and call.runner != SCRIPT and (kind is None or call.runner in ("hatch", "pdm")):
+        elif call and call.runner != SCRIPT and (kind is None or call.runner in ("hatch", "pdm", "pixi")):
             kind, inner = self._tasks(call)
         elif kind is None:
             kind, inner = self._program(words, call.script if call else "")

@@ -61,3 +61,9 @@ def test_a_check_is_recognised(command):
 )
 def test_a_command_that_may_run_tests_is_not_a_check(command):
     assert not is_check(command)
+
+
+@pytest.mark.parametrize("table", ["", "feature.a.tasks", "target.linux-64.tasks"])
+def test_a_task_of_pixi_is_a_linter_only_if_every_definition_is(table):
+    files = {"pixi.toml": "[tasks]\nqa = 'mypy'\n" + (table and f"[{table}]\nqa = 'pytest'")}
+    assert is_check("pixi run -e a qa", lambda path: files.get(path, "")) is not bool(table)
