@@ -178,3 +178,16 @@ def test_test_files_that_no_command_runs_are_named(runs, unrun):
     trials = [Trial("pytest", run, 1) for run in runs] + [Trial("ruff", Run(0, None), 1, is_check=True)]
     found = extent.unrun_files(files, lambda paths: {path: files[path] for path in paths}, trials)
     assert [finding.data["files"] for finding in found] == unrun
+
+
+@pytest.mark.parametrize(
+    ("unrun", "is_noted"),
+    [(["test_base.py"], False), (["a/checks.py", "b/checks.py"], False), (["test_a.py", "test_b.py"], True)],
+)
+def test_a_base_class_or_a_source_file_is_no_missing_share(unrun, is_noted):
+    ran = {f"test_{n}.py": Case("passed", file=f"test_{n}.py") for n in range(10)}
+    trials = [Trial("pytest", Run(0, ran), 1)]
+    found = extent.unrun_files(
+        [*ran, *unrun], lambda paths: dict.fromkeys(paths, b"def test_it(): ..."), trials
+    )
+    assert bool(list(found)) is is_noted

@@ -153,7 +153,7 @@ def test_tests_that_ci_lets_fail_are_named_if_it_has_no_others(init):
         ("{name: Run tests, run: pytest}", "{name: Run tests, run: own-runner}", 0),
         ("{name: Run Python tests, run: pytest -v}", "{name: Run CLI tests, run: own-runner}", 0),
         ("run: pytest", "{name: Run smoke tests, run: own-runner}", 0),
-        ("{name: Run fast tests, run: pytest}", "{name: Run e2e tests, run: own-runner}", 0),
+        ("{name: Run fast tests, run: pytest -m a}", "{name: Run e2e tests, run: own-runner}", 0),
     ],
 )
 def test_a_step_that_says_it_tests_is_named_and_may_be_the_suite(init, taken, missed, status):
@@ -239,8 +239,17 @@ def test_a_step_that_any_leg_of_the_test_job_misses_raises_the_doubt(init, parts
             CI: "on: push\njobs: {lint: {uses: a/b/.github/workflows/pytest.yml@v1}}",
             ".github/workflows/a.yml": job("- run: npm test", container="node"),
         },
+        {
+            CI: "on: push\njobs: {main: {uses: a/b/.github/workflows/all.yml@v1}}",
+            ".github/workflows/a.yml": job("- run: pytest docs", container="python"),
+        },
     ],
-    ids=["the owner's name", "a file that does not parse", "a job that uses another runner"],
+    ids=[
+        "the owner's name",
+        "a file that does not parse",
+        "a job that uses another runner",
+        "a job beside an unread one",
+    ],
 )
 def test_a_name_alone_does_not_bear_out_the_guess(init, files):
     assert "the command is a guess" in init(CALC | files, status=1).said
@@ -290,4 +299,23 @@ def test_a_scheduled_job_is_doubted_beside_unknown_tests_of_every_push(init, nam
 def test_a_script_that_ends_another_job_is_no_share_of_the_suite(init):
     other = job("- uses: actions/download-artifact@v5\n- run: python tools/notify.py", "notify")
     files = {CI: job("- run: pytest"), ".github/workflows/ci-more.yml": other, "tools/notify.py": ""}
+    files["tools/pyproject.toml"] = ""  # so that it would be another part
     assert "tools/notify.py  [ci-more.yml:notify]" in init(files).said
+
+
+def test_a_job_needs_another_jobs_files_if_it_has_no_checkout_or_an_action_fetches_them(init):
+    download = "{uses: actions/download-artifact@v5, with: {path: out}}"
+    action = {".github/actions/a/action.yml": f"runs: {{using: composite, steps: [{download}]}}"}
+    for steps in (f"- {download}", "- uses: actions/checkout@v5\n- uses: ./.github/actions/a"):
+        written = init(CALC | action | {CI: job(f"{steps}\n- run: pytest -x")})
+        assert written.settings.commands == ("python -m pytest",)
+
+
+@pytest.mark.parametrize(("command", "is_taken"), [("./pack", False), ("./more_tests", True)])
+def test_another_jobs_environment_of_tox_is_taken_if_it_shows_a_sign_of_tests(init, command, is_taken):
+    files = {
+        CI: job("- run: pytest"),
+        ".github/workflows/a.yml": job("- run: tox -e other", "other"),
+        "tox.ini": f"[testenv:other]\ncommands = {command}",
+    }
+    assert ("tox -e other" in init(files).settings.commands) is is_taken

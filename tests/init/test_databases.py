@@ -67,3 +67,14 @@ def test_the_preparation_of_a_run_on_a_server_goes_with_it(init):
     steps = "- {run: alembic upgrade head; pytest, env: {DB: postgres}}\n- {run: pytest, env: {DB: sqlite}}"
     written = init({CI: job(steps, services=SERVICES)})
     assert (written.settings.commands, written.steps) == (("pytest",), [])
+
+
+def test_the_same_command_in_another_folder_is_no_repeat(init):
+    steps = "- {run: pytest, working-directory: a, env: {DB: mysql}}\n- {run: pytest, env: {DB: sqlite}}"
+    assert len(init({CI: job(steps)}).settings.commands) == 2
+
+
+def test_what_a_plugin_of_tox_would_select_says_nothing_of_a_named_environment(init):
+    steps = "- {uses: actions/setup-python@v5, with: {python-version: '3.12'}}\n- run: tox -e api"
+    files = {CI: job(steps, services=SERVICES), "tox.ini": "[gh-actions]\npython = 3.12: py312-sqlite"}
+    assert images(init(files)) == ["postgres:17", "redis"]

@@ -145,7 +145,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
     env = {name: value for script in scripts for name, value in script.env.items()}
     environments, others = choose_environments(project, python, env)
     lets_tox_choose = any(_lets_tox_choose(piece) for script in scripts for piece in script.pieces)
-    prefer_sqlite(scripts, f"{job.values} {environments * lets_tox_choose}", plan)
+    prefer_sqlite(scripts, f"{job.values} {environments}" if lets_tox_choose else job.values, plan)
     assembler = Assembler(project, plan, bool(servers(plan)), environments)
     assembler.add_job(items, whole=job.name == COPILOT)
     if others and lets_tox_choose:

@@ -23,9 +23,8 @@ def doubts_about_guess(
     called = (posixpath.basename(each.what.partition("@")[0]) for each in unread if "@" in each.what)
     if unread and not _names_runners(project, "\n".join(called), plan):
         return [_NO_JOB]
-    if (files := ci_files(project)) and not _names_runners(
-        project, "\n".join(map(project.text, files)), plan
-    ):
+    files = ci_files(project)
+    if files and not _names_runners(project, "\n".join(map(project.text, files)), plan):
         return [f"The command is a guess, and {files[0]} does not name its test runner."]
     return []
 
