@@ -100,11 +100,12 @@ def _with_needs(runner: str, names: Sequence[str], defined: Mapping[str, Task]) 
 
 
 def _environments(words: Sequence[str], env: Mapping[str, str]) -> list[str]:
+    most = None if program_name(words[0]) == "nox" else 1  # tox 3 hands further words to the commands
     listed = [
         name
         for index, option in enumerate(words)
         if option in _ENVIRONMENT_OPTIONS
-        for name in takewhile(lambda word: not word.startswith("-"), words[index + 1 :])
+        for name in takewhile(lambda word: not word.startswith("-"), words[index + 1 :][:most])
     ]
     listed += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
     listed = listed or [env[name] for name in TASK_VARIABLES if name in env]

@@ -301,3 +301,10 @@ def test_work_that_a_step_waits_for_is_no_server(init):
 
 def test_behave_is_a_line_beside_the_unit_tests(init):
     assert init({CI: job("- run: pytest\n- run: behave")}).settings.commands == ("pytest", "behave")
+
+
+def test_a_loop_that_is_taken_for_a_wait_is_named(init):
+    loop = "for n in a b; do ./fill $n localhost; sleep 1; done"
+    assert (
+        f"{loop}  [ci.yml:build, step 1]: only waits" in init({CI: job(f"- run: {loop}\n- run: pytest")}).said
+    )

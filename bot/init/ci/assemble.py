@@ -92,7 +92,10 @@ class Assembler:
         if piece.kind is Kind.DAEMON:
             return [f"({text})"]
         if piece.kind is Kind.WAIT:  # for a server of CI's, unless the line starts one
-            return [text] if "\n" not in text and any(each.endswith(" &)") for each in earlier) else []
+            if "\n" not in text and any(each.endswith(" &)") for each in earlier):
+                return [text]
+            self._leave_out(piece, script, over=False)
+            return []
         if not _is_needed_again(piece, script):
             return []
         self._has_built |= piece.kind is not Kind.FILES
@@ -107,7 +110,7 @@ class Assembler:
     def _leave_out(self, piece: Piece, script: Script, over: bool) -> None:
         if piece.kind is Kind.INSTALL:
             self._later_installs.append(_step(script, {}, piece.statement.text, script.origin))
-        elif piece.kind not in (Kind.STATE, Kind.PRINT, Kind.WAIT) and piece is not _comparison(script):
+        elif piece.kind not in (Kind.STATE, Kind.PRINT) and piece is not _comparison(script):
             reason = _TOO_LATE if over else piece.kind.value
             self.plan.left_out.append(Omission(piece.statement.text, script.origin, reason))
 

@@ -67,3 +67,9 @@ def test_a_command_that_may_run_tests_is_not_a_check(command):
 def test_a_task_of_pixi_is_a_linter_only_if_every_definition_is(table):
     files = {"pixi.toml": "[tasks]\nqa = 'mypy'\n" + (table and f"[{table}]\nqa = 'pytest'")}
     assert is_check("pixi run -e a qa", lambda path: files.get(path, "")) is not bool(table)
+
+
+def test_a_word_after_an_environment_of_tox_is_its_argument():
+    files = {"tox.ini": "[testenv]\ncommands = pytest\n[testenv:qa]\ncommands = mypy {posargs}"}
+    assert is_check("tox -e qa src", lambda path: files.get(path, ""))
+    assert not is_check("tox -e qa,py", lambda path: files.get(path, ""))
