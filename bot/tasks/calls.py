@@ -11,6 +11,7 @@ from bot.tasks.files import Files
 from bot.tasks.wrappers import SHELLS, program_name, unwrap
 
 TASK_VARIABLES = ("TOXENV", "TOX_ENV", "NOXSESSION")
+MANAGERS_WITH_TASKS = ("hatch", "pdm", "pixi")  # `run NAME` starts a task of that name before a program
 SCRIPT = "sh"  # the runner of a shell script
 
 _TASK_RUNNERS = ("make", "gmake", "ninja", "just", "task", "rake", "invoke", "inv", "poe", "mage")
@@ -58,7 +59,7 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
         return None
     program = program_name(words[0])
     manager = next((first for first, second in pairwise(typed) if second == "run"), "")
-    if manager in ("hatch", "pdm", "pixi"):
+    if manager in MANAGERS_WITH_TASKS:
         environment, _, name = words[0].rpartition(":") if manager == "hatch" else ("", "", words[0])
         if name in (tasks := definitions.of_python_tool(files, manager, environment or "default")):
             return _with_needs(manager, [name], tasks)

@@ -9,7 +9,7 @@ from bot.init.ci.programs import IN_REPOSITORY, REFUSED, Kind, kind_of_name, kin
 from bot.init.ci.statements import Statement, statements
 from bot.init.project import Project
 from bot.tasks import Call, Files, call_of, tox
-from bot.tasks.calls import SCRIPT
+from bot.tasks.calls import MANAGERS_WITH_TASKS, SCRIPT
 from bot.tasks.wrappers import TOOL_RUNNERS, program_name, unwrap
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
@@ -106,7 +106,7 @@ class Reader:
         call = call_of(expanded, self.files, self.env)
         if call and call.runner in ("tox", "nox"):
             kind, inner = self._environments(call) if kind is Kind.TEST else (kind or Kind.OTHER, inner)
-        elif call and call.runner != SCRIPT and (kind is None or call.runner in ("hatch", "pdm", "pixi")):
+        elif call and call.runner != SCRIPT and (kind is None or call.runner in MANAGERS_WITH_TASKS):
             kind, inner = self._tasks(call)
         elif kind is None:
             kind, inner = self._program(words, call.script if call else "")

@@ -18,7 +18,8 @@ def choose_environments(project: Project, python: str, env: Mapping[str, str]) -
     reader = Reader(project, "", {})
     selected = selected_in_ci(reader.files, python, env)
     tests = [name for name in selected if _FOR_A_PYTHON.search(name) and reader.of_tox(name) is Kind.TEST]
-    tests = [name for name in tests if name not in databases.on_servers(tests)][:_MAX_ENVIRONMENTS]
+    repeats = databases.on_servers(tests)
+    tests = [name for name in tests if name not in repeats][:_MAX_ENVIRONMENTS]
     return ",".join(tests), [name for name in selected if name not in tests]
 
 
