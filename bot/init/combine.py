@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.init import parts
 from bot.init.ci.actions import action_name
-from bot.init.ci.choose import Candidate, servers, toolchain
+from bot.init.ci.candidate import Candidate, servers, toolchain
 from bot.init.ci.offline import FETCHES
 from bot.init.ci.purpose import Purpose
 from bot.init.lines import Command, add_lines

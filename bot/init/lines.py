@@ -1,5 +1,6 @@
 """CI's commands as lines of `test-command`, which hold no expression and work at a terminal too."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
@@ -50,6 +51,12 @@ class Command:
     def bare(self) -> str:
         """The command with no variables and no build."""
         return self.stages[-1].text(self.stages[-1].env)
+
+    def runs_in(self, folder: str) -> bool:
+        """Whether it starts in this folder or below it, also after a `cd`."""
+        stage = self.stages[-1]
+        moves = (each.removeprefix("cd ").strip("'\"") for each in stage.commands if each.startswith("cd "))
+        return f"{posixpath.normpath(posixpath.join(stage.folder, *moves))}/".startswith(f"{folder}/")
 
     def text(self, shared: Mapping[str, str]) -> str:
         *builds, last = (stage.text(shared) for stage in self.stages)

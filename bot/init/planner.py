@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.init.ci import elsewhere
-from bot.init.ci.choose import COPILOT, Candidate, read_leg, suite_first
+from bot.init.ci.actions import OTHER_CHECKOUT
+from bot.init.ci.candidate import Candidate, suite_first
 from bot.init.ci.guesses import doubts_about_guess
 from bot.init.ci.jobs import find_jobs
-from bot.init.ci.matrix import unusual_words
+from bot.init.ci.legs import COPILOT, read_leg
+from bot.init.ci.names import oddness, says_test
 from bot.init.combine import combine, not_run
 from bot.init.extension import find_extension
 from bot.init.plan import Omission, Plan, Step
@@ -92,9 +94,9 @@ def _passes_over_tests(best: Candidate, required: Sequence[Candidate]) -> bool:
     """Whether another job's id says that it has the tests, and the chosen job's is less sure to mean that."""
     others = [each for each in required if each.job.fields is not best.job.fields]
     if not best.is_everyday:
-        return any(re.search(r"(?<!la)test", each.label.lower()) for each in others)
-    if unusual_words(best.job.name):
-        return any("test" in each.job.name.lower() and not unusual_words(each.job.name) for each in others)
+        return any(says_test(each.label) for each in others)
+    if oddness(best.job.name):
+        return any(says_test(each.job.name) and not oddness(each.job.name) for each in others)
     return not best.has_ordinary_name and any(
         each.is_named_for_tests and not each.has_tests for each in others
     )
@@ -102,11 +104,12 @@ def _passes_over_tests(best: Candidate, required: Sequence[Candidate]) -> bool:
 
 def _best(ranked: Sequence[Candidate]) -> Candidate | None:
     """Return the best leg that can be carried over, unless it is a special case of one that cannot."""
-    testing = [each for each in ranked if each.has_tests and not (each.is_guess and each.unusual)]
+    own = (each for each in ranked if each.obstacle != OTHER_CHECKOUT)
+    testing = [each for each in own if each.has_tests and not (each.is_guess and each.unusual)]
     usable = next((each for each in testing if not each.obstacle), None)
     if usable and usable.standing > testing[0].standing:
         return None
-    if usable and testing[0].is_named_for_tests and "test" not in usable.job.name.lower():
+    if usable and testing[0].is_named_for_tests and not says_test(usable.job.name):
         return None
     return usable
 

@@ -319,3 +319,52 @@ def test_another_jobs_environment_of_tox_is_taken_if_it_shows_a_sign_of_tests(in
         "tox.ini": f"[testenv:other]\ncommands = {command}",
     }
     assert ("tox -e other" in init(files).settings.commands) is is_taken
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "- run: git clone -q https://example.org/plugin.git\n- {run: pytest, working-directory: plugin}",
+        "- run: git clone https://example.org/a/b plugin && cd plugin/sub && pytest",
+    ],
+)
+def test_the_tests_of_a_cloned_project_are_not_the_suite(init, steps):
+    written = init({CI: job(steps, "test"), ".github/workflows/b.yml": job("- run: pytest -q", "more")})
+    assert written.settings.commands == ("pytest -q",)
+    assert "tests another checkout" in written.said
+
+
+def test_a_clone_beside_the_tests_is_only_a_download(init):
+    steps = "- run: git clone https://example.org/a/data\n- {run: pytest, working-directory: database}"
+    assert init({CI: job(steps)}).settings.commands == ("cd database && pytest",)
+
+
+@pytest.mark.parametrize(
+    ("paths", "taken"), [("[.github/workflows/ci.yml]", ()), ("[.github/**, src/**]", ("pytest -m slow",))]
+)
+def test_a_workflow_that_runs_only_when_it_changes_is_not_an_everyday_one(init, paths, taken):
+    rare = job("- run: pytest -m slow", "test").replace(
+        "on: push", f"on:\n  pull_request:\n    paths: {paths}"
+    )
+    written = init({CI: rare, ".github/workflows/b.yml": job("- run: pytest", "more")})
+    assert set(written.settings.commands) == {"pytest", *taken}
+
+
+@pytest.mark.parametrize("variant", ["test-msrv", "coverage", "nightly-coverage"])
+@pytest.mark.parametrize("other", ["integration-tests", "test-wasm"])
+def test_the_suite_under_other_conditions_is_preferred_to_other_tests(init, variant, other):
+    files = {
+        CI: job("- run: cargo test -p side", other),
+        ".github/workflows/b.yml": job("- run: cargo test", variant),
+    }
+    written = init(files)
+    assert written.settings.commands == ("cargo test",)
+    assert f"cargo test -p side  [ci.yml:{other}]: is a special case" in written.said
+
+
+def test_a_workflow_named_for_continuous_integration_is_no_special_case(init):
+    files = {
+        ".github/workflows/continuous-integration.yml": job("- run: pytest", "test"),
+        CI: job("- run: pytest --cov", "coverage"),
+    }
+    assert init(files).settings.commands == ("pytest",)

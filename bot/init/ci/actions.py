@@ -8,6 +8,7 @@ from bot.init.ci.expressions import text_of
 from bot.init.ci.programs import Kind
 
 NEEDS_AN_ARTIFACT = "needs the output of another job"
+OTHER_CHECKOUT = "tests another checkout"
 
 _REFUSED = (
     (r"codecov|coveralls|codeclimate|codacy|sonar|coverage", Kind.COVERAGE.value),

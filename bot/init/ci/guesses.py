@@ -4,8 +4,9 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from bot.init.ci.choose import Candidate, servers
+from bot.init.ci.candidate import Candidate, servers
 from bot.init.ci.elsewhere import ci_files
+from bot.init.ci.names import says_test
 from bot.init.plan import Omission, Plan
 from bot.init.project import Project
 
@@ -18,7 +19,7 @@ def doubts_about_guess(
     project: Project, plan: Plan, legs: Sequence[Candidate], unread: Sequence[Omission]
 ) -> list[str]:
     """A guess stands if CI names its test runner. `unread` are the workflows that could not be read."""
-    if any(each.has_tests or "test" in each.label.lower() for each in legs):
+    if any(each.has_tests or says_test(each.label) for each in legs):
         return [] if not unread and _jobs_bear_out(project, plan, legs) else [_NO_JOB]
     called = (posixpath.basename(each.what.partition("@")[0]) for each in unread if "@" in each.what)
     if unread and not _names_runners(project, "\n".join(called), plan):

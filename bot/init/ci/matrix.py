@@ -5,28 +5,13 @@ import re
 from typing import Any
 
 from bot.init.ci.expressions import Partial, text_of
+from bot.init.ci.names import oddness
 from bot.tables import mapping, sequence
 
 Leg = dict[str, Any]
 
 _MAX_LEGS = 1024  # GitHub allows 256, after `exclude`
-# Words that mark a job or a leg as a special case, and not the project's everyday test run.
-_UNUSUAL = re.compile(
-    r"(?<![a-z])(nightly|beta|alpha|rc|dev|head|main|master|canary|pre|prerelease|experimental|unstable|tip"
-    r"|msrv|min|minimal|minimum|lowest|oldest|old|legacy|pinned|pypy|graal[a-z]*|jruby|truffleruby|pyodide"
-    r"|miri|valgrind|[atm]san|ubsan|saniti[sz][a-z]*|fuzz[a-z]*|cov|coverage|codecov|bench[a-z]*|perf"
-    r"|cross|qemu|musl|alpine|wasm[a-z]*|wasi|emscripten|android|ios|mingw|[a-z]*bsd|no.?std|thumb[a-z]*"
-    r"|arm[a-z]*|aarch|i[3-6]86|x86(?!.64)|m32|32.?bit|s390x|ppc[a-z]*|powerpc|riscv|mips[a-z]*"
-    r"|docs?|lint[a-z]*|typing|mypy|style|format|publish|deploy|wheels?|integ(ration)?|e2e|end.to.end|downstream|external"
-    r"|postgres[a-z]*|mysql|mariadb|mssql|oracle|playwright|cypress|selenium|browsers?|release"
-    r"|examples?)(?![a-z])|\d\.\d+t\b",
-    re.IGNORECASE,
-)
 _VERSION = re.compile(r"\d+(?:\.\d+)*")
-
-
-def unusual_words(text: str) -> int:
-    return len({found[0].lower() for found in _UNUSUAL.finditer(text)})
 
 
 def legs(matrix: Any) -> list[Leg]:
@@ -64,7 +49,7 @@ def by_preference(candidates: list[Leg]) -> list[Leg]:
     The oldest version of a matrix is often past its end of life, and the newest not yet released.
     """
     flat = [_flatten(leg) for leg in candidates]
-    words = [unusual_words(_describe(leg)) for leg in flat]
+    words = [oddness(_describe(leg)) for leg in flat]
     ordinary = [leg for leg, count in zip(flat, words, strict=True) if count == min(words)]
 
     def rank(index: int) -> tuple[int, bool, int, int]:

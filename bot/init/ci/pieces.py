@@ -184,7 +184,7 @@ class JobReader:
         if is_other or self._checkout is not None:
             self._omit(uses, origin, Kind.FETCH.value)
             if self._checkout is None and not inputs.get("path"):
-                self.obstacle = "tests another checkout"
+                self.obstacle = actions.OTHER_CHECKOUT
             self.other_checkouts |= {self._from_the_top(text_of(inputs.get("path")))} - {""}
             return
         self._checkout = text_of(inputs.get("path"))
@@ -237,6 +237,7 @@ class JobReader:
             yield Piece(Statement(text.strip()), Purpose(Kind.OTHER))
             return
         for whole in statements(text):
+            self.other_checkouts.update(map(reader.files.path, filter(None, map(_cloned, whole.commands))))
             yield from (Piece(statement, reader.purpose(statement)) for statement in split(whole, reader))
             reader = reader.after(whole)
 
@@ -301,6 +302,15 @@ def _serves_the_tests(piece: Piece, later: Sequence[Piece]) -> bool:
     is_other_work = any(kind_of_program(words) not in (None, Kind.DAEMON) for words in purpose.commands[:1])
     is_awaited = any(each.purpose.runs("wait") for each in later)
     return not (is_other_work or is_awaited) and any(each.kind is Kind.TEST for each in later)
+
+
+def _cloned(words: Sequence[str]) -> str:
+    """Return the folder that a `git clone` makes, or ""."""
+    operands = [word for word in words[2:] if not word.startswith("-")]
+    if words[:2] != ["git", "clone"] or not operands:
+        return ""
+    is_address = ":" in operands[-1]
+    return posixpath.basename(operands[-1].rstrip("/")).removesuffix(".git") if is_address else operands[-1]
 
 
 def _variables(level: Mapping[str, Any], scope: Scope) -> dict[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bot.init.ci.jobs import Job
-from bot.init.ci.matrix import unusual_words
+from bot.init.ci.names import oddness, says_test_or_ci
 from bot.init.ci.pieces import Script
 from bot.init.ci.programs import Kind
 from bot.init.lines import Command
@@ -36,7 +36,7 @@ def guess_the_tests(project: Project, job: Job, scripts: Sequence[Script]) -> Sc
     paths = (
         posixpath.normpath(posixpath.join(script.folder, words[0])) for words in piece.purpose.commands[:1]
     )
-    is_meant = "pull_request" in job.events or re.search(r"test|\bci\b", job.origin.lower())
+    is_meant = "pull_request" in job.events or says_test_or_ci(job.origin)
     if piece.kind is not Kind.OTHER or "\n" in piece.statement.text:
         return None
     if not (named or (is_meant and project.first(*paths))):
@@ -64,7 +64,7 @@ def report_missed_steps(
             continue
         if not has(origin, plan.not_run):
             plan.not_run.append(Omission(f"the step `{name}`", origin, "no rule knows how it tests"))
-        if best <= _claim(name) and best != _SAYS_ALL and not unusual_words(name) and not plan.doubts:
+        if best <= _claim(name) and best != _SAYS_ALL and not oddness(name) and not plan.doubts:
             plan.doubts.append(f"The step `{name}` is not run, and it may hold the main tests.")
 
 

@@ -1,20 +1,30 @@
 """Which of the environments that a plugin of tox selects in CI hold the everyday tests."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from bot.init.ci import databases
+from bot.init.ci.expressions import text_of
+from bot.init.ci.pieces import Piece, Script
 from bot.init.ci.programs import Kind
 from bot.init.ci.purpose import Reader
+from bot.init.plan import Step
 from bot.init.project import Project
 from bot.tasks.tox import selected_in_ci
+from bot.tasks.wrappers import program_name
 
 _MAX_ENVIRONMENTS = 4
 _FOR_A_PYTHON = re.compile(r"(^|-)(py)?[\d.]+(-|$)")
 
 
-def choose_environments(project: Project, python: str, env: Mapping[str, str]) -> tuple[str, list[str]]:
+def choose_environments(project: Project, items: Sequence[Step | Script]) -> tuple[str, list[str]]:
     """Return those to run, as `-e` takes them, and the others. The plugins do not work in the sandbox."""
+    scripts = [item for item in items if isinstance(item, Script)]
+    if not any(_lets_tox_choose(piece) for script in scripts for piece in script.pieces):
+        return "", []
+    inputs = (item.fields.get("with", {}) for item in items if isinstance(item, Step))
+    python = next((text_of(each["python-version"]) for each in inputs if "python-version" in each), "")
+    env = {name: value for script in scripts for name, value in script.env.items()}
     reader = Reader(project, "", {})
     selected = selected_in_ci(reader.files, python, env)
     tests = [name for name in selected if _FOR_A_PYTHON.search(name) and reader.of_tox(name) is Kind.TEST]
@@ -25,3 +35,8 @@ def choose_environments(project: Project, python: str, env: Mapping[str, str]) -
 
 def names_environments(words: Sequence[str]) -> bool:
     return any(word[:2] in ("-e", "-f", "-m") for word in words)
+
+
+def _lets_tox_choose(piece: Piece) -> bool:
+    calls = (words for words in piece.purpose.commands if program_name(words[0]) == "tox")
+    return piece.kind is Kind.TEST and not all(map(names_environments, calls))

@@ -1,0 +1,84 @@
+"""Reads one leg of a job into steps for the runner, test commands and linters."""
+
+import re
+from collections.abc import Sequence
+
+from bot.init.ci.actions import OTHER_CHECKOUT
+from bot.init.ci.assemble import Assembler
+from bot.init.ci.candidate import Candidate, servers
+from bot.init.ci.databases import prefer_sqlite
+from bot.init.ci.expressions import fill, resolve
+from bot.init.ci.jobs import Job
+from bot.init.ci.pieces import JobReader, Piece, Script
+from bot.init.ci.programs import Kind
+from bot.init.ci.step_names import guess_the_tests, report_missed_steps
+from bot.init.ci.tox import choose_environments
+from bot.init.lines import Command
+from bot.init.plan import Omission, Plan
+from bot.init.project import Project
+
+COPILOT = "copilot-setup-steps"
+
+
+def read_leg(project: Project, job: Job) -> Candidate:
+    plan = Plan()
+    reader = JobReader(project, job, plan)
+    items = reader.read()
+    scripts = [item for item in items if isinstance(item, Script)]
+    plan.not_run += reader.lost_tests
+    _drop_tests_that_cannot_run(scripts, plan)
+    guessed = None if reader.lost_tests or job.name == COPILOT else guess_the_tests(project, job, scripts)
+    environments, others = choose_environments(project, items)
+    prefer_sqlite(scripts, f"{job.values} {environments}", plan)
+    assembler = Assembler(project, plan, bool(servers(plan)), environments)
+    assembler.add_job(items, whole=job.name == COPILOT)
+    if others:
+        plan.not_run.append(Omission(f"tox -e {','.join(others)}", "", "a plugin of tox adds it in CI"))
+    if assembler.tests:
+        report_missed_steps(reader.names, assembler.tests, assembler.linters, plan)
+    _take_runner(job, plan)
+    return Candidate(
+        job,
+        plan,
+        assembler.tests,
+        assembler.linters,
+        has_tests=bool(assembler.tests or reader.lost_tests),
+        guessed=guessed,
+        obstacle=_obstacle(job, reader, assembler.tests),
+        unset=reader.dropped,
+        may_fail=resolve(job.fields.get("continue-on-error"), job.scope) is True,
+    )
+
+
+def _take_runner(job: Job, plan: Plan) -> None:
+    if re.fullmatch(r"ubuntu-(2[2-9]|[3-9]\d)\.04", job.runner):  # its packages' names may differ in another
+        plan.runner = job.runner
+    elif "ubuntu" not in job.runner.lower() and "${{" not in job.runner:
+        plan.advice.append(f"Your CI runs on {job.runner}. Change `runs-on` if the steps need that runner.")
+
+
+def _obstacle(job: Job, reader: JobReader, tests: Sequence[Command]) -> str | None:
+    """Return why the leg as a whole cannot be carried over."""
+    if fill(job.fields.get("container"), job.scope):
+        return "runs in a container, which `image` and `setup` can replace"
+    if reader.obstacle:
+        return reader.obstacle
+    if tests and all(any(map(each.runs_in, reader.other_checkouts)) for each in tests):
+        return OTHER_CHECKOUT
+    if reader.lost_tests and not tests:
+        return f"its test command {reader.lost_tests[0].reason}"
+    return None
+
+
+def _drop_tests_that_cannot_run(scripts: Sequence[Script], plan: Plan) -> None:
+    """Drop the tests that no sandbox can run, if there are others."""
+    tests = [(script, piece) for script in scripts for piece in script.pieces if piece.kind is Kind.TEST]
+    dropped = [(script, piece, why) for script, piece in tests if (why := _why_not_in_a_sandbox(piece))]
+    if len(dropped) < len(tests):
+        plan.not_run += (script.drop(piece, why) for script, piece, why in dropped)
+
+
+def _why_not_in_a_sandbox(piece: Piece) -> str | None:
+    if piece.purpose.fetches_a_repository:
+        return Kind.FETCH.value
+    return "needs root" if piece.statement.needs_root else None
