@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.init import parts
-from bot.init.ci.actions import action_name
+from bot.init.ci.actions import action_name, python_of
 from bot.init.ci.candidate import Candidate, servers, toolchain
+from bot.init.ci.names import says_test
 from bot.init.ci.offline import FETCHES
+from bot.init.ci.programs import Kind, kind_of_name
 from bot.init.ci.purpose import Purpose
 from bot.init.lines import Command, add_lines
 from bot.init.plan import Omission, Plan, Step
@@ -90,7 +92,7 @@ class _Combined:
         if candidate.obstacle:
             return candidate.obstacle
         if not sibling and (
-            candidate.is_guess or (candidate.tests and all(map(_may_be_a_check, candidate.tests)))
+            candidate.is_guess or (candidate.tests and all(map(_may_be_other_work, candidate.tests)))
         ):
             return "was not recognised as tests, but --job takes it"
         if not sibling and all(_installs_in_sandbox(each.purpose) for each in candidate.tests):
@@ -116,7 +118,8 @@ class _Combined:
         reason = candidate.obstacle
         if not _channels(candidate) <= {"stable"}.union(*map(_channels, self.taken)):
             reason = reason or _OTHER_VERSIONS
-        if not _pythons(candidate) <= {*re.findall(r"3\.\d+", self.best.job.leg), *_pythons(self.best)}:
+        pythons = _versions_in(f"{self.best.job.leg} {python_of(self.plan.steps)}")
+        if not _pythons(candidate) <= {*pythons, *_pythons(self.best)}:
             reason = reason or _OTHER_VERSIONS
         if any(step.uninstalls and not self._has(step) for step in candidate.plan.steps):
             reason = reason or _OTHER_STEPS
@@ -205,8 +208,10 @@ class _Combined:
         return plan
 
 
-def _may_be_a_check(command: Command) -> bool:
-    return command.purpose.may_not_test and "test" not in command.bare + command.purpose.text
+def _may_be_other_work(command: Command) -> bool:
+    """tox and nox also check, build and make code. Only the name can say so of a session of nox."""
+    builds = command.purpose.runs("nox") and kind_of_name(command.bare) is Kind.BUILD
+    return (builds or command.purpose.may_not_test) and not says_test(command.bare + command.purpose.text)
 
 
 def _installs_in_sandbox(purpose: Purpose) -> bool:
@@ -221,7 +226,14 @@ def _pythons(candidate: Candidate) -> set[str]:
         for each in (*candidate.tests, *candidate.linters)
     )
     warm_ups = (step.summary for step in candidate.plan.steps if step.is_warm_up)
-    return set(_PYTHON.findall("\n".join([*commands, *warm_ups])))
+    asked = set(_PYTHON.findall("\n".join([*commands, *warm_ups])))
+    if any(each.purpose.runs("nox") for each in candidate.linters):  # a session may insist on its job's
+        asked.update(_versions_in(python_of(candidate.plan.steps)))
+    return asked
+
+
+def _versions_in(text: str) -> list[str]:
+    return re.findall(r"3\.\d+", text)
 
 
 def _channels(candidate: Candidate) -> set[str]:
@@ -240,7 +252,8 @@ def _identity(step: Step) -> object:
     if toolchain(step):
         return "toolchain"
     if name := action_name(step.fields.get("uses", "")):
-        return name if "setup" in name else (name, step.fields.get("with"))
+        tool = step.fields["uses"] if name == "taiki-e/install-action" else name  # its ref may name one
+        return name if "setup" in name else (tool, step.fields.get("with"))
     run = step.fields["run"].replace("uv sync --inexact", "uv sync")
     return (
         run,

@@ -15,7 +15,7 @@ def why_not_live(project: Project, script: Script, piece: Piece, command: str) -
     purpose, text = piece.purpose, piece.statement.text
     if script.fields.get("continue-on-error") or re.search(r"\|\| *(true|:)$|--exit-zero", text):
         return "CI does not require it"
-    if script.is_action:
+    if any(words[0] in script.from_actions for words in piece.statement.commands):
         return "only an action installs it"
     if _PRE_COMMIT.search(text + purpose.text) or purpose.needs_the_network or purpose.fetches_a_repository:
         return "needs the network"

@@ -14,7 +14,7 @@ _CONTEXT_OR_FIX = re.compile(r"^ *\d+ \|.*\n(?! +\|.*[-^~])|^[ \d]+[+-].*\n", re
 _MAY_VARY = re.compile(
     r"""(?<=\w)[:(]\d+(?:,\ ?\d+)? | \bline\ \d+ | ^\s*\d+(?::\d+|\s*\|) | ^@@.*  # places
       | \b\d+\ (?:[a-z]+\ )?(?:error|warning|problem|file|fixable|finding|diagnostic)s?  # totals
-      | \b\d+\.\d+ | \b\d+\ ?m?s\b | pid=\d+  # times and the like""",
+      | \b\d+\.\d+ | \b\d+\ ?m?s\b | pid=\d+ | PYTHONHASHSEED='\d+  # times and the like""",
     re.VERBOSE,
 )
 

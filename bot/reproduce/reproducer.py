@@ -125,7 +125,7 @@ class Reproducer:
                 "Give the test as FILE::NAME.",
             )
         raise BadInput(
-            f"No test command runs `{test}`.\n{last_lines(why[0] if why else trial.run.output)}".strip(),
+            f"No test command runs `{test}`.\n{last_lines(why[0]) if why else trial.run.last_words}".strip(),
             "Give its id as the runner prints it, such as `tests/test_sum.py::test_zero` or `TestSum`. "
             "Only commits are tested: give a test that is not committed with --patch.",
         )

@@ -18,7 +18,6 @@ from bot.proof.runs import Case, Run
 from bot.proof.scheduler import OutOfTime
 from bot.proof.seen import WRONG_BEHAVIOUR, Seen, failure_in, seen_in
 from bot.reproduce.exam import WAYS, Exam, Way
-from bot.words import last_lines
 from sandbox.errors import BadInput
 from sandbox.patch import Change, Patch
 from sandbox.workspace.checkout import Checkout
@@ -85,9 +84,7 @@ class Trial:
         """Return the test's result, or one that stands for the whole run."""
         run = self.run
         ending = (
-            "times out"
-            if run.status is None
-            else run.crash or " ".join(last_lines(run.output).splitlines()[-3:])
+            "times out" if run.status is None else run.crash or " ".join(run.last_words.splitlines()[-3:])
         )
         return (run.cases or {}).get(name) or run.find(name) or Case("failed", summary=ending)
 

@@ -117,3 +117,34 @@ def test_a_linter_that_a_later_step_uninstalls_is_left_to_ci(init, install, comm
     written = init({CI: job(f"- run: mypy\n- run: poetry {install} --only test\n- run: pytest")})
     assert written.settings.commands == commands
     assert ("a later step may uninstall it" in written.said) == (install == "sync")
+
+
+@pytest.mark.parametrize(
+    ("command", "is_live"), [("ruff format --check", False), ("uv run --no-sync ruff format --check", True)]
+)
+def test_a_later_step_may_run_the_linter_that_an_action_installed(init, command, is_live):
+    written = init(
+        {CI: job(f"- run: pytest\n- uses: astral-sh/ruff-action@v3\n- run: {command}\n- run: mypy")}
+    )
+    assert written.settings.commands == ("pytest", *[command] * is_live, "mypy")
+
+
+@pytest.mark.parametrize(("version", "is_live"), [("3.10", False), ("3.12", True)])
+def test_a_session_of_nox_may_insist_on_the_python_of_its_job(init, version, is_live):
+    steps = "- {{uses: actions/setup-python@v6, with: {{python-version: '{}'}}}}\n- run: nox -s {}".format
+    files = {CI: job(steps("3.12", "tests")), ".github/workflows/a.yml": job(steps(version, "mypy"), "lint")}
+    written = init(files)
+    assert ("nox -s mypy -R" in written.settings.commands) is is_live
+    assert ("[a.yml:lint]: needs other versions" in written.said) is not is_live
+
+
+def test_each_tool_that_one_action_installs_by_its_ref_is_kept(init):
+    tests = job("- uses: taiki-e/install-action@nextest\n- run: cargo nextest run")
+    lint = job("- uses: taiki-e/install-action@just\n- run: cargo fmt --check", "lint")
+    steps = init({CI: tests, ".github/workflows/a.yml": lint}).steps
+    assert {"taiki-e/install-action@nextest", "taiki-e/install-action@just"} <= {*steps}
+
+
+def test_commands_of_one_step_fetch_what_they_share_once(init):
+    written = init({CI: job("- run: uv run pytest && uv run mypy && uv run ruff check")})
+    assert written.steps == ["uv run python --version"]

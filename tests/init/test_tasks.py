@@ -193,3 +193,32 @@ def test_a_task_of_pixi_is_known_by_what_it_runs(init):
     written = init({CI: job(steps), "pixi.toml": PIXI})
     assert written.settings.commands == ("pixi run --as-is --environment test all", "pixi run --as-is types")
     assert written.steps[:2] == ["pixi run -e test pip install a", "pixi run --environment test true"]
+
+
+@pytest.mark.parametrize(
+    ("session", "is_taken"), [("build", False), ("api-codegen", False), ("unit", True), ("test-build", True)]
+)
+def test_another_jobs_session_that_is_named_for_a_build_is_no_test(init, session, is_taken):
+    other = job(f"- run: nox -s {session}", "other")
+    written = init({CI: job("- run: nox -s tests", "tests"), ".github/workflows/a.yml": other})
+    assert (f"nox -s {session} -R" in written.settings.commands) is is_taken
+    assert ("was not recognised as tests" in written.said) is not is_taken
+
+
+def test_a_script_that_generates_tests_starts_their_line(init):
+    files = {CI: job("- run: bin/generate_tests.py\n- run: pytest"), "bin/generate_tests.py": ""}
+    assert init(files).settings.commands == ("bin/generate_tests.py && pytest",)
+
+
+def test_an_environment_of_tox_that_uv_fills_runs_once_on_the_runner(init):
+    files = {CI: job("- run: tox -e py"), "tox.ini": "[testenv]\ncommands = uv run --active pytest"}
+    assert init(files).steps == ["tox -e py || true"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "command"),
+    [("{}", "pytest"), ("{custom-pytest: poetry run pytest, custom-arguments: -q}", "poetry run pytest -q")],
+)
+def test_the_action_that_runs_pytest_is_its_command(init, inputs, command):
+    written = init({CI: job(f"- uses: pavelzw/pytest-action@v2\n  with: {inputs}")})
+    assert written.settings.commands == (command,)

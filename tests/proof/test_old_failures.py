@@ -84,6 +84,11 @@ def test_a_test_that_passes_only_alone_still_fails():
         (OLD, OLD, True),
         (OLD, OLD.replace(":3:", ":14:"), True),
         (f"{OLD}  lint: FAIL code 1 (4.83 seconds)", f"{OLD}  lint: FAIL code 1 (12.1 seconds)", True),
+        (
+            f"lint run-test-pre: PYTHONHASHSEED='17'\n{OLD}",
+            f"lint run-test-pre: PYTHONHASHSEED='4'\n{OLD}",
+            True,
+        ),
         (NEW + OLD, OLD, True),
         ("would reformat calc.py\n", "would reformat calc.py\n", True),
         (OLD, NEW + OLD, False),

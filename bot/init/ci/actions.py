@@ -1,11 +1,12 @@
 """Which of a job's actions set it up, and which must stay behind."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bot.init.ci.expressions import text_of
 from bot.init.ci.programs import Kind
+from bot.init.plan import Step
 
 NEEDS_AN_ARTIFACT = "needs the output of another job"
 OTHER_CHECKOUT = "tests another checkout"
@@ -47,8 +48,9 @@ def is_checkout(uses: str) -> bool:
     return action_name(uses) in ("actions/checkout", "taiki-e/checkout-action")
 
 
-def installs_a_linter(uses: str) -> bool:
-    return action_name(uses) in _LINTERS and "clippy" not in uses  # that one comes with the toolchain
+def installed_linter(uses: str) -> str:
+    """Return the linter that an action both installs and runs, or "". Clippy comes with the toolchain."""
+    return "" if "clippy" in uses else _LINTERS.get(action_name(uses), "").partition(" ")[0]
 
 
 def as_script(uses: str, inputs: Mapping[str, Any]) -> str | None:
@@ -60,6 +62,8 @@ def as_script(uses: str, inputs: Mapping[str, Any]) -> str | None:
         return " ".join(
             " ".join(["cargo", toolchain, given.get("command", ""), given.get("args", "")]).split()
         )
+    if name == "pavelzw/pytest-action":
+        return f"{given.get('custom-pytest', 'pytest')} {given.get('custom-arguments', '')}".strip()
     if name.endswith("/retry"):
         return given.get("command")
     if "xvfb" in name and "run" in given:
@@ -90,3 +94,9 @@ def our_inputs(uses: str, inputs: Mapping[str, Any]) -> dict[str, Any]:
     if switch := _CACHE_OFF.get(action_name(uses)):
         kept[switch] = False
     return kept
+
+
+def python_of(steps: Iterable[Step]) -> str:
+    """Return the version of Python that the first set-up action asks for, or ""."""
+    inputs = (step.fields.get("with", {}) for step in steps)
+    return next((text_of(each["python-version"]) for each in inputs if "python-version" in each), "")

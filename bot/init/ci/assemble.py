@@ -61,7 +61,7 @@ class Assembler:
                 again.append(text)
             if piece.kind is Kind.LINT:
                 before = self._add_linter(script, piece, state)
-                warm += [*state, *before] if before else []
+                warm += _not_yet([*state, *before], warm) if before else []
             elif piece.kind is Kind.TEST and over:
                 self._has_second_set_up = True
                 self.plan.not_run.append(
@@ -69,7 +69,7 @@ class Assembler:
                 )
             elif piece.kind is Kind.TEST:
                 before = self._add_test(script, piece, again)
-                warm += [*state, *before] if before else []
+                warm += _not_yet([*state, *before], warm) if before else []
             elif _cleans(piece) and not over:
                 self._rebuilds, again = [], list(state)
                 run.append(piece)
@@ -158,6 +158,10 @@ class Assembler:
             shell = {key: value for key, value in script.fields.items() if key == "shell"}
             step = _step(script, shell, "\n".join(warm), f"{script.origin}, to fetch what it needs")
             self.plan.steps.append(replace(step, is_warm_up=True))
+
+
+def _not_yet(commands: list[str], done: list[str]) -> list[str]:
+    return [] if done[-len(commands) :] == commands else commands
 
 
 def _last(project: Project, items: Sequence[Step | Script], kind: Kind) -> Piece | None:

@@ -51,7 +51,7 @@ class Script:
     fields: dict[str, Any]  # `name`, `id`, `shell` and the like
     folder: str
     env: dict[str, str]
-    is_action: bool = False  # the step is an action that installs a linter and runs this script
+    from_actions: frozenset[str] = frozenset()  # the linters that actions have installed, up to this step
     pieces: list[Piece] = field(default_factory=list)
 
     def drop(self, piece: Piece, reason: str) -> Omission:
@@ -71,6 +71,7 @@ class JobReader:
         self.names: dict[str, str] = {}  # of the steps that may run in this leg, by origin
         self._project, self._job, self._plan = project, job, plan
         self._ids: list[str] = []
+        self._from_actions: frozenset[str] = frozenset()
         self._outputs: dict[str, Any] = {}
         self._checkout: str | None = None  # its `path`, once it has been seen
         self._env: dict[str, str] = {}
@@ -206,9 +207,8 @@ class JobReader:
         dropped = {name: obstacle(variables[name], self._ids) for name in variables.keys() - env.keys()}
         env = {name: self._ports.rewritten(name, value) for name, value in env.items()}
         self.dropped |= dropped.keys()
-        script = Script(
-            origin, text, {}, folder, env, is_action=actions.installs_a_linter(text_of(step.get("uses")))
-        )
+        self._from_actions |= {actions.installed_linter(text_of(step.get("uses")))}
+        script = Script(origin, text, {}, folder, env, self._from_actions)
         blocked = obstacle(folder + shell, self._ids)
         pieces = list(self._pieces(text, shell, Reader(self._project, folder, env)))
         for index, piece in enumerate(pieces):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.init.ci import databases
-from bot.init.ci.expressions import text_of
+from bot.init.ci.actions import python_of
 from bot.init.ci.pieces import Piece, Script
 from bot.init.ci.programs import Kind
 from bot.init.ci.purpose import Reader
@@ -22,8 +22,7 @@ def choose_environments(project: Project, items: Sequence[Step | Script]) -> tup
     scripts = [item for item in items if isinstance(item, Script)]
     if not any(_lets_tox_choose(piece) for script in scripts for piece in script.pieces):
         return "", []
-    inputs = (item.fields.get("with", {}) for item in items if isinstance(item, Step))
-    python = next((text_of(each["python-version"]) for each in inputs if "python-version" in each), "")
+    python = python_of(item for item in items if isinstance(item, Step))
     env = {name: value for script in scripts for name, value in script.env.items()}
     reader = Reader(project, "", {})
     selected = selected_in_ci(reader.files, python, env)

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any
 
 _PASSED = ("GLOVEBOX_RESULTS", "GLOVEBOX_ROOT", "GLOVEBOX_HOOKS", "GLOVEBOX_SHIMS")
+_OFFLINE = ("UV_NO_SYNC", "UV_OFFLINE")  # or `uv run` among the commands builds the project again
 _INSTALL = re.compile(r"(\S*python\S* -I?m |uv )?(pip3?|poetry|pdm) (install|sync)\b|uv sync\b")
 
 
@@ -37,7 +38,7 @@ def tox_configure(config: Any) -> None:
 
 
 def _pass_the_hooks(variables: Any) -> None:
-    for name in _PASSED:
+    for name in (*_PASSED, *filter(os.environ.get, _OFFLINE)):
         variables[name] = os.environ[name]
     hooks = os.path.join(os.environ["GLOVEBOX_HOOKS"], "python.zip")
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [hooks, variables.get("PYTHONPATH")]))

@@ -70,3 +70,9 @@ def test_tox_skips_the_installs_among_its_commands(run):
     case = "import unittest\nclass B(unittest.TestCase):\n    def test_b(self): pass\n"
     found = run("tox -e py", {"tox.ini": config, "test_b.py": case}, env=ENV)
     assert (found.green, states(found)) == (True, {"test_b.py::B::test_b": "passed"})
+
+
+@pytest.mark.parametrize("tox", ["python", "tox3"])
+def test_tox_passes_on_what_keeps_uv_from_installing(run, tox):
+    config = "[testenv]\npackage = skip\nallowlist_externals = *\ncommands = printenv UV_NO_SYNC UV_OFFLINE\n"
+    assert run(f"{ROOT}/.tools/{tox}/bin/tox -e py", {"tox.ini": config}, env=ENV).green
