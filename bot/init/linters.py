@@ -1,17 +1,21 @@
 """Which of CI's linters become lines of `test-command`. `doctor` then checks that they pass."""
 
 import re
+from collections.abc import Sequence
 
+from bot.init.ci.offline import Offline
 from bot.init.ci.pieces import Piece, Script
 from bot.init.project import Project
 from bot.proof.runners import is_check
+from bot.tasks.wrappers import program_name
 
 _PRE_COMMIT = re.compile(r"pre.?commit|\bprek\b")
 _GENERAL_TASK = re.compile(r"lint|style|format|fmt")
+_FORMATTER = re.compile(r"(ruff format|black|isort|cargo fmt|hatch fmt)( |$)")
 
 
-def why_not_live(project: Project, script: Script, piece: Piece, command: str) -> str | None:
-    """Return why this linter cannot judge a patch, or None. `command` is its form for the sandbox."""
+def why_not_live(project: Project, script: Script, piece: Piece, offline: Offline, line: str) -> str | None:
+    """Return why this linter cannot judge a patch, or None. `line` is all that the sandbox would run."""
     purpose, text = piece.purpose, piece.statement.text
     if script.fields.get("continue-on-error") or re.search(r"\|\| *(true|:)$|--exit-zero", text):
         return "CI does not require it"
@@ -28,6 +32,15 @@ def why_not_live(project: Project, script: Script, piece: Piece, command: str) -
         and ".pre-commit-config.yaml" in project.files
     ):
         return "may run pre-commit, which needs the network"
-    if "\n" in text or not is_check(command, project.tracked_text):
+    if offline.runs_on_the_runner and any(map(_rewrites_files, purpose.commands)):
+        return "would rewrite your files as it installs"
+    if "\n" in text or not is_check(line, project.tracked_text):
         return "is not known to be only a linter"
     return None
+
+
+def _rewrites_files(words: Sequence[str]) -> bool:
+    if any(word.startswith(("--check", "--diff")) for word in words):
+        return False
+    is_formatter = _FORMATTER.match(" ".join([program_name(words[0]), *words[1:]]))
+    return bool(is_formatter or {"--fix", "--write", "--in-place"} & {*words})

@@ -1,6 +1,7 @@
 """What a run prints at the terminal: live progress on stderr, the report on stdout."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -84,8 +85,10 @@ def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
 def _ending(run: events.TestsRan) -> str:
     if run.timed_out:
         return "timed out"
-    passed = sum(state == "passed" for state in (run.tests or {}).values())
-    return f"{passed:,} passed, exit status {run.status}" if run.tests else f"exit status {run.status}"
+    states = Counter((run.tests or {}).values())
+    failed = states["failed"] + states["error"]
+    counts = f"{failed:,} failed, " * bool(failed) + f"{states['passed']:,} passed, " * bool(run.tests)
+    return f"{counts}exit status {run.status}"
 
 
 def print_report(markdown: str) -> None:

@@ -148,3 +148,20 @@ def test_each_tool_that_one_action_installs_by_its_ref_is_kept(init):
 def test_commands_of_one_step_fetch_what_they_share_once(init):
     written = init({CI: job("- run: uv run pytest && uv run mypy && uv run ruff check")})
     assert written.steps == ["uv run python --version"]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "is_live"),
+    [
+        ("uv run ruff format", False),
+        ("uv run ruff check --fix", False),
+        ("uv run black --check .", True),
+        ("uv run ruff check --fix --diff", True),
+        ("ruff check --fix", True),
+    ],
+)
+def test_no_step_runs_a_linter_that_rewrites_the_users_files(init, recipe, is_live):
+    written = init({CI: job("- run: pytest\n- run: make lint"), "Makefile": f"lint:\n\t{recipe}\n"})
+    assert ("make lint" in written.settings.commands) is is_live
+    assert ("make lint || true" in written.steps) is (is_live and "uv" in recipe)
+    assert ("would rewrite your files" in written.said) is not is_live

@@ -28,3 +28,17 @@ def test_a_report_is_printed_whatever_the_encoding_of_the_output(monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "latin-1", write_through=True))
     print_report("café ✓")
     assert sys.stdout.buffer.getvalue() == b"caf\xe9 \\u2713\n"
+
+
+@pytest.mark.parametrize(
+    ("tests", "words"),
+    [
+        ({"a": "passed", "b": "failed", "c.py": "error"}, ": 2 failed, 1 passed, exit status 1"),
+        ({"a": "passed", "b": "skipped"}, ": 1 passed, exit status 1"),
+        (None, ": exit status 1"),
+    ],
+)
+def test_progress_counts_the_tests_that_failed(capsys, tests, words):
+    run = {"stage": "before", "tree": "0", "command": "pytest", "output": "", "seconds": 1}
+    LiveProgress(str)(events.TestsRan(**run, status=1, timed_out=False, tests=tests))
+    assert words in capsys.readouterr().err

@@ -130,7 +130,7 @@ class Assembler:
         offline = make_offline(piece.statement, piece.purpose, script.env, None)
         stages = (*self._files, Stage(script.folder, script.env, (*state, offline.command)))
         command = Command(stages, script.origin, piece.purpose)
-        reason = why_not_live(self.project, script, piece, command.text(script.env))
+        reason = why_not_live(self.project, script, piece, offline, command.text(script.env))
         if reason or self._has_second_set_up:
             reason = reason or "CI installs or cleans again before it"
             chosen = "".join(f"{name}={script.env[name]} " for name in TASK_VARIABLES if name in script.env)

@@ -53,6 +53,11 @@ class Offline:
     command: str
     advice: str | None = None
 
+    @property
+    def runs_on_the_runner(self) -> bool:
+        """Whether nothing short of the whole command fetches what it needs."""
+        return any(each.endswith(f"{self.command} || true") for each in self.before)
+
 
 def make_offline(
     statement: Statement, purpose: Purpose, env: Mapping[str, str], tox_environments: str | None
