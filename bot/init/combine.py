@@ -36,7 +36,8 @@ def combine(project: Project, best: Candidate, others: Sequence[Candidate]) -> P
         if not candidate.has_tests:
             combined.consider_linters(candidate)
     for leg in (best, *others):
-        if leg.job.fields is best.job.fields and leg.unusual <= best.unusual:
+        is_unread_suite = leg.is_named_for_tests and not leg.has_tests
+        if (leg.job.origin == best.job.origin or is_unread_suite) and leg.unusual <= best.unusual:
             combined.plan.doubts += leg.plan.doubts
     return combined.finish()
 
@@ -57,7 +58,7 @@ class _Combined:
     linters: list[Command] = field(default_factory=list)
 
     def consider_tests(self, candidate: Candidate) -> None:
-        sibling = next((each for each in self.taken if each.job.fields is candidate.job.fields), None)
+        sibling = next((each for each in self.taken if each.job.origin == candidate.job.origin), None)
         is_new_part = any(map(self._is_new_part, candidate.tests))
         reason = self._objection(candidate, sibling, is_new_part)
         if not reason:
@@ -95,7 +96,9 @@ class _Combined:
             candidate.is_guess or (candidate.tests and all(map(_may_be_other_work, candidate.tests)))
         ):
             return "was not recognised as tests, but --job takes it"
-        if not sibling and all(_installs_in_sandbox(each.purpose) for each in candidate.tests):
+        if (is_new_part or not sibling) and all(
+            _installs_in_sandbox(each.purpose) for each in candidate.tests
+        ):
             return "installs or downloads as it runs"
         if not is_new_part and sibling and candidate.versions not in ([], sibling.versions):
             return _OTHER_VERSIONS

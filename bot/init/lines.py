@@ -103,10 +103,6 @@ def _without_expressions(text: str, plan: Plan) -> str:
         quoted = (each[0] for each in _QUOTED.finditer(text) if each.start() < match.start() < each.end())
         return f"'\"${name}\"'" if next(quoted, "").startswith("'") else f"${{{name}}}"
 
-    for step in plan.steps:
-        for name, value in re.findall(r'echo "([\w-]+)=(.*)" *>> *"?\$GITHUB_OUTPUT', step.summary):
-            if "$" not in EXPRESSION.sub("", value):
-                text = text.replace(f"${{{{ steps.{step.fields.get('id')}.outputs.{name} }}}}", value)
     return EXPRESSION.sub(variable, text)
 
 

@@ -51,7 +51,7 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
         own = [
             each
             for each in ranked
-            if each.job.fields is best.job.fields and each.is_required == best.is_required
+            if each.job.origin == best.job.origin and each.is_required == best.is_required
         ]
         others = [each for each in required if each not in own]
         passed_over = [each for each in others if job and each.has_tests]
@@ -92,7 +92,7 @@ def _unrecognised(required: Sequence[Candidate]) -> list[Omission]:
 
 def _passes_over_tests(best: Candidate, required: Sequence[Candidate]) -> bool:
     """Whether another job's id says that it has the tests, and the chosen job's is less sure to mean that."""
-    others = [each for each in required if each.job.fields is not best.job.fields]
+    others = [each for each in required if each.job.origin != best.job.origin]
     if not best.is_everyday:
         return any(says_test(each.label) for each in others)
     if oddness(best.job.name):

@@ -14,7 +14,7 @@ _WRAPPERS = (
     *("npx", "bunx", "pnpm exec", "npm exec", "bundle exec", "composer exec", "coverage run", "conda run"),
     *("python", "php", "nyc", "c8", "cross-env", "rustup run"),
 )
-_TAKES_A_VALUE = {
+TAKES_A_VALUE = {
     *("--with", "--with-editable", "--with-requirements", "--from", "--spec", "--package", "--python", "-p"),
     *("--group", "--only-group", "--no-group", "--extra", "--project", "--directory", "--resolution"),
     *("--python-preference", "--no-extra", "--index", "--env-file", "-w", "--source", "--rcfile"),
@@ -54,6 +54,6 @@ def count_options(words: Sequence[str], wrapper: str) -> int:
     """Return how many of a wrapper's arguments come before the command that it starts."""
     count = 0
     while count < len(words) and _SKIPPED_WORD.fullmatch(words[count]):
-        has_value = _BY_WRAPPER.get((wrapper, words[count]), words[count] in _TAKES_A_VALUE)
+        has_value = _BY_WRAPPER.get((wrapper, words[count]), words[count] in TAKES_A_VALUE)
         count += 2 if has_value else 1
     return count

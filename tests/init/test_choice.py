@@ -28,6 +28,7 @@ def test_ci_on_another_service_is_named_beside_a_workflow(init):
     ("step", "status"),
     [
         ("run: nox -s tests -- dist/*.whl", 0),
+        ("run: make citest", 0),
         ("run: python -m unittest", 1),
         ("{run: pytest, working-directory: other}", 1),
     ],
@@ -36,6 +37,7 @@ def test_a_job_that_tests_another_jobs_package_must_bear_out_the_guess(init, ste
     files = {
         CI: job(f"- uses: actions/download-artifact@v4\n- {step}"),
         "noxfile.py": "session.run('pytest')",
+        "Makefile": "citest:\n\tpy.test -v\n",
     }
     written = init(CALC | files, status=status)
     assert written.settings.commands == ("python -m pytest",)
@@ -368,3 +370,25 @@ def test_a_workflow_named_for_continuous_integration_is_no_special_case(init):
         CI: job("- run: pytest --cov", "coverage"),
     }
     assert init(files).settings.commands == ("pytest",)
+
+
+@pytest.mark.parametrize(
+    ("name", "steps", "other"),
+    [
+        ("tests", "- run: hatch run cov:test", "test-fast"),
+        ("test", "- run: pytest tests/unit\n- run: pytest tests/integration", "functional"),
+        ("sqlite", "- run: ./test-sqlite.sh", "other"),
+        ("some", "- run: pytest", "cockroach"),
+        ("some", "- run: pytest", "prereleases"),
+    ],
+)
+def test_the_everyday_job_comes_before_another(init, name, steps, other):
+    files = {".github/workflows/a.yml": job("- run: pytest -q", other), CI: job(steps, name)}
+    assert init(files).said.startswith(f"Read {CI}, job `{name}`")
+
+
+@pytest.mark.parametrize(("name", "status"), [("redis", 0), ("test", 1)])
+def test_only_the_main_jobs_servers_cast_doubt_on_a_guess(init, name, status):
+    steps = "- uses: actions/download-artifact@v4\n- run: pytest"
+    with_server = job(steps, name, services="{redis: {image: redis}}")
+    init(CALC | {CI: with_server, ".github/workflows/main.yml": job(steps, "unit")}, status=status)

@@ -39,7 +39,7 @@ def test_a_suite_that_a_matrix_divides_is_run_whole(init, matrix, step, commands
     [
         sharded(f"n: {list(range(30))}", "run: ./test.sh ${{ matrix.n }}"),
         sharded("n: [a, b]", "run: pip install .[${{ matrix.n }}] && pytest tests/${{ matrix.n }}"),
-        sharded("n: '${{ fromJSON(needs.plan.outputs.shards) }}'", "run: pytest ${{ matrix.n }}"),
+        sharded("n: '${{ fromJSON(needs.plan.outputs.shards) }}'", "run: ./test.sh ${{ matrix.n }}"),
         {
             CI: job(
                 "- run: pytest tests/${{ matrix.n }}",
@@ -308,3 +308,56 @@ def test_a_loop_that_is_taken_for_a_wait_is_named(init):
     assert (
         f"{loop}  [ci.yml:build, step 1]: only waits" in init({CI: job(f"- run: {loop}\n- run: pytest")}).said
     )
+
+
+def calling(matrix, steps):
+    caller = f"on: push\njobs:\n  call:\n    strategy: {{matrix: {{part: {matrix}}}}}\n"
+    caller += "    uses: ./.github/workflows/part.yml\n    with: {part: '${{ matrix.part }}'}\n"
+    called = job(steps, "test").replace("on: push", "on: {workflow_call: {inputs: {part: {type: string}}}}")
+    return {CI: caller, ".github/workflows/part.yml": called}
+
+
+def test_each_leg_that_calls_a_workflow_is_read(init):
+    files = calling("[a, b]", "- {run: pytest, working-directory: '${{ inputs.part }}'}")
+    written = init(files | {"a/setup.py": "", "b/setup.py": ""})
+    assert written.settings.commands == ("cd a && pytest", "cd b && pytest")
+
+
+@pytest.mark.parametrize(
+    ("matrix", "taken", "reason"),
+    [
+        ("[postgres, plain]", "plain", "is a special case"),
+        ("['3.11', '3.12']", "3.12", "needs other versions"),
+    ],
+)
+def test_a_leg_that_calls_a_workflow_is_judged_by_its_own_values(init, matrix, taken, reason):
+    written = init(calling(matrix, "- run: pytest --on=${{ inputs.part }}"))
+    assert written.settings.commands == (f"pytest --on={taken}",)
+    assert f"[part.yml:test]: {reason}" in written.said
+
+
+@pytest.mark.parametrize(
+    ("other", "status"),
+    [
+        (job("- {name: Run tests, uses: a/tester@v1}", "test"), 1),
+        (job("- {name: Decide, uses: a/all-green@v1}", "test"), 0),
+        (job("- {name: Run tests, uses: a/tester@v1}", "test-android"), 0),
+    ],
+    ids=["the other part", "a summary", "a special case"],
+)
+def test_it_is_not_sure_when_another_test_job_cannot_be_read(init, other, status):
+    written = init({CI: job("- run: npm test", "tests"), ".github/workflows/a.yml": other}, status=status)
+    assert ("The step `Run tests` is not run" in written.said) == bool(status)
+
+
+def test_a_guess_runs_every_share_of_a_matrix_that_another_job_computes(init):
+    written = init(
+        CALC | sharded("n: '${{ fromJSON(needs.plan.outputs.shards) }}'", "run: py.test ${{ matrix.n }}")
+    )
+    assert written.settings.commands == ("python -m pytest",)
+    assert "which is known only in CI" in written.toml
+
+
+def test_legs_that_differ_in_a_version_with_a_wildcard_are_one_run(init):
+    written = init(sharded("n: ['12.*', '13.*']", "{run: pytest, env: {RICH: '${{ matrix.n }}'}}"))
+    assert written.settings.commands == ("pytest",)

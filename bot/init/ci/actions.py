@@ -75,6 +75,16 @@ def as_script(uses: str, inputs: Mapping[str, Any]) -> str | None:
     return _LINTERS.get(name)
 
 
+def known_outputs(uses: str, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what stands for a step's outputs, also at a terminal. With no caches, there is never a hit."""
+    outputs: dict[str, Any] = {"cache-hit": None}
+    if action_name(uses) == "actions/setup-python" and "update-environment" not in inputs:
+        outputs["python-path"] = "python"
+        if re.fullmatch(r"3\.[\d.]+", version := text_of(inputs.get("python-version"))):
+            outputs["python-version"] = version
+    return outputs
+
+
 def refusal(uses: str) -> str | None:
     """Return why the action is left out, or None for one that sets the job up."""
     name = action_name(uses)

@@ -17,7 +17,7 @@ from bot.init.plan import Plan, Step
 from bot.tables import mapping, sequence
 
 _EVERYDAY_EVENTS = {"push", "pull_request", "pull_request_target", "merge_group"}
-_VERSION = re.compile(r"\d\.\d|^py(py)?\d|stable|beta|nightly|latest")
+_VERSION = re.compile(r"\d\.[\dx*]|^py(py)?\d|stable|beta|nightly|latest")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Candidate:
     plan: Plan  # all but its lines
     tests: Sequence[Command]
     linters: Sequence[Command]
-    has_tests: bool  # even if they cannot be carried over
+    lost_tests: Sequence[str]  # the test commands that cannot be carried over
     guessed: Script | None  # the step whose command was taken for the tests, though no rule knows it
     obstacle: str | None
     unset: Collection[str]  # the variables that were left out
@@ -35,6 +35,10 @@ class Candidate:
     @property
     def label(self) -> str:
         return self.job.label
+
+    @property
+    def has_tests(self) -> bool:
+        return bool(self.tests or self.lost_tests)
 
     @property
     def is_guess(self) -> bool:
@@ -71,7 +75,7 @@ class Candidate:
     @cached_property
     def versions(self) -> list[str]:
         """Those of its matrix values that name a version."""
-        return [text for text in map(text_of, self.job.scope["matrix"].values()) if _VERSION.search(text)]
+        return [text for text in map(text_of, self.job.choices.values()) if _VERSION.search(text)]
 
     @cached_property
     def unusual(self) -> int:
@@ -79,8 +83,7 @@ class Candidate:
         title = re.sub(r"\$\{\{.*?\}\}", "", text_of(self.job.fields.get("name")))
         if self.is_named_for_tests:  # "Tests and lint" is more than the tests, and no less
             title = ""
-        words = (posixpath.basename(word) for each in self.tests for word in each.purpose.commands[0][:2])
-        tools = " ".join(word for word in words if not word.startswith("-"))  # `cargo miri`, not `--cov`
+        tools = min(map(_tools, self.tests), key=oddness, default="")
         toolchains = " ".join(map(toolchain, self.plan.steps))
         names = f"{self.label.removeprefix('main.')} {title} {tools} {toolchains}"
         return oddness(names) + oddness(self.job.values)
@@ -125,6 +128,12 @@ def servers(plan: Plan) -> set[str]:
     """Return the job's services, and the commands and actions that start one."""
     started = (each.what for each in plan.left_out if each.reason == Kind.DAEMON.value)
     return {*started, *(line.text for line in plan.services)}
+
+
+def _tools(command: Command) -> str:
+    """Return the words that say what it runs: `cargo miri`, but not `--cov`, or the `cov` of `cov:test`."""
+    words = (posixpath.basename(word).rpartition(":")[2] for word in command.purpose.commands[0][:2])
+    return " ".join(word for word in words if not word.startswith("-"))
 
 
 def _only_for_workflows(filters: object) -> bool:

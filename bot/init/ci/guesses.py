@@ -37,14 +37,17 @@ def _jobs_bear_out(project: Project, plan: Plan, legs: Sequence[Candidate]) -> b
     tests = [command for leg in everyday for command in leg.tests]
     if len(plan.tests) != 1 or "cd " in plan.tests[0].text or any(each.stages[-1].folder for each in tests):
         return False
-    if any(servers(leg.plan) for leg in everyday):
+    if not everyday or servers(everyday[0].plan):
         return False
-    return _names_runners(project, "\n".join(each.bare + each.purpose.text for each in tests), plan)
+    texts = [text for each in tests for text in (each.bare, each.purpose.text)]
+    texts += (text for leg in everyday for text in leg.lost_tests)
+    return _names_runners(project, "\n".join(texts), plan)
 
 
 def _names_runners(project: Project, text: str, plan: Plan) -> bool:
     """Whether the text, or the settings of a program in it, names the runner of each of the plan's lines."""
-    named = {*_RUNNER.findall(re.sub(r"\bcargo (\+\S+ |hack )*(test|nextest)", "cargo test", text))}
+    text = re.sub(r"\bcargo (\+\S+ |hack )*(test|nextest)", "cargo test", text).replace("py.test", "pytest")
+    named = {*_RUNNER.findall(text)}
     for program in named & _SETTINGS_OF.keys():
         named.update(_RUNNER.findall(project.text(_SETTINGS_OF[program])))
     return all(named.intersection(_RUNNER.findall(line.text)) for line in plan.tests)

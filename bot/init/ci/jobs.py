@@ -30,6 +30,7 @@ class Job:
     fields: Mapping[str, Any]
     scope: Scope
     starter: Document  # its workflow, or the one that calls it
+    choices: Mapping[str, Any]  # the values of its leg, after those of the legs that call it
 
     @property
     def events(self) -> dict[str, Any]:
@@ -49,13 +50,12 @@ class Job:
 
     @property
     def leg(self) -> str:
-        values = self.scope["matrix"].items()
-        return ", ".join(f"{name}={text_of(value)}" for name, value in values if text_of(value))
+        return ", ".join(f"{name}={text_of(value)}" for name, value in self.choices.items() if text_of(value))
 
     @property
     def values(self) -> str:
         """The leg's values, without their names."""
-        return " ".join(map(text_of, self.scope["matrix"].values()))
+        return " ".join(map(text_of, self.choices.values()))
 
     def default(self, key: str) -> Any:
         """Return the `shell` or `working-directory` of a step that names none."""
@@ -80,7 +80,7 @@ def find_jobs(project: Project, left_out: list[Omission]) -> list[list[Job]]:
         legs
         for path, document in documents.items()
         if not (path in called and _events(document).keys() == {"workflow_call"})
-        for legs in finder.jobs(document, {}, document, 0)
+        for legs in finder.jobs(document, None, 0)
     ]
 
 
@@ -109,47 +109,42 @@ class _Finder:
     documents: Mapping[str, Document]
     left_out: list[Omission]
 
-    def jobs(
-        self, document: Document, given: Mapping[str, Any], starter: Document, depth: int
-    ) -> Iterator[list[Job]]:
+    def jobs(self, document: Document, caller: Job | None, depth: int) -> Iterator[list[Job]]:
+        given = resolve(mapping(caller.fields, "with"), caller.scope) if caller else {}
+        starter, outer = (caller.starter, caller.choices) if caller else (document, {})
         declared = mapping(document.content, "on", "workflow_call", "inputs")
         scope = {**_CONTEXTS, "inputs": with_defaults(declared, given, _CONTEXTS)}
         for name, fields in _jobs(document).items():
             if _is_glovebox(fields):
                 continue
             legs = matrix.legs(resolve(mapping(fields, "strategy").get("matrix"), scope))
-            jobs = (Job(document, name, fields, {**scope, "matrix": leg}, starter) for leg in legs)
-            linux = [job.scope["matrix"] for job in jobs if _on_linux(job)]
-            if not linux:
-                continue
+            linux = [leg for leg in legs if _on_linux(fields, {**scope, "matrix": leg})]
             ordered = [
-                Job(document, name, fields, {**scope, "matrix": leg}, starter)
+                Job(document, name, fields, {**scope, "matrix": leg}, starter, {**outer, **leg})
                 for leg in matrix.by_preference(linux)
             ]
             if "uses" in fields:
-                yield from self._called(ordered[0], depth)
-            else:
+                yield from (legs for job in ordered for legs in self._called(job, depth))
+            elif ordered:
                 yield ordered
 
     def _called(self, job: Job, depth: int) -> Iterator[list[Job]]:
         uses = text_of(job.fields["uses"])
         document = self.documents.get(uses.removeprefix("./"))
         if document and depth < _MAX_DEPTH:
-            yield from self.jobs(
-                document, resolve(mapping(job.fields, "with"), job.scope), job.starter, depth + 1
-            )
+            yield from self.jobs(document, job, depth + 1)
         elif not uses.startswith("./"):
             self.left_out.append(Omission(uses, job.label, "is a reusable workflow in another repository"))
         else:
             self.left_out.append(Omission(uses, job.label, "is missing, unreadable or calls itself"))
 
 
-def _on_linux(job: Job) -> bool:
-    if holds(job.fields.get("if"), {"matrix": job.scope["matrix"], "inputs": job.scope["inputs"]}) is False:
+def _on_linux(fields: Mapping[str, Any], scope: Scope) -> bool:
+    if holds(fields.get("if"), {"matrix": scope["matrix"], "inputs": scope["inputs"]}) is False:
         return False
-    where = job.runner
-    if "uses" in job.fields:
-        where = " ".join(fill(value, job.scope) for value in mapping(job.fields, "with").values())
+    where = text_of(resolve(fields.get("runs-on"), scope))
+    if "uses" in fields:
+        where = " ".join(fill(value, scope) for value in mapping(fields, "with").values())
     return not _NOT_LINUX.search(where)
 
 

@@ -34,15 +34,14 @@ def read_leg(project: Project, job: Job) -> Candidate:
     assembler.add_job(items, whole=job.name == COPILOT)
     if others:
         plan.not_run.append(Omission(f"tox -e {','.join(others)}", "", "a plugin of tox adds it in CI"))
-    if assembler.tests:
-        report_missed_steps(reader.names, assembler.tests, assembler.linters, plan)
+    report_missed_steps(reader.names, assembler.tests, assembler.linters, plan)
     _take_runner(job, plan)
     return Candidate(
         job,
         plan,
         assembler.tests,
         assembler.linters,
-        has_tests=bool(assembler.tests or reader.lost_tests),
+        lost_tests=[each.what for each in reader.lost_tests],
         guessed=guessed,
         obstacle=_obstacle(job, reader, assembler.tests),
         unset=reader.dropped,

@@ -7,11 +7,11 @@ _ORDINARY = {
     *("yml", "yaml", "ci", "cd", "cicd", "main", "test", "tests", "testing", "unit", "build", "check"),
     *("and", "run", "suite", "linux", "ubuntu", "unix", "stable", "latest", "default", "matrix", "package"),
     *("python", "pytest", "tox", "rust", "cargo", "c", "cpp", "gcc", "cmake", "make", "meson", "node", "go"),
-    *("checks", "unittest", "unittests"),
+    *("checks", "unittest", "unittests", "sqlite"),
 }
 # Words that mark a special case, which may still run the whole suite.
 _VARIANT = re.compile(
-    r"(?<![a-z])(nightly|beta|alpha|rc|dev|head|main|master|canary|pre|prerelease|experimental|unstable|tip"
+    r"(?<![a-z])(nightly|beta|alpha|rc|dev|head|main|master|canary|pre|prereleases?|experimental|unstable|tip"
     r"|msrv|min|minimal|minimum|lowest|oldest|old|legacy|pinned|cov|coverage|codecov"
     r"|docs?|lint[a-z]*|typing|mypy|style|format|publish|deploy|wheels?|release)(?![a-z])|\d\.\d+t\b"
 )
@@ -20,7 +20,7 @@ _APART = re.compile(
     r"(?<![a-z])(pypy|graal[a-z]*|jruby|truffleruby|pyodide|miri|valgrind|[atm]san|ubsan|saniti[sz][a-z]*"
     r"|cross|qemu|musl|alpine|wasm[a-z]*|wasi|emscripten|android|ios|mingw|[a-z]*bsd|no.?std|thumb[a-z]*"
     r"|arm[a-z]*|aarch|i[3-6]86|x86(?!.64)|m32|32.?bit|s390x|ppc[a-z]*|powerpc|riscv|mips[a-z]*"
-    r"|postgres[a-z]*|mysql|mariadb|mssql|oracle|playwright|cypress|selenium|browsers?"
+    r"|postgres[a-z]*|mysql|mariadb|mssql|oracle|cockroach[a-z]*|playwright|cypress|selenium|browsers?"
     r"|(?<!continuous.)integ(ration)?|e2e|end.to.end|downstream|external|examples?|fuzz[a-z]*|bench[a-z]*|perf"
     r")(?![a-z])"
 )

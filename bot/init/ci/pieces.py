@@ -8,6 +8,7 @@ from typing import Any
 
 from bot.init.ci import actions
 from bot.init.ci.documents import Document, Unreadable, load
+from bot.init.ci.exports import Exports
 from bot.init.ci.expressions import Partial, Scope, fill, holds, obstacle, resolve, text_of
 from bot.init.ci.jobs import Job, with_defaults
 from bot.init.ci.programs import REFUSED, Kind, kind_of_program
@@ -27,7 +28,6 @@ _RUNNER_ONLY = {
     **dict.fromkeys(("GITHUB_TOKEN", "GH_TOKEN", "ACTIONS_RUNTIME_TOKEN"), "uses `github.token`"),
     **dict.fromkeys(("GITHUB_EVENT_PATH", "GITHUB_HEAD_REF"), "uses `github.event`"),
 }
-_EXPORTED = re.compile(r"""^echo\s+["']?(\w+)(?:=|<<).*GITHUB_ENV""", re.DOTALL)
 _BUILT = re.compile(r"\b(s?dists?|wheel\w*|whl|packages?|tar|build|node_modules|venv)\b", re.IGNORECASE)
 _MAX_DEPTH = 4
 
@@ -72,14 +72,14 @@ class JobReader:
         self._project, self._job, self._plan = project, job, plan
         self._ids: list[str] = []
         self._from_actions: frozenset[str] = frozenset()
-        self._outputs: dict[str, Any] = {}
+        self._exports = Exports()
         self._checkout: str | None = None  # its `path`, once it has been seen
         self._env: dict[str, str] = {}
         for level in (job.document.content, job.fields):
             self._env |= _variables(level, {**job.scope, "env": self._env})
         self._ports = add_services(job, {**job.scope, "env": self._env}, plan)
         services = Partial(services=self._ports.context)
-        self._scope = {**job.scope, "job": services, "steps": self._outputs}
+        self._scope = {**job.scope, "job": services, "steps": self._exports.steps}
         self._env |= _variables(job.fields, {**self._scope, "env": self._env})
 
     def read(self) -> list[Step | Script]:
@@ -93,7 +93,7 @@ class JobReader:
             step["if"] for step in steps if "if" in step and self._runs_tests(fill(step.get("run"), outer))
         ]
         for number, step in enumerate(steps, 1):
-            env = self._env | dict(outer_env)
+            env = self._env | self._exports.variables | dict(outer_env)
             own = _variables(step, {**outer, "env": env})
             scope = {**outer, "env": env | own}
             origin = f"{caller}step {number}"
@@ -105,8 +105,8 @@ class JobReader:
             condition = holds(step.get("if"), scope)
             if condition is None and step["if"] in of_tests:  # whenever the tests run, so does this step
                 condition = True
-            if "id" in step:  # caches are left out, so there is never a hit
-                self._outputs[text_of(step["id"])] = Partial(outputs=Partial({"cache-hit": None}))
+            if "id" in step:
+                self._exports.add_step(text_of(step["id"]), actions.known_outputs(uses, inputs))
             if condition is not False:
                 self.names[origin] = fill(step.get("name"), scope)
             if condition is False:
@@ -225,7 +225,7 @@ class JobReader:
                     self._plan.checkout["fetch-depth"] = "0"  # the same history, with no token left behind
             else:
                 script.pieces.append(piece)
-                self._note_export(piece)
+                self._exports.read(piece.statement.text, text, text_of(step.get("id")), env)
         if obstacle(text, self._ids):  # GitHub fills in an expression even in a comment
             script.text = None
         if script.pieces:
@@ -253,11 +253,6 @@ class JobReader:
             if name in unset:
                 return f"needs `{name}`, which {unset[name]}"
         return None
-
-    def _note_export(self, piece: Piece) -> None:
-        """From here on, the variable's value is whatever the step gives it."""
-        if found := _EXPORTED.match(piece.statement.text):
-            self._env[found[1]] = f"${{{{ env.{found[1]} }}}}"
 
     def _from_the_top(self, folder: str) -> str:
         folder = folder.removeprefix("${{ github.workspace }}/").removeprefix("${{ github.workspace }}")

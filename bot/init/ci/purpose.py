@@ -4,13 +4,14 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from bot.init.ci.programs import IN_REPOSITORY, REFUSED, Kind, kind_of_name, kind_of_program
 from bot.init.ci.statements import Statement, statements
 from bot.init.project import Project
 from bot.tasks import Call, Files, call_of, tox
 from bot.tasks.calls import MANAGERS_WITH_TASKS, SCRIPT
-from bot.tasks.wrappers import TOOL_RUNNERS, program_name, unwrap
+from bot.tasks.wrappers import TAKES_A_VALUE, TOOL_RUNNERS, program_name, unwrap
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
 _WORKSPACE = re.compile(r"\$(\{?GITHUB_WORKSPACE\}?|\{\{ *github\.workspace *\}\})/")
@@ -99,7 +100,13 @@ class Reader:
         return self._command(["tox", "-e", environment]).kind
 
     def _command(self, typed: Sequence[str]) -> Purpose:
-        expanded = [word for each in typed for word in self._expanded(each)]
+        expanded = [
+            word
+            for option, each in pairwise(["", *typed])
+            for word in (
+                [" ".join(self._expanded(each))] if option in TAKES_A_VALUE else self._expanded(each)
+            )
+        ]
         if not (words := unwrap(expanded)):
             return Purpose(Kind.STATE)
         kind, inner = kind_of_program(words), Purpose(Kind.OTHER)

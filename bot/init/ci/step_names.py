@@ -16,6 +16,7 @@ from bot.init.project import Project
 _THE_TESTS = re.compile(r"(run )?(the |all |unit )*(tests?|test suite)( (with|on|using) .*)?", re.IGNORECASE)
 _SOME_TESTS = re.compile(r"run ((?!for |before )\S+ ){0,3}\S*(tests|test suite)\b.*", re.IGNORECASE)
 _SELECTS = re.compile(r"(^| )(-[mk] |[^-\s]\S*/)")  # a marker, a name or a path
+_MISSED = "The step `{}` is not run, and it may hold the main tests."
 _SAYS_SOME, _SAYS_NOTHING, _SAYS_ALL = range(3)
 
 
@@ -56,6 +57,10 @@ def report_missed_steps(
     def has(origin: str, among: Sequence[Command | Omission]) -> bool:
         return any(f"{each.origin} >".startswith(f"{origin} >") for each in among)  # or a step of its action
 
+    if not tests:
+        unread = (name for origin, name in names.items() if not has(origin, [*linters, *plan.not_run]))
+        plan.doubts += (_MISSED.format(name) for name in unread if _claim(name) == _SAYS_ALL)
+        return
     best = max(_claim(name) for origin, name in names.items() if has(origin, tests))
     if not all(_SELECTS.search(" ".join(each.purpose.commands[0][1:])) for each in tests):
         best = max(best, _SAYS_NOTHING)
@@ -65,7 +70,7 @@ def report_missed_steps(
         if not has(origin, plan.not_run):
             plan.not_run.append(Omission(f"the step `{name}`", origin, "no rule knows how it tests"))
         if best <= _claim(name) and best != _SAYS_ALL and not oddness(name) and not plan.doubts:
-            plan.doubts.append(f"The step `{name}` is not run, and it may hold the main tests.")
+            plan.doubts.append(_MISSED.format(name))
 
 
 def _claim(name: str) -> int:
