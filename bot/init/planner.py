@@ -59,7 +59,7 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
         plan.not_run += (each for leg in passed_over for each in not_run(leg, "--job names another job"))
         optional = (each for each in ranked if each.is_everyday and each not in (*required, *own))
         plan.not_run += (
-            each for leg in optional if leg.has_tests for each in not_run(leg, "CI lets it fail")
+            each for leg in optional if leg.has_tests for each in not_run(leg, leg.why_not_required or "")
         )
         if best.is_doubtful and not job:
             plan.doubts.append(f"`{best.tests[0].bare}` was taken for the tests, though no rule knows it.")

@@ -87,8 +87,9 @@ def _ending(run: events.TestsRan) -> str:
         return "timed out"
     states = Counter((run.tests or {}).values())
     failed = states["failed"] + states["error"]
-    counts = f"{failed:,} failed, " * bool(failed) + f"{states['passed']:,} passed, " * bool(run.tests)
-    return f"{counts}exit status {run.status}"
+    parts = [f"{failed:,} failed"] if failed else []
+    parts += [f"{states['passed']:,} passed"] if run.tests else []
+    return ", ".join([*parts, f"exit status {run.status}"])
 
 
 def print_report(markdown: str) -> None:

@@ -336,13 +336,20 @@ def test_the_tests_of_a_cloned_project_are_not_the_suite(init, steps):
     assert "tests another checkout" in written.said
 
 
-def test_a_clone_beside_the_tests_is_only_a_download(init):
-    steps = "- run: git clone https://example.org/a/data\n- {run: pytest, working-directory: database}"
+@pytest.mark.parametrize("clone", ["https://example.org/a/data", "https://example.org/a --branch database"])
+def test_a_clone_beside_the_tests_is_only_a_download(init, clone):
+    steps = f"- run: git clone {clone}\n- {{run: pytest, working-directory: database}}"
     assert init({CI: job(steps)}).settings.commands == ("cd database && pytest",)
 
 
+def test_a_job_may_test_this_project_and_then_a_clone(init):
+    written = init({CI: job("- run: git clone https://example.org/b\n- run: pytest\n- run: cd b && pytest")})
+    assert written.settings.commands == ("pytest",)
+    assert "cd b && pytest  [ci.yml:build]: tests another checkout" in written.said
+
+
 @pytest.mark.parametrize(
-    ("paths", "taken"), [("[.github/workflows/ci.yml]", ()), ("[.github/**, src/**]", ("pytest -m slow",))]
+    ("paths", "taken"), [("[.github/workflows/ci.yml]", ()), ("[.github/scripts/**]", ("pytest -m slow",))]
 )
 def test_a_workflow_that_runs_only_when_it_changes_is_not_an_everyday_one(init, paths, taken):
     rare = job("- run: pytest -m slow", "test").replace(
@@ -350,6 +357,7 @@ def test_a_workflow_that_runs_only_when_it_changes_is_not_an_everyday_one(init, 
     )
     written = init({CI: rare, ".github/workflows/b.yml": job("- run: pytest", "more")})
     assert set(written.settings.commands) == {"pytest", *taken}
+    assert ("[ci.yml:test]: runs only when a workflow changes" in written.said) == (not taken)
 
 
 @pytest.mark.parametrize("variant", ["test-msrv", "coverage", "nightly-coverage"])
@@ -378,6 +386,9 @@ def test_a_workflow_named_for_continuous_integration_is_no_special_case(init):
         ("tests", "- run: hatch run cov:test", "test-fast"),
         ("test", "- run: pytest tests/unit\n- run: pytest tests/integration", "functional"),
         ("sqlite", "- run: ./test-sqlite.sh", "other"),
+        ("unit-and-integration", "- run: pytest", "docs"),
+        ("test-and-lint", "- run: pytest", "coverage"),
+        ("test-postgres", "- run: pytest", "lint-docs"),
         ("some", "- run: pytest", "cockroach"),
         ("some", "- run: pytest", "prereleases"),
     ],

@@ -361,3 +361,10 @@ def test_a_guess_runs_every_share_of_a_matrix_that_another_job_computes(init):
 def test_legs_that_differ_in_a_version_with_a_wildcard_are_one_run(init):
     written = init(sharded("n: ['12.*', '13.*']", "{run: pytest, env: {RICH: '${{ matrix.n }}'}}"))
     assert written.settings.commands == ("pytest",)
+
+
+def test_a_workflow_that_calls_itself_is_read_once(init):
+    again = f"  again:\n    strategy: {{matrix: {{n: {list(range(30))}}}}}\n    uses: ./{CI}\n"
+    written = init({CI: job("- run: pytest") + again})
+    assert written.settings.commands == ("pytest",)
+    assert "calls itself" in written.said

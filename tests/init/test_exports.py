@@ -16,6 +16,15 @@ UNKNOWN = "${{ env.NAME }}"
         ("echo \"NAME=py$(echo '3.12' | tr -d '.')\" >> ${GITHUB_ENV}", "py312"),
         ('echo "NAME=py${PYTHON//./}" >> $GITHUB_ENV', "py312"),
         ("echo 'NAME=$PYTHON' >> $GITHUB_ENV", UNKNOWN),
+        ("echo NAME=py3.12 | tr -d . >> $GITHUB_ENV", UNKNOWN),
+        ("echo NAME={1..3} >> $GITHUB_ENV", UNKNOWN),
+        ('source a.sh; echo "NAME=$PYTHON" >> $GITHUB_ENV', UNKNOWN),
+        ('PYTHON+=t; echo "NAME=$PYTHON" >> $GITHUB_ENV', UNKNOWN),
+        ("if [ -f a ]; then exit 0; fi; echo NAME=a >> $GITHUB_ENV", UNKNOWN),
+        ("echo NAME=a >> $GITHUB_ENV; echo NAME=b | tee -a $GITHUB_ENV", UNKNOWN),
+        ("echo NAME=a >> $GITHUB_ENV; cat more >> $GITHUB_ENV", UNKNOWN),
+        ("echo NAME=a >> $GITHUB_ENV; echo NAME=${{ github.ref }} >> $GITHUB_ENV", UNKNOWN),
+        ("echo NAME=a >> $GITHUB_ENV; echo OTHER=$(date) >> $GITHUB_ENV", "a"),
         ('echo "NAME=$(date)" >> $GITHUB_ENV', UNKNOWN),
         ('PYTHON=4; echo "NAME=$PYTHON" >> $GITHUB_ENV', UNKNOWN),
         ("echo NAME=a >> $GITHUB_ENV; if [ -f b ]; then echo NAME=b >> $GITHUB_ENV; fi", UNKNOWN),
@@ -25,7 +34,7 @@ UNKNOWN = "${{ env.NAME }}"
 def test_a_variable_has_its_value_in_the_settings_if_no_run_is_needed_to_know_it(init, script, value):
     written = init({CI: job(f"- run: |\n    {script}\n- run: pytest", env="{PYTHON: '3.12'}")})
     assert written.settings.env["NAME"] == value
-    assert ("ITS VALUE HERE" in written.said) == (value == UNKNOWN)
+    assert ('NAME = "ITS VALUE HERE"' in written.said) == (value == UNKNOWN)
 
 
 def test_a_variable_that_a_block_may_change_keeps_the_jobs_value(init):
@@ -48,14 +57,35 @@ def test_an_output_is_filled_in_only_if_it_is_sure(init, script, command):
     assert init({CI: job(steps)}).settings.commands == (command,)
 
 
-@pytest.mark.parametrize(("output", "value"), [("python-version", "3.12"), ("python-path", "python")])
-def test_the_outputs_of_setup_python_need_no_run(init, output, value):
-    setup = "- {id: it, uses: actions/setup-python@v6, with: {python-version: '3.12'}}"
-    written = init({CI: job(f"{setup}\n- run: pytest --with=${{{{ steps.it.outputs.{output} }}}}")})
-    assert written.settings.commands == (f"pytest --with={value}",)
+@pytest.mark.parametrize(
+    ("more", "value"),
+    [("", "python"), ("\n- uses: actions/setup-python@v6", "${steps_it_outputs_python_path}")],
+)
+def test_the_path_of_a_jobs_only_python_needs_no_run(init, more, value):
+    steps = f"- {{id: it, uses: actions/setup-python@v6}}{more}\n"
+    steps += "- run: pytest --with=${{ steps.it.outputs.python-path }}"
+    assert init({CI: job(steps)}).settings.commands == (f"pytest --with={value}",)
 
 
-def test_an_unknown_value_of_an_option_does_not_hide_the_program(init):
-    assert init({CI: job('- run: uv run --python "$CHOSEN" pytest')}).settings.commands == (
-        "uv run --no-sync pytest",
-    )
+def test_the_steps_of_a_local_action_have_their_own_ids(init):
+    writes = "{{id: it, shell: bash, run: echo path={} >> $GITHUB_OUTPUT}}".format
+    files = {
+        CI: job(f"- {writes('tests')}\n- uses: ./a\n- run: pytest ${{{{ steps.it.outputs.path }}}}"),
+        "a/action.yml": f"runs: {{using: composite, steps: [{writes('other')}]}}",
+    }
+    assert init(files).settings.commands == ("pytest tests",)
+
+
+def test_the_runners_search_path_is_not_saved_for_a_terminal(init):
+    assert "PATH" not in init({CI: job("- run: echo PATH=/opt/bin >> $GITHUB_ENV\n- run: pytest")}).toml
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ('uv run --python "$CHOSEN" pytest', "uv run --no-sync pytest"),
+        ("python -u $OPTIONS -m pytest", "python -u $OPTIONS -m pytest"),
+    ],
+)
+def test_an_unknown_variable_does_not_hide_the_program(init, command, line):
+    assert init({CI: job(f"- run: {command}")}).settings.commands == (line,)

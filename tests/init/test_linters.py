@@ -165,3 +165,10 @@ def test_no_step_runs_a_linter_that_rewrites_the_users_files(init, recipe, is_li
     assert ("make lint" in written.settings.commands) is is_live
     assert ("make lint || true" in written.steps) is (is_live and "uv" in recipe)
     assert ("would rewrite your files" in written.said) is not is_live
+
+
+def test_a_linter_that_a_script_installs_too_is_a_line(init):
+    steps = (
+        "- run: pytest\n- uses: astral-sh/ruff-action@v3\n- run: pip install ruff\n- run: ruff format --check"
+    )
+    assert init({CI: job(steps)}).settings.commands == ("pytest", "ruff format --check")

@@ -217,8 +217,13 @@ def test_an_environment_of_tox_that_uv_fills_runs_once_on_the_runner(init):
 
 @pytest.mark.parametrize(
     ("inputs", "command"),
-    [("{}", "pytest"), ("{custom-pytest: poetry run pytest, custom-arguments: -q}", "poetry run pytest -q")],
+    [("{}", "pytest"), ('{custom-pytest: py.test, custom-arguments: "a\\nb"}', "py.test a b")],
 )
 def test_the_action_that_runs_pytest_is_its_command(init, inputs, command):
     written = init({CI: job(f"- uses: pavelzw/pytest-action@v2\n  with: {inputs}")})
     assert written.settings.commands == (command,)
+
+
+@pytest.mark.parametrize("script", ["./generate_and_test.sh", "npm run build-and-test"])
+def test_a_script_that_builds_and_tests_is_a_line(init, script):
+    assert init({CI: job(f"- run: pytest\n- run: {script}")}).settings.commands == ("pytest", script)

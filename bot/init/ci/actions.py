@@ -1,7 +1,7 @@
 """Which of a job's actions set it up, and which must stay behind."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from bot.init.ci.expressions import text_of
@@ -63,7 +63,7 @@ def as_script(uses: str, inputs: Mapping[str, Any]) -> str | None:
             " ".join(["cargo", toolchain, given.get("command", ""), given.get("args", "")]).split()
         )
     if name == "pavelzw/pytest-action":
-        return f"{given.get('custom-pytest', 'pytest')} {given.get('custom-arguments', '')}".strip()
+        return " ".join([given.get("custom-pytest", "pytest"), *given.get("custom-arguments", "").split()])
     if name.endswith("/retry"):
         return given.get("command")
     if "xvfb" in name and "run" in given:
@@ -75,13 +75,12 @@ def as_script(uses: str, inputs: Mapping[str, Any]) -> str | None:
     return _LINTERS.get(name)
 
 
-def known_outputs(uses: str, inputs: Mapping[str, Any]) -> dict[str, Any]:
-    """Return what stands for a step's outputs, also at a terminal. With no caches, there is never a hit."""
-    outputs: dict[str, Any] = {"cache-hit": None}
-    if action_name(uses) == "actions/setup-python" and "update-environment" not in inputs:
+def known_outputs(uses: str, inputs: Mapping[str, Any], job: Sequence[str]) -> dict[str, Any]:
+    """Return what stands for a step's outputs, also at a terminal. `job` has each step's action."""
+    outputs: dict[str, Any] = {"cache-hit": None}  # caches are left out
+    is_only_python = [each for each in job if action_name(each) == "actions/setup-python"] == [uses]
+    if is_only_python and "update-environment" not in inputs:
         outputs["python-path"] = "python"
-        if re.fullmatch(r"3\.[\d.]+", version := text_of(inputs.get("python-version"))):
-            outputs["python-version"] = version
     return outputs
 
 

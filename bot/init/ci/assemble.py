@@ -61,7 +61,7 @@ class Assembler:
                 again.append(text)
             if piece.kind is Kind.LINT:
                 before = self._add_linter(script, piece, state)
-                warm += _not_yet([*state, *before], warm) if before else []
+                warm += _unless_just_done([*state, *before], warm) if before else []
             elif piece.kind is Kind.TEST and over:
                 self._has_second_set_up = True
                 self.plan.not_run.append(
@@ -69,7 +69,7 @@ class Assembler:
                 )
             elif piece.kind is Kind.TEST:
                 before = self._add_test(script, piece, again)
-                warm += _not_yet([*state, *before], warm) if before else []
+                warm += _unless_just_done([*state, *before], warm) if before else []
             elif _cleans(piece) and not over:
                 self._rebuilds, again = [], list(state)
                 run.append(piece)
@@ -160,7 +160,7 @@ class Assembler:
             self.plan.steps.append(replace(step, is_warm_up=True))
 
 
-def _not_yet(commands: list[str], done: list[str]) -> list[str]:
+def _unless_just_done(commands: list[str], done: list[str]) -> list[str]:
     return [] if done[-len(commands) :] == commands else commands
 
 

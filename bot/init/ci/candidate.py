@@ -54,14 +54,19 @@ class Candidate:
 
     @property
     def is_everyday(self) -> bool:
-        return any(
-            event in _EVERYDAY_EVENTS and not _only_for_workflows(filters)
-            for event, filters in self.job.events.items()
-        )
+        return bool(self.job.events.keys() & _EVERYDAY_EVENTS)
+
+    @property
+    def why_not_required(self) -> str | None:
+        """Why an everyday job does not judge an ordinary change."""
+        filters = (self.job.events[event] for event in self.job.events.keys() & _EVERYDAY_EVENTS)
+        if all(map(_only_for_workflows, filters)):
+            return "runs only when a workflow changes"
+        return "CI lets it fail" if self.may_fail else None
 
     @property
     def is_required(self) -> bool:
-        return self.is_everyday and not self.may_fail
+        return self.is_everyday and not self.why_not_required
 
     @property
     def is_named_for_tests(self) -> bool:
@@ -137,6 +142,6 @@ def _tools(command: Command) -> str:
 
 
 def _only_for_workflows(filters: object) -> bool:
-    """Whether an event starts it only when CI's own files change, as for a workflow on a schedule."""
+    """Whether an event starts it only when a workflow changes, as is usual for one on a schedule."""
     paths = [*map(text_of, sequence(mapping(filters).get("paths")))]
-    return bool(paths) and all(path.startswith(".github/") for path in paths)
+    return bool(paths) and all(path.startswith(".github/workflows/") for path in paths)

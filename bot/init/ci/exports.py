@@ -2,49 +2,69 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from bot.init.ci.expressions import EXPRESSION, Partial
+from bot.init.ci.expressions import EXPRESSION
 
-_ECHO = re.compile(r"""\becho\s+(["']?)([\w-]+)(=|<<)(.*?)\1\s*>>\s*"?\$\{?GITHUB_(ENV|OUTPUT)\}?"?""")
-_ASSIGNED = re.compile(r"""(?<!echo )(?<!["'\w])(\w+)=""")
+_WRITES = r"""echo\s+(?P<quote>["']?)(?P<name>[\w-]+)(=|<<)"""
+_PLAIN = re.compile(rf"""{_WRITES}(?<==)(?P<text>.*?)(?P=quote)\s*>>\s*"?\$\{{?GITHUB_(ENV|OUTPUT)\}}?"?""")
+_ASSIGNED = re.compile(r"""(?<!echo )(?<!["'\w])(\w+)\+?=""")
+_MAY_DO_ANYTHING = re.compile(r"(?m)(^|[;&|]\s*|then )\s*(source|\.|eval|read|for|exit)\s")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(/{1,2}\./?)?\})")
 # The usual way to make tox's `py312` of `3.12`.
 _WITHOUT_DOTS = re.compile(r"""\$\(echo ["']?([\w.-]+)["']? *\| *tr -d ["']?\.["']?\)""")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Exports:
-    variables: dict[str, str] = field(default_factory=dict)
-    steps: dict[str, Any] = field(default_factory=dict)  # GitHub's context of that name
+    """Takes what the statements of one step write."""
 
-    def add_step(self, step_id: str, outputs: Mapping[str, Any]) -> None:
-        self.steps[step_id] = Partial(outputs=Partial(outputs))
+    script: str
+    env: Mapping[str, str]  # as the step starts
+    variables: dict[str, str]  # those that the job's steps have written
+    outputs: dict[str, Any]  # the step's own
 
-    def read(self, statement: str, script: str, step_id: str, env: Mapping[str, str]) -> None:
-        """Take what one statement of a script writes. Inside a block, it may not be reached."""
-        assigned = _ASSIGNED.findall(script)
-        known = {name: value for name, value in env.items() if name not in assigned}
-        outputs = self.steps[step_id]["outputs"] if step_id else {}
-        for found in _ECHO.finditer(statement):
-            quote, name, operator, text, file = found.groups()
-            is_reached = found.start() == 0
-            is_plain = found[0] == statement and operator == "="
-            value = _value(text, {} if quote == "'" else known) if is_plain else None
-            if file == "OUTPUT":
-                outputs.pop(name, None)
-                outputs.update({} if value is None else {name: value})
-            elif is_reached or name in self.variables or name not in env:
-                self.variables[name] = f"${{{{ env.{name} }}}}" if value is None else value
+    def read(self, statement: str) -> None:
+        self.forget(statement)
+        plain = _PLAIN.fullmatch(statement)
+        value = self._value(plain) if plain else None
+        if "GITHUB_ENV" in statement:
+            for found in re.finditer(_WRITES, statement):
+                name, is_in_a_block = found["name"], found.start() > 0
+                if not (is_in_a_block and name in self.env):
+                    self.variables[name] = _from_the_runner(name) if value is None else value
+        elif plain and value is not None:
+            self.outputs[plain["name"]] = value
 
+    def forget(self, statement: str) -> None:
+        """Make unknown each value that the statement may replace."""
+        plain = _PLAIN.fullmatch(statement)
+        for name in self.variables if "GITHUB_ENV" in statement else ():
+            if not plain or name == plain["name"]:
+                self.variables[name] = _from_the_runner(name)
+        for name in [*self.outputs] if "GITHUB_OUTPUT" in statement else ():
+            if not plain or name == plain["name"]:
+                del self.outputs[name]
 
-def _value(text: str, env: Mapping[str, str]) -> str | None:
-    def filled(found: re.Match[str]) -> str:
-        value, change = env.get(found[1] or found[2]), found[3] or ""
-        if value is None:
-            return found[0]
+    def _value(self, plain: re.Match[str]) -> str | None:
+        """Return what it writes, or None if only a run can tell."""
+        if plain["name"] == "PATH" or _MAY_DO_ANYTHING.search(self.script):
+            return None
+        text = plain["text"]
+        if plain["quote"] != "'":
+            text = _VARIABLE.sub(self._filled, text)
+            text = _WITHOUT_DOTS.sub(lambda found: found[1].replace(".", ""), text)
+        special = r"""[$`"'\\]""" if plain["quote"] else r"[^\w.,:/=+@-]"
+        return None if re.search(special, EXPRESSION.sub("", text)) else text
+
+    def _filled(self, variable: re.Match[str]) -> str:
+        name, change = variable[1] or variable[2], variable[3]
+        value = self.env.get(name)
+        if value is None or "${{" in value or name in _ASSIGNED.findall(self.script):
+            return variable[0]
         return value.replace(".", "", -1 if "//" in change else 1) if change else value
 
-    text = _WITHOUT_DOTS.sub(lambda found: found[1].replace(".", ""), _VARIABLE.sub(filled, text))
-    return None if re.search(r"""[$`"'\\~*]""", EXPRESSION.sub("", text)) else text
+
+def _from_the_runner(name: str) -> str:
+    return f"${{{{ env.{name} }}}}"

@@ -1,7 +1,7 @@
 """The jobs of a repository's workflows, each with one Linux leg of its matrix filled in."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +20,6 @@ _CONTEXTS = {
     "inputs": {},
 }
 _NOT_LINUX = re.compile(r"windows|macos|\bwin\b|\bmac\b|osx", re.IGNORECASE)
-_MAX_DEPTH = 4
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def find_jobs(project: Project, left_out: list[Omission]) -> list[list[Job]]:
         legs
         for path, document in documents.items()
         if not (path in called and _events(document).keys() == {"workflow_call"})
-        for legs in finder.jobs(document, None, 0)
+        for legs in finder.jobs(document, ())
     ]
 
 
@@ -109,7 +108,8 @@ class _Finder:
     documents: Mapping[str, Document]
     left_out: list[Omission]
 
-    def jobs(self, document: Document, caller: Job | None, depth: int) -> Iterator[list[Job]]:
+    def jobs(self, document: Document, callers: Sequence[Job]) -> Iterator[list[Job]]:
+        caller = callers[-1] if callers else None
         given = resolve(mapping(caller.fields, "with"), caller.scope) if caller else {}
         starter, outer = (caller.starter, caller.choices) if caller else (document, {})
         declared = mapping(document.content, "on", "workflow_call", "inputs")
@@ -124,15 +124,16 @@ class _Finder:
                 for leg in matrix.by_preference(linux)
             ]
             if "uses" in fields:
-                yield from (legs for job in ordered for legs in self._called(job, depth))
+                yield from (legs for job in ordered for legs in self._called([*callers, job]))
             elif ordered:
                 yield ordered
 
-    def _called(self, job: Job, depth: int) -> Iterator[list[Job]]:
+    def _called(self, callers: Sequence[Job]) -> Iterator[list[Job]]:
+        job = callers[-1]
         uses = text_of(job.fields["uses"])
         document = self.documents.get(uses.removeprefix("./"))
-        if document and depth < _MAX_DEPTH:
-            yield from self.jobs(document, job, depth + 1)
+        if document and all(each.document is not document for each in callers):
+            yield from self.jobs(document, callers)
         elif not uses.startswith("./"):
             self.left_out.append(Omission(uses, job.label, "is a reusable workflow in another repository"))
         else:

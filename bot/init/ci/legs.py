@@ -11,7 +11,7 @@ from bot.init.ci.expressions import fill, resolve
 from bot.init.ci.jobs import Job
 from bot.init.ci.pieces import JobReader, Piece, Script
 from bot.init.ci.programs import Kind
-from bot.init.ci.step_names import guess_the_tests, report_missed_steps
+from bot.init.ci.step_names import doubt_unread_suite, guess_the_tests, report_missed_steps
 from bot.init.ci.tox import choose_environments
 from bot.init.lines import Command
 from bot.init.plan import Omission, Plan
@@ -34,16 +34,24 @@ def read_leg(project: Project, job: Job) -> Candidate:
     assembler.add_job(items, whole=job.name == COPILOT)
     if others:
         plan.not_run.append(Omission(f"tox -e {','.join(others)}", "", "a plugin of tox adds it in CI"))
-    report_missed_steps(reader.names, assembler.tests, assembler.linters, plan)
+    own = [each for each in assembler.tests if not any(map(each.runs_in, reader.other_checkouts))]
+    tests = own or assembler.tests
+    plan.not_run += (
+        Omission(each.bare, each.origin, OTHER_CHECKOUT) for each in assembler.tests if each not in tests
+    )
+    if tests:
+        report_missed_steps(reader.names, tests, assembler.linters, plan)
+    else:
+        doubt_unread_suite(reader.names, assembler.linters, plan)
     _take_runner(job, plan)
     return Candidate(
         job,
         plan,
-        assembler.tests,
+        tests,
         assembler.linters,
         lost_tests=[each.what for each in reader.lost_tests],
         guessed=guessed,
-        obstacle=_obstacle(job, reader, assembler.tests),
+        obstacle=_obstacle(job, reader, tests, own),
         unset=reader.dropped,
         may_fail=resolve(job.fields.get("continue-on-error"), job.scope) is True,
     )
@@ -56,13 +64,13 @@ def _take_runner(job: Job, plan: Plan) -> None:
         plan.advice.append(f"Your CI runs on {job.runner}. Change `runs-on` if the steps need that runner.")
 
 
-def _obstacle(job: Job, reader: JobReader, tests: Sequence[Command]) -> str | None:
-    """Return why the leg as a whole cannot be carried over."""
+def _obstacle(job: Job, reader: JobReader, tests: Sequence[Command], own: Sequence[Command]) -> str | None:
+    """Return why the leg as a whole cannot be carried over. `own` are the tests of this project."""
     if fill(job.fields.get("container"), job.scope):
         return "runs in a container, which `image` and `setup` can replace"
     if reader.obstacle:
         return reader.obstacle
-    if tests and all(any(map(each.runs_in, reader.other_checkouts)) for each in tests):
+    if tests and not own:
         return OTHER_CHECKOUT
     if reader.lost_tests and not tests:
         return f"its test command {reader.lost_tests[0].reason}"

@@ -13,7 +13,7 @@ _ORDINARY = {
 _VARIANT = re.compile(
     r"(?<![a-z])(nightly|beta|alpha|rc|dev|head|main|master|canary|pre|prereleases?|experimental|unstable|tip"
     r"|msrv|min|minimal|minimum|lowest|oldest|old|legacy|pinned|cov|coverage|codecov"
-    r"|docs?|lint[a-z]*|typing|mypy|style|format|publish|deploy|wheels?|release)(?![a-z])|\d\.\d+t\b"
+    r"|publish|deploy|wheels?|release)(?![a-z])|\d\.\d+t\b"
 )
 # Words that mark other tests, or a platform or a server that a terminal is unlikely to have.
 _APART = re.compile(
@@ -22,8 +22,9 @@ _APART = re.compile(
     r"|arm[a-z]*|aarch|i[3-6]86|x86(?!.64)|m32|32.?bit|s390x|ppc[a-z]*|powerpc|riscv|mips[a-z]*"
     r"|postgres[a-z]*|mysql|mariadb|mssql|oracle|cockroach[a-z]*|playwright|cypress|selenium|browsers?"
     r"|(?<!continuous.)integ(ration)?|e2e|end.to.end|downstream|external|examples?|fuzz[a-z]*|bench[a-z]*|perf"
-    r")(?![a-z])"
+    r"|docs?|lint[a-z]*|typing|mypy|style|format)(?![a-z])"
 )
+_BOTH = re.compile(r"(?<![a-z])(and|unit)(?![a-z])")  # as in `test-and-lint` and `unit-integration`
 _APART_WEIGHT = 4  # more than the words of any one variant
 
 
@@ -43,4 +44,4 @@ def own_words(name: str) -> set[str]:
 def oddness(name: str) -> int:
     """Return how far from the everyday test run the name says that it is, from 0."""
     variant, apart = ({found[0] for found in each.finditer(name.lower())} for each in (_VARIANT, _APART))
-    return len(variant) + len(apart) * _APART_WEIGHT
+    return len(variant) + len(apart) * (1 if _BOTH.search(name.lower()) else _APART_WEIGHT)

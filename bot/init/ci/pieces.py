@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from bot.init.ci import actions
@@ -29,6 +30,7 @@ _RUNNER_ONLY = {
     **dict.fromkeys(("GITHUB_EVENT_PATH", "GITHUB_HEAD_REF"), "uses `github.event`"),
 }
 _BUILT = re.compile(r"\b(s?dists?|wheel\w*|whl|packages?|tar|build|node_modules|venv)\b", re.IGNORECASE)
+_CLONE_OPTIONS = ("-b", "--branch", "--depth", "-c", "--config", "-o", "--origin", "--filter")
 _MAX_DEPTH = 4
 
 
@@ -72,14 +74,14 @@ class JobReader:
         self._project, self._job, self._plan = project, job, plan
         self._ids: list[str] = []
         self._from_actions: frozenset[str] = frozenset()
-        self._exports = Exports()
+        self._exported: dict[str, str] = {}  # the variables that steps have written
         self._checkout: str | None = None  # its `path`, once it has been seen
         self._env: dict[str, str] = {}
         for level in (job.document.content, job.fields):
             self._env |= _variables(level, {**job.scope, "env": self._env})
         self._ports = add_services(job, {**job.scope, "env": self._env}, plan)
         services = Partial(services=self._ports.context)
-        self._scope = {**job.scope, "job": services, "steps": self._exports.steps}
+        self._scope = {**job.scope, "job": services, "steps": {}}
         self._env |= _variables(job.fields, {**self._scope, "env": self._env})
 
     def read(self) -> list[Step | Script]:
@@ -93,7 +95,7 @@ class JobReader:
             step["if"] for step in steps if "if" in step and self._runs_tests(fill(step.get("run"), outer))
         ]
         for number, step in enumerate(steps, 1):
-            env = self._env | self._exports.variables | dict(outer_env)
+            env = self._env | self._exported | dict(outer_env)
             own = _variables(step, {**outer, "env": env})
             scope = {**outer, "env": env | own}
             origin = f"{caller}step {number}"
@@ -106,7 +108,8 @@ class JobReader:
             if condition is None and step["if"] in of_tests:  # whenever the tests run, so does this step
                 condition = True
             if "id" in step:
-                self._exports.add_step(text_of(step["id"]), actions.known_outputs(uses, inputs))
+                outputs = actions.known_outputs(uses, inputs, [text_of(each.get("uses")) for each in steps])
+                scope["steps"][text_of(step["id"])] = Partial(outputs=Partial(outputs))
             if condition is not False:
                 self.names[origin] = fill(step.get("name"), scope)
             if condition is False:
@@ -150,6 +153,7 @@ class JobReader:
         given = with_defaults(mapping(document.content, "inputs"), inputs, scope)
         inner = {
             **scope,
+            "steps": {},
             "inputs": {name: text_of(value) for name, value in given.items()},
             "github": Partial(scope["github"], action_path=f"${{{{ github.workspace }}}}/{folder}"),
         }
@@ -207,8 +211,9 @@ class JobReader:
         dropped = {name: obstacle(variables[name], self._ids) for name in variables.keys() - env.keys()}
         env = {name: self._ports.rewritten(name, value) for name, value in env.items()}
         self.dropped |= dropped.keys()
-        self._from_actions |= {actions.installed_linter(text_of(step.get("uses")))}
-        script = Script(origin, text, {}, folder, env, self._from_actions)
+        script = Script(origin, text, {}, folder, env, self._note_linters(text_of(step.get("uses")), text))
+        outputs = scope["steps"][text_of(step["id"])]["outputs"] if "id" in step else {}
+        exports = Exports(text, env, self._exported, outputs)
         blocked = obstacle(folder + shell, self._ids)
         pieces = list(self._pieces(text, shell, Reader(self._project, folder, env)))
         for index, piece in enumerate(pieces):
@@ -221,11 +226,12 @@ class JobReader:
                 else:
                     self._omit(piece.statement.text, origin, reason)
                 script.text = None
+                exports.forget(piece.statement.text)
                 if re.match(r"git fetch .*--(tags|unshallow)", piece.statement.text):
                     self._plan.checkout["fetch-depth"] = "0"  # the same history, with no token left behind
             else:
                 script.pieces.append(piece)
-                self._exports.read(piece.statement.text, text, text_of(step.get("id")), env)
+                exports.read(piece.statement.text)
         if obstacle(text, self._ids):  # GitHub fills in an expression even in a comment
             script.text = None
         if script.pieces:
@@ -253,6 +259,13 @@ class JobReader:
             if name in unset:
                 return f"needs `{name}`, which {unset[name]}"
         return None
+
+    def _note_linters(self, uses: str, script: str) -> frozenset[str]:
+        """Return the linters that only actions have installed, up to this step."""
+        installed = " ".join(re.findall(r"\binstall .*", script))
+        names = filter(None, [*self._from_actions, actions.installed_linter(uses)])
+        self._from_actions = frozenset(name for name in names if name not in installed)
+        return self._from_actions
 
     def _from_the_top(self, folder: str) -> str:
         folder = folder.removeprefix("${{ github.workspace }}/").removeprefix("${{ github.workspace }}")
@@ -301,7 +314,11 @@ def _serves_the_tests(piece: Piece, later: Sequence[Piece]) -> bool:
 
 def _cloned(words: Sequence[str]) -> str:
     """Return the folder that a `git clone` makes, or ""."""
-    operands = [word for word in words[2:] if not word.startswith("-")]
+    operands = [
+        word
+        for option, word in pairwise(words[1:])
+        if option not in _CLONE_OPTIONS and not word.startswith("-")
+    ]
     if words[:2] != ["git", "clone"] or not operands:
         return ""
     is_address = ":" in operands[-1]

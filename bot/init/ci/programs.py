@@ -42,7 +42,8 @@ _UNNEEDED_NAME = re.compile(
 _PUBLISH_NAME = re.compile(r"(?<![a-z])(publish|deploy|upload)(?![a-z])")
 _COVERAGE_NAME = re.compile(r"^cov(erage)?.?(report|xml|combine)|^(report|combine).?cov")
 _TEST_NAME = re.compile(
-    r"^(?!(build|compile|generate|get|fetch|download|update)[-_:]).*((?<!la)test|(?<![a-z\d])(specs?|(dist)?check)(.all)?(\.\w+)?$)"
+    r"^(?!(build|compile|generate|get|fetch|download|update)[-_:](?!and))"
+    r".*((?<!la)test|(?<![a-z\d])(specs?|(dist)?check)(.all)?(\.\w+)?$)"
 )
 _INSTALL_NAME = re.compile(r"install|(?<![a-z])(deps|dependencies|setup|prepare|requirements)(?![a-z])")
 _BUILD_NAME = re.compile(r"build|compile|configure|autogen|bootstrap|generate|codegen")

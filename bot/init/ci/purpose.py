@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -100,13 +100,7 @@ class Reader:
         return self._command(["tox", "-e", environment]).kind
 
     def _command(self, typed: Sequence[str]) -> Purpose:
-        expanded = [
-            word
-            for option, each in pairwise(["", *typed])
-            for word in (
-                [" ".join(self._expanded(each))] if option in TAKES_A_VALUE else self._expanded(each)
-            )
-        ]
+        expanded = [*self._words(typed)]
         if not (words := unwrap(expanded)):
             return Purpose(Kind.STATE)
         kind, inner = kind_of_program(words), Purpose(Kind.OTHER)
@@ -118,6 +112,14 @@ class Reader:
         elif kind is None:
             kind, inner = self._program(words, call.script if call else "")
         return replace(inner, kind=kind, commands=(tuple(words), *inner.commands))
+
+    def _words(self, typed: Sequence[str]) -> Iterator[str]:
+        """The value of an option such as `--python` stays one word, or the program would be taken for it."""
+        for option, word in pairwise(["", *typed]):
+            if option in TAKES_A_VALUE and option.startswith(("--", "-p")):
+                yield " ".join(self._expanded(word))
+            else:
+                yield from self._expanded(word)
 
     def _expanded(self, word: str) -> list[str]:
         """Fill in known variables. An unknown one, as in `${PREFIX}pytest`, counts as empty."""

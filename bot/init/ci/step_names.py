@@ -53,24 +53,26 @@ def report_missed_steps(
 
     `names` has the name of each step by its origin.
     """
-
-    def has(origin: str, among: Sequence[Command | Omission]) -> bool:
-        return any(f"{each.origin} >".startswith(f"{origin} >") for each in among)  # or a step of its action
-
-    if not tests:
-        unread = (name for origin, name in names.items() if not has(origin, [*linters, *plan.not_run]))
-        plan.doubts += (_MISSED.format(name) for name in unread if _claim(name) == _SAYS_ALL)
-        return
-    best = max(_claim(name) for origin, name in names.items() if has(origin, tests))
+    best = max(_claim(name) for origin, name in names.items() if _has(origin, tests))
     if not all(_SELECTS.search(" ".join(each.purpose.commands[0][1:])) for each in tests):
         best = max(best, _SAYS_NOTHING)
     for origin, name in names.items():
-        if _claim(name) == _SAYS_NOTHING or has(origin, [*tests, *linters]):
+        if _claim(name) == _SAYS_NOTHING or _has(origin, [*tests, *linters]):
             continue
-        if not has(origin, plan.not_run):
+        if not _has(origin, plan.not_run):
             plan.not_run.append(Omission(f"the step `{name}`", origin, "no rule knows how it tests"))
         if best <= _claim(name) and best != _SAYS_ALL and not oddness(name) and not plan.doubts:
             plan.doubts.append(_MISSED.format(name))
+
+
+def doubt_unread_suite(names: Mapping[str, str], linters: Sequence[Command], plan: Plan) -> None:
+    """In a job that gave no test line, a step may still say that it runs the suite."""
+    unread = (name for origin, name in names.items() if not _has(origin, [*linters, *plan.not_run]))
+    plan.doubts += (_MISSED.format(name) for name in unread if _claim(name) == _SAYS_ALL)
+
+
+def _has(origin: str, among: Sequence[Command | Omission]) -> bool:
+    return any(f"{each.origin} >".startswith(f"{origin} >") for each in among)  # or a step of its action
 
 
 def _claim(name: str) -> int:
