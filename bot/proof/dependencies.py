@@ -11,7 +11,8 @@ from typing import Any
 from bot.guard.kinds import is_lock_file, is_manifest
 from sandbox.patch import Change, Patch
 
-_FILE_LISTS = {"wheels", "sdist", "files"}
+# Each version of a tool lists other files, and simplifies markers in its own way.
+_STYLE = {"wheels", "sdist", "files", "marker", "markers", "resolution-markers"}
 _TEST_DATA = re.compile(r"(?:^|/)(?:fixtures|__fixtures__|test[_-]?data|tests?/data)/")
 _ABOUT_DEPENDENCIES = re.compile(
     r"(?i).*dependenc.*|requires?(?:-dev)?|(?:dev-)?packages|overrides|resolutions|patch|replace|sources"
@@ -82,10 +83,18 @@ def _locked(path: str, content: bytes) -> object:
     return content
 
 
-def _package(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """Leave out the lists of files, and the version of a package that is the repository's own."""
+def _package(entry: Mapping[str, Any]) -> object:
+    """Leave out how the repository's own package is installed."""
     is_own = bool({"editable", "virtual"} & entry.get("source", {}).keys())
-    return {key: entry[key] for key in entry.keys() - _FILE_LISTS if not (is_own and key == "version")}
+    return _less_style(
+        {key: entry[key] for key in entry.keys() - ({"version", "source"} if is_own else set())}
+    )
+
+
+def _less_style(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _less_style(value[key]) for key in value.keys() - _STYLE}
+    return [*map(_less_style, value)] if isinstance(value, list) else value
 
 
 def _needs(path: str, content: bytes) -> object:

@@ -59,6 +59,8 @@ wheels = [{url = "a"}]
         ("revision = 2", "revision = 5", False),
         ('[{url = "a"}]', "[]", False),
         ('"1.0"', '"1.1"', False),
+        ("editable", "virtual", False),
+        ('{name = "six"}', """{name = "six", marker = "python_full_version < '3.13'"}""", False),
         ('"1.16"', '"1.17"', True),
         ('"one"', '"another"', True),
         ('[{name = "six"}]', "[]", True),
