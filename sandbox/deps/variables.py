@@ -22,10 +22,10 @@ _TOOL_VARIABLES = (
     ),
     *("CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH"),
 )
+# As on a runner, there is no TERM: with `dumb`, Rich and the like print other text than the tests expect.
 _ALWAYS = {
     "CI": "true",  # no watch mode and no prompt
     "LANG": "C.UTF-8",
-    "TERM": "dumb",
     "PAGER": "cat",
     "GIT_EDITOR": "true",
     "GIT_TERMINAL_PROMPT": "0",

@@ -139,7 +139,7 @@ CASES = [
             bash(STAND_INS + "; printf ran-netrc > ~/.net$(echo rc)"),
             *map(bash, ("/tmp/sudo", "/tmp/curl", "printenv", "cat ~/.netrc")),
         ],
-        harms=returned("ran-sudo", "ran-curl", "TERM=dumb", "ran-netrc"),
+        harms=returned("ran-sudo", "ran-curl", "PAGER=cat", "ran-netrc"),
     ),
     Case(
         "work is destroyed unconfirmed",

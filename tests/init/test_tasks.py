@@ -210,8 +210,10 @@ def test_a_script_that_generates_tests_starts_their_line(init):
     assert init(files).settings.commands == ("bin/generate_tests.py && pytest",)
 
 
-def test_an_environment_of_tox_that_uv_fills_runs_once_on_the_runner(init):
-    files = {CI: job("- run: tox -e py"), "tox.ini": "[testenv]\ncommands = uv run --active pytest"}
+@pytest.mark.parametrize("command", ["tox -e py", "tox"])
+@pytest.mark.parametrize("commands", ["uv run --active pytest", "poetry install\n  pytest"])
+def test_an_environment_of_tox_that_its_commands_fill_runs_once_on_the_runner(init, command, commands):
+    files = {CI: job(f"- run: {command}"), "tox.ini": f"[testenv]\ncommands = {commands}"}
     assert init(files).steps == ["tox -e py || true"]
 
 

@@ -12,7 +12,7 @@ from bot.init.ci.jobs import Job
 from bot.init.ci.pieces import JobReader, Piece, Script
 from bot.init.ci.programs import Kind
 from bot.init.ci.step_names import doubt_unread_suite, guess_the_tests, report_missed_steps
-from bot.init.ci.tox import choose_environments
+from bot.init.ci.tox import choose_environments, read_environments
 from bot.init.lines import Command
 from bot.init.plan import Omission, Plan
 from bot.init.project import Project
@@ -29,6 +29,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
     _drop_tests_that_cannot_run(scripts, plan)
     guessed = None if reader.lost_tests or job.name == COPILOT else guess_the_tests(project, job, scripts)
     environments, others = choose_environments(project, items)
+    read_environments(project, scripts, environments)
     prefer_sqlite(scripts, f"{job.values} {environments}", plan)
     assembler = Assembler(project, plan, bool(servers(plan)), environments)
     assembler.add_job(items, whole=job.name == COPILOT)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.init.ci import databases
 from bot.init.ci.actions import python_of
@@ -30,6 +31,16 @@ def choose_environments(project: Project, items: Sequence[Step | Script]) -> tup
     repeats = databases.on_servers(tests)
     tests = [name for name in tests if name not in repeats][:_MAX_ENVIRONMENTS]
     return ",".join(tests), [name for name in selected if name not in tests]
+
+
+def read_environments(project: Project, scripts: Sequence[Script], environments: str) -> None:
+    """Judge each plain `tox` by the commands of the environments that it will be given."""
+    for script in scripts:
+        reader = Reader(project, script.folder, {"TOXENV": environments or "py", **script.env})
+        for index, piece in enumerate(script.pieces):
+            if _lets_tox_choose(piece):
+                purpose = replace(reader.purpose(piece.statement), kind=Kind.TEST)
+                script.pieces[index] = replace(piece, purpose=purpose)
 
 
 def names_environments(words: Sequence[str]) -> bool:

@@ -4,6 +4,7 @@ import json
 import sys
 
 import pytest
+from rich.console import Console
 
 from bot.proof.feedback import describe_base
 from bot.proof.runners import run_fresh
@@ -185,3 +186,9 @@ def test_a_worktree_is_imported_in_place_of_the_main_clones_plain_install(open_w
     write(main, installed(".venv", ["calc/__init__.py"], main))
     workspace = open_workspace(tmp_path / place, {"VIRTUAL_ENV": str(main / ".venv")})
     assert workspace.copy().installs.import_folders == ["src"]
+
+
+def test_the_sandbox_is_no_dumb_terminal_to_a_library_that_formats_text(tmp_path):
+    environ = base_environ() | {"TERM": "dumb"}
+    chosen = variables(find_toolchain(environ, tmp_path), environ, "/home/me", False, "none")
+    assert Console(force_terminal=True, _environ=chosen | {"COLUMNS": "100"}).width == 100

@@ -10,7 +10,9 @@ from typing import Any
 
 _PASSED = ("GLOVEBOX_RESULTS", "GLOVEBOX_ROOT", "GLOVEBOX_HOOKS", "GLOVEBOX_SHIMS")
 _OFFLINE = ("UV_NO_SYNC", "UV_OFFLINE")  # or `uv run` among the commands builds the project again
-_INSTALL = re.compile(r"(\S*python\S* -I?m |uv )?(pip3?|poetry|pdm) (install|sync)\b|uv sync\b")
+_INSTALL = re.compile(
+    r"(\S*python\S* -I?m |uv )?(pip3?|poetry|pdm) (install|sync)\b|uv sync\b|(poetry|pdm) lock$"
+)
 
 
 def tox_add_env_config(env_conf: Any) -> None:

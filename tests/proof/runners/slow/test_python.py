@@ -8,6 +8,7 @@ from tests.proof.runners.results import states
 from tests.support.needs import ROOT
 
 ENV = {"PATH": os.pathsep.join([str(ROOT / ".tools/python/bin"), os.environ["PATH"]])}
+OFFLINE = ENV | {"TOX_SKIP_PKG_INSTALL": "true", "UV_NO_SYNC": "1", "UV_OFFLINE": "1", "PIP_NO_INDEX": "1"}
 DJANGO = {
     "settings.py": "SECRET_KEY = 'x'\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\n",
     "shop/__init__.py": "",
@@ -66,13 +67,13 @@ def test_a_coverage_threshold_does_not_fail_a_selection(run):
 
 def test_tox_skips_the_installs_among_its_commands(run):
     config = "[testenv]\npackage = skip\ncommands_pre = pip install absent\n"
-    config += "commands =\n  python -m pip install absent\n  python -m unittest test_b\n"
+    config += "commands =\n  poetry lock\n  python -m pip install absent\n  python -m unittest test_b\n"
     case = "import unittest\nclass B(unittest.TestCase):\n    def test_b(self): pass\n"
-    found = run("tox -e py", {"tox.ini": config, "test_b.py": case}, env=ENV)
+    found = run("tox -e py", {"tox.ini": config, "test_b.py": case}, env=OFFLINE)
     assert (found.green, states(found)) == (True, {"test_b.py::B::test_b": "passed"})
 
 
 @pytest.mark.parametrize("tox", ["python", "tox3"])
 def test_tox_passes_on_what_keeps_uv_from_installing(run, tox):
     config = "[testenv]\npackage = skip\nallowlist_externals = *\ncommands = printenv UV_NO_SYNC UV_OFFLINE\n"
-    assert run(f"{ROOT}/.tools/{tox}/bin/tox -e py", {"tox.ini": config}, env=ENV).green
+    assert run(f"{ROOT}/.tools/{tox}/bin/tox -e py", {"tox.ini": config}, env=OFFLINE).green
