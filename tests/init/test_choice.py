@@ -403,3 +403,12 @@ def test_only_the_main_jobs_servers_cast_doubt_on_a_guess(init, name, status):
     steps = "- uses: actions/download-artifact@v4\n- run: pytest"
     with_server = job(steps, name, services="{redis: {image: redis}}")
     init(CALC | {CI: with_server, ".github/workflows/main.yml": job(steps, "unit")}, status=status)
+
+
+@pytest.mark.parametrize("marker", ["not benchmark", "not (integration or benchmark)"])
+def test_a_leg_that_leaves_special_tests_out_is_no_special_case(init, marker):
+    def leg(marker):
+        return job('- run: pytest -m "${{ matrix.m }}"', "test", strategy=f"{{matrix: {{m: [{marker}]}}}}")
+
+    written = init({".github/workflows/a.yml": leg("mongodb"), ".github/workflows/b.yml": leg(marker)})
+    assert written.settings.commands == (f'pytest -m "{marker}"',)

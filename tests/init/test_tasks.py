@@ -229,3 +229,16 @@ def test_the_action_that_runs_pytest_is_its_command(init, inputs, command):
 @pytest.mark.parametrize("script", ["./generate_and_test.sh", "npm run build-and-test"])
 def test_a_script_that_builds_and_tests_is_a_line(init, script):
     assert init({CI: job(f"- run: pytest\n- run: {script}")}).settings.commands == ("pytest", script)
+
+
+@pytest.mark.parametrize(
+    ("build", "install", "is_kept"),
+    [
+        ("python -m build --wheel", "pip install dist/*.whl", True),
+        ("python -m build", "pip install dist/calc-1.tar.gz", True),
+        ("python -m build --wheel", "pip install .", False),
+    ],
+)
+def test_a_package_that_the_job_installs_is_built_on_the_runner_alone(init, build, install, is_kept):
+    written = init({CI: job(f"- run: {build}\n- run: {install}\n- run: pytest")})
+    assert (written.steps, written.settings.commands) == ([*[build] * is_kept, install], ("pytest",))

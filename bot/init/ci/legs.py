@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.init.ci.actions import OTHER_CHECKOUT
 from bot.init.ci.assemble import Assembler
@@ -19,6 +20,8 @@ from bot.init.project import Project
 
 COPILOT = "copilot-setup-steps"
 
+_BUILT_PACKAGE = re.compile(r"\bdist/|\.whl\b|\.tar\.gz\b")
+
 
 def read_leg(project: Project, job: Job) -> Candidate:
     plan = Plan()
@@ -27,6 +30,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
     scripts = [item for item in items if isinstance(item, Script)]
     plan.not_run += reader.lost_tests
     _drop_tests_that_cannot_run(scripts, plan)
+    _keep_packages_that_are_installed(scripts)
     guessed = None if reader.lost_tests or job.name == COPILOT else guess_the_tests(project, job, scripts)
     environments, others = choose_environments(project, items)
     read_environments(project, scripts, environments)
@@ -76,6 +80,16 @@ def _obstacle(job: Job, reader: JobReader, tests: Sequence[Command], own: Sequen
     if reader.lost_tests and not tests:
         return f"its test command {reader.lost_tests[0].reason}"
     return None
+
+
+def _keep_packages_that_are_installed(scripts: Sequence[Script]) -> None:
+    """Building a wheel is a part of the set-up if a later step installs it."""
+    is_installed = False
+    for script in reversed(scripts):
+        for index, piece in reversed([*enumerate(script.pieces)]):
+            if is_installed and piece.kind in (Kind.UNNEEDED, Kind.BUILD) and piece.purpose.runs("build"):
+                script.pieces[index] = replace(piece, purpose=replace(piece.purpose, kind=Kind.INSTALL))
+            is_installed |= piece.kind is Kind.INSTALL and bool(_BUILT_PACKAGE.search(piece.statement.text))
 
 
 def _drop_tests_that_cannot_run(scripts: Sequence[Script], plan: Plan) -> None:

@@ -20,11 +20,13 @@ _APART = re.compile(
     r"(?<![a-z])(pypy|graal[a-z]*|jruby|truffleruby|pyodide|miri|valgrind|[atm]san|ubsan|saniti[sz][a-z]*"
     r"|cross|qemu|musl|alpine|wasm[a-z]*|wasi|emscripten|android|ios|mingw|[a-z]*bsd|no.?std|thumb[a-z]*"
     r"|arm[a-z]*|aarch|i[3-6]86|x86(?!.64)|m32|32.?bit|s390x|ppc[a-z]*|powerpc|riscv|mips[a-z]*"
-    r"|postgres[a-z]*|mysql|mariadb|mssql|oracle|cockroach[a-z]*|playwright|cypress|selenium|browsers?"
+    r"|postgres[a-z]*|mysql|mariadb|mssql|oracle|cockroach[a-z]*|mongo(db)?"
+    r"|playwright|cypress|selenium|browsers?"
     r"|(?<!continuous.)integ(ration)?|e2e|end.to.end|downstream|external|examples?|fuzz[a-z]*|bench[a-z]*|perf"
     r"|docs?|lint[a-z]*|typing|mypy|style|format)(?![a-z])"
 )
 _BOTH = re.compile(r"(?<![a-z])(and|unit)(?![a-z])")  # as in `test-and-lint` and `unit-integration`
+_LEFT_OUT = re.compile(r"\bnot (\([^()]*\)|\w+)")  # by an expression of pytest's markers
 _APART_WEIGHT = 4  # more than the words of any one variant
 
 
@@ -43,5 +45,6 @@ def own_words(name: str) -> set[str]:
 
 def oddness(name: str) -> int:
     """Return how far from the everyday test run the name says that it is, from 0."""
-    variant, apart = ({found[0] for found in each.finditer(name.lower())} for each in (_VARIANT, _APART))
-    return len(variant) + len(apart) * (1 if _BOTH.search(name.lower()) else _APART_WEIGHT)
+    name = _LEFT_OUT.sub("", name.lower())
+    variant, apart = ({found[0] for found in each.finditer(name)} for each in (_VARIANT, _APART))
+    return len(variant) + len(apart) * (1 if _BOTH.search(name) else _APART_WEIGHT)
