@@ -89,7 +89,7 @@ def _with_manager(project: Project) -> tuple[str, list[str]] | None:
     groups = "".join(f" --group {name}" for name in _groups(project))
     if "uv.lock" in project.files:
         members = " --all-packages" if project.table("pyproject.toml", "tool", "uv", "workspace") else ""
-        return "uv", [f"uv sync --locked{members}{extras}{groups}"]
+        return "uv", [f"uv sync --frozen{members}{extras}{groups}"]
     if "poetry.lock" in project.files or project.table("pyproject.toml", "tool", "poetry"):
         install = f"POETRY_VIRTUALENVS_IN_PROJECT=true poetry install{extras.replace('--extra', '--extras')}"
         return "Poetry", ["pipx install poetry", install]

@@ -89,3 +89,29 @@ def test_the_runners_search_path_is_not_saved_for_a_terminal(init):
 )
 def test_an_unknown_variable_does_not_hide_the_program(init, command, line):
     assert init({CI: job(f"- run: {command}")}).settings.commands == (line,)
+
+
+@pytest.mark.parametrize(
+    ("setup", "step", "line"),
+    [
+        (
+            'run: echo "$GITHUB_WORKSPACE/.venv/bin" >> $GITHUB_PATH',
+            "run: pytest",
+            ". .venv/bin/activate && pytest",
+        ),
+        (
+            "{uses: astral-sh/setup-uv@v7, with: {activate-environment: true}}",
+            "{run: pytest, working-directory: a}",
+            "cd a && . ../.venv/bin/activate && pytest",
+        ),
+        (
+            "run: echo venv/bin >> $GITHUB_PATH",
+            "run: cd a && pytest",
+            ". venv/bin/activate && cd a && pytest",
+        ),
+        ("run: echo .venv/bin >> $GITHUB_PATH", "run: uv run pytest", "uv run --no-sync pytest"),
+        ("run: echo ~/.local/bin >> $GITHUB_PATH", "run: pytest", "pytest"),
+    ],
+)
+def test_a_line_activates_the_environment_that_ci_puts_on_its_path(init, setup, step, line):
+    assert init({CI: job(f"- {setup}\n- {step}")}).settings.commands == (line,)

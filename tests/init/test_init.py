@@ -38,7 +38,7 @@ PROJECTS = {
         [PYTEST],
     ),
     "broken toml": ({"pyproject.toml": "[project"}, f"{PIP} pytest", [PYTEST]),
-    "uv": ({"pyproject.toml": PYPROJECT + EXTRA, "uv.lock": ""}, "uv sync --locked --extra test", [IN_VENV]),
+    "uv": ({"pyproject.toml": PYPROJECT + EXTRA, "uv.lock": ""}, "uv sync --frozen --extra test", [IN_VENV]),
     "poetry": ({"pyproject.toml": "[tool.poetry]\nname = 'c'"}, "--python .venv install pytest", [IN_VENV]),
     "pdm": ({"pyproject.toml": PYPROJECT + EXTRA, "pdm.lock": ""}, "pdm install --group test", [IN_VENV]),
     "pipenv": ({"Pipfile": "", ".python-version": "3.12"}, "pipenv install --dev", [IN_VENV]),

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
+from bot.init.ci import adjust
 from bot.init.ci.actions import OTHER_CHECKOUT
 from bot.init.ci.assemble import Assembler
 from bot.init.ci.candidate import Candidate, servers
 from bot.init.ci.databases import prefer_sqlite
 from bot.init.ci.expressions import fill, resolve
 from bot.init.ci.jobs import Job
-from bot.init.ci.pieces import JobReader, Piece, Script
-from bot.init.ci.programs import Kind
+from bot.init.ci.pieces import JobReader, Script
 from bot.init.ci.step_names import doubt_unread_suite, guess_the_tests, report_missed_steps
 from bot.init.ci.tox import choose_environments, read_environments
 from bot.init.lines import Command
@@ -20,8 +19,6 @@ from bot.init.project import Project
 
 COPILOT = "copilot-setup-steps"
 
-_BUILT_PACKAGE = re.compile(r"\bdist/|\.whl\b|\.tar\.gz\b")
-
 
 def read_leg(project: Project, job: Job) -> Candidate:
     plan = Plan()
@@ -29,8 +26,9 @@ def read_leg(project: Project, job: Job) -> Candidate:
     items = reader.read()
     scripts = [item for item in items if isinstance(item, Script)]
     plan.not_run += reader.lost_tests
-    _drop_tests_that_cannot_run(scripts, plan)
-    _keep_packages_that_are_installed(scripts)
+    adjust.drop_tests_that_cannot_run(scripts, plan)
+    adjust.keep_packages_that_are_installed(scripts)
+    adjust.activate_environment(items)
     guessed = None if reader.lost_tests or job.name == COPILOT else guess_the_tests(project, job, scripts)
     environments, others = choose_environments(project, items)
     read_environments(project, scripts, environments)
@@ -80,27 +78,3 @@ def _obstacle(job: Job, reader: JobReader, tests: Sequence[Command], own: Sequen
     if reader.lost_tests and not tests:
         return f"its test command {reader.lost_tests[0].reason}"
     return None
-
-
-def _keep_packages_that_are_installed(scripts: Sequence[Script]) -> None:
-    """Building a wheel is a part of the set-up if a later step installs it."""
-    is_installed = False
-    for script in reversed(scripts):
-        for index, piece in reversed([*enumerate(script.pieces)]):
-            if is_installed and piece.kind in (Kind.UNNEEDED, Kind.BUILD) and piece.purpose.runs("build"):
-                script.pieces[index] = replace(piece, purpose=replace(piece.purpose, kind=Kind.INSTALL))
-            is_installed |= piece.kind is Kind.INSTALL and bool(_BUILT_PACKAGE.search(piece.statement.text))
-
-
-def _drop_tests_that_cannot_run(scripts: Sequence[Script], plan: Plan) -> None:
-    """Drop the tests that no sandbox can run, if there are others."""
-    tests = [(script, piece) for script in scripts for piece in script.pieces if piece.kind is Kind.TEST]
-    dropped = [(script, piece, why) for script, piece in tests if (why := _why_not_in_a_sandbox(piece))]
-    if len(dropped) < len(tests):
-        plan.not_run += (script.drop(piece, why) for script, piece, why in dropped)
-
-
-def _why_not_in_a_sandbox(piece: Piece) -> str | None:
-    if piece.purpose.fetches_a_repository:
-        return Kind.FETCH.value
-    return "needs root" if piece.statement.needs_root else None
