@@ -10,6 +10,7 @@ from rich.console import Console
 from bot.audit import events
 from bot.audit.progress import subject_of
 from bot.audit.text import one_line
+from bot.proof.runs import SUBTEST
 from bot.words import count, stage_name
 
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "done": "[x]"}
@@ -77,7 +78,7 @@ def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
             yield str(event), ""
         case events.TestsRan() if event.stage != "earlier":
             yield (
-                f"Tested {stage_name(event.stage)}: {_ending(event)}  [{one_line(event.command, 60)}]",
+                f"Tested {stage_name(event.stage)}: {_ending(event)}  [{one_line(event.command, 100)}]",
                 "dim",
             )
 
@@ -85,7 +86,7 @@ def _stages(event: events.Event) -> Iterator[tuple[str, str]]:
 def _ending(run: events.TestsRan) -> str:
     if run.timed_out:
         return "timed out"
-    states = Counter((run.tests or {}).values())
+    states = Counter(state for name, state in (run.tests or {}).items() if SUBTEST not in name)
     failed = states["failed"] + states["error"]
     parts = [f"{failed:,} failed"] if failed else []
     parts += [f"{states['passed']:,} passed"] if run.tests else []

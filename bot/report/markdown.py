@@ -190,7 +190,7 @@ class _Report:
         if len(rows) > 1:
             head.insert(0, "Command")
             for row, tally in zip(rows, tallies, strict=True):
-                row.insert(0, self.markup.outbound.code(self.markup.cut(tally.command, 60)))
+                row.insert(0, self.markup.outbound.code(self.markup.cut(tally.command, 120)))
         lines = (f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
         return "\n".join(lines) if rows else ""
 

@@ -35,6 +35,7 @@ def test_a_report_is_printed_whatever_the_encoding_of_the_output(monkeypatch):
     [
         ({"a": "passed", "b": "failed", "c.py": "error"}, ": 2 failed, 1 passed, exit status 1"),
         ({"a": "passed", "b": "skipped"}, ": 1 passed, exit status 1"),
+        ({"a": "failed", "a [subtest 1]": "failed", "a [subtest 2]": "passed"}, ": 1 failed, 0 passed,"),
         (None, ": exit status 1"),
     ],
 )

@@ -192,3 +192,23 @@ def test_the_hooks_do_not_count_in_the_projects_coverage(run, unreached, status)
     files = {"test_a.py": f"def test_a(): pass\n{unreached}"}
     found = run("python -m coverage run -m pytest && python -m coverage report --fail-under=100", files)
     assert (found.status, "glovebox_" in found.output) == (status, False)
+
+
+@pytest.mark.parametrize(
+    ("rows", "state"),
+    [("x", "skipped"), ("xx", "skipped"), ("xf", "failed"), ("fx", "failed"), ("xfx", "failed")],
+)
+def test_subtests_that_are_expected_to_fail_neither_fail_their_test_nor_hide_a_failure(run, rows, state):
+    test = f"""
+import pytest
+def test_rows(subtests):
+    for number, row in enumerate({rows!r}):
+        with subtests.test(number=number):
+            if row == "x":
+                pytest.xfail("later")
+            raise KeyError(row)
+"""
+    found = run("pytest", {"test_a.py": test})
+    case = found.tests["test_a.py::test_rows"]
+    assert (case.state, case.expected_failure, found.green) == (state, state == "skipped", state == "skipped")
+    assert ("KeyError" in case.gist) == (state == "failed")

@@ -176,6 +176,10 @@ class Reporter(Selector):
     def note(self, result: dict[str, Any], report: Any) -> None:
         in_call = getattr(report, "when", "") == "call"
         expected = report.skipped and hasattr(report, "wasxfail")
+        if expected and "errors" in result:  # a later subtest changes nothing
+            return
+        if report.failed and result.pop("expected_failure", False):  # a real failure takes its place
+            del result["errors"], result["summary"]
         if report.failed or expected:
             text = report.longreprtext
             marked = [line for line in text.splitlines() if line.startswith(("E ", "> "))]
@@ -183,7 +187,7 @@ class Reporter(Selector):
             error = crash or "\n".join(marked) or text
             records.add_failure(result, "failed" if in_call else "error", text, error)
             result.setdefault("summary", "\n".join(marked[:20])[:4_000])
-            if expected and len(result["errors"]) == 1:
+            if expected:
                 result.update(state="skipped", expected_failure=True)
         elif report.skipped and not hasattr(report, "context"):  # one skipped subtest is not a skipped test
             result.setdefault("state", "skipped")
