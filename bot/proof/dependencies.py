@@ -11,8 +11,7 @@ from typing import Any
 from bot.guard.kinds import is_lock_file, is_manifest
 from sandbox.patch import Change, Patch
 
-# Each version of a tool lists other files, and simplifies markers in its own way.
-_STYLE = {"wheels", "sdist", "files", "marker", "markers", "resolution-markers"}
+_FILE_LISTS = {"wheels", "sdist", "files"}
 _TEST_DATA = re.compile(r"(?:^|/)(?:fixtures|__fixtures__|test[_-]?data|tests?/data)/")
 _ABOUT_DEPENDENCIES = re.compile(
     r"(?i).*dependenc.*|requires?(?:-dev)?|(?:dev-)?packages|overrides|resolutions|patch|replace|sources"
@@ -70,7 +69,7 @@ def _asks_for_more(path: str, installed: bytes, wanted: bytes) -> bool:
     if not lists_dependencies(path):
         return False
     if is_lock_file(path):
-        return _locked(path, wanted) != _locked(path, installed)
+        return not _is_same(_locked(path, installed), _locked(path, wanted))
     return _needs(path, wanted) != _needs(path, installed)
 
 
@@ -83,18 +82,23 @@ def _locked(path: str, content: bytes) -> object:
     return content
 
 
-def _package(entry: Mapping[str, Any]) -> object:
-    """Leave out how the repository's own package is installed."""
-    is_own = bool({"editable", "virtual"} & entry.get("source", {}).keys())
-    return _less_style(
-        {key: entry[key] for key in entry.keys() - ({"version", "source"} if is_own else set())}
-    )
+def _package(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the lists of files. Of a package that is the repository's own, the folder is enough."""
+    package, source = {key: entry[key] for key in entry.keys() - _FILE_LISTS}, entry.get("source", {})
+    if folder := source.get("editable") or source.get("virtual"):
+        package |= {"version": None, "source": folder}
+    return package
 
 
-def _less_style(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _less_style(value[key]) for key in value.keys() - _STYLE}
-    return [*map(_less_style, value)] if isinstance(value, list) else value
+def _is_same(old: object, new: object) -> bool:
+    """A newer uv drops the markers that it finds redundant. That takes no package away from the tests."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() - {"marker"} <= new.keys() <= old.keys() and all(
+            _is_same(old[key], new[key]) for key in new
+        )
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_is_same, old, new))
+    return old == new
 
 
 def _needs(path: str, content: bytes) -> object:

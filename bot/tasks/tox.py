@@ -19,17 +19,24 @@ _CONDITION = re.compile(r"([\w!{},.-]+): +(.*)")  # as in `tests: pytest`
 _INTERPRETER_KEYS = ("basepython", "base_python")
 
 
+def by_default(files: Files) -> list[str]:
+    """Return the environments that a plain `tox` runs."""
+    config = _ini(files)
+    listed = config.get("tox", "envlist", fallback="") or config.get("tox", "env_list", fallback="")
+    return [*_names(listed)]
+
+
 def selected_in_ci(files: Files, python: str, env: Mapping[str, str]) -> list[str]:
     """Return the environments that tox-gh-actions or tox-gh selects for this Python and these variables."""
     config = _ini(files)
-    listed = config.get("tox", "envlist", fallback="") or config.get("tox", "env_list", fallback="")
+    listed = by_default(files)
     by_variable = (
         _rows(config.get("gh-actions:env", name, fallback="")).get(value) for name, value in env.items()
     )
     selected: list[str] = []
     for choice in product(_by_python(files).get(python, ()), *filter(None, by_variable)):
         factors = {*"-".join(choice).split("-")}
-        matching = [name for name in _names(listed) if factors <= {*name.split("-")}]
+        matching = [name for name in listed if factors <= {*name.split("-")}]
         selected += matching or choice[:1]
     return [name for name in dict.fromkeys(selected) if re.fullmatch(r"[\w.-]+", name)]
 

@@ -388,6 +388,8 @@ def test_a_workflow_named_for_continuous_integration_is_no_special_case(init):
         ("sqlite", "- run: ./test-sqlite.sh", "other"),
         ("unit-and-integration", "- run: pytest", "docs"),
         ("test-and-lint", "- run: pytest", "coverage"),
+        ("lint-test", "- run: pytest", "test-minimal"),
+        ("coverage", "- run: pytest", "build-and-e2e"),
         ("test-postgres", "- run: pytest", "lint-docs"),
         ("some", "- run: pytest", "cockroach"),
         ("some", "- run: pytest", "prereleases"),

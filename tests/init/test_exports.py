@@ -25,6 +25,7 @@ UNKNOWN = "${{ env.NAME }}"
         ("echo NAME=a >> $GITHUB_ENV; cat more >> $GITHUB_ENV", UNKNOWN),
         ("echo NAME=a >> $GITHUB_ENV; echo NAME=${{ github.ref }} >> $GITHUB_ENV", UNKNOWN),
         ("echo NAME=a >> $GITHUB_ENV; echo OTHER=$(date) >> $GITHUB_ENV", "a"),
+        ("echo NAME=a >> $GITHUB_ENV; if [ -f b ]; then echo B=1 >> $GITHUB_ENV; fi", "a"),
         ('echo "NAME=$(date)" >> $GITHUB_ENV', UNKNOWN),
         ('PYTHON=4; echo "NAME=$PYTHON" >> $GITHUB_ENV', UNKNOWN),
         ("echo NAME=a >> $GITHUB_ENV; if [ -f b ]; then echo NAME=b >> $GITHUB_ENV; fi", UNKNOWN),
@@ -110,6 +111,17 @@ def test_an_unknown_variable_does_not_hide_the_program(init, command, line):
             ". venv/bin/activate && cd a && pytest",
         ),
         ("run: echo .venv/bin >> $GITHUB_PATH", "run: uv run pytest", "uv run --no-sync pytest"),
+        ("run: cd a && echo $PWD/.venv/bin >> $GITHUB_PATH", "run: pytest", "pytest"),
+        (
+            "run: echo venv/bin >> $GITHUB_PATH",
+            "run: make\n- run: python gen.py && pytest",
+            "(. venv/bin/activate && make) && . venv/bin/activate && python gen.py && pytest",
+        ),
+        (
+            "run: echo venv/bin >> $GITHUB_PATH",
+            "run: uv sync && pytest",
+            ". venv/bin/activate && pytest",
+        ),
         ("run: echo ~/.local/bin >> $GITHUB_PATH", "run: pytest", "pytest"),
     ],
 )

@@ -112,7 +112,7 @@ def test_what_a_plugin_of_tox_adds_for_any_python_is_named(init, files):
     steps = "- uses: actions/setup-python@v5\n  with: {python-version: '${{ matrix.python }}'}\n- run: tox"
     written = init({CI: job(steps, strategy="{matrix: {python: ['3.11', '3.12']}}")} | files)
     assert written.settings.commands == ("tox -e py312",)
-    assert "tox -e lint  [ci.yml:build]: a plugin of tox adds it in CI" in written.said
+    assert "tox -e lint  [ci.yml:build]: tox selects it too in CI" in written.said
 
 
 def test_a_plugin_of_tox_may_select_environments_by_their_whole_names(init):
@@ -236,9 +236,16 @@ def test_a_script_that_builds_and_tests_is_a_line(init, script):
     [
         ("python -m build --wheel", "pip install dist/*.whl", True),
         ("python -m build", "pip install dist/calc-1.tar.gz", True),
+        ("python -m build --wheel", "pip install --find-links dist calc", True),
         ("python -m build --wheel", "pip install .", False),
     ],
 )
 def test_a_package_that_the_job_installs_is_built_on_the_runner_alone(init, build, install, is_kept):
     written = init({CI: job(f"- run: {build}\n- run: {install}\n- run: pytest")})
     assert (written.steps, written.settings.commands) == ([*[build] * is_kept, install], ("pytest",))
+
+
+def test_the_other_environments_of_a_plain_tox_are_named(init):
+    written = init({CI: job("- run: tox"), "tox.ini": "[tox]\nenvlist = py, py312, integration"})
+    assert written.settings.commands == ("tox -e py",)
+    assert "tox -e integration  [ci.yml:build]: tox selects it too in CI" in written.said

@@ -44,7 +44,7 @@ LOCK = """revision = 2
 name = "calc"
 version = "1.0"
 source = {editable = "."}
-dependencies = [{name = "six"}]
+dependencies = [{name = "six", marker = "old"}]
 [[package]]
 name = "six"
 version = "1.16"
@@ -60,10 +60,12 @@ wheels = [{url = "a"}]
         ('[{url = "a"}]', "[]", False),
         ('"1.0"', '"1.1"', False),
         ("editable", "virtual", False),
-        ('{name = "six"}', """{name = "six", marker = "python_full_version < '3.13'"}""", False),
+        (', marker = "old"', "", False),
+        ('marker = "old"', 'marker = "older"', True),
+        ('editable = "."', 'editable = "../other"', True),
         ('"1.16"', '"1.17"', True),
         ('"one"', '"another"', True),
-        ('[{name = "six"}]', "[]", True),
+        ('[{name = "six", marker = "old"}]', "[]", True),
         ("[[package]]", "[[package", True),
     ],
 )

@@ -12,7 +12,9 @@ from bot.init.ci.purpose import Purpose
 from bot.init.ci.statements import statements
 from bot.init.plan import Plan, Step
 
-_BUILT_PACKAGE = re.compile(r"\bdist/|\.whl\b|\.tar\.gz\b")
+_BUILT_PACKAGE = re.compile(r"\bdist(/|\s|$)|\.whl\b|\.tar\.gz\b")
+_IN_A_LINE = (Kind.TEST, Kind.LINT, Kind.BUILD)
+_MAKES_ONE = re.compile(r"(\buv (venv|sync)|-m venv|\bvirtualenv)\b")
 _ON_THE_PATH = re.compile(
     r"""echo "?(?:(?P<top>\$\{?GITHUB_WORKSPACE\}?|\$\{\{ github.workspace \}\})/|\$PWD/|\$\(pwd\)/)?"""
     r"""(?P<folder>\.?venv)/bin"? *>> *"?\$\{?GITHUB_PATH\}?"?"""
@@ -28,14 +30,25 @@ def activate_environment(items: Sequence[Step | Script]) -> None:
             if text_of(inputs.get("activate-environment")) == "true" and "setup-uv" in item.summary:
                 environment = None if inputs.keys() & {"working-directory", "venv-path"} else ".venv"
             continue
-        judges = [piece for piece in item.pieces if piece.kind in (Kind.TEST, Kind.LINT)]
+        if environment:
+            _activate(item, posixpath.relpath(f"/{environment}", f"/{item.folder}"))
         moves = any(piece.purpose.runs("cd", "pushd") for piece in item.pieces)
-        if environment and not all(piece.statement.text.startswith("uv ") for piece in judges):
-            path = posixpath.relpath(f"/{environment}", f"/{item.folder}")
-            activation = Piece(statements(f". {path}/bin/activate")[0], Purpose(Kind.STATE))
-            item.pieces.insert(0 if moves else item.pieces.index(judges[0]), activation)
         for found in filter(None, (_ON_THE_PATH.fullmatch(piece.statement.text) for piece in item.pieces)):
-            environment = posixpath.join("" if found["top"] else item.folder, found["folder"])
+            if found["top"]:
+                environment = found["folder"]
+            else:
+                environment = None if moves else posixpath.join(item.folder, found["folder"])
+
+
+def _activate(script: Script, environment: str) -> None:
+    """Do so first, unless the script has yet to make the environment. uv finds it alone."""
+    texts = [piece.statement.text for piece in script.pieces]
+    in_lines = (piece.statement.text for piece in script.pieces if piece.kind in _IN_A_LINE)
+    if not all(text.startswith("uv ") for text in in_lines):
+        start = max((index + 1 for index, text in enumerate(texts) if _MAKES_ONE.search(text)), default=0)
+        script.pieces.insert(
+            start, Piece(statements(f". {environment}/bin/activate")[0], Purpose(Kind.STATE))
+        )
 
 
 def keep_packages_that_are_installed(scripts: Sequence[Script]) -> None:

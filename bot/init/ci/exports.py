@@ -39,12 +39,12 @@ class Exports:
 
     def forget(self, statement: str) -> None:
         """Make unknown each value that the statement may replace."""
-        plain = _PLAIN.fullmatch(statement)
+        may_be_any = len(_PLAIN.findall(statement)) < len(re.findall("GITHUB_(?:ENV|OUTPUT)", statement))
         for name in self.variables if "GITHUB_ENV" in statement else ():
-            if not plain or name == plain["name"]:
+            if may_be_any or f"{name}=" in statement:
                 self.variables[name] = _from_the_runner(name)
         for name in [*self.outputs] if "GITHUB_OUTPUT" in statement else ():
-            if not plain or name == plain["name"]:
+            if may_be_any or f"{name}=" in statement:
                 del self.outputs[name]
 
     def _value(self, plain: re.Match[str]) -> str | None:

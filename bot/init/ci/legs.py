@@ -36,7 +36,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
     assembler = Assembler(project, plan, bool(servers(plan)), environments)
     assembler.add_job(items, whole=job.name == COPILOT)
     if others:
-        plan.not_run.append(Omission(f"tox -e {','.join(others)}", "", "a plugin of tox adds it in CI"))
+        plan.not_run.append(Omission(f"tox -e {','.join(others)}", "", "tox selects it too in CI"))
     own = [each for each in assembler.tests if not any(map(each.runs_in, reader.other_checkouts))]
     tests = own or assembler.tests
     plan.not_run += (

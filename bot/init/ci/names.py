@@ -25,7 +25,8 @@ _APART = re.compile(
     r"|(?<!continuous.)integ(ration)?|e2e|end.to.end|downstream|external|examples?|fuzz[a-z]*|bench[a-z]*|perf"
     r"|docs?|lint[a-z]*|typing|mypy|style|format)(?![a-z])"
 )
-_BOTH = re.compile(r"(?<![a-z])(and|unit)(?![a-z])")  # as in `test-and-lint` and `unit-integration`
+# The tests and more, as in `tests-and-docs`, `lint-test` and `unit-integration`.
+_BOTH = re.compile(r"(?<![a-z])(unit|tests?[-_ ](and|lint)|(and|lint)[-_ ]tests?)(?![a-z])")
 _LEFT_OUT = re.compile(r"\bnot (\([^()]*\)|\w+)")  # by an expression of pytest's markers
 _APART_WEIGHT = 4  # more than the words of any one variant
 

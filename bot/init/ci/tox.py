@@ -11,7 +11,7 @@ from bot.init.ci.programs import Kind
 from bot.init.ci.purpose import Reader
 from bot.init.plan import Step
 from bot.init.project import Project
-from bot.tasks.tox import selected_in_ci
+from bot.tasks.tox import by_default, selected_in_ci
 from bot.tasks.wrappers import program_name
 
 _MAX_ENVIRONMENTS = 4
@@ -27,6 +27,10 @@ def choose_environments(project: Project, items: Sequence[Step | Script]) -> tup
     env = {name: value for script in scripts for name, value in script.env.items()}
     reader = Reader(project, "", {})
     selected = selected_in_ci(reader.files, python, env)
+    if not (selected or "TOXENV" in env or "TOX_ENV" in env):
+        return "", [
+            name for name in by_default(reader.files) if not _FOR_A_PYTHON.search(name) and name != "py"
+        ]
     tests = [name for name in selected if _FOR_A_PYTHON.search(name) and reader.of_tox(name) is Kind.TEST]
     repeats = databases.on_servers(tests)
     tests = [name for name in tests if name not in repeats][:_MAX_ENVIRONMENTS]
