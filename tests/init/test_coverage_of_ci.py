@@ -368,3 +368,12 @@ def test_a_workflow_that_calls_itself_is_read_once(init):
     written = init({CI: job("- run: pytest") + again})
     assert written.settings.commands == ("pytest",)
     assert "calls itself" in written.said
+
+
+def test_a_part_whose_tests_download_as_they_run_is_only_named(init):
+    files = calling("[a, b]", "- {run: make test, working-directory: '${{ inputs.part }}'}")
+    files |= {"a/setup.py": "", "a/Makefile": "test:\n\tpytest\n"}
+    files |= {"b/setup.py": "", "b/Makefile": "test:\n\tdocker compose pull\n\tpytest\n"}
+    written = init(files)
+    assert written.settings.commands == ("cd a && make test",)
+    assert "cd b && make test  [part.yml:test]: installs or downloads as it runs" in written.said

@@ -17,6 +17,7 @@ UNKNOWN = "${{ env.NAME }}"
         ('echo "NAME=py${PYTHON//./}" >> $GITHUB_ENV', "py312"),
         ("echo 'NAME=$PYTHON' >> $GITHUB_ENV", UNKNOWN),
         ("echo NAME=py3.12 | tr -d . >> $GITHUB_ENV", UNKNOWN),
+        ('echo "V=$(date)" >> $GITHUB_ENV\n- run: echo "NAME=${V//./}" >> $GITHUB_ENV', UNKNOWN),
         ("echo NAME={1..3} >> $GITHUB_ENV", UNKNOWN),
         ('source a.sh; echo "NAME=$PYTHON" >> $GITHUB_ENV', UNKNOWN),
         ('PYTHON+=t; echo "NAME=$PYTHON" >> $GITHUB_ENV', UNKNOWN),
@@ -47,6 +48,7 @@ def test_a_variable_that_a_block_may_change_keeps_the_jobs_value(init):
     ("script", "command"),
     [
         ("echo name=py312 >> $GITHUB_OUTPUT", "tox -e py312"),
+        ("echo name=a >> $GITHUB_OUTPUT; cat more >> $GITHUB_OUTPUT", "tox -e ${steps_it_outputs_name}"),
         (
             "if [ -f a ]; then echo name=$(cat a) >>$GITHUB_OUTPUT; else echo name=b >>$GITHUB_OUTPUT; fi",
             "tox -e ${steps_it_outputs_name}",
@@ -122,8 +124,24 @@ def test_an_unknown_variable_does_not_hide_the_program(init, command, line):
             "run: uv sync && pytest",
             ". venv/bin/activate && pytest",
         ),
+        (
+            "{uses: astral-sh/setup-uv@v7, with: {activate-environment: true, venv-path: a}}",
+            "run: pytest",
+            "pytest",
+        ),
         ("run: echo ~/.local/bin >> $GITHUB_PATH", "run: pytest", "pytest"),
     ],
 )
 def test_a_line_activates_the_environment_that_ci_puts_on_its_path(init, setup, step, line):
     assert init({CI: job(f"- {setup}\n- {step}")}).settings.commands == (line,)
+
+
+def test_a_python_that_is_kept_off_the_path_needs_its_own(init):
+    steps = "- {id: it, uses: actions/setup-python@v6, with: {update-environment: false}}\n"
+    written = init({CI: job(steps + "- run: pytest --with=${{ steps.it.outputs.python-path }}")})
+    assert written.settings.commands == ("pytest --with=${steps_it_outputs_python_path}",)
+
+
+def test_a_step_makes_its_environment_before_it_activates_it(init):
+    steps = "- run: echo .venv/bin >> $GITHUB_PATH\n- run: uv venv && uv pip install . && pytest"
+    assert init({CI: job(steps)}).steps[-1] == "uv venv\n. .venv/bin/activate\nuv pip install ."

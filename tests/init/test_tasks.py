@@ -249,3 +249,8 @@ def test_the_other_environments_of_a_plain_tox_are_named(init):
     written = init({CI: job("- run: tox"), "tox.ini": "[tox]\nenvlist = py, py312, integration"})
     assert written.settings.commands == ("tox -e py",)
     assert "tox -e integration  [ci.yml:build]: tox selects it too in CI" in written.said
+
+
+def test_no_other_environment_is_named_where_a_variable_chooses_one(init):
+    files = {CI: job("- {run: tox, env: {TOXENV: py}}"), "tox.ini": "[tox]\nenvlist = py312, integration"}
+    assert "integration" not in init(files).said
