@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from bot.init.ci.expressions import text_of
 from bot.init.ci.pieces import Piece, Script
@@ -55,9 +54,9 @@ def keep_packages_that_are_installed(scripts: Sequence[Script]) -> None:
     """Building a wheel is a part of the set-up if a later step installs it."""
     is_installed = False
     for script in reversed(scripts):
-        for index, piece in reversed([*enumerate(script.pieces)]):
+        for piece in reversed(script.pieces):
             if is_installed and piece.kind in (Kind.UNNEEDED, Kind.BUILD) and piece.purpose.runs("build"):
-                script.pieces[index] = replace(piece, purpose=replace(piece.purpose, kind=Kind.INSTALL))
+                script.take_as(piece, Kind.INSTALL)
             is_installed |= piece.kind is Kind.INSTALL and bool(_BUILT_PACKAGE.search(piece.statement.text))
 
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -55,6 +55,12 @@ class Script:
     env: dict[str, str]
     from_actions: frozenset[str] = frozenset()  # the linters that actions have installed, up to this step
     pieces: list[Piece] = field(default_factory=list)
+
+    def take_as(self, piece: Piece, kind: Kind, purpose: Purpose | None = None) -> None:
+        """Correct what a piece is for, from what the rest of its job shows."""
+        self.pieces[self.pieces.index(piece)] = Piece(
+            piece.statement, replace(purpose or piece.purpose, kind=kind)
+        )
 
     def drop(self, piece: Piece, reason: str) -> Omission:
         self.pieces.remove(piece)

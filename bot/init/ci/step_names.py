@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from bot.init.ci.jobs import Job
 from bot.init.ci.names import oddness, says_test_or_ci
@@ -42,7 +41,7 @@ def guess_the_tests(project: Project, job: Job, scripts: Sequence[Script]) -> Sc
         return None
     if not (named or (is_meant and project.first(*paths))):
         return None
-    script.pieces[script.pieces.index(piece)] = replace(piece, purpose=replace(piece.purpose, kind=Kind.TEST))
+    script.take_as(piece, Kind.TEST)
     return script
 
 

@@ -1,8 +1,7 @@
-"""Which of the environments that a plugin of tox selects in CI hold the everyday tests."""
+"""Which of the environments that a plain `tox`, or a plugin of it, selects in CI hold the everyday tests."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from bot.init.ci import databases
 from bot.init.ci.actions import python_of
@@ -28,9 +27,8 @@ def choose_environments(project: Project, items: Sequence[Step | Script]) -> tup
     reader = Reader(project, "", {})
     selected = selected_in_ci(reader.files, python, env)
     if not (selected or "TOXENV" in env or "TOX_ENV" in env):
-        return "", [
-            name for name in by_default(reader.files) if not _FOR_A_PYTHON.search(name) and name != "py"
-        ]
+        listed = by_default(reader.files)
+        return "", [name for name in listed if not _FOR_A_PYTHON.search(name) and name != "py"]
     tests = [name for name in selected if _FOR_A_PYTHON.search(name) and reader.of_tox(name) is Kind.TEST]
     repeats = databases.on_servers(tests)
     tests = [name for name in tests if name not in repeats][:_MAX_ENVIRONMENTS]
@@ -41,10 +39,8 @@ def read_environments(project: Project, scripts: Sequence[Script], environments:
     """Judge each plain `tox` by the commands of the environments that it will be given."""
     for script in scripts:
         reader = Reader(project, script.folder, {"TOXENV": environments or "py", **script.env})
-        for index, piece in enumerate(script.pieces):
-            if _lets_tox_choose(piece):
-                purpose = replace(reader.purpose(piece.statement), kind=Kind.TEST)
-                script.pieces[index] = replace(piece, purpose=purpose)
+        for piece in filter(_lets_tox_choose, script.pieces):
+            script.take_as(piece, Kind.TEST, reader.purpose(piece.statement))
 
 
 def names_environments(words: Sequence[str]) -> bool:
