@@ -39,9 +39,14 @@ def test_a_variable_has_its_value_in_the_settings_if_no_run_is_needed_to_know_it
     assert ('NAME = "ITS VALUE HERE"' in written.said) == (value == UNKNOWN)
 
 
-def test_a_variable_that_a_block_may_change_keeps_the_jobs_value(init):
-    steps = "- run: if [ -f b ]; then echo NAME=b >> $GITHUB_ENV; fi\n- run: pytest"
-    assert init({CI: job(steps, env="{NAME: a}")}).settings.env["NAME"] == "a"
+@pytest.mark.parametrize(
+    ("name", "command", "status"), [("NAME", "pytest", 0), ("NAME", "pytest $NAME", 1), ("TOXENV", "tox", 1)]
+)
+def test_a_variable_that_a_block_may_change_keeps_the_jobs_value(init, name, command, status):
+    steps = f"- run: if [ -f b ]; then echo {name}=b >> $GITHUB_ENV; fi\n- run: {command}"
+    written = init({CI: job(steps, env=f"{{{name}: a}}")}, status=status)
+    assert written.settings.env[name] == "a"
+    assert (f"The tests depend on `{name}`" in written.said) == bool(status)
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ class Exports:
     env: Mapping[str, str]  # as the step starts
     variables: dict[str, str]  # those that the job's steps have written
     outputs: dict[str, Any]  # the step's own
+    unsure: set[str]  # variables that keep the job's value, though a block may replace it
 
     def read(self, statement: str) -> None:
         self.forget(statement)
@@ -32,7 +33,9 @@ class Exports:
         if "GITHUB_ENV" in statement:
             for found in re.finditer(_WRITES, statement):
                 name, is_in_a_block = found["name"], found.start() > 0
-                if not (is_in_a_block and name in self.env):
+                if is_in_a_block and name in self.env and name not in self.variables:
+                    self.unsure.add(name)
+                else:
                     self.variables[name] = _from_the_runner(name) if value is None else value
         elif plain and value is not None:
             self.outputs[plain["name"]] = value

@@ -1,7 +1,7 @@
 """Reads one leg of a job into steps for the runner, test commands and linters."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from bot.init.ci import adjust
 from bot.init.ci.actions import OTHER_CHECKOUT
@@ -16,6 +16,7 @@ from bot.init.ci.tox import choose_environments, read_environments
 from bot.init.lines import Command
 from bot.init.plan import Omission, Plan
 from bot.init.project import Project
+from bot.tasks import TASK_VARIABLES
 
 COPILOT = "copilot-setup-steps"
 
@@ -46,6 +47,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
         report_missed_steps(reader.names, tests, assembler.linters, plan)
     else:
         doubt_unread_suite(reader.names, assembler.linters, plan)
+    _doubt_variables(reader.unsure, tests, plan)
     _take_runner(job, plan)
     return Candidate(
         job,
@@ -58,6 +60,15 @@ def read_leg(project: Project, job: Job) -> Candidate:
         unset=reader.dropped,
         may_fail=resolve(job.fields.get("continue-on-error"), job.scope) is True,
     )
+
+
+def _doubt_variables(unsure: Collection[str], tests: Sequence[Command], plan: Plan) -> None:
+    read = re.findall(r"\$\{?(\w+)", "\n".join(f"{each.bare}\n{each.purpose.text}" for each in tests))
+    for name in sorted(unsure):
+        if name in read or (tests and name in TASK_VARIABLES):
+            plan.doubts.append(
+                f"The tests depend on `{name}`, which a step may change. The job's value was taken."
+            )
 
 
 def _take_runner(job: Job, plan: Plan) -> None:

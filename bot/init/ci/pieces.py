@@ -76,6 +76,7 @@ class JobReader:
         self.obstacle: str | None = None  # why the job as a whole cannot be carried over
         self.other_checkouts: set[str] = set()  # the folders that hold them
         self.dropped: set[str] = set()  # variables
+        self.unsure: set[str] = set()  # variables that a step may change
         self.names: dict[str, str] = {}  # of the steps that may run in this leg, by origin
         self._project, self._job, self._plan = project, job, plan
         self._ids: list[str] = []
@@ -219,7 +220,7 @@ class JobReader:
         self.dropped |= dropped.keys()
         script = Script(origin, text, {}, folder, env, self._note_linters(text_of(step.get("uses")), text))
         outputs = scope["steps"][text_of(step["id"])]["outputs"] if "id" in step else {}
-        exports = Exports(text, env, self._exported, outputs)
+        exports = Exports(text, env, self._exported, outputs, self.unsure)
         blocked = obstacle(folder + shell, self._ids)
         pieces = list(self._pieces(text, shell, Reader(self._project, folder, env)))
         for index, piece in enumerate(pieces):
