@@ -150,3 +150,8 @@ def test_a_python_that_is_kept_off_the_path_needs_its_own(init):
 def test_a_step_makes_its_environment_before_it_activates_it(init):
     steps = "- run: echo .venv/bin >> $GITHUB_PATH\n- run: uv venv && uv pip install . && pytest"
     assert init({CI: job(steps)}).steps[-1] == "uv venv\n. .venv/bin/activate\nuv pip install ."
+
+
+def test_a_variable_that_only_steps_write_comes_from_the_runner_with_no_doubt(init):
+    steps = "- run: echo NAME=a >> $GITHUB_ENV\n- run: if [ -f b ]; then echo NAME=b >> $GITHUB_ENV; fi\n"
+    assert init({CI: job(steps + "- run: pytest $NAME")}).settings.env["NAME"] == UNKNOWN

@@ -62,6 +62,8 @@ wheels = [{url = "a"}]
         ("editable", "virtual", False),
         (', marker = "old"', "", False),
         ('marker = "old"', 'marker = "older"', True),
+        ('source = {registry = "one"}', "", True),
+        ('{registry = "one"}', '{registry = "one", marker = "new"}', True),
         ('editable = "."', 'editable = "../other"', True),
         ('"1.16"', '"1.17"', True),
         ('"one"', '"another"', True),
