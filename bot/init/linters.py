@@ -25,6 +25,9 @@ def why_not_live(project: Project, script: Script, piece: Piece, offline: Offlin
         return "needs the network"
     if purpose.runs("pyright") and '"pyright"' not in project.text("package.json"):
         return "may download Node or itself as it runs"  # PyPI's package is a launcher
+    is_fetched = any(words[0] in ("npx", "bunx") or "dlx" in words for words in piece.statement.commands)
+    if is_fetched and not project.matching("package.json", "*/package.json"):
+        return "downloads itself as it runs"
     is_unread = purpose.runs("tox", "nox", "just", "task") and not purpose.text
     if (
         is_unread

@@ -1,10 +1,12 @@
 """Turns a proof into the `Evidence` that the log records and the reports show."""
 
+from collections import Counter
+
 from bot.audit import events
 from bot.proof.findings import COUNTED, LIMIT, Finding, named_tests
 from bot.proof.headline import advice_of, most_telling_first
 from bot.proof.results import CommandResults
-from bot.proof.rules import TABLE
+from bot.proof.rules import STILL_FAILING, TABLE
 from bot.proof.runs import Run
 from bot.proof.verdict import Proof
 from bot.words import TEST_LISTS
@@ -59,8 +61,23 @@ def _first_failure(proof: Proof) -> str:
             return full.after.cause(broken[0])
         if full.failure:
             return full.after.output
+    if proof.rule is STILL_FAILING:
+        return _main_old_failure(proof)
     unjudged = {finding.command for finding in proof.found("incomplete_run")}
     return next((each.full_runs.after.output for each in proof.commands if each.command in unjudged), "")
+
+
+def _main_old_failure(proof: Proof) -> str:
+    """Return why a file does not load, or else the cause that most of the failing tests share."""
+    runs = (results.full_runs for results in proof.commands)
+    old = [(name, full.tests[name]) for full in runs for name in full.still_failing]
+    old = [(name, case) for name, case in old if case.group] or old
+    if not old:
+        return ""
+    last_lines = [case.gist.rpartition("\n")[2] for _, case in old]
+    ((commonest, _),) = Counter(last_lines).most_common(1)
+    name, case = old[last_lines.index(commonest)]
+    return f"{name}\n{case.gist}"
 
 
 def _tally(proof: Proof, results: CommandResults) -> events.Tally:

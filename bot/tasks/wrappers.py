@@ -11,16 +11,22 @@ _WRAPPERS = (
     *_PROJECT_RUNNERS,
     *TOOL_RUNNERS,
     *("sudo", "env", "time", "timeout", "exec", "xvfb-run", "dbus-run-session", "valgrind", *SHELLS),
-    *("npx", "bunx", "pnpm exec", "npm exec", "bundle exec", "composer exec", "coverage run", "conda run"),
-    *("python", "php", "nyc", "c8", "cross-env", "rustup run"),
+    *("npx", "bunx", "pnpm exec", "pnpm dlx", "yarn dlx", "yarn exec", "npm exec", "bundle exec"),
+    *("composer exec", "coverage run", "conda run", "python", "php", "nyc", "c8", "cross-env", "rustup run"),
 )
 TAKES_A_VALUE = {
     *("--with", "--with-editable", "--with-requirements", "--from", "--spec", "--package", "--python", "-p"),
     *("--group", "--only-group", "--no-group", "--extra", "--project", "--directory", "--resolution"),
     *("--python-preference", "--no-extra", "--index", "--env-file", "-w", "--source", "--rcfile"),
-    *("--include", "--omit", "-W", "-X", "-u", "-n", "-d"),
+    *("--color", "--cache-dir", "--config-file", "--link-mode", "--prerelease", "--exclude-newer"),
+    *("--index-url", "--default-index", "--upgrade-package", "--reinstall-package", "--manifest-path"),
+    *("--include", "--omit", "--prefix", "--filter", "-W", "-X", "-u", "-n", "-d"),
 }
-_BY_WRAPPER = {("python", "-u"): False, ("pixi", "-e"): True, ("pixi", "--environment"): True}
+_BY_WRAPPER = {
+    ("python", "-u"): False,
+    **dict.fromkeys((("pixi", "-e"), ("pixi", "--environment"), ("hatch", "-e"), ("hatch", "--env")), True),
+    **dict.fromkeys((("poetry", "-C"), ("poetry", "-P"), ("pnpm", "-C"), ("env", "-C")), True),
+}
 _SKIPPED_WORD = re.compile(r"-.*|\+?\w+=.*|\d+[smh]?|stable|beta|nightly", re.DOTALL)
 _VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang|clang\+\+|clang-format|clang-tidy)[-\d.]*")
 
@@ -39,13 +45,15 @@ def unwrap(words: Sequence[str]) -> list[str]:
         rest.pop(0)
     if not rest:
         return rest
-    named = [program_name(rest[0]), *rest[1:]]
-    wrapper = next((each.split() for each in _WRAPPERS if named[: len(each.split())] == each.split()), None)
-    if not wrapper:
-        return rest
-    inner = rest[len(wrapper) :]
-    count = count_options(inner, wrapper[0])
-    if "-c" in inner[:count] and wrapper[0] in (*SHELLS, "python"):
+    program, *inner = program_name(rest[0]), *rest[1:]
+    if program not in _WRAPPERS:
+        inner = inner[count_options(inner, program) :]  # as in `uv --directory backend run`
+        length = next((size for size in (1, 2) if " ".join([program, *inner[:size]]) in _WRAPPERS), 0)
+        if not length:
+            return rest
+        inner = inner[length:]
+    count = count_options(inner, program)
+    if "-c" in inner[:count] and program in (*SHELLS, "python"):
         return rest
     return unwrap(inner[count:]) or rest
 

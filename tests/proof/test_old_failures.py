@@ -11,7 +11,7 @@ from bot.proof.runners.reading import read_run
 from bot.proof.runners.sources import Sources
 from bot.proof.runners.text import shortened
 from bot.proof.runs import Case, Run
-from tests.proof.worlds import BOTH, CODE, GREEN, World, prove, run
+from tests.proof.worlds import BOTH, CODE, GREEN, RED, World, prove, run
 
 NINE = " ".join(f"+t{number}" for number in range(9))
 OLD = "calc.py:3:1: F401 `os` imported but unused\nFound 1 error.\n"
@@ -60,6 +60,27 @@ def test_a_few_old_failures_leave_a_given_patch_ready(world, rule, words):
     proof = prove(world, parts=CODE, given=True)
     assert (proof.rule.id, proof.rule.ready) == (rule, rule == "proof.old-failures")
     assert words in proof.reason
+
+
+@pytest.mark.parametrize(
+    ("failing", "shown"),
+    [
+        ("-a @b @c", "b\nOSError: [Errno 101] Network is unreachable"),
+        ("-a -b !u.py", "u.py\nImportError: cannot import name 'mul'"),
+        ("-a", ""),
+    ],
+)
+def test_old_failures_that_decide_show_their_main_cause(failing, shown):
+    proof = prove(red_suite(f"{NINE} {failing}"), parts=CODE, given=True)
+    assert evidence_of(proof).first_failure == shown
+
+
+def test_a_type_checker_behind_a_launcher_proves_nothing():
+    def outcome(command):
+        return prove(World(RED, RED, GREEN, command=command), parts=CODE).outcome
+
+    assert outcome("uv run --python 3.12 ./compare") == "proven"
+    assert outcome("uv run --python 3.12 mypy") != "proven"
 
 
 def test_a_patch_that_was_asked_to_fix_something_is_not_ready_beside_old_failures():

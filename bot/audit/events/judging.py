@@ -99,7 +99,7 @@ class Evidence(Value):
 
     tallies: list[Tally] = []
     tests: list[NamedTests] = []
-    first_failure: str = ""  # what the runner said of the first new failure
+    first_failure: str = ""  # what the runner said of the failure that decides
     without_fix: list[Failure] = []  # of the test that shows the fix
     expectations: list[Failure] = []  # the old tests that fail on the new code
     findings: list[Finding] = []  # the most telling first

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum
 
+from bot.tasks.linters import LINTERS
 from bot.tasks.wrappers import program_name
 
 
@@ -53,7 +54,8 @@ _NOT_TESTING = (
 
 # The first rule that matches the start of the command decides. `end` is the end of a word.
 _RULES = (
-    (Kind.PRINT, r"\S+ (--version|-V|-vV|version|--help)$|(node|npm|ruby|gcc|clang) -v$|go env$|rustup show"),
+    (Kind.PRINT, r"(cargo (\+\S+ )?)?\S+ (--version|-V|-vV|version|--help)$"),
+    (Kind.PRINT, r"(node|npm|ruby|gcc|clang) -v$|go env$|rustup show"),
     (
         Kind.PRINT,
         r"(uv )?pip (list|freeze|show)|uv tree|npm ls|(echo|printf|cat|ls|pwd|which|uname|nproc)$end",
@@ -109,12 +111,7 @@ _RULES = (
         Kind.INSTALL,
         r"cargo fetch|composer (update|require)|(pnpm|yarn) (add|i)$end|setup.py (develop|install)",
     ),
-    (
-        Kind.LINT,
-        r"(ruff|flake8|pylint|mypy|pyright|ty|black|yapf|isort|pre-commit|prek|codespell|bandit)$end",
-    ),
-    (Kind.LINT, r"(eslint|prettier|biome|rubocop|phpstan|psalm|phpcs|php-cs-fixer|shellcheck|cppcheck)$end"),
-    (Kind.LINT, r"(golangci-lint|staticcheck|gofmt|clang-format|clang-tidy|pycodestyle|pyflakes)$end"),
+    (Kind.LINT, f"({'|'.join(sorted(LINTERS))})$end"),
     (Kind.LINT, r"go vet|cargo (\+\S+ )?(fmt|clippy)|tsc .*--noEmit|hatch fmt"),
     (
         Kind.TEST,

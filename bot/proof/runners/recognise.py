@@ -1,8 +1,7 @@
 """Recognise test files, runners' configuration, and commands that check code without testing it."""
 
-import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,27 +10,24 @@ from bot.lexer import split, steps
 from bot.proof.runners.registry import RUNNERS
 from bot.tasks import Call, Files, call_of
 from bot.tasks.calls import SCRIPT
-from bot.tasks.wrappers import unwrap
+from bot.tasks.linters import LINTERS
+from bot.tasks.wrappers import program_name, unwrap
 
-_CHECKERS = frozenset(
-    """actionlint bandit biome black checkstyle clang-format clang-tidy clippy codespell cppcheck detekt
-    dprint eslint flake8 fmt format gofmt gofumpt goimports golangci-lint hadolint isort ktlint lint
-    markdownlint mypy oxlint php-cs-fixer phpcs phpstan pre-commit prettier psalm pycodestyle pydocstyle
-    pyflakes pylint pyre pyright pytype rubocop ruff rustfmt shellcheck shfmt spotless standard standardrb
-    staticcheck style stylelint tsc ty type typecheck types typing vet xo
-    yamllint yapf""".split()  # noqa: SIM905
-)
-# Programs and words that only lead to the program, target or script that does the work.
-_LAUNCHERS = frozenset(
-    """bash bun bundle cargo composer dotnet env exec go gradle gradlew hatch just make mvn mvnw nox npm npx
-    pdm pipenv pipx pnpm poe poetry python python3 rake run sh task tool tox uv uvx yarn""".split()  # noqa: SIM905
-)
-_PREPARATIONS = ("export", "source", ".", "echo", "set", "touch", "rm", "mkdir", "cp", "chmod")
+_CHECKERS = LINTERS | {
+    *("checkstyle", "clippy", "fmt", "format", "lint", "spotless", "standard", "style", "tsc", "vet"),
+    *("type", "typecheck", "types", "typing"),
+}
+# With these, a later word names the work.
+_ONE_SUBCOMMAND = ("cargo", "deno", "dotnet", "go", "hatch", "mix", "pdm", "uv")
+_SEVERAL_GOALS = ("gradle", "gradlew", "mvn", "mvnw")
+_LEADS_TO_THE_WORK = ("run", "tool", "hack")
+_TASKS_TAKE_ARGUMENTS = ("just", "task", "invoke", "inv")
+_PREPARATIONS = ("source", ".", "echo", "set", "touch", "rm", "mkdir", "cp", "chmod")
 # A script of the project's with such a name may test a feature of that name, so its text decides.
 _AMBIGUOUS = re.compile(r"style|type(?!.?check)|format|standard")
 _OWN_SCRIPTS = (SCRIPT, "make", "npm", "yarn", "pnpm", "bun")
 _MOST_NESTED, _MOST_STEPS = 2, 50
-_OPTIONS_WITH_VALUES = ("-C", "-c", "-f", "-j", "-p", "--extra", "--filter", "--group", "--prefix", "--with")
+_OPTIONS_WITH_VALUES = ("-C", "-f", "-p", "-pl", "-x")
 
 
 def declares_tests(path: str, text: str) -> bool:
@@ -66,14 +62,34 @@ def reaches_every_step(command: str, read: Callable[[str], str]) -> bool:
 class _Step:
     words: list[str]
     files: Files
+    env: Mapping[str, str]  # what the steps before it export
 
     @cached_property
     def call(self) -> Call | None:
-        return call_of(self.words, self.files)
+        return call_of(self.words, self.files, self.env)
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The names of what does the work: a program, a subcommand, or tasks."""
+        if self.call:
+            return self.call.names[: 1 if self.call.runner in _TASKS_TAKE_ARGUMENTS else None]
+        words = unwrap(self.words)
+        program = program_name(words[0])
+        operands = [
+            program_name(word)
+            for previous, word in pairwise(words)
+            if previous not in _OPTIONS_WITH_VALUES and word[:1] not in "-+" and "=" not in word
+            if word not in _LEADS_TO_THE_WORK
+        ]
+        if program == "cargo" and operands[:1] == ["check"]:
+            return ["typecheck"]
+        if program in _ONE_SUBCOMMAND:
+            return operands[:1]
+        return operands if program in _SEVERAL_GOALS else [program]
 
 
 def _only_checks(step: _Step, depth: int) -> bool:
-    call, is_named = step.call, _is_checker(step.words)
+    call, is_named = step.call, bool(step.names) and all(map(_names_a_checker, step.names))
     if not (depth and call and call.is_known):
         return is_named
     if is_named and not (call.runner in _OWN_SCRIPTS and _AMBIGUOUS.search(" ".join(call.names))):
@@ -85,7 +101,7 @@ def _only_checks(step: _Step, depth: int) -> bool:
 
 
 def _work(script: str, files: Files) -> list[_Step]:
-    work = []
+    work, env = [], dict[str, str]()
     for step in steps(script):
         found = step.commands
         if step.simple and found[0].words[:2] == ["test", "-z"]:  # test -z "$(gofmt -l .)"
@@ -93,25 +109,11 @@ def _work(script: str, files: Files) -> list[_Step]:
         for words in (each.words for each in found if each.words):
             if words[0] == "cd":
                 files = files.inside(words[-1])
+            elif words[0] == "export":
+                env = env | dict(word.split("=", 1) for word in words if "=" in word)
             elif words[0] not in _PREPARATIONS and unwrap(words):  # more than an assignment
-                work.append(_Step(words, files))
+                work.append(_Step(words, files, env))
     return work
-
-
-def _is_checker(step: list[str]) -> bool:
-    words = [
-        posixpath.basename(word)
-        for previous, word in pairwise(["", *step])
-        if previous not in _OPTIONS_WITH_VALUES and not word.startswith(("-", "+")) and "=" not in word
-    ]
-    work = [word for word in words if word not in _LAUNCHERS and not word.startswith("python3.")]
-    if words[:1] == ["cargo"] and work[:1] == ["check"]:
-        return True
-    # `make lint test` has two targets, while `ruff check tests` has one program.
-    if words[:1] not in (["make"], ["tox"], ["gradle"], ["gradlew"], ["rake"], ["nox"]):
-        work = work[:1]
-    targets = [target for word in work for target in word.split(",")]
-    return bool(targets) and all(map(_names_a_checker, targets))
 
 
 def _names_a_checker(name: str) -> bool:
