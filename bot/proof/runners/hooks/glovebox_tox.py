@@ -15,10 +15,12 @@ _INSTALL = re.compile(
 )
 
 
-def tox_add_env_config(env_conf: Any) -> None:
+def tox_add_env_config(env_conf: Any, state: Any) -> None:
     """Go on to the next command after one fails. The environment still fails."""
     if os.environ.get("GLOVEBOX_RESULTS"):
         env_conf.loaders.insert(0, import_module("tox.config.loader.memory").MemoryLoader(ignore_errors=True))
+    if os.environ.get("TOX_SKIP_UV_SYNC"):  # tox-uv reads it only for `tox run`, and not for a plain `tox`
+        state.conf.options.skip_uv_sync = True
 
 
 def tox_before_run_commands(tox_env: Any) -> None:

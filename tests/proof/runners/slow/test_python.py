@@ -77,3 +77,12 @@ def test_tox_skips_the_installs_among_its_commands(run):
 def test_tox_passes_on_what_keeps_uv_from_installing(run, tox):
     config = "[testenv]\npackage = skip\nallowlist_externals = *\ncommands = printenv UV_NO_SYNC UV_OFFLINE\n"
     assert run(f"{ROOT}/.tools/{tox}/bin/tox -e py", {"tox.ini": config}, env=OFFLINE).green
+
+
+@pytest.mark.parametrize("form", ["", "run", "run-parallel"])
+def test_tox_does_not_sync_a_lock_file_again(run, form):
+    config = "[testenv]\nrunner = uv-venv-lock-runner\ncommands = python -c pass\n"
+    files = {"tox.ini": config, "pyproject.toml": "[project]\nname = 'a'\nversion = '1'\n"}
+    command = f"{ROOT}/.tools/tox-uv/bin/tox {form} -e py"
+    assert run(command, files, env=OFFLINE | {"TOX_SKIP_UV_SYNC": "true"}).green
+    assert not run(command, env=OFFLINE).green
