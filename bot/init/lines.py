@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from bot.init.ci.expressions import EXPRESSION
 from bot.init.ci.purpose import Purpose
+from bot.init.ci.variables import names_in
 from bot.init.plan import Line, Plan
 from bot.settings import Settings
 
@@ -109,7 +110,7 @@ def _without_expressions(text: str, plan: Plan) -> str:
 def _pass_variables_of_actions(text: str, plan: Plan, unset: Collection[str]) -> None:
     """A line may name a variable that a set-up action exports, such as `$VENV`."""
     if any("uses" in step.fields for step in plan.steps):
-        for name in re.findall(r"\$\{?([A-Z][A-Z0-9_]+)", text):
+        for name in filter(str.isupper, names_in(text)):
             is_set = name in plan.env or name in _IN_EVERY_SHELL or f"{name}=" in text
             if (
                 name == "VENV"

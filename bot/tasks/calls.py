@@ -10,7 +10,7 @@ from bot.tasks.definitions import Task
 from bot.tasks.files import Files
 from bot.tasks.wrappers import SHELLS, program_name, unwrap
 
-TASK_VARIABLES = ("TOXENV", "TOX_ENV", "NOXSESSION")
+TASK_VARIABLES = (*tox.VARIABLES, "NOXSESSION")
 MANAGERS_WITH_TASKS = ("hatch", "pdm", "pixi")  # `run NAME` starts a task of that name before a program
 SCRIPT = "sh"  # the runner of a shell script
 

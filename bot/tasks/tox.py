@@ -12,11 +12,17 @@ from bot.tables import mapping, sequence
 from bot.tasks.files import Files
 
 NOTHING = "true\n"
+VARIABLES = ("TOXENV", "TOX_ENV")
 
 _MAX_NAMES = 1_000
 _MAX_PATTERN = 200
 _CONDITION = re.compile(r"([\w!{},.-]+): +(.*)")  # as in `tests: pytest`
 _INTERPRETER_KEYS = ("basepython", "base_python")
+
+
+def named_by(env: Mapping[str, str]) -> str:
+    """Return the environments that the variables select, as `-e` takes them."""
+    return next(filter(None, map(env.get, VARIABLES)), "")
 
 
 def by_default(files: Files) -> list[str]:

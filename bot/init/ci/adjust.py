@@ -9,13 +9,14 @@ from bot.init.ci.pieces import Piece, Script
 from bot.init.ci.programs import Kind
 from bot.init.ci.purpose import Purpose
 from bot.init.ci.statements import statements
+from bot.init.ci.variables import TOP
 from bot.init.plan import Plan, Step
 
 _BUILT_PACKAGE = re.compile(r"\bdist(/|\s|$)|\.whl\b|\.tar\.gz\b")
 _IN_A_LINE = (Kind.TEST, Kind.LINT, Kind.BUILD)
 _MAKES_ONE = re.compile(r"(\buv (venv|sync)|-m venv|\bvirtualenv)\b")
 _ON_THE_PATH = re.compile(
-    r"""echo "?(?:(?P<top>\$\{?GITHUB_WORKSPACE\}?|\$\{\{ github.workspace \}\})/|\$PWD/|\$\(pwd\)/)?"""
+    rf"""echo "?(?:(?P<top>{TOP})/|\$PWD/|\$\(pwd\)/)?"""
     r"""(?P<folder>\.?venv)/bin"? *>> *"?\$\{?GITHUB_PATH\}?"?"""
 )
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.init.ci.expressions import EXPRESSION
+from bot.init.ci.variables import expand
 
 _WRITES = r"""echo\s+(?P<quote>["']?)(?P<name>[\w-]+)(=|<<)"""
 _PLAIN = re.compile(rf"""{_WRITES}(?<==)(?P<text>.*?)(?P=quote)\s*>>\s*"?\$\{{?GITHUB_(ENV|OUTPUT)\}}?"?""")
 _ASSIGNED = re.compile(r"""(?<!echo )(?<!["'\w])(\w+)\+?=""")
 _MAY_DO_ANYTHING = re.compile(r"(?m)(^|[;&|]\s*|then )\s*(source|\.|eval|read|for|exit)\s")
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(/{1,2}\./?)?\})")
 # The usual way to make tox's `py312` of `3.12`.
 _WITHOUT_DOTS = re.compile(r"""\$\(echo ["']?([\w.-]+)["']? *\| *tr -d ["']?\.["']?\)""")
 
@@ -56,17 +56,14 @@ class Exports:
             return None
         text = plain["text"]
         if plain["quote"] != "'":
-            text = _VARIABLE.sub(self._filled, text)
+            text = expand(text, self._known)
             text = _WITHOUT_DOTS.sub(lambda found: found[1].replace(".", ""), text)
         special = r"""[$`"'\\]""" if plain["quote"] else r"[^\w.,:/=+@-]"
         return None if re.search(special, EXPRESSION.sub("", text)) else text
 
-    def _filled(self, variable: re.Match[str]) -> str:
-        name, change = variable[1] or variable[2], variable[3]
+    def _known(self, name: str) -> str | None:
         value = self.env.get(name)
-        if value is None or "${{" in value or name in _ASSIGNED.findall(self.script):
-            return variable[0]
-        return value.replace(".", "", -1 if "//" in change else 1) if change else value
+        return None if value is None or "${{" in value or name in _ASSIGNED.findall(self.script) else value
 
 
 def _from_the_runner(name: str) -> str:

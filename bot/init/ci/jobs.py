@@ -8,6 +8,7 @@ from typing import Any
 from bot.init.ci import matrix
 from bot.init.ci.documents import Document, Unreadable, load
 from bot.init.ci.expressions import Partial, Scope, fill, holds, resolve, text_of
+from bot.init.ci.variables import WORKSPACE
 from bot.init.plan import Omission
 from bot.init.project import Project
 from bot.tables import mapping, sequence
@@ -15,7 +16,7 @@ from bot.tables import mapping, sequence
 # Conditions are read as they would be for a pull request on a Linux runner.
 _CONTEXTS = {
     "github": Partial(event_name="pull_request", sha="HEAD", run_id="1", run_number="1", run_attempt="1"),
-    "runner": Partial(os="Linux", arch="X64", debug="", workspace="${{ github.workspace }}"),
+    "runner": Partial(os="Linux", arch="X64", debug="", workspace=WORKSPACE),
     "vars": Partial(),
     "inputs": {},
 }

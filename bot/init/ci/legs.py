@@ -9,12 +9,14 @@ from bot.init.ci.assemble import Assembler
 from bot.init.ci.candidate import Candidate, servers
 from bot.init.ci.databases import prefer_sqlite
 from bot.init.ci.expressions import fill, resolve
+from bot.init.ci.job_reader import JobReader
 from bot.init.ci.jobs import Job
-from bot.init.ci.pieces import JobReader, Script
+from bot.init.ci.pieces import Script
 from bot.init.ci.step_names import doubt_unread_suite, guess_the_tests, report_missed_steps
 from bot.init.ci.tox import choose_environments, read_environments
+from bot.init.ci.variables import names_in
 from bot.init.lines import Command
-from bot.init.plan import Omission, Plan
+from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
 from bot.tasks import TASK_VARIABLES
 
@@ -25,29 +27,17 @@ def read_leg(project: Project, job: Job) -> Candidate:
     plan = Plan()
     reader = JobReader(project, job, plan)
     items = reader.read()
-    scripts = [item for item in items if isinstance(item, Script)]
     plan.not_run += reader.lost_tests
+    scripts = [item for item in items if isinstance(item, Script)]
     adjust.drop_tests_that_cannot_run(scripts, plan)
     adjust.keep_packages_that_are_installed(scripts)
     adjust.activate_environment(items)
     guessed = None if reader.lost_tests or job.name == COPILOT else guess_the_tests(project, job, scripts)
-    environments, others = choose_environments(project, items)
-    read_environments(project, scripts, environments)
-    prefer_sqlite(scripts, f"{job.values} {environments}", plan)
-    assembler = Assembler(project, plan, bool(servers(plan)), environments)
-    assembler.add_job(items, whole=job.name == COPILOT)
-    if others:
-        plan.not_run.append(Omission(f"tox -e {','.join(others)}", "", "tox selects it too in CI"))
-    own = [each for each in assembler.tests if not any(map(each.runs_in, reader.other_checkouts))]
+
+    assembler = _assemble(project, job, items, plan)
+    own = [each for each in assembler.tests if not any(map(each.runs_in, reader.checkouts.others))]
     tests = own or assembler.tests
-    plan.not_run += (
-        Omission(each.bare, each.origin, OTHER_CHECKOUT) for each in assembler.tests if each not in tests
-    )
-    if tests:
-        report_missed_steps(reader.names, tests, assembler.linters, plan)
-    else:
-        doubt_unread_suite(reader.names, assembler.linters, plan)
-    _doubt_variables(reader.unsure, tests, plan)
+    _report_what_is_missed(reader, assembler, tests, plan)
     _take_runner(job, plan)
     return Candidate(
         job,
@@ -62,10 +52,35 @@ def read_leg(project: Project, job: Job) -> Candidate:
     )
 
 
+def _assemble(project: Project, job: Job, items: Sequence[Step | Script], plan: Plan) -> Assembler:
+    """Choose tox's environments and the database, and then make the steps and the commands."""
+    scripts = [item for item in items if isinstance(item, Script)]
+    environments, others = choose_environments(project, items)
+    read_environments(project, scripts, environments)
+    prefer_sqlite(scripts, f"{job.values} {environments}", plan)
+    assembler = Assembler(project, plan, bool(servers(plan)), environments)
+    assembler.add_job(items, whole=job.name == COPILOT)
+    if others:
+        plan.not_run.append(Omission(f"tox -e {','.join(others)}", "", "tox selects it too in CI"))
+    return assembler
+
+
+def _report_what_is_missed(
+    reader: JobReader, assembler: Assembler, tests: Sequence[Command], plan: Plan
+) -> None:
+    elsewhere = (each for each in assembler.tests if each not in tests)
+    plan.not_run += (Omission(each.bare, each.origin, OTHER_CHECKOUT) for each in elsewhere)
+    if tests:
+        report_missed_steps(reader.names, tests, assembler.linters, plan)
+        _doubt_variables(reader.unsure, tests, plan)
+    else:
+        doubt_unread_suite(reader.names, assembler.linters, plan)
+
+
 def _doubt_variables(unsure: Collection[str], tests: Sequence[Command], plan: Plan) -> None:
-    read = re.findall(r"\$\{?(\w+)", "\n".join(f"{each.bare}\n{each.purpose.text}" for each in tests))
+    read = names_in("\n".join(f"{each.bare}\n{each.purpose.text}" for each in tests))
     for name in sorted(unsure):
-        if name in read or (tests and name in TASK_VARIABLES):
+        if name in read or name in TASK_VARIABLES:
             plan.doubts.append(
                 f"The tests depend on `{name}`, which a step may change. The job's value was taken."
             )

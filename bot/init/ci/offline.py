@@ -8,6 +8,7 @@ from bot.init.ci.programs import Kind, kind_of_program
 from bot.init.ci.purpose import Purpose
 from bot.init.ci.statements import Statement
 from bot.init.ci.tox import names_environments
+from bot.tasks.tox import named_by
 from bot.tasks.wrappers import TOOL_RUNNERS, count_options, program_name
 
 FETCHES = {
@@ -71,8 +72,7 @@ def make_offline(
     program = program_name(words[0]) if is_direct else None
     match program:
         case "tox":
-            environments = env.get("TOXENV") or env.get("TOX_ENV") or tox_environments
-            return _tox(before, text, purpose, environments)
+            return _tox(before, text, purpose, named_by(env) or tox_environments)
         case "nox":
             return Offline((*before, _with_option(text, "--install-only")), _with_option(text, "-R"))
         case "cargo" if {"test", "nextest"} & set(words[1:3]) and not {"--doc", "hack", "miri"} & set(words):

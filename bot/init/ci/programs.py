@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum
 
+from bot.init.ci.variables import TOP
 from bot.tasks.linters import LINTERS
 from bot.tasks.wrappers import program_name
 
@@ -31,7 +32,7 @@ class Kind(Enum):
 
 
 REFUSED = (Kind.PUBLISH, Kind.COVERAGE, Kind.TOKEN, Kind.FETCH, Kind.DAEMON)
-IN_REPOSITORY = r"(?:\$\{\{ *github\.workspace *\}\}/(?!\.\.)|[^\s/~$])"  # how such a path starts
+IN_REPOSITORY = rf"(?:{TOP}/(?!\.\.)|[^\s/~$])"  # how such a path starts
 
 _LINT_NAME = re.compile(
     r"lint|style|format|fmt|typ(e|ing)|mypy|pyright|flake8|pep8|ruff|black|isort|pre.?commit|clippy|spell|tidy"

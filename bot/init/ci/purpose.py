@@ -8,13 +8,12 @@ from itertools import pairwise
 
 from bot.init.ci.programs import IN_REPOSITORY, REFUSED, Kind, kind_of_name, kind_of_program
 from bot.init.ci.statements import Statement, statements
+from bot.init.ci.variables import TOP, expand
 from bot.init.project import Project
 from bot.tasks import Call, Files, call_of, tox
 from bot.tasks.calls import MANAGERS_WITH_TASKS, SCRIPT
 from bot.tasks.wrappers import TAKES_A_VALUE, TOOL_RUNNERS, program_name, unwrap
 
-_VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
-_WORKSPACE = re.compile(r"\$(\{?GITHUB_WORKSPACE\}?|\{\{ *github\.workspace *\}\})/")
 _WAITS = re.compile(  # a pause, or a loop that asks a local server
     r"sleep \S+$|(until|while|for|timeout) (?=.*\bsleep )(?=.*(localhost|127\.0\.0\.1|pg_isready| ping))",
     re.DOTALL,
@@ -125,11 +124,11 @@ class Reader:
         """Fill in known variables. An unknown one, as in `${PREFIX}pytest`, counts as empty."""
         if "$" not in word or re.match(r"\w+=", word):
             return [word]
-        if top := _WORKSPACE.match(word):
+        if top := re.match(f"{TOP}/", word):
             return [f"{posixpath.relpath('/', '/' + self.folder)}/{word[top.end() :]}"]
         if word.startswith(("$/", "${{")) or re.match(r"\$\{?\w+\}?/", word):
             return [word]
-        return _VARIABLE.sub(lambda found: self.env.get(found[1] or found[3], found[2] or ""), word).split()
+        return expand(word, lambda name: self.env.get(name, "")).split()
 
     def _environments(self, call: Call) -> tuple[Kind, Purpose]:
         """tox and nox run linters and documentation builds too."""

@@ -10,7 +10,7 @@ from bot.init.ci.programs import Kind
 from bot.init.ci.purpose import Reader
 from bot.init.plan import Step
 from bot.init.project import Project
-from bot.tasks.tox import by_default, selected_in_ci
+from bot.tasks.tox import by_default, named_by, selected_in_ci
 from bot.tasks.wrappers import program_name
 
 _MAX_ENVIRONMENTS = 4
@@ -26,7 +26,7 @@ def choose_environments(project: Project, items: Sequence[Step | Script]) -> tup
     env = {name: value for script in scripts for name, value in script.env.items()}
     reader = Reader(project, "", {})
     selected = selected_in_ci(reader.files, python, env)
-    if not (selected or "TOXENV" in env or "TOX_ENV" in env):
+    if not (selected or named_by(env)):
         listed = by_default(reader.files)
         return "", [name for name in listed if not _FOR_A_PYTHON.search(name) and name != "py"]
     tests = [name for name in selected if _FOR_A_PYTHON.search(name) and reader.of_tox(name) is Kind.TEST]

@@ -1,0 +1,29 @@
+"""How CI's scripts name a variable, and the top of the repository."""
+
+import re
+from collections.abc import Callable
+
+WORKSPACE = "${{ github.workspace }}"
+TOP = r"\$(?:\{?GITHUB_WORKSPACE\}?|\{\{ *github\.workspace *\}\})"  # either way to write it
+
+# `$A`, `${A}`, `${A:-default}`, and `${A//./}`, which makes tox's `312` of `3.12`.
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-(?P<default>[^}]*)|(?P<dots>//?)\./?)?\})")
+
+
+def names_in(text: str) -> list[str]:
+    """Return the variables that the text reads."""
+    return re.findall(r"\$\{?(\w+)", text)
+
+
+def expand(text: str, value_of: Callable[[str], str | None]) -> str:
+    """Fill in each variable. One whose value is None stays as it is."""
+
+    def filled(found: re.Match[str]) -> str:
+        value = value_of(found[1] or found[2])
+        if value is None:
+            return found[0]
+        if found["dots"]:
+            return value.replace(".", "", -1 if found["dots"] == "//" else 1)
+        return value or found["default"] or ""
+
+    return _VARIABLE.sub(filled, text)
