@@ -55,9 +55,16 @@ def recipe(project: Project) -> Recipe:
         name=f"Python ({tool})",
         actions=tuple(actions),
         install=tuple(install),
-        test=activate + ("python manage.py test" if is_django else "python -m pytest"),
+        test=activate + ("python manage.py test" if is_django else _pytest(project)),
         has_tests=_has_tests(project),
     )
+
+
+def _pytest(project: Project) -> str:
+    """A submodule's tests are another project's, unless this one has none of its own."""
+    submodules = re.findall(r"(?m)^\s*path *= *(.*\S)", project.text(".gitmodules"))
+    ignored = (f"--ignore={path}" for path in submodules if _has_tests(project))
+    return shlex.join(["python", "-m", "pytest", *ignored])
 
 
 def _has_tests(project: Project) -> bool:

@@ -393,6 +393,7 @@ def test_a_workflow_named_for_continuous_integration_is_no_special_case(init):
         ("test-postgres", "- run: pytest", "lint-docs"),
         ("some", "- run: pytest", "cockroach"),
         ("some", "- run: pytest", "prereleases"),
+        ("some", "- run: pytest", "functional"),
     ],
 )
 def test_the_everyday_job_comes_before_another(init, name, steps, other):
@@ -414,3 +415,19 @@ def test_a_leg_that_leaves_special_tests_out_is_no_special_case(init, marker):
 
     written = init({".github/workflows/a.yml": leg("mongodb"), ".github/workflows/b.yml": leg(marker)})
     assert written.settings.commands == (f'pytest -m "{marker}"',)
+
+
+@pytest.mark.parametrize(("flags", "first"), [("--cov", "test"), ("--pre", "other")])
+def test_a_leg_that_measures_coverage_is_no_special_case(init, flags, first):
+    tests = job("- run: pytest ${{ matrix.flags }}", "test", strategy=f"{{matrix: {{flags: [{flags}]}}}}")
+    written = init({CI: tests, ".github/workflows/main.yml": job("- run: pytest -q", "other")})
+    assert f"job `{first}`" in written.said.splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [(CALC, "python -m pytest '--ignore=their suite'"), ({"pytest.ini": ""}, "python -m pytest")],
+)
+def test_a_guess_leaves_out_a_submodules_tests_if_the_project_has_its_own(init, files, command):
+    written = init(files | {".gitmodules": '[submodule "a"]\n\tpath = their suite\n'})
+    assert written.settings.commands == (command,)

@@ -172,3 +172,18 @@ def test_a_linter_that_a_script_installs_too_is_a_line(init):
         "- run: pytest\n- uses: astral-sh/ruff-action@v3\n- run: pip install ruff\n- run: ruff format --check"
     )
     assert init({CI: job(steps)}).settings.commands == ("pytest", "ruff format --check")
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "is_live"),
+    [
+        ("yamllint .", {}, True),
+        ("uv --directory api run deptry .", {}, True),
+        ("cargo clippy --version", {}, False),
+        ("npx markdownlint .", {"package.json": "{}"}, True),
+        ("npx markdownlint .", {}, False),
+    ],
+)
+def test_a_linter_is_known_as_the_proof_knows_it(init, command, files, is_live):
+    written = init(files | {CI: job(f"- run: pytest\n- run: {command}")})
+    assert written.settings.commands[1:] == (command,) * is_live

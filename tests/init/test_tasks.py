@@ -254,3 +254,21 @@ def test_the_other_environments_of_a_plain_tox_are_named(init):
 def test_no_other_environment_is_named_where_a_variable_chooses_one(init):
     files = {CI: job("- {run: tox, env: {TOXENV: py}}"), "tox.ini": "[tox]\nenvlist = py312, integration"}
     assert "integration" not in init(files).said
+
+
+def test_the_tests_that_a_script_gives_cargo_are_built_on_the_runner(init):
+    recipe = "test:\n\tcargo test\n\tcargo test --doc\n\tcargo test --all-features -- --ignored\n"
+    written = init({CI: job("- run: make test"), "Makefile": recipe})
+    assert written.steps[0].splitlines() == [
+        "cargo fetch",
+        "cargo test --no-run || true",
+        "cargo test --all-features --no-run -- --ignored || true",
+    ]
+    assert written.settings.commands == ("make test",)
+
+
+@pytest.mark.parametrize(("command", "is_test"), [("uv build", False), ("python smoke.py", True)])
+def test_an_environment_of_tox_that_only_checks_the_package_is_no_test(init, command, is_test):
+    config = f"[testenv]\ncommands = pytest\n[testenv:meta]\ncommands =\n  {command}\n  twine check a\n"
+    written = init({CI: job("- run: tox -e py\n- run: tox -e meta"), "tox.ini": config})
+    assert ("tox -e meta" in written.settings.commands) == is_test

@@ -21,13 +21,14 @@ _APART = re.compile(
     r"|cross|qemu|musl|alpine|wasm[a-z]*|wasi|emscripten|android|ios|mingw|[a-z]*bsd|no.?std|thumb[a-z]*"
     r"|arm[a-z]*|aarch|i[3-6]86|x86(?!.64)|m32|32.?bit|s390x|ppc[a-z]*|powerpc|riscv|mips[a-z]*"
     r"|postgres[a-z]*|mysql|mariadb|mssql|oracle|cockroach[a-z]*|mongo(db)?"
-    r"|playwright|cypress|selenium|browsers?"
+    r"|playwright|cypress|selenium|browsers?|functional"
     r"|(?<!continuous.)integ(ration)?|e2e|end.to.end|downstream|external|examples?|fuzz[a-z]*|bench[a-z]*|perf"
     r"|docs?|lint[a-z]*|typing|mypy|style|format)(?![a-z])"
 )
 # The tests and more, as in `tests-and-docs`, `lint-test` and `unit-integration`.
 _BOTH = re.compile(r"(?<![a-z])(unit|tests?[-_ ](and|lint)|(and|lint)[-_ ]tests?)(?![a-z])")
-_LEFT_OUT = re.compile(r"\bnot (\([^()]*\)|\w+)")  # by an expression of pytest's markers
+# What an expression of pytest's markers leaves out, and the options that only measure the same tests.
+_IGNORED = re.compile(r"\bnot (\([^()]*\)|\w+)|--cov\S*")
 _APART_WEIGHT = 4  # more than the words of any one variant
 
 
@@ -46,6 +47,6 @@ def own_words(name: str) -> set[str]:
 
 def oddness(name: str) -> int:
     """Return how far from the everyday test run the name says that it is, from 0."""
-    name = _LEFT_OUT.sub("", name.lower())
+    name = _IGNORED.sub("", name.lower())
     variant, apart = ({found[0] for found in each.finditer(name)} for each in (_VARIANT, _APART))
     return len(variant) + len(apart) * (1 if _BOTH.search(name) else _APART_WEIGHT)

@@ -1,7 +1,8 @@
 """Splits a test command that downloads as it goes into steps for the runner and a command for the sandbox."""
 
 import re
-from collections.abc import Mapping
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.init.ci.programs import Kind, kind_of_program
@@ -45,6 +46,7 @@ _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
 _PIXI = re.compile(r"pixi run ((-e|--environment)[ =]\S+ )?(?!-)")
 _WORD = re.compile(r"""(?:\$\([^()]*\)|'[^']*'|"[^"]*"|\S)+""")
 _UV_INSTALLS = re.compile(r"uv run|uvx ")
+_MOST_BUILDS = 3
 _PIP_FLAGS = {"": "", "-editable": "-e ", "-requirements": "-r "}
 
 
@@ -75,7 +77,7 @@ def make_offline(
             return _tox(before, text, purpose, named_by(env) or tox_environments)
         case "nox":
             return Offline((*before, _with_option(text, "--install-only")), _with_option(text, "-R"))
-        case "cargo" if {"test", "nextest"} & set(words[1:3]) and not {"--doc", "hack", "miri"} & set(words):
+        case "cargo" if _builds_tests(words):
             return Offline((_with_option(text, "--no-run"),), text)
         case "npm":  # `install-test` or `install-ci-test`
             return Offline(
@@ -121,7 +123,20 @@ def _fetch(text: str, purpose: Purpose) -> list[str]:
     ):
         switches = (f"export {each} && " for names, each in _NO_TESTS.items() if purpose.runs(*names))
         return [f"{''.join(switches)}{text} || true"]
-    return list(dict.fromkeys(fetch for program, fetch in FETCHES.items() if purpose.runs(program)))
+    fetches = (fetch for program, fetch in FETCHES.items() if purpose.runs(program))
+    return list(dict.fromkeys([*fetches, *_cargo_builds(purpose)]))
+
+
+def _cargo_builds(purpose: Purpose) -> list[str]:
+    """Build what a script's first few `cargo test`s need, or each copy compiles every dependency again."""
+    tests = dict.fromkeys(shlex.join(words) for words in purpose.commands if _builds_tests(words))
+    return [f"{_with_option(text, '--no-run')} || true" for text in [*tests][:_MOST_BUILDS]]
+
+
+def _builds_tests(words: Sequence[str]) -> bool:
+    """Whether it is a command of Cargo's that `--no-run` stops once it has built the tests."""
+    is_test = program_name(words[0]) == "cargo" and kind_of_program(words) is Kind.TEST
+    return is_test and bool({"test", "nextest"} & {*words[1:3]}) and not {"--doc", "hack", "miri"} & {*words}
 
 
 def _install_runner(text: str) -> tuple[list[str], str]:
