@@ -10,7 +10,6 @@ from bot.init.ci.actions import action_name, python_of
 from bot.init.ci.candidate import Candidate, servers, toolchain
 from bot.init.ci.names import says_test
 from bot.init.ci.offline import FETCHES
-from bot.init.ci.programs import Kind, kind_of_name
 from bot.init.ci.purpose import Purpose
 from bot.init.lines import Command, add_lines
 from bot.init.plan import Omission, Plan, Step
@@ -39,6 +38,8 @@ def combine(project: Project, best: Candidate, others: Sequence[Candidate]) -> P
         is_unread_suite = leg.is_named_for_tests and not leg.has_tests
         if (leg.job.origin == best.job.origin or is_unread_suite) and leg.unusual <= best.unusual:
             combined.plan.doubts += leg.plan.doubts
+    if language := parts.untested_language(project, combined.tests):
+        combined.plan.doubts.append(f"Most of the tests are in {language}, and no command runs those.")
     return combined.finish()
 
 
@@ -212,9 +213,8 @@ class _Combined:
 
 
 def _may_be_other_work(command: Command) -> bool:
-    """tox and nox also check, build and make code. Only the name can say so of a session of nox."""
-    builds = command.purpose.runs("nox") and kind_of_name(command.bare) is Kind.BUILD
-    return (builds or command.purpose.may_not_test) and not says_test(command.bare + command.purpose.text)
+    """tox also checks, builds and makes code."""
+    return command.purpose.may_not_test and not says_test(command.bare + command.purpose.text)
 
 
 def _installs_in_sandbox(purpose: Purpose) -> bool:

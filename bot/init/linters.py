@@ -1,15 +1,18 @@
 """Which of CI's linters become lines of `test-command`. `doctor` then checks that they pass."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 
 from bot.init.ci.offline import Offline
 from bot.init.ci.pieces import Piece, Script
+from bot.init.ci.programs import Kind
 from bot.init.project import Project
 from bot.proof.runners import is_check
 from bot.tasks.wrappers import program_name
 
 _PRE_COMMIT = re.compile(r"pre.?commit|\bprek\b")
+_PATH = re.compile(r"(?!.*(bin/|\.\.))[\w.][\w.-]*/[\w.*/-]+")  # not an installed program, or Go's `./...`
 _GENERAL_TASK = re.compile(r"lint|style|format|fmt")
 _FORMATTER = re.compile(r"(ruff format|black|isort|cargo fmt|hatch fmt)( |$)")
 
@@ -25,6 +28,8 @@ def why_not_live(project: Project, script: Script, piece: Piece, offline: Offlin
         return "needs the network"
     if purpose.runs("pyright") and '"pyright"' not in project.text("package.json"):
         return "may download Node or itself as it runs"  # PyPI's package is a launcher
+    if path := _made_by_its_step(project, script, piece):
+        return f"needs `{path}`, which its step makes"
     is_fetched = any(words[0] in ("npx", "bunx") or "dlx" in words for words in piece.statement.commands)
     if is_fetched and not project.matching("package.json", "*/package.json"):
         return "downloads itself as it runs"
@@ -40,6 +45,20 @@ def why_not_live(project: Project, script: Script, piece: Piece, offline: Offlin
     if "\n" in text or not is_check(line, project.tracked_text):
         return "is not known to be only a linter"
     return None
+
+
+def _made_by_its_step(project: Project, script: Script, piece: Piece) -> str:
+    """Return a path of the linter's that no fresh copy has, after a test or a download in the same step."""
+    earlier = script.pieces[: script.pieces.index(piece)]
+    if not any(each.kind in (Kind.TEST, Kind.DOWNLOAD) for each in earlier):
+        return ""
+    if any(each.purpose.runs("cd", "pushd") for each in earlier):
+        return ""
+    for word in filter(_PATH.fullmatch, (word for words in piece.statement.commands for word in words)):
+        path = posixpath.normpath(posixpath.join(script.folder, word)).replace("**/", "")
+        if not project.matching(path, f"{path}/*"):
+            return word
+    return ""
 
 
 def _rewrites_files(words: Sequence[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from string import Template
 from typing import Any
 
@@ -18,13 +18,35 @@ from sandbox.repo import glob_syntax
 
 _FEATURES = re.compile(r"""--features[ =]("[^"]*"|'[^']*'|\S+)""")  # Cargo's `crate/feature` is no path
 _LANGUAGES = {
-    "Python": ("pytest", "unittest", "tox", "nox", "hatch", "manage.py", "ruff", "mypy", "flake8", "black"),
+    "Python": (
+        "pytest",
+        "unittest",
+        "trial",
+        "twisted.trial",
+        "tox",
+        "nox",
+        "hatch",
+        "manage.py",
+        "ruff",
+        "mypy",
+        "flake8",
+        "black",
+    ),
     "Node": ("npm", "pnpm", "yarn", "bun", "jest", "vitest", "mocha", "node", "eslint", "tsc"),
     "Rust": ("cargo",),
     "Go": ("go", "gotestsum"),
     "Java": ("mvn", "mvnw", "gradle", "gradlew"),
     "Ruby": ("rspec", "rake", "rails"),
     "PHP": ("phpunit", "pest", "composer"),
+}
+_TEST_FILES = {
+    "Python": ("test_*.py", "*/test_*.py", "*_test.py"),
+    "Node": ("*.test.[jt]s", "*.spec.[jt]s", "*.test.[jt]sx", "*.spec.[jt]sx"),
+    "Rust": ("*.rs",),  # any may hold tests, so their number does not show that one does
+    "Go": ("*_test.go",),
+    "Java": ("*Test.java",),
+    "Ruby": ("*_spec.rb", "*_test.rb"),
+    "PHP": ("*Test.php",),
 }
 
 
@@ -45,6 +67,15 @@ def folder_of(project: Project, command: Command) -> str:
 
 def language_of(command: Command) -> str:
     return next((name for name, programs in _LANGUAGES.items() if command.purpose.runs(*programs)), "")
+
+
+def untested_language(project: Project, tests: Sequence[Command]) -> str:
+    """Return the language with the most files of tests, if the commands only run those of others."""
+    run = {name for name, programs in _LANGUAGES.items() for each in tests if each.purpose.runs(*programs)}
+    if any(words[0].endswith(".py") for each in tests for words in each.purpose.commands):
+        run.add("Python")
+    most = max(_TEST_FILES, key=lambda name: (len(project.matching(*_TEST_FILES[name])), name in run))
+    return most if all(map(language_of, tests)) and run and most not in (*run, "Rust") else ""
 
 
 def paths_of(job: Job) -> tuple[str, ...]:

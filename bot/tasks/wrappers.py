@@ -10,7 +10,7 @@ TOOL_RUNNERS = ("uvx", "uv tool run", "pipx run")
 _WRAPPERS = (
     *_PROJECT_RUNNERS,
     *TOOL_RUNNERS,
-    *("sudo", "env", "time", "timeout", "exec", "xvfb-run", "dbus-run-session", "valgrind", *SHELLS),
+    *("sudo", "env", "time", "timeout", "exec", "xvfb-run", "dbus-run-session", "valgrind", "xargs", *SHELLS),
     *("npx", "bunx", "pnpm exec", "pnpm dlx", "yarn dlx", "yarn exec", "npm exec", "bundle exec"),
     *("composer exec", "coverage run", "conda run", "python", "php", "nyc", "c8", "cross-env", "rustup run"),
 )

@@ -30,7 +30,7 @@ def sharded(matrix, step):
     ],
 )
 def test_a_suite_that_a_matrix_divides_is_run_whole(init, matrix, step, commands):
-    written = init(sharded(matrix, step) | {"tests/docs/test_a.py": ""})
+    written = init(sharded(matrix, step) | {"tests/docs/a.txt": ""})
     assert sorted(written.settings.commands) == commands
 
 
@@ -377,3 +377,28 @@ def test_a_part_whose_tests_download_as_they_run_is_only_named(init):
     written = init(files)
     assert written.settings.commands == ("cd a && make test",)
     assert "cd b && make test  [part.yml:test]: installs or downloads as it runs" in written.said
+
+
+@pytest.mark.parametrize(
+    ("steps", "python_files", "status"),
+    [
+        ("- run: npm test", 2, 1),
+        ("- run: npm test", 1, 0),
+        ("- run: npm test\n- run: pytest", 2, 0),
+        ("- run: npm test\n- run: python -m twisted.trial a", 2, 0),
+        ("- run: npm test\n- run: ./tests.sh", 2, 0),
+        ("- run: make test", 2, 0),
+    ],
+)
+def test_it_is_not_sure_if_no_command_runs_the_language_of_most_tests(init, steps, python_files, status):
+    files = {f"tests/test_{number}.py": "" for number in range(python_files)}
+    files |= {"web/a.test.ts": "", "Makefile": "test:\n\tnpm test\n\tpython all.py\n", CI: job(steps)}
+    assert ("Most of the tests are in Python" in init(files, status=status).said) == bool(status)
+
+
+def test_a_compilers_cache_is_left_out_with_its_variables(init):
+    steps = "- uses: mozilla-actions/sccache-action@v0\n- run: cargo t"
+    written = init({CI: job(steps, env="{RUSTC_WRAPPER: sccache, SCCACHE_GHA_ENABLED: true, A: b}")})
+    assert written.settings.env == {"GITHUB_ACTIONS": "true", "A": "b"}
+    assert (written.steps, written.settings.commands) == (["cargo t --no-run"], ("cargo t",))
+    assert "sccache" not in written.text

@@ -187,3 +187,23 @@ def test_a_linter_that_a_script_installs_too_is_a_line(init):
 def test_a_linter_is_known_as_the_proof_knows_it(init, command, files, is_live):
     written = init(files | {CI: job(f"- run: pytest\n- run: {command}")})
     assert written.settings.commands[1:] == (command,) * is_live
+
+
+@pytest.mark.parametrize(
+    ("script", "is_live"),
+    [
+        ("pytest; mypy made/**/*.py", False),
+        ("curl -O localhost/actionlint; ./actionlint", False),
+        ("pytest; mypy src/**/*.py", True),
+        ("pytest; .venv/bin/mypy ./src", True),
+        ("pytest; cd src; mypy ./a.py", True),
+        ("pytest; staticcheck ./...", True),
+        ("echo; mypy made/a.py", True),
+    ],
+)
+def test_a_linter_is_left_out_if_its_step_makes_what_it_needs(init, script, is_live):
+    written = init({"src/a.py": "", CI: job(f"- run: pytest\n- run: {script}")})
+    assert (len(written.settings.commands), "which its step makes" in written.said) == (
+        1 + is_live,
+        not is_live,
+    )

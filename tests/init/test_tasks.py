@@ -202,7 +202,7 @@ def test_another_jobs_session_that_is_named_for_a_build_is_no_test(init, session
     other = job(f"- run: nox -s {session}", "other")
     written = init({CI: job("- run: nox -s tests", "tests"), ".github/workflows/a.yml": other})
     assert (f"nox -s {session} -R" in written.settings.commands) is is_taken
-    assert ("was not recognised as tests" in written.said) is not is_taken
+    assert ("other steps  [a.yml:other]" in written.said) is not is_taken
 
 
 def test_a_script_that_generates_tests_starts_their_line(init):
@@ -272,3 +272,15 @@ def test_an_environment_of_tox_that_only_checks_the_package_is_no_test(init, com
     config = f"[testenv]\ncommands = pytest\n[testenv:meta]\ncommands =\n  {command}\n  twine check a\n"
     written = init({CI: job("- run: tox -e py\n- run: tox -e meta"), "tox.ini": config})
     assert ("tox -e meta" in written.settings.commands) == is_test
+
+
+def test_a_session_that_builds_after_the_tests_is_left_out(init):
+    assert init({CI: job("- run: nox -s tests\n- run: nox -s build")}).settings.commands == (
+        "nox -s tests -R",
+    )
+
+
+def test_a_plugin_of_tox_selects_by_the_python_that_uv_starts_it_with(init):
+    config = "[tox]\nenvlist = py{311,312}-a\n[gh-actions]\npython =\n  3.11: py311\n  3.12: py312\n"
+    written = init({CI: job("- run: uvx --python 3.11 --with tox-gh-actions tox"), "tox.ini": config})
+    assert written.settings.commands == ("tox -e py311-a",)

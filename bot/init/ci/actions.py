@@ -17,7 +17,7 @@ _REFUSED = (
     (r"download-artifact", NEEDS_AN_ARTIFACT),
     (r"login|auth|credentials|ssh|gcloud|app-token", "handles credentials"),
     (
-        r"tmate|docker/|compose(?!r)|postgres|mysql|mariadb|redis|mongo|elastic|sccache|xvfb",
+        r"tmate|docker/|compose(?!r)|postgres|mysql|mariadb|redis|mongo|elastic|xvfb",
         Kind.DAEMON.value,
     ),
     (r"^actions/cache|rust-cache|ccache", "is a cache, which another job may have written to"),

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.init.ci.expressions import EXPRESSION
-from bot.init.ci.variables import expand
+from bot.init.ci.variables import expand, unchanged_in
 
 _WRITES = r"""echo\s+(?P<quote>["']?)(?P<name>[\w-]+)(=|<<)"""
 _PLAIN = re.compile(rf"""{_WRITES}(?<==)(?P<text>.*?)(?P=quote)\s*>>\s*"?\$\{{?GITHUB_(ENV|OUTPUT)\}}?"?""")
-_ASSIGNED = re.compile(r"""(?<!echo )(?<!["'\w])(\w+)\+?=""")
 _MAY_DO_ANYTHING = re.compile(r"(?m)(^|[;&|]\s*|then )\s*(source|\.|eval|read|for|exit)\s")
 # The usual way to make tox's `py312` of `3.12`.
 _WITHOUT_DOTS = re.compile(r"""\$\(echo ["']?([\w.-]+)["']? *\| *tr -d ["']?\.["']?\)""")
@@ -56,14 +55,10 @@ class Exports:
             return None
         text = plain["text"]
         if plain["quote"] != "'":
-            text = expand(text, self._known)
+            text = expand(text, unchanged_in(self.script, self.env).get)
             text = _WITHOUT_DOTS.sub(lambda found: found[1].replace(".", ""), text)
         special = r"""[$`"'\\]""" if plain["quote"] else r"[^\w.,:/=+@-]"
         return None if re.search(special, EXPRESSION.sub("", text)) else text
-
-    def _known(self, name: str) -> str | None:
-        value = self.env.get(name)
-        return None if value is None or "${{" in value or name in _ASSIGNED.findall(self.script) else value
 
 
 def _from_the_runner(name: str) -> str:

@@ -22,8 +22,11 @@ from bot.init.project import Project
 from bot.tables import mapping, sequence
 
 _FROM_CHECKOUT = ("submodules", "lfs", "fetch-depth")
-# Colour codes would hide the tests' results. The others move an environment to where no sandbox looks.
-_UNWANTED = re.compile(r".*COLOU?RS?(_FORCE)?|WORKON_HOME|POETRY_(VIRTUALENVS_PATH|CACHE_DIR)")
+_UNWANTED = re.compile(
+    r".*COLOU?RS?(_FORCE)?"  # colour codes would hide the tests' results
+    r"|WORKON_HOME|POETRY_(VIRTUALENVS_PATH|CACHE_DIR)"  # these move an environment to where no sandbox looks
+    r"|RUSTC_WRAPPER|SCCACHE_.*|CMAKE_\w+_COMPILER_LAUNCHER"  # caches are left out
+)
 _BUILT = re.compile(r"\b(s?dists?|wheel\w*|whl|packages?|tar|build|node_modules|venv)\b", re.IGNORECASE)
 _MAX_DEPTH = 4
 

@@ -136,7 +136,11 @@ def _cargo_builds(purpose: Purpose) -> list[str]:
 def _builds_tests(words: Sequence[str]) -> bool:
     """Whether it is a command of Cargo's that `--no-run` stops once it has built the tests."""
     is_test = program_name(words[0]) == "cargo" and kind_of_program(words) is Kind.TEST
-    return is_test and bool({"test", "nextest"} & {*words[1:3]}) and not {"--doc", "hack", "miri"} & {*words}
+    return (
+        is_test
+        and bool({"t", "test", "nextest"} & {*words[1:3]})
+        and not {"--doc", "hack", "miri"} & {*words}
+    )
 
 
 def _install_runner(text: str) -> tuple[list[str], str]:

@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from bot.init.ci.branches import branch_taken
 from bot.init.ci.checkouts import cloned
 from bot.init.ci.expressions import obstacle
 from bot.init.ci.programs import REFUSED, Kind, kind_of_program
 from bot.init.ci.purpose import Purpose, Reader
 from bot.init.ci.splitting import split
 from bot.init.ci.statements import Statement, statements
-from bot.init.ci.variables import names_in
+from bot.init.ci.variables import names_in, unchanged_in
 from bot.init.plan import Omission
 
 _SHELL = re.compile(r"""(^|[ /"'])(ba|z|pw)?sh\b""")  # also behind a wrapper, such as `script -c`
@@ -60,7 +61,8 @@ def read_pieces(text: str, shell: str, reader: Reader, clones: set[str]) -> Iter
     if shell and not _SHELL.search(shell):
         yield Piece(Statement(text.strip()), Purpose(Kind.OTHER))
         return
-    for whole in statements(text):
+    known = unchanged_in(text, {"RUNNER_OS": "Linux", **reader.env})
+    for whole in (each for block in statements(text) for each in branch_taken(block, known)):
         clones.update(map(reader.files.path, filter(None, map(cloned, whole.commands))))
         yield from (Piece(statement, reader.purpose(statement)) for statement in split(whole, reader))
         reader = reader.after(whole)

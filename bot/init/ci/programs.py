@@ -36,7 +36,7 @@ IN_REPOSITORY = rf"(?:{TOP}/(?!\.\.)|[^\s/~$])"  # how such a path starts
 
 _LINT_NAME = re.compile(
     r"lint|style|format|fmt|typ(e|ing)|mypy|pyright|flake8|pep8|ruff|black|isort|pre.?commit|clippy|spell|tidy"
-    r"|rubocop|phpstan|psalm|prettier|\bvet\b|\bcs\b|^check:"
+    r"|rubocop|phpstan|psalm|prettier|\b(vet|cs|qa)\b|^check:"
 )
 _UNNEEDED_NAME = re.compile(
     r"(?<![a-z])(doc(s|set|umentation)?|html|man|bench[a-z]*|(dist)?clean|fuzz[a-z]*)(?![a-z])"
@@ -116,10 +116,10 @@ _RULES = (
     (Kind.LINT, r"go vet|cargo (\+\S+ )?(fmt|clippy)|tsc .*--noEmit|hatch fmt"),
     (
         Kind.TEST,
-        r"$testing(pytest|py\.test|unittest|nose2|nosetests|trial|stestr|doctest|behave|tox|nox)$end",
+        r"$testing(pytest|py\.test|unittest|nose2|nosetests|(twisted.)?trial|stestr|doctest|behave|tox|nox)$end",
     ),
     (Kind.TEST, r"(jest|vitest|mocha|ava|tap|karma|rspec|phpunit|pest|ctest|gotestsum|bats|prove)$end"),
-    (Kind.TEST, r"$testing(cargo|cross) (\+\S+ |-\S+ )*((hack|miri) (.* )?)?(test|nextest run)$end"),
+    (Kind.TEST, r"$testing(cargo|cross) (\+\S+ |-\S+ )*((hack|miri) (.* )?)?(t|test|nextest run)$end"),
     (Kind.TEST, r"cargo (\+\S+ )?(tarpaulin|llvm-cov(?! (report|clean))|test-all-features)$end"),
     (Kind.TEST, r"(go|meson|dotnet|swift|mix|deno|bun|hatch|rails|artisan|manage.py|setup.py|sbt) test$end"),
     (Kind.TEST, r"(bazel|dart|flutter|stack|cabal|django|django-admin|playwright|zig build) test$end"),

@@ -186,6 +186,8 @@ def _of_environment(name: str, inner: Purpose) -> Kind:
     name = name.partition("(")[0]  # without the parameters of a session of nox
     if (named := _by_name([name], inner)) and named in _NO_TESTS:
         return named
+    if named is Kind.BUILD and not inner.commands:  # only its name can say what a session of nox does
+        return Kind.OTHER
     if inner.kind is Kind.INSTALL and re.match(r"(prepare|setup)\b", name):
         return Kind.INSTALL
     is_known = inner.commands and all(map(kind_of_program, inner.commands))

@@ -14,6 +14,7 @@ from bot.tasks.tox import by_default, named_by, selected_in_ci
 from bot.tasks.wrappers import program_name
 
 _MAX_ENVIRONMENTS = 4
+_WITH_PYTHON = re.compile(r"""uvx? (?:.* )?(?:--python|-p)[ =]["']?(3\.\d+)\b.* tox\b""")
 _FOR_A_PYTHON = re.compile(r"(^|-)(py)?[\d.]+(-|$)")
 
 
@@ -22,7 +23,7 @@ def choose_environments(project: Project, items: Sequence[Step | Script]) -> tup
     scripts = [item for item in items if isinstance(item, Script)]
     if not any(_lets_tox_choose(piece) for script in scripts for piece in script.pieces):
         return "", []
-    python = python_of(item for item in items if isinstance(item, Step))
+    python = _python_of_uv(scripts) or python_of(item for item in items if isinstance(item, Step))
     env = {name: value for script in scripts for name, value in script.env.items()}
     reader = Reader(project, "", {})
     selected = selected_in_ci(reader.files, python, env)
@@ -45,6 +46,12 @@ def read_environments(project: Project, scripts: Sequence[Script], environments:
 
 def names_environments(words: Sequence[str]) -> bool:
     return any(word[:2] in ("-e", "-f", "-m") for word in words)
+
+
+def _python_of_uv(scripts: Sequence[Script]) -> str:
+    """Return the version that uv is told to start tox with, which is the one that its plugins see."""
+    texts = (piece.statement.text for script in scripts for piece in script.pieces if _lets_tox_choose(piece))
+    return next((found[1] for text in texts if (found := _WITH_PYTHON.match(text))), "")
 
 
 def _lets_tox_choose(piece: Piece) -> bool:

@@ -23,6 +23,7 @@ _SEVERAL_GOALS = ("gradle", "gradlew", "mvn", "mvnw")
 _LEADS_TO_THE_WORK = ("run", "tool", "hack")
 _TASKS_TAKE_ARGUMENTS = ("just", "task", "invoke", "inv")
 _PREPARATIONS = ("source", ".", "echo", "set", "touch", "rm", "mkdir", "cp", "chmod")
+_FILTERS = ("cat", "find", "grep", "head", "ls", "sort", "tail", "tee")  # around a linter, as in `ls | xargs`
 # A script of the project's with such a name may test a feature of that name, so its text decides.
 _AMBIGUOUS = re.compile(r"style|type(?!.?check)|format|standard")
 _OWN_SCRIPTS = (SCRIPT, "make", "npm", "yarn", "pnpm", "bun")
@@ -106,7 +107,8 @@ def _work(script: str, files: Files) -> list[_Step]:
         found = step.commands
         if step.simple and found[0].words[:2] == ["test", "-z"]:  # test -z "$(gofmt -l .)"
             found = split(step.text)[:-1] or found
-        for words in (each.words for each in found if each.words):
+        listed = [_started_by_find(each.words) for each in found if each.words]
+        for words in [each for each in listed if not _only_filters(each)] or listed:
             if words[0] == "cd":
                 files = files.inside(words[-1])
             elif words[0] == "export":
@@ -114,6 +116,14 @@ def _work(script: str, files: Files) -> list[_Step]:
             elif words[0] not in _PREPARATIONS and unwrap(words):  # more than an assignment
                 work.append(_Step(words, files, env))
     return work
+
+
+def _started_by_find(words: list[str]) -> list[str]:
+    return words[words.index("-exec") + 1 :] or words if words[0] == "find" and "-exec" in words else words
+
+
+def _only_filters(words: Sequence[str]) -> bool:
+    return words[0] in _FILTERS or [*words[:2]] in (["git", "ls-files"], ["git", "grep"])
 
 
 def _names_a_checker(name: str) -> bool:

@@ -1,0 +1,43 @@
+"""Decides a script's `if` where the leg's values do, as in `if [ "3.12" != "pypy" ]`."""
+
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+
+from bot.init.ci.statements import Statement, statements
+from bot.init.ci.variables import expand
+from bot.lexer import split
+
+_KEYWORD = re.compile(r"(?:^|; )(if|then|elif|else|fi)(?: |$)")
+_ONE_BLOCK = re.compile(r"if then (elif then )*(else )?fi")
+_OPERAND = r"""("[^"$`\\]*"|'[^'$]*'|[\w.*/:+-]+)"""
+_COMPARISON = re.compile(rf"(\[\[?|test) {_OPERAND} (==?|!=) {_OPERAND}( \]\]?)?")
+
+
+def branch_taken(statement: Statement, known: Mapping[str, str]) -> list[Statement]:
+    """Return the statements that an `if` runs, or the statement itself if only a run can tell."""
+    text = statement.text
+    before, *parts = _KEYWORD.split(text)
+    keywords, texts = parts[::2], parts[1::2]
+    if before or "\n" in text or not _ONE_BLOCK.fullmatch(" ".join(keywords)) or texts[-1]:
+        return [statement]
+    if keywords[:-1] != [keyword for command in split(text) for keyword in command.keywords]:
+        return [statement]  # it has an inner block, or a quoted keyword
+    for index, keyword in enumerate(keywords):
+        if keyword == "else":
+            return statements(texts[index])
+        if keyword in ("if", "elif"):
+            holds = _holds(expand(texts[index], known.get) if "'" not in texts[index] else texts[index])
+            if holds is None:
+                return [statement]
+            if holds:
+                return statements(texts[index + 1])
+    return []
+
+
+def _holds(condition: str) -> bool | None:
+    if not (found := _COMPARISON.fullmatch(condition.strip())):
+        return None
+    left, right = found[2].strip("\"'"), found[4].strip("\"'")
+    is_pattern = found[1] == "[[" and right == found[4]
+    return (fnmatchcase(left, right) if is_pattern else left == right) != (found[3] == "!=")

@@ -1,0 +1,55 @@
+"""An `if` in a script that the leg's values decide."""
+
+import pytest
+
+from bot.init.ci.branches import branch_taken
+from bot.init.ci.statements import statements
+from tests.init.written import CI, job
+from tests.init.written import init as init
+
+
+def taken(script):
+    (block,) = statements(script)
+    return [each.text for each in branch_taken(block, {"DB": "sqlite"})]
+
+
+@pytest.mark.parametrize(
+    ("script", "texts"),
+    [
+        ('if [ "3.12" != "pypy" ]; then\n  a\n  b\nelse\n  c\nfi', ["a", "b"]),
+        ("if [[ 3.12 == pypy* ]]\nthen a\nelif test x = 'x'; then b; else c; fi", ["b"]),
+        ('if [[ "pypy3" == pypy* ]]; then a; fi', ["a"]),
+        ('if [[ "pypy3" == "pypy*" ]]; then a; else b; fi', ["b"]),
+        ('if [ "" = "true" ]; then a; fi', []),
+        ('if [ "$DB" = sqlite ]; then a; else b; fi', ["a"]),
+    ],
+)
+def test_the_branch_that_runs_is_taken(script, texts):
+    assert taken(script) == texts
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'if [ "$OTHER" = a ]; then a; fi',
+        "if [ '$DB' = sqlite ]; then a; fi",
+        'if [ "${{ github.ref }}" = a ]; then a; fi',
+        "if [ a = b ]; then a; elif [ -f c ]; then b; else c; fi",
+        "if [ a = a ] && [ -f b ]; then a; fi",
+        "if [ a = a ]; then if [ -f b ]; then a; fi; fi",
+        "if [ a = a ]; then for b in c; do d; done; fi",
+        'if [ a = b ]; then echo "c; else d"; fi',
+        "if [ a = a ]; then a; fi > log",
+        "if [ a = a ]; then a; fi || true",
+    ],
+)
+def test_any_other_block_stays_whole(script):
+    assert taken(script) == [statements(script)[0].text]
+
+
+@pytest.mark.parametrize(("first", "command"), [("true", "tox -e a"), ("DB=$(cat db)", "then tox -e a")])
+def test_a_variable_decides_unless_the_script_sets_it(init, first, command):
+    script = f'{first}; if [ "$DB" = sqlite ]; then tox -e a; else tox -e b; fi'
+    (line,) = init({CI: job(f"- run: {script}", env="{DB: sqlite}")}).settings.commands
+    assert command in line
+    assert ("tox -e b" in line) == (first != "true")
