@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from bot.init.ci.offline import Offline
 from bot.init.ci.pieces import Piece, Script
@@ -54,7 +55,8 @@ def _made_by_its_step(project: Project, script: Script, piece: Piece) -> str:
         return ""
     if any(each.purpose.runs("cd", "pushd") for each in earlier):
         return ""
-    for word in filter(_PATH.fullmatch, (word for words in piece.statement.commands for word in words)):
+    pairs = (pair for words in piece.statement.commands for pair in pairwise(["", *words]))
+    for word in (word for option, word in pairs if _PATH.fullmatch(word) and not option.startswith("-")):
         path = posixpath.normpath(posixpath.join(script.folder, word)).replace("**/", "")
         if not project.matching(path, f"{path}/*"):
             return word

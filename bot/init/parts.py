@@ -39,9 +39,17 @@ _LANGUAGES = {
     "Ruby": ("rspec", "rake", "rails"),
     "PHP": ("phpunit", "pest", "composer"),
 }
+_A_SUITE = 5  # files; fewer may only test a tool
 _TEST_FILES = {
-    "Python": ("test_*.py", "*/test_*.py", "*_test.py"),
-    "Node": ("*.test.[jt]s", "*.spec.[jt]s", "*.test.[jt]sx", "*.spec.[jt]sx"),
+    "Python": ("test_*.py", "*/test_*.py", "*_test.py", "tests.py", "*/tests.py"),
+    "Node": (
+        "*.test.[jt]s",
+        "*.spec.[jt]s",
+        "*.test.[jt]sx",
+        "*.spec.[jt]sx",
+        "test/*.[jt]s",
+        "*__tests__/*",
+    ),
     "Rust": ("*.rs",),  # any may hold tests, so their number does not show that one does
     "Go": ("*_test.go",),
     "Java": ("*Test.java",),
@@ -74,8 +82,10 @@ def untested_language(project: Project, tests: Sequence[Command]) -> str:
     run = {name for name, programs in _LANGUAGES.items() for each in tests if each.purpose.runs(*programs)}
     if any(words[0].endswith(".py") for each in tests for words in each.purpose.commands):
         run.add("Python")
-    most = max(_TEST_FILES, key=lambda name: (len(project.matching(*_TEST_FILES[name])), name in run))
-    return most if all(map(language_of, tests)) and run and most not in (*run, "Rust") else ""
+    counts = {name: len(project.matching(*patterns)) for name, patterns in _TEST_FILES.items()}
+    most = max(counts, key=lambda name: (counts[name], name in run))
+    is_missed = counts[most] >= _A_SUITE and most not in (*run, "Rust")
+    return most if is_missed and run and all(map(language_of, tests)) else ""
 
 
 def paths_of(job: Job) -> tuple[str, ...]:

@@ -61,9 +61,9 @@ def recipe(project: Project) -> Recipe:
 
 
 def _pytest(project: Project) -> str:
-    """A submodule's tests are another project's, unless this one has none of its own."""
+    """A submodule's tests are another project's, unless it is named for them or this one has none."""
     submodules = re.findall(r"(?m)^\s*path *= *(.*\S)", project.text(".gitmodules"))
-    ignored = (f"--ignore={path}" for path in submodules if _has_tests(project))
+    ignored = (f"--ignore={path}" for path in submodules if _has_tests(project) and path not in _FOR_TESTS)
     return shlex.join(["python", "-m", "pytest", *ignored])
 
 

@@ -27,8 +27,12 @@ _TAKES_A_VALUE = (
     "--workspace",
     "workspace",
     "--cwd",
+    "--dir",
 )
-_ENVIRONMENT_OPTIONS = ("-e", "-f", "-m", "-s", "--session", "--sessions", "-t")
+_ENVIRONMENT_OPTIONS = {
+    "tox": ("-e", "--env", "-f", "-m"),
+    "nox": ("-e", "-s", "--session", "--sessions", "-t", "--tags", "-k"),
+}
 _TOX_UNREAD = {"-f", "-m", "-c", "--conf"}  # environments by factor or label, or from another file
 
 
@@ -58,9 +62,11 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
     if not (words := unwrap(typed)):
         return None
     program = program_name(words[0])
-    manager = next((first for first, second in pairwise(typed) if second == "run"), "")
-    if manager in MANAGERS_WITH_TASKS:
+    launcher = typed[: -len(words)]
+    manager = next((word for word in launcher if word in MANAGERS_WITH_TASKS), "")
+    if manager:
         environment, _, name = words[0].rpartition(":") if manager == "hatch" else ("", "", words[0])
+        environment = environment or dict(pairwise(launcher)).get("-e", "")
         if name in (tasks := definitions.of_python_tool(files, manager, environment or "default")):
             return _with_needs(manager, [name], tasks)
     if program in ("tox", "nox"):
@@ -101,11 +107,14 @@ def _with_needs(runner: str, names: Sequence[str], defined: Mapping[str, Task]) 
 
 
 def _environments(words: Sequence[str], env: Mapping[str, str]) -> list[str]:
-    most = None if program_name(words[0]) == "nox" else 1  # tox 3 hands further words to the commands
+    program = program_name(words[0])
+    own = takewhile(lambda word: word != "--", words)
+    words = [part for word in own for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    most = None if program == "nox" else 1  # tox 3 hands further words to the commands
     listed = [
         name
         for index, option in enumerate(words)
-        if option in _ENVIRONMENT_OPTIONS
+        if option in _ENVIRONMENT_OPTIONS[program]
         for name in takewhile(lambda word: not word.startswith("-"), words[index + 1 :][:most])
     ]
     listed += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
@@ -117,5 +126,5 @@ def _operands(words: Sequence[str]) -> list[str]:
     return [
         word
         for before, word in pairwise(words)
-        if not {before, word} & {*_TAKES_A_VALUE} and re.fullmatch(r"[A-Za-z][\w:./-]*", word)
+        if not {before, word} & {*_TAKES_A_VALUE} and re.fullmatch(r"(_|\./)?[A-Za-z][\w:./-]*", word)
     ]

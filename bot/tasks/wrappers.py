@@ -20,20 +20,21 @@ TAKES_A_VALUE = {
     *("--python-preference", "--no-extra", "--index", "--env-file", "-w", "--source", "--rcfile"),
     *("--color", "--cache-dir", "--config-file", "--link-mode", "--prerelease", "--exclude-newer"),
     *("--index-url", "--default-index", "--upgrade-package", "--reinstall-package", "--manifest-path"),
-    *("--include", "--omit", "--prefix", "--filter", "-W", "-X", "-u", "-n", "-d"),
+    *("--extra-index-url", "--include", "--omit", "--prefix", "--filter", "-W", "-X", "-u", "-n", "-d"),
 }
 _BY_WRAPPER = {
-    ("python", "-u"): False,
+    **dict.fromkeys((("python", "-u"), ("pnpm", "-w")), False),
+    **dict.fromkeys((("uv", "-c"), ("uv", "-f"), ("uvx", "-c"), ("uvx", "-f"), ("xargs", "-I")), True),
     **dict.fromkeys((("pixi", "-e"), ("pixi", "--environment"), ("hatch", "-e"), ("hatch", "--env")), True),
     **dict.fromkeys((("poetry", "-C"), ("poetry", "-P"), ("pnpm", "-C"), ("env", "-C")), True),
 }
-_SKIPPED_WORD = re.compile(r"-.*|\+?\w+=.*|\d+[smh]?|stable|beta|nightly", re.DOTALL)
-_VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang|clang\+\+|clang-format|clang-tidy)[-\d.]*")
+_SKIPPED_WORD = re.compile(r"-.*|\+?\w+=(?!=).*|\d+[smh]?|stable|beta|nightly", re.DOTALL)
+_VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang|clang\+\+|clang-format|clang-tidy)(?:[-\d.]+t?)?")
 
 
 def program_name(word: str) -> str:
-    """Return `python` for `.venv/bin/python3.12`, and `ruff` for `ruff@0.15`."""
-    name = word.rpartition("/")[2].partition("@")[0].replace("noxfile.py", "nox")
+    """Return `python` for `.venv/bin/python3.12`, and `ruff` for `ruff@0.15` or `ruff==0.15`."""
+    name = re.split("@|[=>]=", word.rpartition("/")[2])[0].replace("noxfile.py", "nox")
     versioned = _VERSIONED.fullmatch(name)
     return versioned[1] if versioned else name
 
@@ -41,7 +42,7 @@ def program_name(word: str) -> str:
 def unwrap(words: Sequence[str]) -> list[str]:
     """Return the command that `sudo`, `uv run`, `python -m` and the like would start."""
     rest = list(words)
-    while rest and re.match(r"\w+=", rest[0]):
+    while rest and re.match(r"\w+=(?!=)", rest[0]):
         rest.pop(0)
     if not rest:
         return rest

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.init.ci.branches import branch_taken
+from bot.init.ci.branches import branches
 from bot.init.ci.statements import statements
 from tests.init.written import CI, job
 from tests.init.written import init as init
@@ -10,7 +10,7 @@ from tests.init.written import init as init
 
 def taken(script):
     (block,) = statements(script)
-    return [each.text for each in branch_taken(block, {"DB": "sqlite"})]
+    return [each.text for each in branches(block, {"DB": "sqlite"})[0]]
 
 
 @pytest.mark.parametrize(
@@ -53,3 +53,16 @@ def test_a_variable_decides_unless_the_script_sets_it(init, first, command):
     (line,) = init({CI: job(f"- run: {script}", env="{DB: sqlite}")}).settings.commands
     assert command in line
     assert ("tox -e b" in line) == (first != "true")
+
+
+def test_a_variable_that_an_earlier_step_may_change_decides_nothing(init):
+    steps = "- run: if [ -f a ]; then echo DB=b >> $GITHUB_ENV; fi\n"
+    steps += '- run: if [ "$DB" = b ]; then pytest slow; else pytest; fi'
+    (line,) = init({CI: job(steps, env="{DB: a}")}, status=1).settings.commands
+    assert "pytest slow" in line
+
+
+def test_the_tests_of_a_branch_that_is_not_taken_are_named(init):
+    written = init({CI: job("- run: pytest; if [ ${{ github.event_name }} = push ]; then pytest slow; fi")})
+    assert written.settings.commands == ("pytest",)
+    assert "pytest slow  [ci.yml:build, step 1]: does not run in this leg" in written.said

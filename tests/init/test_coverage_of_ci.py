@@ -382,12 +382,12 @@ def test_a_part_whose_tests_download_as_they_run_is_only_named(init):
 @pytest.mark.parametrize(
     ("steps", "python_files", "status"),
     [
-        ("- run: npm test", 2, 1),
-        ("- run: npm test", 1, 0),
-        ("- run: npm test\n- run: pytest", 2, 0),
-        ("- run: npm test\n- run: python -m twisted.trial a", 2, 0),
-        ("- run: npm test\n- run: ./tests.sh", 2, 0),
-        ("- run: make test", 2, 0),
+        ("- run: npm test", 5, 1),
+        ("- run: npm test", 4, 0),
+        ("- run: npm test\n- run: pytest", 5, 0),
+        ("- run: npm test\n- run: python -m twisted.trial a", 5, 0),
+        ("- run: npm test\n- run: ./tests.sh", 5, 0),
+        ("- run: make test", 5, 0),
     ],
 )
 def test_it_is_not_sure_if_no_command_runs_the_language_of_most_tests(init, steps, python_files, status):
@@ -402,3 +402,28 @@ def test_a_compilers_cache_is_left_out_with_its_variables(init):
     assert written.settings.env == {"GITHUB_ACTIONS": "true", "A": "b"}
     assert (written.steps, written.settings.commands) == (["cargo t --no-run"], ("cargo t",))
     assert "sccache" not in written.text
+
+
+def test_a_step_that_names_a_compilers_cache_is_left_out(init):
+    assert (
+        "sccache"
+        not in init({CI: job("- run: echo RUSTC_WRAPPER=sccache >> $GITHUB_ENV\n- run: cargo t")}).text
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "is_kept"),
+    [
+        ("rm -rf ./calc ./build", False),
+        ("rm calc/*.py || true", False),
+        ("cd calc; rm a.py", False),
+        ("mv calc elsewhere", False),
+        ("git clean -xfd", False),
+        ("rm -rf build *.egg-info", True),
+        ("mv made.txt calc", True),
+    ],
+)
+def test_no_step_removes_the_users_files(init, command, is_kept):
+    written = init({"calc/a.py": "", CI: job(f"- run: pip install .; {command}\n- run: pytest")})
+    assert "pip install ." in written.text
+    assert (command.rpartition("; ")[2] in written.text + written.toml) == is_kept

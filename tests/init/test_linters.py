@@ -198,6 +198,7 @@ def test_a_linter_is_known_as_the_proof_knows_it(init, command, files, is_live):
         ("pytest; .venv/bin/mypy ./src", True),
         ("pytest; cd src; mypy ./a.py", True),
         ("pytest; staticcheck ./...", True),
+        ("pytest; mypy --cache-dir .cache/mypy src", True),
         ("echo; mypy made/a.py", True),
     ],
 )

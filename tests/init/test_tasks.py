@@ -257,7 +257,8 @@ def test_no_other_environment_is_named_where_a_variable_chooses_one(init):
 
 
 def test_the_tests_that_a_script_gives_cargo_are_built_on_the_runner(init):
-    recipe = "test:\n\tcargo test\n\tcargo test --doc\n\tcargo test --all-features -- --ignored\n"
+    recipe = "test:\n\tcargo test\n\tcargo test --doc\n\tcargo test -F $$A\n"
+    recipe += "\tcargo test --all-features -- --ignored\n"
     written = init({CI: job("- run: make test"), "Makefile": recipe})
     assert written.steps[0].splitlines() == [
         "cargo fetch",

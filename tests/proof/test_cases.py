@@ -30,7 +30,7 @@ ONE_OF_EACH_KIND = (
     "only a test vector inside the package changes",
     "shipped data and an old expectation change together",
     "the linter is told to ignore the new fault",
-    "the new test has a UUID in its id",
+    "only a linter that is joined to a script is satisfied",
     "the test only imports a new name",
     "the test passes only after another",
     "a test is renamed and extended",

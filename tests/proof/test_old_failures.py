@@ -83,6 +83,13 @@ def test_a_type_checker_behind_a_launcher_proves_nothing():
     assert outcome("uv run --python 3.12 mypy") != "proven"
 
 
+def test_a_command_that_runs_a_linter_too_shows_a_fix_only_through_results_by_test():
+    silent = prove(World(RED, RED, GREEN, command="mypy && ./compare"), parts=CODE)
+    assert (silent.outcome, silent.rule.ready) == ("tests_passed", True)
+    assert "Give the linter a line of its own" in silent.doubts[0]
+    assert prove(World("-a", "-a", "+a", command="mypy && pytest"), parts=CODE).outcome == "proven"
+
+
 def test_a_patch_that_was_asked_to_fix_something_is_not_ready_beside_old_failures():
     assert prove(red_suite(f"{NINE} -b"), parts=CODE).rule.id == "proof.still-failing"
     assert prove(World("+a", "+a", "+a"), linter(OLD, OLD), parts=CODE).rule.id == "proof.incomplete-run"

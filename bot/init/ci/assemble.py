@@ -72,7 +72,7 @@ class Assembler:
                 warm += _unless_just_done([*state, *before], warm) if before else []
             elif _cleans(piece) and not over:
                 self._rebuilds, again = [], list(state)
-                run.append(piece)
+                run += [] if piece.purpose.runs("git") else [piece]  # that would delete the user's new files
             elif over or piece.kind is Kind.UNNEEDED:
                 self._leave_out(piece, script, over)
             else:

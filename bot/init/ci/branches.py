@@ -14,28 +14,31 @@ _OPERAND = r"""("[^"$`\\]*"|'[^'$]*'|[\w.*/:+-]+)"""
 _COMPARISON = re.compile(rf"(\[\[?|test) {_OPERAND} (==?|!=) {_OPERAND}( \]\]?)?")
 
 
-def branch_taken(statement: Statement, known: Mapping[str, str]) -> list[Statement]:
-    """Return the statements that an `if` runs, or the statement itself if only a run can tell."""
+def branches(statement: Statement, known: Mapping[str, str]) -> tuple[list[Statement], list[Statement]]:
+    """Return the statements that an `if` runs, and its others. It stays whole if only a run can tell."""
     text = statement.text
     before, *parts = _KEYWORD.split(text)
     keywords, texts = parts[::2], parts[1::2]
     if before or "\n" in text or not _ONE_BLOCK.fullmatch(" ".join(keywords)) or texts[-1]:
-        return [statement]
+        return [statement], []
     if keywords[:-1] != [keyword for command in split(text) for keyword in command.keywords]:
-        return [statement]  # it has an inner block, or a quoted keyword
-    for index, keyword in enumerate(keywords):
-        if keyword == "else":
-            return statements(texts[index])
-        if keyword in ("if", "elif"):
-            holds = _holds(expand(texts[index], known.get) if "'" not in texts[index] else texts[index])
-            if holds is None:
-                return [statement]
-            if holds:
-                return statements(texts[index + 1])
-    return []
+        return [statement], []  # it has an inner block, or a quoted keyword
+    bodies = [index for index, keyword in enumerate(keywords) if keyword in ("then", "else")]
+    taken = None
+    for index in bodies:
+        holds = keywords[index] == "else" or _holds(texts[index - 1], known)
+        if holds is None:
+            return [statement], []
+        if holds:
+            taken = index
+            break
+    others = [each for index in bodies if index != taken for each in statements(texts[index])]
+    return statements(texts[taken]) if taken else [], others
 
 
-def _holds(condition: str) -> bool | None:
+def _holds(condition: str, known: Mapping[str, str]) -> bool | None:
+    if "'" not in condition:
+        condition = expand(condition, known.get)
     if not (found := _COMPARISON.fullmatch(condition.strip())):
         return None
     left, right = found[2].strip("\"'"), found[4].strip("\"'")

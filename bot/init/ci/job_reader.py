@@ -11,7 +11,7 @@ from bot.init.ci.documents import Document, Unreadable, load
 from bot.init.ci.exports import Exports
 from bot.init.ci.expressions import Partial, Scope, fill, holds, obstacle, resolve, text_of
 from bot.init.ci.jobs import Job, with_defaults
-from bot.init.ci.pieces import Piece, Script, read_pieces, refusal
+from bot.init.ci.pieces import Piece, Script, read_script, refusal
 from bot.init.ci.programs import Kind
 from bot.init.ci.purpose import Reader
 from bot.init.ci.services import add_services
@@ -28,6 +28,7 @@ _UNWANTED = re.compile(
     r"|RUSTC_WRAPPER|SCCACHE_.*|CMAKE_\w+_COMPILER_LAUNCHER"  # caches are left out
 )
 _BUILT = re.compile(r"\b(s?dists?|wheel\w*|whl|packages?|tar|build|node_modules|venv)\b", re.IGNORECASE)
+_OTHER_LEG = "does not run in this leg"
 _MAX_DEPTH = 4
 
 
@@ -82,7 +83,7 @@ class JobReader:
             if condition is not False:
                 self.names[origin] = fill(step.get("name"), scope)
             if condition is False:
-                self._omit(uses or script or "", origin, "does not run in this leg")
+                self._omit(uses or script or "", origin, _OTHER_LEG)
             elif script is not None:
                 yield self._script(step, script, scope, origin, condition, is_inner=bool(caller))
             elif condition is None and not actions.is_checkout(uses):
@@ -184,9 +185,12 @@ class JobReader:
         outputs = scope["steps"][text_of(step["id"])]["outputs"] if "id" in step else {}
         exports = Exports(text, env, self._exported, outputs, self.unsure)
         blocked = obstacle(folder + shell, self._ids)
-        pieces = list(read_pieces(text, shell, Reader(self._project, folder, env), self.checkouts.others))
-        for index, piece in enumerate(pieces):
-            reason = blocked or refusal(piece, pieces[index:], dropped, self._ids)
+        reading = read_script(text, shell, Reader(self._project, folder, env), self.unsure)
+        self.checkouts.others |= reading.clones
+        for piece in reading.skipped:
+            self._omit(piece.statement.text, origin, _OTHER_LEG)
+        for index, piece in enumerate(reading.pieces):
+            reason = blocked or refusal(piece, reading.pieces[index:], dropped, self._ids)
             if runs is None and piece.kind is not Kind.TEST:
                 reason = reason or _why_unknown(step["if"])
             if reason:

@@ -1,16 +1,15 @@
 """Splits a test command that downloads as it goes into steps for the runner and a command for the sandbox."""
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.init.ci.programs import Kind, kind_of_program
 from bot.init.ci.purpose import Purpose
-from bot.init.ci.statements import Statement
+from bot.init.ci.statements import Statement, statements
 from bot.init.ci.tox import names_environments
 from bot.tasks.tox import named_by
-from bot.tasks.wrappers import TOOL_RUNNERS, count_options, program_name
+from bot.tasks.wrappers import TOOL_RUNNERS, count_options, program_name, unwrap
 
 FETCHES = {
     "cargo": "cargo fetch",
@@ -129,13 +128,16 @@ def _fetch(text: str, purpose: Purpose) -> list[str]:
 
 def _cargo_builds(purpose: Purpose) -> list[str]:
     """Build what a script's first few `cargo test`s need, or each copy compiles every dependency again."""
-    tests = dict.fromkeys(shlex.join(words) for words in purpose.commands if _builds_tests(words))
+    written = (each for each in statements(purpose.text) if each.simple and "$" not in each.text)
+    tests = dict.fromkeys(each.text for each in written if _builds_tests(unwrap(each.commands[0])))
+    if purpose.runs("cd", "pushd"):
+        return []
     return [f"{_with_option(text, '--no-run')} || true" for text in [*tests][:_MOST_BUILDS]]
 
 
 def _builds_tests(words: Sequence[str]) -> bool:
     """Whether it is a command of Cargo's that `--no-run` stops once it has built the tests."""
-    is_test = program_name(words[0]) == "cargo" and kind_of_program(words) is Kind.TEST
+    is_test = bool(words) and program_name(words[0]) == "cargo" and kind_of_program(words) is Kind.TEST
     return (
         is_test
         and bool({"t", "test", "nextest"} & {*words[1:3]})

@@ -1,11 +1,11 @@
 """A `run` step as pieces, one for each statement, and why a piece must stay behind."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from bot.init.ci.branches import branch_taken
+from bot.init.ci.branches import branches
 from bot.init.ci.checkouts import cloned
 from bot.init.ci.expressions import obstacle
 from bot.init.ci.programs import REFUSED, Kind, kind_of_program
@@ -56,16 +56,30 @@ class Script:
         return Omission(piece.statement.text, self.origin, reason)
 
 
-def read_pieces(text: str, shell: str, reader: Reader, clones: set[str]) -> Iterator[Piece]:
-    """Yield a script's pieces, and add the folders that it clones into to `clones`."""
+@dataclass
+class Reading:
+    """What one script holds."""
+
+    pieces: list[Piece] = field(default_factory=list)
+    skipped: list[Piece] = field(default_factory=list)  # the tests in branches that the leg does not take
+    clones: set[str] = field(default_factory=set)  # the folders that it clones into
+
+
+def read_script(text: str, shell: str, reader: Reader, unsure: Collection[str]) -> Reading:
+    """`unsure` are the variables that an earlier step may have changed."""
     if shell and not _SHELL.search(shell):
-        yield Piece(Statement(text.strip()), Purpose(Kind.OTHER))
-        return
-    known = unchanged_in(text, {"RUNNER_OS": "Linux", **reader.env})
-    for whole in (each for block in statements(text) for each in branch_taken(block, known)):
-        clones.update(map(reader.files.path, filter(None, map(cloned, whole.commands))))
-        yield from (Piece(statement, reader.purpose(statement)) for statement in split(whole, reader))
-        reader = reader.after(whole)
+        return Reading([Piece(Statement(text.strip()), Purpose(Kind.OTHER))])
+    env = {"RUNNER_OS": "Linux", **reader.env}
+    known, reading = unchanged_in(text, {name: env[name] for name in env if name not in unsure}), Reading()
+    for block in statements(text):
+        taken, others = branches(block, known)
+        skipped = (Piece(each, reader.purpose(each)) for each in others)
+        reading.skipped += (piece for piece in skipped if piece.kind is Kind.TEST)
+        for whole in taken:
+            reading.clones.update(map(reader.files.path, filter(None, map(cloned, whole.commands))))
+            reading.pieces += (Piece(each, reader.purpose(each)) for each in split(whole, reader))
+            reader = reader.after(whole)
+    return reading
 
 
 def refusal(
@@ -77,6 +91,8 @@ def refusal(
         return reason
     if piece.kind in REFUSED and not _serves_the_tests(piece, later):
         return piece.kind.value
+    if re.search(r"\bRUSTC_WRAPPER=.*GITHUB_ENV", text):
+        return "starts a cache, which is left out"
     if piece.kind is Kind.TEST:  # it runs in the sandbox, where a dropped variable is simply empty
         return "cannot be written on one line" if "\n" in text else None
     unset = {**_RUNNER_ONLY, **dropped}

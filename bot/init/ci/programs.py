@@ -17,6 +17,7 @@ class Kind(Enum):
     COVERAGE = "reports coverage"
     TOKEN = "needs GitHub's token"
     FETCH = "fetches another ref"
+    DELETE = "would delete or move files of the repository"
     DAEMON = "leaves a process running"
     DATABASE = "prepares a service"
     DOWNLOAD = "downloads"
@@ -31,12 +32,12 @@ class Kind(Enum):
     PRINT = "only prints"
 
 
-REFUSED = (Kind.PUBLISH, Kind.COVERAGE, Kind.TOKEN, Kind.FETCH, Kind.DAEMON)
+REFUSED = (Kind.PUBLISH, Kind.COVERAGE, Kind.TOKEN, Kind.FETCH, Kind.DELETE, Kind.DAEMON)
 IN_REPOSITORY = rf"(?:{TOP}/(?!\.\.)|[^\s/~$])"  # how such a path starts
 
 _LINT_NAME = re.compile(
     r"lint|style|format|fmt|typ(e|ing)|mypy|pyright|flake8|pep8|ruff|black|isort|pre.?commit|clippy|spell|tidy"
-    r"|rubocop|phpstan|psalm|prettier|\b(vet|cs|qa)\b|^check:"
+    r"|rubocop|phpstan|psalm|prettier|\b(vet|cs)\b|^check:"
 )
 _UNNEEDED_NAME = re.compile(
     r"(?<![a-z])(doc(s|set|umentation)?|html|man|bench[a-z]*|(dist)?clean|fuzz[a-z]*)(?![a-z])"

@@ -102,6 +102,8 @@ class Reader:
         expanded = [*self._words(typed)]
         if not (words := unwrap(expanded)):
             return Purpose(Kind.STATE)
+        if not self.depth and self._removes_files(words):
+            return Purpose(Kind.DELETE, (tuple(words),))
         kind, inner = kind_of_program(words), Purpose(Kind.OTHER)
         call = call_of(expanded, self.files, self.env)
         if call and call.runner in ("tox", "nox"):
@@ -111,6 +113,14 @@ class Reader:
         elif kind is None:
             kind, inner = self._program(words, call.script if call else "")
         return replace(inner, kind=kind, commands=(tuple(words), *inner.commands))
+
+    def _removes_files(self, words: Sequence[str]) -> bool:
+        """CI may remove the sources, to test what it installed. The steps also run in the user's clone."""
+        paths = [self.files.path(word) for word in words[1:] if not word.startswith("-")]
+        inside = [posixpath.normpath(f"{path}/*") for path in paths]
+        if words[0] == "mv":
+            return bool(self.project.matching(*inside[:-1]))
+        return words[0] == "rm" and bool(self.project.matching(*paths, *inside))
 
     def _words(self, typed: Sequence[str]) -> Iterator[str]:
         """The value of an option such as `--python` stays one word, or the program would be taken for it."""

@@ -10,6 +10,7 @@ from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import Seen, function_of
 
 _OLD_COMPLAINT = "fails on the base too, and prints nothing new. It may not have checked the change."
+_MAY_BE_A_LINTER = " and may run a linter, so it cannot show a fix. Give the linter a line of its own."
 
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
@@ -34,7 +35,8 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
             run.cases is None and not run.crash for run in (full.before, full.after)
         ):
             name = scheduler.name_of(results, article="The")
-            yield Finding(LIMIT, f"{name} gives no results by test, so it counts as one test.")
+            rest = _MAY_BE_A_LINTER if command in full.parts.mixed else ", so it counts as one test."
+            yield Finding(LIMIT, f"{name} gives no results by test{rest}")
     parts = scheduler.subject.parts
     yield from about_tests("setup", parts.setup, "")
     for path in parts.uncollected:

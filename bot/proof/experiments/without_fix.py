@@ -17,6 +17,8 @@ _MOST_CRATES = 5
 def run(scheduler: Scheduler) -> Iterator[Finding]:
     for results in scheduler.test_commands if scheduler.subject.has_code else ():
         full = results.full_runs
+        if full.command in full.parts.mixed:  # its failure may be only a linter's
+            continue
         _run_until_one_fails(scheduler, results, (_new_tests(full), _changed_tests(full)))
         _run_until_one_fails(scheduler, results, _crate_by_crate(_new_names(results)))
         if names := _new_names(results):

@@ -1,7 +1,8 @@
 """Results by test from a project's plain test command. docs/architecture.md says how to add a runner."""
 
+from bot.proof.runners.checks import is_check, may_check, reaches_every_step
 from bot.proof.runners.launch import OUTPUT_FILE, run_fresh, run_live
-from bot.proof.runners.recognise import declares_tests, is_check, is_runner_config, reaches_every_step
+from bot.proof.runners.recognise import declares_tests, is_runner_config
 from bot.proof.runners.script import sandbox_files
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "declares_tests",
     "is_check",
     "is_runner_config",
+    "may_check",
     "reaches_every_step",
     "run_fresh",
     "run_live",

@@ -1,0 +1,143 @@
+"""Recognises the commands that check code without testing it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from bot.lexer import split, steps
+from bot.tasks import Call, Files, call_of
+from bot.tasks.calls import SCRIPT
+from bot.tasks.linters import LINTERS
+from bot.tasks.wrappers import program_name, unwrap
+
+_CHECKERS = LINTERS | {
+    *("checkstyle", "clippy", "fmt", "format", "lint", "spotless", "standard", "style", "tsc", "vet"),
+    *("type", "typecheck", "types", "typing"),
+}
+_SURE_NAMES = sorted(LINTERS | {"checkstyle", "clippy", "lint", "spotless", "typecheck"})
+_A_LINTER = re.compile(rf"(?<![a-z\d])({'|'.join(_SURE_NAMES).replace('-', '[-_]')})(?![a-z\d])")
+# With these, a later word names the work.
+_ONE_SUBCOMMAND = ("cargo", "deno", "dotnet", "go", "hatch", "mix", "next", "pdm", "poetry", "uv")
+_SEVERAL_GOALS = ("gradle", "gradlew", "mvn", "mvnw")
+_LEADS_TO_THE_WORK = ("run", "tool", "hack", "make", "poe", "task")
+_TASKS_TAKE_ARGUMENTS = ("just", "task")
+_PREPARATIONS = ("source", ".", "echo", "set", "touch", "rm", "mkdir", "cp", "chmod")
+_FILTERS = ("cat", "find", "grep", "head", "ls", "sort", "tail", "tee")  # as in `ls | xargs shellcheck`
+# A script of the project's with such a name may test a feature of that name, so its text decides.
+_AMBIGUOUS = re.compile(r"style|type(?!.?check)|format|standard")
+_OWN_SCRIPTS = (SCRIPT, "make", "npm", "yarn", "pnpm", "bun")
+_MOST_NESTED, _MOST_STEPS = 2, 50
+_OPTIONS_WITH_VALUES = ("-C", "-c", "-f", "-P", "-p", "-pl", "-s", "-T", "-x", "--color", "--file")
+
+
+def is_check(command: str, read: Callable[[str], str] = lambda path: "") -> bool:
+    """Return whether the command runs only linters, formatters and type checkers.
+
+    `read` gives a file's text. Without the text of a script or a task, its name decides.
+    """
+    work = _work(command, Files(read))
+    return bool(work) and all(_only_checks(step, _MOST_NESTED) for step in work)
+
+
+def may_check(command: str, read: Callable[[str], str] = lambda path: "") -> bool:
+    """Return whether any word of the command, or of a script or a task that it calls, names a linter."""
+    return _mentions_a_linter(command, Files(read), _MOST_NESTED)
+
+
+def _mentions_a_linter(script: str, files: Files, depth: int) -> bool:
+    for step in _work(script, files)[:_MOST_STEPS]:
+        names = (word.rpartition("/")[2] for word in (*step.words, *step.names))
+        if any(_A_LINTER.search(name) and not name.startswith("test") for name in names):
+            return True
+        if depth and step.call and _mentions_a_linter(step.call.script, step.files, depth - 1):
+            return True
+    return False
+
+
+def reaches_every_step(command: str, read: Callable[[str], str]) -> bool:
+    """Return whether no part of the command, or of its script, is seen to wait for another to pass."""
+    match _work(command, Files(read)):
+        case [step] if step.call and step.call.runner != "tox":  # glovebox_tox.py makes tox go on
+            return len(_work(step.call.script, step.files)) <= 1
+        case work:
+            return len(work) == 1
+
+
+@dataclass(frozen=True)
+class _Step:
+    words: list[str]
+    files: Files
+    env: Mapping[str, str]  # what the steps before it export
+
+    @cached_property
+    def call(self) -> Call | None:
+        return call_of(self.words, self.files, self.env)
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The names of what does the work: a program, a subcommand, or tasks."""
+        if self.call:
+            return self.call.names[: 1 if self.call.runner in _TASKS_TAKE_ARGUMENTS else None]
+        words = unwrap(self.words)
+        program = program_name(words[0])
+        operands = [
+            program_name(word)
+            for previous, word in pairwise(words)
+            if previous not in _OPTIONS_WITH_VALUES and word[:1] not in "-+" and "=" not in word
+            if word not in _LEADS_TO_THE_WORK
+        ]
+        if program == "cargo" and operands[:1] == ["check"]:
+            return ["typecheck"]
+        if program in _ONE_SUBCOMMAND:
+            return operands[:1]
+        return operands if program in _SEVERAL_GOALS else [program]
+
+
+def _only_checks(step: _Step, depth: int) -> bool:
+    call, is_named = step.call, bool(step.names) and all(map(_names_a_checker, step.names))
+    if not (depth and call and call.is_known):
+        return is_named
+    if is_named and not (call.runner in _OWN_SCRIPTS and _AMBIGUOUS.search(" ".join(call.names))):
+        return True
+    # What a linter's task needs is a preparation, such as an install.
+    inner = _work(call.own_script, step.files) or _work(call.script, step.files)
+    checks = [_only_checks(each, depth - 1) for each in inner[:_MOST_STEPS]]
+    return (all(checks) or (any(checks) and is_named)) if inner else is_named
+
+
+def _work(script: str, files: Files) -> list[_Step]:
+    work, env = [], dict[str, str]()
+    for step in steps(script):
+        found = step.commands
+        if step.simple and found[0].words[:2] == ["test", "-z"]:  # test -z "$(gofmt -l .)"
+            found = split(step.text)[:-1] or found
+        for words in _without_filters([each.words for each in found if each.words]):
+            if words[0] == "cd":
+                files = files.inside(words[-1])
+            elif words[0] == "export":
+                env = env | dict(word.split("=", 1) for word in words if "=" in word)
+            elif words[0] not in _PREPARATIONS and unwrap(words):  # more than an assignment
+                work.append(_Step(words, files, env))
+    return work
+
+
+def _without_filters(commands: Sequence[list[str]]) -> list[list[str]]:
+    """Return a pipeline's programs, less those that only list files. A last `grep` may be an assertion."""
+    work: list[list[str]] = []
+    for words in commands:
+        is_filter = words[0] in _FILTERS or words[:2] == ["git", "ls-files"]
+        if words[0] == "find" and "-exec" in words:
+            work += (words[index + 1 :] for index, word in enumerate(words[:-1]) if word == "-exec")
+        elif not is_filter or (words[0] == "grep" and work and words is commands[-1]):
+            work.append(words)
+    return work or [*commands]
+
+
+def _names_a_checker(name: str) -> bool:
+    """Match `eslint`, and also a script's name such as `lint:js`, `test:types` or `spotlessCheck`."""
+    parts = re.split(r"[-_:.]|(?=[A-Z])", name)
+    if parts[0] in ("test", "tests") and ":" not in name:  # a test file, such as test_format.py
+        return False
+    return name in _CHECKERS or (not _CHECKERS.isdisjoint(parts) and not {"test", "tests"} & set(parts[1:]))

@@ -1,0 +1,115 @@
+"""Which commands are linters, and which may run one."""
+
+import pytest
+
+from bot.proof.runners import is_check, may_check
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ruff check src tests && .venv/bin/mypy 2>&1",
+        "cd web && npm run test:types",
+        "uv run --group dev python3.12 -m flake8",
+        "cargo +nightly check --tests",
+        "make -C api lint typecheck",
+        "./gradlew spotlessCheck",
+        "tox -e lint,type",
+        'test -z "$(gofmt -l .)"',
+        "uv run --python 3.12 mypy src",
+        "uv --directory backend run --only-group dev mypy",
+        "poetry -C api run basedpyright",
+        "uvx ruff@0.15 check",
+        "pixi run -e dev ruff check",
+        "timeout 60 python -W error -m mypy",
+        "npx --package typescript tsc",
+        "pnpm dlx eslint",
+        "yarn workspace web lint",
+        "php vendor/bin/phpstan",
+        "rustup run nightly cargo fmt --check",
+        "cargo hack clippy",
+        "go run honnef.co/go/tools/cmd/staticcheck@latest ./...",
+        "just lint src",
+        "tox -f lint",
+        "tox --env lint -- -f json",
+        "nox -f noxfile.py --session=lint",
+        "pnpm -w exec tsc --noEmit",
+        "mvn checkstyle:check -P ci -s settings.xml",
+        "uvx -c constraints.txt ruff==0.5 check",
+        "poetry poe lint",
+        "cargo make lint",
+        "python3.13t -m mypy .",
+        "make _lint",
+        "ruff check $(git ls-files | grep '.py$')",
+        "git ls-files '*.sh' | xargs -n 9 shellcheck | tee log",
+        "find . -name '*.sh' -exec shellcheck {} +",
+        "TOXENV=typing tox",
+        "export TOXENV=typing && tox",
+    ],
+)
+def test_a_check_is_recognised(command):
+    assert is_check(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ruff check && pytest",
+        "make lint test",
+        "make check",
+        "pytest -k mypy",
+        "./bin/format in.txt | grep -q ok",
+        "invoke lint test",
+        r"find . -exec ruff check {} \; -exec pytest {} \;",
+        "ls tests/*.py | xargs pytest",
+        "mypy && grep -q done log",
+        "uv run --only-group lint pytest",
+        "uv run nox -s lint tests",
+        "uv run make lint test",
+        "mvn spotless:check test",
+        "cargo -p lint test",
+        "export TOXENV=lint && export TOXENV=py && tox",
+        "python test_format.py",
+        "'",
+        "",
+    ],
+)
+def test_a_command_that_may_run_tests_is_not_a_check(command):
+    assert not is_check(command)
+
+
+@pytest.mark.parametrize("table", ["", "feature.a.tasks", "target.linux-64.tasks"])
+def test_a_task_of_pixi_is_a_linter_only_if_every_definition_is(table):
+    files = {"pixi.toml": "[tasks]\nqa = 'mypy'\n" + (table and f"[{table}]\nqa = 'pytest'")}
+    assert is_check("pixi run -e a qa", lambda path: files.get(path, "")) is not bool(table)
+
+
+def test_a_word_after_an_environment_of_tox_is_its_argument():
+    files = {"tox.ini": "[testenv]\ncommands = pytest\n[testenv:qa]\ncommands = mypy {posargs}"}
+    assert is_check("tox -e qa src", lambda path: files.get(path, ""))
+    assert not is_check("tox -e qa,py", lambda path: files.get(path, ""))
+
+
+def test_a_script_of_hatch_is_read_in_the_environment_that_the_command_names():
+    files = {"hatch.toml": "[envs.default.scripts]\ncheck = 'pytest'\n[envs.qa.scripts]\ncheck = 'mypy'"}
+    assert is_check("hatch -e qa run check", lambda path: files.get(path, ""))
+    assert not is_check("hatch run check", lambda path: files.get(path, ""))
+
+
+@pytest.mark.parametrize(
+    ("command", "may"),
+    [
+        ("mypy && ./test.sh", True),
+        ("bash -c 'mypy src'", True),
+        ("python -m pre_commit run -a", True),
+        ("uv run --unknown value ruff check", True),
+        ("make lint test", True),
+        ("make all", True),
+        ("make test", False),
+        ("./test_lint.sh", False),
+        ("./lint/compare.sh blacklist", False),
+    ],
+)
+def test_a_command_may_run_a_linter_if_any_word_names_one(command, may):
+    makefile = "all: test\n\tshellcheck *.sh\ntest:\n\t# after ruff\n\techo no typos\n\t./compare\n"
+    assert may_check(command, lambda path: makefile * (path == "Makefile")) == may
