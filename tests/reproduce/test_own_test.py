@@ -16,7 +16,7 @@ from tests.audit.bundles import forge
 from tests.reproduce.histories import RIGHT, SUM, WRONG, ZERO, history, patch_file
 from tests.support.needs import program
 from tests.support.repos import GIT_ENV, commit, git, make_repo
-from tests.support.runs import PYTEST, SANDBOX, base_environ, replay
+from tests.support.runs import PYTEST, SANDBOX, base_environ, first_only, replay
 
 LATER = "\n\ndef later():\n    pass\n"
 FIXTURE = "import pytest\n\n@pytest.fixture\ndef two():\n    return int(open('tests/two').read())\n"
@@ -320,11 +320,12 @@ def test_a_whole_command_takes_todays_tests_to_each_commit(reproduce, tmp_path):
     assert reproduce(repo, test_command="sh run.sh", test="sh run.sh").said["commit"] == broke
 
 
-def test_a_linter_that_objects_to_the_test_reproduces_nothing(reproduce, tmp_path):
+@pytest.mark.parametrize("more", first_only([" && sh -c true", ""]))
+def test_a_linter_that_objects_to_the_test_reproduces_nothing(reproduce, tmp_path, more):
     repo = make_repo(tmp_path / "repo")
     patch = "--- a/test_calc.py\n+++ b/test_calc.py\n@@ -0,0 +1 @@\n+import os\n"
     (tmp_path / "test.patch").write_text(patch)
-    linter = "ruff check --no-cache --select F401"
+    linter = f"ruff check --no-cache --select F401{more}"
     run = reproduce(repo, test_command=f"{PYTEST}\n{linter}", patch=tmp_path / "test.patch")
     assert [each["status"] for each in run.events("tests_ran") if each["command"] == linter] in (
         [0, 1],
