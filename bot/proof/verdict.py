@@ -40,7 +40,8 @@ class Proof:
     def can_advise(self) -> bool:
         """Whether changed programs ran and passed, so that reach and small faults can say something."""
         unfit = self.found("not_installed", "stale_code", "incomplete_run")
-        return bool(self.commands and self.subject.parts.code) and not (self.outcome.failed or unfit)
+        has_passes = any(case.passed for each in self.commands for case in each.full_runs.tests.values())
+        return has_passes and bool(self.subject.parts.code) and not (self.outcome.failed or unfit)
 
     def found(self, *ids: str) -> list[Finding]:
         return with_id(self.findings, *ids)

@@ -83,6 +83,21 @@ def test_a_block_is_not_called_unreached_if_the_probes_break_the_tests():
     assert "fail with probes" in broken.doubts[0]
 
 
+@pytest.mark.parametrize(("tests", "unnoticed"), [(["b"], 0), (["a", "b"], 1)])
+def test_a_block_that_only_failing_tests_run_gets_no_fault(tests, unnoticed):
+    changes = {change.path: change for change in patch({"calc.py": (None, NEW)}).changes}
+    ran = {block.key: tests for block in read("calc.py", "", NEW).blocks}
+    world = World(
+        "+a -b", "+a -b", Run(1, run("+a -b").cases, observed=Observed(True, ran=ran)), small_fault="+a -b"
+    )
+    assert len(prove(world, parts=Parts(code=("calc.py",), changes=changes)).found("unnoticed")) == unnoticed
+
+
+@pytest.mark.parametrize(("results", "can"), [("-a -b", False), ("+a -b", True)])
+def test_there_is_no_advice_where_no_test_passes(results, can):
+    assert prove(World(results, results, results), parts=Parts(code=("calc.py",))).can_advise == can
+
+
 def test_what_time_leaves_out_is_said():
     proof = advised({"calc.py": (None, NEW)}, seconds=0)
     assert [each.text for each in proof.found(LIMIT)] == ["`proof-minutes` left no time for 1 small fault."]

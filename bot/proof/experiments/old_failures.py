@@ -1,12 +1,11 @@
 """Are the tests that fail on both sides really old failures, which the patch need not fix?"""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from bot.proof.copies import WHOLE_PATCH, Copy
-from bot.proof.experiments import without_fix
+from bot.proof.experiments import reach, without_fix
 from bot.proof.failures import is_same_failure
 from bot.proof.findings import Finding, about_tests, without
 from bot.proof.full_runs import FullRuns
@@ -44,12 +43,7 @@ def _may_hide_change(commands: Sequence[CommandResults]) -> Iterator[str]:
             yield "A file of tests does not load, so none of them ran."
         elif sum(case.failed for case in cases) > len(cases) * _MOST_FAILING:
             yield "More than a tenth of a command's tests fail."
-    passes: defaultdict[str, bool] = defaultdict(bool)  # by changed block: a test that ran it does not fail
-    for full in runs:
-        failures = set(full.after.failures)
-        for block, tests in full.with_fix.observed.ran.items():
-            passes[block] |= not tests or not failures.issuperset(tests)
-    if not all(passes.values()):
+    if reach.only_in_failing_tests(commands):
         yield "Some of the changed lines run only in tests that fail."
 
 

@@ -49,6 +49,16 @@ def reached(scheduler: Scheduler) -> set[str]:
     return {key for results in scheduler.test_commands for key in tests_by_block(results)}
 
 
+def only_in_failing_tests(commands: Sequence[CommandResults]) -> set[str]:
+    """Return the keys of the blocks that ran, and in no test that passes. Only Python's hook tells."""
+    failing, others = set[str](), set[str]()
+    for full in (results.full_runs for results in commands):
+        failures = set(full.after.failures)
+        for key, tests in full.with_fix.observed.ran.items():
+            (failing if tests and failures.issuperset(tests) else others).add(key)
+    return failing - others
+
+
 def tests_by_block(results: CommandResults) -> Mapping[str, Sequence[str]]:
     """Return the blocks that the command ran, each with the tests that were seen to run it."""
     probed = {key: () for run in results.runs("reach") for key in run.observed.ran}

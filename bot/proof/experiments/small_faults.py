@@ -54,7 +54,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
 
 def _by_function(scheduler: Scheduler) -> list[list[Placed]]:
     """Return the faults in the blocks that ran, by function, and of each kind in turn."""
-    ran = reach.reached(scheduler)
+    ran = reach.reached(scheduler) - reach.only_in_failing_tests(scheduler.test_commands)
     functions: defaultdict[tuple[str, str], defaultdict[str, list[Placed]]]
     functions = defaultdict(lambda: defaultdict(list))
     for file in scheduler.subject.files:
