@@ -20,6 +20,7 @@ def taken(script):
         ("if [[ 3.12 == pypy* ]]\nthen a\nelif test x = 'x'; then b; else c; fi", ["b"]),
         ('if [[ "pypy3" == pypy* ]]; then a; fi', ["a"]),
         ('if [[ "pypy3" == "pypy*" ]]; then a; else b; fi', ["b"]),
+        ('if [ -n "" ]; then a; elif [ -z "" ]; then b; fi', ["b"]),
         ('if [ "" = "true" ]; then a; fi', []),
         ('if [ "$DB" = sqlite ]; then a; else b; fi', ["a"]),
     ],

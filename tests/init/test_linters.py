@@ -208,3 +208,9 @@ def test_a_linter_is_left_out_if_its_step_makes_what_it_needs(init, script, is_l
         1 + is_live,
         not is_live,
     )
+
+
+@pytest.mark.parametrize(("outcome", "is_live"), [("!= 'skipped'", True), ("== 'failure'", False)])
+def test_an_earlier_step_is_taken_to_have_passed(init, outcome, is_live):
+    steps = f"- {{run: pytest, id: a}}\n- run: mypy\n  if: always() && steps.a.outcome {outcome}"
+    assert ("mypy" in init({CI: job(steps)}).settings.commands) == is_live

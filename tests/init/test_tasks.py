@@ -285,3 +285,19 @@ def test_a_plugin_of_tox_selects_by_the_python_that_uv_starts_it_with(init):
     config = "[tox]\nenvlist = py{311,312}-a\n[gh-actions]\npython =\n  3.11: py311\n  3.12: py312\n"
     written = init({CI: job("- run: uvx --python 3.11 --with tox-gh-actions tox"), "tox.ini": config})
     assert written.settings.commands == ("tox -e py311-a",)
+
+
+def test_a_program_in_an_environment_of_hatch_is_known_by_its_own_name(init):
+    installs = "hatch run test:python -m ensurepip; hatch run test:pip install redis"
+    written = init({CI: job(f"- run: {installs}\n- run: hatch run test:test")})
+    assert written.steps[0] == installs
+    assert written.settings.commands == ("hatch run test:test",)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "line"),
+    [("uv build", "pytest"), ("python -m build", "pytest"), ("cc a.c", "make build && pytest")],
+)
+def test_a_package_is_built_only_on_the_runner(init, recipe, line):
+    written = init({CI: job("- run: make build\n- run: pytest"), "Makefile": f"build:\n\t{recipe}\n"})
+    assert (written.steps, written.settings.commands) == (["make build"], (line,))

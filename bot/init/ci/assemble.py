@@ -208,6 +208,7 @@ def _is_needed_again(piece: Piece, script: Script) -> bool:
     if (
         "\n" in text
         or piece.statement.needs_root
+        or piece.purpose.builds_a_package
         or any(each.kind is Kind.DOWNLOAD for each in script.pieces)
     ):
         return False

@@ -11,6 +11,7 @@ from bot.lexer import split
 _KEYWORD = re.compile(r"(?:^|; )(if|then|elif|else|fi)(?: |$)")
 _ONE_BLOCK = re.compile(r"if then (elif then )*(else )?fi")
 _OPERAND = r"""("[^"$`\\]*"|'[^'$]*'|[\w.*/:+-]+)"""
+_EMPTINESS = re.compile(rf"(\[\[?|test) -([nz]) {_OPERAND}( \]\]?)?")
 _COMPARISON = re.compile(rf"(\[\[?|test) {_OPERAND} (==?|!=) {_OPERAND}( \]\]?)?")
 
 
@@ -39,6 +40,8 @@ def branches(statement: Statement, known: Mapping[str, str]) -> tuple[list[State
 def _holds(condition: str, known: Mapping[str, str]) -> bool | None:
     if "'" not in condition:
         condition = expand(condition, known.get)
+    if empty := _EMPTINESS.fullmatch(condition.strip()):
+        return bool(empty[3].strip("\"'")) == (empty[2] == "n")
     if not (found := _COMPARISON.fullmatch(condition.strip())):
         return None
     left, right = found[2].strip("\"'"), found[4].strip("\"'")

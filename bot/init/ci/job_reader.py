@@ -79,7 +79,7 @@ class JobReader:
                 condition = True
             if "id" in step:
                 outputs = actions.known_outputs(uses, inputs, [text_of(each.get("uses")) for each in steps])
-                scope["steps"][text_of(step["id"])] = Partial(outputs=Partial(outputs))
+                scope["steps"][text_of(step["id"])] = Partial(outputs=Partial(outputs), **_ending(condition))
             if condition is not False:
                 self.names[origin] = fill(step.get("name"), scope)
             if condition is False:
@@ -253,6 +253,11 @@ class JobReader:
 def _variables(level: Mapping[str, Any], scope: Scope) -> dict[str, str]:
     """Return the `env` of a workflow, a job or a step. It may be one expression, such as `matrix.env`."""
     return {name: text_of(value) for name, value in mapping(resolve(level.get("env"), scope)).items()}
+
+
+def _ending(runs: bool | None) -> dict[str, str]:
+    """Return how a step ends in a run that passes, for the conditions of later steps."""
+    return {} if runs is None else dict.fromkeys(("outcome", "conclusion"), "success" if runs else "skipped")
 
 
 def _why_unknown(condition: Any) -> str:

@@ -33,6 +33,7 @@ class Kind(Enum):
 
 
 REFUSED = (Kind.PUBLISH, Kind.COVERAGE, Kind.TOKEN, Kind.FETCH, Kind.DELETE, Kind.DAEMON)
+BUILDS_A_PACKAGE = r"(uv|hatch|poetry|pdm|flit) build"
 IN_REPOSITORY = rf"(?:{TOP}/(?!\.\.)|[^\s/~$])"  # how such a path starts
 
 _LINT_NAME = re.compile(
@@ -136,7 +137,7 @@ _RULES = (
     (Kind.BUILD, r"(cmake|meson|autoreconf|autoconf|automake|aclocal|libtoolize|gcc|g\+\+|cc|c\+\+)$end"),
     (Kind.BUILD, r"(clang|clang\+\+|tsc|protoc|cython|cythonize|msgfmt|pybabel|configure|scons)$end"),
     (Kind.BUILD, r"setup.py (build|build_ext)$end|maturin develop|go generate|buf generate|prisma generate"),
-    (Kind.OTHER, r"(uv|hatch|poetry|pdm|flit) build$end"),
+    (Kind.OTHER, f"{BUILDS_A_PACKAGE}$end"),
     (Kind.FILES, rf"(mkdir|cp|touch|chmod)( {IN_REPOSITORY}\S*)+$"),
 )
 _COMPILED = [

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from bot.init.ci.programs import IN_REPOSITORY, REFUSED, Kind, kind_of_name, kind_of_program
+from bot.init.ci.programs import BUILDS_A_PACKAGE, IN_REPOSITORY, REFUSED, Kind, kind_of_name, kind_of_program
 from bot.init.ci.statements import Statement, statements
 from bot.init.ci.variables import TOP, expand
 from bot.init.project import Project
@@ -20,6 +20,7 @@ _WAITS = re.compile(  # a pause, or a loop that asks a local server
 )
 _SUITE_SCRIPT = re.compile(r"(^|/)tests?/(.*/)?(run|all|main|ci\b|unit\b)[^/]*$")
 _BUILDS_THE_PROJECT = re.compile(r"\b(go|cargo|cmake|meson) (--)?(install|build)(?!.*@)")
+_PACKAGES = re.compile(rf"{BUILDS_A_PACKAGE}( |$)")
 _FETCH_AS_THEY_RUN = ("pre-commit", "prek", "build", "check-manifest", "pip-audit")
 _NO_TESTS = (Kind.LINT, Kind.UNNEEDED, Kind.PUBLISH, Kind.COVERAGE)  # a name of these kinds decides
 _MAX_DEPTH = 3
@@ -54,6 +55,11 @@ class Purpose:
             *_FETCH_AS_THEY_RUN
         )
         return self.downloads or fetches_tools
+
+    @property
+    def builds_a_package(self) -> bool:
+        """Whether it makes a Python package, for which it fetches a build backend."""
+        return any(words[0] == "build" or _PACKAGES.match(" ".join(words)) for words in self.commands)
 
     @property
     def fetches_a_repository(self) -> bool:
@@ -104,8 +110,10 @@ class Reader:
             return Purpose(Kind.STATE)
         if not self.depth and self._removes_files(words):
             return Purpose(Kind.DELETE, (tuple(words),))
-        kind, inner = kind_of_program(words), Purpose(Kind.OTHER)
         call = call_of(expanded, self.files, self.env)
+        if not call and "hatch" in expanded:
+            words = _without_environment(words)
+        kind, inner = kind_of_program(words), Purpose(Kind.OTHER)
         if call and call.runner in ("tox", "nox"):
             kind, inner = self._environments(call) if kind is Kind.TEST else (kind or Kind.OTHER, inner)
         elif call and call.runner != SCRIPT and (kind is None or call.runner in MANAGERS_WITH_TASKS):
@@ -181,6 +189,13 @@ class Reader:
         deeper = replace(self, depth=self.depth + 1)
         found = _merged([deeper.purpose(statement) for statement in statements(script)])
         return replace(found, text=script + found.text)
+
+
+def _without_environment(words: list[str]) -> list[str]:
+    """Return what Hatch starts for `test:python -m pip install`, if that is a known program."""
+    typed = [words[0].rpartition(":")[2] or words[0], *words[1:]]
+    is_known = unwrap(typed) != typed or kind_of_program(typed) not in (None, Kind.PRINT)
+    return (is_known and unwrap(typed)) or words
 
 
 def _only_other_work(script: str, arguments: Sequence[str]) -> str:
