@@ -66,7 +66,8 @@ def left_to_do(plan: Plan, root: Path, action: str, *, prove: bool) -> Iterator[
     if plan.tests:
         if plan.services or plan.runner_env:
             yield f"For a terminal, add this to ~/.config/glovebox/config.toml:\n{_own_settings(plan, root)}"
-        yield "Run the runner's steps here. Then check with `glovebox doctor`, and use `glovebox prove`."
+        yield "Install the project here as usual, with all that the runner's steps install or fetch."
+        yield "Check with `glovebox doctor`, and then use `glovebox prove`."
     if not prove:
         yield "Add the secret:\n       gh secret set ANTHROPIC_API_KEY"
         yield 'In Settings > Actions, turn on "Allow GitHub Actions to create and approve pull requests".'

@@ -52,7 +52,11 @@ def of_just(files: Files) -> dict[str, Task]:
 
 def of_package(files: Files, program: str) -> dict[str, Task]:
     scripts = files.table("composer.json" if program == "composer" else "package.json", "scripts")
-    return {name: Task(script) for name, script in scripts.items() if isinstance(script, str)}
+    return {
+        name: Task(f"{script}\n", [each for each in (f"pre{name}", f"post{name}") if each in scripts])
+        for name, script in scripts.items()
+        if isinstance(script, str)
+    }
 
 
 def of_python_tool(files: Files, program: str, environment: str) -> dict[str, Task]:

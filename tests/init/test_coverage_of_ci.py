@@ -427,3 +427,4 @@ def test_no_step_removes_the_users_files(init, command, is_kept):
     written = init({"calc/a.py": "", CI: job(f"- run: pip install .; {command}\n- run: pytest")})
     assert "pip install ." in written.text
     assert (command.rpartition("; ")[2] in written.text + written.toml) == is_kept
+    assert ("would delete or move" in written.said) != is_kept

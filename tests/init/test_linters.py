@@ -214,3 +214,9 @@ def test_a_linter_is_left_out_if_its_step_makes_what_it_needs(init, script, is_l
 def test_an_earlier_step_is_taken_to_have_passed(init, outcome, is_live):
     steps = f"- {{run: pytest, id: a}}\n- run: mypy\n  if: always() && steps.a.outcome {outcome}"
     assert ("mypy" in init({CI: job(steps)}).settings.commands) == is_live
+
+
+def test_a_step_that_is_left_out_is_not_taken_to_have_passed(init):
+    steps = "- {run: 'login ${{ secrets.A }}', id: a}\n"
+    steps += "- run: pip install private\n  if: steps.a.outcome == 'success'\n- run: pytest"
+    assert init({CI: job(steps)}).steps == []

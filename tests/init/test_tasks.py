@@ -257,7 +257,7 @@ def test_no_other_environment_is_named_where_a_variable_chooses_one(init):
 
 
 def test_the_tests_that_a_script_gives_cargo_are_built_on_the_runner(init):
-    recipe = "test:\n\tcargo test\n\tcargo test --doc\n\tcargo test -F $$A\n"
+    recipe = "test:\n\tcargo test\n\tcargo test --doc\n\tcargo test -F $$A\n\t> a\n\tcargo test b >a\n"
     recipe += "\tcargo test --all-features -- --ignored\n"
     written = init({CI: job("- run: make test"), "Makefile": recipe})
     assert written.steps[0].splitlines() == [
@@ -296,7 +296,7 @@ def test_a_program_in_an_environment_of_hatch_is_known_by_its_own_name(init):
 
 @pytest.mark.parametrize(
     ("recipe", "line"),
-    [("uv build", "pytest"), ("python -m build", "pytest"), ("cc a.c", "make build && pytest")],
+    [("uv build", "pytest"), ("python -m build", "pytest"), ("cc a.c; uv build", "make build && pytest")],
 )
 def test_a_package_is_built_only_on_the_runner(init, recipe, line):
     written = init({CI: job("- run: make build\n- run: pytest"), "Makefile": f"build:\n\t{recipe}\n"})

@@ -86,8 +86,27 @@ def test_a_type_checker_behind_a_launcher_proves_nothing():
 def test_a_command_that_runs_a_linter_too_shows_a_fix_only_through_results_by_test():
     silent = prove(World(RED, RED, GREEN, command="mypy && ./compare"), parts=CODE)
     assert (silent.outcome, silent.rule.ready) == ("tests_passed", True)
-    assert "Give the linter a line of its own" in silent.doubts[0]
+    assert "`mypy` in it may be a linter" in silent.doubts[0]
     assert prove(World("-a", "-a", "+a", command="mypy && pytest"), parts=CODE).outcome == "proven"
+
+
+@pytest.mark.parametrize(
+    ("item", "outcome"),
+    [
+        *(
+            (item, "tests_passed")
+            for item in ("ruff", "ruff::format", "mypy-status", "flake-8::FLAKE8", "PYLINT")
+        ),
+        ("test_ruff", "proven"),
+    ],
+)
+def test_a_linter_among_pytests_results_shows_no_fix(item, outcome):
+    red, green = f"-t.py::{item}", f"+t.py::{item}"
+    assert prove(World(red, red, green), parts=CODE).outcome == outcome
+
+
+def test_tests_that_a_linter_kept_from_starting_show_no_new_name():
+    assert prove(World(RED, RED, "+a", command="mypy && pytest"), parts=CODE).rule.id == "proof.no-evidence"
 
 
 def test_a_patch_that_was_asked_to_fix_something_is_not_ready_beside_old_failures():

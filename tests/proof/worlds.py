@@ -9,7 +9,7 @@ from bot.proof.full_runs import FullRuns
 from bot.proof.parts import Parts
 from bot.proof.results import CommandResults, SelectedRun
 from bot.proof.rules import TABLE
-from bot.proof.runners import is_check, may_check
+from bot.proof.runners import is_check, linter_in
 from bot.proof.runs import Case, Run
 from bot.proof.scheduler import Scheduler
 from bot.proof.subject import Subject
@@ -82,7 +82,7 @@ def prove(*worlds, parts=BOTH, seconds=300, found=(), rounds=ROUNDS + ADVICE, in
     """`found` has the ids of the findings that the prover makes before any experiment."""
     checks = frozenset(filter(is_check, (world.command for world in worlds)))
     silent = {world.command for world in worlds if not (world.before.cases or world.with_fix.cases)}
-    parts = replace(parts, checks=checks, mixed=frozenset(filter(may_check, silent - checks)))
+    parts = replace(parts, checks=checks, mixed=frozenset(filter(linter_in, silent - checks)))
     by_command = {world.command: world for world in worlds}
     runs = [FullRuns(world.command, parts, world.before, world.with_fix) for world in worlds]
     runs = [each.repeated(by_command[each.command]("again")) if each.fails else each for each in runs]

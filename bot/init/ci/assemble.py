@@ -72,7 +72,12 @@ class Assembler:
                 warm += _unless_just_done([*state, *before], warm) if before else []
             elif _cleans(piece) and not over:
                 self._rebuilds, again = [], list(state)
-                run += [] if piece.purpose.runs("git") else [piece]  # that would delete the user's new files
+                if piece.statement.text.startswith("git clean"):
+                    self.plan.left_out.append(
+                        Omission(piece.statement.text, script.origin, Kind.DELETE.value)
+                    )
+                else:
+                    run.append(piece)
             elif over or piece.kind is Kind.UNNEEDED:
                 self._leave_out(piece, script, over)
             else:

@@ -79,7 +79,8 @@ class JobReader:
                 condition = True
             if "id" in step:
                 outputs = actions.known_outputs(uses, inputs, [text_of(each.get("uses")) for each in steps])
-                scope["steps"][text_of(step["id"])] = Partial(outputs=Partial(outputs), **_ending(condition))
+                scope["steps"][text_of(step["id"])] = Partial(outputs=Partial(outputs))
+            left_out = len(self._plan.left_out)
             if condition is not False:
                 self.names[origin] = fill(step.get("name"), scope)
             if condition is False:
@@ -92,6 +93,8 @@ class JobReader:
                 yield from self._composite(uses, inputs, scope, {**outer_env, **own}, origin)
             elif taken := self._action(document, step, uses, inputs, scope, origin):
                 yield taken
+            if "id" in step:
+                scope["steps"][text_of(step["id"])] |= _ending(condition, len(self._plan.left_out) > left_out)
 
     def _runs_tests(self, script: str) -> bool:
         reader = Reader(self._project, "", {})
@@ -255,9 +258,11 @@ def _variables(level: Mapping[str, Any], scope: Scope) -> dict[str, str]:
     return {name: text_of(value) for name, value in mapping(resolve(level.get("env"), scope)).items()}
 
 
-def _ending(runs: bool | None) -> dict[str, str]:
+def _ending(runs: bool | None, is_left_out: bool) -> dict[str, str]:
     """Return how a step ends in a run that passes, for the conditions of later steps."""
-    return {} if runs is None else dict.fromkeys(("outcome", "conclusion"), "success" if runs else "skipped")
+    if runs is None or (runs and is_left_out):
+        return {}
+    return dict.fromkeys(("outcome", "conclusion"), "success" if runs else "skipped")
 
 
 def _why_unknown(condition: Any) -> str:

@@ -58,8 +58,9 @@ class Purpose:
 
     @property
     def builds_a_package(self) -> bool:
-        """Whether it makes a Python package, for which it fetches a build backend."""
-        return any(words[0] == "build" or _PACKAGES.match(" ".join(words)) for words in self.commands)
+        """Whether it only makes a Python package, for which it fetches a build backend."""
+        packages = any(words[0] == "build" or _PACKAGES.match(" ".join(words)) for words in self.commands)
+        return packages and Kind.BUILD not in map(kind_of_program, self.commands)
 
     @property
     def fetches_a_repository(self) -> bool:
@@ -123,7 +124,7 @@ class Reader:
         return replace(inner, kind=kind, commands=(tuple(words), *inner.commands))
 
     def _removes_files(self, words: Sequence[str]) -> bool:
-        """CI may remove the sources, to test what it installed. The steps also run in the user's clone."""
+        """CI may remove the sources, to test what it installed. A user may run these steps in a clone."""
         paths = [self.files.path(word) for word in words[1:] if not word.startswith("-")]
         inside = [posixpath.normpath(f"{path}/*") for path in paths]
         if words[0] == "mv":

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from bot.proof.findings import LIMIT, Finding, about_tests
 from bot.proof.full_runs import FullRuns
+from bot.proof.runners import linter_in
 from bot.proof.runs import Case, Run
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import Seen, function_of
 
 _OLD_COMPLAINT = "fails on the base too, and prints nothing new. It may not have checked the change."
-_MAY_BE_A_LINTER = " and may run a linter, so it cannot show a fix. Give the linter a line of its own."
 
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
@@ -34,15 +34,22 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         if not full.is_check and all(
             run.cases is None and not run.crash for run in (full.before, full.after)
         ):
-            name = scheduler.name_of(results, article="The")
-            rest = _MAY_BE_A_LINTER if command in full.parts.mixed else ", so it counts as one test."
-            yield Finding(LIMIT, f"{name} gives no results by test{rest}")
+            yield Finding(LIMIT, _no_results(scheduler.name_of(results, article="The"), full))
     parts = scheduler.subject.parts
     yield from about_tests("setup", parts.setup, "")
     for path in parts.uncollected:
         yield Finding(
             "uncollected", f"`{path}` declares tests, and the test command runs none of them.", path
         )
+
+
+def _no_results(name: str, full: FullRuns) -> str:
+    if full.command not in full.parts.mixed:
+        return f"{name} gives no results by test, so it counts as one test."
+    return (
+        f"{name} gives no results by test, and `{linter_in(full.command, full.parts.read)}` in it may be a "
+        "linter, so its failure shows no fix. Give a linter a line of its own, or set `test-report`."
+    )
 
 
 def _has_no_tests(run: Run) -> bool:

@@ -6,6 +6,7 @@ from bot.proof.copies import WHOLE_PATCH, Copy
 from bot.proof.findings import Finding, Names, without
 from bot.proof.full_runs import FullRuns
 from bot.proof.results import CommandResults
+from bot.proof.runners import is_linters_item, linter_in
 from bot.proof.runs import Run
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import WRONG_BEHAVIOUR, Seen, failure_in
@@ -90,7 +91,12 @@ def _crate_by_crate(names: Names) -> list[Names]:
 def _new_names(results: CommandResults) -> Names:
     """Return the new and changed tests that could not run without the fix."""
     full = results.full_runs
-    names, new = _passing_now(results, (Seen.LACKS_NAME, Seen.ABSENT)), set(full.newly_passing)
+    kinds = [Seen.LACKS_NAME]
+    if any(run.reported for run in results.runs("without_fix")) or not linter_in(
+        full.command, full.parts.read
+    ):
+        kinds.append(Seen.ABSENT)  # otherwise the linter may have kept the tests from starting
+    names, new = _passing_now(results, kinds), set(full.newly_passing)
     if found := tuple(name for name in names if name in new):
         return found
     return tuple(name for name in names if name == full.command or full.touched(full.tests[name]))
@@ -99,7 +105,8 @@ def _new_names(results: CommandResults) -> Names:
 def _passing_now(results: CommandResults, kinds: Iterable[Seen]) -> Names:
     """Return the tests that pass with the fix, and did one of these things without it."""
     tests, was = results.full_runs.tests, seen(results)
-    return tuple(name for kind in kinds for name in was if was[name] is kind and tests[name].passed)
+    passing = [name for name in was if tests[name].passed and not is_linters_item(name)]
+    return tuple(name for kind in kinds for name in passing if was[name] is kind)
 
 
 EXPERIMENT = Experiment(run)

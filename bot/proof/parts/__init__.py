@@ -9,7 +9,7 @@ from bot.proof.parts.layout import Layout
 from bot.proof.parts.lines import text_of
 from bot.proof.parts.scripts import scripts_of
 from bot.proof.parts.split import Split, changes_tests, moved_modules, split, split_move
-from bot.proof.runners import is_check, may_check
+from bot.proof.runners import is_check, linter_in
 from bot.proof.runs import Run
 from sandbox.patch import Change, Patch
 from sandbox.repo.folder import ancestors
@@ -28,7 +28,9 @@ class Parts:
     setup: tuple[str, ...] = ()  # those of them that configure the tests
     shipped: tuple[str, ...] = ()  # those of them that the code may use too
     checks: frozenset[str] = frozenset()  # the commands that only run linters, formatters and type checkers
-    mixed: frozenset[str] = frozenset()  # those that may run one and more, and give no results by test
+    mixed: frozenset[str] = (
+        frozenset()
+    )  # those with no results by test that may run a linter among other things
     reasons: Mapping[str, str] = field(default_factory=dict)  # why a file has its part, if that is not plain
     changes: Mapping[str, Change] = field(default_factory=dict, repr=False)
     read: Callable[[str], str] = field(default=lambda path: "", repr=False)  # any file's text, with the patch
@@ -70,7 +72,7 @@ def divide_in(
 
     silent = [command for command, each in runs.items() if not any(run.cases for run in each)]
     checks = frozenset(command for command in silent if is_check(command, text))
-    mixed = frozenset(command for command in silent if command not in checks and may_check(command, text))
+    mixed = frozenset(command for command in silent if command not in checks and linter_in(command, text))
     testing = {command: each for command, each in runs.items() if command not in checks}
     layout = Layout({*workspace.base_files, *patch.paths}, read, testing, test_paths)
     scripts = {path for command in checks for path in scripts_of(command, layout.text)}

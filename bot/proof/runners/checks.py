@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from bot.lexer import split, steps
-from bot.tasks import Call, Files, call_of
+from bot.tasks import Call, Files, call_of, tox
 from bot.tasks.calls import SCRIPT
 from bot.tasks.linters import LINTERS
 from bot.tasks.wrappers import program_name, unwrap
@@ -16,7 +16,7 @@ _CHECKERS = LINTERS | {
     *("checkstyle", "clippy", "fmt", "format", "lint", "spotless", "standard", "style", "tsc", "vet"),
     *("type", "typecheck", "types", "typing"),
 }
-_SURE_NAMES = sorted(LINTERS | {"checkstyle", "clippy", "lint", "spotless", "typecheck"})
+_SURE_NAMES = sorted(LINTERS | {"checkstyle", "clippy", "lint", "qa", "spotless", "typecheck"})
 _A_LINTER = re.compile(rf"(?<![a-z\d])({'|'.join(_SURE_NAMES).replace('-', '[-_]')})(?![a-z\d])")
 # With these, a later word names the work.
 _ONE_SUBCOMMAND = ("cargo", "deno", "dotnet", "go", "hatch", "mix", "next", "pdm", "poetry", "uv")
@@ -41,19 +41,24 @@ def is_check(command: str, read: Callable[[str], str] = lambda path: "") -> bool
     return bool(work) and all(_only_checks(step, _MOST_NESTED) for step in work)
 
 
-def may_check(command: str, read: Callable[[str], str] = lambda path: "") -> bool:
-    """Return whether any word of the command, or of a script or a task that it calls, names a linter."""
-    return _mentions_a_linter(command, Files(read), _MOST_NESTED)
+def linter_in(command: str, read: Callable[[str], str] = lambda path: "") -> str:
+    """Return a word that names a linter in the command, or in any script or task that it calls; or ""."""
+    scripts, seen = [(command, Files(read))], {command}
+    for script, files in scripts:
+        for step in _work(script, files):
+            if word := step.linter:
+                return word
+            if step.call and step.call.script not in seen:
+                seen.add(step.call.script)
+                scripts.append((step.call.script, step.files))
+    return ""
 
 
-def _mentions_a_linter(script: str, files: Files, depth: int) -> bool:
-    for step in _work(script, files)[:_MOST_STEPS]:
-        names = (word.rpartition("/")[2] for word in (*step.words, *step.names))
-        if any(_A_LINTER.search(name) and not name.startswith("test") for name in names):
-            return True
-        if depth and step.call and _mentions_a_linter(step.call.script, step.files, depth - 1):
-            return True
-    return False
+def is_linters_item(test: str) -> bool:
+    """Return whether this is no test, but a plugin's check of a file, such as pytest's `calc.py::ruff`."""
+    file, _, rest = test.partition("::")
+    name = rest.partition("::")[0].lower().removesuffix("-status").removesuffix("-check")
+    return file.endswith((".py", ".pyi")) and name.replace("flake-8", "flake8") in LINTERS
 
 
 def reaches_every_step(command: str, read: Callable[[str], str]) -> bool:
@@ -93,6 +98,18 @@ class _Step:
         if program in _ONE_SUBCOMMAND:
             return operands[:1]
         return operands if program in _SEVERAL_GOALS else [program]
+
+    @property
+    def linter(self) -> str:
+        """A word that may name a linter, wherever it stands; or ""."""
+        names = [*self.names, *(self.call.tasks if self.call else ())]
+        if self.call and self.call.runner == "tox" and not names:
+            names = tox.by_default(self.files)
+        if self.call and self.call.runner == SCRIPT:  # its text says more
+            names = [name for name in names if not _AMBIGUOUS.search(name)]
+        words = (re.sub(r"\S*/|\btest[-_]\S*", "", word) for word in (*self.words, *names))
+        found = (match[0] for word in words if (match := _A_LINTER.search(word)))
+        return next(found, "") or next(filter(_names_a_checker, names), "")
 
 
 def _only_checks(step: _Step, depth: int) -> bool:

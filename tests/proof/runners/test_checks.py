@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.proof.runners import is_check, may_check
+from bot.proof.runners import is_check, linter_in
 
 
 @pytest.mark.parametrize(
@@ -105,11 +105,28 @@ def test_a_script_of_hatch_is_read_in_the_environment_that_the_command_names():
         ("uv run --unknown value ruff check", True),
         ("make lint test", True),
         ("make all", True),
+        ("make vetted", True),
+        ("sh -c 'mypy && ./t.sh'", True),
+        ("tsc --noEmit && node test.js", True),
+        ("cargo fmt --check && ./test.sh", True),
+        ("run-s test:lint test:unit", True),
+        ("nox -s qa -R", True),
+        ("npm test", True),
+        ("npm run smoke", False),
+        ("tox", True),
+        ("tox -e py", False),
+        ("sh types.sh", False),
         ("make test", False),
         ("./test_lint.sh", False),
         ("./lint/compare.sh blacklist", False),
     ],
 )
 def test_a_command_may_run_a_linter_if_any_word_names_one(command, may):
-    makefile = "all: test\n\tshellcheck *.sh\ntest:\n\t# after ruff\n\techo no typos\n\t./compare\n"
-    assert may_check(command, lambda path: makefile * (path == "Makefile")) == may
+    files = {
+        "Makefile": "all: test\n\tshellcheck *.sh\ntest:\n\t# after ruff\n\techo no typos\n\t./compare\n"
+        "vetted: types\ntypes:\n\t./a\n",
+        "package.json": '{"scripts": {"test": "./a", "pretest": "eslint .", "smoke": "npm run smoke"}}',
+        "tox.ini": "[tox]\nenvlist = py,lint\n",
+        "types.sh": "./compare",
+    }
+    assert bool(linter_in(command, lambda path: files.get(path, ""))) == may
