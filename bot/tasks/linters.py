@@ -8,3 +8,11 @@ LINTERS = frozenset(
     shellcheck shfmt standardrb staticcheck stubtest stylelint swiftlint ty typos vulture xo yamllint yapf
     zuban""".split()  # noqa: SIM905
 )
+
+
+def is_linters_item(test: str) -> bool:
+    """Return whether this is no test, but a plugin's check of a file, such as pytest's `calc.py::ruff`."""
+    file, _, rest = test.partition("::")
+    name = rest.partition("::")[0].lower().removesuffix("-status").removesuffix("-check")
+    is_a_class = "::test" in rest  # of tests, which may have any name
+    return file.endswith((".py", ".pyi")) and name.replace("flake-8", "flake8") in LINTERS and not is_a_class

@@ -33,7 +33,7 @@ ONE_OF_EACH_KIND = (
     "only a linter that is joined to a script is satisfied",
     "the test only imports a new name",
     "the test passes only after another",
-    "a test is renamed and extended",
+    "a plugin of pytest lints the file that is fixed",
     "unittest",
     "rust: an inline test",
 )

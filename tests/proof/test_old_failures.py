@@ -98,6 +98,7 @@ def test_a_command_that_runs_a_linter_too_shows_a_fix_only_through_results_by_te
             for item in ("ruff", "ruff::format", "mypy-status", "flake-8::FLAKE8", "PYLINT")
         ),
         ("test_ruff", "proven"),
+        ("Black::test_is_dark", "proven"),
     ],
 )
 def test_a_linter_among_pytests_results_shows_no_fix(item, outcome):

@@ -6,10 +6,11 @@ from bot.proof.copies import WHOLE_PATCH, Copy
 from bot.proof.findings import Finding, Names, without
 from bot.proof.full_runs import FullRuns
 from bot.proof.results import CommandResults
-from bot.proof.runners import is_linters_item, linter_in
+from bot.proof.runners import linter_in
 from bot.proof.runs import Run
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import WRONG_BEHAVIOUR, Seen, failure_in
+from bot.tasks.linters import is_linters_item
 
 _LONG_SUITE_SECONDS = 120
 _MOST_CRATES = 5

@@ -17,6 +17,7 @@ from bot.proof.parts.scripts import scripts_of, words_of
 from bot.proof.runners import declares_tests, is_runner_config
 from bot.proof.runners.text import mentions
 from bot.proof.runs import Case, Run
+from bot.tasks.linters import is_linters_item
 from sandbox.repo.folder import ancestors, folders_of
 
 Read = Callable[[Collection[str]], Mapping[str, str]]
@@ -35,7 +36,12 @@ class Layout:
     ) -> None:
         self._files, self._read, self._patterns = files, read, tuple(patterns)
         cases = {
-            command: [case for run in each for case in (run.cases or {}).values() if case.file]
+            command: [
+                case
+                for run in each
+                for name, case in run.tests.items()
+                if case.file and not is_linters_item(name)
+            ]
             for command, each in runs.items()
         }
         self._reported = {command: {str(case.file) for case in each} for command, each in cases.items()}

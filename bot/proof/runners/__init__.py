@@ -1,6 +1,6 @@
 """Results by test from a project's plain test command. docs/architecture.md says how to add a runner."""
 
-from bot.proof.runners.checks import is_check, is_linters_item, linter_in, reaches_every_step
+from bot.proof.runners.checks import is_check, linter_in, reaches_every_step
 from bot.proof.runners.launch import OUTPUT_FILE, run_fresh, run_live
 from bot.proof.runners.recognise import declares_tests, is_runner_config
 from bot.proof.runners.script import sandbox_files
@@ -9,7 +9,6 @@ __all__ = [
     "OUTPUT_FILE",
     "declares_tests",
     "is_check",
-    "is_linters_item",
     "is_runner_config",
     "linter_in",
     "reaches_every_step",

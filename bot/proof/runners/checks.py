@@ -54,13 +54,6 @@ def linter_in(command: str, read: Callable[[str], str] = lambda path: "") -> str
     return ""
 
 
-def is_linters_item(test: str) -> bool:
-    """Return whether this is no test, but a plugin's check of a file, such as pytest's `calc.py::ruff`."""
-    file, _, rest = test.partition("::")
-    name = rest.partition("::")[0].lower().removesuffix("-status").removesuffix("-check")
-    return file.endswith((".py", ".pyi")) and name.replace("flake-8", "flake8") in LINTERS
-
-
 def reaches_every_step(command: str, read: Callable[[str], str]) -> bool:
     """Return whether no part of the command, or of its script, is seen to wait for another to pass."""
     match _work(command, Files(read)):

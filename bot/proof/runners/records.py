@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from bot.proof.runners.runner import Call, Written
 from bot.proof.runs import Case, State
+from bot.tasks.linters import is_linters_item
 
 UNFINISHED = "The runner ended or was stopped during this test."
 
@@ -72,7 +73,7 @@ def as_case(record: Record, written: Written, lacks_name: LacksName) -> Case:
         seconds=record.seconds,
         lacks_name=bool(missing) and all(missing),
         expected_failure=record.expected_failure,
-        inline=record.inline,
+        inline=record.inline or is_linters_item(record.id),
         selector=record.id if record.selector is None else record.selector,
         summary=record.summary or "\n".join(record.errors),
         lines=tuple(record.lines),
