@@ -58,6 +58,7 @@ def scripted(blocks):
     )
 
 
+@pytest.mark.slow
 def test_the_whole_flow_differs_in_nothing_and_is_cleaned_up(smoke, github, model, tmp_path, capsys):
     more = call("run_bash", command=f"cat >> test_durations.py <<'END'{ANOTHER_TEST}END")
     model.play(*map(scripted, replies()), more, say("Added."))

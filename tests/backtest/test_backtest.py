@@ -139,6 +139,7 @@ def test_a_real_fix_is_solved_and_a_proven_special_case_is_not(backtest, history
         assert not browser.heard("Log.entryAdded")
 
 
+@pytest.mark.slow
 def test_an_error_ends_one_task_and_an_interrupted_one_goes_on_from_its_patch(backtest):
     def interrupt(request):
         os.kill(os.getpid(), signal.SIGINT)

@@ -61,6 +61,7 @@ def test_gits_own_hook_judges_the_pushed_commit_and_not_the_working_tree(clone, 
     assert git(tmp_path / "origin", "rev-parse", "work") == good
 
 
+@pytest.mark.slow
 def test_a_push_answers_for_unpushed_commits_of_main_and_not_for_an_orphan_branch(clone, environ):
     git(clone, "branch", "--force", "main", commit(clone, {"value.sh": "bad\n"}))
     head = commit(clone, {"README.md": "Words.\n"})

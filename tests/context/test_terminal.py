@@ -55,6 +55,7 @@ def test_ask_mode_asks_before_edits_and_commands_and_a_question_gets_its_answer(
     assert b"\x1b]0;" not in screen
 
 
+@pytest.mark.slow
 def test_accept_edits_asks_only_before_commands(converse, model):
     model.play(together(call("edit_file", **FIX), call("run_bash", command="touch allowed")), say("Done."))
     run, _ = converse([("touch allowed", "yes")], permission_mode="accept-edits")

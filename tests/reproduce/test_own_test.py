@@ -57,6 +57,7 @@ def test_a_regression_is_traced_to_its_merge_and_the_bundle_replays(reproduce, p
     assert replay(forge(run.out, tmp_path / "forged", blames_another), path) == 1
 
 
+@pytest.mark.slow
 def test_a_fix_is_found_from_a_shallow_clone_with_the_tests_data_and_fixture(reproduce, path, tmp_path):
     tests = {
         "tests/test_sum.py": "from calc import add\n\n\ndef test_sum(two):\n    assert add(1, two) == 3\n",
@@ -120,6 +121,7 @@ def test_a_result_that_does_not_repeat_names_nothing(reproduce, path, monkeypatc
     assert (said["commit"], said["range"], "did not repeat" in said["reason"]) == (None, None, True)
 
 
+@pytest.mark.slow
 def test_the_time_limit_leaves_the_range_so_far(reproduce, path, monkeypatch):
     from bot.context.switch import KillSwitch
 

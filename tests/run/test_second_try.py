@@ -33,6 +33,7 @@ def test_a_test_that_passes_without_the_fix_can_be_improved_and_the_replay_follo
     assert replay(run.out, repo) == 0
 
 
+@pytest.mark.slow
 def test_a_second_try_that_ends_early_leaves_the_first_verdict(fix, repo):
     run = fix(*FIRST_TRY, refusal(), test_command=PYTEST)
 

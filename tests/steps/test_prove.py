@@ -139,6 +139,7 @@ def test_with_no_test_command_the_workflow_says_how_to_set_one(action, github):
     assert (run.exit_code, "glovebox.toml" in run.summary) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_stacked_pull_request_is_judged_on_the_base_that_it_has_now(action, github):
     parent = github.add_pull("first", {"README.md": "Words.\n"})
     child = github.add_pull("second", FIX, base="first")

@@ -90,6 +90,7 @@ def conflicting(github):
     return pull
 
 
+@pytest.mark.slow
 def test_a_held_resolution_is_merged_again_with_what_was_pushed_since(
     whole_action, model, github, conflicting
 ):
