@@ -59,7 +59,10 @@ def make_plan(project: Project, job: str | None = None) -> Plan:
         plan.not_run += (each for leg in passed_over for each in not_run(leg, "--job names another job"))
         optional = (each for each in ranked if each.is_everyday and each not in (*required, *own))
         plan.not_run += (
-            each for leg in optional if leg.has_tests for each in not_run(leg, leg.why_not_required or "")
+            each
+            for leg in optional
+            if leg.has_tests or leg.linters
+            for each in not_run(leg, leg.why_not_required or "")
         )
         if best.is_doubtful and not job:
             plan.doubts.append(f"`{best.tests[0].bare}` was taken for the tests, though no rule knows it.")
@@ -80,7 +83,7 @@ def _with_a_required_suite(legs: Sequence[Candidate]) -> Sequence[Candidate]:
     """Some projects let their only test job fail, so that one leg does not cancel the others."""
     if any(each.is_required and each.has_tests and each.has_ordinary_name for each in legs):
         return legs
-    return [replace(each, may_fail=False) if each.is_named_for_tests else each for each in legs]
+    return [replace(each, why_optional=None) if each.is_named_for_tests else each for each in legs]
 
 
 def _unrecognised(required: Sequence[Candidate]) -> list[Omission]:

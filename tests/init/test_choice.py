@@ -431,3 +431,15 @@ def test_a_leg_that_measures_coverage_is_no_special_case(init, flags, first):
 def test_a_guess_leaves_out_a_submodules_tests_if_the_project_has_its_own(init, files, command):
     written = init(files | {".gitmodules": '[submodule "a"]\n\tpath = their suite\n'})
     assert written.settings.commands == (command,)
+
+
+@pytest.mark.parametrize(("event", "count"), [("push", 1), ("pull_request", 2)])
+@pytest.mark.parametrize("command", ["pytest -m net", "mypy"])
+def test_a_job_that_a_pull_request_does_not_start_is_only_named(init, event, count, command):
+    other = job(f"- run: {command}", "online", **{"if": f"github.event_name == '{event}'"})
+    files = {CI: job("- run: pytest", "test"), ".github/workflows/a.yml": other}
+    written = init(
+        {name: text.replace("on: push", "on: [push, pull_request]") for name, text in files.items()}
+    )
+    assert written.settings.commands == ("pytest", command)[:count]
+    assert ("does not run for a pull request" in written.said) == (event == "push")

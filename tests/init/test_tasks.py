@@ -301,3 +301,9 @@ def test_a_program_in_an_environment_of_hatch_is_known_by_its_own_name(init):
 def test_a_package_is_built_only_on_the_runner(init, recipe, line):
     written = init({CI: job("- run: make build\n- run: pytest"), "Makefile": f"build:\n\t{recipe}\n"})
     assert (written.steps, written.settings.commands) == (["make build"], (line,))
+
+
+def test_an_environment_of_tox_may_spell_python_out(init):
+    config = "[tox]\nenvlist = python3.11-a\n[gh-actions]\npython =\n  3.11: python3.11\n"
+    steps = "- uses: actions/setup-python@v5\n  with: {python-version: '3.11'}\n- run: tox"
+    assert init({CI: job(steps), "tox.ini": config}).settings.commands == ("tox -e python3.11-a",)

@@ -30,7 +30,7 @@ class Candidate:
     guessed: Script | None  # the step whose command was taken for the tests, though no rule knows it
     obstacle: str | None
     unset: Collection[str]  # the variables that were left out
-    may_fail: bool
+    why_optional: str | None  # why a pull request need not pass it
 
     @property
     def label(self) -> str:
@@ -62,7 +62,7 @@ class Candidate:
         filters = (self.job.events[event] for event in self.job.events.keys() & _EVERYDAY_EVENTS)
         if all(map(_only_for_workflows, filters)):
             return "runs only when a workflow changes"
-        return "CI lets it fail" if self.may_fail else None
+        return self.why_optional
 
     @property
     def is_required(self) -> bool:

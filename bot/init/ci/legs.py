@@ -8,7 +8,7 @@ from bot.init.ci.actions import OTHER_CHECKOUT
 from bot.init.ci.assemble import Assembler
 from bot.init.ci.candidate import Candidate, servers
 from bot.init.ci.databases import prefer_sqlite
-from bot.init.ci.expressions import fill, resolve
+from bot.init.ci.expressions import fill, holds, resolve
 from bot.init.ci.job_reader import JobReader
 from bot.init.ci.jobs import Job
 from bot.init.ci.pieces import Script
@@ -48,7 +48,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
         guessed=guessed,
         obstacle=_obstacle(job, reader, tests, own),
         unset=reader.dropped,
-        may_fail=resolve(job.fields.get("continue-on-error"), job.scope) is True,
+        why_optional=_why_optional(job),
     )
 
 
@@ -84,6 +84,12 @@ def _doubt_variables(unsure: Collection[str], tests: Sequence[Command], plan: Pl
             plan.doubts.append(
                 f"The tests depend on `{name}`, which a step may change. The job's value was taken."
             )
+
+
+def _why_optional(job: Job) -> str | None:
+    if "pull_request" in job.events and holds(job.fields.get("if"), job.scope) is False:
+        return "does not run for a pull request"
+    return "CI lets it fail" if resolve(job.fields.get("continue-on-error"), job.scope) is True else None
 
 
 def _take_runner(job: Job, plan: Plan) -> None:

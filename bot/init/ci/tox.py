@@ -15,7 +15,7 @@ from bot.tasks.wrappers import program_name
 
 _MAX_ENVIRONMENTS = 4
 _WITH_PYTHON = re.compile(r"""uvx? (?:.* )?(?:--python|-p)[ =]["']?(3\.\d+)\b.* tox\b""")
-_FOR_A_PYTHON = re.compile(r"(^|-)(py)?[\d.]+(-|$)")
+_FOR_A_PYTHON = re.compile(r"(^|-)(py|python)?[\d.]+(-|$)")
 
 
 def choose_environments(project: Project, items: Sequence[Step | Script]) -> tuple[str, list[str]]:
