@@ -48,7 +48,10 @@ def test_any_other_block_stays_whole(script):
     assert taken(script) == [statements(script)[0].text]
 
 
-@pytest.mark.parametrize(("first", "command"), [("true", "tox -e a"), ("DB=$(cat db)", "then tox -e a")])
+@pytest.mark.parametrize(
+    ("first", "command"),
+    [("true", "tox -e a"), ("DB=$(cat db)", "then tox -e a"), (". ./env.sh", "then tox -e a")],
+)
 def test_a_variable_decides_unless_the_script_sets_it(init, first, command):
     script = f'{first}; if [ "$DB" = sqlite ]; then tox -e a; else tox -e b; fi'
     (line,) = init({CI: job(f"- run: {script}", env="{DB: sqlite}")}).settings.commands

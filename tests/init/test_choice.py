@@ -443,3 +443,14 @@ def test_a_job_that_a_pull_request_does_not_start_is_only_named(init, event, cou
     )
     assert written.settings.commands == ("pytest", command)[:count]
     assert ("does not run for a pull request" in written.said) == (event == "push")
+
+
+def test_a_guess_keeps_a_submodule_that_is_named_for_the_tests(init):
+    files = CALC | {".gitmodules": '[submodule "a"]\n\tpath = tests\n'}
+    assert init(files).settings.commands == ("python -m pytest",)
+
+
+def test_a_workflow_that_only_a_push_starts_keeps_its_jobs(init):
+    other = job("- run: mypy", "types", **{"if": "github.event_name == 'push'"})
+    written = init({CI: job("- run: pytest", "test"), ".github/workflows/a.yml": other})
+    assert written.settings.commands == ("pytest", "mypy")

@@ -428,3 +428,8 @@ def test_no_step_removes_the_users_files(init, command, is_kept):
     assert "pip install ." in written.text
     assert (command.rpartition("; ")[2] in written.text + written.toml) == is_kept
     assert ("would delete or move" in written.said) != is_kept
+
+
+def test_files_of_rust_are_not_taken_for_its_tests(init):
+    files = {f"src/a{number}.rs": "" for number in range(9)}
+    assert "Most of the tests" not in init(files | {CI: job("- run: pytest")}).said

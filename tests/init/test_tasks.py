@@ -307,3 +307,14 @@ def test_an_environment_of_tox_may_spell_python_out(init):
     config = "[tox]\nenvlist = python3.11-a\n[gh-actions]\npython =\n  3.11: python3.11\n"
     steps = "- uses: actions/setup-python@v5\n  with: {python-version: '3.11'}\n- run: tox"
     assert init({CI: job(steps), "tox.ini": config}).settings.commands == ("tox -e python3.11-a",)
+
+
+@pytest.mark.parametrize(("first", "builds"), [("true", 3), ("cd a", 0)])
+def test_only_a_few_of_cargos_tests_are_built_and_none_after_a_change_of_folder(init, first, builds):
+    script = "\n".join([first, *(f"cargo test -p {name}" for name in "abcd")])
+    assert init({CI: job("- run: sh test.sh"), "test.sh": script}).text.count("--no-run") == builds
+
+
+def test_a_task_may_remove_the_files_that_it_makes_again(init):
+    files = {"Makefile": "generate:\n\trm -r made\n\tprotoc a.proto\n", "made/a.py": ""}
+    assert init(files | {CI: job("- run: make generate\n- run: pytest")}).steps == ["make generate"]

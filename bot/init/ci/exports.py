@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.init.ci.expressions import EXPRESSION
-from bot.init.ci.variables import expand, unchanged_in
+from bot.init.ci.variables import MAY_DO_ANYTHING, expand, unchanged_in
 
 _WRITES = r"""echo\s+(?P<quote>["']?)(?P<name>[\w-]+)(=|<<)"""
 _PLAIN = re.compile(rf"""{_WRITES}(?<==)(?P<text>.*?)(?P=quote)\s*>>\s*"?\$\{{?GITHUB_(ENV|OUTPUT)\}}?"?""")
-_MAY_DO_ANYTHING = re.compile(r"(?m)(^|[;&|]\s*|then )\s*(source|\.|eval|read|for|exit)\s")
 # The usual way to make tox's `py312` of `3.12`.
 _WITHOUT_DOTS = re.compile(r"""\$\(echo ["']?([\w.-]+)["']? *\| *tr -d ["']?\.["']?\)""")
 
@@ -51,7 +50,7 @@ class Exports:
 
     def _value(self, plain: re.Match[str]) -> str | None:
         """Return what it writes, or None if only a run can tell."""
-        if plain["name"] == "PATH" or _MAY_DO_ANYTHING.search(self.script):
+        if plain["name"] == "PATH" or MAY_DO_ANYTHING.search(self.script):
             return None
         text = plain["text"]
         if plain["quote"] != "'":

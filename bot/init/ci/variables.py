@@ -9,12 +9,12 @@ TOP = r"\$(?:\{?GITHUB_WORKSPACE\}?|\{\{ *github\.workspace *\}\})"  # either wa
 # `$A`, `${A}`, `${A:-default}`, and `${A//./}`, which makes tox's `312` of `3.12`.
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-(?P<default>[^}]*)|(?P<dots>//?)\./?)?\})")
 _ASSIGNED = re.compile(r"""(?<!echo )(?<!["'\w])(\w+)\+?=""")
-_MAY_SET_ANY = re.compile(r"(?m)(^|[;&|]\s*|then )\s*(source|\.|eval|read|for|unset)\s")
+MAY_DO_ANYTHING = re.compile(r"(?m)(^|[;&|]\s*|then )\s*(source|\.|eval|read|for|unset|exit)\s")
 
 
 def unchanged_in(script: str, env: Mapping[str, str]) -> dict[str, str]:
     """Return the variables whose values are known, and that the script leaves as they are."""
-    if _MAY_SET_ANY.search(script):
+    if MAY_DO_ANYTHING.search(script):
         return {}
     assigned = _ASSIGNED.findall(script)
     return {name: value for name, value in env.items() if "${{" not in value and name not in assigned}

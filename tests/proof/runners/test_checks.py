@@ -130,3 +130,8 @@ def test_a_command_may_run_a_linter_if_any_word_names_one(command, may):
         "types.sh": "./compare",
     }
     assert bool(linter_in(command, lambda path: files.get(path, ""))) == may
+
+
+def test_a_linter_is_found_at_any_depth():
+    files = {f"{number}.sh": f"sh {number + 1}.sh" for number in range(9)} | {"9.sh": "ruff check"}
+    assert linter_in("sh 0.sh", lambda path: files.get(path, "")) == "ruff"

@@ -212,3 +212,18 @@ def test_rows(subtests):
     case = found.tests["test_a.py::test_rows"]
     assert (case.state, case.expected_failure, found.green) == (state, state == "skipped", state == "skipped")
     assert ("KeyError" in case.gist) == (state == "failed")
+
+
+def test_a_plugins_check_of_a_file_does_not_make_it_a_file_of_tests(run):
+    plugin = """
+import pytest
+class Check(pytest.Item):
+    def runtest(self): pass
+class Source(pytest.File):
+    def collect(self): yield Check.from_parent(self, name="ruff")
+def pytest_collect_file(parent, file_path):
+    return Source.from_parent(parent, path=file_path) if file_path.name == "calc.py" else None
+"""
+    found = run("pytest", {"conftest.py": plugin, "calc.py": "", "test_a.py": GREEN})
+    inline = {name: case.inline for name, case in found.tests.items()}
+    assert inline == {"calc.py::ruff": True, "test_a.py::test_green": False}
