@@ -19,18 +19,8 @@ from sandbox.repo import glob_syntax
 _FEATURES = re.compile(r"""--features[ =]("[^"]*"|'[^']*'|\S+)""")  # Cargo's `crate/feature` is no path
 _LANGUAGES = {
     "Python": (
-        "pytest",
-        "unittest",
-        "trial",
-        "twisted.trial",
-        "tox",
-        "nox",
-        "hatch",
-        "manage.py",
-        "ruff",
-        "mypy",
-        "flake8",
-        "black",
+        *("pytest", "unittest", "trial", "twisted.trial", "tox", "nox", "hatch", "manage.py"),
+        *("ruff", "mypy", "flake8", "black"),
     ),
     "Node": ("npm", "pnpm", "yarn", "bun", "jest", "vitest", "mocha", "node", "eslint", "tsc"),
     "Rust": ("cargo",),
@@ -43,12 +33,8 @@ _A_SUITE = 5  # files; fewer may only test a tool
 _TEST_FILES = {
     "Python": ("test_*.py", "*/test_*.py", "*_test.py", "tests.py", "*/tests.py"),
     "Node": (
-        "*.test.[jt]s",
-        "*.spec.[jt]s",
-        "*.test.[jt]sx",
-        "*.spec.[jt]sx",
-        "test/*.[jt]s",
-        "*__tests__/*",
+        *("*.test.[jt]s", "*.spec.[jt]s", "*.test.[jt]sx", "*.spec.[jt]sx"),
+        *("test/*.[jt]s", "*__tests__/*"),
     ),
     "Rust": ("*.rs",),  # any may hold tests, so their number does not show that one does
     "Go": ("*_test.go",),

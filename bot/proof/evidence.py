@@ -70,14 +70,14 @@ def _first_failure(proof: Proof) -> str:
 def _main_old_failure(proof: Proof) -> str:
     """Return why a file does not load, or else the cause that most of the failing tests share."""
     runs = (results.full_runs for results in proof.commands)
-    old = [(name, full.tests[name]) for full in runs for name in full.still_failing]
-    old = [(name, case) for name, case in old if case.group] or old
+    old = [(name, full.after) for full in runs for name in full.still_failing]
+    old = [(name, run) for name, run in old if run.tests[name].group] or old
     if not old:
         return ""
-    last_lines = [case.gist.rpartition("\n")[2] for _, case in old]
+    last_lines = [run.cause(name).rpartition("\n")[2] for name, run in old]
     ((commonest, _),) = Counter(last_lines).most_common(1)
-    name, case = old[last_lines.index(commonest)]
-    return f"{name}\n{case.gist}"
+    name, run = old[last_lines.index(commonest)]
+    return f"{name}\n{run.cause(name)}"
 
 
 def _tally(proof: Proof, results: CommandResults) -> events.Tally:

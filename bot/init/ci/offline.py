@@ -128,12 +128,12 @@ def _fetch(text: str, purpose: Purpose) -> list[str]:
 
 def _cargo_builds(purpose: Purpose) -> list[str]:
     """Build what a script's first few `cargo test`s need, or each copy compiles every dependency again."""
+    if purpose.runs("cd", "pushd") or not purpose.runs("cargo"):
+        return []
     written = (each for each in statements(purpose.text) if each.simple and not {*"$<>"} & {*each.text})
     tests = dict.fromkeys(
         each.text for each in written if any(_builds_tests(unwrap(words)) for words in each.commands)
     )
-    if purpose.runs("cd", "pushd"):
-        return []
     return [f"{_with_option(text, '--no-run')} || true" for text in [*tests][:_MOST_BUILDS]]
 
 

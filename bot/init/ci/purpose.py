@@ -109,7 +109,7 @@ class Reader:
         expanded = [*self._words(typed)]
         if not (words := unwrap(expanded)):
             return Purpose(Kind.STATE)
-        if not self.depth and self._removes_files(words):
+        if not self.depth and words[0] in ("rm", "mv") and self._removes_files(words):
             return Purpose(Kind.DELETE, (tuple(words),))
         call = call_of(expanded, self.files, self.env)
         if not call and "hatch" in expanded:
@@ -129,7 +129,7 @@ class Reader:
         inside = [posixpath.normpath(f"{path}/*") for path in paths]
         if words[0] == "mv":
             return bool(self.project.matching(*inside[:-1]))
-        return words[0] == "rm" and bool(self.project.matching(*paths, *inside))
+        return bool(self.project.matching(*paths, *inside))
 
     def _words(self, typed: Sequence[str]) -> Iterator[str]:
         """The value of an option such as `--python` stays one word, or the program would be taken for it."""
