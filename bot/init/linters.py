@@ -53,7 +53,7 @@ def _made_by_its_step(project: Project, script: Script, piece: Piece) -> str:
     earlier = script.pieces[: script.pieces.index(piece)]
     if not any(each.kind in (Kind.TEST, Kind.DOWNLOAD) for each in earlier):
         return ""
-    if any(each.purpose.runs("cd", "pushd") for each in earlier):
+    if any(each.purpose.changes_folder for each in earlier):
         return ""
     pairs = (pair for words in piece.statement.commands for pair in pairwise(["", *words]))
     for word in (word for option, word in pairs if _PATH.fullmatch(word) and not option.startswith("-")):

@@ -147,7 +147,7 @@ class Reproducer:
             added = candidates.added(before[trial.command], trial, patch, edited_too=self._inquiry.own_test)
             found += _with_states(added, trial)
         parts = self._parts(patch, trials)
-        linters = parts.checks | parts.mixed  # one may object to the test, and shows no bug
+        linters = parts.checks.union(parts.mixed)  # one may object to the test, and shows no bug
         for trial in () if found else (each for each in trials if each.command not in linters):
             select = candidates.located(self._workspace, patch, patch.paths) if trial.run.crash else None
             found += _with_states(candidates.as_a_whole(before[trial.command], trial, select), trial)

@@ -82,7 +82,9 @@ def prove(*worlds, parts=BOTH, seconds=300, found=(), rounds=ROUNDS + ADVICE, in
     """`found` has the ids of the findings that the prover makes before any experiment."""
     checks = frozenset(filter(is_check, (world.command for world in worlds)))
     silent = {world.command for world in worlds if not (world.before.cases or world.with_fix.cases)}
-    parts = replace(parts, checks=checks, mixed=frozenset(filter(linter_in, silent - checks)))
+    parts = replace(
+        parts, checks=checks, mixed={each: linter_in(each) for each in silent - checks if linter_in(each)}
+    )
     by_command = {world.command: world for world in worlds}
     runs = [FullRuns(world.command, parts, world.before, world.with_fix) for world in worlds]
     runs = [each.repeated(by_command[each.command]("again")) if each.fails else each for each in runs]

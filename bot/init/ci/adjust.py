@@ -32,7 +32,7 @@ def activate_environment(items: Sequence[Step | Script]) -> None:
             continue
         if environment:
             _activate(item, posixpath.relpath(f"/{environment}", f"/{item.folder}"))
-        moves = any(piece.purpose.runs("cd", "pushd") for piece in item.pieces)
+        moves = any(piece.purpose.changes_folder for piece in item.pieces)
         for found in filter(None, (_ON_THE_PATH.fullmatch(piece.statement.text) for piece in item.pieces)):
             if found["top"]:
                 environment = found["folder"]

@@ -128,7 +128,7 @@ def _fetch(text: str, purpose: Purpose) -> list[str]:
 
 def _cargo_builds(purpose: Purpose) -> list[str]:
     """Build what a script's first few `cargo test`s need, or each copy compiles every dependency again."""
-    if purpose.runs("cd", "pushd") or not purpose.runs("cargo"):
+    if purpose.changes_folder or not purpose.runs("cargo"):
         return []
     written = (each for each in statements(purpose.text) if each.simple and not {*"$<>"} & {*each.text})
     tests = dict.fromkeys(

@@ -44,6 +44,10 @@ class Purpose:
         return is_read and [*map(kind_of_program, self.commands)].count(Kind.TEST) == 1
 
     @property
+    def changes_folder(self) -> bool:
+        return self.runs("cd", "pushd")
+
+    @property
     def downloads(self) -> bool:
         kinds = map(kind_of_program, self.commands)
         return self.runs("docker") or any(kind in (Kind.INSTALL, Kind.DOWNLOAD) for kind in kinds)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from bot.proof.findings import LIMIT, Finding, about_tests
 from bot.proof.full_runs import FullRuns
-from bot.proof.runners import linter_in
 from bot.proof.runs import Case, Run
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import Seen, function_of
@@ -47,7 +46,7 @@ def _no_results(name: str, full: FullRuns) -> str:
     if full.command not in full.parts.mixed:
         return f"{name} gives no results by test, so it counts as one test."
     return (
-        f"{name} gives no results by test, and `{linter_in(full.command, full.parts.read)}` in it may be a "
+        f"{name} gives no results by test, and `{full.parts.mixed[full.command]}` in it may be a "
         "linter, so its failure shows no fix. Give a linter a line of its own, or set `test-report`."
     )
 

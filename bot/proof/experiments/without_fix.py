@@ -93,9 +93,8 @@ def _new_names(results: CommandResults) -> Names:
     """Return the new and changed tests that could not run without the fix."""
     full = results.full_runs
     kinds = [Seen.LACKS_NAME]
-    if any(run.reported for run in results.runs("without_fix")) or not linter_in(
-        full.command, full.parts.read
-    ):
+    has_started = any(run.reported for run in results.runs("without_fix"))
+    if has_started or not linter_in(full.command, full.parts.read):
         kinds.append(Seen.ABSENT)  # otherwise the linter may have kept the tests from starting
     names, new = _passing_now(results, kinds), set(full.newly_passing)
     if found := tuple(name for name in names if name in new):

@@ -28,9 +28,8 @@ class Parts:
     setup: tuple[str, ...] = ()  # those of them that configure the tests
     shipped: tuple[str, ...] = ()  # those of them that the code may use too
     checks: frozenset[str] = frozenset()  # the commands that only run linters, formatters and type checkers
-    mixed: frozenset[str] = (
-        frozenset()
-    )  # those with no results by test that may run a linter among other things
+    # The other commands with no results by test that may run a linter, each with the word that names it.
+    mixed: Mapping[str, str] = field(default_factory=dict)
     reasons: Mapping[str, str] = field(default_factory=dict)  # why a file has its part, if that is not plain
     changes: Mapping[str, Change] = field(default_factory=dict, repr=False)
     read: Callable[[str], str] = field(default=lambda path: "", repr=False)  # any file's text, with the patch
@@ -72,7 +71,7 @@ def divide_in(
 
     silent = [command for command, each in runs.items() if not any(run.cases for run in each)]
     checks = frozenset(command for command in silent if is_check(command, text))
-    mixed = frozenset(command for command in silent if command not in checks and linter_in(command, text))
+    mixed = {each: word for each in silent if each not in checks and (word := linter_in(each, text))}
     testing = {command: each for command, each in runs.items() if command not in checks}
     layout = Layout({*workspace.base_files, *patch.paths}, read, testing, test_paths)
     scripts = {path for command in checks for path in scripts_of(command, layout.text)}
