@@ -40,7 +40,8 @@ class Proof:
     def can_advise(self) -> bool:
         """Whether changed programs ran and passed, so that reach and small faults can say something."""
         unfit = self.found("not_installed", "stale_code", "incomplete_run")
-        has_passes = any(case.passed for each in self.commands for case in each.full_runs.tests.values())
+        suites = (each.full_runs for each in self.commands if not each.full_runs.is_check)
+        has_passes = any(case.passed for full in suites for case in full.tests.values())
         return has_passes and bool(self.subject.parts.code) and not (self.outcome.failed or unfit)
 
     def found(self, *ids: str) -> list[Finding]:

@@ -10,7 +10,7 @@ from tests.init.written import init as init
 
 def taken(script):
     (block,) = statements(script)
-    return [each.text for each in branches(block, {"DB": "sqlite"})[0]]
+    return [each.text for each in branches(block, {"DB": "sqlite", "EMPTY": ""})[0]]
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,7 @@ def taken(script):
         ('if [[ "pypy3" == pypy* ]]; then a; fi', ["a"]),
         ('if [[ "pypy3" == "pypy*" ]]; then a; else b; fi', ["b"]),
         ('if [ -n "" ]; then a; elif [ -z "" ]; then b; fi', ["b"]),
+        ('if [ "${EMPTY-x}" = x ]; then a; elif [ "${EMPTY:-x}" = x ]; then b; fi', ["b"]),
         ('if [ "" = "true" ]; then a; fi', []),
         ('if [ "$DB" = sqlite ]; then a; else b; fi', ["a"]),
     ],

@@ -95,7 +95,8 @@ def test_a_block_that_only_failing_tests_run_gets_no_fault(tests, unnoticed):
 
 @pytest.mark.parametrize(("results", "can"), [("-a -b", False), ("+a -b", True)])
 def test_there_is_no_advice_where_no_test_passes(results, can):
-    assert prove(World(results, results, results), parts=Parts(code=("calc.py",))).can_advise == can
+    worlds = World(results, results, results), World(Run(0), Run(0), Run(0), command="ruff check")
+    assert prove(*worlds, parts=Parts(code=("calc.py",))).can_advise == can
 
 
 def test_what_time_leaves_out_is_said():

@@ -108,6 +108,7 @@ def test_a_linter_among_pytests_results_shows_no_fix(item, outcome):
 
 def test_tests_that_a_linter_kept_from_starting_show_no_new_name():
     assert prove(World(RED, RED, "+a", command="mypy && pytest"), parts=CODE).rule.id == "proof.no-evidence"
+    assert prove(World("+b", "+b", "+a +b", command="mypy && pytest"), parts=CODE).rule.id == "proof.new-name"
 
 
 def test_a_patch_that_was_asked_to_fix_something_is_not_ready_beside_old_failures():

@@ -431,3 +431,11 @@ def test_a_linters_section_of_a_manifest_configures_the_tests_and_needs_no_close
     assert changes_only_checks(parts.changes["pyproject.toml"])
     more = parts_of({"pyproject.toml": (old, old.replace("80", "99").replace('"a"', '"b"'))})
     assert not changes_only_checks(more.changes["pyproject.toml"])
+
+
+@pytest.mark.parametrize(("item", "yields"), [("ruff", False), ("test_a", True)])
+def test_a_file_that_a_plugin_only_lints_yields_no_tests(item, yields):
+    run = Run(0, {f"check_a.py::{item}": Case("passed", file="check_a.py")})
+    assert (
+        Layout({"check_a.py"}, lambda paths: {}, {"pytest": [run]}, ()).yields_tests("check_a.py") == yields
+    )

@@ -39,7 +39,7 @@ def branches(statement: Statement, known: Mapping[str, str]) -> tuple[list[State
 
 def _holds(condition: str, known: Mapping[str, str]) -> bool | None:
     if "'" not in condition:
-        condition = expand(condition, known.get)
+        condition = expand(condition, known)
     if empty := _EMPTINESS.fullmatch(condition.strip()):
         return bool(empty[3].strip("\"'")) == (empty[2] == "n")
     if not (found := _COMPARISON.fullmatch(condition.strip())):

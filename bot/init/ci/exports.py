@@ -54,7 +54,7 @@ class Exports:
             return None
         text = plain["text"]
         if plain["quote"] != "'":
-            text = expand(text, unchanged_in(self.script, self.env).get)
+            text = expand(text, unchanged_in(self.script, self.env))
             text = _WITHOUT_DOTS.sub(lambda found: found[1].replace(".", ""), text)
         special = r"""[$`"'\\]""" if plain["quote"] else r"[^\w.,:/=+@-]"
         return None if re.search(special, EXPRESSION.sub("", text)) else text

@@ -151,7 +151,7 @@ class Reader:
             return [f"{posixpath.relpath('/', '/' + self.folder)}/{word[top.end() :]}"]
         if word.startswith(("$/", "${{")) or re.match(r"\$\{?\w+\}?/", word):
             return [word]
-        return expand(word, lambda name: self.env.get(name, "")).split()
+        return expand(word, self.env, others_are_unset=True).split()
 
     def _environments(self, call: Call) -> tuple[Kind, Purpose]:
         """tox and nox run linters and documentation builds too."""

@@ -1,13 +1,13 @@
 """How CI's scripts name a variable, and the top of the repository."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 WORKSPACE = "${{ github.workspace }}"
 TOP = r"\$(?:\{?GITHUB_WORKSPACE\}?|\{\{ *github\.workspace *\}\})"  # either way to write it
 
 # `$A`, `${A}`, `${A:-default}`, and `${A//./}`, which makes tox's `312` of `3.12`.
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-(?P<default>[^}]*)|(?P<dots>//?)\./?)?\})")
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?:(?P<if_empty>:)?-(?P<default>[^}]*)|(?P<dots>//?)\./?)?\})")
 _ASSIGNED = re.compile(r"""(?<!echo )(?<!["'\w])(\w+)\+?=""")
 MAY_DO_ANYTHING = re.compile(r"(?m)(^|[;&|]\s*|then )\s*(source|\.|eval|read|for|unset|exit)\s")
 
@@ -25,15 +25,15 @@ def names_in(text: str) -> list[str]:
     return re.findall(r"\$\{?(\w+)", text)
 
 
-def expand(text: str, value_of: Callable[[str], str | None]) -> str:
-    """Fill in each variable. One whose value is None stays as it is."""
+def expand(text: str, known: Mapping[str, str], *, others_are_unset: bool = False) -> str:
+    """Fill in each known variable. Any other stays as it is, unless it is taken to be unset."""
 
     def filled(found: re.Match[str]) -> str:
-        value = value_of(found[1] or found[2])
+        value = known.get(found[1] or found[2])
         if value is None:
-            return found[0]
+            return (found["default"] or "") if others_are_unset else found[0]
         if found["dots"]:
             return value.replace(".", "", -1 if found["dots"] == "//" else 1)
-        return value or found["default"] or ""
+        return found["default"] if found["if_empty"] and not value else value
 
     return _VARIABLE.sub(filled, text)
