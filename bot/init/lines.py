@@ -53,11 +53,18 @@ class Command:
         """The command with no variables and no build."""
         return self.stages[-1].text(self.stages[-1].env)
 
-    def runs_in(self, folder: str) -> bool:
-        """Whether it starts in this folder or below it, also after a `cd`."""
+    @property
+    def folder(self) -> str:
+        """Where it starts, also after a `cd`. The top is `.`."""
         stage = self.stages[-1]
         moves = (each.removeprefix("cd ").strip("'\"") for each in stage.commands if each.startswith("cd "))
-        return f"{posixpath.normpath(posixpath.join(stage.folder, *moves))}/".startswith(f"{folder}/")
+        return posixpath.normpath(posixpath.join(stage.folder, *moves))
+
+    @property
+    def prepares_nothing(self) -> bool:
+        """Whether nothing but `cd` comes before it in its line."""
+        earlier = self.stages[-1].commands[:-1]
+        return len(self.stages) == 1 and all(each.startswith("cd ") for each in earlier)
 
     def text(self, shared: Mapping[str, str]) -> str:
         *builds, last = (stage.text(shared) for stage in self.stages)

@@ -36,7 +36,7 @@ _TEST_FILES = {
         *("*.test.[jt]s", "*.spec.[jt]s", "*.test.[jt]sx", "*.spec.[jt]sx"),
         *("test/*.[jt]s", "*__tests__/*"),
     ),
-    "Rust": ("*.rs",),  # any may hold tests, so their number does not show that one does
+    "Rust": ("*.rs",),
     "Go": ("*_test.go",),
     "Java": ("*Test.java",),
     "Ruby": ("*_spec.rb", "*_test.rb"),
@@ -68,9 +68,11 @@ def untested_language(project: Project, tests: Sequence[Command]) -> str:
     run = {name for name, programs in _LANGUAGES.items() for each in tests if each.purpose.runs(*programs)}
     if any(words[0].endswith(".py") for each in tests for words in each.purpose.commands):
         run.add("Python")
-    counts = {name: len(project.matching(*patterns)) for name, patterns in _TEST_FILES.items()}
+    files = {name: project.matching(*patterns) for name, patterns in _TEST_FILES.items()}
+    files["Rust"] = [path for path in files["Rust"] if "#[test]" in project.text(path)]
+    counts = {name: len(paths) for name, paths in files.items()}
     most = max(counts, key=lambda name: (counts[name], name in run))
-    is_missed = counts[most] >= _A_SUITE and most not in (*run, "Rust")
+    is_missed = counts[most] >= _A_SUITE and most not in run
     return most if is_missed and run and all(map(language_of, tests)) else ""
 
 

@@ -339,7 +339,31 @@ def test_the_tests_of_a_cloned_project_are_not_the_suite(init, steps):
 @pytest.mark.parametrize("clone", ["https://example.org/a/data", "https://example.org/a --branch database"])
 def test_a_clone_beside_the_tests_is_only_a_download(init, clone):
     steps = f"- run: git clone {clone}\n- {{run: pytest, working-directory: database}}"
-    assert init({CI: job(steps)}).settings.commands == ("cd database && pytest",)
+    assert init({CI: job(steps), "database/a.py": ""}).settings.commands == ("cd database && pytest",)
+
+
+@pytest.mark.parametrize(
+    ("folder", "steps", "is_taken"),
+    [
+        ("dist/calc*/", "- run: python -m build --sdist && cd dist && tar xf *.tar.gz", False),
+        ("made", "- run: cookiecutter . --no-input", False),
+        ("empty", "- run: mkdir empty", True),
+        ("build", "- run: cmake -B build", True),
+        ("te*s", "", True),
+        ("/tmp", "", True),
+    ],
+)
+def test_a_folder_that_only_a_step_fills_does_not_follow_the_patch(init, folder, steps, is_taken):
+    own = job(f"{steps}\n- run: cd {folder} && pytest", "test")
+    written = init({CI: own, ".github/workflows/b.yml": job("- run: pytest -q", "more"), "tests/a.py": ""})
+    assert any(f"cd {folder} && pytest" in line for line in written.settings.commands) is is_taken
+    assert ("tests another checkout" in written.said) is not is_taken
+
+
+@pytest.mark.parametrize(("source", "status"), [("#[test]\nfn adds() {}", 1), ("fn add() {}", 0)])
+def test_a_crate_is_not_tested_by_its_python_binding_alone(init, source, status):
+    files = {CI: job("- run: pytest"), "test_binding.py": "", **{f"src/{name}.rs": source for name in "abcde"}}
+    assert ("Most of the tests are in Rust" in init(files, status=status).said) is bool(status)
 
 
 def test_a_job_may_test_this_project_and_then_a_clone(init):

@@ -71,7 +71,7 @@ def test_the_preparation_of_a_run_on_a_server_goes_with_it(init):
 
 def test_the_same_command_in_another_folder_is_no_repeat(init):
     steps = "- {run: pytest, working-directory: a, env: {DB: mysql}}\n- {run: pytest, env: {DB: sqlite}}"
-    assert len(init({CI: job(steps)}).settings.commands) == 2
+    assert len(init({CI: job(steps), "a/test_a.py": ""}).settings.commands) == 2
 
 
 def test_what_a_plugin_of_tox_would_select_says_nothing_of_a_named_environment(init):

@@ -35,7 +35,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
     guessed = None if reader.lost_tests or job.name == COPILOT else guess_the_tests(project, job, scripts)
 
     assembler = _assemble(project, job, items, plan)
-    own = [each for each in assembler.tests if not any(map(each.runs_in, reader.checkouts.others))]
+    own = [each for each in assembler.tests if not _tests_a_copy(project, each, reader.checkouts.others)]
     tests = own or assembler.tests
     _report_what_is_missed(reader, assembler, tests, plan)
     _take_runner(job, plan)
@@ -63,6 +63,15 @@ def _assemble(project: Project, job: Job, items: Sequence[Step | Script], plan: 
     if others:
         plan.not_run.append(Omission(f"tox -e {','.join(others)}", "", "tox selects it too in CI"))
     return assembler
+
+
+def _tests_a_copy(project: Project, command: Command, checkouts: Collection[str]) -> bool:
+    """Whether it runs in a folder that only a step fills, such as an unpacked sdist. No patch changes that."""
+    folder = command.folder
+    if any(f"{folder}/".startswith(f"{each}/") for each in checkouts):
+        return True
+    is_inside = bool(re.fullmatch(r"\w[\w./*-]*", folder))
+    return is_inside and command.prepares_nothing and not project.matching(folder, f"{folder}/*")
 
 
 def _report_what_is_missed(

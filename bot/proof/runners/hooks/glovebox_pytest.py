@@ -67,7 +67,8 @@ class Selector:
         self.ids: dict[str, str] = {}
 
     def pytest_configure(self, config: Any) -> None:
-        self.rootdir = self.selection.relative(config.rootdir)
+        # `-p no:legacypath` takes the old name away, and pytest 6.0 lacks the new one.
+        self.rootdir = self.selection.relative(getattr(config, "rootpath", None) or config.rootdir)
 
     def test_id(self, nodeid: str) -> str:
         """Return the id with a path from the top of the workspace, wherever pytest was started."""
