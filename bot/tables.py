@@ -4,12 +4,16 @@ import json
 import tomllib
 from typing import Any
 
+import yaml
+
 
 def table_in(name: str, text: str, *keys: str) -> dict[str, Any]:
-    """Return a table of a TOML or JSON file, or an empty one if it is missing or malformed."""
+    """Return a table of a TOML, JSON or YAML file, or an empty one if it is missing or malformed."""
     try:
+        if name.endswith((".yml", ".yaml")):
+            return mapping(yaml.safe_load(text), *keys)
         return mapping(json.loads(text) if name.endswith(".json") else tomllib.loads(text), *keys)
-    except (ValueError, RecursionError):
+    except (ValueError, yaml.YAMLError, RecursionError):
         return {}
 
 

@@ -6,14 +6,12 @@ from collections.abc import Iterator, Sequence
 from string import Template
 from typing import Any
 
-import yaml
-
 from bot.init.ci.expressions import text_of
 from bot.init.ci.jobs import Job
 from bot.init.lines import Command
 from bot.init.project import Project
 from bot.init.recipes import MANIFESTS
-from bot.tables import mapping, sequence
+from bot.tables import mapping, sequence, table_in
 from sandbox.repo import glob_syntax
 
 _FEATURES = re.compile(r"""--features[ =]("[^"]*"|'[^']*'|\S+)""")  # Cargo's `crate/feature` is no path
@@ -102,10 +100,7 @@ def _from_filter_job(job: Job) -> Iterator[Any]:
     output = text_of(mapping(other, "outputs").get(needed[2])).strip("${} ")
     for step in map(mapping, sequence(other.get("steps"))):
         if text_of(step.get("uses")).startswith("dorny/paths-filter@"):
-            try:
-                filters = yaml.safe_load(text_of(mapping(step, "with").get("filters")))
-            except (yaml.YAMLError, RecursionError, ValueError):
-                return
-            patterns = sequence(mapping(filters).get(output.removeprefix(f"steps.{step.get('id')}.outputs.")))
+            filters = table_in("filters.yml", text_of(mapping(step, "with").get("filters")))
+            patterns = sequence(filters.get(output.removeprefix(f"steps.{step.get('id')}.outputs.")))
             # To that action, a negated pattern matches every other file.
             yield from (each if isinstance(each, str) and each[:1] != "!" else None for each in patterns)

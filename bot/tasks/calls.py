@@ -8,7 +8,8 @@ from itertools import pairwise, takewhile
 from bot.tasks import definitions, tox
 from bot.tasks.definitions import Task
 from bot.tasks.files import Files
-from bot.tasks.wrappers import SHELLS, program_name, unwrap
+from bot.tasks.options import operands, value_of
+from bot.tasks.wrappers import INLINE_SCRIPT, SHELLS, program_name, unwrap
 
 TASK_VARIABLES = (*tox.VARIABLES, "NOXSESSION")
 MANAGERS_WITH_TASKS = ("hatch", "pdm", "pixi")  # `run NAME` starts a task of that name before a program
@@ -16,19 +17,8 @@ SCRIPT = "sh"  # the runner of a shell script
 
 _TASK_RUNNERS = ("make", "gmake", "ninja", "just", "task", "rake", "invoke", "inv", "poe", "mage")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "composer")
-_TAKES_A_VALUE = (
-    "-C",
-    "-f",
-    "-o",
-    "-F",
-    "--directory",
-    "--filter",
-    "--prefix",
-    "--workspace",
-    "workspace",
-    "--cwd",
-    "--dir",
-)
+_MEMBER_OPTIONS = ("workspace", "--workspace", "--filter")  # the script is one of another package's
+_TASK_NAME = re.compile(r"(_|\./)?[A-Za-z][\w:./-]*")
 _ENVIRONMENT_OPTIONS = {
     "tox": ("-e", "--env", "-f", "-m"),
     "nox": ("-e", "-s", "--session", "--sessions", "-t", "--tags", "-k"),
@@ -66,7 +56,7 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
     manager = next((word for word in launcher if word in MANAGERS_WITH_TASKS), "")
     if manager:
         environment, _, name = words[0].rpartition(":") if manager == "hatch" else ("", "", words[0])
-        environment = environment or dict(pairwise(launcher)).get("-e", "")
+        environment = environment or value_of(launcher, "-e", "--env", "--environment")
         if name in (tasks := definitions.of_python_tool(files, manager, environment or "default")):
             return _with_needs(manager, [name], tasks)
     if program in ("tox", "nox"):
@@ -74,25 +64,38 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
         is_read = program == "tox" and _TOX_UNREAD.isdisjoint(words)
         scripts = {name: tox.commands_of(files, name) for name in names if is_read}
         return Call(program, names, {name: Task(script) for name, script in scripts.items() if script})
-    if program in _PACKAGE_MANAGERS:
-        names = [name for name in _operands(words) if name not in ("run", "run-script")][:1]
-        return _with_needs(program, names, definitions.of_package(files, program) if names else {})
-    if program in _TASK_RUNNERS:
-        names = _operands(words)[: 1 if program == "poe" else None]  # the rest are that task's arguments
-        return _with_needs(program, names, _defined(program, words, files))
+    if program in (*_PACKAGE_MANAGERS, *_TASK_RUNNERS):
+        own = [*takewhile(lambda word: word != "--", words[1:])]
+        names = _task_names(program, own)
+        has_tasks = bool(names) or program in _TASK_RUNNERS
+        return _with_needs(program, names, _defined(program, own, files) if has_tasks else {})
+    if program in SHELLS and (script := _inline_script(words)):
+        return Call(SCRIPT, [program], {program: Task(f"{script}\n")})
     text, is_started_by_shell = files.text(words[0]), program_name(typed[0]) in SHELLS
     if text and (is_started_by_shell or program.endswith(".sh") or re.match(r"#!.*sh\b", text)):
         return Call(SCRIPT, [program], {program: Task(text)})
     return None
 
 
-def _defined(program: str, words: Sequence[str], files: Files) -> Mapping[str, Task]:
+def _inline_script(words: Sequence[str]) -> str:
+    return next((text for option, text in pairwise(words) if INLINE_SCRIPT.fullmatch(option)), "")
+
+
+def _defined(program: str, arguments: Sequence[str], files: Files) -> Mapping[str, Task]:
+    """Return the tasks of the file that the options point to."""
+    short = "-d" if program in ("just", "task") else "-C"
+    files_there = files.inside(value_of(arguments, short, "--directory", "--dir", "--prefix", "--cwd"))
+    if program in _PACKAGE_MANAGERS:
+        is_for_a_member = value_of(arguments, *_MEMBER_OPTIONS, "-w" if program == "npm" else "-F")
+        return {} if is_for_a_member else definitions.of_package(files_there, program)
     if program.endswith("make"):
-        after = dict(pairwise(words))
-        return definitions.of_make(files.inside(after.get("-C", "")), after.get("-f", ""))
+        return definitions.of_make(files_there, value_of(arguments, "-f", "--file"))
     if program == "just":
-        return definitions.of_just(files)
-    return definitions.of_python_tool(files, program, "default")
+        return definitions.of_just(files, value_of(arguments, "-f", "--justfile"))
+    of_task = (
+        definitions.of_task(files_there, value_of(arguments, "-t", "--taskfile")) if program == "task" else {}
+    )
+    return of_task or definitions.of_python_tool(files_there, program, "default")
 
 
 def _with_needs(runner: str, names: Sequence[str], defined: Mapping[str, Task]) -> Call:
@@ -122,9 +125,10 @@ def _environments(words: Sequence[str], env: Mapping[str, str]) -> list[str]:
     return [name for each in listed for name in each.split(",")]
 
 
-def _operands(words: Sequence[str]) -> list[str]:
-    return [
-        word
-        for before, word in pairwise(words)
-        if not {before, word} & {*_TAKES_A_VALUE} and re.fullmatch(r"(_|\./)?[A-Za-z][\w:./-]*", word)
-    ]
+def _task_names(program: str, arguments: Sequence[str]) -> list[str]:
+    if program == "yarn" and "workspace" in arguments:
+        arguments = arguments[arguments.index("workspace") + 2 :]
+    names = [word for word in operands(program, arguments) if _TASK_NAME.fullmatch(word)]
+    if program in _PACKAGE_MANAGERS:
+        return [name for name in names if name not in ("run", "run-script")][:1]
+    return names[:1] if program == "poe" else names  # the rest are that task's arguments

@@ -1,4 +1,4 @@
-"""The tasks that a Makefile, a justfile or a manifest defines, by name."""
+"""The tasks that a Makefile, a justfile, a Taskfile or a manifest defines, by name."""
 
 import re
 from collections import defaultdict
@@ -6,13 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.tables import mapping
+from bot.tables import mapping, sequence
 from bot.tasks.files import Files
 
 _MAKEFILES = ("GNUmakefile", "Makefile", "makefile", "Makefile.am")
 _JUSTFILES = ("justfile", "Justfile", ".justfile")
+_TASKFILES = ("Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml", "Taskfile.dist.yml")
 _MAKE_RULE = re.compile(r"^((?:\w|\.[a-z])[\w./ -]*):(?!=)(.*)\n((?:\t.*\n?|#.*\n|\n)*)", re.MULTILINE)
 _MAKE_VARIABLE = re.compile(r"(?m)^(\w+) *[?:]?= *((?:[\w ./@=-]|\$\(\w+\)){1,80})$")
+_MAKE_USE = re.compile(r"(?<!\$)\$\((\w+)\)")
+_TASK_VARIABLE = re.compile(r"\{\{ *\.(\w+) *\}\}")
 _JUST_RULE = re.compile(r"^@?([\w-]++)[^:\n]*:(?!=)(.*)\n((?:[ \t].*\n?|\n)*)", re.MULTILINE)
 _IN_PYPROJECT = {"poe": ("poe", "tasks"), "task": ("taskipy", "tasks"), "pdm": ("pdm", "scripts")}
 _COMMAND_KEYS = ("cmd", "shell", "ref", "sequence", "parallel", "composite", "depends-on", "task")
@@ -31,23 +34,37 @@ def of_make(files: Files, name: str = "") -> dict[str, Task]:
     text, conditions = re.subn(r"(?m)^ *(ifn?eq|ifn?def|else|endif)\b.*\n", "", text)  # read both branches
     is_whole = not (conditions or re.search(r"(?m)^-?s?include ", text))
     values = dict(reversed(_MAKE_VARIABLE.findall(text)))
-
-    def filled(text: str, depth: int) -> str:
-        def value(found: re.Match[str]) -> str:
-            return filled(values[found[1]], depth - 1) if depth and found[1] in values else found[1].lower()
-
-        return re.sub(r"(?<!\$)\$\((\w+)\)", value, text)
-
     tasks = _rules(_MAKE_RULE, text, is_whole=is_whole)
-    return {name: replace(task, script=filled(task.script, 2)) for name, task in tasks.items()}
+    return {
+        name: replace(task, script=_filled(_MAKE_USE, task.script, values)) for name, task in tasks.items()
+    }
 
 
-def of_just(files: Files) -> dict[str, Task]:
+def of_just(files: Files, name: str = "") -> dict[str, Task]:
     """Variables with a plain value are filled in. Any other expression counts as empty."""
-    text = files.text(*_JUSTFILES)
+    text = files.text(name) if name else files.text(*_JUSTFILES)
     values = dict(re.findall(r"""(?m)^([\w-]+) *:= *["']([^"'\n]*)["'] *$""", text))
     text = re.sub(r"\{\{(.{0,300}?)\}\}", lambda found: values.get(found[1].strip(), ""), text)
     return _rules(_JUST_RULE, text, is_whole=True)
+
+
+def of_task(files: Files, name: str = "") -> dict[str, Task]:
+    """A variable with no plain value stands for the program of its name, as in a Makefile."""
+    top = next(filter(None, map(files.table, [name] if name else _TASKFILES)), {})
+    values = {
+        name: text for name, text in mapping(top, "vars").items() if isinstance(text, str) and len(text) <= 80
+    }
+    tasks = {}
+    for key, task in mapping(top, "tasks").items():
+        fields = task if isinstance(task, dict) else {"cmds": task}
+        items = [*sequence(fields.get("cmds")), *sequence(fields.get("cmd"))]
+        called = [*sequence(fields.get("deps")), *(each for each in items if isinstance(each, dict))]
+        needs = [each.get("task") if isinstance(each, dict) else each for each in called]
+        commands = [each.get("cmd") if isinstance(each, dict) else each for each in items]
+        script = "".join(f"{each}\n" for each in commands if isinstance(each, str))
+        script = _filled(_TASK_VARIABLE, script.replace("{{.CLI_ARGS}}", ""), values)
+        tasks[key] = Task(script, [each for each in needs if isinstance(each, str)])
+    return tasks
 
 
 def of_package(files: Files, program: str) -> dict[str, Task]:
@@ -88,6 +105,14 @@ def _pixi_table(files: Files) -> Mapping[str, Any]:
     platforms = [each for feature in features for each in mapping(feature, "target").values()]
     tables = [mapping(each, "tasks") for each in (*features, *platforms)]
     return {name: [each[name] for each in tables if name in each] for table in tables for name in table}
+
+
+def _filled(use: re.Pattern[str], text: str, values: Mapping[str, str], depth: int = 2) -> str:
+    def value(found: re.Match[str]) -> str:
+        name = found[1]
+        return _filled(use, values[name], values, depth - 1) if depth and name in values else name.lower()
+
+    return use.sub(value, text)
 
 
 def _rules(pattern: re.Pattern[str], text: str, *, is_whole: bool) -> dict[str, Task]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from bot.tasks.options import takes_a_value
+
 SHELLS = ("sh", "bash", "dash", "zsh")
 _PROJECT_RUNNERS = ("uv run", "poetry run", "pdm run", "pipenv run", "pixi run", "rye run", "hatch run")
 TOOL_RUNNERS = ("uvx", "uv tool run", "pipx run")
@@ -14,20 +16,7 @@ _WRAPPERS = (
     *("npx", "bunx", "pnpm exec", "pnpm dlx", "yarn dlx", "yarn exec", "npm exec", "bundle exec"),
     *("composer exec", "coverage run", "conda run", "python", "php", "nyc", "c8", "cross-env", "rustup run"),
 )
-TAKES_A_VALUE = {
-    *("--with", "--with-editable", "--with-requirements", "--from", "--spec", "--package", "--python", "-p"),
-    *("--group", "--only-group", "--no-group", "--extra", "--project", "--directory", "--resolution"),
-    *("--python-preference", "--no-extra", "--index", "--env-file", "-w", "--source", "--rcfile"),
-    *("--color", "--cache-dir", "--config-file", "--link-mode", "--prerelease", "--exclude-newer"),
-    *("--index-url", "--default-index", "--upgrade-package", "--reinstall-package", "--manifest-path"),
-    *("--extra-index-url", "--include", "--omit", "--prefix", "--filter", "-W", "-X", "-u", "-n", "-d"),
-}
-_BY_WRAPPER = {
-    **dict.fromkeys((("python", "-u"), ("pnpm", "-w")), False),
-    **dict.fromkeys((("uv", "-c"), ("uv", "-f"), ("uvx", "-c"), ("uvx", "-f"), ("xargs", "-I")), True),
-    **dict.fromkeys((("pixi", "-e"), ("pixi", "--environment"), ("hatch", "-e"), ("hatch", "--env")), True),
-    **dict.fromkeys((("poetry", "-C"), ("poetry", "-P"), ("pnpm", "-C"), ("env", "-C")), True),
-}
+INLINE_SCRIPT = re.compile(r"-[a-z]*c")  # `-c`, or `-ec`
 _SKIPPED_WORD = re.compile(r"-.*|\+?\w+=(?!=).*|\d+[smh]?|stable|beta|nightly", re.DOTALL)
 _VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang|clang\+\+|clang-format|clang-tidy)(?:[-\d.]+t?)?")
 
@@ -54,7 +43,7 @@ def unwrap(words: Sequence[str]) -> list[str]:
             return rest
         inner = inner[length:]
     count = count_options(inner, program)
-    if "-c" in inner[:count] and program in (*SHELLS, "python"):
+    if program in (*SHELLS, "python") and any(map(INLINE_SCRIPT.fullmatch, inner[:count])):
         return rest
     return unwrap(inner[count:]) or rest
 
@@ -63,6 +52,5 @@ def count_options(words: Sequence[str], wrapper: str) -> int:
     """Return how many of a wrapper's arguments come before the command that it starts."""
     count = 0
     while count < len(words) and _SKIPPED_WORD.fullmatch(words[count]):
-        has_value = _BY_WRAPPER.get((wrapper, words[count]), words[count] in TAKES_A_VALUE)
-        count += 2 if has_value else 1
+        count += 2 if takes_a_value(wrapper, words[count]) else 1
     return count

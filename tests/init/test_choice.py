@@ -362,7 +362,11 @@ def test_a_folder_that_only_a_step_fills_does_not_follow_the_patch(init, folder,
 
 @pytest.mark.parametrize(("source", "status"), [("#[test]\nfn adds() {}", 1), ("fn add() {}", 0)])
 def test_a_crate_is_not_tested_by_its_python_binding_alone(init, source, status):
-    files = {CI: job("- run: pytest"), "test_binding.py": "", **{f"src/{name}.rs": source for name in "abcde"}}
+    files = {
+        CI: job("- run: pytest"),
+        "test_binding.py": "",
+        **{f"src/{name}.rs": source for name in "abcde"},
+    }
     assert ("Most of the tests are in Rust" in init(files, status=status).said) is bool(status)
 
 

@@ -3,11 +3,9 @@
 import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from bot.init.ci.variables import WORKSPACE
-
-_CLONE_OPTIONS = ("-b", "--branch", "--depth", "-c", "--config", "-o", "--origin", "--filter")
+from bot.tasks.options import operands
 
 
 @dataclass
@@ -25,12 +23,7 @@ class Checkouts:
 
 def cloned(words: Sequence[str]) -> str:
     """Return the folder that a `git clone` makes, or ""."""
-    operands = [
-        word
-        for option, word in pairwise(words[1:])
-        if option not in _CLONE_OPTIONS and not word.startswith("-")
-    ]
-    if words[:2] != ["git", "clone"] or not operands:
+    if words[:2] != ["git", "clone"] or not (named := operands("git", words[2:])):
         return ""
-    is_address = ":" in operands[-1]
-    return posixpath.basename(operands[-1].rstrip("/")).removesuffix(".git") if is_address else operands[-1]
+    last = named[-1]
+    return posixpath.basename(last.rstrip("/")).removesuffix(".git") if ":" in last else last

@@ -66,7 +66,7 @@ def _assemble(project: Project, job: Job, items: Sequence[Step | Script], plan: 
 
 
 def _tests_a_copy(project: Project, command: Command, checkouts: Collection[str]) -> bool:
-    """Whether it runs in a folder that only a step fills, such as an unpacked sdist. No patch changes that."""
+    """Whether it runs in a folder that no patch changes, such as a clone or an unpacked sdist."""
     folder = command.folder
     if any(f"{folder}/".startswith(f"{each}/") for each in checkouts):
         return True

@@ -155,7 +155,7 @@ def _install_runner(text: str) -> tuple[list[str], str]:
     if not found:
         return [], text
     start, runner, words = found[1], found[2], _WORD.findall(found[3])
-    count = count_options(words, runner)
+    count = count_options(words, runner.split()[0])
     if count >= len(words):
         return [], text
     options = "".join(f" {word}" for word in words[:count] if word not in ("--", "--isolated", "-m"))

@@ -10,9 +10,9 @@ from bot.init.ci.programs import BUILDS_A_PACKAGE, IN_REPOSITORY, REFUSED, Kind,
 from bot.init.ci.statements import Statement, statements
 from bot.init.ci.variables import TOP, expand
 from bot.init.project import Project
-from bot.tasks import Call, Files, call_of, tox
+from bot.tasks import Call, Files, call_of, options, tox
 from bot.tasks.calls import MANAGERS_WITH_TASKS, SCRIPT
-from bot.tasks.wrappers import TAKES_A_VALUE, TOOL_RUNNERS, program_name, unwrap
+from bot.tasks.wrappers import TOOL_RUNNERS, program_name, unwrap
 
 _WAITS = re.compile(  # a pause, or a loop that asks a local server
     r"sleep \S+$|(until|while|for|timeout) (?=.*\bsleep )(?=.*(localhost|127\.0\.0\.1|pg_isready| ping))",
@@ -138,7 +138,7 @@ class Reader:
     def _words(self, typed: Sequence[str]) -> Iterator[str]:
         """The value of an option such as `--python` stays one word, or the program would be taken for it."""
         for option, word in pairwise(["", *typed]):
-            if option in TAKES_A_VALUE and option.startswith(("--", "-p")):
+            if option in (*options.LONG, "-p"):
                 yield " ".join(self._expanded(word))
             else:
                 yield from self._expanded(word)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 from bot.lexer import split, steps
 from bot.tasks import Call, Files, call_of, tox
 from bot.tasks.calls import SCRIPT
 from bot.tasks.linters import LINTERS
+from bot.tasks.options import operands
 from bot.tasks.wrappers import program_name, unwrap
 
 _CHECKERS = LINTERS | {
@@ -29,7 +29,6 @@ _FILTERS = ("cat", "find", "grep", "head", "ls", "sort", "tail", "tee")  # as in
 _AMBIGUOUS = re.compile(r"style|type(?!.?check)|format|standard")
 _OWN_SCRIPTS = (SCRIPT, "make", "npm", "yarn", "pnpm", "bun")
 _MOST_NESTED, _MOST_STEPS = 2, 50
-_OPTIONS_WITH_VALUES = ("-C", "-c", "-f", "-P", "-p", "-pl", "-s", "-T", "-x", "--color", "--file")
 
 
 def is_check(command: str, read: Callable[[str], str] = lambda path: "") -> bool:
@@ -80,17 +79,14 @@ class _Step:
             return self.call.names[: 1 if self.call.runner in _TASKS_TAKE_ARGUMENTS else None]
         words = unwrap(self.words)
         program = program_name(words[0])
-        operands = [
-            program_name(word)
-            for previous, word in pairwise(words)
-            if previous not in _OPTIONS_WITH_VALUES and word[:1] not in "-+" and "=" not in word
-            if word not in _LEADS_TO_THE_WORK
+        goals = [
+            program_name(word) for word in operands(program, words[1:]) if word not in _LEADS_TO_THE_WORK
         ]
-        if program == "cargo" and operands[:1] == ["check"]:
+        if program == "cargo" and goals[:1] == ["check"]:
             return ["typecheck"]
         if program in _ONE_SUBCOMMAND:
-            return operands[:1]
-        return operands if program in _SEVERAL_GOALS else [program]
+            return goals[:1]
+        return goals if program in _SEVERAL_GOALS else [program]
 
     @property
     def linter(self) -> str:

@@ -1,5 +1,7 @@
 """Which commands are linters, and which may run one."""
 
+import json
+
 import pytest
 
 from bot.proof.runners import is_check, linter_in
@@ -135,3 +137,58 @@ def test_a_command_may_run_a_linter_if_any_word_names_one(command, may):
 def test_a_linter_is_found_at_any_depth():
     files = {f"{number}.sh": f"sh {number + 1}.sh" for number in range(9)} | {"9.sh": "ruff check"}
     assert linter_in("sh 0.sh", lambda path: files.get(path, "")) == "ruff"
+
+
+def _package(script):
+    return json.dumps({"scripts": {"verify": script}})
+
+
+@pytest.mark.parametrize("own", ["mypy", "pytest"])
+@pytest.mark.parametrize(
+    ("command", "file", "text"),
+    [
+        ("npm --prefix web run verify", "package.json", _package),
+        ("pnpm --dir=web verify", "package.json", _package),
+        ("yarn --cwd web verify", "package.json", _package),
+        ("make -n --directory=web verify", "Makefile", "verify:\n\t{}".format),
+        ("just --justfile web/justfile verify", "justfile", "verify:\n  {}".format),
+        ("poe -C web verify", "pyproject.toml", "[tool.poe.tasks]\nverify = '{}'".format),
+        ("task -d web verify", "Taskfile.yml", "tasks: {{verify: {}}}".format),
+        ("task --taskfile web/Taskfile.yml verify", "Taskfile.yml", "tasks: {{verify: [{}]}}".format),
+    ],
+)
+def test_a_task_is_read_from_the_file_that_the_command_points_to(command, file, text, own):
+    files = {f"web/{file}": text(own), file: text("pytest" if own == "mypy" else "mypy")}
+    assert is_check(command, lambda path: files.get(path, "")) is (own == "mypy")
+
+
+@pytest.mark.parametrize(
+    "start", ["npm -w web run", "pnpm --filter=web", "pnpm -F web", "yarn workspace web"]
+)
+def test_a_members_script_is_not_that_of_the_top(start):
+    read = {"package.json": _package("eslint")}.get
+    assert not is_check(f"{start} verify", lambda path: read(path, ""))
+    assert is_check(f"{start} lint", lambda path: read(path, ""))
+
+
+@pytest.mark.parametrize(
+    ("task", "only_checks", "linter"),
+    [
+        ("{cmds: ['{{.RUN}} mypy {{.CLI_ARGS}}']}", True, "mypy"),
+        ("{cmd: '{{ .RUFF }} check'}", True, "ruff"),
+        ("{cmds: [{task: first}, {cmd: ./t.sh}]}", False, "flake8"),
+        ("{deps: [first], cmds: [./t.sh]}", False, "flake8"),
+        ("{cmds: [./t.sh, 7, {defer: [1]}], deps: [{task: [x]}]}", False, ""),
+        ("{cmds: [", False, ""),
+    ],
+)
+def test_a_taskfile_is_read(task, only_checks, linter):
+    files = {"Taskfile.yaml": f"vars: {{RUN: uv run}}\ntasks:\n  first: flake8\n  verify: {task}"}
+    assert is_check("task verify", lambda path: files.get(path, "")) is only_checks
+    assert linter_in("task verify", lambda path: files.get(path, "")) == linter
+
+
+@pytest.mark.parametrize("shell", ["bash -c", "sh -ec", "uv run bash -lc"])
+def test_a_script_on_the_command_line_is_read(shell):
+    assert is_check(f"{shell} 'cd src && mypy .'")
+    assert not is_check(f"{shell} 'mypy . && pytest'")

@@ -18,6 +18,7 @@ GREEN = "def test_green():\n    pass\n"
         "cd pkg && PYTHONPATH=src python -m pytest --maxfail=1",
         "pytest -n 1 --dist loadgroup -x -W error",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -x",
+        "pytest -p no:legacypath -p no:junitxml -p no:doctest -p no:stepwise -p no:skipping -p no:terminal",
         "pytest -k 'red' && cd pkg && pytest -k green 2>&1",
         "pytest --junitxml=own.xml && false || test -s own.xml",
     ],
