@@ -29,9 +29,15 @@ def managed_environments(home: Path, projects: Iterable[Path]) -> tuple[list[Pat
     """
     hashes = {_short_hash(path) for project in projects for path in (project, project / "Pipfile")}
     places = (f"{POETRY}/*", f"{_PIPENV}/*", f"{_HATCH}/virtual/*/*/*", f"{_HATCH}/.metadata/*")
-    found = sorted(path for place in places for path in home.glob(place) if os.path.isdir(path))
+    found = _folders(home, *places, f"{_HATCH}/.internal/*/.config/*")
     own = [path for path in found if any(each in str(path.relative_to(home)) for each in hashes)]
+    if any(path.is_relative_to(home / _HATCH) for path in own):  # its own tools, as for `hatch fmt`
+        own += _folders(home, f"{_HATCH}/.internal/*/[!.]*", f"{_HATCH}/.metadata/.internal")
     return own, [path for path in found if path not in own]
+
+
+def _folders(home: Path, *patterns: str) -> list[Path]:
+    return sorted(path for pattern in patterns for path in home.glob(pattern) if os.path.isdir(path))
 
 
 def session_environments(folder: Path) -> list[Path]:

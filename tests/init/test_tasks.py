@@ -318,3 +318,16 @@ def test_only_a_few_of_cargos_tests_are_built_and_none_after_a_change_of_folder(
 def test_a_task_may_remove_the_files_that_it_makes_again(init):
     files = {"Makefile": "generate:\n\trm -r made\n\tprotoc a.proto\n", "made/a.py": ""}
     assert init(files | {CI: job("- run: make generate\n- run: pytest")}).steps == ["make generate"]
+
+
+@pytest.mark.parametrize(
+    ("line", "files"),
+    [
+        ("just types", {"justfile": "types:\n    hatch run types:check\n"}),
+        ("task test", {"Taskfile.yml": "tasks: {test: {cmds: [uv run coverage run -m unittest]}}"}),
+    ],
+)
+def test_a_task_whose_launcher_installs_is_run_once_on_the_runner(init, line, files):
+    written = init({CI: job(f"- run: {line}\n- run: pytest"), **files})
+    assert line in written.settings.commands
+    assert written.steps == [f"{line} || true"]

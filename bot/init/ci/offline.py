@@ -44,7 +44,7 @@ _WITH = re.compile(r" --with(-editable|-requirements)?[ =]('[^']*'|\"[^\"]*\"|\S
 _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
 _PIXI = re.compile(r"pixi run ((-e|--environment)[ =]\S+ )?(?!-)")
 _WORD = re.compile(r"""(?:\$\([^()]*\)|'[^']*'|"[^"]*"|\S)+""")
-_UV_INSTALLS = re.compile(r"uv run|uvx ")
+_INSTALLS_FIRST = re.compile(r"uv run|uvx |\bhatch ")
 _MOST_BUILDS = 3
 _PIP_FLAGS = {"": "", "-editable": "-e ", "-requirements": "-r "}
 
@@ -105,7 +105,7 @@ def _tox(before: list[str], text: str, purpose: Purpose, environments: str | Non
         text = _with_option(text, f"-e {re.sub(r', +', ',', environments or 'py')}")
         advice = None if environments else _NO_ENVIRONMENT
     # `--notest` would not run the installs among an environment's commands.
-    installs = purpose.downloads or _UV_INSTALLS.search(purpose.text)
+    installs = purpose.downloads or _INSTALLS_FIRST.search(purpose.text)
     warm_up = f"{text} || true" if installs else _with_option(text, "--notest")
     return Offline((*before, warm_up), text, advice)
 
@@ -117,7 +117,7 @@ def _fetch(text: str, purpose: Purpose) -> list[str]:
     """
     if (
         purpose.runs(*_INSTALL_AS_THEY_RUN)
-        or _UV_INSTALLS.search(purpose.text)
+        or _INSTALLS_FIRST.search(purpose.text)
         or re.search(r"\bhatch |^cargo clippy|--install-types", text)
     ):
         switches = (f"export {each} && " for names, each in _NO_TESTS.items() if purpose.runs(*names))
