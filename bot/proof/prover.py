@@ -11,7 +11,7 @@ from bot.proof.baseline import Baseline
 from bot.proof.blocks import source_files
 from bot.proof.blocks.probes import python_places
 from bot.proof.copies import Copies, Copy, Finished
-from bot.proof.dependencies import uninstalled
+from bot.proof.dependencies import is_enforced, uninstalled
 from bot.proof.experiments import ADVICE, ROUNDS
 from bot.proof.feedback import describe_base
 from bot.proof.findings import LIMIT, Finding
@@ -23,7 +23,7 @@ from bot.proof.parts.split import is_prose
 from bot.proof.runners.launch import FRESH_RESULTS
 from bot.proof.runs import Run
 from bot.proof.scheduler import Experiment, Scheduler
-from bot.proof.stale import stale_code
+from bot.proof.stale import imported_copies, stale_code
 from bot.proof.subject import PullRequest, Subject
 from bot.proof.varying import may_vary
 from bot.proof.verdict import Proof, decide
@@ -125,6 +125,7 @@ class Prover:
             pull = replace(pull, parts=divide_in(pull.head, own, runs, self._settings.test_paths))
         folder = f"{self._workspace.path}/{FRESH_RESULTS}"
         subject = Subject(parts, self._task, self._prepared is not None, accepted, pull, folder, given)
+        subject = replace(subject, shared_dependencies=self._shared_dependencies())
         scheduler = self._schedulers[patch.tree] = Scheduler(
             subject,
             [self._settled(FullRuns(command, parts, *pair), patch) for command, pair in runs.items()],
@@ -133,6 +134,7 @@ class Prover:
             in_turn=self._in_turn,
         )
         scheduler.findings += [*self._missing_dependencies(patch, not_installed), *stale_code(with_fix)]
+        scheduler.findings += imported_copies(with_fix, self._workspace.path, self._workspace.base_files)
         scheduler.findings += suites.skipped(self._settings, commands)
         scheduler.carry_out([*ROUNDS, further])
         scheduler.allow(float("inf"))
@@ -188,6 +190,12 @@ class Prover:
             return full
         return full.repeated(self._copies.run("again", full.command, patch).run)
 
+    def _shared_dependencies(self) -> tuple[str, ...]:
+        """Return the files whose changed dependencies were installed for the base's runs too."""
+        if not self._prepared or self._workspace.has_own_installs_for_patch:
+            return ()
+        return tuple(path for path in uninstalled(self._prepared, None) if not is_enforced(path))
+
     def _missing_dependencies(self, patch: Patch, not_installed: Sequence[str]) -> Iterator[Finding]:
         yield from (Finding("not_installed", sentence) for sentence in not_installed)
         for path in () if not_installed else uninstalled(patch, self._prepared):
@@ -197,6 +205,7 @@ class Prover:
 
 def _watch_request(patch: Patch) -> dict[str, bytes]:
     changes = {change.path: change for change in patch.changes}
-    modules = (path for path in changes if path.endswith(".py") and not kinds.is_named_as_tests(path))
+    modules = [path for path in changes if path.endswith(".py") and not kinds.is_named_as_tests(path)]
     blocks = {file.path: python_places(file) for file in source_files(changes, modules) if file.blocks}
-    return watch_request((path for path in changes if not kinds.is_code(path)), blocks)
+    data = (path for path in changes if not kinds.is_code(path))
+    return watch_request(data, blocks, (changes[path] for path in modules))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.outcome import Outcome
 from bot.proof.findings import Finding, with_id
 
-RULES = 6  # the version of this table, which a bundle records
+RULES = 7  # the version of this table, which a bundle records
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,7 @@ OBJECTIONS = (
         "The task names {} tests that still fail.",
     ),
     Rule("proof.old-dependencies", Outcome.INCONCLUSIVE, "old_dependencies"),
+    Rule("proof.new-dependencies", Outcome.INCONCLUSIVE, "new_dependencies"),
     Rule("proof.incomplete-run", Outcome.INCONCLUSIVE, "incomplete_run"),
     Rule(
         "proof.changed-failure",

@@ -1,6 +1,6 @@
 """Which commands' signs of old code count against a patch."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from bot.proof.copies import Finished
 from bot.proof.findings import Finding
@@ -18,3 +18,20 @@ def stale_code(with_fix: Mapping[str, Finished]) -> list[Finding]:
         testing = [each for each in testing if each not in by_cargo or not each.stale_code]
     texts = dict.fromkeys(text for each in testing or with_fix.values() for text in each.stale_code)
     return [Finding("stale_code", text) for text in texts]
+
+
+def imported_copies(with_fix: Mapping[str, Finished], root: str, tracked: Collection[str]) -> list[Finding]:
+    """Return the changed modules that a command imported only from an untracked copy."""
+    runs = (each.run for each in with_fix.values() if each.run.reported)
+    copies = {
+        path: file.removeprefix(f"{root}/") for run in runs for path, file in run.observed.old_copies.items()
+    }
+    fix = "Make the test command import the source, or make that copy again before the tests."
+    return [
+        Finding(
+            "stale_code",
+            f"`{path}` changed, but the tests import `{file}`, a copy made before the run. {fix}",
+        )
+        for path, file in copies.items()
+        if file not in tracked
+    ]

@@ -32,6 +32,7 @@ class Subject:
     pull: PullRequest | None = None
     results_folder: str = ""  # where a sandbox sees the results of its run
     given: bool = False  # `prove` got the patch, so what was failing may go on failing
+    shared_dependencies: tuple[str, ...] = ()  # files whose new dependencies the base's runs have too
 
     @cached_property
     def files(self) -> tuple[SourceFile, ...]:

@@ -22,6 +22,7 @@ class Installs:
     outside: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)  # layers, by absolute path
     packages: tuple[Package, ...] = ()  # installed copies of the project's own code
     times: BuildTimes | None = None
+    uncommitted: frozenset[str] = frozenset()  # the clone's new files, which an install may have copied
     held_back: tuple[HeldBack, ...] = ()  # from the clone's ignored files
 
     def made_in(self, root: Path, found: Survey) -> Self:
@@ -36,10 +37,12 @@ class Installs:
 
         `prefixes` are those outside the workspace from which the tests import.
         """
-        prefixes = list(prefixes)
-        inside = (source for path in self.carried.paths for source in self.carried.sources(path))
-        found = find_packages(base, [*inside, *self._outside_layers(prefixes), *prefixes])
-        packages = (*found, *self._session_packages(base))
+        root, prefixes = base.store.clone.root, list(prefixes)
+        inside = (
+            (source, root / path) for path in self.carried.paths for source in self.carried.sources(path)
+        )
+        places = [*inside, *self._outside_layers(prefixes), *((each, each) for each in prefixes)]
+        packages = (*find_packages(base, places, self.uncommitted), *self._session_packages(base))
         built = {place: path for package in reversed(packages) for place, path in package.built.items()}
         carried = replace(self.carried, copies={**built, **self.carried.copies})
         return replace(self, carried=carried, packages=packages)
@@ -56,33 +59,38 @@ class Installs:
     @property
     def import_folders(self) -> list[str]:
         """The folders for PYTHONPATH."""
-        return sorted({each.source for each in self.packages if each.source is not None and not each.session})
+        return sorted({source for each in self.packages if not each.session for source in each.sources})
 
     @property
-    def session_imports(self) -> dict[str, list[str]]:
+    def session_imports(self) -> dict[Path, list[str]]:
         """The folders that each tox or nox environment must import first, by its site-packages."""
-        imports: dict[str, list[str]] = {}
+        imports: dict[Path, list[str]] = {}
         for package in self.packages:
-            if package.session and package.source is not None:
-                imports.setdefault(f"{package.session}/{package.site}", []).append(package.source)
+            if package.session and package.sources:
+                imports.setdefault(package.site, []).extend(package.sources)
         return imports
 
-    def _outside_layers(self, prefixes: list[Path]) -> Iterator[Path]:
+    def _outside_layers(self, prefixes: list[Path]) -> Iterator[tuple[Path, Path]]:
         """Yield what `setup` and `prepare` could install into, other than the environments of tools."""
         for target, layers in self.outside.items():
             place = Path(target).resolve()
             is_environment = is_virtual(place) or is_virtual(place.parent)
             if not is_environment or any(map(place.is_relative_to, prefixes)):
-                yield from (path for layer in layers for path in (layer, layer / ".local"))
+                yield from ((layer / part, Path(target, part)) for layer in layers for part in ("", ".local"))
 
     def _session_packages(self, base: Base) -> Iterator[Package]:
-        for path in filter(is_session_folder, self.carried.paths):
+        for session, layers in self._sessions():
+            places = [(layer, base.store.clone.root / session) for layer in layers]
+            yield from (
+                replace(each, session=session) for each in find_packages(base, places, self.uncommitted)
+            )
+
+    def _sessions(self) -> Iterator[tuple[str, Iterable[Path]]]:
+        """Yield the environments of tox and nox, each with its layers."""
+        for path in self.carried.paths:
             layers = self.carried.sources(path)
-            for name in sorted({each.name for layer in layers for each in session_environments(layer)}):
-                for package in find_packages(base, [layer / name for layer in layers]):
-                    yield replace(package, session=f"{path}/{name}")
-        for path in self.carried.paths:  # where git tracks a file in `.tox`, each environment comes alone
-            if is_session_folder(path.rpartition("/")[0]):
-                yield from (
-                    replace(each, session=path) for each in find_packages(base, self.carried.sources(path))
-                )
+            if is_session_folder(path):
+                for name in sorted({each.name for layer in layers for each in session_environments(layer)}):
+                    yield f"{path}/{name}", [layer / name for layer in layers]
+            elif is_session_folder(path.rpartition("/")[0]):  # git tracks a file there, so each comes alone
+                yield path, layers

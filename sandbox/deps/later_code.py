@@ -18,7 +18,7 @@ from sandbox.repo.folder import Folder, folders_of
 from sandbox.repo.git import split
 
 _REASON = "the project's own code, which may be of a later commit"
-_VERSION_FILES = Names("_version.py __version__.py _scm_version.py version.py")
+VERSION_FILES = Names("_version.py __version__.py _scm_version.py version.py")
 _ABOUT_DEPENDENCIES = Names("""
     Cargo.lock uv.lock poetry.lock package-lock.json Gemfile.lock composer.lock
     .pnp.cjs .pnp.loader.mjs .yarn/install-state.gz .python-version .bundle/config *.egg-info
@@ -47,7 +47,7 @@ def hidden_in_ignored(base: Base, sources: Iterable[Path]) -> Iterator[HeldBack]
         for found in set(copies.find(source)):
             inside = [found / path for path, status in Folder(found).walk() if stat.S_ISREG(status.st_mode)]
             for file in inside if found.is_dir() else [found]:
-                if not _VERSION_FILES.match(file.name):
+                if not VERSION_FILES.match(file.name):
                     yield HeldBack(str(file), _REASON)
 
 
@@ -68,15 +68,16 @@ def without_built_files(installs: Installs) -> Installs:
     copies = {
         path: source
         for path, source in installs.carried.copies.items()
-        if path not in built or _VERSION_FILES.match(path)
+        if path not in built or VERSION_FILES.match(path)
     }
-    return replace(installs, carried=replace(installs.carried, copies=copies))
+    packages = tuple(replace(each, replaced=()) for each in installs.packages)  # those are hidden already
+    return replace(installs, carried=replace(installs.carried, copies=copies), packages=packages)
 
 
 def _is_no_build(root: Path, path: str) -> bool:
     is_environment = is_virtual(root / path) or os.path.exists(root / path / "conda-meta")
     return is_environment or any(
-        kind.match(path) for kind in (DEPENDENCIES, _VERSION_FILES, _ABOUT_DEPENDENCIES)
+        kind.match(path) for kind in (DEPENDENCIES, VERSION_FILES, _ABOUT_DEPENDENCIES)
     )
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
-from sandbox.deps.site_packages import OwnDistributions
+from sandbox.deps.distributions import OwnDistributions
 from sandbox.repo.base import Base
 
 # Each is relative to a mounted or carried folder, which may be a prefix, its `lib`, or a folder of prefixes.

@@ -1,158 +1,150 @@
 """Finds the project's own Python packages among the installed ones.
 
-After a plain `pip install .`, tests import the installed copy, and a broken patch passes. The fix is to put
-the source folder first on PYTHONPATH, and to bring along what only the build made. An editable install of
-another checkout, as a git worktree has, gets the same fix.
+After a plain `pip install .`, tests import the installed copy, and a broken patch passes. The fix is to
+import from the source folder, and to bring along what only the build made. An editable install of another
+checkout, as a git worktree has, gets the same fix.
 """
 
-import csv
-import json
+import posixpath
 import re
-import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from urllib.parse import unquote
 
+from sandbox.deps.distributions import MANIFESTS, Distribution, OwnDistributions
 from sandbox.repo.base import Base
-from sandbox.repo.folder import Folder
+from sandbox.repo.folder import Folder, ancestors
 from sandbox.repo.globs import matching
 
 # A layer may be a whole prefix, or its `lib` alone.
 _RECORDS = [f"{lib}python*/*-packages/*.dist-info/RECORD" for lib in ("lib/", "")]
+_LARGEST_SOURCE = 10_000_000
 
 
 @dataclass(frozen=True)
 class Package:
     name: str
     project: str  # its folder in the workspace
-    files: tuple[str, ...]  # as installed
-    source: str | None  # the folder to import it from, if one is laid out like the install
-    built: Mapping[str, Path]  # what the source lacks, by its path in the workspace
-    site: str = ""  # the folder of its environment that holds it
-    session: str = ""  # that environment's path in the workspace, if tox or nox made it
+    installed: Distribution
+    prefix: Path  # where a sandbox sees the folder of `installed`
+    sources: tuple[str, ...]  # the folders to import it from; none if no folder is laid out like the install
+    built: Mapping[str, Path] = field(default_factory=dict)  # what the source lacks, by its workspace path
+    replaced: tuple[str, ...] = ()  # the installed modules that must lead to the source, or to nothing
+    scripts: Mapping[str, str] = field(default_factory=dict)  # the sources of those that it has in `bin`
+    session: str = ""  # its environment's path in the workspace, if tox or nox made it
+
+    @property
+    def site(self) -> Path:
+        return self.prefix / self.installed.site
 
 
-class OwnDistributions:
-    """Recognizes the project's installs: by a name that it declares, or by where they were installed from."""
+def find_packages(
+    base: Base, prefixes: Iterable[tuple[Path, Path]], uncommitted: Collection[str] = ()
+) -> tuple[Package, ...]:
+    """Return the project's packages that are installed in `prefixes`. The first prefix that has one wins.
 
-    def __init__(self, base: Base) -> None:
-        self._projects, self._checkouts = dict(_projects(base)), base.store.clone.checkouts()
-
-    def identify(self, folder: Folder, info: PurePosixPath) -> tuple[str, str | None, str | None]:
-        """Return an install's name, its project's folder if it is ours, and the folder that it came from."""
-        name = _normalized(info.name.partition("-")[0])
-        origin = _origin(folder.text(f"{info}/direct_url.json"), self._checkouts)
-        return name, self._projects.get(name, origin), origin
-
-    def files(self, site: Path) -> dict[str, tuple[str, ...]]:
-        """Return the code of each of the project's installs in `site`, by the name of its dist-info."""
-        folder, infos = Folder(site), (PurePosixPath(info.name) for info in site.glob("*.dist-info"))
-        ours = (info for info in infos if self.identify(folder, info)[1] is not None)
-        return {info.name: _code_files(folder, f"{info}/RECORD") for info in ours}
-
-
-def find_packages(base: Base, prefixes: Iterable[Path]) -> tuple[Package, ...]:
-    """Return the project's packages that are installed in `prefixes`. The first prefix that has one wins."""
-    if not any(path.endswith(("pyproject.toml", "setup.py")) for path in base.entries):
+    Each prefix is a folder of the host, and where a sandbox sees it.
+    """
+    if not any(path.endswith(MANIFESTS) for path in base.entries):
         return ()
     own = OwnDistributions(base)
-    packages: dict[str, Package] = {}
-    editable, linked = set[str](), list[Package]()
-    for prefix in prefixes:
+    copies, editable = dict[str, Package](), dict[str, Package]()
+    for prefix, seen_at in prefixes:
         for record, folder, _ in matching(_RECORDS, {"": Folder(prefix)}):
-            info = PurePosixPath(record).parent
-            name, project, origin = own.identify(folder, info)
-            if project is None or name in packages:
+            found = Distribution(folder, PurePosixPath(record).parent)
+            name, project, is_local = found.name, own.project(found), own.origin(found) is not None
+            if project is None or name in copies:
                 continue
-            if name in editable and origin is None:  # a release that another environment happens to have
-                continue
-            files = _code_files(folder, record)
-            source = _source(base, project, files)
-            built = {}
-            if source is not None and origin is not None:  # a release from an index may be of another version
-                existing = dict(_existing_files(folder, str(info.parent), files))
-                places = ((str(PurePosixPath(source, file)), path) for file, path in existing.items())
-                built = {place: path for place, path in places if place not in base.entries}
-            if files:
-                packages[name] = Package(name, project, files, source, built, str(info.parent))
-            elif name not in editable:
-                editable.add(name)
-                sources = _sources_elsewhere(base, project, folder, record)
-                linked += (Package(name, project, (), each, {}, str(info.parent)) for each in sources)
-    return (*packages.values(), *linked)
-
-
-def _sources_elsewhere(base: Base, project: str, folder: Folder, record: str) -> list[str]:
-    """Return our own folders that match those to which another checkout's editable install points."""
-    info = PurePosixPath(record).parent
-    origin, clone = _installed_from(folder.text(f"{info}/direct_url.json")), base.store.clone
-    if not origin or _checkout_of(Path(origin), clone.checkouts()) == clone.root:
-        return []
-    files = (row[0] for row in csv.reader(folder.text(record).splitlines()) if row)
-    hooks = "\n".join(
-        folder.text(f"{info.parent}/{file}") for file in files if file.endswith((".pth", ".py"))
+            if not found.code:
+                is_elsewhere = found.installed_from and own.checkout(found) != base.store.clone.root
+                sources = _linked_sources(base, project, found) if is_elsewhere else ()
+                editable.setdefault(name, Package(name, project, found, seen_at, sources))
+            elif is_local or name not in editable:  # or it is a release that another environment has
+                source = _source(base, project, found.code)
+                if source is None:
+                    copies[name] = Package(name, project, found, seen_at, ())
+                    continue
+                # A release from an index may be of another version.
+                built = _built(base, source, found, uncommitted) if is_local else {}
+                replaced = _replaced(base, source, found, built if is_local else None)
+                copies[name] = Package(name, project, found, seen_at, (source,), built, replaced)
+    return tuple(
+        replace(each, scripts=_scripts(base, each)) for each in (*copies.values(), *editable.values())
     )
+
+
+def _built(base: Base, source: str, found: Distribution, uncommitted: Collection[str]) -> dict[str, Path]:
+    """Return the installed files that a build made. The others are the sources of some other commit."""
+    files = {posixpath.join(source, file): file for file in _existing_files(found)}
+    files = {place: file for place, file in files.items() if place not in base.entries}
+    leftovers = {*uncommitted, *_once_tracked(base, found, files)}
+    return {
+        place: found.folder.root / found.site / file
+        for place, file in files.items()
+        if place not in leftovers
+    }
+
+
+def _once_tracked(base: Base, found: Distribution, files: Mapping[str, str]) -> Iterator[str]:
+    """Yield the places at which some commit has the installed file's very content."""
+    store, clone, blobs = base.store, base.store.clone, {}
+    if not files:
+        return
+    for place, file in files.items():
+        with suppress(OSError):
+            blobs[place] = store.blob_id(found.folder.read(f"{found.site}/{file}", _LARGEST_SOURCE))
+    asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+    known = (
+        store.run("cat-file", "--batch-check=%(objectname)", stdin=asked, env=store.borrowing(clone))
+        .decode()
+        .splitlines()
+    )
+    for place, blob in blobs.items():
+        if blob in known:  # the history is walked only then
+            objects = clone.git.run(
+                clone.root, "rev-list", "--all", "--objects", "--missing=print", "--", f":(literal){place}"
+            )
+            yield from [place] if blob.encode() in objects else []
+
+
+def _replaced(base: Base, source: str, found: Distribution, built: Collection[str] | None) -> tuple[str, ...]:
+    """Return the outermost modules. `built` is None if the install may have any that the source lacks."""
+    modules = {file for file in found.code if file.endswith(".py")}
+    outermost = (
+        file
+        for file in sorted(modules)
+        if all(each == file or each not in modules for each in map("{}/__init__.py".format, ancestors(file)))
+    )
+    if built is None:
+        return tuple(file for file in outermost if posixpath.join(source, file) in base.entries)
+    return tuple(file for file in outermost if posixpath.join(source, file) not in built)
+
+
+def _scripts(base: Base, package: Package) -> dict[str, str]:
+    """Return the source of each script that was copied to `bin`. An entry point's launcher has none."""
+    found = package.installed
+    names = {posixpath.basename(file) for file in found.files if re.fullmatch(r"(\.\./)+bin/[^/]+", file)}
+    names -= found.entry_points.keys()
+    if not names:
+        return {}
+    paths = [path for path in base.entries if posixpath.basename(path) in names]
+    contents = base.contents([path for path in paths if PurePosixPath(path).is_relative_to(package.project)])
+    nearest_last = sorted(contents, key=len, reverse=True)
+    return {posixpath.basename(path): path for path in nearest_last if contents[path].startswith(b"#!")}
+
+
+def _linked_sources(base: Base, project: str, found: Distribution) -> tuple[str, ...]:
+    """Return our own folders that match those to which another checkout's editable install points."""
+    names = (f"{found.site}/{file}" for file in found.files if file.endswith((".pth", ".py")))
+    hooks = "\n".join(map(found.folder.text, names))
     sources = set()
-    for inner in re.findall(rf"{re.escape(origin)}(?:/([^\n'\"]*)|(?=[\n'\"])|$)", hooks):
+    for inner in re.findall(rf"{re.escape(found.installed_from)}(?:/([^\n'\"]*)|(?=[\n'\"])|$)", hooks):
         path = PurePosixPath(project, inner)
         is_module = any(f"{path}{end}" in base.entries for end in ("", ".py", "/__init__.py"))
         sources.add("/".join((path.parent if is_module else path).parts))
-    return sorted(sources)
-
-
-def _installed_from(direct_url: str) -> str:
-    with suppress(ValueError, KeyError, TypeError, AttributeError):
-        return unquote(json.loads(direct_url)["url"]).removeprefix("file://").rstrip("/")
-    return ""
-
-
-def _normalized(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
-def _projects(base: Base) -> Iterator[tuple[str, str]]:
-    """Yield each declared project name and its folder. Deeply nested ones are skipped as test fixtures."""
-    files = {
-        path: entry.blob
-        for path, entry in base.entries.items()
-        if f"/{path}".endswith("/pyproject.toml") and path.count("/") <= 2
-    }
-    blobs = base.store.blobs(files.values())
-    for path, blob in files.items():
-        with suppress(ValueError, KeyError, TypeError):
-            tables = tomllib.loads(blobs[blob].decode())
-            yield (
-                _normalized((tables.get("project") or tables["tool"]["poetry"])["name"]),
-                path.rpartition("/")[0],
-            )
-
-
-def _origin(direct_url: str, checkouts: Iterable[Path]) -> str | None:
-    """Return the folder of a checkout that a package was installed from: the root for a wheel built there."""
-    path = Path(_installed_from(direct_url))
-    if not (checkout := _checkout_of(path, checkouts)):
-        return None
-    return "/".join(path.relative_to(checkout).parts) if "dir_info" in json.loads(direct_url) else ""
-
-
-def _checkout_of(path: Path, checkouts: Iterable[Path]) -> Path | None:
-    """A worktree may lie inside the main clone."""
-    return max(filter(path.is_relative_to, checkouts), key=lambda each: len(each.parts), default=None)
-
-
-def _code_files(folder: Folder, record: str) -> tuple[str, ...]:
-    rows = csv.reader(folder.text(record).splitlines())
-    return tuple(row[0] for row in rows if row and _is_code(row[0]))
-
-
-def _is_code(file: str) -> bool:
-    """Whether an installed file is code, and not metadata, a script or the hook of an editable install."""
-    top = file.partition("/")[0]
-    hook = "editable" in top or top.endswith((".pth", ".dist-info"))
-    return top not in ("", "..") and not hook and not file.endswith(".pyc")
+    return tuple(sorted(sources))
 
 
 def _source(base: Base, project: str, files: Iterable[str]) -> str | None:
@@ -172,10 +164,10 @@ def _source(base: Base, project: str, files: Iterable[str]) -> str | None:
     return min(votes, key=lambda folder: (-votes[folder], len(folder)), default=None)
 
 
-def _existing_files(folder: Folder, site: str, files: Iterable[str]) -> Iterator[tuple[str, Path]]:
+def _existing_files(found: Distribution) -> Iterator[str]:
     """Yield the listed files that exist as regular files. A sandbox may have written the list."""
-    listed = set(files)
+    listed, site = set(found.code), found.site
     for top in {file.partition("/")[0] for file in listed}:
-        for path, _, _ in matching([f"{site}/{top}/**", f"{site}/{top}"], {"": folder}):
+        for path, _, _ in matching([f"{site}/{top}/**", f"{site}/{top}"], {"": found.folder}):
             if (file := path.removeprefix(f"{site}/")) in listed:
-                yield file, folder.root / path
+                yield file

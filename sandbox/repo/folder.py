@@ -111,6 +111,19 @@ class Folder:
             if not stat.S_ISREG(os.lstat(name, dir_fd=folder).st_mode):
                 raise OSError(errno.EINVAL, "Not a regular file", path)
 
+    def replace(self, path: str, content: bytes, user: User) -> None:
+        """Put a new, executable file at the path, with a time that is older than any run."""
+        parent, _, name = path.rpartition("/")
+        with self._open(parent, maker=user) as folder:
+            with suppress(FileNotFoundError):
+                os.unlink(name, dir_fd=folder)
+            with open(
+                os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755, dir_fd=folder), "wb"
+            ) as file:
+                file.write(content)
+            os.utime(name, (1, 1), dir_fd=folder, follow_symlinks=False)
+            user.own(name, folder)
+
     @contextmanager
     def _open(self, path: str, maker: User | None = None) -> Iterator[int]:
         names = path.split("/") if path else []

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -64,6 +64,11 @@ class Checkout:
         self.root.chmod(0o700)
         self._before = {path: os.lstat(f"{self.root}/{path}") for path in self._written}
         self._made = self._next_tick()
+
+    @property
+    def edited_paths(self) -> Collection[str]:
+        """Those of the patch that the copy was made with."""
+        return self._first_edits.keys()
 
     def take_patch(
         self,

@@ -54,7 +54,8 @@ def from_clone(
     originals = _originals(base, tree, private, held_back, extras)
     held_back += not_let_in(find_copies(base, originals, held_back, builds=sources, installs=sources), extras)
     carried = carry(root, paths, user, spare, held_back)
-    installs = Installs(tree, carried, held_back=tuple(sorted(held_back)))
+    new = frozenset(path for path in found.new if not later_code.VERSION_FILES.match(path))
+    installs = Installs(tree, carried, uncommitted=new, held_back=tuple(sorted(held_back)))
     return installs.made_in(root, found), LeftOut(
         sorted(edited - {*carried.paths}), sorted(found.ignored.keys() - {*carried.paths}), originals
     )

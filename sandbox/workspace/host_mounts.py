@@ -44,18 +44,6 @@ def host_view(toolchain: Toolchain, installs: Installs, extras: Sequence[Bind], 
     return HostView(tuple(sorted(map(str, paths))), tuple(sorted(held_back)))
 
 
-def import_hooks(installs: Installs, workspace: Path, folder: Path) -> Iterator[Bind]:
-    """Yield a .pth file for each tox or nox environment, so that it imports the project from the copy.
-
-    tox does not pass PYTHONPATH on, and a project may set its own. The tox plugin reads the list back.
-    """
-    for number, (site, sources) in enumerate(installs.session_imports.items()):
-        hook = folder / f"import-{number}.pth"
-        hook.write_text(f"import sys; sys.path[:0] = {[str(workspace / path) for path in sources]!a}\n")
-        hook.chmod(0o644)
-        yield Bind(hook, str(workspace / site / "glovebox.pth"))
-
-
 def _covers(
     toolchain: Toolchain, shown: Sequence[Bind], extras: Sequence[Bind], folder: Path
 ) -> Iterator[Bind]:

@@ -16,7 +16,8 @@ from sandbox.repo.folder import Folder, User
 from sandbox.repo.store import Store
 from sandbox.spec import Bind, Overlay, SandboxSpec
 from sandbox.workspace.checkout import HISTORY, Checkout, new_overlay
-from sandbox.workspace.host_mounts import import_hooks, toolchain_binds
+from sandbox.workspace.host_mounts import toolchain_binds
+from sandbox.workspace.redirects import redirects
 
 FILES = "/glovebox/files"
 _RESOLVER = ("/etc/hosts", "/etc/resolv.conf")
@@ -106,7 +107,7 @@ class Layout:
         for path, overlay in checkout.overlays.items():
             mounts[str(self._workspace / path)] = replace(overlay, target=str(self._workspace / path))
         if not online:  # where tox may delete and remake its environments
-            mounts |= {bind.target: bind for bind in import_hooks(checkout.installs, self._workspace, folder)}
+            mounts |= {bind.target: bind for bind in self._redirect(mounts, checkout, folder)}
         if files:
             mounts[FILES] = Bind(self._write(folder / "files", files), FILES)
         placed = list(self._place(mounts, checkout))
@@ -153,10 +154,30 @@ class Layout:
             env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *sources]))
         return env
 
+    def _redirect(
+        self, mounts: Mapping[str, Bind | Overlay], checkout: Checkout, folder: Path
+    ) -> Iterator[Bind]:
+        """Write each file in place, so that pip can remove it. Yield a mount where that is read-only."""
+        carried = [self._workspace / path for path in checkout.carried]
+        for number, (target, text) in enumerate(redirects(checkout, self._workspace)):
+            outer = _around(target, mounts)
+            if target.is_relative_to(self._workspace) and not any(map(target.is_relative_to, carried)):
+                continue
+            if outer and (around := _own_folder(outer, checkout)):
+                path = os.path.relpath(target, outer.target)
+                if around.text(path) != text:  # an earlier sandbox on this copy may be using it
+                    with suppress(OSError):
+                        around.replace(path, os.fsencode(text), self._user)
+            elif _shows(self._binds, target) and target.is_file():
+                file = folder / f"redirect-{number}"
+                file.write_bytes(os.fsencode(text))
+                file.chmod(0o755)
+                yield Bind(file, str(target))
+
     def _place(self, mounts: Mapping[str, Bind | Overlay], checkout: Checkout) -> Iterator[Bind | Overlay]:
         """Yield the mounts, and create the mount points in our folders. Docker would create them as root."""
         for target, mount in sorted(mounts.items()):
-            outer = next((mounts[str(path)] for path in Path(target).parents if str(path) in mounts), None)
+            outer = _around(Path(target), mounts)
             if outer and (around := _own_folder(outer, checkout)):
                 is_file = isinstance(mount, Bind) and not mount.source.is_dir()
                 try:
@@ -203,6 +224,10 @@ class Layout:
         (folder / "group").write_text(f"root:x:0:\nglovebox:x:{gid}:\nnogroup:x:65534:\n")
         (folder / "hosts").write_text("127.0.0.1 localhost glovebox\n::1 localhost\n")
         yield from (Bind(folder / name, f"/etc/{name}") for name in ("passwd", "group", "hosts"))
+
+
+def _around(target: Path, mounts: Mapping[str, Bind | Overlay]) -> Bind | Overlay | None:
+    return next((mounts[str(path)] for path in target.parents if str(path) in mounts), None)
 
 
 def _own_folder(mount: Bind | Overlay, checkout: Checkout) -> Folder | None:

@@ -38,13 +38,11 @@ def about_scratch(scratch: Path) -> Iterator[str]:
 
 def about_installs(installs: Installs) -> Iterator[str]:
     for package in installs.packages:
-        if package.source is not None and not package.session:
-            how = "as a copy" if package.files else "from another checkout"
+        for source in () if package.session else package.sources:
+            how = "as a copy" if package.installed.code else "from another checkout"
             yield (
                 f"{package.name} is installed {how}, which would hide every edit from the tests, "
-                f"so {package.source or 'the top folder'} was put on PYTHONPATH."
+                f"so {source or 'the top folder'} was put on PYTHONPATH."
             )
-    if sessions := sorted(
-        {package.session for package in installs.packages if package.source is not None} - {""}
-    ):
+    if sessions := sorted({package.session for package in installs.packages if package.sources} - {""}):
         yield f"In {listed(sessions)}, the project is imported from the copy, not from its install there."

@@ -23,6 +23,7 @@ from sandbox.repo.git import split
 from sandbox.repo.globs import matching
 from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.notes import listed
+from sandbox.workspace.stale_python import installed_copy, old_copies
 
 _C = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".pyx", ".pxd", ".f90")
 _RUST = (".rs",)
@@ -66,7 +67,9 @@ def _extensions(base: Base, carried: Iterable[str], packages: Iterable[Package])
     files = [(_project(base, path), path) for path in carried if path.endswith(_EXTENSIONS)]
     for package in packages:
         if not package.built:
-            files += [(package.project, file) for file in package.files if file.endswith(_EXTENSIONS)]
+            files += [
+                (package.project, file) for file in package.installed.code if file.endswith(_EXTENSIONS)
+            ]
     return files
 
 
@@ -85,20 +88,21 @@ def _not_rebuilt(sources: Sequence[str], built: str) -> str:
     )
 
 
-def _installed_copy(sources: Sequence[str], name: str, fix: str) -> str:
-    return f"{listed(sources)} changed, but the tests import an installed copy of {name}. {fix}"
-
-
 class _StaleCheck:
     def __init__(self, patch: Patch, checkout: Checkout) -> None:
         self._checkout, self._base, self._installs = checkout, checkout.base, checkout.installs
         # On a pull request, the installs are the default branch's: its own changes count too.
-        trees = (self._installs.tree, patch.tree)
+        self._trees = trees = (self._installs.tree, patch.tree)
         self._changed = split(self._base.store.run("diff-tree", "-r", "-z", "--name-only", *trees))
 
     def extensions(self) -> Iterator[str]:
         for project, file in _extensions(self._base, self._checkout.carried, self._packages()):
-            sources = self._sources(project, _C + _RUST)
+            compiled = f"{posixpath.dirname(file)}/{posixpath.basename(file).partition('.')[0]}.py".lstrip(
+                "/"
+            )
+            sources = self._sources(project, _C + _RUST) or [
+                path for path in self._changed if path == compiled
+            ]
             if sources and not self._wrote(_EXTENSIONS):
                 yield _not_rebuilt(sources, file)
 
@@ -110,14 +114,11 @@ class _StaleCheck:
                     yield _not_rebuilt(sources, path)
 
     def python(self) -> Iterator[str]:
-        """Report installs that are laid out unlike their source, which PYTHONPATH cannot fix."""
+        """Report what an install has copied from the source, and no import path can replace."""
         for package in self._packages():
-            names = {PurePosixPath(file).name for file in package.files if package.source is None}
-            sources = [
-                path for path in self._sources(package.project, (".py",)) if PurePosixPath(path).name in names
-            ]
-            if sources and not self._wrote((".dist-info/RECORD",)):
-                yield _installed_copy(sources, package.name, "Install it with `pip install -e`.")
+            changed = self._sources(package.project, ("",))
+            found = old_copies(package, changed, self._base.store, self._trees) if changed else ()
+            yield from (each for each in found if not self._wrote((".dist-info/RECORD",)))
 
     def node_copies(self) -> Iterator[str]:
         """Report `file:` dependencies that Yarn, pnpm or `npm --install-links` copied."""
@@ -127,7 +128,7 @@ class _StaleCheck:
                 sources = self._sources(folder, (".js", ".cjs", ".mjs", ".json", ".ts"))
                 copied = sources and self._find(modules, manifest, f".pnpm/*file+*/node_modules/{manifest}")
                 if copied and not self._wrote((f"/{manifest}",)):
-                    yield _installed_copy(sources, name, "Make it a workspace, or depend on it with `link:`.")
+                    yield installed_copy(sources, name, "Make it a workspace, or depend on it with `link:`.")
 
     def typescript(self) -> Iterator[str]:
         """Report old compiler output, but only if it is imported: most runners compile as they go."""

@@ -147,6 +147,11 @@ class Workspace:
         """The tree whose dependencies are installed."""
         return self._prepared.tree
 
+    @property
+    def has_own_installs_for_patch(self) -> bool:
+        """Whether `prepare` ran. If not, the base and the patch are tested with the same installs."""
+        return self._prepared is not self._installs
+
     def history(self) -> History:
         return self._history
 

@@ -171,6 +171,20 @@ def test_changed_dependencies_count_as_installed_only_once_a_person_says_so(prov
     assert (run.outcome, "ran by the glovebox.toml of main" in run.report) == ("proven", True)
 
 
+def test_a_test_that_new_dependencies_may_have_broken_is_no_old_failure(prove, tmp_path):
+    tests = "import pytest\n\n@pytest.mark.parametrize('n', range(12))\ndef test_it(n):\n    assert n != 5\n"
+    files = {
+        "test_a.py": tests,
+        "requirements.txt": "six==1\n",
+        "glovebox.toml": f"test-command = {PYTEST!r}",
+    }
+    repo = make_repo(tmp_path / "repo", files)
+    write(repo, {"requirements.txt": "six==2\n"})
+    run = prove(repo, "--installed")
+    assert (run.outcome, run.result["rule"]) == ("inconclusive", "proof.new-dependencies")
+    assert "the base ran with the new dependencies of `requirements.txt`" in run.report
+
+
 def test_what_an_install_left_is_no_part_of_the_change_until_it_is_added(prove, tmp_path):
     repo = make_repo(tmp_path / "repo", SHELL | {"pyproject.toml": "", "tests/a/pyproject.toml": ""})
     own = ("build/notes.md", "tests/a/.venv", "pkg/build/lib/notes.md")

@@ -427,6 +427,7 @@ BY_RULE = {
     "proof.not-collected": "a new file that yields no test",
     "proof.named-test-fails": lambda: prove(World("-test_sum", "-test_sum", "-test_sum"), task="test_sum"),
     "proof.old-dependencies": lambda: objection("old_dependencies"),
+    "proof.new-dependencies": lambda: objection("new_dependencies"),
     "proof.incomplete-run": "a runner that stops early",
     "proof.changed-failure": lambda: prove(World("@a", "@a -n", "-a +n")),
     "proof.unsure-failure": lambda: prove(

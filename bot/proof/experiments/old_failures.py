@@ -28,8 +28,22 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         for name in without(full.still_failing, broken):
             yield _old_failure(full, name)
         yield from about_tests("named", _named_by(scheduler.subject.task[:_TASK_LENGTH], full), full.command)
+    yield from _after_new_dependencies(scheduler)
     if scheduler.subject.given:
         yield from (Finding("hides_change", why) for why in _may_hide_change(scheduler.test_commands))
+
+
+def _after_new_dependencies(scheduler: Scheduler) -> Iterator[Finding]:
+    """What the new dependencies break fails on the base too, if the base ran with them."""
+    if not (paths := scheduler.subject.shared_dependencies):
+        return
+    for full in (results.full_runs for results in scheduler.commands):
+        if full.complains_as_before or any(not full.tests[name].wants_network for name in full.still_failing):
+            text = (
+                f"`{full.command}` fails on the base too, but the base ran with the new dependencies of "
+                f"`{paths[0]}`, which may be the cause."
+            )
+            yield Finding("new_dependencies", text, paths[0], command=full.command)
 
 
 def _may_hide_change(commands: Sequence[CommandResults]) -> Iterator[str]:

@@ -58,7 +58,7 @@ def _drop_installs(tox_env: Any) -> None:
 def _point_at_the_copy(tox_env: Any) -> None:
     """Replace `{env_site_packages_dir}/NAME` in the commands, where NAME is the project's own package."""
     site = tox_env.env_site_package_dir()
-    hook = site / "glovebox.pth"  # written by sandbox/workspace/host_mounts.py
+    hook = site / "glovebox.pth"  # written by sandbox/workspace/redirects.py
     if not hook.is_file():
         return
     sources = ast.literal_eval(hook.read_text().partition(" = ")[2])

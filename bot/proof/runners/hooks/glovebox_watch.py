@@ -1,4 +1,4 @@
-"""Observes a Python process: who opens the changed data files, and which tests run the changed blocks.
+"""Observes Python: who opens the changed data, where changed modules come from, and who runs their blocks.
 
 It sets no trace function, so the project's coverage tool works as usual. observed.py reads what it writes.
 """
@@ -9,6 +9,7 @@ import builtins
 import json
 import os
 import sys
+import zlib
 from importlib.machinery import SourceFileLoader
 
 TYPE_CHECKING = False
@@ -28,6 +29,10 @@ class Watch:
         self.data = {self.root + path for path in wanted["data"]}
         self.folders = {os.path.dirname(path) for path in self.data}
         self.blocks = {self.root + path: blocks for path, blocks in wanted["blocks"].items()}
+        self.modules: dict[str, list[tuple[str, int, int]]] = {}  # by file name
+        for path, (old, new) in wanted["modules"].items():
+            self.modules.setdefault(os.path.basename(path), []).append((path, old, new))
+        self.started = os.stat(request).st_ctime_ns
         self.log = f"{os.path.dirname(request)}/observed-{os.getpid()}.jsonl"
         self.test = ""
         self.noted: set[tuple[str, ...]] = set()
@@ -35,18 +40,21 @@ class Watch:
         self.tests_of: dict[str, int] = {}
         # Tests replace these, and close descriptors that they do not know.
         self.open, self.write, self.close, self.encode = os.open, os.write, os.close, json.dumps
-        self.absolute = os.path.abspath
+        self.absolute, self.stat = os.path.abspath, os.stat
         self.note("start", "", "")
 
     def start(self) -> None:
         if self.data:
             sys.addaudithook(self.audit)
-        if self.blocks:
+        if self.blocks or self.modules:
             setattr(builtins, _PROBE, self.ran)
             original = SourceFileLoader.get_code
-            SourceFileLoader.get_code = lambda loader, fullname: (  # type: ignore[method-assign,assignment]
-                self.with_probes(loader) or original(loader, fullname)
-            )
+
+            def get_code(loader: Any, fullname: str) -> Any:
+                self.loading(loader)
+                return self.with_probes(loader) or original(loader, fullname)
+
+            SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
 
     def note(self, *record: str) -> None:
         if record not in self.noted:
@@ -81,6 +89,19 @@ class Watch:
                 return file[len(self.root) :]
             frame = frame.f_back
         return ""
+
+    def loading(self, loader: Any) -> None:
+        """Note a changed module, and a copy of it, unless this run has made that from the new code."""
+        for path, old, new in self.modules.get(loader.path.rpartition("/")[2], ()):
+            file, dotted = self.absolute(loader.path), path[: -len(".py")].replace("/", ".")
+            if file == self.root + path:
+                self.note("loaded", path, "")
+            elif f".{dotted}".endswith((f".{loader.name}", f".{loader.name}.__init__")):
+                checksum = zlib.crc32(loader.get_data(loader.path))
+                if checksum == new and self.stat(file).st_ctime_ns >= self.started:
+                    self.note("loaded", path, "")
+                elif checksum and checksum in (old, new):  # that of an empty file is 0
+                    self.note("loaded", path, file)
 
     def with_probes(self, loader: Any) -> Any:
         """Compile a changed module with a call before each changed block. No bytecode is saved."""
