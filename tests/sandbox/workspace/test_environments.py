@@ -25,6 +25,17 @@ deps = six
 set_env = PYTHONPATH = {tox_root}/tests
 commands = python -c "import calc, six; assert calc.add(5, 2) == 7"
 """
+NOX = """
+import nox
+
+@nox.session
+def tests(session):
+    session.install(".")
+    session.run("python", "-c", "import calc")
+
+if __name__ == "__main__":
+    nox.main()
+"""
 
 
 def installed(prefix, files, origin=None):
@@ -50,6 +61,20 @@ def test_plain_tox_runs_offline_and_imports_the_patched_code(open_workspace, tmp
     checkout = workspace.copy(patch_of(workspace, {"src/calc/__init__.py": "print('the patch ran')"}))
     tested = run_fresh(workspace, checkout, f"tox -e py {by_path}", purpose="tests", timeout=120)
     assert "the patch ran" in tested.output
+
+
+@pytest.mark.slow
+def test_nox_keeps_its_environment_behind_any_launcher(open_workspace, tmp_path):
+    files = {**projects.PYTHON, "noxfile.py": NOX, ".gitignore": "build\n*.egg-info\n.nox\n__pycache__\n"}
+    repo = make_repo(tmp_path / "repo", {**files, "Makefile": "test:\n\tnox\n"})
+    sh(repo, UV, "venv", "--python", sys.executable, tmp_path / "tools")
+    sh(repo, UV, "pip", "install", "--python", tmp_path / "tools", "nox")
+    sh(repo, tmp_path / "tools/bin/nox", "--install-only")
+    workspace = open_workspace(repo, projects.path_with(tmp_path / "tools/bin"))
+    checkout = workspace.copy(patch_of(workspace, {"src/calc/__init__.py": "print('the patch ran')"}))
+    command = "make test && python -m nox -R && python noxfile.py"
+    tested = run_fresh(workspace, checkout, command, purpose="tests", timeout=120)
+    assert (tested.status, tested.output.count("the patch ran")) == (0, 3), tested.output
 
 
 @pytest.mark.parametrize(("session", "log"), [(".tox/py", ".tox/py/log/1.log"), (".nox/tests", "anything")])

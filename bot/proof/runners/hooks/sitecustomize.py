@@ -22,6 +22,13 @@ def hide_hooks(module: "Any") -> None:
     module.CoverageData.measured_files = lambda data: {each for each in measured(data) if here not in each}
 
 
+def keep_sessions(module: "Any") -> None:
+    """With no network, nox would delete each environment and fail to fill it. No variable stops that."""
+    program = sys.argv[0].replace("/__main__.py", "").rpartition("/")[2]
+    if program in ("nox", "noxfile.py", "-m"):
+        sys.argv.insert(1, "-R")
+
+
 def when_imported(name: str, patch: "Any") -> None:
     if name in sys.modules:  # a .pth file may start coverage.py first
         patch(sys.modules[name])
@@ -71,6 +78,8 @@ if __name__ == "sitecustomize":
     if os.environ.get("GLOVEBOX_RESULTS"):
         when_imported("unittest.runner", patch_unittest)
         when_imported("coverage.sqldata", hide_hooks)
+        if os.environ.get("UV_OFFLINE"):
+            when_imported("nox._options", keep_sessions)
         if os.path.exists(os.environ["GLOVEBOX_RESULTS"] + "/no-threshold"):
             when_imported("coverage.results", drop_threshold)
     if os.environ.get("GLOVEBOX_WATCH") and sys.version_info >= (3, 8):
