@@ -12,6 +12,7 @@ from bot.guard.kinds import is_lock_file, is_manifest
 from sandbox.patch import Change, Patch
 
 _FILE_LISTS = {"wheels", "sdist", "files"}
+_OWN_VERSION = re.compile(rb"""(?m)(?:^ +|[(,] *)version=["'][\w.+-]+["']""")  # an argument of `setup`
 _TEST_DATA = re.compile(r"(?:^|/)(?:fixtures|__fixtures__|test[_-]?data|tests?/data)/")
 _ABOUT_DEPENDENCIES = re.compile(
     r"(?i).*dependenc.*|requires?(?:-dev)?|(?:dev-)?packages|overrides|resolutions|patch|replace|sources"
@@ -112,8 +113,10 @@ def _needs(path: str, content: bytes) -> object:
             return _requirements(content.decode())
     except (ValueError, RecursionError, configparser.Error):
         pass
-    if path.endswith("setup.py") and b"require" not in content:  # often a module like any other
-        return []
+    if path.endswith("setup.py"):
+        if b"require" not in content:  # often a module like any other
+            return []
+        content = _OWN_VERSION.sub(b"", content)
     lines = (line.strip() for line in content.splitlines())
     return [line for line in lines if line and not line.startswith((b"#", b"//"))]
 

@@ -15,6 +15,7 @@ PYTHON_PROBE = "_glovebox_ran"  # what the watch calls before each block
 DOCTEST = "<doctest>"  # in place of the file that opened something
 NO_THRESHOLD = {"no-threshold": b""}  # for a run of tests that cannot be expected to cover the code
 
+_EVENTS = ("start", "opened", "listed", "imported", "copied")
 _LONGEST_PATH = 500
 _RECORD = TypeAdapter(tuple[str, str, str])
 
@@ -43,18 +44,15 @@ def watch_request(
 
 def read_observed(results: Mapping[str, bytes]) -> Observed:
     marks = {name.removeprefix(MARK): list[str]() for name in results if name.startswith(MARK)}
-    seen: dict[str, dict[str, list[str]]] = {
-        "start": {},
-        "opened": {},
-        "listed": {},
-        "loaded": {},
-        "ran": marks,
-    }
+    seen = {event: dict[str, list[str]]() for event in _EVENTS} | {"ran": marks}
     logs = (data for name, data in results.items() if name.startswith("observed-"))
     for line in (line for log in logs for line in log.splitlines()):
         with suppress(ValidationError, KeyError):
             event, subject, by = _RECORD.validate_json(line)
             seen[event].setdefault(subject, []).append(by)
     interpreter = results.get("interpreter", b"")[:_LONGEST_PATH].decode(errors="replace")
-    copies = {path: files[0][:_LONGEST_PATH] for path, files in seen["loaded"].items() if all(files)}
+    copies = {
+        path: seen["copied"][path][0][:_LONGEST_PATH]
+        for path in sorted(seen["copied"].keys() - seen["imported"])
+    }
     return Observed(bool(seen["start"]), seen["opened"], seen["listed"], seen["ran"], interpreter, copies)

@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 from bot.tasks import definitions, tox
 from bot.tasks.definitions import Task
 from bot.tasks.files import Files
-from bot.tasks.options import operands, value_of
+from bot.tasks.options import operands, separated, value_of
 from bot.tasks.wrappers import INLINE_SCRIPT, SHELLS, program_name, unwrap
 
 TASK_VARIABLES = (*tox.VARIABLES, "NOXSESSION")
@@ -83,15 +83,15 @@ def _inline_script(words: Sequence[str]) -> str:
 
 def _defined(program: str, arguments: Sequence[str], files: Files) -> Mapping[str, Task]:
     """Return the tasks of the file that the options point to."""
-    short = "-d" if program in ("just", "task") else "-C"
+    if program == "just":
+        return definitions.of_just(files, value_of(arguments, "-f", "--justfile"))
+    short = "-d" if program == "task" else "-C"
     files_there = files.inside(value_of(arguments, short, "--directory", "--dir", "--prefix", "--cwd"))
     if program in _PACKAGE_MANAGERS:
         is_for_a_member = value_of(arguments, *_MEMBER_OPTIONS, "-w" if program == "npm" else "-F")
         return {} if is_for_a_member else definitions.of_package(files_there, program)
     if program.endswith("make"):
         return definitions.of_make(files_there, value_of(arguments, "-f", "--file"))
-    if program == "just":
-        return definitions.of_just(files, value_of(arguments, "-f", "--justfile"))
     of_task = (
         definitions.of_task(files_there, value_of(arguments, "-t", "--taskfile")) if program == "task" else {}
     )
@@ -111,8 +111,7 @@ def _with_needs(runner: str, names: Sequence[str], defined: Mapping[str, Task]) 
 
 def _environments(words: Sequence[str], env: Mapping[str, str]) -> list[str]:
     program = program_name(words[0])
-    own = takewhile(lambda word: word != "--", words)
-    words = [part for word in own for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    words = separated(takewhile(lambda word: word != "--", words))
     most = None if program == "nox" else 1  # tox 3 hands further words to the commands
     listed = [
         name

@@ -55,15 +55,15 @@ class Distribution:
     def entry_points(self) -> dict[str, str]:
         return dict(re.findall(r"(?m)^([^\s=\[]+) *= *([\w.:]+)", self.metadata("entry_points.txt")))
 
+    @cached_property
+    def direct_url(self) -> dict[str, object]:
+        with suppress(ValueError, TypeError):
+            return dict(json.loads(self.metadata("direct_url.json")))
+        return {}
+
     @property
     def installed_from(self) -> str:
-        with suppress(ValueError, KeyError, TypeError, AttributeError):
-            return (
-                unquote(json.loads(self.metadata("direct_url.json"))["url"])
-                .removeprefix("file://")
-                .rstrip("/")
-            )
-        return ""
+        return unquote(str(self.direct_url.get("url", ""))).removeprefix("file://").rstrip("/")
 
 
 class OwnDistributions:
@@ -80,8 +80,8 @@ class OwnDistributions:
         """Return the folder of a checkout that it was installed from: the root for a wheel built there."""
         if not (checkout := self.checkout(distribution)):
             return None
-        is_folder = "dir_info" in json.loads(distribution.metadata("direct_url.json"))
-        return "/".join(Path(distribution.installed_from).relative_to(checkout).parts) if is_folder else ""
+        folder = Path(distribution.installed_from).relative_to(checkout)
+        return "/".join(folder.parts) if "dir_info" in distribution.direct_url else ""
 
     def checkout(self, distribution: Distribution) -> Path | None:
         """A worktree may lie inside the main clone."""

@@ -9,10 +9,10 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
+from sandbox.deps.built_files import of_other_commits, untracked_files
 from sandbox.deps.distributions import MANIFESTS, Distribution, OwnDistributions
 from sandbox.repo.base import Base
 from sandbox.repo.folder import Folder, ancestors
@@ -20,7 +20,6 @@ from sandbox.repo.globs import matching
 
 # A layer may be a whole prefix, or its `lib` alone.
 _RECORDS = [f"{lib}python*/*-packages/*.dist-info/RECORD" for lib in ("lib/", "")]
-_LARGEST_SOURCE = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,9 @@ class Package:
     project: str  # its folder in the workspace
     installed: Distribution
     prefix: Path  # where a sandbox sees the folder of `installed`
-    sources: tuple[str, ...]  # the folders to import it from; none if no folder is laid out like the install
+    sources: tuple[str, ...] = ()  # the folders to import it from, if any is laid out like the install
     built: Mapping[str, Path] = field(default_factory=dict)  # what the source lacks, by its workspace path
+    leftovers: tuple[str, ...] = ()  # what the source lacks too, but another commit has
     replaced: tuple[str, ...] = ()  # the installed modules that must lead to the source, or to nothing
     scripts: Mapping[str, str] = field(default_factory=dict)  # the sources of those that it has in `bin`
     session: str = ""  # its environment's path in the workspace, if tox or nox made it
@@ -54,72 +54,49 @@ def find_packages(
     for prefix, seen_at in prefixes:
         for record, folder, _ in matching(_RECORDS, {"": Folder(prefix)}):
             found = Distribution(folder, PurePosixPath(record).parent)
-            name, project, is_local = found.name, own.project(found), own.origin(found) is not None
-            if project is None or name in copies:
+            if (project := own.project(found)) is None or found.name in copies:
                 continue
+            package = Package(found.name, project, found, seen_at)
+            is_local = own.origin(found) is not None
             if not found.code:
-                is_elsewhere = found.installed_from and own.checkout(found) != base.store.clone.root
-                sources = _linked_sources(base, project, found) if is_elsewhere else ()
-                editable.setdefault(name, Package(name, project, found, seen_at, sources))
-            elif is_local or name not in editable:  # or it is a release that another environment has
-                source = _source(base, project, found.code)
-                if source is None:
-                    copies[name] = Package(name, project, found, seen_at, ())
-                    continue
-                # A release from an index may be of another version.
-                built = _built(base, source, found, uncommitted) if is_local else {}
-                replaced = _replaced(base, source, found, built if is_local else None)
-                copies[name] = Package(name, project, found, seen_at, (source,), built, replaced)
-    return tuple(
-        replace(each, scripts=_scripts(base, each)) for each in (*copies.values(), *editable.values())
-    )
+                if found.installed_from and own.checkout(found) != base.store.clone.root:
+                    package = replace(package, sources=_linked_sources(base, project, found))
+                editable.setdefault(found.name, package)
+            elif is_local:
+                copies[found.name] = _of_local_build(base, package, uncommitted)
+            elif found.name not in editable:  # or it is a release that another environment happens to have
+                copies[found.name] = _of_release(base, package)
+    packages = (*copies.values(), *editable.values())
+    return tuple(replace(each, scripts=_scripts(base, each)) for each in packages)
 
 
-def _built(base: Base, source: str, found: Distribution, uncommitted: Collection[str]) -> dict[str, Path]:
-    """Return the installed files that a build made. The others are the sources of some other commit."""
-    files = {posixpath.join(source, file): file for file in _existing_files(found)}
-    files = {place: file for place, file in files.items() if place not in base.entries}
-    leftovers = {*uncommitted, *_once_tracked(base, found, files)}
-    return {
-        place: found.folder.root / found.site / file
-        for place, file in files.items()
-        if place not in leftovers
+def _of_local_build(base: Base, package: Package, uncommitted: Collection[str]) -> Package:
+    if (source := _source(base, package.project, package.installed.code)) is None:
+        return package
+    files = untracked_files(base, source, package.installed)
+    leftovers = tuple(of_other_commits(base, files))
+    built = {
+        place: file for place, file in files.items() if place not in leftovers and place not in uncommitted
     }
+    replaced = (file for file in _outermost(package) if posixpath.join(source, file) not in built)
+    return replace(package, sources=(source,), built=built, leftovers=leftovers, replaced=tuple(replaced))
 
 
-def _once_tracked(base: Base, found: Distribution, files: Mapping[str, str]) -> Iterator[str]:
-    """Yield the places at which some commit has the installed file's very content."""
-    store, clone, blobs = base.store, base.store.clone, {}
-    if not files:
-        return
-    for place, file in files.items():
-        with suppress(OSError):
-            blobs[place] = store.blob_id(found.folder.read(f"{found.site}/{file}", _LARGEST_SOURCE))
-    asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
-    known = (
-        store.run("cat-file", "--batch-check=%(objectname)", stdin=asked, env=store.borrowing(clone))
-        .decode()
-        .splitlines()
-    )
-    for place, blob in blobs.items():
-        if blob in known:  # the history is walked only then
-            objects = clone.git.run(
-                clone.root, "rev-list", "--all", "--objects", "--missing=print", "--", f":(literal){place}"
-            )
-            yield from [place] if blob.encode() in objects else []
+def _of_release(base: Base, package: Package) -> Package:
+    """A release from an index may be of another version, so nothing is taken from it."""
+    if (source := _source(base, package.project, package.installed.code)) is None:
+        return package
+    replaced = (file for file in _outermost(package) if posixpath.join(source, file) in base.entries)
+    return replace(package, sources=(source,), replaced=tuple(replaced))
 
 
-def _replaced(base: Base, source: str, found: Distribution, built: Collection[str] | None) -> tuple[str, ...]:
-    """Return the outermost modules. `built` is None if the install may have any that the source lacks."""
-    modules = {file for file in found.code if file.endswith(".py")}
-    outermost = (
-        file
-        for file in sorted(modules)
-        if all(each == file or each not in modules for each in map("{}/__init__.py".format, ancestors(file)))
-    )
-    if built is None:
-        return tuple(file for file in outermost if posixpath.join(source, file) in base.entries)
-    return tuple(file for file in outermost if posixpath.join(source, file) not in built)
+def _outermost(package: Package) -> Iterator[str]:
+    """Yield the installed modules that are in no other package, and through which the rest are found."""
+    modules = {file for file in package.installed.code if file.endswith(".py")}
+    for file in sorted(modules):
+        around = {f"{folder}/__init__.py" for folder in ancestors(file)} - {file}
+        if around.isdisjoint(modules):
+            yield file
 
 
 def _scripts(base: Base, package: Package) -> dict[str, str]:
@@ -162,12 +139,3 @@ def _source(base: Base, project: str, files: Iterable[str]) -> str | None:
         if f"/{path}".endswith(f"/{file}") and PurePosixPath(path).is_relative_to(project)
     )
     return min(votes, key=lambda folder: (-votes[folder], len(folder)), default=None)
-
-
-def _existing_files(found: Distribution) -> Iterator[str]:
-    """Yield the listed files that exist as regular files. A sandbox may have written the list."""
-    listed, site = set(found.code), found.site
-    for top in {file.partition("/")[0] for file in listed}:
-        for path, _, _ in matching([f"{site}/{top}/**", f"{site}/{top}"], {"": found.folder}):
-            if (file := path.removeprefix(f"{site}/")) in listed:
-                yield file

@@ -44,5 +44,10 @@ def about_installs(installs: Installs) -> Iterator[str]:
                 f"{package.name} is installed {how}, which would hide every edit from the tests, "
                 f"so {source or 'the top folder'} was put on PYTHONPATH."
             )
+    if leftovers := sorted({path for package in installs.packages for path in package.leftovers}):
+        yield (
+            f"The install has {listed(leftovers)} as another commit tracks it, so the tests do not get that. "
+            "If the build makes such a file, name it in .gitignore."
+        )
     if sessions := sorted({package.session for package in installs.packages if package.sources} - {""}):
         yield f"In {listed(sessions)}, the project is imported from the copy, not from its install there."

@@ -8,6 +8,7 @@ the code, as `doctor` does, cannot replace them: it costs a run, and cannot tell
 import glob
 import json
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -23,11 +24,13 @@ from sandbox.repo.git import split
 from sandbox.repo.globs import matching
 from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.notes import listed
-from sandbox.workspace.stale_python import installed_copy, old_copies
+from sandbox.workspace.stale_python import installed_copy, old_built_files, old_installed_files
 
 _C = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".pyx", ".pxd", ".f90")
 _RUST = (".rs",)
 _EXTENSIONS = (".so", ".pyd", ".node")
+_PYTHON_MODULE = re.compile(r"\.(cpython-|abi3\.|pypy)[^/]*$")
+_RECORD = (".dist-info/RECORD",)  # which an install writes
 _OBJECTS = (".o", ".a", ".rlib", ".rmeta", ".d", *_EXTENSIONS)
 _BUILD_MARKS = {"CMakeCache.txt": _C, "build.ninja": _C, ".rustc_info.json": _RUST}
 _MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "CMakeLists.txt", "meson.build")
@@ -52,7 +55,7 @@ def extension_sources(base: Base, installs: Installs) -> tuple[str, ...]:
 
 def _unlikeliness(extension: str, source: str) -> tuple[bool, bool, bool, str]:
     def stem(path: str) -> str:
-        return PurePosixPath(path).name.partition(".")[0].strip("_")
+        return posixpath.basename(_stem(path)).strip("_")
 
     return (
         stem(source) not in (stem(extension), "lib"),
@@ -71,6 +74,12 @@ def _extensions(base: Base, carried: Iterable[str], packages: Iterable[Package])
                 (package.project, file) for file in package.installed.code if file.endswith(_EXTENSIONS)
             ]
     return files
+
+
+def _stem(file: str) -> str:
+    """Return `calc/fast` for `calc/fast.abi3.so`."""
+    folder, name = posixpath.split(file)
+    return posixpath.join(folder, name.partition(".")[0])
 
 
 def _project(base: Base, path: str) -> str:
@@ -96,15 +105,18 @@ class _StaleCheck:
         self._changed = split(self._base.store.run("diff-tree", "-r", "-z", "--name-only", *trees))
 
     def extensions(self) -> Iterator[str]:
-        for project, file in _extensions(self._base, self._checkout.carried, self._packages()):
-            compiled = f"{posixpath.dirname(file)}/{posixpath.basename(file).partition('.')[0]}.py".lstrip(
-                "/"
-            )
-            sources = self._sources(project, _C + _RUST) or [
-                path for path in self._changed if path == compiled
-            ]
-            if sources and not self._wrote(_EXTENSIONS):
+        """Python finds a module beside the source before one that the command installs elsewhere."""
+        found = _extensions(self._base, self._checkout.carried, self._packages())
+        written = {_stem(path) for path in self._written if path.endswith(_EXTENSIONS)}
+        for project, file in found:
+            sources = self._sources(project, _C + _RUST)
+            sources += (path for path in self._changed if path == f"{_stem(file)}.py")  # as mypyc compiles
+            in_place = {_stem(each) for folder, each in found if folder == project and self._is_module(each)}
+            if sources and not (written & in_place if in_place else written):
                 yield _not_rebuilt(sources, file)
+
+    def _is_module(self, file: str) -> bool:
+        return file in self._checkout.carried and bool(_PYTHON_MODULE.search(file))
 
     def builds(self) -> Iterator[str]:
         for path in self._checkout.carried:
@@ -116,9 +128,10 @@ class _StaleCheck:
     def python(self) -> Iterator[str]:
         """Report what an install has copied from the source, and no import path can replace."""
         for package in self._packages():
-            changed = self._sources(package.project, ("",))
-            found = old_copies(package, changed, self._base.store, self._trees) if changed else ()
-            yield from (each for each in found if not self._wrote((".dist-info/RECORD",)))
+            changed = [path for path in self._changed if PurePosixPath(path).is_relative_to(package.project)]
+            yield from old_built_files(package, changed, self._versions)
+            if (old := [*old_installed_files(package, changed, self._versions)]) and not self._wrote(_RECORD):
+                yield from old
 
     def node_copies(self) -> Iterator[str]:
         """Report `file:` dependencies that Yarn, pnpm or `npm --install-links` copied."""
@@ -152,6 +165,9 @@ class _StaleCheck:
 
     def _wrote(self, endings: tuple[str, ...]) -> bool:
         return any(path.endswith(endings) for path in self._written)
+
+    def _versions(self, path: str) -> list[bytes]:
+        return [self._base.store.file(tree, path) or b"" for tree in self._trees]
 
     def _sources(self, project: str, endings: tuple[str, ...]) -> list[str]:
         prefix = f"{project}/" if project else ""

@@ -3,39 +3,37 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from sandbox.deps.distributions import MANIFESTS
 from sandbox.deps.site_packages import Package
-from sandbox.repo.store import Store
 from sandbox.workspace.notes import listed
+
+Versions = Callable[[str], Sequence[bytes]]  # a file's content in the installed commit, and with the patch
+
+_EDITABLE = "Install it with `pip install -e`."
 
 
 def installed_copy(sources: Sequence[str], name: str, fix: str) -> str:
     return f"{listed(sources)} changed, but the tests import an installed copy of {name}. {fix}"
 
 
-def old_copies(package: Package, changed: Sequence[str], store: Store, trees: Sequence[str]) -> Iterator[str]:
-    """Yield a sentence for each kind. `changed` are the project's files that differ between the two trees.
+def old_built_files(package: Package, changed: Sequence[str], versions: Versions) -> Iterator[str]:
+    """Report a file that the build took from another folder. If it is the new one, the base has that too."""
+    if copied := [path for path in _named_like(package.built, changed) if _is_built(package, versions(path))]:
+        yield installed_copy(copied, package.name, _EDITABLE)
 
-    A copy of the new content is no better, since the base is then tested with it.
-    """
 
-    def versions(path: str) -> list[bytes]:
-        return [store.file(tree, path) or b"" for tree in trees]
-
-    if package.sources:
-        copied = [path for path in _named_like(package.built, changed) if _is_built(package, versions(path))]
-    else:
-        copied = _named_like(package.installed.code, changed)
-    if copied:
-        yield installed_copy(copied, package.name, "Install it with `pip install -e`.")
+def old_installed_files(package: Package, changed: Sequence[str], versions: Versions) -> Iterator[str]:
+    """Report what a new install would replace."""
+    if not package.sources and (copied := _named_like(package.installed.code, changed)):
+        yield installed_copy(copied, package.name, _EDITABLE)
     for path in _named_like(MANIFESTS, changed):
         if names := _changed_entry_points(package, *map(os.fsdecode, versions(path))):
             yield (
                 f"{path} changes the entry point {listed(names)}, but both sides share one install. "
-                "Put `pip install --no-deps --no-build-isolation .` before the tests, joined by `&&`."
+                "Leave it to CI, or start the test command with `pip install --no-build-isolation -e .`."
             )
 
 

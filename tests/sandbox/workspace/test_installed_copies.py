@@ -34,8 +34,8 @@ def test_the_install_leads_to_the_copy(open_workspace, tmp_path, place):
     modules = dict.fromkeys(
         ["calc/__init__.py", "calc/ops.py", "one.py", "gone.py", "space/inner/__init__.py"], OLD
     )
-    modules |= {"calc/data.txt": "old"}
-    scripts = {"in-python": "#!python\nprint('old')\n", "in-shell": "#!/bin/sh -e\necho old $1\n"}
+    modules |= {"calc/data.txt": "old", "was/__init__.py": "", "was/part.py": OLD}
+    scripts = {"in-python": "#!python\nprint('old')\n", "in-shell": "#!/bin/sh -e\necho old $1 ${0%/*}\n"}
     repo = make_repo(tmp_path / "repo", {**MANIFEST, **under("src", modules), **under("bin", scripts)})
     prefix = tmp_path / place
     copied = {name: text.replace("#!python", f"#!{prefix}/bin/python") for name, text in scripts.items()}
@@ -45,7 +45,11 @@ def test_the_install_leads_to_the_copy(open_workspace, tmp_path, place):
     workspace = open_workspace(repo, environ)
     sources = {**under("src", modules), **under("bin", scripts)}
     edits = {path: text.replace("old", "new") for path, text in sources.items()}
-    edits |= {"src/gone.py": None, "src/one.py": f"{NEW}print(WHICH, __name__)\n"}
+    edits |= {
+        "src/gone.py": None,
+        "src/was/__init__.py": None,
+        "src/one.py": f"{NEW}print(WHICH, __name__)\n",
+    }
     checkout = workspace.copy(patch := patch_of(workspace, edits))
     script = """
         python -I -c 'import calc.ops, space.inner as s; print(calc.WHICH, calc.ops.WHICH, s.WHICH)'
@@ -53,10 +57,11 @@ def test_the_install_leads_to_the_copy(open_workspace, tmp_path, place):
         python -I -m one
         python -c 'import gone' 2>&1 | tail -1
         in-python; in-shell word
+        python -I -c 'import was.part; print(was.part.WHICH)'
     """
     assert run(workspace, script, checkout).splitlines() == [
         *("new new new", "new", "new __main__", "ModuleNotFoundError: No module named 'gone'"),
-        *("new", "new word"),
+        *("new", f"new word {prefix}/bin", "new"),
     ]
     assert workspace.stale_code(patch, checkout) == ()
     assert checkout.take_patch().tree == patch.tree
@@ -64,14 +69,21 @@ def test_the_install_leads_to_the_copy(open_workspace, tmp_path, place):
 
 
 def test_only_what_a_build_made_comes_along_from_the_install(open_workspace, tmp_path):
-    tracked = {"calc/__init__.py": "", "calc/removed.py": OLD, "calc/_version.py": "v = get()"}
-    repo = make_repo(tmp_path / "repo", {**MANIFEST, **under("src", tracked)})
-    commit(repo, {"src/calc/removed.py": None, "src/calc/_version.py": None})
+    gone = {"calc/removed.py": OLD, "calc/_version.py": "v = get()", "calc/a_pb2.py": "made"}
+    repo = make_repo(tmp_path / "repo", {**MANIFEST, "src/calc/__init__.py": "", **under("src", gone)})
+    commit(repo, {**dict.fromkeys(under("src", gone)), "src/.gitignore": "*_pb2.py"})
     write(repo, {"src/calc/added.py": NEW})
-    made = {"calc/_version.py": "v = 1", "calc/table.py": OLD, "calc/made/__init__.py": ""}
-    environ = install(tmp_path / "venv", {**tracked, **made, "calc/added.py": NEW}, repo)
-    (package,) = open_workspace(repo, environ).copy().installs.packages
+    made = {
+        "calc/_version.py": "v = 1",
+        "calc/table.py": OLD,
+        "calc/made/__init__.py": "",
+        "calc/a_pb2.py": "made",
+    }
+    files = {"calc/__init__.py": "", **gone, **made, "calc/added.py": NEW}
+    workspace = open_workspace(repo, install(tmp_path / "venv", files, repo))
+    (package,) = workspace.copy().installs.packages
     assert set(package.built) == set(under("src", made))
+    assert "The install has src/calc/removed.py as another commit" in " ".join(workspace.notes)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +120,7 @@ def test_a_file_that_the_build_copies_into_the_package_is_noticed(open_workspace
     )
     environ = install(tmp_path / "venv", {"calc/ops.py": OLD, "calc/rates.json": installed}, repo)
     workspace = open_workspace(repo, environ)
-    assert "a/rates.json changed" in stale_after(workspace, {"a/rates.json": "[2]"})
+    assert "a/rates.json changed" in stale_after(workspace, {"a/rates.json": "[2]"}, ["a.dist-info/RECORD"])
     assert not stale_after(workspace, {"b/rates.json": "[3]"})
 
 
@@ -118,6 +130,14 @@ def test_a_module_that_was_compiled_is_noticed(open_workspace, tmp_path):
     workspace = open_workspace(repo)
     assert "did not rebuild calc/ops.cpython" in stale_after(workspace, {"calc/ops.py": NEW})
     assert not stale_after(workspace, {"calc/plain.py": NEW})
+
+
+def test_an_extension_beside_the_source_hides_one_that_is_built_elsewhere(open_workspace, tmp_path):
+    repo = make_repo(tmp_path / "repo", {**MANIFEST, "calc/fast.c": "old", "calc/more.c": ""})
+    write(repo, {"calc/fast.abi3.so": "code", "calc/more.abi3.so": "code"})
+    workspace, change = open_workspace(repo), {"calc/fast.c": "new"}
+    assert "did not rebuild" in stale_after(workspace, change, written=["site/calc/fast.abi3.so"])
+    assert not stale_after(workspace, change, written=["calc/fast.cpython-312-x86_64-linux-gnu.so"])
 
 
 @pytest.mark.parametrize("installed", ["calc.cli:main", "calc.cli:run"])
@@ -142,9 +162,14 @@ def test_a_changed_entry_point_is_noticed(open_workspace, tmp_path, installed):
     ],
 )
 def test_tests_that_import_an_ignored_copy_are_noticed(open_workspace, tmp_path, copy, start, is_noticed):
-    test = "import calc, unittest\nclass Test(unittest.TestCase):\n    def test_it(self): pass\n"
+    test = """import calc, importlib.machinery, pathlib, unittest
+class Test(unittest.TestCase):
+    def test_a_loader_that_was_given_a_path(self):
+        importlib.machinery.SourceFileLoader("other", pathlib.Path("other.py")).get_code("other")
+"""
     repo = make_repo(
-        tmp_path / "repo", {**MANIFEST, "src/calc.py": OLD, "vendored/calc.py": OLD, "test_a.py": test}
+        tmp_path / "repo",
+        {**MANIFEST, "src/calc.py": OLD, "vendored/calc.py": OLD, "other.py": "", "test_a.py": test},
     )
     write(repo, {"build/calc.py": copy})
     workspace = open_workspace(repo)

@@ -11,6 +11,7 @@ import os
 import sys
 import zlib
 from importlib.machinery import SourceFileLoader
+from io import FileIO
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Watch:
             original = SourceFileLoader.get_code
 
             def get_code(loader: Any, fullname: str) -> Any:
-                self.loading(loader)
+                self.loading(self.absolute(loader.path), fullname)
                 return self.with_probes(loader) or original(loader, fullname)
 
             SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
@@ -90,18 +91,26 @@ class Watch:
             frame = frame.f_back
         return ""
 
-    def loading(self, loader: Any) -> None:
-        """Note a changed module, and a copy of it, unless this run has made that from the new code."""
-        for path, old, new in self.modules.get(loader.path.rpartition("/")[2], ()):
-            file, dotted = self.absolute(loader.path), path[: -len(".py")].replace("/", ".")
+    def loading(self, file: str, name: str) -> None:
+        """Note a changed module, or a copy of it. One that this run has made is as good as the source."""
+        for path, old, new in self.modules.get(file.rpartition("/")[2], ()):
+            dotted = "." + path[: -len(".py")].replace("/", ".")
             if file == self.root + path:
-                self.note("loaded", path, "")
-            elif f".{dotted}".endswith((f".{loader.name}", f".{loader.name}.__init__")):
-                checksum = zlib.crc32(loader.get_data(loader.path))
-                if checksum == new and self.stat(file).st_ctime_ns >= self.started:
-                    self.note("loaded", path, "")
-                elif checksum and checksum in (old, new):  # that of an empty file is 0
-                    self.note("loaded", path, file)
+                self.note("imported", path, "")
+            elif dotted.endswith((f".{name}", f".{name}.__init__")):
+                checksum, changed = self.describe(file)
+                if checksum == new and changed >= self.started:
+                    self.note("imported", path, "")
+                elif checksum and checksum in (old, new):
+                    self.note("copied", path, file)
+
+    def describe(self, file: str) -> tuple[int, int]:
+        """Return a file's checksum and when it was changed. That of an empty or missing file is 0."""
+        try:
+            with FileIO(file) as opened:
+                return zlib.crc32(opened.readall()), self.stat(file).st_ctime_ns
+        except OSError:
+            return 0, 0
 
     def with_probes(self, loader: Any) -> Any:
         """Compile a changed module with a call before each changed block. No bytecode is saved."""
