@@ -49,19 +49,24 @@ class BuildTimes:
         self._outputs = tuple(outputs)
         self._files: dict[tuple[str, Entry], _File] = {}
 
-    def restore(self, root: Path, written: Mapping[str, Entry]) -> bool:
-        """Set the times of a new copy's files. Return whether any was set."""
+    def restore(self, root: Path, written: Mapping[str, Entry], edited: Collection[str]) -> bool:
+        """Set the times of a new copy's files. Return whether any was set.
+
+        A working tree may hold the `edited` files already, and its build may be older than they are.
+        """
         if self._last_output is None:
             return False
         copy = Folder(root)
         files = {path: self._compare(copy, path, entry) for path, entry in written.items()}
-        renewed = self._to_build_again(copy, files)
+        files |= {path: files[path]._replace(time=None) for path in edited if path in files}
+        deleted = {*self._sources, *edited} - files.keys()
+        renewed = self._to_build_again(copy, files, deleted)
         now = _later_than(self._last_output)
         for path, file in files.items():
             moment = now if path in renewed else file.time or now
             os.utime(root / path, ns=(moment, moment), follow_symlinks=False)
         # Cargo's `rerun-if-changed` also compares the times of folders.
-        for folder in folders_of(written) - folders_of(renewed | (self._sources - written.keys())):
+        for folder in folders_of(written) - folders_of(renewed | deleted):
             with suppress(OSError):
                 moment = (self._root.root / folder).lstat().st_mtime_ns
                 os.utime(root / folder, ns=(moment, moment))
@@ -90,10 +95,9 @@ class BuildTimes:
             self._files[path, entry] = _File(kept, includes)
         return self._files[path, entry]
 
-    def _to_build_again(self, copy: Folder, files: Mapping[str, _File]) -> set[str]:
+    def _to_build_again(self, copy: Folder, files: Mapping[str, _File], deleted: set[str]) -> set[str]:
         """Return the files that need a new time: those that differ, and those whose output they affect."""
         changed = {path for path, file in files.items() if file.time is None}
-        deleted = self._sources - files.keys()
         included = {name for file in files.values() for name in file.includes}
         unseen = any(path.endswith(_HEADERS) and basename(path) not in included for path in changed)
         others = {path for path in changed if not path.endswith(COMPILED)} | deleted

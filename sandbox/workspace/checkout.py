@@ -56,7 +56,7 @@ class Checkout:
         self._mounted = mounted
         self._peeked: tuple[object, Patch] | None = None
         self._add_ignored(installs.carried)
-        if installs.times and installs.times.restore(self.root, self._written):
+        if installs.times and installs.times.restore(self.root, self._written, self.edited_paths):
             refresh = ("update-index", "-q", "--ignore-submodules", "--refresh")
             base.store.run(*refresh, index=self.root / ".git/index", work_tree=self.root, ok=(0, 1))
         make_git_dir(self.root, base, (*self.carried, *mounted))

@@ -74,6 +74,18 @@ def test_a_build_of_uncommitted_edits_is_not_taken_for_the_commit_s(open_workspa
     assert run(open_workspace(repo), MAKE).split() == ["b.c", "11"]
 
 
+@pytest.mark.parametrize("is_built_again", [True, False])
+def test_an_edit_that_the_working_tree_has_too_is_compiled(open_workspace, tmp_path, is_built_again):
+    header = {"inc/inner.h": "#define A 2\n"}
+    repo = built_repo(
+        tmp_path, C, "make; echo '#define A 2' > inc/inner.h" + "; rm *.o; make" * is_built_again
+    )
+    workspace = open_workspace(repo)
+    assert renewed(workspace, header) == {"inc/inner.h", "inc/outer.h", "a.c"}
+    write(repo, {"b.c": None})
+    assert renewed(open_workspace(repo), {"b.c": None}) >= {"main.c", "a.c"}
+
+
 def test_a_build_from_a_clock_that_runs_ahead_does_not_hide_a_change(open_workspace, tmp_path):
     repo = built_repo(tmp_path, C, "make")
     os.utime(repo / "b.o", (time.time() + 3600,) * 2)

@@ -3,34 +3,33 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from sandbox.deps.distributions import MANIFESTS
 from sandbox.deps.site_packages import Package
 from sandbox.workspace.notes import listed
-
-Versions = Callable[[str], Sequence[bytes]]  # a file's content in the installed commit, and with the patch
+from sandbox.workspace.stale.tested_copy import TestedCopy, installed_copy
 
 _EDITABLE = "Install it with `pip install -e`."
 
 
-def installed_copy(sources: Sequence[str], name: str, fix: str) -> str:
-    return f"{listed(sources)} changed, but the tests import an installed copy of {name}. {fix}"
+def reasons(copy: TestedCopy) -> Iterator[str]:
+    for package in copy.packages():
+        changed = copy.changed(package.project)
+        namesakes = _named_like(package.built, changed)
+        if copied := [path for path in namesakes if _is_built(package, copy.versions(path))]:
+            yield installed_copy(copied, package.name, _EDITABLE)
+        if (old := [*_in_the_install(copy, package, changed)]) and not copy.wrote(".dist-info/RECORD"):
+            yield from old
 
 
-def old_built_files(package: Package, changed: Sequence[str], versions: Versions) -> Iterator[str]:
-    """Report a file that the build took from another folder. If it is the new one, the base has that too."""
-    if copied := [path for path in _named_like(package.built, changed) if _is_built(package, versions(path))]:
-        yield installed_copy(copied, package.name, _EDITABLE)
-
-
-def old_installed_files(package: Package, changed: Sequence[str], versions: Versions) -> Iterator[str]:
+def _in_the_install(copy: TestedCopy, package: Package, changed: Sequence[str]) -> Iterator[str]:
     """Report what a new install would replace."""
     if not package.sources and (copied := _named_like(package.installed.code, changed)):
         yield installed_copy(copied, package.name, _EDITABLE)
     for path in _named_like(MANIFESTS, changed):
-        if names := _changed_entry_points(package, *map(os.fsdecode, versions(path))):
+        if names := _changed_entry_points(package, *map(os.fsdecode, copy.versions(path))):
             yield (
                 f"{path} changes the entry point {listed(names)}, but both sides share one install. "
                 "Leave it to CI, or start the test command with `pip install --no-build-isolation -e .`."

@@ -1,0 +1,87 @@
+"""Copies of a Node package, and compiler output that its tests import."""
+
+import glob
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import Any
+
+from sandbox.workspace.stale.tested_copy import TestedCopy, installed_copy, left_behind, not_rebuilt
+
+_SOURCES = (".ts", ".tsx", ".mts", ".js", ".jsx", ".cjs", ".mjs")
+_A_TEST = re.compile(r"(^|/)(tests?|spec|__tests__)/|[._](test|spec)\.")
+_OUTPUTS = ("dist", "lib", "build", "out")
+
+
+def reasons(copy: TestedCopy) -> Iterator[str]:
+    for folder in copy.carried:
+        project, _, last = folder.rpartition("/")
+        if last == "node_modules":
+            yield from _copied_packages(copy, project, folder)
+        elif last in _OUTPUTS:
+            yield from _old_output(copy, project, folder)
+
+
+def _copied_packages(copy: TestedCopy, project: str, modules: str) -> Iterator[str]:
+    """Report `file:` dependencies that Yarn, pnpm or `npm --install-links` copied."""
+    for name, folder in _local_dependencies(copy, project):
+        manifest = f"{name}/package.json"
+        sources = copy.changed(folder, (*_SOURCES, ".json"))
+        copied = sources and copy.find(modules, manifest, f".pnpm/*file+*/node_modules/{manifest}")
+        if copied and not copy.wrote(f"/{manifest}"):
+            yield installed_copy(sources, name, "Make it a workspace, or depend on it with `link:`.")
+
+
+def _old_output(copy: TestedCopy, project: str, output: str) -> Iterator[str]:
+    """Report it only if it is imported: most runners compile as they go."""
+    sources = (path for path in copy.changed(project, _SOURCES) if not _A_TEST.search(path))
+    built = {
+        path: files
+        for path in sources
+        if (files := copy.find(output, f"**/{glob.escape(PurePosixPath(path).stem)}.*js"))
+    }
+    if not built or not _is_imported(copy, project, posixpath.basename(output)):
+        return
+    if not any(path.startswith(f"{output}/") for path in copy.written):
+        yield not_rebuilt([*built], output)
+        return
+    for source in (path for path in copy.deleted(_SOURCES) if path in built):
+        if not any(file in copy.written or not copy.remains(file) for file in built[source]):
+            yield left_behind(source, built[source][0])
+
+
+def _is_imported(copy: TestedCopy, project: str, output: str) -> bool:
+    """Whether a test of the package, or another package of the workspace, imports the output."""
+    manifest = _manifest(copy, project)
+
+    def tests_that_import(path: str) -> list[str]:
+        pattern = rf"""(from|import|require)[ (]*['"]{path}"""
+        importers = copy.grep("-E", pattern, paths=[f":(literal){project or '.'}"])
+        return [each for each in importers if "test" in each or "spec" in each]
+
+    if tests_that_import(rf"""(\.\.?/)+{output}['"/]"""):
+        return True
+    is_main = posixpath.normpath(str(manifest.get("main"))).startswith(f"{output}/")
+    of_the_folder = tests_that_import(r"""\.\./?['"]""") if is_main else []
+    if any(posixpath.dirname(posixpath.dirname(each)) == project for each in of_the_folder):
+        return True
+    name = manifest.get("name")
+    return bool(project and name and copy.grep("-F", f'"{name}":', paths=["*package.json"]))
+
+
+def _manifest(copy: TestedCopy, project: str) -> dict[str, Any]:
+    with suppress(ValueError, TypeError):
+        path = posixpath.join(project, "package.json")
+        return dict(json.loads(copy.base.store.file(copy.base.commit, path) or b""))
+    return {}
+
+
+def _local_dependencies(copy: TestedCopy, project: str) -> Iterator[tuple[str, str]]:
+    manifest = _manifest(copy, project)
+    for table in (manifest.get("dependencies"), manifest.get("devDependencies")):
+        for name, wanted in table.items() if isinstance(table, dict) else ():
+            if str(wanted).startswith("file:"):
+                yield name, posixpath.normpath(posixpath.join(project, wanted.removeprefix("file:")))

@@ -1,0 +1,95 @@
+"""A copy in which the tests have run: what had changed, what came along, and what they wrote."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from sandbox.deps.site_packages import Package
+from sandbox.patch import Patch
+from sandbox.repo.folder import Folder
+from sandbox.repo.git import split
+from sandbox.repo.globs import matching
+from sandbox.workspace.checkout import Checkout
+from sandbox.workspace.notes import listed
+
+
+class TestedCopy:
+    def __init__(self, patch: Patch, checkout: Checkout) -> None:
+        self.base, self.carried, self._checkout, self._patch = (
+            checkout.base,
+            checkout.carried,
+            checkout,
+            patch,
+        )
+        # On a pull request, the installs are the default branch's: its own changes count too.
+        since_install = ("diff-tree", "-r", "-z", "--name-only", checkout.installs.tree, patch.tree)
+        self._changed = sorted({*patch.paths, *split(self.base.store.run(*since_install))})
+
+    def changed(self, project: str, endings: tuple[str, ...] = ()) -> list[str]:
+        """Return the changed files in a folder: those with these endings, or all."""
+        inside = (path for path in self._changed if PurePosixPath(path).is_relative_to(project))
+        return [path for path in inside if not endings or path.endswith(endings)]
+
+    def deleted(self, endings: tuple[str, ...]) -> list[str]:
+        """Return the sources that the patch deletes, unless it has another of that name."""
+        gone = [each.path for each in self._patch.changes if each.status == "deleted"]
+        others = {stem_of(path) for path in self._patch.paths if path not in gone}
+        return [path for path in gone if path.endswith(endings) and stem_of(path) not in others]
+
+    def versions(self, path: str) -> tuple[bytes, bytes]:
+        """Return a changed file's old content and its new one."""
+        tree = self.base.tree if path in self._patch.paths else self._checkout.installs.tree
+        return self.base.store.file(tree, path) or b"", self.base.store.file(self._patch.tree, path) or b""
+
+    def grep(self, *arguments: str, paths: Sequence[str]) -> list[str]:
+        """Return the patched files that match."""
+        found = self.base.store.run("grep", "-lz", *arguments, self._patch.tree, "--", *paths, ok=(0, 1))
+        return [each.partition(":")[2] for each in split(found)]
+
+    @cached_property
+    def written(self) -> list[str]:
+        return list(self._checkout.written())
+
+    def wrote(self, *endings: str) -> bool:
+        return any(path.endswith(endings) for path in self.written)
+
+    def find(self, carried: str, *globs: str) -> list[str]:
+        """Return the matching files that a folder had when it came along."""
+        layers = self._checkout.installs.carried.sources(carried)
+        return [
+            f"{carried}/{path}" for layer in layers for path, _, _ in matching(globs, {"": Folder(layer)})
+        ]
+
+    def remains(self, path: str) -> bool:
+        """Whether a file that came along may still be there. Only a sandbox sees an overlay whole."""
+        return self._checkout.holds(path) or any(
+            path.startswith(f"{top}/") for top in self._checkout.overlays
+        )
+
+    def packages(self) -> Iterator[Package]:
+        """Yield the installed copies, less those of tox environments that did not run. tox logs every run."""
+        for package in self._checkout.installs.packages:
+            is_tox = PurePosixPath(package.session).parent.name == ".tox"
+            if not is_tox or any(path.startswith(f"{package.session}/log/") for path in self.written):
+                yield package
+
+
+def stem_of(path: str) -> str:
+    """Return `fast` for `calc/fast.abi3.so`."""
+    return posixpath.basename(path).partition(".")[0]
+
+
+def not_rebuilt(sources: Sequence[str], built: str) -> str:
+    return (
+        f"{listed(sources)} changed, but the test command did not rebuild {built}. "
+        "Put the build step before the tests, joined by `&&`. If it is there, it does not compile that code."
+    )
+
+
+def left_behind(source: str, built: str) -> str:
+    return f"{source} is deleted, but the tests still had {built}. Delete that in your clone too."
+
+
+def installed_copy(sources: Sequence[str], name: str, fix: str) -> str:
+    return f"{listed(sources)} changed, but the tests import an installed copy of {name}. {fix}"
