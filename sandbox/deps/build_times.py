@@ -21,9 +21,9 @@ from sandbox.repo.folder import Folder, folders_of
 from sandbox.repo.store import LINK, Entry
 
 OBJECTS = (".o", ".lo", ".rlib", ".rmeta")
-_HEADERS = (".h", ".hh", ".hpp", ".hxx")
-_C = (".c", ".cc", ".cpp", ".cxx", *_HEADERS)
-COMPILED = (*_C, ".rs")
+HEADERS = (".h", ".hh", ".hpp", ".hxx")
+C_SOURCES = (".c", ".cc", ".cpp", ".cxx", *HEADERS)
+COMPILED = (*C_SOURCES, ".rs")
 # No compiler reads these, unless a build file names them.
 _NOT_COMPILED = (".md", ".rst", ".py", ".pyi", ".sh")
 _BUILD_FILES = (
@@ -99,7 +99,7 @@ class BuildTimes:
         """Return the files that need a new time: those that differ, and those whose output they affect."""
         changed = {path for path, file in files.items() if file.time is None}
         included = {name for file in files.values() for name in file.includes}
-        unseen = any(path.endswith(_HEADERS) and basename(path) not in included for path in changed)
+        unseen = any(path.endswith(HEADERS) and basename(path) not in included for path in changed)
         others = {path for path in changed if not path.endswith(COMPILED)} | deleted
         if unseen or _may_be_read_by_build(others, copy, files):
             return set(files)
@@ -107,7 +107,7 @@ class BuildTimes:
         finders: tuple[str, ...] = ()
         if changed - self._sources:
             finders += ("CMakeLists.txt",)
-        if any(path.endswith(_C) for path in changed):
+        if any(path.endswith(C_SOURCES) for path in changed):
             finders += ("build.rs",)
         return _with_includers(changed, files) | {path for path in files if basename(path) in finders}
 

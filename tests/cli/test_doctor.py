@@ -1,5 +1,7 @@
 import json
 import sys
+from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +11,7 @@ from bot.audit import events
 from bot.cli import main
 from bot.cli.doctor import machine
 from sandbox.backends import engine
+from sandbox.deps.site_packages import Package
 from sandbox.workspace.notes import about_installs
 from tests.init.written import CI, job
 from tests.support.backends import NAMES
@@ -215,10 +218,7 @@ def test_it_agrees_with_what_init_wrote(doctor, tmp_path, capsys):
 
 
 def test_a_project_that_is_installed_as_a_copy_needs_no_fix():
-    installs = SimpleNamespace(
-        packages=[
-            SimpleNamespace(name="a", source="src", session=each, files=["a.py"]) for each in ("", ".tox")
-        ]
-    )
+    copied = Package("a", "", SimpleNamespace(code=["a.py"]), Path(), ("src",))
+    installs = SimpleNamespace(packages=[copied, replace(copied, session=".tox")])
     findings = machine.opening([events.Noted(text=text) for text in about_installs(installs)])
     assert [(each.mark, each.fix) for each in findings] == [("ok", "")] * 2

@@ -29,6 +29,15 @@ def test_only_a_change_of_its_own_that_is_not_installed_counts(own, installed, m
     assert bool(missing_from(patch(own), patch(installed))) == missing
 
 
+@pytest.mark.parametrize(("old", "new", "counts"), [("'1.0'", "'1.1'", False), ("six==1", "six==2", True)])
+def test_a_new_version_in_setup_py_is_no_new_dependency(old, new, counts):
+    before = "setup(\n    version='1.0',\n    install_requires=['six==1'],\n)"
+    change = Change(
+        "setup.py", "modified", "100644", "100644", "blob", before.encode(), before.replace(old, new).encode()
+    )
+    assert bool(still_changed([change], patch(None))) is counts
+
+
 def test_test_data_does_not_count():
     assert missing_from(patch(manifest(2), "tests/fixtures/package.json"), patch(None)) == ()
 

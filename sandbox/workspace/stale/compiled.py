@@ -1,26 +1,29 @@
 """C, C++, Cython and Rust that the test command did not compile again."""
 
-import glob
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from sandbox.deps.build_times import C_SOURCES, HEADERS
 from sandbox.deps.ignored_files import DEPENDENCIES
 from sandbox.deps.installs import Installs
 from sandbox.deps.site_packages import Package
 from sandbox.repo.base import Base
 from sandbox.repo.folder import ancestors
+from sandbox.workspace.notes import listed
 from sandbox.workspace.stale.tested_copy import TestedCopy, left_behind, not_rebuilt, stem_of
 
-_C = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".pyx", ".pxd", ".f90")
+_C = (*C_SOURCES, ".pyx", ".pxd", ".f90")
 _RUST = (".rs",)
 _EXTENSIONS = (".so", ".pyd", ".node")
 _PYTHON_MODULE = re.compile(r"\.(cpython-|abi3\.|pypy)[^/]*$")
-_OBJECTS = (".o", ".a", ".rlib", ".rmeta", ".d", *_EXTENSIONS)
+_OUTPUTS = (".o", ".a", ".rlib", ".rmeta", ".d", *_EXTENSIONS)
 _BUILD_MARKS = {"CMakeCache.txt": _C, "build.ninja": _C, ".rustc_info.json": _RUST}
 _MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "CMakeLists.txt", "meson.build")
-_CACHED = re.compile(rb"(?im)^\s*(?:option\s*\([^)]*|set\s*\([^)]*\sCACHE\s)")
+_OPTION = re.compile(rb"""(?im)^\s*option\s*\(\s*(\w+)\s+(?:"(?:\\.|[^"\\])*"|[^\s")]+)([^)]*)""")
+_CACHED = re.compile(rb"(?im)^\s*set\s*\(\s*(\w+)([^)]*?)\sCACHE\s+(?!INTERNAL)(?!.*\bFORCE\b)")
+_NOT_SHIPPED = re.compile(r"(^|/)(docs?|examples?|samples?|bench|benches|benchmarks|fuzz)/")
 _MAKEFILES = (":(glob)**/[Mm]akefile", "*.mk")
 
 
@@ -32,56 +35,68 @@ def reasons(copy: TestedCopy) -> Iterator[str]:
 
 
 def _old_extensions(copy: TestedCopy) -> Iterator[str]:
-    """Python finds a module beside the source before one that the command installs elsewhere."""
     found = _extensions(copy.base, copy.carried, copy.packages())
     for project, file in found:
-        sources = copy.changed(project, _C + _RUST)
-        sources += (path for path in copy.changed(project) if path == f"{_module(file)}.py")  # as by mypyc
-        if not sources:
-            continue
-        own = (each for folder, each in found if folder == project and each in copy.carried)
-        in_place = {_module(each) for each in own if _PYTHON_MODULE.search(each)}
-        written = {_module(path) for path in copy.written if path.endswith(_EXTENSIONS)}
-        if not (written & in_place if in_place else written):
+        sources = _sources(copy, project, _C + _RUST)
+        sources += (
+            path for path in copy.changed(project, (".py",)) if path == f"{_module(file)}.py"
+        )  # mypyc
+        if sources and not _rebuilt_one(copy, [each for folder, each in found if folder == project]):
             yield not_rebuilt(sources, file)
+
+
+def _rebuilt_one(copy: TestedCopy, extensions: Iterable[str]) -> bool:
+    """Python finds a module beside the source before one that the command installs elsewhere."""
+    written = {_module(path) for path in copy.written if path.endswith(_EXTENSIONS)}
+    beside_source = {
+        _module(each) for each in extensions if each in copy.carried and _PYTHON_MODULE.search(each)
+    }
+    return bool(written & beside_source if beside_source else written)
 
 
 def _old_builds(copy: TestedCopy) -> Iterator[str]:
     for path in copy.carried:
         for mark, kinds in _BUILD_MARKS.items():
-            sources = copy.changed(_project(copy.base, path), kinds) if copy.find(path, mark) else []
-            if sources and not copy.wrote(*_OBJECTS):
+            sources = _sources(copy, _project(copy.base, path), kinds) if copy.find(path, mark) else []
+            if sources and not copy.wrote(*_OUTPUTS):
                 yield not_rebuilt(sources, path)
+
+
+def _sources(copy: TestedCopy, project: str, endings: tuple[str, ...]) -> list[str]:
+    """Return the project's changed sources, without those that a test build usually leaves out."""
+    return [path for path in copy.changed(project, endings) if not _NOT_SHIPPED.search(path[len(project) :])]
 
 
 def _old_options(copy: TestedCopy) -> Iterator[str]:
     """CMake keeps an option's first value. It writes CMakeSystem.cmake only when it starts from nothing."""
     for path in copy.changed("", ("CMakeLists.txt", ".cmake")):
-        old, new = (
-            {b" ".join(each.split()) for each in _CACHED.findall(text)} for text in copy.versions(path)
-        )
-        caches = [cache for folder in copy.carried for cache in copy.find(folder, "CMakeCache.txt")]
-        if old - new and caches and not copy.wrote("/CMakeSystem.cmake"):
-            yield (
-                f"{path} changes an option, but {caches[0]} keeps one value for the base and the patch. "
-                "Configure with `cmake --fresh` in the test command."
-            )
+        old, new = map(_options, copy.versions(path))
+        names = sorted(name for name in old.keys() & new.keys() if old[name] != new[name])
+        for folder in copy.carried if names else ():
+            cache = copy.text(folder, "CMakeCache.txt")
+            if (kept := [name for name in names if f"\n{name}:" in cache]) and not copy.wrote(
+                "/CMakeSystem.cmake"
+            ):
+                yield (
+                    f"{path} changes {listed(kept)}, but {folder}/CMakeCache.txt keeps one value for "
+                    "both sides. Configure with `cmake --fresh` in the test command."
+                )
+
+
+def _options(text: bytes) -> dict[str, list[bytes]]:
+    """Return the default of each variable that a CMake file puts in the cache."""
+    return {name.decode(): value.split() for name, value in (*_OPTION.findall(text), *_CACHED.findall(text))}
 
 
 def _objects_without_source(copy: TestedCopy) -> Iterator[str]:
     """make takes an object file that it cannot make for up to date."""
-    for source in copy.deleted(_C):
-        name = f"{stem_of(source)}.o"
-        objects = [path for path in copy.carried if posixpath.basename(path) == name]
-        objects += (
-            file
-            for folder in copy.carried
-            if not DEPENDENCIES.match(folder)
-            for file in copy.find(folder, f"**/{glob.escape(name)}")
-        )
-        objects = [path for path in objects if copy.remains(path) and path not in copy.written]
-        if objects and copy.grep("-wF", "-e", name, "-e", posixpath.basename(source), paths=_MAKEFILES):
-            yield left_behind(source, objects[0])
+    builds = [path for path in copy.carried if not DEPENDENCIES.match(path)]
+    for source in sorted(path for path in copy.deleted if path.endswith(_C) and not path.endswith(HEADERS)):
+        stem = stem_of(source)
+        objects = [path for build in builds for path in copy.named(build, stem) if path.endswith(f"{stem}.o")]
+        old = copy.old_output(source, objects)
+        if old and copy.grep("-wF", "-e", f"{stem}.o", "-e", posixpath.basename(source), paths=_MAKEFILES):
+            yield left_behind(source, old)
 
 
 def extension_sources(base: Base, installs: Installs) -> tuple[str, ...]:

@@ -1,41 +1,47 @@
 """Ignored files that a generator made from a changed source, and that the test command did not make again."""
 
-import glob
 import posixpath
+import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 
 from sandbox.workspace.stale.tested_copy import TestedCopy, left_behind, not_rebuilt, stem_of
 
-# The names of the outputs, by the source's ending. ignored_files.py lets them come along.
+# The outputs' names, by the source's ending. ignored_files.py lets them come along.
 _OUTPUTS = {
-    ".po": ("{}.mo",),
-    ".ts": ("{}.qm",),
-    ".proto": ("{}_pb2.py", "{}_pb2_grpc.py", "{}_pb.js", "{}_pb.rb", "{}.pb.*"),
+    ".proto": ("{}_pb2.py", "{}_pb.js", "{}_pb.rb", "{}.pb.go", "{}.pb.cc"),
     ".ui": ("ui_{}.py",),
     ".qrc": ("{}_rc.py",),
-    ".y": ("{}.tab.[ch]",),
+    ".y": ("{}.tab.c",),
     ".l": ("lex.yy.c",),
     ".dart": ("{}.g.dart",),
 }
-_FOLDERS = ("generated", "__generated__")  # in these, any file with the name of one of the inputs below
-_INPUTS = (".json", ".yaml", ".yml", ".toml", ".txt", ".csv", ".xml", ".graphql", ".prisma", ".sql")
+_CATALOGUES = {".po": ".mo", ".ts": ".qm"}  # each language has one of the same name, beside its source
+# A program in such a folder is taken for the output of the data file of its name.
+_FOLDERS = ("generated", "__generated__")
+_DATA = (".json", ".yaml", ".yml", ".toml", ".txt", ".csv", ".xml", ".graphql", ".sql")
+_PROGRAMS = (".py", ".js", ".ts", ".go", ".rs", ".c", ".h", ".cc", ".cpp", ".java", ".rb", ".php")
+_NO_MEANING = re.compile(rb"""(?m)^[ \t]*(#[:.| ]|//|"POT-Creation-Date:|"PO-Revision-Date:).*\n|^\n""")
 
 
 def reasons(copy: TestedCopy) -> Iterator[str]:
     for source in copy.changed(""):
-        outputs = _outputs_of(copy, source)
-        if not outputs or any(path in copy.written or not copy.remains(path) for path in outputs):
+        if not (output := copy.old_output(source, _outputs_of(copy, source))):
             continue
-        is_deleted = source in copy.deleted((source,))
-        yield left_behind(source, outputs[0]) if is_deleted else not_rebuilt([source], outputs[0])
+        old, new = (_NO_MEANING.sub(b"", text) for text in copy.versions(source))
+        if source in copy.deleted:
+            yield left_behind(source, output)
+        elif old != new:
+            yield not_rebuilt([source], output)
 
 
 def _outputs_of(copy: TestedCopy, source: str) -> list[str]:
-    stem, ending = glob.escape(stem_of(source)), posixpath.splitext(source)[1]
-    names = [name.format(stem) for name in _OUTPUTS.get(ending, ())]
-    in_folder = [f"{stem}.*"] if ending in _INPUTS and stem != "package" else names
-    found = [path for path in copy.carried for name in names if fnmatchcase(posixpath.basename(path), name)]
-    for folder in (each for each in copy.carried if posixpath.basename(each) in _FOLDERS):
-        found += copy.find(folder, *(f"**/{name}" for name in in_folder))
-    return found
+    start, ending = posixpath.splitext(source)
+    if ending in _CATALOGUES:
+        return [path for path in copy.carried if path == start + _CATALOGUES[ending]]
+    folders = [path for path in copy.carried if posixpath.basename(path) in _FOLDERS]
+    if ending in _DATA:
+        namesakes = (path for folder in folders for path in copy.named(folder, stem_of(source)))
+        return [path for path in namesakes if path.endswith(_PROGRAMS)]
+    names = [name.format(posixpath.basename(start)) for name in _OUTPUTS.get(ending, ())]
+    inside = (path for folder in folders for name in names for path in copy.named(folder, stem_of(name)))
+    return [path for path in (*copy.carried, *inside) if posixpath.basename(path) in names]

@@ -1,6 +1,5 @@
 """Copies of a Node package, and compiler output that its tests import."""
 
-import glob
 import json
 import posixpath
 import re
@@ -9,10 +8,10 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
-from sandbox.workspace.stale.tested_copy import TestedCopy, installed_copy, left_behind, not_rebuilt
+from sandbox.workspace.stale.tested_copy import TestedCopy, installed_copy, left_behind, not_rebuilt, stem_of
 
 _SOURCES = (".ts", ".tsx", ".mts", ".js", ".jsx", ".cjs", ".mjs")
-_A_TEST = re.compile(r"(^|/)(tests?|spec|__tests__)/|[._](test|spec)\.")
+_A_TEST = re.compile(r"(^|[/._-])(tests?|specs?|e2e)[/._-]")
 _OUTPUTS = ("dist", "lib", "build", "out")
 
 
@@ -37,20 +36,24 @@ def _copied_packages(copy: TestedCopy, project: str, modules: str) -> Iterator[s
 
 def _old_output(copy: TestedCopy, project: str, output: str) -> Iterator[str]:
     """Report it only if it is imported: most runners compile as they go."""
-    sources = (path for path in copy.changed(project, _SOURCES) if not _A_TEST.search(path))
-    built = {
-        path: files
-        for path in sources
-        if (files := copy.find(output, f"**/{glob.escape(PurePosixPath(path).stem)}.*js"))
-    }
-    if not built or not _is_imported(copy, project, posixpath.basename(output)):
+    sources = [path for path in copy.changed(project, _SOURCES) if not _A_TEST.search(path)]
+    if not sources or not _is_imported(copy, project, posixpath.basename(output)):
         return
-    if not any(path.startswith(f"{output}/") for path in copy.written):
-        yield not_rebuilt([*built], output)
+    made = {path: _compiled_from(copy, path, output) for path in sources}
+    bundled = copy.changed(posixpath.join(project, "src"))
+    built = [path for path in sources if made[path] or path in bundled]
+    if built and not any(path.startswith(f"{output}/") for path in copy.written):
+        yield not_rebuilt(built, output)
         return
-    for source in (path for path in copy.deleted(_SOURCES) if path in built):
-        if not any(file in copy.written or not copy.remains(file) for file in built[source]):
-            yield left_behind(source, built[source][0])
+    for source in sorted(copy.deleted.intersection(built)):
+        if old := copy.old_output(source, made[source]):
+            yield left_behind(source, old)
+
+
+def _compiled_from(copy: TestedCopy, source: str, output: str) -> list[str]:
+    name = PurePosixPath(source).stem
+    found = copy.named(output, stem_of(source))
+    return [path for path in found if PurePosixPath(path).stem == name and path.endswith("js")]
 
 
 def _is_imported(copy: TestedCopy, project: str, output: str) -> bool:
@@ -60,7 +63,7 @@ def _is_imported(copy: TestedCopy, project: str, output: str) -> bool:
     def tests_that_import(path: str) -> list[str]:
         pattern = rf"""(from|import|require)[ (]*['"]{path}"""
         importers = copy.grep("-E", pattern, paths=[f":(literal){project or '.'}"])
-        return [each for each in importers if "test" in each or "spec" in each]
+        return [each for each in importers if _A_TEST.search(each)]
 
     if tests_that_import(rf"""(\.\.?/)+{output}['"/]"""):
         return True

@@ -16,12 +16,10 @@ from sandbox.workspace.notes import listed
 
 class TestedCopy:
     def __init__(self, patch: Patch, checkout: Checkout) -> None:
-        self.base, self.carried, self._checkout, self._patch = (
-            checkout.base,
-            checkout.carried,
-            checkout,
-            patch,
-        )
+        self.base, self.carried = checkout.base, checkout.carried
+        self._checkout, self._patch = checkout, patch
+        self.deleted = {each.path for each in patch.changes if each.status == "deleted"}
+        self._listings: dict[str, dict[str, list[str]]] = {}
         # On a pull request, the installs are the default branch's: its own changes count too.
         since_install = ("diff-tree", "-r", "-z", "--name-only", checkout.installs.tree, patch.tree)
         self._changed = sorted({*patch.paths, *split(self.base.store.run(*since_install))})
@@ -30,12 +28,6 @@ class TestedCopy:
         """Return the changed files in a folder: those with these endings, or all."""
         inside = (path for path in self._changed if PurePosixPath(path).is_relative_to(project))
         return [path for path in inside if not endings or path.endswith(endings)]
-
-    def deleted(self, endings: tuple[str, ...]) -> list[str]:
-        """Return the sources that the patch deletes, unless it has another of that name."""
-        gone = [each.path for each in self._patch.changes if each.status == "deleted"]
-        others = {stem_of(path) for path in self._patch.paths if path not in gone}
-        return [path for path in gone if path.endswith(endings) and stem_of(path) not in others]
 
     def versions(self, path: str) -> tuple[bytes, bytes]:
         """Return a changed file's old content and its new one."""
@@ -48,8 +40,8 @@ class TestedCopy:
         return [each.partition(":")[2] for each in split(found)]
 
     @cached_property
-    def written(self) -> list[str]:
-        return list(self._checkout.written())
+    def written(self) -> set[str]:
+        return set(self._checkout.written())
 
     def wrote(self, *endings: str) -> bool:
         return any(path.endswith(endings) for path in self.written)
@@ -61,11 +53,27 @@ class TestedCopy:
             f"{carried}/{path}" for layer in layers for path, _, _ in matching(globs, {"": Folder(layer)})
         ]
 
-    def remains(self, path: str) -> bool:
-        """Whether a file that came along may still be there. Only a sandbox sees an overlay whole."""
-        return self._checkout.holds(path) or any(
-            path.startswith(f"{top}/") for top in self._checkout.overlays
-        )
+    def text(self, carried: str, path: str) -> str:
+        """Return a file of a folder as it came along, or ""."""
+        layers = self._checkout.installs.carried.sources(carried)
+        return next(filter(None, (Folder(layer).text(path) for layer in layers)), "")
+
+    def named(self, carried: str, stem: str) -> list[str]:
+        """Return the files of this stem that came along as `carried`, or inside it."""
+        if carried not in self._listings:
+            listing = self._listings[carried] = {}
+            for path in self.find(carried, "**/*") or [carried]:
+                listing.setdefault(stem_of(path), []).append(path)
+        return self._listings[carried].get(stem, [])
+
+    def old_output(self, source: str, candidates: Sequence[str]) -> str:
+        """Return the source's own among these outputs, unless the run wrote or deleted it; else ""."""
+        folders = set(source.split("/")[:-1])
+        output = min(candidates, key=lambda each: len(folders ^ set(each.split("/")[:-1])), default="")
+        in_overlay = any(
+            output.startswith(f"{top}/") for top in self._checkout.overlays
+        )  # a deletion is not seen
+        return output if output not in self.written and (in_overlay or self._checkout.holds(output)) else ""
 
     def packages(self) -> Iterator[Package]:
         """Yield the installed copies, less those of tox environments that did not run. tox logs every run."""

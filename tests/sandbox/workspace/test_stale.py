@@ -29,7 +29,7 @@ def test_a_change_is_checked_though_it_is_committed(open_workspace, tmp_path):
 @pytest.mark.parametrize(
     ("source", "output", "other"),
     [
-        ("locale/de/app.po", "locale/de/app.mo", "locale/de/docs.po"),
+        ("locale/de/app.po", "locale/de/app.mo", "locale/fr/app.po"),
         ("protos/order.proto", "shop/order_pb2.py", "shop/order.py"),
         ("limits.yaml", "shop/generated/limits.py", "shop/limits.md"),
     ],
@@ -42,6 +42,28 @@ def test_a_generated_file_must_be_made_again(open_workspace, tmp_path, source, o
     assert f"{source} is deleted, but the tests still had {output}" in stale_after(workspace, {source: None})
     assert not stale_after(workspace, {source: "new"}, written=[output])
     assert not stale_after(workspace, {other: "new"})
+    assert not stale_after(workspace, {source: "#: app.py:2\n\nold"})
+
+
+def test_each_output_is_judged_by_its_own_source(open_workspace, tmp_path):
+    tracked = dict.fromkeys(["v1/a.proto", "v2/a.proto", "data/calc.json"], "old")
+    workspace = workspace_with(
+        open_workspace, tmp_path, tracked, "py/v1/a_pb2.py", "py/v2/a_pb2.py", "docs/generated/calc.rst"
+    )
+    assert "rebuild py/v2/a_pb2.py" in stale_after(
+        workspace, {"v2/a.proto": "new"}, written=["py/v1/a_pb2.py"]
+    )
+    assert not stale_after(workspace, {"data/calc.json": "new"})
+
+
+@pytest.mark.parametrize(
+    ("project", "source", "is_built"),
+    [("", "src/a.rs", True), ("", "benches/a.rs", False), ("examples/app/", "src/a.rs", True)],
+)
+def test_a_test_build_need_not_compile_a_benchmark(open_workspace, tmp_path, project, source, is_built):
+    tracked = {f"{project}Cargo.toml": "", project + source: "old"}
+    workspace = workspace_with(open_workspace, tmp_path, tracked, f"{project}build/.rustc_info.json")
+    assert bool(stale_after(workspace, {project + source: "new"})) is is_built
 
 
 @pytest.mark.parametrize(
@@ -53,11 +75,14 @@ def test_built_javascript_must_follow_its_source(open_workspace, tmp_path, wante
         "src/a.js": "old",
         "test/a.js": f"require('{wanted}')",
     }
-    workspace = workspace_with(open_workspace, tmp_path, files, "dist/a.js")
+    files["scripts/inspect-latest.js"] = "require('../dist/a.js')"
+    workspace = workspace_with(open_workspace, tmp_path, files, "dist/a.js", "dist/sub/a.js")
     assert ("did not rebuild dist" in stale_after(workspace, {"src/a.js": "new"})) is is_imported
-    renamed = {"src/a.js": None, "src/b.js": "old"}
-    assert ("still had dist/a.js" in stale_after(workspace, renamed, written=["dist/b.js"])) is is_imported
-    assert not stale_after(workspace, {"src/a.js": None, "src/a.ts": "old"}, written=["dist/b.js"])
+    assert ("did not rebuild dist" in stale_after(workspace, {"src/bundled.js": "new"})) is is_imported
+    moved = {"src/a.js": None, "src/sub/a.js": "old"}
+    assert ("still had dist/a.js" in stale_after(workspace, moved, written=["dist/sub/a.js"])) is is_imported
+    assert not stale_after(workspace, {"src/a.js": None, "src/a.ts": "old"}, written=["dist/a.js"])
+    assert not stale_after(workspace, {"rollup.config.js": "new"})
     assert not stale_after(workspace, {"test/a.js": f"require('{wanted}');"})
 
 
@@ -77,11 +102,13 @@ def test_an_object_whose_source_is_deleted_may_still_be_linked(open_workspace, t
     assert not stale_after(workspace, {"a.c": None, "Makefile": "prog:"})
 
 
-@pytest.mark.parametrize("line", ['option(BIG "Use more" {})', 'set(BIG {} CACHE BOOL "Use more")'])
+@pytest.mark.parametrize("line", ['option(BIG "Use more (slow)" {})', 'set(BIG {} CACHE BOOL "Use more")'])
 def test_cmake_keeps_the_first_value_of_an_option(open_workspace, tmp_path, line):
-    old = line.format("OFF")
-    workspace = workspace_with(open_workspace, tmp_path, {"CMakeLists.txt": old}, "build/CMakeCache.txt")
-    changed = {"CMakeLists.txt": line.format("ON")}
-    assert "build/CMakeCache.txt keeps one value" in stale_after(workspace, changed)
+    old = line.format("OFF") + '\noption(OTHER "" ON)\nset(SURE 1 CACHE BOOL "" FORCE)'
+    repo = make_repo(tmp_path / "repo", {**IGNORED, "CMakeLists.txt": old})
+    write(repo, {"build/CMakeCache.txt": "# cache\nBIG:BOOL=OFF\nSURE:BOOL=1\n"})
+    workspace, changed = open_workspace(repo), {"CMakeLists.txt": old.replace("OFF", "ON")}
+    assert "changes BIG, but build/CMakeCache.txt keeps one value" in stale_after(workspace, changed)
     assert not stale_after(workspace, changed, written=["build/CMakeFiles/3.25.1/CMakeSystem.cmake"])
-    assert not stale_after(workspace, {"CMakeLists.txt": f"{old}\noption(NEW more ON)\nset(PLAIN 1)"})
+    harmless = old.replace("more", "less").replace('"" ON', '"" OFF').replace("SURE 1", "SURE 0")
+    assert not stale_after(workspace, {"CMakeLists.txt": harmless})
