@@ -21,6 +21,11 @@ MANIFESTS = (
 
 _SETUP_PYTHON = "actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0"
 _SETUP_UV = "astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1"
+_SCRIPTS = {  # a script for the tests knows the settings that they need
+    "runtests.py": "python runtests.py",
+    "run_tests.py": "python run_tests.py",
+    "manage.py": "python manage.py test",
+}
 _FOR_TESTS = ("test", "tests", "testing", "dev")
 _REQUIREMENTS = re.compile(
     r"(requirements/(base|common|NAME)|tests?/requirements|requirements([-_.](NAME))?|(NAME)[-_]requirements)"
@@ -32,8 +37,8 @@ def recipe(project: Project) -> Recipe:
     actions = [Action(_SETUP_PYTHON, _version(project))]
     requirements = sorted(filter(_REQUIREMENTS.fullmatch, project.files))
     declared = "".join(map(project.text, (*MANIFESTS, *requirements)))
-    is_django = "manage.py" in project.files and "pytest" not in declared
-    runner = [] if is_django else ["pytest"]
+    script = None if "pytest" in declared else project.first(*_SCRIPTS)
+    runner = [] if script else ["pytest"]
     tool, install = _with_manager(project) or ("pip", _with_pip(project, requirements, runner))
     has_tox = commands_of(Files(project.tracked_text), "py") not in ("", NOTHING)
     if tool == "pip" and has_tox and not find_extension(project):
@@ -55,7 +60,7 @@ def recipe(project: Project) -> Recipe:
         name=f"Python ({tool})",
         actions=tuple(actions),
         install=tuple(install),
-        test=activate + ("python manage.py test" if is_django else _pytest(project)),
+        test=activate + (_SCRIPTS[script] if script else _pytest(project)),
         has_tests=_has_tests(project),
     )
 

@@ -31,6 +31,11 @@ PROJECTS = {
     "scripts": (CALC, f"{PIP} pytest", [PYTEST]),
     "pip": (CALC | {"pyproject.toml": PYPROJECT + EXTRA}, f"{PIP} -e '.[test]' pytest", [PYTEST]),
     "groups": ({"pyproject.toml": PYPROJECT + "[dependency-groups]\ndev = []"}, "-e . --group dev", [PYTEST]),
+    "runtests.py": (
+        {"setup.py": "setup()", "manage.py": "", "runtests.py": ""},
+        "-e .",
+        ["python runtests.py"],
+    ),
     "setup.py": ({"setup.py": "setup(extras_require={'tests': []})"}, "-e '.[tests]'", [PYTEST]),
     "requirements": (
         dict.fromkeys(("requirements.txt", "requirements-dev.txt", "requirements-docs.txt"), ""),
