@@ -143,7 +143,7 @@ RUNNER = Runner(
     read,
     suffixes=(".rs",),
     declaration=crates.DECLARATION,
-    shims={"cargo": "cargo.sh"},
+    shims={"cargo": "cargo.sh", "rustup": "rustup.sh"},
     selection=as_lines,
     locate=crates.locate,
 )

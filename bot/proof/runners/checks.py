@@ -12,7 +12,9 @@ from bot.tasks.linters import LINTERS
 from bot.tasks.options import operands
 from bot.tasks.wrappers import program_name, unwrap
 
+_CARGO_CHECK = "cargo check"
 _CHECKERS = LINTERS | {
+    _CARGO_CHECK,
     *("checkstyle", "clippy", "fmt", "format", "lint", "spotless", "standard", "style", "tsc", "vet"),
     *("type", "typecheck", "types", "typing"),
 }
@@ -83,7 +85,7 @@ class _Step:
             program_name(word) for word in operands(program, words[1:]) if word not in _LEADS_TO_THE_WORK
         ]
         if program == "cargo" and goals[:1] == ["check"]:
-            return ["typecheck"]
+            return [_CARGO_CHECK]
         if program in _ONE_SUBCOMMAND:
             return goals[:1]
         return goals if program in _SEVERAL_GOALS else [program]

@@ -73,3 +73,15 @@ def test_every_binary_is_reported_and_a_selection_builds_only_its_own(run, comma
     assert (states(alone), alone.narrowed) == ({SUM: "failed"}, True)
     if doctests:
         assert states(run(command, select=[found.tests[name] for name in doctests])) == doctests
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "is_there"), [("$(rustup default | cut -d' ' -f1)", True), ("1.1.0", False)]
+)
+def test_with_no_network_a_script_may_install_a_toolchain_that_is_there(run, tmp_path, name, is_there):
+    program("rustup")
+    env = {"CARGO_NET_OFFLINE": "true", "RUSTUP_DIST_SERVER": (tmp_path / "no-server").as_uri()}
+    assert (
+        run(f"rustup toolchain install --no-self-update {name}", {"README": ""}, env=env).status == 0
+    ) is is_there

@@ -143,6 +143,10 @@ def test_a_linter_is_found_at_any_depth():
     assert linter_in("sh 0.sh", lambda path: files.get(path, "")) == "ruff"
 
 
+def test_the_word_that_names_a_linter_is_in_the_command():
+    assert linter_in("cargo check && ./test.sh") == "cargo check"
+
+
 def _package(script):
     return json.dumps({"scripts": {"verify": script}})
 

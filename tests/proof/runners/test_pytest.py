@@ -46,6 +46,23 @@ class Path(unittest.TestCase):
     assert (found.green, found.reports) == (True, 2)
 
 
+@pytest.mark.parametrize("call", ["execvpe(argv[0], argv, env=os.environ)", "execv(argv[0], argv)"])
+def test_a_pytest_that_starts_itself_again_is_still_reported(run, call):
+    conftest = f"""
+import os, sys
+
+def pytest_configure():
+    argv = [sys.executable, "-m", "pytest", *sys.argv[1:]]
+    if not os.environ.get("AGAIN"):
+        os.environ["AGAIN"] = "1"
+        os.{call}
+"""
+    test = "import os\n\ndef test_it():\n    assert os.environ['AGAIN'] and os.execv.__module__ == 'posix'\n"
+    assert states(run("pytest", {"conftest.py": conftest, "test_a.py": test})) == {
+        "test_a.py::test_it": "passed"
+    }
+
+
 def test_a_report_that_the_project_configures_is_still_written(run):
     files = {"pytest.ini": "[pytest]\naddopts = --junitxml=own.xml\n", "test_a.py": GREEN}
     found = run("pytest && test -s own.xml", files, reports=["own.xml"])

@@ -33,7 +33,9 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
             environ["PYTEST_ADDOPTS"] = rest
         reporter = Reporter(folder)
         early_config.pluginmanager.register(reporter)
-        early_config.add_cleanup(lambda: environ.update(saved, PYTEST_ADDOPTS=options))
+        saved["PYTEST_ADDOPTS"] = options
+        early_config.add_cleanup(lambda: environ.update(saved))
+        early_config.pluginmanager.register(Restart(saved))
         if reporter.selection.ids or os.path.exists(f"{folder}/no-threshold"):
             early_config.known_args_namespace.cov_fail_under = 0
 
@@ -58,6 +60,21 @@ def _marked(**options: bool) -> Any:
 def _label(subtest: Any) -> str:
     words = [subtest.msg, *(f"{name}={value}" for name, value in subtest.kwargs.items())]
     return ", ".join(str(word) for word in words if word)
+
+
+class Restart:
+    """Until the session starts, a plugin may start pytest again in its place, as to set PYTHONHASHSEED."""
+
+    def __init__(self, hooks: dict[str, str]) -> None:
+        self.hooks, self.pid = hooks, os.getpid()
+        self.execv, self.execve = os.execv, os.execve
+        vars(os).update(execv=self.with_hooks, execve=self.with_hooks)
+
+    def with_hooks(self, path: Any, argv: Any, env: Any = os.environ) -> Any:
+        return self.execve(path, argv, {**env, **self.hooks} if os.getpid() == self.pid else env)
+
+    def pytest_sessionstart(self) -> None:
+        vars(os).update(execv=self.execv, execve=self.execve)
 
 
 class Selector:
