@@ -11,6 +11,10 @@ _GAVE_UP = re.compile(r"prevented further checking|^Traceback |^\s+at \S.*:\d+|^
 # As ruff and Rust's tools show a finding. The lines that it marks say which finding it is; the others do not.
 _QUOTED_CODE = re.compile(r"^ +\|\n(?:[ \d]+[|+-].*\n)*", re.MULTILINE)
 _CONTEXT_OR_FIX = re.compile(r"^ *\d+ \|.*\n(?! +\|.*[-^~])|^[ \d]+[+-].*\n", re.MULTILINE)
+# What Cargo says of its own work depends on what was built before, and on which target fails first.
+_PROGRESS = re.compile(
+    r"(?m)^(?: +(?:Checking|Compiling|Blocking) \S+ |error: could not compile |warning: build failed).*\n?"
+)
 _MAY_VARY = re.compile(
     r"""(?<=\w)[:(]\d+(?:,\ ?\d+)? | \bline\ \d+ | ^\s*\d+(?::\d+|\s*\|) | ^@@.*  # places
       | \b\d+\ (?:[a-z]+\ )?(?:error|warning|problem|file|fixable|finding|diagnostic)s?  # totals
@@ -33,6 +37,6 @@ def finds_nothing_new(before: Run, after: Run) -> bool:
 
 
 def _lines(output: str) -> Counter[str]:
-    output = _QUOTED_CODE.sub(lambda quoted: _CONTEXT_OR_FIX.sub("", quoted[0]), output)
+    output = _QUOTED_CODE.sub(lambda quoted: _CONTEXT_OR_FIX.sub("", quoted[0]), _PROGRESS.sub("", output))
     lines = (_MAY_VARY.sub("", line).replace("|", "") for line in output.splitlines())
     return Counter("".join(line.split()) for line in lines)

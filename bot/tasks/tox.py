@@ -29,7 +29,8 @@ def by_default(files: Files) -> list[str]:
     """Return the environments that a plain `tox` runs."""
     config = _ini(files)
     listed = config.get("tox", "envlist", fallback="") or config.get("tox", "env_list", fallback="")
-    return [*_names(listed)]
+    in_toml = (name for name in sequence(_toml(files).get("env_list")) if isinstance(name, str))
+    return [*_names(listed or " ".join(in_toml))]
 
 
 def selected_in_ci(files: Files, python: str, env: Mapping[str, str]) -> list[str]:

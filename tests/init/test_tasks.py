@@ -251,6 +251,16 @@ def test_the_other_environments_of_a_plain_tox_are_named(init):
     assert "tox -e integration  [ci.yml:build]: tox selects it too in CI" in written.said
 
 
+def test_a_plain_tox_that_names_no_python_runs_the_listed_environments_with_tests(init):
+    settings = """env_list = ["coverage", "migrations", "docs"]
+env.coverage.commands = [["coverage", "run", "-m", "pytest"]]
+env.migrations.commands = [["python", "manage.py", "makemigrations", "--check"]]
+"""
+    written = init({CI: job("- run: tox"), "tox.toml": settings})
+    assert written.settings.commands == ("tox -e coverage",)
+    assert "tox -e migrations,docs  [ci.yml:build]: tox selects it too in CI" in written.said
+
+
 def test_no_other_environment_is_named_where_a_variable_chooses_one(init):
     files = {CI: job("- {run: tox, env: {TOXENV: py}}"), "tox.ini": "[tox]\nenvlist = py312, integration"}
     assert "integration" not in init(files).said

@@ -75,6 +75,20 @@ def test_old_failures_that_decide_show_their_main_cause(failing, shown):
     assert evidence_of(proof).first_failure == shown
 
 
+@pytest.mark.parametrize(
+    ("more", "is_old"),
+    [
+        ("    Checking core v0.4.0 (/work/core)\n", True),
+        ("warning: build failed, waiting for other jobs to finish...\n", True),
+        ("error: could not compile `calc` (lib test) due to 1 previous error", True),
+        ("error: unused variable: `total`\n --> src/b.rs:1:1\n", False),
+    ],
+)
+def test_cargos_progress_is_no_new_complaint(more, is_old):
+    old = "error: needless closure\n --> src/a.rs:17:26\n"
+    assert finds_nothing_new(Run(101, output=old), Run(101, output=old + more)) is is_old
+
+
 def test_a_type_checker_behind_a_launcher_proves_nothing():
     def outcome(command):
         return prove(World(RED, RED, GREEN, command=command), parts=CODE).outcome

@@ -106,8 +106,8 @@ class Reader:
                 return replace(self, folder=self.files.path("".join(self._expanded(folder))))
         return self
 
-    def of_tox(self, environment: str) -> Kind:
-        return self._command(["tox", "-e", environment]).kind
+    def of_tox(self, environment: str) -> Purpose:
+        return self._command(["tox", "-e", environment])
 
     def _command(self, typed: Sequence[str]) -> Purpose:
         expanded = [*self._words(typed)]

@@ -28,12 +28,27 @@ def choose_environments(project: Project, items: Sequence[Step | Script]) -> tup
     reader = Reader(project, "", {})
     selected = selected_in_ci(reader.files, python, env)
     if not (selected or named_by(env)):
-        listed = by_default(reader.files)
-        return "", [name for name in listed if not _FOR_A_PYTHON.search(name) and name != "py"]
-    tests = [name for name in selected if _FOR_A_PYTHON.search(name) and reader.of_tox(name) is Kind.TEST]
+        return _of_plain_tox(reader)
+    tests = [
+        name for name in selected if _FOR_A_PYTHON.search(name) and reader.of_tox(name).kind is Kind.TEST
+    ]
     repeats = databases.on_servers(tests)
     tests = [name for name in tests if name not in repeats][:_MAX_ENVIRONMENTS]
     return ",".join(tests), [name for name in selected if name not in tests]
+
+
+def _of_plain_tox(reader: Reader) -> tuple[str, list[str]]:
+    """`py` stands for the environments that name a Python. If the list has none, `py` may run nothing."""
+    listed = by_default(reader.files)
+    others = [name for name in listed if not _FOR_A_PYTHON.search(name) and name != "py"]
+    purposes = {name: reader.of_tox(name) for name in others if others == listed}
+    tests = [
+        name
+        for name, each in purposes.items()
+        if each.kind is Kind.TEST and each.text and not each.may_not_test
+    ]
+    tests = tests[:_MAX_ENVIRONMENTS]
+    return ",".join(tests), [name for name in others if name not in tests]
 
 
 def read_environments(project: Project, scripts: Sequence[Script], environments: str) -> None:
