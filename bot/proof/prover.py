@@ -134,7 +134,8 @@ class Prover:
             in_turn=self._in_turn,
         )
         scheduler.findings += [*self._missing_dependencies(patch, not_installed), *stale_code(with_fix)]
-        scheduler.findings += imported_copies(with_fix, self._workspace.path, self._workspace.base_files)
+        tracked = {*self._workspace.base_files, *patch.paths}
+        scheduler.findings += imported_copies(with_fix, self._workspace.path, tracked)
         scheduler.findings += suites.skipped(self._settings, commands)
         scheduler.carry_out([*ROUNDS, further])
         scheduler.allow(float("inf"))

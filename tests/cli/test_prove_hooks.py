@@ -175,6 +175,23 @@ def test_the_agent_is_not_sent_back_for_the_users_own_edits(blocks):
     assert blocks("the agent's")
 
 
+def test_an_edit_that_was_undone_is_judged_when_it_comes_back(blocks):
+    assert blocks("bad")
+    assert not blocks("good\n", stop_hook_active=True)
+    assert not blocks("good\n", hook_event_name="UserPromptSubmit")
+    assert blocks("bad")
+
+
+def test_the_agents_commit_on_a_default_branch_with_no_upstream_is_judged(blocks, clone):
+    git(clone, "checkout", "--quiet", "main")
+    git(clone, "remote", "remove", "origin")
+    assert not blocks("good\n", hook_event_name="UserPromptSubmit")
+    commit(clone, {"value.sh": "bad"})
+    assert blocks("bad")
+    assert not blocks("bad", hook_event_name="UserPromptSubmit")
+    assert not blocks("bad")
+
+
 def test_the_stop_hook_cannot_loop(blocks):
     tries = [blocks(f"try {number}", stop_hook_active=number > 0) for number in range(MOST_BLOCKS + 2)]
     assert tries == [True] * MOST_BLOCKS + [False] * 2

@@ -24,6 +24,7 @@ from bot.run.check import Check
 from bot.xdg import state_folder
 from sandbox.errors import BadInput, Problem
 from sandbox.repo.clone import Clone
+from sandbox.repo.default_branch import default_base
 
 MOST_BLOCKS = 3  # for one prompt. Claude Code's own limit starts again at each tool call
 
@@ -41,6 +42,7 @@ class _Stop(BaseModel):
 
 
 class _Session(BaseModel):
+    head: str = ""  # the commit that was checked out at the prompt
     judged: str = ""  # the hash of the last change that got a verdict, or that was there before the prompt
     failure: str = ""  # that verdict, if it was not a pass
     blocks: int = 0
@@ -54,8 +56,6 @@ def handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     try:
         with redirect_stdout(sys.stderr):
             answer = _answer(_read_stop(), args, environ)
-    except NothingToJudge:
-        return 0
     except Exception as error:
         problem = as_problem(error)
         raise _NonBlocking(problem.what, problem.fix) from None
@@ -76,22 +76,36 @@ def _read_stop() -> _Stop:
 
 def _answer(stop: _Stop, args: argparse.Namespace, environ: Mapping[str, str]) -> dict[str, str]:
     clone = Clone.at(args.repo, environ)
-    change = of_working_tree(clone, args.base, bundle_folder(args.out, environ), environ)
     file = state_folder(environ) / "hooks" / _hash(f"{stop.session_id} {clone.root}".encode())
-    session, judged = _read_session(file), _hash_of(change)
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    if stop.hook_event_name == "UserPromptSubmit" or stop.permission_mode == "plan":
-        file.write_text(_Session(judged=judged).model_dump_json())  # what is there is not the agent's work
+    is_before_work = stop.hook_event_name == "UserPromptSubmit" or stop.permission_mode == "plan"
+    session = _Session(head=clone.resolve("HEAD") or "") if is_before_work else _read_session(file)
+    change = _change(clone, session.head, args, environ)
+    judged = _hash_of(change) if change else ""
+    if is_before_work or not change:  # what is there is not the agent's work
+        file.write_text(_Session(head=session.head, judged=judged, blocks=session.blocks).model_dump_json())
         return {}
     if judged == session.judged:  # the user is only talking, or the agent has given its last word
         return {"systemMessage": session.failure} if session.failure and stop.stop_hook_active else {}
     verdict, feedback = _prove(change, args, environ)
     blocks = session.blocks if stop.stop_hook_active else 0
-    session = _Session(judged=judged, failure=verdict if feedback else "", blocks=blocks + 1)
+    session = _Session(
+        head=session.head, judged=judged, failure=verdict if feedback else "", blocks=blocks + 1
+    )
     file.write_text(session.model_dump_json())
     if feedback and blocks < MOST_BLOCKS:
         return {"decision": "block", "reason": feedback}
     return {"systemMessage": verdict}
+
+
+def _change(clone: Clone, head: str, args: argparse.Namespace, environ: Mapping[str, str]) -> Change | None:
+    """On a default branch with no upstream, the agent's commits would be taken for the base."""
+    base = args.base or default_base(clone)
+    with suppress(NothingToJudge):
+        return of_working_tree(
+            clone, head if head and base == "HEAD" else base, bundle_folder(args.out, environ), environ
+        )
+    return None
 
 
 def _prove(change: Change, args: argparse.Namespace, environ: Mapping[str, str]) -> tuple[str, str]:

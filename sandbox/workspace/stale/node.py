@@ -20,6 +20,7 @@ def reasons(copy: TestedCopy) -> Iterator[str]:
         project, _, last = folder.rpartition("/")
         if last == "node_modules":
             yield from _copied_packages(copy, project, folder)
+            yield from _old_links(copy, folder)
         elif last in _OUTPUTS:
             yield from _old_output(copy, project, folder)
 
@@ -32,6 +33,17 @@ def _copied_packages(copy: TestedCopy, project: str, modules: str) -> Iterator[s
         copied = sources and copy.find(modules, manifest, f".pnpm/*file+*/node_modules/{manifest}")
         if copied and not copy.wrote(f"/{manifest}"):
             yield installed_copy(sources, name, "Make it a workspace, or depend on it with `link:`.")
+
+
+def _old_links(copy: TestedCopy, modules: str) -> Iterator[str]:
+    """An install links a workspace's package by its name and its folder, as one side has them."""
+    for path in copy.changed("", ("package.json",)):
+        old, new = (str(_parsed(text).get("name", "")) for text in copy.versions(path))
+        if old and old != new and any(copy.has_link(modules, name) for name in (old, new)):
+            yield (
+                f"The package {old} is renamed, moved or deleted, but both sides share its link in "
+                f"{modules}. Leave it to CI."
+            )
 
 
 def _old_output(copy: TestedCopy, project: str, output: str) -> Iterator[str]:
@@ -76,9 +88,12 @@ def _is_imported(copy: TestedCopy, project: str, output: str) -> bool:
 
 
 def _manifest(copy: TestedCopy, project: str) -> dict[str, Any]:
-    with suppress(ValueError, TypeError):
-        path = posixpath.join(project, "package.json")
-        return dict(json.loads(copy.base.store.file(copy.base.commit, path) or b""))
+    return _parsed(copy.base.store.file(copy.base.commit, posixpath.join(project, "package.json")) or b"")
+
+
+def _parsed(manifest: bytes) -> dict[str, Any]:
+    with suppress(ValueError, TypeError, RecursionError):
+        return dict(json.loads(manifest))
     return {}
 
 

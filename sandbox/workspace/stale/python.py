@@ -12,6 +12,13 @@ from sandbox.workspace.notes import listed
 from sandbox.workspace.stale.tested_copy import TestedCopy, installed_copy
 
 _EDITABLE = "Install it with `pip install -e`."
+_SHARED = (
+    "but both sides share one install. "
+    "Leave it to CI, or start the test command with `pip install --no-build-isolation -e .`."
+)
+_SOURCE_ROOT = re.compile(
+    r"""\b(?:package[-_]dir|where|from|module-root|python-source) *= *(?:\{[^}]*|\[[^\]]*|["'][^"']*|\S*)"""
+)
 
 
 def reasons(copy: TestedCopy) -> Iterator[str]:
@@ -29,11 +36,23 @@ def _in_the_install(copy: TestedCopy, package: Package, changed: Sequence[str]) 
     if not package.sources and (copied := _named_like(package.installed.code, changed)):
         yield installed_copy(copied, package.name, _EDITABLE)
     for path in _named_like(MANIFESTS, changed):
-        if names := _changed_entry_points(package, *map(os.fsdecode, copy.versions(path))):
-            yield (
-                f"{path} changes the entry point {listed(names)}, but both sides share one install. "
-                "Leave it to CI, or start the test command with `pip install --no-build-isolation -e .`."
-            )
+        old, new = map(os.fsdecode, copy.versions(path))
+        if names := _changed_entry_points(package, old, new):
+            yield f"{path} changes the entry point {listed(names)}, {_SHARED}"
+        elif old and new and posixpath.dirname(path) == package.project and _roots(old) != _roots(new):
+            yield f"{path} changes the folder of the sources, {_SHARED}"
+        elif _is_moved(copy, path) and posixpath.dirname(path) == package.project:
+            yield f"{package.name} moves to another folder, {_SHARED}"
+
+
+def _roots(manifest: str) -> list[str]:
+    return ["".join(line.split()).replace("'", '"') for line in _SOURCE_ROOT.findall(manifest)]
+
+
+def _is_moved(copy: TestedCopy, manifest: str) -> bool:
+    """Whether the patch deletes the manifest, and adds one of its name."""
+    others = _named_like([manifest], copy.changed("")) if manifest in copy.deleted else ()
+    return any(not copy.versions(path)[0] for path in others)
 
 
 def _named_like(files: Iterable[str], changed: Sequence[str]) -> list[str]:

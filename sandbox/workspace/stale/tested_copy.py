@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -57,6 +58,12 @@ class TestedCopy:
         """Return a file of a folder as it came along, or ""."""
         layers = self._checkout.installs.carried.sources(carried)
         return next(filter(None, (Folder(layer).text(path) for layer in layers)), "")
+
+    def has_link(self, carried: str, path: str) -> bool:
+        for layer in self._checkout.installs.carried.sources(carried):
+            with suppress(OSError, ValueError):
+                return bool(Folder(layer).link(path))
+        return False
 
     def named(self, carried: str, stem: str) -> list[str]:
         """Return the files of this stem that came along as `carried`, or inside it."""

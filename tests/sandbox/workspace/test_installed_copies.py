@@ -181,3 +181,21 @@ class Test(unittest.TestCase):
     found = imported_copies({command: Finished(tested, (), ())}, workspace.path, workspace.base_files)
     assert tested.green
     assert ["the tests import `build/calc.py`" in each.text for each in found] == [True] * is_noticed
+
+
+def test_an_editable_install_serves_one_layout(open_workspace, tmp_path):
+    manifest = (
+        MANIFEST["pyproject.toml"] + '[tool.setuptools]\npackage-dir = {"" = "src"}\npackages = ["calc"]\n'
+    )
+    repo = make_repo(tmp_path / "repo", {"calc/pyproject.toml": manifest, "calc/setup.cfg": "[flake8]"})
+    workspace = open_workspace(repo, install(tmp_path / "venv", {"calc.pth": ""}, repo / "calc"))
+    assert "folder of the sources" in stale_after(
+        workspace, {"calc/pyproject.toml": manifest.replace("src", "lib")}
+    )
+    assert "calc moves" in stale_after(
+        workspace, {"calc/pyproject.toml": None, "core/pyproject.toml": manifest}
+    )
+    assert not stale_after(
+        workspace, {"calc/pyproject.toml": manifest.replace('["calc"]', '["calc", "calc.sub"]')}
+    )
+    assert not stale_after(workspace, {"calc/setup.cfg": None})

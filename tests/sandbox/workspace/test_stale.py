@@ -112,3 +112,24 @@ def test_cmake_keeps_the_first_value_of_an_option(open_workspace, tmp_path, line
     assert not stale_after(workspace, changed, written=["build/CMakeFiles/3.25.1/CMakeSystem.cmake"])
     harmless = old.replace("more", "less").replace('"" ON', '"" OFF').replace("SURE 1", "SURE 0")
     assert not stale_after(workspace, {"CMakeLists.txt": harmless})
+
+
+@pytest.mark.parametrize("link", ["@shop/sum", "@shop/total", "other"])
+def test_a_link_in_node_modules_serves_one_side_of_a_rename(open_workspace, tmp_path, link):
+    manifest = '{"name": "@shop/sum"}'
+    repo = make_repo(tmp_path / "repo", {".gitignore": "node_modules", "sum/package.json": manifest})
+    (repo / "node_modules/@shop").mkdir(parents=True)
+    (repo / "node_modules" / link).symlink_to(repo / "sum")
+    workspace = open_workspace(repo)
+    renamed = {"sum/package.json": manifest.replace("sum", "total")}
+    assert ("share its link" in stale_after(workspace, renamed)) is (link != "other")
+    moved = {"sum/package.json": None, "core/package.json": manifest}
+    assert ("share its link" in stale_after(workspace, moved)) is (link == "@shop/sum")
+    assert not stale_after(workspace, {"sum/package.json": '{"name": "@shop/sum", "version": "2"}'})
+
+
+def test_source_in_an_ignored_lib_does_not_come_along(open_workspace, tmp_path):
+    repo = make_repo(tmp_path / "repo", {".gitignore": "lib/", **{f"{name}/a": "" for name in "abcd"}})
+    made = ["b/lib/index.js", "c/lib/six.py", "c/lib/six-1.dist-info/RECORD"]
+    write(repo, dict.fromkeys(["a/lib/helper.py", "d/src/lib/store.js", "d/src/.keep", *made], ""))
+    assert open_workspace(repo).copy().carried == ["b/lib", "c/lib"]
