@@ -70,8 +70,7 @@ def without_built_files(installs: Installs) -> Installs:
         for path, source in installs.carried.copies.items()
         if path not in built or VERSION_FILES.match(path)
     }
-    packages = tuple(replace(each, replaced=()) for each in installs.packages)  # those are hidden already
-    return replace(installs, carried=replace(installs.carried, copies=copies), packages=packages)
+    return replace(installs, carried=replace(installs.carried, copies=copies))
 
 
 def _is_no_build(root: Path, path: str) -> bool:

@@ -185,6 +185,23 @@ def test_a_test_that_new_dependencies_may_have_broken_is_no_old_failure(prove, t
     assert "the base ran with the new dependencies of `requirements.txt`" in run.report
 
 
+def test_an_ignored_copy_of_a_module_is_named_and_a_moved_module_is_no_copy(prove, tmp_path):
+    command = f"PYTHONPATH=build:old:new {PYTEST}"
+    files = {".gitignore": "build", "src/one.py": "A = 1\n", "old/two.py": "B = 1\n"}
+    files |= {
+        "test_a.py": "import one, two\n\ndef test_it():\n    pass\n",
+        "glovebox.toml": f"test-command = {command!r}",
+    }
+    repo = make_repo(tmp_path / "repo", files)
+    write(
+        repo,
+        {"build/one.py": "A = 1\n", "src/one.py": "A = 2\n", "old/two.py": None, "new/two.py": "B = 1\n"},
+    )
+    run = prove(repo)
+    assert (run.result["rule"], "import `build/one.py`" in run.report) == ("proof.stale-code", True)
+    assert "import `new/two.py`" not in run.report
+
+
 def test_what_an_install_left_is_no_part_of_the_change_until_it_is_added(prove, tmp_path):
     repo = make_repo(tmp_path / "repo", SHELL | {"pyproject.toml": "", "tests/a/pyproject.toml": ""})
     own = ("build/notes.md", "tests/a/.venv", "pkg/build/lib/notes.md")

@@ -89,6 +89,20 @@ def test_cargos_progress_is_no_new_complaint(more, is_old):
     assert finds_nothing_new(Run(101, output=old), Run(101, output=old + more)) is is_old
 
 
+@pytest.mark.parametrize(
+    ("worlds", "is_doubted"),
+    [
+        ([red_suite(f"{NINE} -b")], True),
+        ([red_suite(NINE), linter(OLD, OLD)], True),
+        ([red_suite(f"{NINE} @b")], False),
+        ([red_suite(NINE)], False),
+    ],
+)
+def test_a_base_that_ran_with_the_new_dependencies_excuses_no_failure(worlds, is_doubted):
+    proof = prove(*worlds, parts=CODE, given=True, shared_dependencies=("uv.lock",))
+    assert (proof.rule.id == "proof.new-dependencies", proof.rule.ready) == (is_doubted, not is_doubted)
+
+
 def test_a_type_checker_behind_a_launcher_proves_nothing():
     def outcome(command):
         return prove(World(RED, RED, GREEN, command=command), parts=CODE).outcome

@@ -98,6 +98,7 @@ def test_skipped_commits_give_a_range_and_no_name(reproduce, path, between):
     ("before", "ending"),
     [("", ", where `add` first appears"), ("def add(a, b:\n", ". Before that it cannot run")],
 )
+@pytest.mark.slow
 def test_a_bug_as_old_as_the_test_can_run_blames_no_commit(reproduce, path, before, ending):
     ids = history(path, {"calc.py": before, "test_calc.py": ""}, WRONG, {"test_sum.py": SUM})
     said = reproduce(path, test="test_sum").said
@@ -105,6 +106,7 @@ def test_a_bug_as_old_as_the_test_can_run_blames_no_commit(reproduce, path, befo
     assert ids[1][:12] + ending in said["reason"]
 
 
+@pytest.mark.slow
 def test_a_result_that_does_not_repeat_names_nothing(reproduce, path, monkeypatch):
     from bot.reproduce.trials import Trials
 
