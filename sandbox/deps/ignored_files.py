@@ -56,7 +56,7 @@ class IgnoredFiles:
         return self.layers.get(path) or (self.copies[path],)
 
 
-def allowed(root: Path, found: Survey) -> list[str]:
+def allowed(found: Survey) -> list[str]:
     """Return the untracked paths that may be taken from the user's clone."""
     paths = {
         *found.installs,
@@ -67,20 +67,9 @@ def allowed(root: Path, found: Survey) -> list[str]:
         kinds = [_FILES, _CATALOGUES, _PRODUCTS, BUNDLER_CONFIG]
         if not stat.S_ISREG(status.st_mode):
             kinds += (DEPENDENCIES, _BUILDS)
-        if any(kind.match(path) for kind in kinds) and not _is_forgotten_source(root, path):
+        if any(kind.match(path) for kind in kinds):
             paths.add(path)
     return sorted({*paths, *_object_files(found)})
-
-
-def _is_forgotten_source(root: Path, path: str) -> bool:
-    """A common .gitignore hides every `lib`. No commit will have the modules that a person writes there."""
-    if not f"/{path}".endswith("/lib"):
-        return False
-    names = [name for name, _ in islice(Folder(root).walk(path), _FEW_FILES)]
-    is_installed = any(name.endswith(("-info", "-packages", ".so")) for name in names)
-    return not is_installed and (
-        f"/{path}".endswith("/src/lib") or any(name.endswith(".py") for name in names)
-    )
 
 
 def _object_files(found: Survey) -> Iterator[str]:

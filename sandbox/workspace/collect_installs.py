@@ -41,7 +41,7 @@ def from_clone(
     entries = base.entries if tree == base.tree else store.entries(tree)
     submodules = {path for path, entry in entries.items() if entry.mode == SUBMODULE}
     found = survey(store, root, entries.keys() - submodules, skip=submodules, spot_installs=True)
-    paths = allowed(root, found)
+    paths = allowed(found)
     paths += allowed_inside(root, found.ignored.keys() - {*paths})
     later: list[HeldBack] = []
     if hide_later:

@@ -187,8 +187,11 @@ def test_the_agents_commit_on_a_default_branch_with_no_upstream_is_judged(blocks
     git(clone, "remote", "remove", "origin")
     assert not blocks("good\n", hook_event_name="UserPromptSubmit")
     commit(clone, {"value.sh": "bad"})
+    git(clone, "checkout", "--quiet", "-b", "new")
     assert blocks("bad")
-    assert not blocks("bad", hook_event_name="UserPromptSubmit")
+    git(clone, "checkout", "--quiet", "work")  # another branch is never the base
+    assert not blocks("good\n", hook_event_name="UserPromptSubmit")
+    git(clone, "checkout", "--quiet", "main")
     assert not blocks("bad")
 
 

@@ -42,7 +42,7 @@ class _Stop(BaseModel):
 
 
 class _Session(BaseModel):
-    head: str = ""  # the commit that was checked out at the prompt
+    head: str = ""  # the base as it was at the prompt, if the agent's commits would move it
     judged: str = ""  # the hash of the last change that got a verdict, or that was there before the prompt
     failure: str = ""  # that verdict, if it was not a pass
     blocks: int = 0
@@ -79,7 +79,7 @@ def _answer(stop: _Stop, args: argparse.Namespace, environ: Mapping[str, str]) -
     file = state_folder(environ) / "hooks" / _hash(f"{stop.session_id} {clone.root}".encode())
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     is_before_work = stop.hook_event_name == "UserPromptSubmit" or stop.permission_mode == "plan"
-    session = _Session(head=clone.resolve("HEAD") or "") if is_before_work else _read_session(file)
+    session = _Session(head=_own_base(clone, args)) if is_before_work else _read_session(file)
     change = _change(clone, session.head, args, environ)
     judged = _hash_of(change) if change else ""
     if is_before_work or not change:  # what is there is not the agent's work
@@ -98,13 +98,15 @@ def _answer(stop: _Stop, args: argparse.Namespace, environ: Mapping[str, str]) -
     return {"systemMessage": verdict}
 
 
+def _own_base(clone: Clone, args: argparse.Namespace) -> str:
+    """Return HEAD if it is its own base, as on a default branch with no upstream."""
+    is_own = not args.base and default_base(clone) == "HEAD"
+    return (clone.resolve("HEAD") or "") if is_own else ""
+
+
 def _change(clone: Clone, head: str, args: argparse.Namespace, environ: Mapping[str, str]) -> Change | None:
-    """On a default branch with no upstream, the agent's commits would be taken for the base."""
-    base = args.base or default_base(clone)
     with suppress(NothingToJudge):
-        return of_working_tree(
-            clone, head if head and base == "HEAD" else base, bundle_folder(args.out, environ), environ
-        )
+        return of_working_tree(clone, args.base or head or None, bundle_folder(args.out, environ), environ)
     return None
 
 

@@ -37,9 +37,11 @@ def _copied_packages(copy: TestedCopy, project: str, modules: str) -> Iterator[s
 
 def _old_links(copy: TestedCopy, modules: str) -> Iterator[str]:
     """An install links a workspace's package by its name and its folder, as one side has them."""
-    for path in copy.changed("", ("package.json",)):
+    manifests = copy.changed("", ("/package.json",))
+    folders = set(map(posixpath.dirname, manifests))
+    for path in manifests:
         old, new = (str(_parsed(text).get("name", "")) for text in copy.versions(path))
-        if old and old != new and any(copy.has_link(modules, name) for name in (old, new)):
+        if old and old != new and any(copy.linked(modules, name) in folders for name in (old, new)):
             yield (
                 f"The package {old} is renamed, moved or deleted, but both sides share its link in "
                 f"{modules}. Leave it to CI."

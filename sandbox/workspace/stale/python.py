@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from sandbox.deps.distributions import MANIFESTS
 from sandbox.deps.site_packages import Package
+from sandbox.deps.source_roots import source_roots
 from sandbox.workspace.notes import listed
 from sandbox.workspace.stale.tested_copy import TestedCopy, installed_copy
 
@@ -15,9 +16,6 @@ _EDITABLE = "Install it with `pip install -e`."
 _SHARED = (
     "but both sides share one install. "
     "Leave it to CI, or start the test command with `pip install --no-build-isolation -e .`."
-)
-_SOURCE_ROOT = re.compile(
-    r"""\b(?:package[-_]dir|where|from|module-root|python-source) *= *(?:\{[^}]*|\[[^\]]*|["'][^"']*|\S*)"""
 )
 
 
@@ -39,14 +37,15 @@ def _in_the_install(copy: TestedCopy, package: Package, changed: Sequence[str]) 
         old, new = map(os.fsdecode, copy.versions(path))
         if names := _changed_entry_points(package, old, new):
             yield f"{path} changes the entry point {listed(names)}, {_SHARED}"
-        elif old and new and posixpath.dirname(path) == package.project and _roots(old) != _roots(new):
+        elif (
+            old
+            and new
+            and posixpath.dirname(path) == package.project
+            and source_roots(path, old) != source_roots(path, new)
+        ):
             yield f"{path} changes the folder of the sources, {_SHARED}"
         elif _is_moved(copy, path) and posixpath.dirname(path) == package.project:
             yield f"{package.name} moves to another folder, {_SHARED}"
-
-
-def _roots(manifest: str) -> list[str]:
-    return ["".join(line.split()).replace("'", '"') for line in _SOURCE_ROOT.findall(manifest)]
 
 
 def _is_moved(copy: TestedCopy, manifest: str) -> bool:

@@ -1,5 +1,6 @@
 """A copy in which the tests have run: what had changed, what came along, and what they wrote."""
 
+import os
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -59,11 +60,14 @@ class TestedCopy:
         layers = self._checkout.installs.carried.sources(carried)
         return next(filter(None, (Folder(layer).text(path) for layer in layers)), "")
 
-    def has_link(self, carried: str, path: str) -> bool:
+    def linked(self, carried: str, path: str) -> str:
+        """Return the workspace path to which a link in a carried folder leads, or ""."""
+        root = self.base.store.clone.root
         for layer in self._checkout.installs.carried.sources(carried):
             with suppress(OSError, ValueError):
-                return bool(Folder(layer).link(path))
-        return False
+                target = (root / carried / path).parent / os.fsdecode(Folder(layer).link(path))
+                return os.path.relpath(target, root)
+        return ""
 
     def named(self, carried: str, stem: str) -> list[str]:
         """Return the files of this stem that came along as `carried`, or inside it."""

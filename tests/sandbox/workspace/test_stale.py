@@ -128,8 +128,23 @@ def test_a_link_in_node_modules_serves_one_side_of_a_rename(open_workspace, tmp_
     assert not stale_after(workspace, {"sum/package.json": '{"name": "@shop/sum", "version": "2"}'})
 
 
-def test_source_in_an_ignored_lib_does_not_come_along(open_workspace, tmp_path):
-    repo = make_repo(tmp_path / "repo", {".gitignore": "lib/", **{f"{name}/a": "" for name in "abcd"}})
-    made = ["b/lib/index.js", "c/lib/six.py", "c/lib/six-1.dist-info/RECORD"]
-    write(repo, dict.fromkeys(["a/lib/helper.py", "d/src/lib/store.js", "d/src/.keep", *made], ""))
-    assert open_workspace(repo).copy().carried == ["b/lib", "c/lib"]
+def test_a_link_to_a_dependency_of_the_same_name_is_no_link_to_the_package(open_workspace, tmp_path):
+    repo = make_repo(
+        tmp_path / "repo", {".gitignore": "node_modules", "example/package.json": '{"name": "react"}'}
+    )
+    (repo / "node_modules/.pnpm/react").mkdir(parents=True)
+    (repo / "node_modules/react").symlink_to(".pnpm/react")
+    assert not stale_after(open_workspace(repo), {"example/package.json": None})
+
+
+def test_a_new_module_in_an_ignored_lib_is_in_no_commit(open_workspace, tmp_path):
+    old = "import lib.made\n"
+    repo = make_repo(tmp_path / "repo", {".gitignore": "lib/", "app.py": old, "web/src/app.js": ""})
+    write(repo, dict.fromkeys(["lib/made.py", "lib/helper.py", "lib/built.js", "web/src/lib/store.js"], ""))
+    workspace, change = open_workspace(repo), {"app.py": old + "from lib import helper"}
+    assert "app.py now needs lib/helper.py" in stale_after(workspace, change)
+    assert "needs web/src/lib/store.js" in stale_after(workspace, {"web/src/app.js": "import './lib/store'"})
+    assert not stale_after(workspace, change, written=["lib/helper.py"])
+    assert not stale_after(
+        workspace, {"app.py": f"{old}x = 1", "web/src/app.js": "require('../../lib/built')"}
+    )
