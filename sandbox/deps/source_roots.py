@@ -5,7 +5,6 @@ import posixpath
 import re
 import tomllib
 from contextlib import suppress
-from functools import reduce
 from typing import Any
 
 _IN_TOML = (
@@ -36,9 +35,10 @@ def source_roots(name: str, text: str) -> object:
 
 def _of_tools(tools: dict[str, Any]) -> list[object]:
     def value(keys: str) -> Any:
-        return reduce(
-            lambda table, key: table.get(key) if isinstance(table, dict) else None, keys.split("."), tools
-        )
+        found: Any = tools
+        for key in keys.split("."):
+            found = found.get(key) if isinstance(found, dict) else None
+        return found
 
     of_poetry = {each.get("from", "") for each in value("poetry.packages") or ()}
     of_hatch = set(map(posixpath.dirname, value("hatch.build.targets.wheel.packages") or ()))
