@@ -13,7 +13,7 @@ test: $(VENV)/.ready
 
 test-slow: $(VENV)/.ready
 	VENV=$(VENV) .ci/llama
-	$(BIN)/pytest -q -n 3 --dist loadgroup -m slow $(ARGS)
+	PATH="$$PATH:$(CURDIR)/.tools/bin" $(BIN)/pytest -q -n 3 --dist loadgroup -m slow $(ARGS)
 
 test-runners: $(VENV)/.ready
 	.ci/runners slow
