@@ -7,8 +7,9 @@ from pathlib import Path
 
 from sandbox.deps.distributions import Distribution
 from sandbox.repo.base import Base
+from sandbox.repo.clone import Clone
 from sandbox.repo.folder import Folder
-from sandbox.repo.git import split
+from sandbox.repo.git import joined
 from sandbox.repo.globs import matching
 
 _LARGEST_SOURCE = 10_000_000
@@ -29,11 +30,13 @@ def of_other_commits(base: Base, files: Mapping[str, Path]) -> Iterator[str]:
     clone = base.store.clone
     for place, blob in _known_blobs(base, files).items():  # a history is walked only for these
         history = ("rev-list", "--all", "--objects", "--missing=print", "--", f":(literal){place}")
-        ignored = ("check-ignore", "--no-index", "-z", "--stdin")
-        if blob.encode() in clone.git.run(clone.root, *history) and not split(
-            clone.git.run(clone.root, *ignored, stdin=place.encode(errors="surrogateescape"), ok=(0, 1, 128))
-        ):
+        if blob.encode() in clone.git.run(clone.root, *history) and not _is_ignored(clone, place):
             yield place
+
+
+def _is_ignored(clone: Clone, path: str) -> bool:
+    command = ("check-ignore", "--no-index", "-z", "--stdin")
+    return bool(clone.git.run(clone.root, *command, stdin=joined([path]), ok=(0, 1, 128)))
 
 
 def _known_blobs(base: Base, files: Mapping[str, Path]) -> dict[str, str]:
@@ -44,7 +47,6 @@ def _known_blobs(base: Base, files: Mapping[str, Path]) -> dict[str, str]:
     if not blobs:
         return {}
     asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
-    known = store.run(
-        "cat-file", "--batch-check=%(objectname)", stdin=asked, env=store.borrowing(store.clone)
-    )
-    return {place: blob for place, blob in blobs.items() if blob.encode() in known.splitlines()}
+    command = ("cat-file", "--batch-check=%(objectname)")
+    known = set(store.run(*command, stdin=asked, env=store.borrowing(store.clone)).splitlines())
+    return {place: blob for place, blob in blobs.items() if blob.encode() in known}

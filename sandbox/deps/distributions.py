@@ -46,7 +46,7 @@ class Distribution:
         """All that it installed, by paths from `site`."""
         return [row[0] for row in csv.reader(self.metadata("RECORD").splitlines()) if row]
 
-    @property
+    @cached_property
     def code(self) -> tuple[str, ...]:
         """Its modules and their data, without metadata, scripts and the hook of an editable install."""
         return tuple(filter(_is_code, self.files))

@@ -7,7 +7,7 @@ from bot.init.ci import databases
 from bot.init.ci.actions import python_of
 from bot.init.ci.pieces import Piece, Script
 from bot.init.ci.programs import Kind
-from bot.init.ci.purpose import Reader
+from bot.init.ci.purpose import Purpose, Reader
 from bot.init.plan import Step
 from bot.init.project import Project
 from bot.tasks.tox import by_default, named_by, selected_in_ci
@@ -41,14 +41,13 @@ def _of_plain_tox(reader: Reader) -> tuple[str, list[str]]:
     """`py` stands for the environments that name a Python. If the list has none, `py` may run nothing."""
     listed = by_default(reader.files)
     others = [name for name in listed if not _FOR_A_PYTHON.search(name) and name != "py"]
-    purposes = {name: reader.of_tox(name) for name in others if others == listed}
-    tests = [
-        name
-        for name, each in purposes.items()
-        if each.kind is Kind.TEST and each.text and not each.may_not_test
-    ]
+    tests = [name for name in listed if _runs_tests(reader.of_tox(name))] if others == listed else []
     tests = tests[:_MAX_ENVIRONMENTS]
     return ",".join(tests), [name for name in others if name not in tests]
+
+
+def _runs_tests(environment: Purpose) -> bool:
+    return environment.kind is Kind.TEST and bool(environment.text) and not environment.may_not_test
 
 
 def read_environments(project: Project, scripts: Sequence[Script], environments: str) -> None:

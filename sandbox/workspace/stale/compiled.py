@@ -38,9 +38,8 @@ def _old_extensions(copy: TestedCopy) -> Iterator[str]:
     found = _extensions(copy.base, copy.carried, copy.packages())
     for project, file in found:
         sources = _sources(copy, project, _C + _RUST)
-        sources += (
-            path for path in copy.changed(project, (".py",)) if path == f"{_module(file)}.py"
-        )  # mypyc
+        in_python = f"{_module(file)}.py"  # as mypyc compiles it
+        sources += (path for path in copy.changed(project, (".py",)) if path == in_python)
         if sources and not _rebuilt_one(copy, [each for folder, each in found if folder == project]):
             yield not_rebuilt(sources, file)
 

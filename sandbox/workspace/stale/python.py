@@ -37,14 +37,11 @@ def _in_the_install(copy: TestedCopy, package: Package, changed: Sequence[str]) 
         old, new = map(os.fsdecode, copy.versions(path))
         if names := _changed_entry_points(package, old, new):
             yield f"{path} changes the entry point {listed(names)}, {_SHARED}"
-        elif (
-            old
-            and new
-            and posixpath.dirname(path) == package.project
-            and source_roots(path, old) != source_roots(path, new)
-        ):
+        elif posixpath.dirname(path) != package.project:
+            continue
+        elif old and new and source_roots(path, old) != source_roots(path, new):
             yield f"{path} changes the folder of the sources, {_SHARED}"
-        elif _is_moved(copy, path) and posixpath.dirname(path) == package.project:
+        elif _is_moved(copy, path):
             yield f"{package.name} moves to another folder, {_SHARED}"
 
 

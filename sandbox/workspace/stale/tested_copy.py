@@ -81,9 +81,8 @@ class TestedCopy:
         """Return the source's own among these outputs, unless the run wrote or deleted it; else ""."""
         folders = set(source.split("/")[:-1])
         output = min(candidates, key=lambda each: len(folders ^ set(each.split("/")[:-1])), default="")
-        in_overlay = any(
-            output.startswith(f"{top}/") for top in self._checkout.overlays
-        )  # a deletion is not seen
+        # A deletion in an overlay is not seen from here.
+        in_overlay = any(output.startswith(f"{top}/") for top in self._checkout.overlays)
         return output if output not in self.written and (in_overlay or self._checkout.holds(output)) else ""
 
     def packages(self) -> Iterator[Package]:
