@@ -8,7 +8,7 @@ code, as `doctor` does, cannot replace them: it costs a run, and cannot tell sta
 
 from sandbox.patch import Patch
 from sandbox.workspace.checkout import Checkout
-from sandbox.workspace.stale import compiled, generated, node, python
+from sandbox.workspace.stale import compiled, generated, node, options, python
 from sandbox.workspace.stale.compiled import extension_sources
 from sandbox.workspace.stale.tested_copy import TestedCopy
 
@@ -18,5 +18,5 @@ __all__ = ["extension_sources", "stale_code"]
 def stale_code(patch: Patch, checkout: Checkout) -> tuple[str, ...]:
     """Return the reasons why the tests that ran in `checkout` may have run old code."""
     copy = TestedCopy(patch, checkout)
-    found = (reason for kind in (compiled, python, node, generated) for reason in kind.reasons(copy))
+    found = (reason for kind in (compiled, options, python, node, generated) for reason in kind.reasons(copy))
     return tuple(dict.fromkeys(found))

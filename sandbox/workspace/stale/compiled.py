@@ -11,7 +11,6 @@ from sandbox.deps.installs import Installs
 from sandbox.deps.site_packages import Package
 from sandbox.repo.base import Base
 from sandbox.repo.folder import ancestors
-from sandbox.workspace.notes import listed
 from sandbox.workspace.stale.tested_copy import TestedCopy, left_behind, not_rebuilt, stem_of
 
 _C = (*C_SOURCES, ".pyx", ".pxd", ".f90")
@@ -21,8 +20,6 @@ _PYTHON_MODULE = re.compile(r"\.(cpython-|abi3\.|pypy)[^/]*$")
 _OUTPUTS = (".o", ".a", ".rlib", ".rmeta", ".d", *_EXTENSIONS)
 _BUILD_MARKS = {"CMakeCache.txt": _C, "build.ninja": _C, ".rustc_info.json": _RUST}
 _MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "CMakeLists.txt", "meson.build")
-_OPTION = re.compile(rb"""(?im)^\s*option\s*\(\s*(\w+)\s+(?:"(?:\\.|[^"\\])*"|[^\s")]+)([^)]*)""")
-_CACHED = re.compile(rb"(?im)^\s*set\s*\(\s*(\w+)([^)]*?)\sCACHE\s+(?!INTERNAL)(?!.*\bFORCE\b)")
 _NOT_SHIPPED = re.compile(r"(^|/)(docs?|examples?|samples?|bench|benches|benchmarks|fuzz)/")
 _MAKEFILES = (":(glob)**/[Mm]akefile", "*.mk")
 
@@ -30,14 +27,13 @@ _MAKEFILES = (":(glob)**/[Mm]akefile", "*.mk")
 def reasons(copy: TestedCopy) -> Iterator[str]:
     yield from _old_extensions(copy)
     yield from _old_builds(copy)
-    yield from _old_options(copy)
     yield from _objects_without_source(copy)
 
 
 def _old_extensions(copy: TestedCopy) -> Iterator[str]:
     found = _extensions(copy.base, copy.carried, copy.packages())
     for project, file in found:
-        sources = _sources(copy, project, _C + _RUST)
+        sources = _sources(copy, project, _C + _RUST, file)
         in_python = f"{_module(file)}.py"  # as mypyc compiles it
         sources += (path for path in copy.changed(project, (".py",)) if path == in_python)
         if sources and not _rebuilt_one(copy, [each for folder, each in found if folder == project]):
@@ -56,35 +52,21 @@ def _rebuilt_one(copy: TestedCopy, extensions: Iterable[str]) -> bool:
 def _old_builds(copy: TestedCopy) -> Iterator[str]:
     for path in copy.carried:
         for mark, kinds in _BUILD_MARKS.items():
-            sources = _sources(copy, _project(copy.base, path), kinds) if copy.find(path, mark) else []
+            sources = _sources(copy, _project(copy.base, path), kinds, path) if copy.find(path, mark) else []
             if sources and not copy.wrote(*_OUTPUTS):
                 yield not_rebuilt(sources, path)
 
 
-def _sources(copy: TestedCopy, project: str, endings: tuple[str, ...]) -> list[str]:
-    """Return the project's changed sources, without those that a test build usually leaves out."""
-    return [path for path in copy.changed(project, endings) if not _NOT_SHIPPED.search(path[len(project) :])]
+def _sources(copy: TestedCopy, project: str, endings: tuple[str, ...], built: str) -> list[str]:
+    """Return the project's changed sources. An example or a benchmark counts only if it has been built."""
 
+    def is_apart(path: str) -> bool:
+        return bool(_NOT_SHIPPED.search(path[len(project) :]))
 
-def _old_options(copy: TestedCopy) -> Iterator[str]:
-    """CMake keeps an option's first value. It writes CMakeSystem.cmake only when it starts from nothing."""
-    for path in copy.changed("", ("CMakeLists.txt", ".cmake")):
-        old, new = map(_options, copy.versions(path))
-        names = sorted(name for name in old.keys() & new.keys() if old[name] != new[name])
-        for folder in copy.carried if names else ():
-            cache = copy.text(folder, "CMakeCache.txt")
-            if (kept := [name for name in names if f"\n{name}:" in cache]) and not copy.wrote(
-                "/CMakeSystem.cmake"
-            ):
-                yield (
-                    f"{path} changes {listed(kept)}, but {folder}/CMakeCache.txt keeps one value for "
-                    "both sides. Configure with `cmake --fresh` in the test command."
-                )
+    def has_output(source: str) -> bool:
+        return built in copy.carried and (is_apart(built) or bool(copy.named(built, stem_of(source))))
 
-
-def _options(text: bytes) -> dict[str, list[bytes]]:
-    """Return the default of each variable that a CMake file puts in the cache."""
-    return {name.decode(): value.split() for name, value in (*_OPTION.findall(text), *_CACHED.findall(text))}
+    return [path for path in copy.changed(project, endings) if not is_apart(path) or has_output(path)]
 
 
 def _objects_without_source(copy: TestedCopy) -> Iterator[str]:

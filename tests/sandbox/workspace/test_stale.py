@@ -114,6 +114,36 @@ def test_cmake_keeps_the_first_value_of_an_option(open_workspace, tmp_path, line
     assert not stale_after(workspace, {"CMakeLists.txt": harmless})
 
 
+@pytest.mark.parametrize(
+    ("file", "old"),
+    [
+        (
+            "meson_options.txt",
+            "option('a', type: 'string')\noption('big', description: 'More', value: 'off')",
+        ),
+        ("meson.build", "project('More', 'c',\n  default_options: ['big=off'])"),
+    ],
+)
+def test_meson_keeps_the_first_value_of_an_option(open_workspace, tmp_path, file, old):
+    workspace = workspace_with(open_workspace, tmp_path, {file: old}, "build/meson-private/coredata.dat")
+    changed = {file: old.replace("off", "on")}
+    assert "build keeps one value" in stale_after(workspace, changed)
+    assert not stale_after(workspace, changed, written=["build/.hgignore"])
+    assert not stale_after(workspace, {file: old.replace("More", "Less")})
+
+
+@pytest.mark.parametrize(
+    ("source", "built"),
+    [
+        ("examples/demo.rs", ["build/.rustc_info.json", "build/debug/examples/demo"]),
+        ("examples/demo/part.c", ["examples/demo/fast.so"]),
+    ],
+)
+def test_an_example_that_has_been_built_must_be_built_again(open_workspace, tmp_path, source, built):
+    workspace = workspace_with(open_workspace, tmp_path, {source: "old"}, *built)
+    assert "did not rebuild" in stale_after(workspace, {source: "new"})
+
+
 @pytest.mark.parametrize("link", ["@shop/sum", "@shop/total", "other"])
 def test_a_link_in_node_modules_serves_one_side_of_a_rename(open_workspace, tmp_path, link):
     manifest = '{"name": "@shop/sum"}'
