@@ -176,12 +176,14 @@ def test_a_test_that_new_dependencies_may_have_broken_is_no_old_failure(prove, t
     files = {
         "test_a.py": tests,
         "requirements.txt": "six==1\n",
+        "Cargo.toml": "",
         "glovebox.toml": f"test-command = {PYTEST!r}",
     }
     repo = make_repo(tmp_path / "repo", files)
-    write(repo, {"requirements.txt": "six==2\n"})
+    write(repo, {"requirements.txt": "six==2\n", "Cargo.toml": 'dependencies.log = "1"'})
     run = prove(repo, "--installed")
     assert (run.outcome, run.result["rule"]) == ("inconclusive", "proof.new-dependencies")
+    # Cargo builds each side by its own manifest, so that one is not to blame.
     assert "the base ran with the new dependencies of `requirements.txt`" in run.report
 
 

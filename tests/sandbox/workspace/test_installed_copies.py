@@ -199,3 +199,11 @@ def test_an_editable_install_serves_one_layout(open_workspace, tmp_path):
         workspace, {"calc/pyproject.toml": manifest.replace('["calc"]', '["calc", "calc.sub"]')}
     )
     assert not stale_after(workspace, {"calc/setup.cfg": None})
+
+
+def test_a_launcher_and_a_module_that_only_a_release_has_are_left_alone(open_workspace, tmp_path):
+    repo = make_repo(tmp_path / "repo", {**MANIFEST, "calc.py": OLD, "tools/calc": "#!/bin/sh\n"})
+    files = {"calc.py": OLD, "calc_extra.py": OLD, "../../../bin/calc": "#!python\n"}
+    environ = install(tmp_path / "venv", files, entry_points="[console_scripts]\ncalc = calc:main\n")
+    (package,) = open_workspace(repo, environ).copy().installs.packages
+    assert (package.replaced, package.scripts) == (("calc.py",), {})
