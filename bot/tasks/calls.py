@@ -20,10 +20,10 @@ _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "composer")
 _MEMBER_OPTIONS = ("workspace", "--workspace", "--filter")  # the script is one of another package's
 _TASK_NAME = re.compile(r"(_|\./)?[A-Za-z][\w:./-]*")
 _ENVIRONMENT_OPTIONS = {
-    "tox": ("-e", "--env", "-f", "-m"),
+    "tox": ("-e", "--env", "-f"),
     "nox": ("-e", "-s", "--session", "--sessions", "-t", "--tags", "-k"),
 }
-_TOX_UNREAD = {"-f", "-m", "-c", "--conf"}  # environments by factor or label, or from another file
+_TOX_UNREAD = {"-f", "-c", "--conf"}  # environments by factor, or from another file
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,7 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
             return _with_needs(manager, [name], tasks)
     if program in ("tox", "nox"):
         names = _environments(words, {**env, **dict(word.split("=", 1) for word in typed if "=" in word)})
-        is_read = program == "tox" and _TOX_UNREAD.isdisjoint(words)
-        scripts = {name: tox.commands_of(files, name) for name in names if is_read}
-        return Call(program, names, {name: Task(script) for name, script in scripts.items() if script})
+        return _of_tox(words, names, files) if program == "tox" else Call(program, names)
     if program in (*_PACKAGE_MANAGERS, *_TASK_RUNNERS):
         own = [*takewhile(lambda word: word != "--", words[1:])]
         names = _task_names(program, own)
@@ -75,6 +73,16 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
     if text and (is_started_by_shell or program.endswith(".sh") or re.match(r"#!.*sh\b", text)):
         return Call(SCRIPT, [program], {program: Task(text)})
     return None
+
+
+def _of_tox(words: Sequence[str], names: Sequence[str], files: Files) -> Call:
+    labels = _values(words, ("-m",), None)
+    selected = [tox.labelled(files, label) for label in labels]
+    if not (_TOX_UNREAD.isdisjoint(words) and all(selected)):
+        return Call("tox", labels or names)
+    names = [name for each in selected for name in each] or names
+    scripts = {name: tox.commands_of(files, name) for name in names}
+    return Call("tox", names, {name: Task(script) for name, script in scripts.items() if script})
 
 
 def _inline_script(words: Sequence[str]) -> str:
@@ -111,17 +119,26 @@ def _with_needs(runner: str, names: Sequence[str], defined: Mapping[str, Task]) 
 
 def _environments(words: Sequence[str], env: Mapping[str, str]) -> list[str]:
     program = program_name(words[0])
-    words = separated(takewhile(lambda word: word != "--", words))
     most = None if program == "nox" else 1  # tox 3 hands further words to the commands
-    listed = [
-        name
-        for index, option in enumerate(words)
-        if option in _ENVIRONMENT_OPTIONS[program]
-        for name in takewhile(lambda word: not word.startswith("-"), words[index + 1 :][:most])
-    ]
-    listed += [word[2:] for word in words if word.startswith("-e") and word != "-e"]
+    listed = _values(words, _ENVIRONMENT_OPTIONS[program], most)
+    listed += [word[2:] for word in _own(words) if word.startswith("-e") and word != "-e"]
     listed = listed or [env[name] for name in TASK_VARIABLES if name in env]
     return [name for each in listed for name in each.split(",")]
+
+
+def _values(words: Sequence[str], options: Sequence[str], most: int | None) -> list[str]:
+    """Return the words that follow these options, up to the next option."""
+    words = _own(words)
+    return [
+        name
+        for index, option in enumerate(words)
+        if option in options
+        for name in takewhile(lambda word: not word.startswith("-"), words[index + 1 :][:most])
+    ]
+
+
+def _own(words: Sequence[str]) -> list[str]:
+    return separated(takewhile(lambda word: word != "--", words))
 
 
 def _task_names(program: str, arguments: Sequence[str]) -> list[str]:

@@ -33,6 +33,23 @@ def by_default(files: Files) -> list[str]:
     return [*_names(listed or " ".join(in_toml))]
 
 
+def labelled(files: Files, label: str) -> list[str]:
+    """Return the environments that `tox -m` selects. The label may list them, or they may list the label."""
+    config, toml = _ini(files), _toml(files)
+    listed = _rows(config.get("tox", "labels", fallback="")).get(label, [])
+    listed += map(str, sequence(mapping(toml, "labels").get(label)))
+    for section in islice(config, _MAX_NAMES):
+        if label in _names(config.get(section, "labels", fallback="")):
+            listed += _names(section.partition("testenv:")[2])
+    in_toml = (
+        name for name in mapping(toml, "env") if label in sequence(mapping(toml, "env", name).get("labels"))
+    )
+    is_for_all = label in _names(config.get("testenv", "labels", fallback="")) or label in sequence(
+        mapping(toml, "env_run_base").get("labels")
+    )
+    return [] if is_for_all else [*dict.fromkeys((*listed, *in_toml))]
+
+
 def selected_in_ci(files: Files, python: str, env: Mapping[str, str]) -> list[str]:
     """Return the environments that tox-gh-actions or tox-gh selects for this Python and these variables."""
     config = _ini(files)

@@ -71,3 +71,16 @@ def test_the_tests_of_a_branch_that_is_not_taken_are_named(init):
     written = init({CI: job("- run: pytest; if [ ${{ github.event_name }} = push ]; then pytest slow; fi")})
     assert written.settings.commands == ("pytest",)
     assert "pytest slow  [ci.yml:build, step 1]: does not run in this leg" in written.said
+
+
+@pytest.mark.parametrize(("files", "is_taken"), [({}, True), ({"Cargo.lock": ""}, False)])
+def test_a_condition_may_ask_whether_the_checkout_has_a_file(init, files, is_taken):
+    steps = """
+        - if: hashFiles('Cargo.lock') == ''
+          run: cargo generate-lockfile
+        - if: hashFiles('Cargo.lock') != ''
+          run: cargo test --locked
+    """
+    written = init({CI: job(steps), "Cargo.toml": "", **files})
+    assert ("cargo generate-lockfile" in written.steps) is is_taken
+    assert written.settings.test_command == ("cargo test --locked",)

@@ -88,3 +88,8 @@ def test_a_matrix_is_expanded_with_its_exclusions_and_additions():
 )
 def test_the_ordinary_leg_comes_first(values, chosen):
     assert by_preference(legs({"v": values}))[0] == {"v": chosen}
+
+
+def test_the_middle_version_is_that_of_the_legs_that_are_as_ordinary():
+    measured = [{"python": version, "tox": "coverage"} for version in ("3.9", "3.10", "3.11")]
+    assert by_preference([*measured, {"python": "3.12", "tox": "test"}])[1] == measured[1]

@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import Any
 
 Scope = Mapping[str, Any]
+FILES = "the files"  # in the scope of a condition, while they are known
 
 EXPRESSION = re.compile(r"\$\{\{((?:'[^']*'|[^'])*?)\}\}", re.DOTALL)
 _TOKEN = re.compile(r"'(?:[^']|'')*'|\d[\d.]*|\.?[A-Za-z_][\w-]*|&&|\|\||!(?!=)|\s+")
@@ -33,6 +34,7 @@ _FORBIDDEN = (
     (r"\bgithub\W+(event|head_ref)\b", "uses `github.event`"),
 )
 _SAME_IN_OUR_JOB = re.compile(r"github\.workspace|runner\.(temp|tool_cache)|env\.\w+")
+_PLAIN_NAME = re.compile(r"[\w.-]+")  # a pattern, or a file in a folder, is more often a step's output
 _OUTPUT = re.compile(r"steps\.([\w-]+)\.outputs\.[\w-]+")
 
 
@@ -139,6 +141,8 @@ def _value(node: ast.expr, scope: Scope) -> Any:
         case ast.Compare(left, [comparison], [right]):
             pair = _comparable(_known(_value(left, scope)), _known(_value(right, scope)))
             return _COMPARISONS[type(comparison)](*pair)
+        case ast.Call(ast.Name("_hashfiles"), [ast.Constant(str(name))]) if _PLAIN_NAME.fullmatch(name):
+            return name if name in scope[FILES] else ""  # only whether there is a hash can be known
         case ast.Call(ast.Name(name), arguments):
             return _FUNCTIONS[name[1:]](*(_known(_value(argument, scope)) for argument in arguments))
     raise Unknown

@@ -9,7 +9,7 @@ from bot.init.ci import actions
 from bot.init.ci.checkouts import Checkouts
 from bot.init.ci.documents import Document, Unreadable, load
 from bot.init.ci.exports import Exports
-from bot.init.ci.expressions import Partial, Scope, fill, holds, obstacle, resolve, text_of
+from bot.init.ci.expressions import FILES, Partial, Scope, fill, holds, obstacle, resolve, text_of
 from bot.init.ci.jobs import Job, with_defaults
 from bot.init.ci.pieces import Piece, Script, read_script, refusal
 from bot.init.ci.programs import Kind
@@ -44,6 +44,7 @@ class JobReader:
         self.names: dict[str, str] = {}  # of the steps that may run in this leg, by origin
         self._project, self._job, self._plan = project, job, plan
         self._ids: list[str] = []
+        self._fresh = {FILES: project.files}  # until a script runs, which may make a file
         self._from_actions: frozenset[str] = frozenset()
         self._exported: dict[str, str] = {}  # the variables that steps have written
         self._env: dict[str, str] = {}
@@ -74,7 +75,7 @@ class JobReader:
             if "download-artifact" in uses and holds(step.get("if"), scope) is not False:
                 self._note_artifact(inputs, resolve(steps[number:], scope), is_inner=bool(caller))
             script = actions.as_script(uses, inputs) if uses else fill(step.get("run"), scope)
-            condition = holds(step.get("if"), scope)
+            condition = holds(step.get("if"), {**scope, **self._fresh})
             if condition is None and step["if"] in of_tests:  # whenever the tests run, so does this step
                 condition = True
             if "id" in step:
@@ -86,6 +87,7 @@ class JobReader:
             if condition is False:
                 self._omit(uses or script or "", origin, _OTHER_LEG)
             elif script is not None:
+                self._fresh = {}
                 yield self._script(step, script, scope, origin, condition, is_inner=bool(caller))
             elif condition is None and not actions.is_checkout(uses):
                 self._omit(uses, origin, _why_unknown(step["if"]))

@@ -50,11 +50,11 @@ def by_preference(candidates: list[Leg]) -> list[Leg]:
     """
     flat = [_flatten(leg) for leg in candidates]
     words = [oddness(_describe(leg)) for leg in flat]
-    ordinary = [leg for leg, count in zip(flat, words, strict=True) if count == min(words)]
 
     def rank(index: int) -> tuple[int, bool, int, int]:
         leg = flat[index]
-        distance = sum(_from_middle(name, value, ordinary) for name, value in leg.items())
+        alike = [each for each, count in zip(flat, words, strict=True) if count == words[index]]
+        distance = sum(_from_middle(name, value, alike) for name, value in leg.items())
         return words[index], "stable" not in leg.values(), distance, len(leg)
 
     return [candidates[index] for index in sorted(range(len(flat)), key=rank)]

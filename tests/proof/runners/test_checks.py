@@ -96,6 +96,24 @@ def test_a_word_after_an_environment_of_tox_is_its_argument():
     assert not is_check("tox -e qa,py", lambda path: files.get(path, ""))
 
 
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("tox.ini", "[tox]\nlabels =\n  static = a, b\n  all = a, py\n"),
+        ("tox.ini", "[testenv:{a,b}]\nlabels = static, all\n[testenv:py]\nlabels = all\n"),
+        ("tox.toml", "labels = {static = ['a', 'b'], all = ['a', 'py']}"),
+        ("tox.toml", "env.a.labels = ['static', 'all']\nenv.py.labels = ['all']"),
+    ],
+)
+def test_a_label_of_tox_is_read_as_its_environments(name, labels):
+    commands = {"testenv": "pytest", "testenv:a": "mypy", "testenv:b": "flake8"}
+    files = {"tox.ini": "".join(f"[{section}]\ncommands = {line}\n" for section, line in commands.items())}
+    files[name] = files.get(name, "") + labels
+    assert is_check("tox run -m static", lambda path: files.get(path, ""))
+    for other in ("all", "static all", "static unknown"):
+        assert not is_check(f"tox -m {other}", lambda path: files.get(path, ""))
+
+
 def test_a_script_of_hatch_is_read_in_the_environment_that_the_command_names():
     files = {"hatch.toml": "[envs.default.scripts]\ncheck = 'pytest'\n[envs.qa.scripts]\ncheck = 'mypy'"}
     assert is_check("hatch -e qa run check", lambda path: files.get(path, ""))
