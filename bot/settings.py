@@ -60,7 +60,7 @@ class SandboxSettings(Inputs):
     prepare: str | None = Field(
         default=None,
         description="A script that starts the change, such as a dependency bump: run before the model, "
-        "with network and no secrets. Its edits join the patch.",
+        "with network and no secrets. Its edits join the model's patch.",
     )
     services: Lines = Field(
         default=(),

@@ -116,7 +116,9 @@ class Copies:
                 requests=copy.requests,
             )
             new_files = checkout.new_files() if stage == "before" else ()
-            stale_code = workspace.stale_code(patch, checkout) if patch and stage == "with_fix" else ()
+            stale_code = (
+                workspace.stale_code(patch, checkout, command) if patch and stage == "with_fix" else ()
+            )
             keep = keep_build and run.reported
         finally:
             del self._running[key]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from bot.proof.copies import Finished
 from bot.proof.findings import Finding
-from bot.proof.runs import runs_tests
+from bot.proof.runs import Run, runs_tests
 
 
 def stale_code(with_fix: Mapping[str, Finished]) -> list[Finding]:
@@ -13,11 +13,15 @@ def stale_code(with_fix: Mapping[str, Finished]) -> list[Finding]:
     Cargo rebuilds all that its tests use, so of its commands only one need use the changed crate.
     """
     testing = [each for command, each in with_fix.items() if each.run.reported or runs_tests(command)]
-    by_cargo = [each for each in testing if {case.runner for case in each.run.tests.values()} == {"cargo"}]
+    by_cargo = [each for each in testing if _is_cargo(each.run)]
     if any(not each.stale_code for each in by_cargo):
         testing = [each for each in testing if each not in by_cargo or not each.stale_code]
     texts = dict.fromkeys(text for each in testing or with_fix.values() for text in each.stale_code)
     return [Finding("stale_code", text) for text in texts]
+
+
+def _is_cargo(run: Run) -> bool:
+    return bool(run.tests) and all(case.runner in ("cargo", "nextest") for case in run.tests.values())
 
 
 def imported_copies(with_fix: Mapping[str, Finished], root: str, tracked: Collection[str]) -> list[Finding]:

@@ -73,9 +73,13 @@ def open_workspace(workspace: Workspace, job: Job, context: RunContext) -> Patch
     prepared = None
     if setup := settings.setup:
         _accept("setup", setup, wait(lambda: workspace.setup(setup, context.switch.seconds_left)), context)
+        if job.mode == "prove" and workspace.installed_tree != workspace.base_tree and not job.source.setup:
+            context.note("`setup` ran on a branch that has moved on since the change started.")
     if (prepare := settings.prepare) and job.mode != "reproduce" and not _read_only(job, context):
         done, prepared = wait(lambda: workspace.prepare(prepare, context.switch.seconds_left))
         _accept("prepare", prepare, done, context)
+        if job.mode == "prove":
+            workspace.share_prepared()
     left_out = () if job.mode == "prove" else about_uncommitted(workspace.left_out.uncommitted)
     for note in (*left_out, *workspace.notes):
         context.note(note)

@@ -64,12 +64,15 @@ def allowed(found: Survey) -> list[str]:
         *filter(BUNDLER_CONFIG.match, found.new),
     }
     for path, status in found.ignored.items():
-        kinds = [_FILES, _CATALOGUES, _PRODUCTS, BUNDLER_CONFIG]
-        if not stat.S_ISREG(status.st_mode):
-            kinds += (DEPENDENCIES, _BUILDS)
-        if any(kind.match(path) for kind in kinds):
+        is_folder = not stat.S_ISREG(status.st_mode)
+        if is_well_known(path) or (is_folder and (DEPENDENCIES.match(path) or _BUILDS.match(path))):
             paths.add(path)
     return sorted({*paths, *_object_files(found)})
+
+
+def is_well_known(path: str) -> bool:
+    """Whether a file's name says that a build or an install made it."""
+    return any(kind.match(path) for kind in (_FILES, _CATALOGUES, _PRODUCTS, BUNDLER_CONFIG))
 
 
 def _object_files(found: Survey) -> Iterator[str]:

@@ -163,6 +163,11 @@ class Store:
         kind, _, body = output.partition(b"\n")
         return body[:-1] if kind == b"blob" else None
 
+    def grep(self, tree: str, *arguments: str, paths: Sequence[str] = ()) -> list[str]:
+        """Return the files that match."""
+        found = self.run("grep", "-lz", *arguments, tree, "--", *paths, ok=(0, 1))
+        return [each.partition(":")[2] for each in split(found)]
+
     def contains(self, commit: str, text: str) -> bool:
         # git searches by line, so find the files by the longest line, then look for the whole text.
         line = os.fsencode(max(text.split("\n"), key=len))

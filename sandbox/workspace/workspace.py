@@ -161,6 +161,9 @@ class Workspace:
     def base_contains(self, text: str) -> bool:
         return self._store.contains(self.base_commit, text)
 
+    def base_files_with(self, word: str) -> list[str]:
+        return self._store.grep(self.base_tree, "-wF", "-e", word)
+
     def setup(self, script: str, timeout: float) -> Completed:
         with self._working():
             commit = self._store.commit(self._source.setup or self._source.trusted)
@@ -185,6 +188,10 @@ class Workspace:
                     f"`prepare` ran on the default branch, and its edits conflict with this one: {conflict}",
                     "Merge the default branch into this one, or run without `prepare`.",
                 ) from None
+
+    def share_prepared(self) -> None:
+        """Give the base what `prepare` installed too, since it is no part of the patch."""
+        self._installs = self._prepared
 
     def patch_from(self, diff: bytes) -> Patch:
         with self._working():
@@ -250,10 +257,11 @@ class Workspace:
             )
             return self._launch(checkout, purpose, spec)
 
-    def stale_code(self, patch: Patch, checkout: Checkout) -> tuple[str, ...]:
+    def stale_code(self, patch: Patch, checkout: Checkout, command: str) -> tuple[str, ...]:
         """Return why the tests that ran in `checkout` may not have run the patched code."""
         with self._working():
-            return stale_code(patch, checkout)
+            variables = {**self._layout.variables, **self._config.env}
+            return stale_code(patch, checkout, " ".join([command, *variables.values()]))
 
     def extension_sources(self) -> tuple[str, ...]:
         """Return a source file of each project whose compiled extension came along."""

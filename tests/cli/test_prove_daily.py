@@ -242,3 +242,13 @@ def test_a_run_that_is_cut_short_names_the_command_that_had_not_finished(prove, 
     run = prove(repo, "--max-minutes=0.1")
     assert run.outcome == "limit"
     assert "`sh check` had not finished after" in run.report
+
+
+def test_what_prepare_makes_is_no_part_of_a_given_change(prove, tmp_path):
+    repo = make_repo(tmp_path / "repo", SHELL | {"check": "cat made", ".gitignore": "made"})
+    commit(repo, {"README.md": "Later.\n"})
+    git(repo, "checkout", "--quiet", "-b", "work", "HEAD~1")
+    write(repo, {"value.sh": "new\n"})
+    run = prove(repo, "--setup=true", "--prepare=touch made")
+    assert run.outcome == "tests_passed"
+    assert "has moved on since" in run.report

@@ -15,6 +15,7 @@ def finished(runner, *signs):
     ("first", "second", "is_stale"),
     [
         (finished("cargo"), finished("cargo", "old"), False),
+        (finished("cargo"), finished("nextest", "old"), False),
         (finished("cargo", "old"), finished("cargo", "old"), True),
         (finished("cargo"), finished("pytest", "old"), True),
         (finished("pytest"), finished("cargo", "old"), True),

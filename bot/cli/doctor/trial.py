@@ -49,7 +49,7 @@ def try_command(
             )
             seconds = time.monotonic() - began
             if patch:
-                return Trial(command, run, seconds, stale_code=workspace.stale_code(patch, checkout))
+                return Trial(command, run, seconds, stale_code=workspace.stale_code(patch, checkout, command))
             lints = not run.cases and is_check(command, read)
             return Trial(command, run, seconds, new_files=checkout.new_files(), is_check=lints)
         finally:

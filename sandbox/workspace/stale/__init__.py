@@ -8,15 +8,15 @@ code, as `doctor` does, cannot replace them: it costs a run, and cannot tell sta
 
 from sandbox.patch import Patch
 from sandbox.workspace.checkout import Checkout
-from sandbox.workspace.stale import compiled, generated, node, options, python
+from sandbox.workspace.stale import compiled, forgotten, generated, node, options, python
 from sandbox.workspace.stale.compiled import extension_sources
 from sandbox.workspace.stale.tested_copy import TestedCopy
 
 __all__ = ["extension_sources", "stale_code"]
 
 
-def stale_code(patch: Patch, checkout: Checkout) -> tuple[str, ...]:
+def stale_code(patch: Patch, checkout: Checkout, how_it_ran: str) -> tuple[str, ...]:
     """Return the reasons why the tests that ran in `checkout` may have run old code."""
-    copy = TestedCopy(patch, checkout)
-    found = (reason for kind in (compiled, options, python, node, generated) for reason in kind.reasons(copy))
-    return tuple(dict.fromkeys(found))
+    copy = TestedCopy(patch, checkout, how_it_ran)
+    kinds = (compiled, options, python, node, generated, forgotten)
+    return tuple(dict.fromkeys(reason for kind in kinds for reason in kind.reasons(copy)))

@@ -11,6 +11,7 @@ from sandbox.deps.installs import Installs
 from sandbox.deps.site_packages import Package
 from sandbox.repo.base import Base
 from sandbox.repo.folder import ancestors
+from sandbox.workspace.stale import cargo
 from sandbox.workspace.stale.tested_copy import TestedCopy, left_behind, not_rebuilt, stem_of
 
 _C = (*C_SOURCES, ".pyx", ".pxd", ".f90")
@@ -53,8 +54,10 @@ def _old_builds(copy: TestedCopy) -> Iterator[str]:
     for path in copy.carried:
         for mark, kinds in _BUILD_MARKS.items():
             sources = _sources(copy, _project(copy.base, path), kinds, path) if copy.find(path, mark) else []
-            if sources and not copy.wrote(*_OUTPUTS):
-                yield not_rebuilt(sources, path)
+            if not sources or copy.wrote(*_OUTPUTS):
+                continue
+            if used := cargo.old_inputs(copy, path, sources) if kinds is _RUST else sources:
+                yield not_rebuilt(used, path)
 
 
 def _sources(copy: TestedCopy, project: str, endings: tuple[str, ...], built: str) -> list[str]:

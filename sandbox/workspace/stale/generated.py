@@ -3,9 +3,10 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from sandbox.workspace.stale.tested_copy import TestedCopy, left_behind, not_rebuilt, stem_of
+from sandbox.deps.ignored_files import is_well_known
+from sandbox.workspace.stale.tested_copy import PROGRAMS, TestedCopy, left_behind, not_rebuilt, stem_of
 
 # The outputs' names, by the source's ending. ignored_files.py lets them come along.
 _OUTPUTS = {
@@ -17,36 +18,20 @@ _OUTPUTS = {
     ".dart": ("{}.g.dart",),
 }
 _CATALOGUES = {".po": ".mo", ".ts": ".qm"}  # each language has one of the same name, beside its source
-# A program in such a folder is taken for the output of the data file of its name.
-_FOLDERS = ("generated", "__generated__")
-_DATA = (".json", ".yaml", ".yml", ".toml", ".txt", ".csv", ".xml", ".graphql", ".sql")
-_PROGRAMS = (".py", ".js", ".ts", ".go", ".rs", ".c", ".h", ".cc", ".cpp", ".java", ".rb", ".php")
-_FROM_LIB = re.compile(r"\blib(?:[./]| import )([\w-]+)")
+_FOLDERS = ("generated", "__generated__")  # their programs are taken for some generator's output
+_SCRIPTS = ("*.py", "*.js", "*.mjs", "*.sh", "*.rb", ":(glob)**/[Mm]akefile", "*.mk")
+_AN_IMPORT = re.compile(r"""(?m)^.*\b(import|require|from)[ (]*['"].*$""")  # as JavaScript names a file
+_PROSE = (".md", ".rst")
+_MOST_OUTPUTS = 200
 _NO_MEANING = re.compile(rb"""(?m)^[ \t]*(#[:.| ]|//|"POT-Creation-Date:|"PO-Revision-Date:).*\n|^\n""")
 
 
 def reasons(copy: TestedCopy) -> Iterator[str]:
-    yield from _old_outputs(copy)
-    yield from _forgotten_sources(copy)
-
-
-def _forgotten_sources(copy: TestedCopy) -> Iterator[str]:
-    """A common .gitignore hides every `lib`, so a module that a person writes there passes for generated."""
-    for folder in (path for path in copy.carried if posixpath.basename(path) == "lib"):
-        endings = _PROGRAMS if f"/{folder}".endswith("/src/lib") else (".py",)
-        for path in copy.changed("", endings):
-            old, new = ({*_FROM_LIB.findall(os.fsdecode(text))} for text in copy.versions(path))
-            files = (file for name in sorted(new - old) for file in copy.named(folder, name))
-            for file in (each for each in files if each.endswith(endings) and each not in copy.written):
-                yield (
-                    f"{path} now needs {file}, which git ignores. "
-                    "Add it with `git add -f`, or make it in the test command."
-                )
-
-
-def _old_outputs(copy: TestedCopy) -> Iterator[str]:
+    unknown = _of_unknown_generators(copy)
+    scripts = _scripts_that_name(copy, unknown)
     for source in copy.changed(""):
-        if not (output := copy.old_output(source, _outputs_of(copy, source))):
+        outputs = _known_outputs(copy, source) or _likely_outputs(source, unknown, scripts)
+        if not (output := copy.old_output(source, outputs)):
             continue
         old, new = (_NO_MEANING.sub(b"", text) for text in copy.versions(source))
         if source in copy.deleted:
@@ -55,14 +40,47 @@ def _old_outputs(copy: TestedCopy) -> Iterator[str]:
             yield not_rebuilt([source], output)
 
 
-def _outputs_of(copy: TestedCopy, source: str) -> list[str]:
+def _known_outputs(copy: TestedCopy, source: str) -> list[str]:
     start, ending = posixpath.splitext(source)
     if ending in _CATALOGUES:
         return [path for path in copy.carried if path == start + _CATALOGUES[ending]]
-    folders = [path for path in copy.carried if posixpath.basename(path) in _FOLDERS]
-    if ending in _DATA:
-        namesakes = (path for folder in folders for path in copy.named(folder, stem_of(source)))
-        return [path for path in namesakes if path.endswith(_PROGRAMS)]
     names = [name.format(posixpath.basename(start)) for name in _OUTPUTS.get(ending, ())]
-    inside = (path for folder in folders for name in names for path in copy.named(folder, stem_of(name)))
+    inside = (
+        path for folder in _folders(copy) for name in names for path in copy.named(folder, stem_of(name))
+    )
     return [path for path in (*copy.carried, *inside) if posixpath.basename(path) in names]
+
+
+def _likely_outputs(source: str, outputs: Sequence[str], scripts: Mapping[str, str]) -> list[str]:
+    """A script that names an output may make it, from any data that it names. So may data of that name."""
+    is_data = not source.endswith((*PROGRAMS, *_PROSE))
+    texts = [text for path, text in scripts.items() if path == source or (is_data and _names(text, source))]
+    return [
+        output
+        for output in outputs
+        if (is_data and stem_of(output) == stem_of(source)) or any(_names(text, output) for text in texts)
+    ]
+
+
+def _of_unknown_generators(copy: TestedCopy) -> list[str]:
+    """Return the programs in a `generated` folder, and those that came along only since `setup` made them."""
+    inside = (path for folder in _folders(copy) for path in copy.find(folder, "**/*"))
+    loose = (path for path in copy.carried if not is_well_known(path))
+    return [path for path in (*loose, *inside) if path.endswith(PROGRAMS) and stem_of(path) != "__init__"]
+
+
+def _scripts_that_name(copy: TestedCopy, outputs: Sequence[str]) -> dict[str, str]:
+    """Return the text of each script that has an output's file name, other than to import it."""
+    names = sorted({*map(posixpath.basename, outputs)})[:_MOST_OUTPUTS]
+    patterns = [word for name in names for word in ("-e", name)]
+    paths = copy.grep("-wF", *patterns, paths=_SCRIPTS) if names else ()
+    texts = {path: os.fsdecode(copy.versions(path)[1]) for path in paths}
+    return {path: _AN_IMPORT.sub("", text) for path, text in texts.items()}
+
+
+def _folders(copy: TestedCopy) -> list[str]:
+    return [path for path in copy.carried if posixpath.basename(path) in _FOLDERS]
+
+
+def _names(text: str, path: str) -> bool:
+    return bool(re.search(rf"(?<![\w.-]){re.escape(posixpath.basename(path))}(?!\.?[\w-])", text))

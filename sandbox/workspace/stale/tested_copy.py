@@ -15,9 +15,12 @@ from sandbox.repo.globs import matching
 from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.notes import listed
 
+PROGRAMS = (".py", ".js", ".ts", ".go", ".rs", ".c", ".h", ".cc", ".cpp", ".java", ".rb", ".php")
+
 
 class TestedCopy:
-    def __init__(self, patch: Patch, checkout: Checkout) -> None:
+    def __init__(self, patch: Patch, checkout: Checkout, how_it_ran: str) -> None:
+        self.how_it_ran = how_it_ran  # the command, and the values of its variables
         self.base, self.carried = checkout.base, checkout.carried
         self._checkout, self._patch = checkout, patch
         self.deleted = {each.path for each in patch.changes if each.status == "deleted"}
@@ -38,8 +41,7 @@ class TestedCopy:
 
     def grep(self, *arguments: str, paths: Sequence[str]) -> list[str]:
         """Return the patched files that match."""
-        found = self.base.store.run("grep", "-lz", *arguments, self._patch.tree, "--", *paths, ok=(0, 1))
-        return [each.partition(":")[2] for each in split(found)]
+        return self.base.store.grep(self._patch.tree, *arguments, paths=paths)
 
     @cached_property
     def written(self) -> set[str]:

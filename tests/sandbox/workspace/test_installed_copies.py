@@ -63,7 +63,7 @@ def test_the_install_leads_to_the_copy(open_workspace, tmp_path, place):
         *("new new new", "new", "new __main__", "ModuleNotFoundError: No module named 'gone'"),
         *("new", f"new word {prefix}/bin", "new"),
     ]
-    assert workspace.stale_code(patch, checkout) == ()
+    assert workspace.stale_code(patch, checkout, "pytest") == ()
     assert checkout.take_patch().tree == patch.tree
     assert fingerprint(prefix) == before
 

@@ -27,7 +27,7 @@ def try_patch(workspace, files, command):
     patch = patch_of(workspace, files)
     checkout = workspace.copy(patch)
     done = workspace.start(checkout, "test").finish(command, 120)
-    return done.status == 0, workspace.stale_code(patch, checkout)
+    return done.status == 0, workspace.stale_code(patch, checkout, command)
 
 
 QUICK_KINDS = (projects.pip_plain, projects.c)
@@ -128,7 +128,7 @@ def stale_after(workspace, files, written=()):
     """Return the stale-code warnings for a test run that wrote these files."""
     checkout = workspace.copy(patch := patch_of(workspace, files))
     write(checkout.root, dict.fromkeys(written, "new"))
-    return " ".join(workspace.stale_code(patch, checkout))
+    return " ".join(workspace.stale_code(patch, checkout, "cargo test"))
 
 
 def test_a_copied_node_package_is_noticed_and_a_linked_one_is_not(open_workspace, tmp_path):

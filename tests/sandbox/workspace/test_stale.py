@@ -90,7 +90,7 @@ def test_an_output_that_the_command_deletes_is_not_left_behind(open_workspace, t
     workspace = workspace_with(open_workspace, tmp_path, {"app.po": "old"}, "app.mo")
     checkout = workspace.copy(patch := patch_of(workspace, {"app.po": None}))
     write(checkout.root, {"app.mo": None})
-    assert workspace.stale_code(patch, checkout) == ()
+    assert workspace.stale_code(patch, checkout, "make") == ()
 
 
 @pytest.mark.parametrize(("objects", "is_named"), [("build/a.o", True), ("$(wildcard *.o) data.o", False)])
@@ -178,3 +178,67 @@ def test_a_new_module_in_an_ignored_lib_is_in_no_commit(open_workspace, tmp_path
     assert not stale_after(
         workspace, {"app.py": f"{old}x = 1", "web/src/app.js": "require('../../lib/built')"}
     )
+
+
+@pytest.mark.parametrize("line", ["from app.build import helper", "import app.build", "from . import build"])
+def test_a_new_package_with_the_name_of_a_build_is_in_no_commit(open_workspace, tmp_path, line):
+    old = "def build(): ...\n"
+    made = ("app/build/__init__.py", "build/lib/app/__init__.py")
+    workspace = workspace_with(open_workspace, tmp_path, {"app/a.py": old}, *made)
+    assert stale_after(workspace, {"app/a.py": f"{line}\n{old}"}).count("now needs") == 1
+    assert not stale_after(workspace, {"app/a.py": f"{old}build.app = 1"})
+
+
+def test_a_module_that_leaves_git_and_stays_in_the_clone_is_in_no_commit(open_workspace, tmp_path):
+    repo = make_repo(tmp_path / "repo", {"version.py": "1", "Cargo.lock": "1"})
+    git(repo, "rm", "--quiet", "--cached", "version.py", "Cargo.lock")
+    base = git(repo, "rev-parse", "HEAD").strip()
+    commit(repo, {".gitignore": "version.py\nCargo.lock"})
+    workspace = open_workspace(Source(repo, base, base))
+    assert "version.py is deleted from git" in stale_after(workspace, {"version.py": None})
+    assert not stale_after(workspace, {"version.py": None}, written=["version.py"])
+    assert not stale_after(workspace, {"Cargo.lock": None})
+
+
+def test_a_script_that_names_a_generated_file_makes_it_from_the_data_that_it_names(open_workspace, tmp_path):
+    tracked = {
+        "gen.py": "make('table.csv', 'generated/rates.js', 'README.md', 'app.js')",
+        "app.js": "import a from './generated/rates.js'\nopen('other.csv')",
+        **dict.fromkeys(["table.csv", "other.csv", "README.md"], "old"),
+    }
+    workspace = workspace_with(open_workspace, tmp_path, tracked, "generated/rates.js")
+    held = [path for path, old in tracked.items() if stale_after(workspace, {path: f"new\n{old}"})]
+    assert held == ["gen.py", "table.csv"]
+    assert not stale_after(workspace, {"table.csv": "new"}, written=["generated/rates.js"])
+
+
+def test_a_module_that_setup_made_must_be_made_again(open_workspace, tmp_path):
+    tracked = dict.fromkeys(["rates.in", "version.txt"], "old") | {".gitignore": "*.py"}
+    workspace = open_workspace(make_repo(tmp_path / "repo", tracked))
+    assert workspace.setup("touch rates.py version.py", 60).status == 0
+    assert "did not rebuild rates.py" in stale_after(workspace, {"rates.in": "new"})
+    assert not stale_after(workspace, {"version.txt": "new"})
+
+
+@pytest.mark.parametrize(
+    ("command", "test", "source", "is_old"),
+    [
+        ("cargo test", "", "a.rs", True),
+        ("cargo test", "", "unused.rs", False),
+        ("pytest", "{'target': 1}", "a.rs", False),
+        ("target/debug/a --check", "", "a.rs", True),
+        ("pytest", "run('target/debug/a')", "a.rs", True),
+        ("pytest", "run(ROOT / 'target' / profile)", "a.rs", True),
+    ],
+)
+def test_cargos_output_is_old_only_for_its_inputs_and_its_users(
+    open_workspace, tmp_path, command, test, source, is_old
+):
+    tracked = {".gitignore": "target/", "README.md": "target/a", "test_a.py": test, f"src/{source}": "old"}
+    inputs = "a: src/a.rs /cargo/registry/unused.rs"
+    write(
+        repo := make_repo(tmp_path / "repo", tracked), {"target/.rustc_info.json": "", "target/a.d": inputs}
+    )
+    workspace = open_workspace(repo)
+    patch = patch_of(workspace, {f"src/{source}": "new"})
+    assert bool(workspace.stale_code(patch, workspace.copy(patch), command)) is is_old
