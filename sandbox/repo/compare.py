@@ -31,6 +31,8 @@ def changes_since(
     With `working_tree`, the commit must be HEAD, and the uncommitted work is added to it.
     """
     with _compared(source, base, environ) as (store, start, head):
+        if working_tree:
+            start = _with_open_merge(store.clone, store.commit(base), head) or start
         trusted = store.commit(source.trusted)
         missing = tuple(
             commit for commit in dict.fromkeys((start, trusted)) if not store.clone.resolve(commit)
@@ -47,6 +49,13 @@ def changes_since(
             commits=int(store.run("rev-list", "--count", f"{start}..{head}")),
             uncommitted=tree != store.tree(head),
         )
+
+
+def _with_open_merge(clone: Clone, base: str, head: str) -> str:
+    """Return the merge base that the work will have once its merge is committed; or "" if none is open."""
+    if not (merging := clone.resolve("MERGE_HEAD")):
+        return ""
+    return clone.git.run(clone.root, "merge-base", base, head, merging, ok=(0, 1)).decode().strip()
 
 
 def diff_between(source: Source, base: str, environ: Mapping[str, str], limit: int) -> str:

@@ -110,6 +110,13 @@ def test_deletions_and_tags_are_not_judged():
     assert pushed_commits(lines.encode()) == [a]
 
 
+def test_a_tag_is_not_judged_under_pre_commit(clone, environ):
+    commit(clone, {"value.sh": "bad\n"})
+    pushed = {"PRE_COMMIT": "1", "PRE_COMMIT_REMOTE_BRANCH": "refs/tags/v1"}
+    done = shell("glovebox prove --hook pre-push", clone, environ | pushed)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
 def test_the_tests_get_the_users_environment_and_not_the_one_that_pre_commit_made(tmp_path):
     write(tmp_path, {"project/pyvenv.cfg": "", "project/bin/python": ""})
     own, users = tmp_path / "py_env-python3", f"{tmp_path}/project/bin:/usr/bin"

@@ -16,7 +16,8 @@ from sandbox.repo.default_branch import default_base
 
 def handle(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     if environ.get("PRE_COMMIT"):  # it reads stdin itself, and names no commit for a first push
-        commits = [environ.get("PRE_COMMIT_TO_REF") or environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"]
+        commit = environ.get("PRE_COMMIT_TO_REF") or environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
+        commits = [] if environ.get("PRE_COMMIT_REMOTE_BRANCH", "").startswith("refs/tags/") else [commit]
     else:
         commits = ["HEAD"] if sys.stdin.isatty() else pushed_commits(sys.stdin.buffer.read())
     environ = users_environment(environ, Path(sys.prefix))

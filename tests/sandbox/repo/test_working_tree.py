@@ -164,3 +164,15 @@ def test_with_no_remote_the_base_is_a_usual_name_or_the_only_branch(tmp_path):
         base_of(repo)
     git(repo, "branch", "master")
     assert base_of(repo) == "master"
+
+
+def test_a_merge_that_is_not_committed_yet_brings_no_change_of_the_base(repo):
+    git(repo, "checkout", "--quiet", "-b", "work")
+    commit(repo, {"a": "own"})
+    git(repo, "checkout", "--quiet", "main")
+    commit(repo, {"b": "theirs"})
+    git(repo, "checkout", "--quiet", "work")
+    git(repo, "merge", "--quiet", "--no-commit", "main")
+    changes = changes_since(Source(repo), "main", {"PATH": os.environ["PATH"]}, ALL)
+    assert changes.merge_base == git(repo, "rev-parse", "main")
+    assert (b"+own" in changes.diff, b"theirs" in changes.diff) == (True, False)
