@@ -49,7 +49,7 @@ def advice_of(proof: Proof) -> str:
         )
     faults = counts[FAULT_NOTICED] + counts["unnoticed"]
     notice = f", and notice {counts[FAULT_NOTICED]} of {count(faults, 'small fault')}" if faults else ""
-    if subject.parts.tests or proof.found("already_failing", "offline"):
+    if subject.parts.tests or subject.parts.support or proof.found("already_failing", "offline"):
         return f"The tests {runs}{notice}."
     return f"The old tests pass{',' if notice else ', and'} {runs}{notice}."
 

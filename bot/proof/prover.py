@@ -114,9 +114,8 @@ class Prover:
         """
         if not self._commands:
             return decide(Subject(), (), ())
-        commands = suites.commands_for(
-            self._settings, (*patch.changes, *(pull.patch.changes if pull else ()))
-        )
+        changes = (*patch.changes, *(pull.patch.changes if pull else ()))
+        commands = suites.commands_for(self._settings, changes, self._workspace.base_files_with)
         base, with_fix = self._full_runs(patch, commands)
         runs = {command: (base[command].run, each.run) for command, each in with_fix.items()}
         parts = divide_in(self._workspace, patch, runs, self._settings.test_paths)

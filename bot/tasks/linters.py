@@ -1,5 +1,10 @@
 """The programs that check code without running its tests."""
 
+import re
+
+# Django's own checks, as a pattern of the command.
+DJANGO_CHECK = re.compile(r"(manage\.py|django|django-admin) (check|makemigrations( \S+)* --check)(?!\S)")
+
 LINTERS = frozenset(
     """actionlint bandit basedpyright biome black clang-format clang-tidy codespell cppcheck cspell deptry
     detekt doc8 dprint eslint flake8 gofmt gofumpt goimports golangci-lint hadolint interrogate isort ktlint

@@ -220,3 +220,10 @@ def test_a_step_that_is_left_out_is_not_taken_to_have_passed(init):
     steps = "- {run: 'login ${{ secrets.A }}', id: a}\n"
     steps += "- run: pip install private\n  if: steps.a.outcome == 'success'\n- run: pytest"
     assert init({CI: job(steps)}).steps == []
+
+
+def test_a_frameworks_own_checks_run_in_the_sandbox(init):
+    checks = ("python manage.py check", "python manage.py makemigrations --dry-run --check")
+    steps = (*checks, "flask --app shop db upgrade", "flask db check", "pytest")
+    written = init({CI: job("".join(f"- run: {step}\n" for step in steps))})
+    assert written.settings.commands == (" && ".join(steps[2:]), *checks)

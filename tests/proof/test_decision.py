@@ -215,6 +215,13 @@ def test_a_linter_beside_the_tests_is_judged_alone(before, after, outcome):
     assert set(linter.stages()) <= {"again"}
 
 
+@pytest.mark.parametrize(("elsewhere", "outcome"), [("+", PROVEN), ("~", INCONCLUSIVE)])
+def test_a_new_test_that_one_command_skips_must_run_in_another(elsewhere, outcome):
+    first = World("+a", "+a -b ~slow", "+a +b ~slow")
+    second = World("+c", f"+c {elsewhere}slow", f"+c {elsewhere}slow", command="pytest --slow")
+    assert prove(first, second).outcome == outcome
+
+
 def test_each_test_is_named_for_what_happened_to_it():
     proof = prove(World("+a +b +c +m -d @e", "-d @e -n", "+a ~c -d @e +n ~s", old_tests="-a -b -c +m"))
     lists = {each.kind: "".join(each.names) for each in evidence_of(proof).tests}

@@ -14,6 +14,7 @@ from bot.proof.runs import Case, Run
 from tests.proof.patches import change, patch
 
 TEST = "def test_a():\n    pass\n"
+FACTORY = "from a.factories import make"
 BASE = {
     "tests/unit/test_a.py": TEST + "load('pkg/table.csv')  # and not rates.csv\n",
     "pkg/__init__.py": "RATES, TABLE, WORDS = 'rates.csv', 'table.csv', f'locale/{lang}.po'",
@@ -57,11 +58,12 @@ def part_of(path, **how):
             "snapshots/neg.json examples/sum.txt pkg/testdata/in.go web/__snapshots__/a.snap pkg/a_test.go "
             "pkg/expected.json pkg/table.csv golden/out.md web/fixtures/input.js "
             "pkg/test_utils.py internal/testutil/same.go src/TestHelper.java "
-            "pkg/unused.json eslint.config.js",
+            "pkg/unused.json eslint.config.js a/.cargo/config.toml "
+            "conf/settings/test.py conf/test_settings.py conf/settings_ci.py config/environments/test.rb",
             "code": "calc.py api/spec/calc.py pkg/testing/tools.py pkg/test_plan.py "
             "src/main/resources/a.properties "
             "pkg/rates.csv pkg/locale/de.po templates/mail.txt db/migrations/1.sql "
-            "uv.lock Makefile pkg/snapshots/store.py",
+            "uv.lock Makefile pkg/snapshots/store.py conf/settings.py conf/settings/base.py",
             "document": "README.md docs/usage.rst pkg/README.md CHANGELOG .github/workflows/ci.yml",
         }.items()
         for path in paths.split()
@@ -190,6 +192,18 @@ JSON = '{{\n  "main": "{sign}",\n  "scripts": {{\n    "test": "jest {unit}"\n  }
         ("Makefile", MAKE),
         ("pyproject.toml", TOML),
         ("package.json", JSON),
+        ("Cargo.toml", '[package]\nversion = "{sign}"\n\n[profile.dev]\nopt-level = {unit}\n'),
+        (
+            "config.py",
+            "class Config:\n    A = {sign}1\n\nclass TestingConfig(Config):\n    B = 1\n\n    A = {unit}\n",
+        ),
+        (
+            "a.rs",
+            "fn a() {{ {sign}1 }}\nmacro_rules! c {{ () => {{ #[test] fn b() {{}} }} }}\nc!(a{unit});\n",
+        ),
+        ("a.rs", "fn a() {{ {sign}1 }}\nproptest! {{ #[test] fn b() {{ {unit} }} }}\n"),
+        ("a.rs", "fn a() {{ {sign}1 }}\nutil::parse_tests!(a, {unit});\n"),
+        ("a.rs", 'fn a() {{ {sign}1 }}\n#[cfg(any(test, feature = "test-utils"))]\npub mod b {{ {unit} }}\n'),
     ],
     ids=lambda value: value[:14],
 )
@@ -201,6 +215,27 @@ def test_a_file_that_holds_both_is_split_into_its_code_and_its_tests(path, templ
     assert halves.only_code.decode() == version("+", 0)
     assert halves.less_code.decode() == version("-", 2)
     assert not split(change(path, version("-", 0), version("-", 2))).has_code
+
+
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("runner.py", "class TestConfig:\n    A = @\n"),
+        ("a.rs", "macro_rules! both { () => { impl A { @ } #[test] fn a() {} } }\n"),
+        ("a.rs", "macro_rules! both { () => { fn b() { @ } #[test] fn a() {} } }\n"),
+        ("a.rs", "#[macro_export]\nmacro_rules! case { () => { #[test] fn a() { @ } } }\n"),
+        ("a.rs", "latest!(@);\n"),
+        ("a.rs", '#[cfg(any(test, feature = "latest"))]\nfn a() { @ }\n'),
+    ],
+)
+def test_what_only_looks_like_a_part_of_the_tests_is_code(path, template):
+    assert split(change(path, template.replace("@", "1"), template.replace("@", "2"))).has_code
+
+
+def test_an_applications_test_settings_serve_every_test():
+    text = "class TestConfig:\n    A = @\n"
+    parts = parts_of({"config.py": (text.replace("@", "1"), text.replace("@", "2"))})
+    assert (parts.code, parts.support) == ((), ("config.py",))
 
 
 def test_a_first_doctest_goes_into_the_old_function_and_out_of_the_new():
@@ -229,6 +264,8 @@ def test_a_rust_module_that_only_tests_compile_is_tests_whole():
         ("helper or data", "src/a.txt", ["src/lib.rs"], {"src/lib.rs": '#[test]\nfn t() { r!("a.txt") }'}),
         ("code", "src/a.txt", ["src/lib.rs"], {"src/lib.rs": 'fn f() { r!("a.txt") }'}),
         ("helper or data", "README.md", ["src/lib.rs"], {"src/lib.rs": '#![doc = r!("../README.md")]'}),
+        ("helper or data", "a/factories.py", ["t.py"], {"t.py": FACTORY, "b/factories.py": FACTORY}),
+        ("code", "a/factories.py", ["t.py"], {"t.py": FACTORY, "a/views.py": FACTORY}),
         ("helper or data", "a.test.js", ["a.test.js", "b.test.js"], {"b.test.js": "require('./a.test')"}),
     ],
 )

@@ -17,7 +17,10 @@ def chosen(paths, *suites, **settings):
     changes = [
         Change(path, "modified", "100644", "100644", "0", b"a = 1", b"a = 2") for path in paths.split()
     ]
-    return " ".join(commands_for(Settings(suite=suites, **settings), changes))
+    naming = {"GUIDE.md": ["web/lib.rs"], "README.md": ["docs/index.md"]}
+    return " ".join(
+        commands_for(Settings(suite=suites, **settings), changes, lambda name: naming.get(name, ()))
+    )
 
 
 @pytest.mark.parametrize(
@@ -28,6 +31,8 @@ def chosen(paths, *suites, **settings):
         ("web/a/b.js backend/app.py", "back web lint"),
         ("README.md", "lint"),
         ("backend/app.py shared/schema.py", "back web lint"),
+        ("docs/api.json", "back web lint"),
+        ("docs/GUIDE.md", "back web lint"),
         ("compose.yml", "back web lint"),
     ],
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import Enum
 
 from bot.init.ci.variables import TOP
-from bot.tasks.linters import LINTERS
+from bot.tasks.linters import DJANGO_CHECK, LINTERS
 from bot.tasks.wrappers import program_name
 
 
@@ -94,7 +94,10 @@ _RULES = (
     ),
     (Kind.DAEMON, r"(docker|podman) run (.* )?(-[it]*d[it]*|--detach)$end|(tmux|screen|ssh-agent)$end"),
     (Kind.DATABASE, r"(psql|createdb|createuser|pg_isready|mysql|mysqladmin|mongosh|redis-cli|alembic)$end"),
-    (Kind.DATABASE, r"(manage.py|artisan|prisma|sqlx|diesel) (migrat|database)|(rake|rails) db:"),
+    (
+        Kind.DATABASE,
+        r"(manage.py|artisan|prisma|sqlx|diesel) (migrat|database)|(rake|rails) db:|flask (.* )?db ",
+    ),
     (Kind.TEST, r"npm (install-ci-test|install-test|c?it)$end"),
     (Kind.INSTALL, r"pixi (add|install)$end"),
     (Kind.DOWNLOAD, r"(curl|wget|git clone)$end"),
@@ -115,6 +118,7 @@ _RULES = (
         r"cargo fetch|composer (update|require)|(pnpm|yarn) (add|i)$end|setup.py (develop|install)",
     ),
     (Kind.LINT, f"({'|'.join(sorted(LINTERS))})$end"),
+    (Kind.LINT, DJANGO_CHECK.pattern),
     (Kind.LINT, r"go vet|cargo (\+\S+ )?(fmt|clippy)|tsc .*--noEmit|hatch fmt"),
     (
         Kind.TEST,

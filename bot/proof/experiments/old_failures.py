@@ -54,7 +54,7 @@ def _may_hide_change(commands: Sequence[CommandResults]) -> Iterator[str]:
     for full in (each for each in runs if each.still_failing):
         cases = [case for name, case in full.tests.items() if SUBTEST not in name and case.state != "skipped"]
         if any(case.failed and case.group for case in cases):
-            yield "A file of tests does not load, so none of them ran."
+            yield "A file of tests does not load, or a group's set-up fails, so none of them ran."
         elif sum(case.failed for case in cases) > len(cases) * _MOST_FAILING:
             yield "More than a tenth of a command's tests fail."
     if reach.only_in_failing_tests(commands):

@@ -18,13 +18,8 @@ _MOST_WITH_TEXT = 20  # failures that come with their text; the rest are only na
 def run(scheduler: Scheduler) -> Iterator[Finding]:
     found = [finding for results in scheduler.test_commands for finding in _findings(scheduler, results)]
     yield from found
-    fewer = sum(
-        _passing(each.full_runs.before) - _passing(each.full_runs.after) for each in _shrunk(scheduler)
-    )
-    if fewer and not any(finding.id in ("removed", "skipped") for finding in found):
-        yield Finding(
-            "fewer_passing", f"The suite ends with {count(fewer, 'passing test')} fewer than it had."
-        )
+    if not any(finding.id in ("removed", "skipped") for finding in found):
+        yield from _shrunk(scheduler)
 
 
 def _findings(scheduler: Scheduler, results: CommandResults) -> list[Finding]:
@@ -149,19 +144,21 @@ def _lost(full: FullRuns, run: Run, failing: Names) -> Names:
 
     def is_lost(name: str) -> bool:
         seen, was = full.seen(run, name), full.before.tests[name]
-        name_removed = was.passed and (seen is Seen.LACKS_NAME or (seen is Seen.ABSENT and was.inline))
+        went_with_its_code = seen is Seen.ABSENT and was.inline and bool(full.parts.tests)
+        name_removed = was.passed and (seen is Seen.LACKS_NAME or went_with_its_code)
         row_edited = name not in full.tests and function_of(name) in new_rows
         return not (name_removed or row_edited)
 
     return tuple(name for name in failing if name in silenced and is_lost(name))
 
 
-def _shrunk(scheduler: Scheduler) -> Iterator[CommandResults]:
-    return (
-        each
-        for each in scheduler.commands
-        if _passing(each.full_runs.after) < _passing(each.full_runs.before)
-    )
+def _shrunk(scheduler: Scheduler) -> Iterator[Finding]:
+    for results in scheduler.commands:
+        if (fewer := _passing(results.full_runs.before) - _passing(results.full_runs.after)) > 0:
+            name = scheduler.name_of(results, article="The")
+            yield Finding(
+                "fewer_passing", f"{name} ends with {count(fewer, 'passing test')} fewer than it had."
+            )
 
 
 def _passing(run: Run) -> int:

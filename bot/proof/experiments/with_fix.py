@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from bot.proof.findings import LIMIT, Finding, about_tests
+from bot.proof.findings import LIMIT, Finding, about_tests, without
 from bot.proof.full_runs import FullRuns
 from bot.proof.runs import Case, Run
 from bot.proof.scheduler import Experiment, Scheduler
@@ -13,19 +13,19 @@ _OLD_COMPLAINT = "fails on the base too, and prints nothing new. It may not have
 
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
-    cases = (case for each in scheduler.commands for case in each.full_runs.after.tests.values())
-    has_passes = any(case.passed for case in cases)
+    runs = (each.full_runs.after for each in scheduler.commands)
+    passing = {name for run in runs for name, case in run.tests.items() if case.passed}
     for results in scheduler.commands:
         full, command = results.full_runs, results.command
         yield from about_tests("broken", full.broken, command)
         yield from about_tests("flaky", full.flaky, command)
         yield from about_tests("unsure", _shuffled(full), command)
-        yield from about_tests("not_run", _new_but_skipped(full), command)
+        yield from about_tests("not_run", without(_new_but_skipped(full), passing), command)
         if full.failure:
             yield Finding("command_fails", f"With the patch, {scheduler.name_of(results)} {full.failure}.")
         if scheduler.subject.given and full.complains_as_before:
             yield Finding("old_complaint", f"`{command}` {_OLD_COMPLAINT}")
-        elif has_passes and _has_no_tests(full.before) and _has_no_tests(full.after):
+        elif passing and _has_no_tests(full.before) and _has_no_tests(full.after):
             yield Finding(LIMIT, f"`{command}` runs no test, with the patch or without it.")
         elif full.doubt:
             text = f"With the patch, {scheduler.name_of(results)} {full.doubt}."

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.proof.parts import kinds, rust
+from bot.proof.parts import kinds, python, rust
 from bot.proof.parts.hunks import Hunk, hunks_of
 from bot.proof.parts.layout import Layout
 from bot.proof.parts.lines import text_of
@@ -105,7 +105,7 @@ def divide(patch: Patch, layout: Layout, scripts_of_checks: Collection[str] = ()
             continue
         if kinds.is_program(path) and not kinds.is_build_file(path):
             tests.add(path)
-            support += [path] * _changes_rust_helpers(change)
+            support += [path] * _changes_helpers(change)
         else:
             setup.append(path)
     for old, new in moved_modules(patch):
@@ -137,10 +137,12 @@ def _may_support_tests(change: Change, layout: Layout) -> bool:
     return not kinds.is_document(change.path) or layout.is_used_by_tests(change.path)
 
 
-def _changes_rust_helpers(change: Change) -> bool:
-    if not change.path.endswith(".rs"):
-        return False
-    return rust.helpers(text_of(change.before)) != rust.helpers(text_of(change.content))
+def _changes_helpers(change: Change) -> bool:
+    """Whether what changes inside a source file may serve the tests of other files."""
+    old, new = text_of(change.before), text_of(change.content)
+    if change.path.endswith(".rs"):
+        return rust.helpers(old) != rust.helpers(new)
+    return python.helpers(change.path, old) != python.helpers(change.path, new)
 
 
 def _serves_other_tests(change: Change, layout: Layout) -> bool:

@@ -9,7 +9,7 @@ from bot.guard.kinds import CHECK_SETTINGS
 from bot.proof.parts.lines import lines_of
 
 _ABOUT_TESTS = re.compile(
-    r"(?<![a-z])(?:(?:py|c|g|doc|next|unit)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava|"
+    r"(?<![a-z])(?:(?:py|c|g|doc|next|unit)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava|profile\.dev|"
     rf"{'|'.join(CHECK_SETTINGS)})(?![a-z])",
     re.I,
 )

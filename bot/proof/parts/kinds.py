@@ -42,7 +42,8 @@ _NOTICES = (
     "{.github,.changeset,changelog.d,newsfragments}/",
     "/glovebox.toml",  # no run reads it from the patch
 )
-_PROSE = ("*.{md,mdx,markdown,rst,adoc,asciidoc,rdoc,pod}", "{doc,docs,man}/")
+_MARKUP = "*.{md,mdx,markdown,rst,adoc,asciidoc,rdoc,pod}"
+_PROSE = (_MARKUP, "{doc,docs,man}/")
 _TEST_FILES = (
     "{test[_-]*,test.*,tests.*,*[._-]test.*,*[._-]tests.*,*[._-]spec.*,*[._-]unittest.*}",
     "{check.*,checks.*,check[_-]*,selftest*,unittest*,runtests*}",
@@ -51,6 +52,9 @@ _TEST_FILES = (
 _HELPERS = (
     "{test,tests,testing,spec}{,_,-}{util,utils,helper,helpers,support,lib,common,setup,tools}{.*,/}",
     "{setuptests,test{,_,-}{assert,asserts,assertions,matchers,fixtures}}.*",
+    # An application's settings for its tests.
+    "{{test,tests,testing,ci}{,_}settings,settings_{test,tests,testing,ci}}.py",
+    "**/{settings,config,environments}/{test,tests,testing,ci}.{py,rb,exs,js}",
 )
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 _TEST_FOLDERS = ("test", "tests", "__tests__", "unittest", "unittests", "testsuite")
@@ -88,7 +92,7 @@ def is_found_unasked(path: str) -> bool:
 
 
 def may_be_helper(path: str) -> bool:
-    return _matches(("{helper,helpers,support,asserts,assertions,matchers}.*",), _name(path))
+    return _matches(("{helper,helpers,support,asserts,assertions,matchers,factories}.*",), _name(path))
 
 
 def is_helper(path: str) -> bool:
@@ -107,6 +111,11 @@ def may_be_shipped(path: str) -> bool:
 
 def is_document(path: str) -> bool:
     return _matches((*_NOTICES, *_PROSE), path) and not is_expected_output(path)
+
+
+def is_text(path: str) -> bool:
+    """Whether a document is one by its own name, and not only by its folder's, as `docs/api.json` is."""
+    return _matches((*_NOTICES, _MARKUP), path)
 
 
 def has_test_name(path: str) -> bool:

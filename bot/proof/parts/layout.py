@@ -23,7 +23,8 @@ from sandbox.repo.folder import ancestors, folders_of
 Read = Callable[[Collection[str]], Mapping[str, str]]
 
 _USES_FRAMEWORK = re.compile(
-    r"""^(?:import|from) (?:pytest|unittest)\b|(?:from |require\()["'](?:chai|vitest|@jest/globals)["']""",
+    r"^(?:import|from) (?:pytest|unittest|django\.test|factory|polyfactory|model_bakery)\b"
+    r"""|(?:from |require\()["'](?:chai|vitest|@jest/globals)["']""",
     re.M,
 )
 
@@ -177,6 +178,8 @@ class Layout:
             for other in self._programs.of(PurePosixPath(path).stem)
             if other not in self._in_tests.texts
         )
+        if kinds.may_be_helper(path):  # one app's factories import another's
+            others = (other for other in others if basename(other) != basename(path))
         return _is_imported(path, self._read(list(others)))
 
     def _belongs_to_tests(self, path: str) -> bool:

@@ -4,6 +4,7 @@ It uses the tokenizer and not the parser, so that syntax newer than the harness'
 """
 
 import io
+import re
 import tokenize
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +17,10 @@ Statement = tuple[int, list[TokenInfo]]  # its depth of indentation, and its tok
 
 # The tokenizer takes neither a byte order mark nor bytes that are not UTF-8. These keep every position.
 _READABLE = {0xFEFF: "\f", **{0xDC80 + byte: chr(0x100 + byte) for byte in range(128)}}
+_TEST_SETTINGS = re.compile(
+    r"(?m)^class (Test(?:ing)?(?:Config|Configuration|Settings)|(?:Config|Settings)Test(?:ing)?)\b.*\n"
+    r"(?:\s*^[ \t]+\S.*\n?)+"
+)
 _IGNORED = (tokenize.COMMENT, tokenize.NL, tokenize.ENDMARKER)
 
 
@@ -51,6 +56,16 @@ def slots(text: str) -> dict[Key, Slot]:
         if opens_body:
             owners.append((depth, words[1]))
     return result
+
+
+def settings_slots(path: str, text: str) -> dict[Key, Slot]:
+    """The classes that hold an application's settings for its tests, such as Flask's `TestingConfig`."""
+    classes = _TEST_SETTINGS.finditer(text) if re.search("config|settings", path) else ()
+    return {(found[1],): Slot((found.span(),), found.start(), True) for found in classes}
+
+
+def helpers(path: str, text: str) -> list[str]:
+    return [text[start:end] for slot in settings_slots(path, text).values() for start, end in slot.spans]
 
 
 def _slot(text: str, first: list[TokenInfo], starts: list[int]) -> Slot:

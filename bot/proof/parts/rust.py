@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 
@@ -26,6 +26,11 @@ _TEST_ATTRIBUTE = re.compile(
 _KEYWORD = re.compile(
     r"\b(fn|mod|impl|trait|struct|enum|union|use|type|static|const(?= \w+ ?:)|macro_rules)\b"
 )
+# A feature of such a name shares the tests' helpers with other crates' tests.
+_ALSO_FOR_OTHERS = re.compile(r'any\(\s*test\s*,\s*feature\s*=\s*"(?:[\w-]*[_-])?test[\w-]*"\s*,?\s*\)')
+_MACRO = re.compile(r"\s*(?:macro_rules!\s*(\w+)|(?:\w+::)*(\w+)!)")
+_DEFINITION = re.compile(r"(#\[macro_export\]\s*)?macro_rules!\s*(\w+)")
+_CODE_ITEM = re.compile(r"\b(pub|impl|trait|struct|enum)\b")
 _NAME = re.compile(r"\w+")
 _ENDS_AT_SEMICOLON = ("use", "type", "static", "const")
 _HOLDS_ITEMS = ("mod", "impl", "trait")
@@ -102,6 +107,7 @@ def _test_modules(text: str) -> set[str]:
 @lru_cache(maxsize=_RECENT_FILES)
 def _skeleton(text: str) -> str:
     pieces, mark = [], _OUTER_DOC
+    text = _ALSO_FOR_OTHERS.sub(lambda found: "test".ljust(len(found[0])), text)
     for _, kind, piece in RustLexer().get_tokens_unprocessed(text.replace("\ufeff", " ") + "\n"):
         if kind is String.Doc:
             if piece.startswith(("///", "//!", "/**", "/*!")):
@@ -155,7 +161,34 @@ def _items(skeleton: str, position: int, end: int) -> Iterator[_Item]:
         else:
             item = _item(skeleton, start, end)
             position = item.end
-            yield item
+            yield replace(item, is_test=item.is_test or _is_macro_of_tests(item, skeleton))
+
+
+def _is_macro_of_tests(item: _Item, skeleton: str) -> bool:
+    """Whether it defines or calls a macro that makes tests and nothing else."""
+    if not (found := _MACRO.match(skeleton, item.head)):
+        return False
+    defined, called = found[1], found[2]
+    if (defined or called) in _test_macros(skeleton):
+        return True
+    return bool(called) and (
+        "test" in re.split("s?_|s$", called) or _has_only_tests(skeleton[item.head : item.end])
+    )
+
+
+@lru_cache(maxsize=_RECENT_FILES)
+def _test_macros(skeleton: str) -> set[str]:
+    """One that is exported is the crate's own code."""
+    own = (found for found in _DEFINITION.finditer(skeleton) if not found[1])
+    bodies = {
+        each[2]: skeleton[each.end() : _after_brackets(skeleton, each.end(), len(skeleton))] for each in own
+    }
+    return {name for name, body in bodies.items() if _has_only_tests(body)}
+
+
+def _has_only_tests(body: str) -> bool:
+    tests = len(_TEST_ATTRIBUTE.findall(body))
+    return tests >= max(1, len(re.findall(r"\bfn\b", body))) and not _CODE_ITEM.search(body)
 
 
 def _item(skeleton: str, start: int, end: int) -> _Item:

@@ -1,8 +1,10 @@
 """cargo test. hooks/cargo.sh adds `--no-fail-fast`, selects, and logs the text that libtest prints."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from bot.proof.junit import Entry
@@ -16,6 +18,8 @@ from bot.proof.runs import Case
 _HEADER = re.compile(
     r"^ +(?:Running (?:unittests )?(\S.*\.rs) \(.*/([^/]+)-\w+\)|Doc-tests \S+)$", re.MULTILINE
 )
+_CALL = re.compile(r"glovebox: (.*)")
+_PACKAGE_OPTIONS = ("-p", "--package", "--exclude", "--manifest-path")
 _TEST = re.compile(
     r"\btest (\S.{0,999}?)(?: - (?:should panic|compile|compile fail))? \.\.\. (ok|FAILED|ignored.*|)"
 )
@@ -44,7 +48,7 @@ def read(written: Written) -> Iterator[Call]:
 def _call(log: str, sources: Sources, narrowed: bool) -> Call:
     building, *parts = _HEADER.split(log)
     call = Call(crates.build_failure(building), narrowed=narrowed)
-    unused = crates.targets(sources)
+    unused = sorted(crates.targets(sources), key=lambda target: not _is_meant(target, building))
     for path, binary, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         results, finished = _binary(text, doctests=not path)
         call.finished &= finished
@@ -60,6 +64,17 @@ def _call(log: str, sources: Sources, narrowed: bool) -> Call:
         elif not _STARTED.search(text):
             call.entries.append((target.root, Case("passed", "", target.root, inline=target.has_code)))
     return call
+
+
+def _is_meant(target: Target, log: str) -> bool:
+    """Whether the call names the target's package or its manifest, or else is made in its folder."""
+    folder, *words = re.split("[ =]", found[1]) if (found := _CALL.match(log)) else [""]
+    given = {option: {b for a, b in pairwise(words) if a == option} for option in _PACKAGE_OPTIONS}
+    if packages := given["-p"] | given["--package"]:
+        return target.package in packages
+    top = posixpath.dirname(posixpath.join(folder, *given["--manifest-path"] or [""]))
+    is_inside = f"/{target.root}".startswith(posixpath.normpath(top).rstrip("/") + "/")
+    return is_inside and target.package not in given["--exclude"]
 
 
 def _binary(text: str, doctests: bool) -> tuple[Results, bool]:
@@ -142,6 +157,7 @@ RUNNER = Runner(
     "cargo",
     read,
     suffixes=(".rs",),
+    config=(".cargo/config", ".cargo/config.toml"),
     declaration=crates.DECLARATION,
     shims={"cargo": "cargo.sh", "rustup": "rustup.sh"},
     selection=as_lines,

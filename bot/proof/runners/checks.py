@@ -8,13 +8,13 @@ from functools import cached_property
 from bot.lexer import split, steps
 from bot.tasks import Call, Files, call_of, tox
 from bot.tasks.calls import SCRIPT
-from bot.tasks.linters import LINTERS
+from bot.tasks.linters import DJANGO_CHECK, LINTERS
 from bot.tasks.options import operands
 from bot.tasks.wrappers import program_name, unwrap
 
-_CARGO_CHECK = "cargo check"
+_CARGO_CHECK, _DJANGO_CHECK = "cargo check", "manage.py check"
 _CHECKERS = LINTERS | {
-    _CARGO_CHECK,
+    *(_CARGO_CHECK, _DJANGO_CHECK),
     *("checkstyle", "clippy", "fmt", "format", "lint", "spotless", "standard", "style", "tsc", "vet"),
     *("type", "typecheck", "types", "typing"),
 }
@@ -86,6 +86,8 @@ class _Step:
         ]
         if program == "cargo" and goals[:1] == ["check"]:
             return [_CARGO_CHECK]
+        if DJANGO_CHECK.match(" ".join([program, *words[1:]])):
+            return [_DJANGO_CHECK]
         if program in _ONE_SUBCOMMAND:
             return goals[:1]
         return goals if program in _SEVERAL_GOALS else [program]

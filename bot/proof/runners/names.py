@@ -16,10 +16,15 @@ _PYTHON = (
     r"NameError: name '(\w+)' is not defined",
     rf"AttributeError: (?!'(?:{_PYTHON_VALUES})' object).* (?:has no|not have the) attribute '(\w+)'",
     r"AttributeError: (\w+)$",  # a member of an enum, before Python 3.12
-    r"TypeError: .* an unexpected keyword argument '(\w+)'",
+    r"TypeError: .* unexpected keyword arguments?:? '(\w+)'",
     r"TypeError: (?:[\w<>]+\.)*(\w+)\(\) takes (?:no arguments|.* positional arguments? but)",
     r"where False = hasattr\(.*, '(\w+)'\)",
+    # A field, a route or a command that Django, SQLAlchemy, pydantic or Flask does not know.
+    r"TypeError: '(\w+)' is an invalid keyword argument",
+    r"""(?:has no field(?: named)?|has no property|Cannot resolve keyword) ['"](\w+)['"]""",
+    r"(?:Reverse for|build url for endpoint|Unknown command:) '(?:[\w.:-]*[.:-])?(\w+)'(?! with)",
 )
+_IN_A_FIXTURE = re.compile(r"DeserializationError: .*(?:has no field named|Invalid model identifier)")
 _JAVASCRIPT_LOAD = re.compile(
     r"Cannot find (?:module|package)|Failed to (?:resolve import|load url)|\bSyntaxError: |\berror TS\d+"
 )
@@ -64,7 +69,9 @@ _LONGEST_LINE = 500
 
 
 def in_python(error: str, test_text: str, loading: bool) -> bool:
-    return (loading and bool(_PYTHON_LOAD.search(error))) or _named(_PYTHON, error, test_text, loading)
+    if (loading and _PYTHON_LOAD.search(error)) or _IN_A_FIXTURE.search(_short_lines(error)):
+        return True
+    return _named(_PYTHON, error, test_text, loading)
 
 
 def in_javascript(error: str, test_text: str, loading: bool) -> bool:

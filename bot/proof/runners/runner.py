@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 
 from bot.proof.junit import Entry
 from bot.proof.runners.sources import Sources
@@ -65,4 +65,4 @@ class Runner:
     locate: Callable[[str, str, Sources], list[str]] = by_path
 
     def is_config(self, path: str) -> bool:
-        return any(fnmatchcase(path.rpartition("/")[2], glob) for glob in self.config)
+        return any(PurePosixPath(path).match(glob) for glob in self.config)

@@ -85,3 +85,20 @@ def test_with_no_network_a_script_may_install_a_toolchain_that_is_there(run, tmp
     assert (
         run(f"rustup toolchain install --no-self-update {name}", {"README": ""}, env=env).status == 0
     ) is is_there
+
+
+def test_calls_keep_their_order_and_their_packages(run):
+    program("cargo")
+    test = '#[test] fn same() { assert!(std::env::var("RED").is_err()) }\n'
+    files = {"Cargo.toml": FILES["Cargo.toml"]}
+    for name in ("calc", "other"):
+        files |= {f"{name}/Cargo.toml": FILES[f"{name}/Cargo.toml"], f"{name}/tests/api.rs": test}
+    calls = [
+        "cargo test -p other",
+        "(cd other; RED=1 cargo test)",
+        "cargo test --manifest-path other/Cargo.toml",
+    ]
+    found = run("; ".join([*calls, "RED=1 cargo test --all --exclude calc", "cargo test -p calc"]), files)
+    other = [case.state for name, case in found.tests.items() if name.startswith("other/")]
+    assert other == ["passed", "failed", "passed", "failed"]
+    assert "glovebox:" not in found.output

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from bot.proof.runners.names import in_python
 from bot.proof.runners.registry import RUNNERS
 from bot.proof.runners.script import reporting
 from bot.proof.runners.selection import of_cases
@@ -82,3 +83,26 @@ def test_a_chain_goes_on_only_after_failed_tests_and_keeps_its_status(tmp_path, 
     script = reporting(command, "/repo", "/results", str(tmp_path))
     done = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.returncode) == (printed, status)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "TypeError: Item() got unexpected keyword arguments: 'stock'",
+        "TypeError: 'stock' is an invalid keyword argument for Item",
+        "FieldError: Cannot resolve keyword 'stock' into field. Choices are: id",
+        'ValueError: "Item" object has no field "stock"',
+        "NoReverseMatch: Reverse for 'stock' not found.",
+        "BuildError: Could not build url for endpoint 'shop.stock'. Did you mean 'shop.index' instead?",
+        "CommandError: Unknown command: 'stock'",
+    ],
+)
+def test_a_name_that_a_framework_does_not_know_is_missing_if_the_test_has_it(error):
+    assert in_python(error, "make(stock)", loading=False)
+    assert not in_python(error, "make(price)", loading=False)
+
+
+def test_a_fixture_may_name_a_new_field_and_a_route_may_have_wrong_arguments():
+    fixture = "DeserializationError: Problem installing fixture 'a.json': Item has no field named 'stock'"
+    assert in_python(fixture, "fixtures = ['a']", loading=False)
+    assert not in_python("NoReverseMatch: Reverse for 'stock' with no arguments not found.", "stock", False)

@@ -58,3 +58,14 @@ def test_each_kind_of_result_is_reported_and_can_be_selected(run):
 def test_a_test_can_be_selected_by_its_dotted_name(run):
     found = run("make test", FILES, names=["tests.test_a.Sums.test_green"])
     assert (states(found), found.narrowed) == ({f"{SUMS}green": "passed"}, True)
+
+
+def test_a_run_inside_a_test_of_another_runner_is_not_the_suite(run):
+    script = """
+from unittest import *
+class Outer(TestCase):
+    def runTest(self): TextTestRunner().run(FunctionTestCase(self.fail))
+assert Outer().run().wasSuccessful()
+"""
+    found = run("python own.py", {"own.py": script})
+    assert (found.status, found.cases) == (0, None)

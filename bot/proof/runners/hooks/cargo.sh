@@ -7,11 +7,12 @@ leave_path "$shims/*"
 toolchain=
 case ${1:-} in +*) toolchain=$1 && shift ;; esac
 
-# Run Cargo into $log, and print the log.
+# Run Cargo into $log, and print the log. Its first line, which is not printed, says which packages are meant.
 logged() {
+  printf '%s\n' "glovebox: ${PWD#"$GLOVEBOX_ROOT"}/ $*" | head -n 1 >"$log"
   (unset GLOVEBOX_RESULTS && exec cargo ${toolchain:+"$toolchain"} "$@") >>"$log" 2>&1
   status=$?
-  cat "$log"
+  tail -n +2 "$log"
 }
 
 # Set $targets to the flags that build only the selected tests, so that another's compile error is no matter.
@@ -36,7 +37,6 @@ logged_with_targets() {
   # shellcheck disable=SC2086
   logged $subcommand $targets "$@"
   if [ -n "$targets" ] && grep -aqE '^error: (no (\w+ )?targets? (named|found)|target .* requires)' "$log"; then
-    : >"$log"
     # shellcheck disable=SC2086
     logged $subcommand "$@"
   fi
@@ -63,7 +63,8 @@ if [ -z "$runner" ]; then
   exec cargo ${toolchain:+"$toolchain"} "$@"
 fi
 
-log=$(mktemp "$results/$runner-XXXXXXXX")
+# Logs are numbered, since tests that share a name are known by their order.
+log=$(mktemp "$results/$runner-$(printf %06d "$(ls "$results" | wc -l)")-XXXXXXXX")
 selection=$results/$runner.select
 targets=
 [ ! -e "$selection" ] || choose_targets

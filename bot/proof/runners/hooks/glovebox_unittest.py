@@ -25,7 +25,7 @@ def patch(runner_class: Any) -> None:
     @wraps(original)
     def run(runner: Any, suite: Any) -> Any:
         folder = os.environ.get(records.VARIABLE)
-        if not folder:
+        if not folder or _is_inside_a_test():
             return original(runner, suite)
         saved = records.hide_hooks()
         records.leave_python_path()
@@ -43,6 +43,12 @@ def patch(runner_class: Any) -> None:
             os.environ.update(saved)
 
     runner_class.run = run
+
+
+def _is_inside_a_test() -> bool:
+    """Another runner may run a test that starts this one. Those inner tests are not the suite."""
+    frames = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "run")
+    return any(isinstance(frame.f_locals.get("self"), sys.modules["unittest"].TestCase) for frame in frames)
 
 
 class Reporter:

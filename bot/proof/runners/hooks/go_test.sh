@@ -32,7 +32,8 @@ if [ -e "$results/go.select" ]; then
   set -- "$@" "-test.run=$pattern"
 fi
 
-log=$(mktemp "$results/go-XXXXXXXX")
+# Logs are numbered, since tests that share a name are known by their order.
+log=$(mktemp "$results/go-$(printf %06d "$(ls "$results" | wc -l)")-XXXXXXXX")
 echo "$PWD" >"$log"
 worst=0
 # A panic ends the binary, so run it again on the tests that are left.
