@@ -141,6 +141,8 @@ class _Combined:
                 self._add(taken, replace(command, origin=f"{label}, {command.origin}", paths=paths))
         plan.not_run += (replace(each, origin=label) for each in own.not_run)
         if self.taken and before == len(self.tests) + len(self.linters):
+            if not all(map(self._has, own.steps)):
+                plan.not_run += (Omission(each.bare, label, _OTHER_STEPS) for each in candidate.tests)
             return
         earlier = len(plan.steps)
         for step in own.steps:

@@ -37,9 +37,8 @@ def lists_dependencies(path: str) -> bool:
 
 def is_enforced(path: str) -> bool:
     """Whether the build itself reads the file, and fails where the versions that it asks for are missing."""
-    return path.endswith(
-        ("Cargo.toml", "Cargo.lock", "go.mod", "go.sum", "pom.xml", ".gradle", ".gradle.kts")
-    )
+    of_go = ("go.mod", "go.sum", "go.work", "go.work.sum")
+    return path.endswith(("Cargo.toml", "Cargo.lock", *of_go, "pom.xml", ".gradle", ".gradle.kts"))
 
 
 def missing_from(own: Patch, installed: Patch) -> tuple[str, ...]:

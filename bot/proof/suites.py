@@ -32,9 +32,9 @@ def commands_for(
 
 def _is_only_for_people(change: Change, files_with: Callable[[str], Iterable[str]]) -> bool:
     """Whether only comments change, or a text that no program names and that holds no doctest."""
-    if not is_prose(change) or kinds.is_program(change.path):
+    if kinds.is_program(change.path):
         return is_prose(change)
-    is_text = kinds.is_text(change.path) and b">>>" not in change.content
+    is_text = kinds.is_text(change.path) and is_prose(change) and b">>>" not in change.content
     return is_text and not any(map(kinds.is_program, files_with(basename(change.path))))
 
 

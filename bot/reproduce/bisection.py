@@ -176,9 +176,9 @@ class Bisection:
         if before.state(self.name) != "lacks a name":
             return ""
         missed = set(_WORD.findall(before.failure(self.name))).intersection(_WORD.findall(first.text))
-        holds = self._history.holds
-        new = (word for word in sorted(missed)[:_MOST_WORDS] if not holds(before.commit, word))
-        return next((word for word in new if holds(first.commit, word)), "")
+        files_with = self._history.files_with
+        new = (word for word in sorted(missed)[:_MOST_WORDS] if not files_with(before.commit, word))
+        return next((word for word in new if files_with(first.commit, word)), "")
 
 
 def _unsteady(older: Trial, newer: Trial) -> str:

@@ -75,9 +75,8 @@ class History:
     def message(self, commit: str) -> str:
         return self._store.run("log", "--max-count=1", "--format=%B", commit).decode(errors="replace")
 
-    def holds(self, commit: str, word: str) -> bool:
-        """Whether any file of the commit has the word."""
-        return bool(self._store.run("grep", "-lwF", "-e", word, commit, ok=(0, 1)))
+    def files_with(self, commit: str, word: str) -> list[str]:
+        return self._store.grep(commit, "-wF", "-e", word)
 
     def changed(self, older: str, newer: str) -> list[str]:
         return split(self._store.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", older, newer))

@@ -161,9 +161,6 @@ class Workspace:
     def base_contains(self, text: str) -> bool:
         return self._store.contains(self.base_commit, text)
 
-    def base_files_with(self, word: str) -> list[str]:
-        return self._store.grep(self.base_tree, "-wF", "-e", word)
-
     def setup(self, script: str, timeout: float) -> Completed:
         with self._working():
             commit = self._store.commit(self._source.setup or self._source.trusted)

@@ -482,3 +482,11 @@ def test_a_workflow_that_only_a_push_starts_keeps_its_jobs(init):
     other = job("- run: mypy", "types", **{"if": "github.event_name == 'push'"})
     written = init({CI: job("- run: pytest", "test"), ".github/workflows/a.yml": other})
     assert written.settings.commands == ("pytest", "mypy")
+
+
+def test_a_leg_that_repeats_the_tests_with_other_packages_is_named(init):
+    strategy = """{matrix: {extra: ['"--with=a<b"', '"--with=a>b"']}}"""
+    written = init({CI: job("- run: uv run ${{ matrix.extra }} pytest", strategy=strategy)})
+    assert written.settings.commands == ("uv run --no-sync pytest",)
+    assert written.steps[0].endswith('uv pip install "a<b"')
+    assert "the same tests  [ci.yml:build]: needs other install steps" in written.said

@@ -333,6 +333,12 @@ def with_hunks(count):
     return replace(BOTH, splits=((edit, split(edit)),))
 
 
+def test_a_hunk_is_needed_if_the_command_that_shows_a_new_name_fails_without_it():
+    missing = Run(2, lacks_name=True)
+    assert not prove(World(GREEN, missing, GREEN, less_hunk=missing), parts=with_hunks(2)).found("unneeded")
+    assert prove(World(GREEN, missing, GREEN, less_hunk=GREEN), parts=with_hunks(2)).found("unneeded")
+
+
 def test_a_hunk_that_no_test_needs_is_listed_and_changes_no_outcome():
     world = fix_with_test(less_hunk=lambda files: "+a -n" if b"v1 = 0" in files["calc.py"] else "+a +n")
     proof = prove(world, parts=with_hunks(12))

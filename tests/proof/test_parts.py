@@ -14,6 +14,7 @@ from bot.proof.runs import Case, Run
 from tests.proof.patches import change, patch
 
 TEST = "def test_a():\n    pass\n"
+GO_IMPORT = 'import (\n\tm "a.test/in/mocks"\n)\n'
 FACTORY = "from a.factories import make"
 BASE = {
     "tests/unit/test_a.py": TEST + "load('pkg/table.csv')  # and not rates.csv\n",
@@ -192,6 +193,13 @@ JSON = '{{\n  "main": "{sign}",\n  "scripts": {{\n    "test": "jest {unit}"\n  }
         ("Makefile", MAKE),
         ("pyproject.toml", TOML),
         ("package.json", JSON),
+        (
+            "a.c",
+            "#ifdef TEST\n#if A\n#else\n#endif\nint b = {unit};\n#else\nint b = {sign}2;\n#endif\n",
+        ),
+        ("CMakeLists.txt", "set(A {sign})\nset(B {unit})\nf(${{A}})\nadd_test(${{A}} ${{B}})\n"),
+        ("CMakeLists.txt", "f({sign})\nfunction(expect a)\n  add_test(a)\nendfunction()\nexpect({unit})\n"),
+        ("Makefile", "A = {sign}\nB = {unit}\nFLAGS = -DNDEBUG={unit}\ntest:\n\t./a $(B)\n"),
         ("Cargo.toml", '[package]\nversion = "{sign}"\n\n[profile.dev]\nopt-level = {unit}\n'),
         (
             "config.py",
@@ -220,11 +228,16 @@ def test_a_file_that_holds_both_is_split_into_its_code_and_its_tests(path, templ
 @pytest.mark.parametrize(
     ("path", "template"),
     [
+        ("a.c", "#ifndef TEST\nint a = @;\n#endif\n#ifdef HAVE_TEST_AND_SET\nint b;\n#endif\n"),
+        ("a.c", "#ifdef HAVE_TEST_AND_SET\nint b = @;\n#endif\n"),
         ("runner.py", "class TestConfig:\n    A = @\n"),
         ("a.rs", "macro_rules! both { () => { impl A { @ } #[test] fn a() {} } }\n"),
         ("a.rs", "macro_rules! both { () => { fn b() { @ } #[test] fn a() {} } }\n"),
         ("a.rs", "#[macro_export]\nmacro_rules! case { () => { #[test] fn a() { @ } } }\n"),
-        ("a.rs", "latest!(@);\n"),
+        ("a.rs", "latest!(@);\nimpl_hit_test!(@);\n"),
+        ("a.rs", "macro_rules! test_bit { () => { fn a() {} } }\ntest_bit!(@);\n"),
+        ("a.rs", "test_only! { pub fn a() { @ } }\n"),
+        ("a.rs", "cfg_if! { if #[cfg(test)] { const A: u8 = 0; } else { const A: u8 = @; } }\n"),
         ("a.rs", '#[cfg(any(test, feature = "latest"))]\nfn a() { @ }\n'),
     ],
 )
@@ -232,10 +245,32 @@ def test_what_only_looks_like_a_part_of_the_tests_is_code(path, template):
     assert split(change(path, template.replace("@", "1"), template.replace("@", "2"))).has_code
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "importer", "is_code"),
+    [
+        ("in/mocks2/a.go", 'import (\n\t"testing"\n)\n', 'import "a.test/in/mocks2"', False),
+        ("in/mocks2/a.go", 'import "fmt"\n', 'import "a.test/in/mocks2"', True),
+        ("made.py", "class A(factory.Factory): ...\n", "import made", False),
+        ("made.py", "from factory import create_app\n", "import made", True),
+    ],
+)
+def test_a_file_that_only_tests_import_is_theirs_if_it_uses_a_test_framework(path, text, importer, is_code):
+    test = f"b_test{path[-3:]}"
+    parts = parts_of({path: (f"{text}a = 1", f"{text}a = 2")}, base={test: importer}, reported=[test])
+    assert bool(parts.code) is is_code
+
+
 def test_an_applications_test_settings_serve_every_test():
     text = "class TestConfig:\n    A = @\n"
     parts = parts_of({"config.py": (text.replace("@", "1"), text.replace("@", "2"))})
-    assert (parts.code, parts.support) == ((), ("config.py",))
+    assert (parts.code, parts.support, parts.shipped) == ((), ("config.py",), ("config.py",))
+    assert parts_of({"config/ci.py": ("A = 1", "A = 2")}).shipped == ("config/ci.py",)
+
+
+def test_a_rust_macro_of_the_tests_stays_before_its_calls():
+    old = "macro_rules! c { () => { #[test] fn a() {} } }\nc!(1);\n"
+    new = f"{old.replace('{}', '{ b() }')}c!(2);\n"
+    assert (with_tests_of("a.rs", new, old), with_tests_of("a.rs", old, new)) == (old, new)
 
 
 def test_a_first_doctest_goes_into_the_old_function_and_out_of_the_new():
@@ -265,6 +300,11 @@ def test_a_rust_module_that_only_tests_compile_is_tests_whole():
         ("code", "src/a.txt", ["src/lib.rs"], {"src/lib.rs": 'fn f() { r!("a.txt") }'}),
         ("helper or data", "README.md", ["src/lib.rs"], {"src/lib.rs": '#![doc = r!("../README.md")]'}),
         ("helper or data", "a/factories.py", ["t.py"], {"t.py": FACTORY, "b/factories.py": FACTORY}),
+        ("helper or data", "in/mocks/db.go", ["db_test.go"], {"db_test.go": GO_IMPORT}),
+        ("code", "in/mocks/db.go", ["a_test.go", "in/mocks/db_test.go"], {"a_test.go": GO_IMPORT}),
+        ("code", "in/mocks/db.go", ["a_test.go"], {"a_test.go": GO_IMPORT, "a.go": GO_IMPORT}),
+        ("helper or data", "db.mock.js", ["a.test.js"], {"a.test.js": "require('./db.mock')"}),
+        ("helper or data", "config/test.json", ["a.test.js"], {"a.js": "load('config/test.json')"}),
         ("code", "a/factories.py", ["t.py"], {"t.py": FACTORY, "a/views.py": FACTORY}),
         ("helper or data", "a.test.js", ["a.test.js", "b.test.js"], {"b.test.js": "require('./a.test')"}),
     ],

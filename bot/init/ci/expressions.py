@@ -142,7 +142,8 @@ def _value(node: ast.expr, scope: Scope) -> Any:
             pair = _comparable(_known(_value(left, scope)), _known(_value(right, scope)))
             return _COMPARISONS[type(comparison)](*pair)
         case ast.Call(ast.Name("_hashfiles"), [ast.Constant(str(name))]) if _PLAIN_NAME.fullmatch(name):
-            return name if name in scope[FILES] else ""  # only whether there is a hash can be known
+            is_there = any(path.partition("/")[0] == name for path in scope[FILES])
+            return name if is_there else ""  # only whether there is a hash can be known
         case ast.Call(ast.Name(name), arguments):
             return _FUNCTIONS[name[1:]](*(_known(_value(argument, scope)) for argument in arguments))
     raise Unknown

@@ -41,6 +41,7 @@ _NO_ENVIRONMENT = (
 )
 _NOXFILE = re.compile(r"^uv run (?:\S+ )*?(?:\./)?noxfile\.py")
 _WITH = re.compile(r" --with(-editable|-requirements)?[ =]('[^']*'|\"[^\"]*\"|\S+)")
+_QUOTED_OPTION = re.compile(r"""(?<!\S)(["'])(--with=)""")  # the quote moves to the value
 _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
 _PIXI = re.compile(r"pixi run ((-e|--environment)[ =]\S+ )?(?!-)")
 _WORD = re.compile(r"""(?:\$\([^()]*\)|'[^']*'|"[^"]*"|\S)+""")
@@ -154,7 +155,7 @@ def _install_runner(text: str) -> tuple[list[str], str]:
     found = _RUNNER.fullmatch(text)
     if not found:
         return [], text
-    start, runner, words = found[1], found[2], _WORD.findall(found[3])
+    start, runner, words = found[1], found[2], _WORD.findall(_QUOTED_OPTION.sub(r"\2\1", found[3]))
     count = count_options(words, runner.split()[0])
     if count >= len(words):
         return [], text

@@ -16,11 +16,7 @@ _MOST_HUNKS = 10
 
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
-    commands = [
-        results
-        for results in scheduler.commands
-        if scheduler.tests("shown", results) or scheduler.tests("weakly_shown", results)
-    ]
+    commands = [results for results in scheduler.commands if _evidence(scheduler, results)]
     hunks = list(islice(scheduler.subject.parts.hunks(), _MOST_HUNKS + 1)) if commands else []
     if len(hunks) < 2:  # the run without the fix was this experiment
         return
@@ -37,13 +33,17 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         yield Finding(LIMIT, f"Only the first {_MOST_HUNKS} hunks of code were taken out in turn.")
 
 
+def _evidence(scheduler: Scheduler, results: CommandResults) -> list[str]:
+    return [*scheduler.tests("shown", results), *scheduler.tests("weakly_shown", results)]
+
+
 def _is_needed(scheduler: Scheduler, commands: Sequence[CommandResults], hunk: Hunk) -> bool | None:
     """Return whether a new or changed test fails without the hunk, or None if there was no time."""
     for results in commands:
         full = results.full_runs
         touched = (name for name, case in full.tests.items() if case.passed and full.touched(case))
         names = without(
-            dict.fromkeys((*scheduler.tests("shown", results), *full.newly_passing, *touched)), full.flaky
+            dict.fromkeys((*_evidence(scheduler, results), *full.newly_passing, *touched)), full.flaky
         )
         try:
             run = scheduler.run("less_hunk", results, Copy({hunk.path: hunk.undone}), names)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.proof.parts import kinds, python, rust
+from bot.proof.parts import c, kinds, python, rust
 from bot.proof.parts.hunks import Hunk, hunks_of
 from bot.proof.parts.layout import Layout
 from bot.proof.parts.lines import text_of
@@ -142,7 +142,9 @@ def _changes_helpers(change: Change) -> bool:
     old, new = text_of(change.before), text_of(change.content)
     if change.path.endswith(".rs"):
         return rust.helpers(old) != rust.helpers(new)
-    return python.helpers(change.path, old) != python.helpers(change.path, new)
+    if change.path.endswith(c.ENDINGS):  # no runner says which tests a file holds
+        return True
+    return python.test_settings(change.path, old) != python.test_settings(change.path, new)
 
 
 def _serves_other_tests(change: Change, layout: Layout) -> bool:

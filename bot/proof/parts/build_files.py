@@ -9,21 +9,25 @@ from bot.guard.kinds import CHECK_SETTINGS
 from bot.proof.parts.lines import lines_of
 
 _ABOUT_TESTS = re.compile(
-    r"(?<![a-z])(?:(?:py|c|g|doc|next|unit)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava|profile\.dev|"
+    r"(?<![a-z])(?:(?:py|c|g|doc|next|unit)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava|"
+    r"profile\.dev|D?NDEBUG|CMAKE_BUILD_TYPE|"  # these turn assertions off
     rf"{'|'.join(CHECK_SETTINGS)})(?![a-z])",
     re.I,
 )
 _NAME = re.compile(r"[\w-]+")
 _EXECUTABLE = re.compile(r"^add_executable\(\s*([\w-]+)", re.I | re.M)
+_FUNCTION = re.compile(r"^(?:function|macro) ?\(\s*(\w+)", re.I | re.M)
+_READS = re.compile(r"\$[({](\w+)")
+_START = re.compile(r"(\w+)(?: ?\(\s*(?:APPEND )?([\w-]+))?")
 _OPENS = ("if", "foreach", "while", "function", "macro", "define")
 _CLOSES = ("else", "elif", "end")
 
 
 def with_test_rules(code: str, tests: str) -> str:
     """Return the Makefile, CMake, Meson or Gradle file `code` with the test rules of `tests`."""
-    programs = _test_programs(code, tests) | _test_programs(tests, code)
+    names = _test_programs(code, tests) | _test_programs(tests, code) | _for_tests(code) | _for_tests(tests)
     return _merged(
-        _rules(code), _rules(tests), lambda rule: _is_test_rule(rule) or _subject(rule) in programs
+        _rules(code), _rules(tests), lambda rule: _is_test_rule(rule) or not names.isdisjoint(_subjects(rule))
     )
 
 
@@ -53,10 +57,19 @@ def _test_programs(text: str, other: str) -> set[str]:
     return programs.intersection(_NAME.findall("".join(filter(_is_test_rule, _rules(text)))))
 
 
-def _subject(rule: str) -> str:
-    """The first argument of a CMake command."""
-    found = _NAME.search(rule.partition("(")[2])
-    return found[0] if found else ""
+def _for_tests(text: str) -> set[str]:
+    """The CMake functions that hold a test rule, and the variables that only test rules read."""
+    rules = _rules(text)
+    of_tests, others = (
+        "".join(rule for rule in rules if _is_test_rule(rule) is each) for each in (True, False)
+    )
+    return {*_FUNCTION.findall(of_tests), *({*_READS.findall(of_tests)} - {*_READS.findall(others)})}
+
+
+def _subjects(rule: str) -> list[str]:
+    """The command or the variable that starts a rule, and the first argument of a CMake command."""
+    found = _START.match(rule)
+    return [name for name in found.groups() if name] if found else []
 
 
 def _swap_keys(ours: dict[str, object], theirs: dict[str, object]) -> dict[str, object]:

@@ -52,9 +52,11 @@ _TEST_FILES = (
 _HELPERS = (
     "{test,tests,testing,spec}{,_,-}{util,utils,helper,helpers,support,lib,common,setup,tools}{.*,/}",
     "{setuptests,test{,_,-}{assert,asserts,assertions,matchers,fixtures}}.*",
-    # An application's settings for its tests.
+)
+_MAYBE_HELPERS = ("{helper,helpers,support,asserts,assertions,matchers,factories,mocks,fakes}.*", "*.mock.*")
+_TEST_SETTINGS = (
     "{{test,tests,testing,ci}{,_}settings,settings_{test,tests,testing,ci}}.py",
-    "**/{settings,config,environments}/{test,tests,testing,ci}.{py,rb,exs,js}",
+    "**/{settings,config,environments}/{test,tests,testing,ci}.{py,rb,exs,js,cjs,mjs,ts,json,yml,yaml,toml}",
 )
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 _TEST_FOLDERS = ("test", "tests", "__tests__", "unittest", "unittests", "testsuite")
@@ -92,12 +94,21 @@ def is_found_unasked(path: str) -> bool:
 
 
 def may_be_helper(path: str) -> bool:
-    return _matches(("{helper,helpers,support,asserts,assertions,matchers,factories}.*",), _name(path))
+    return _matches(_MAYBE_HELPERS, _name(path)) or is_among_doubles(path)
+
+
+def is_among_doubles(path: str) -> bool:
+    return _matches(("{mock,mocks,fake,fakes}/",), path)
 
 
 def is_helper(path: str) -> bool:
     """Whether the file or a folder above it has a name such as `testutils`."""
     return _matches(_HELPERS, path)
+
+
+def is_test_settings(path: str) -> bool:
+    """Whether the file is named as an application's settings for its tests."""
+    return _matches(_TEST_SETTINGS, path)
 
 
 def is_expected_output(path: str) -> bool:

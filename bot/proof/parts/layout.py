@@ -9,9 +9,9 @@ from posixpath import basename, dirname, splitext
 
 from bot.guard.globs import compile_globs
 from bot.guard.kinds import is_check_config, is_test_config
-from bot.proof.parts import kinds, rust
-from bot.proof.parts.comments import without_comments
+from bot.proof.parts import kinds, python, rust
 from bot.proof.parts.data import DataUse
+from bot.proof.parts.imports import is_imported, name_of
 from bot.proof.parts.mentions import Mentions
 from bot.proof.parts.scripts import scripts_of, words_of
 from bot.proof.runners import declares_tests, is_runner_config
@@ -23,7 +23,9 @@ from sandbox.repo.folder import ancestors, folders_of
 Read = Callable[[Collection[str]], Mapping[str, str]]
 
 _USES_FRAMEWORK = re.compile(
-    r"^(?:import|from) (?:pytest|unittest|django\.test|factory|polyfactory|model_bakery)\b"
+    r"^(?:import|from) (?:pytest|unittest|django\.test|polyfactory|model_bakery)\b"
+    r"|\b(?:DjangoModelFactory|SQLAlchemyModelFactory|factory\.Factory)\):"
+    r'|^\s*(?:import )?"testing"$'
     r"""|(?:from |require\()["'](?:chai|vitest|@jest/globals)["']""",
     re.M,
 )
@@ -67,7 +69,7 @@ class Layout:
             return True
         if path.endswith("_test.go") or (path.endswith(".rs") and rust.is_test_module(path, self.text)):
             return True
-        if self._may_be_helper(path):
+        if kinds.is_test_settings(path) or self._may_be_helper(path):
             return True
         return kinds.is_named_as_tests(path) and (
             declares_tests(path, self.text(path)) or self._is_test_by_name(path)
@@ -82,7 +84,7 @@ class Layout:
             return True
         if self.yields_tests(path) or not any(path in scripts for scripts in self._scripts.values()):
             return False
-        return kinds.is_named_as_tests(path) or not _is_imported(path, self._read(self.test_files))
+        return kinds.is_named_as_tests(path) or not is_imported(path, self._read(self.test_files))
 
     def is_code(self, path: str) -> tuple[bool, str]:
         """Whether a file that is no test is code, and not data; and why, if its use decided that."""
@@ -108,6 +110,8 @@ class Layout:
         """Whether a helper or data that counts as the tests' may be the code's too."""
         if self.is_configuration(path) or not self._test_folders.isdisjoint(ancestors(path)):
             return False
+        if kinds.is_test_settings(path) or python.test_settings(path, self.text(path)):
+            return not self.yields_tests(path)
         if kinds.is_program(path):
             return self._may_be_helper(path) or (kinds.is_helper(path) and self._code_imports(path))
         if self._data.by_code(path) or self._data.named_by_code(path):
@@ -158,7 +162,7 @@ class Layout:
             return True
         suffixes = tuple({splitext(other)[1] for other in self.test_files})
         importers = (other for other in self._programs.of(stem) if other.endswith(suffixes))
-        return not _is_imported(path, self._read(list(importers)))
+        return not is_imported(path, self._read(list(importers)))
 
     def _may_be_helper(self, path: str) -> bool:
         """Whether only tests import a program that is named like a helper, or uses a test framework."""
@@ -166,21 +170,21 @@ class Layout:
             return False
         if not (kinds.may_be_helper(path) or _USES_FRAMEWORK.search(self.text(path))):
             return False
-        has_own_tests = basename(path) in (
-            kinds.subject_of(f"/{basename(each)}")[1:] for each in self.test_files
-        )
-        only_tests = _is_imported(path, self._read(self.test_files)) and not self._code_imports(path)
-        return only_tests and not has_own_tests
+        only_tests = is_imported(path, self._read(self.test_files)) and not self._code_imports(path)
+        return only_tests and not self._has_own_tests(path)
+
+    def _has_own_tests(self, path: str) -> bool:
+        """A double has the name of what it stands for, and Go keeps a file's tests beside it."""
+        subjects = {kinds.subject_of(f"/{each}") for each in self.test_files}
+        if path.endswith(".go") or kinds.is_among_doubles(path):
+            return f"/{path}" in subjects
+        return basename(path) in map(basename, subjects)
 
     def _code_imports(self, path: str) -> bool:
-        others = (
-            other
-            for other in self._programs.of(PurePosixPath(path).stem)
-            if other not in self._in_tests.texts
-        )
+        others = (other for other in self._programs.of(name_of(path)) if other not in self._in_tests.texts)
         if kinds.may_be_helper(path):  # one app's factories import another's
             others = (other for other in others if basename(other) != basename(path))
-        return _is_imported(path, self._read(list(others)))
+        return is_imported(path, self._read(list(others)))
 
     def _belongs_to_tests(self, path: str) -> bool:
         return path in self._in_tests.texts or self.is_test(path)
@@ -245,13 +249,6 @@ class Layout:
             if folder not in sources:
                 found.update([each for each in above if kinds.may_be_test_folder(each)][:1])
         return found
-
-
-def _is_imported(path: str, texts: Mapping[str, str]) -> bool:
-    stem = re.escape(PurePosixPath(path).stem)
-    statement = re.compile(rf"\b(?:import|from|require(?:_relative)?)\b.*\b{stem}\b")
-    mentioning = (other for other, text in texts.items() if other != path and statement.search(text))
-    return any(statement.search(without_comments(other, texts[other])) for other in mentioning)
 
 
 def _has_unplaced_test(run: Run) -> bool:

@@ -64,7 +64,7 @@ def settings_slots(path: str, text: str) -> dict[Key, Slot]:
     return {(found[1],): Slot((found.span(),), found.start(), True) for found in classes}
 
 
-def helpers(path: str, text: str) -> list[str]:
+def test_settings(path: str, text: str) -> list[str]:
     return [text[start:end] for slot in settings_slots(path, text).values() for start, end in slot.spans]
 
 

@@ -30,6 +30,7 @@ _KEYWORD = re.compile(
 _ALSO_FOR_OTHERS = re.compile(r'any\(\s*test\s*,\s*feature\s*=\s*"(?:[\w-]*[_-])?test[\w-]*"\s*,?\s*\)')
 _MACRO = re.compile(r"\s*(?:macro_rules!\s*(\w+)|(?:\w+::)*(\w+)!)")
 _DEFINITION = re.compile(r"(#\[macro_export\]\s*)?macro_rules!\s*(\w+)")
+_NAMED_FOR_TESTS = re.compile(r"tests?(_\w+)?|\w+_tests")
 _CODE_ITEM = re.compile(r"\b(pub|impl|trait|struct|enum)\b")
 _NAME = re.compile(r"\w+")
 _ENDS_AT_SEMICOLON = ("use", "type", "static", "const")
@@ -168,26 +169,24 @@ def _is_macro_of_tests(item: _Item, skeleton: str) -> bool:
     """Whether it defines or calls a macro that makes tests and nothing else."""
     if not (found := _MACRO.match(skeleton, item.head)):
         return False
-    defined, called = found[1], found[2]
-    if (defined or called) in _test_macros(skeleton):
-        return True
-    return bool(called) and (
-        "test" in re.split("s?_|s$", called) or _has_only_tests(skeleton[item.head : item.end])
-    )
+    name, text = found[1] or found[2], skeleton[item.head : item.end]
+    if name in (own := _macros(skeleton)):
+        return own[name]
+    return _has_only_tests(text) or bool(_NAMED_FOR_TESTS.fullmatch(name) and not _CODE_ITEM.search(text))
 
 
 @lru_cache(maxsize=_RECENT_FILES)
-def _test_macros(skeleton: str) -> set[str]:
-    """One that is exported is the crate's own code."""
-    own = (found for found in _DEFINITION.finditer(skeleton) if not found[1])
-    bodies = {
-        each[2]: skeleton[each.end() : _after_brackets(skeleton, each.end(), len(skeleton))] for each in own
-    }
-    return {name for name, body in bodies.items() if _has_only_tests(body)}
+def _macros(skeleton: str) -> dict[str, bool]:
+    """Return whether each macro of the file makes only tests. One that is exported is the crate's code."""
+    found = {}
+    for each in _DEFINITION.finditer(skeleton):
+        body = skeleton[each.end() : _after_brackets(skeleton, each.end(), len(skeleton))]
+        found[each[2]] = not each[1] and _has_only_tests(body)
+    return found
 
 
 def _has_only_tests(body: str) -> bool:
-    tests = len(_TEST_ATTRIBUTE.findall(body))
+    tests = sum("cfg" not in attribute for attribute in _TEST_ATTRIBUTE.findall(body))
     return tests >= max(1, len(re.findall(r"\bfn\b", body))) and not _CODE_ITEM.search(body)
 
 

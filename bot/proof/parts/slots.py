@@ -1,7 +1,8 @@
 """Gives a source file the tests of another version of itself."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 Key = tuple[str, ...]
 Edit = tuple[int, int, str]  # a span, and what replaces it
@@ -33,17 +34,19 @@ def outside_tests(text: str, slots: Mapping[Key, Slot]) -> str:
     return _edited(text, [(*span, "") for slot in slots.values() if slot.has_tests for span in slot.spans])
 
 
-def _edits(code: str, slot: Slot, wanted: list[str]) -> list[Edit]:
-    """What both versions have stays in its place, since a Rust macro must come before its uses."""
-    present, kept = {code[start:end] for start, end in slot.spans}, set(wanted)
-    removed = [(start, end, "") for start, end in slot.spans if code[start:end] not in kept]
-    added = "".join(piece for piece in wanted if piece not in present)
-    if not (added or removed):
-        return []
-    at = removed[-1][0] if removed else slot.at
-    if at and added and not added.startswith(("\n", "\r")):
-        added = slot.start + added
-    return [(at, at, added + slot.end if added else slot.empty), *removed]
+def _edits(code: str, slot: Slot, wanted: list[str]) -> Iterator[Edit]:
+    """The pieces keep their order and their places, since a Rust macro must come before its uses."""
+    present = [code[start:end] for start, end in slot.spans]
+    places = [slot.spans[0][0] if slot.spans else slot.at, *(end for _, end in slot.spans)]
+    for kind, first, last, start, end in SequenceMatcher(None, present, wanted, autojunk=False).get_opcodes():
+        if kind == "equal":
+            continue
+        removed, added = slot.spans[first:last], "".join(wanted[start:end])
+        at = removed[-1][0] if removed else places[first]
+        if at and added and not added.startswith(("\n", "\r")):
+            added = slot.start + added
+        yield at, at, added + slot.end if added else slot.empty
+        yield from ((*span, "") for span in removed)
 
 
 def _edited(text: str, edits: list[Edit]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from bot.proof.parts import build_files, kinds, python, rust
+from bot.proof.parts import build_files, c, kinds, python, rust
 from bot.proof.parts.comments import MAX_BYTES, same_program
 from bot.proof.parts.lines import bytes_of, text_of
 from bot.proof.parts.slots import outside_tests, transplant
@@ -76,6 +76,8 @@ def with_tests_of(path: str, code: str, tests: str) -> str:
         )
     if path.endswith(".rs"):
         return transplant(code, rust.slots(code), tests, rust.slots(tests))
+    if path.endswith(c.ENDINGS):
+        return transplant(code, c.slots(code), tests, c.slots(tests))
     if path.endswith((".toml", ".cfg")):
         return build_files.with_test_sections(code, tests)
     if PurePosixPath(path).name in ("package.json", "composer.json"):

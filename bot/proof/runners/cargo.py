@@ -72,7 +72,7 @@ def _is_meant(target: Target, log: str) -> bool:
     given = {option: {b for a, b in pairwise(words) if a == option} for option in _PACKAGE_OPTIONS}
     if packages := given["-p"] | given["--package"]:
         return target.package in packages
-    top = posixpath.dirname(posixpath.join(folder, *given["--manifest-path"] or [""]))
+    top = posixpath.dirname(posixpath.join(folder, min(given["--manifest-path"], default="Cargo.toml")))
     is_inside = f"/{target.root}".startswith(posixpath.normpath(top).rstrip("/") + "/")
     return is_inside and target.package not in given["--exclude"]
 

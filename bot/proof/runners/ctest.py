@@ -12,7 +12,7 @@ from bot.proof.runs import Case, State
 
 _PROJECT = re.compile(r"^Test project .*\n", re.MULTILINE)
 _RESULT = re.compile(
-    r"^ *\d+/(\d+) Test +#\d+: (.{1,1000}?) \.*(?: +|\*\*\*)"
+    r"^ *\d+/(\d+) Test +#\d+: (.{1,1000}?) \.*(?: +|[A-Za-z ]{0,40}\*\*\*)"  # a signal's name may come first
     r"((?:Passed|Failed|Not Run|Skipped|Timeout|Exception).{0,200}?)(?: +(\d+\.\d+) sec)?$",
     re.MULTILINE,
 )

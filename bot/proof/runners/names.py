@@ -19,10 +19,12 @@ _PYTHON = (
     r"TypeError: .* unexpected keyword arguments?:? '(\w+)'",
     r"TypeError: (?:[\w<>]+\.)*(\w+)\(\) takes (?:no arguments|.* positional arguments? but)",
     r"where False = hasattr\(.*, '(\w+)'\)",
-    # A field, a route or a command that Django, SQLAlchemy, pydantic or Flask does not know.
+    # A field that a model of Django, SQLAlchemy or pydantic does not have.
     r"TypeError: '(\w+)' is an invalid keyword argument",
     r"""(?:has no field(?: named)?|has no property|Cannot resolve keyword) ['"](\w+)['"]""",
-    r"(?:Reverse for|build url for endpoint|Unknown command:) '(?:[\w.:-]*[.:-])?(\w+)'(?! with)",
+)
+_ROUTE_OR_COMMAND = re.compile(
+    r"(?:Reverse for|build url for endpoint|Unknown command:) '([\w.-]+)'(?! with|\. Did you forget)"
 )
 _IN_A_FIXTURE = re.compile(r"DeserializationError: .*(?:has no field named|Invalid model identifier)")
 _JAVASCRIPT_LOAD = re.compile(
@@ -31,7 +33,7 @@ _JAVASCRIPT_LOAD = re.compile(
 _JAVASCRIPT = (
     r"Cannot find (?:module|package) '(?:[^'\n]*/)?([\w-]+)[^'\n/]*'",
     r"ReferenceError: ([\w$]+) is not defined",
-    r"TypeError: .*?([\w$]+)\)?(?:\(\.\.\.\))? is not a (?:function|constructor)",
+    r"(?<![\w$])([\w$]+)\)?(?:\(\.\.\.\))? is not a (?:function|constructor)",  # also inside `assert.throws`
 )
 _RUBY_LOAD = re.compile(r"\b(?:Load|Syntax)Error\b")
 _RUBY = (
@@ -71,7 +73,8 @@ _LONGEST_LINE = 500
 def in_python(error: str, test_text: str, loading: bool) -> bool:
     if (loading and _PYTHON_LOAD.search(error)) or _IN_A_FIXTURE.search(_short_lines(error)):
         return True
-    return _named(_PYTHON, error, test_text, loading)
+    quoted = (rf"""['":]{re.escape(name)}['"]""" for name in _ROUTE_OR_COMMAND.findall(error))
+    return any(re.search(each, test_text) for each in quoted) or _named(_PYTHON, error, test_text, loading)
 
 
 def in_javascript(error: str, test_text: str, loading: bool) -> bool:

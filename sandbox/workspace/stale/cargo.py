@@ -1,12 +1,14 @@
 """Whether a test run could have used what Cargo built from a changed source."""
 
+import os
 import posixpath
 import re
 from collections.abc import Sequence
 
+from sandbox.repo.store import LINK
 from sandbox.workspace.stale.tested_copy import TestedCopy
 
-_NOT_RUN = (":!*.md", ":!*.rst", ":!*ignore", ":!*Dockerfile*", ":!.github")
+_NOT_RUN = (":!*.rs", ":!*.md", ":!*.rst", ":!*.min.js", ":!*ignore", ":!*Dockerfile*", ":!.github")
 
 
 def old_inputs(copy: TestedCopy, folder: str, sources: Sequence[str]) -> list[str]:
@@ -22,6 +24,9 @@ def old_inputs(copy: TestedCopy, folder: str, sources: Sequence[str]) -> list[st
 def _may_use(copy: TestedCopy, name: str) -> bool:
     """Tests in another language reach a program there only by a path that something names."""
     name = re.escape(name)
-    path = rf"""(^|[^[:alnum:]_]){name}(/|["'] *[,/)])|TARGET_DIR|target_directory"""
-    is_told = re.search(rf"(?<![\w.])cargo |\b{name}/", copy.how_it_ran)
-    return bool(is_told or copy.grep("-IE", path, paths=(".", *_NOT_RUN)))
+    links = copy.base.store.blobs(each.blob for each in copy.base.entries.values() if each.mode == LINK)
+    told = [copy.how_it_ran, *map(os.fsdecode, links.values())]
+    if any(re.search(rf"(?<![\w.])cargo |\b{name}(/|$)", text) for text in told):
+        return True
+    in_a_file = rf"""(^|[^[:alnum:]_]){name}(/|["']([^]:]|$))|TARGET_DIR|target_directory"""
+    return bool(copy.grep("-IE", in_a_file, paths=(".", *_NOT_RUN)))

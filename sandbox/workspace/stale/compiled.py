@@ -12,7 +12,7 @@ from sandbox.deps.site_packages import Package
 from sandbox.repo.base import Base
 from sandbox.repo.folder import ancestors
 from sandbox.workspace.stale import cargo
-from sandbox.workspace.stale.tested_copy import TestedCopy, left_behind, not_rebuilt, stem_of
+from sandbox.workspace.stale.tested_copy import MAKEFILES, TestedCopy, left_behind, not_rebuilt, stem_of
 
 _C = (*C_SOURCES, ".pyx", ".pxd", ".f90")
 _RUST = (".rs",)
@@ -22,7 +22,6 @@ _OUTPUTS = (".o", ".a", ".rlib", ".rmeta", ".d", *_EXTENSIONS)
 _BUILD_MARKS = {"CMakeCache.txt": _C, "build.ninja": _C, ".rustc_info.json": _RUST}
 _MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "CMakeLists.txt", "meson.build")
 _NOT_SHIPPED = re.compile(r"(^|/)(docs?|examples?|samples?|bench|benches|benchmarks|fuzz)/")
-_MAKEFILES = (":(glob)**/[Mm]akefile", "*.mk")
 
 
 def reasons(copy: TestedCopy) -> Iterator[str]:
@@ -79,7 +78,7 @@ def _objects_without_source(copy: TestedCopy) -> Iterator[str]:
         stem = stem_of(source)
         objects = [path for build in builds for path in copy.named(build, stem) if path.endswith(f"{stem}.o")]
         old = copy.old_output(source, objects)
-        if old and copy.grep("-wF", "-e", f"{stem}.o", "-e", posixpath.basename(source), paths=_MAKEFILES):
+        if old and copy.grep("-wF", "-e", f"{stem}.o", "-e", posixpath.basename(source), paths=MAKEFILES):
             yield left_behind(source, old)
 
 

@@ -3,10 +3,17 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from sandbox.deps.ignored_files import is_well_known
-from sandbox.workspace.stale.tested_copy import PROGRAMS, TestedCopy, left_behind, not_rebuilt, stem_of
+from sandbox.workspace.stale.tested_copy import (
+    MAKEFILES,
+    PROGRAMS,
+    TestedCopy,
+    left_behind,
+    not_rebuilt,
+    stem_of,
+)
 
 # The outputs' names, by the source's ending. ignored_files.py lets them come along.
 _OUTPUTS = {
@@ -19,16 +26,30 @@ _OUTPUTS = {
 }
 _CATALOGUES = {".po": ".mo", ".ts": ".qm"}  # each language has one of the same name, beside its source
 _FOLDERS = ("generated", "__generated__")  # their programs are taken for some generator's output
-_SCRIPTS = ("*.py", "*.js", "*.mjs", "*.sh", "*.rb", ":(glob)**/[Mm]akefile", "*.mk")
+_DATA = (
+    ".json",
+    ".yaml",
+    ".yml",
+    ".toml",
+    ".txt",
+    ".csv",
+    ".xml",
+    ".graphql",
+    ".sql",
+    ".in",
+    ".j2",
+    ".example",
+)
+_SCRIPTS = (".py", ".js", ".mjs", ".rb")
 _AN_IMPORT = re.compile(r"""(?m)^.*\b(import|require|from)[ (]*['"].*$""")  # as JavaScript names a file
-_PROSE = (".md", ".rst")
+_QUOTED_PATH = re.compile(r"""['"]([\w./{}-]+)['"]""")
 _MOST_OUTPUTS = 200
 _NO_MEANING = re.compile(rb"""(?m)^[ \t]*(#[:.| ]|//|"POT-Creation-Date:|"PO-Revision-Date:).*\n|^\n""")
 
 
 def reasons(copy: TestedCopy) -> Iterator[str]:
     unknown = _of_unknown_generators(copy)
-    scripts = _scripts_that_name(copy, unknown)
+    scripts = [*_scripts_that_name(copy, unknown)] if unknown else []
     for source in copy.changed(""):
         outputs = _known_outputs(copy, source) or _likely_outputs(source, unknown, scripts)
         if not (output := copy.old_output(source, outputs)):
@@ -51,10 +72,10 @@ def _known_outputs(copy: TestedCopy, source: str) -> list[str]:
     return [path for path in (*copy.carried, *inside) if posixpath.basename(path) in names]
 
 
-def _likely_outputs(source: str, outputs: Sequence[str], scripts: Mapping[str, str]) -> list[str]:
+def _likely_outputs(source: str, outputs: Sequence[str], scripts: Sequence[tuple[str, str]]) -> list[str]:
     """A script that names an output may make it, from any data that it names. So may data of that name."""
-    is_data = not source.endswith((*PROGRAMS, *_PROSE))
-    texts = [text for path, text in scripts.items() if path == source or (is_data and _names(text, source))]
+    is_data = source.endswith(_DATA)
+    texts = [text for path, text in scripts if path == source or (is_data and _names(text, source))]
     return [
         output
         for output in outputs
@@ -69,13 +90,16 @@ def _of_unknown_generators(copy: TestedCopy) -> list[str]:
     return [path for path in (*loose, *inside) if path.endswith(PROGRAMS) and stem_of(path) != "__init__"]
 
 
-def _scripts_that_name(copy: TestedCopy, outputs: Sequence[str]) -> dict[str, str]:
-    """Return the text of each script that has an output's file name, other than to import it."""
+def _scripts_that_name(copy: TestedCopy, outputs: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield the path and the words of each script, or each rule of make, that may name an output."""
     names = sorted({*map(posixpath.basename, outputs)})[:_MOST_OUTPUTS]
     patterns = [word for name in names for word in ("-e", name)]
-    paths = copy.grep("-wF", *patterns, paths=_SCRIPTS) if names else ()
-    texts = {path: os.fsdecode(copy.versions(path)[1]) for path in paths}
-    return {path: _AN_IMPORT.sub("", text) for path, text in texts.items()}
+    for path in copy.grep("-wF", *patterns, paths=(*(f"*{end}" for end in _SCRIPTS), "*.sh", *MAKEFILES)):
+        text = os.fsdecode(copy.versions(path)[1])
+        if path.endswith(_SCRIPTS):
+            yield path, " ".join(_QUOTED_PATH.findall(_AN_IMPORT.sub("", text)))
+        else:
+            yield from ((path, part) for part in ([text] if path.endswith(".sh") else text.split("\n\n")))
 
 
 def _folders(copy: TestedCopy) -> list[str]:

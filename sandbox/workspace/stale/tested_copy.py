@@ -15,6 +15,7 @@ from sandbox.repo.globs import matching
 from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.notes import listed
 
+MAKEFILES = (":(glob)**/[Mm]akefile", "*.mk")
 PROGRAMS = (".py", ".js", ".ts", ".go", ".rs", ".c", ".h", ".cc", ".cpp", ".java", ".rb", ".php")
 
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from bot.proof.runners.names import in_python
+from bot.proof.runners.names import in_javascript, in_python
 from bot.proof.runners.registry import RUNNERS
 from bot.proof.runners.script import reporting
 from bot.proof.runners.selection import of_cases
@@ -98,11 +98,18 @@ def test_a_chain_goes_on_only_after_failed_tests_and_keeps_its_status(tmp_path, 
     ],
 )
 def test_a_name_that_a_framework_does_not_know_is_missing_if_the_test_has_it(error):
-    assert in_python(error, "make(stock)", loading=False)
-    assert not in_python(error, "make(price)", loading=False)
+    assert in_python(error, "make('stock', 'shop.stock')", loading=False)
+    assert not in_python(error, "make('price')", loading=False)
 
 
 def test_a_fixture_may_name_a_new_field_and_a_route_may_have_wrong_arguments():
     fixture = "DeserializationError: Problem installing fixture 'a.json': Item has no field named 'stock'"
     assert in_python(fixture, "fixtures = ['a']", loading=False)
-    assert not in_python("NoReverseMatch: Reverse for 'stock' with no arguments not found.", "stock", False)
+    assert not in_python("NoReverseMatch: Reverse for 'stock' with no arguments not found.", "'stock'", False)
+    assert not in_python("Could not build url for endpoint 'login'.", "get('/auth/login')", False)
+
+
+def test_a_missing_function_is_one_inside_an_assertion_too():
+    error = "AssertionError: Expected values to be equal:\n+   message: 'calc.div is not a function'"
+    assert in_javascript(error, "assert.throws(() => calc.div(1, 0))", loading=False)
+    assert not in_javascript(error, "assert.throws(() => calc.half(1))", loading=False)

@@ -203,12 +203,13 @@ def test_a_module_that_leaves_git_and_stays_in_the_clone_is_in_no_commit(open_wo
 def test_a_script_that_names_a_generated_file_makes_it_from_the_data_that_it_names(open_workspace, tmp_path):
     tracked = {
         "gen.py": "make('table.csv', 'generated/rates.js', 'README.md', 'app.js')",
-        "app.js": "import a from './generated/rates.js'\nopen('other.csv')",
-        **dict.fromkeys(["table.csv", "other.csv", "README.md"], "old"),
+        "app.js": "import a from './generated/rates.js'\nopen('other.csv') // see rates.js",
+        "Makefile": "generated/rates.js: rules.json\n\nother: other.csv",
+        **dict.fromkeys(["table.csv", "rules.json", "other.csv", "README.md", "rates.html"], "old"),
     }
     workspace = workspace_with(open_workspace, tmp_path, tracked, "generated/rates.js")
     held = [path for path, old in tracked.items() if stale_after(workspace, {path: f"new\n{old}"})]
-    assert held == ["gen.py", "table.csv"]
+    assert held == ["gen.py", "Makefile", "table.csv", "rules.json"]
     assert not stale_after(workspace, {"table.csv": "new"}, written=["generated/rates.js"])
 
 
@@ -228,7 +229,7 @@ def test_a_module_that_setup_made_must_be_made_again(open_workspace, tmp_path):
         ("pytest", "{'target': 1}", "a.rs", False),
         ("target/debug/a --check", "", "a.rs", True),
         ("pytest", "run('target/debug/a')", "a.rs", True),
-        ("pytest", "run(ROOT / 'target' / profile)", "a.rs", True),
+        ("pytest", "OUT = ROOT / 'target'", "a.rs", True),
     ],
 )
 def test_cargos_output_is_old_only_for_its_inputs_and_its_users(
@@ -242,3 +243,13 @@ def test_cargos_output_is_old_only_for_its_inputs_and_its_users(
     workspace = open_workspace(repo)
     patch = patch_of(workspace, {f"src/{source}": "new"})
     assert bool(workspace.stale_code(patch, workspace.copy(patch), command)) is is_old
+
+
+def test_a_tracked_link_may_lead_to_cargos_output(open_workspace, tmp_path):
+    repo = make_repo(tmp_path / "repo", {".gitignore": "target/", "a.rs": "old"})
+    (repo / "program").symlink_to("target/debug/a")
+    commit(repo, {"README.md": ""})
+    write(repo, {"target/.rustc_info.json": ""})
+    workspace = open_workspace(repo)
+    patch = patch_of(workspace, {"a.rs": "new"})
+    assert "did not rebuild" in workspace.stale_code(patch, workspace.copy(patch), "pytest")[0]
