@@ -490,3 +490,10 @@ def test_a_leg_that_repeats_the_tests_with_other_packages_is_named(init):
     assert written.settings.commands == ("uv run --no-sync pytest",)
     assert written.steps[0].endswith('uv pip install "a<b"')
     assert "the same tests  [ci.yml:build]: needs other install steps" in written.said
+
+
+@pytest.mark.parametrize("shell", ["python", "in-a-vm {0}"])
+def test_a_line_for_another_shell_is_not_taken_for_the_tests(init, shell):
+    other = job(f"- name: Run tests\n  shell: {shell}\n  run: go()", "system")
+    written = init({CI: job("- run: pytest", "direct"), ".github/workflows/other.yml": other})
+    assert written.settings.commands == ("pytest",)

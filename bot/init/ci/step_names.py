@@ -37,7 +37,7 @@ def guess_the_tests(project: Project, job: Job, scripts: Sequence[Script]) -> Sc
         posixpath.normpath(posixpath.join(script.folder, words[0])) for words in piece.purpose.commands[:1]
     )
     is_meant = "pull_request" in job.events or says_test_or_ci(job.origin)
-    if piece.kind is not Kind.OTHER or "\n" in piece.statement.text:
+    if piece.kind is not Kind.OTHER or not piece.purpose.commands or "\n" in piece.statement.text:
         return None
     if not (named or (is_meant and project.first(*paths))):
         return None
