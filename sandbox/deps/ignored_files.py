@@ -84,8 +84,13 @@ def _object_files(found: Survey) -> Iterator[str]:
 
 
 def allowed_inside(root: Path, folders: Iterable[str]) -> Iterator[str]:
-    """Yield the files that may be taken from ignored folders which stay out themselves."""
+    """Yield what may be taken from ignored folders which stay out themselves, such as `.direnv`."""
     for folder in folders:
+        with suppress(OSError):
+            inner = (
+                path for path, status in Folder(root).list(folder).items() if stat.S_ISDIR(status.st_mode)
+            )
+            yield from (path for path in inner if os.path.isfile(root / path / "pyvenv.cfg"))
         if _CATALOGUE_FOLDERS.match(folder) or f"/{folder}".endswith("/.bundle"):
             for path, status in Folder(root).walk(folder):
                 if stat.S_ISREG(status.st_mode) and (_CATALOGUES.match(path) or BUNDLER_CONFIG.match(path)):
