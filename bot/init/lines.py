@@ -61,10 +61,10 @@ class Command:
         return posixpath.normpath(posixpath.join(stage.folder, *moves))
 
     @property
-    def prepares_nothing(self) -> bool:
-        """Whether nothing but `cd` comes before it in its line."""
-        earlier = self.stages[-1].commands[:-1]
-        return len(self.stages) == 1 and all(each.startswith("cd ") for each in earlier)
+    def makes_no_folder(self) -> bool:
+        """Whether nothing before it in its line can make a folder."""
+        *earlier, _ = (each for stage in self.stages for each in stage.commands)
+        return all(re.match(r"(cd|touch|chmod) |cp [^-]", each) for each in earlier)
 
     def text(self, shared: Mapping[str, str]) -> str:
         *builds, last = (stage.text(shared) for stage in self.stages)

@@ -347,6 +347,8 @@ def test_a_clone_beside_the_tests_is_only_a_download(init, clone):
     [
         ("dist/calc*/", "- run: python -m build --sdist && cd dist && tar xf *.tar.gz", False),
         ("made", "- run: cookiecutter . --no-input", False),
+        ("made", "- run: cookiecutter . --no-input\n- run: cp ci.py made/settings.py", False),
+        ("copied", "- run: cp -r tests copied", True),
         ("empty", "- run: mkdir empty", True),
         ("build", "- run: cmake -B build", True),
         ("te*s", "", True),

@@ -403,6 +403,8 @@ def test_no_runs_give_a_ready_patch_unless_what_passed_before_was_seen_to_pass(
         ("tests/run.sh: line 3: mul: command not found", PASSED),
         ("make: *** No rule to make target 'mul.c', needed by 'check'.  Stop.", PASSED),
         ("cc1: fatal error: mul.c: No such file or directory", PASSED),
+        ("cp: cannot create regular file 'game/a.py': No such file or directory", PASSED),
+        ("run.sh: 2: cd: can't cd to game", PASSED),
         ("calc: in.txt: No such file or directory", PROVEN),
         ("wanted 200, got 404: not found", PROVEN),
     ],

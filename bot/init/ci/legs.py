@@ -71,7 +71,7 @@ def _tests_a_copy(project: Project, command: Command, checkouts: Collection[str]
     if any(f"{folder}/".startswith(f"{each}/") for each in checkouts):
         return True
     is_inside = bool(re.fullmatch(r"\w[\w./*-]*", folder))
-    return is_inside and command.prepares_nothing and not project.matching(folder, f"{folder}/*")
+    return is_inside and command.makes_no_folder and not project.matching(folder, f"{folder}/*")
 
 
 def _report_what_is_missed(

@@ -63,7 +63,8 @@ _BUILD = re.compile(
 _NO_PROGRAM = re.compile(
     r"^\S+: (?:line )?\d+: \S+: (?:command )?not found$|^\S*sh: (?:\d+: cannot open )?\S+: No such file"
     r"|^\S+: line \d+: \./\S+: No such file|^g?make\S*: (?:\*\*\* No rule to make target|\S+: No such file)"
-    r"|^(?:cc1\w*|\S*(?:cc|\+\+|clang)): (?:fatal )?error: .*[Nn]o such file|^\S*python\S*: can't open file",
+    r"|^(?:cc1\w*|\S*(?:cc|\+\+|clang)): (?:fatal )?error: .*[Nn]o such file|^\S*python\S*: can't open file"
+    r"|^(?:\S+: (?:line )?\d+: )?(?:cd|pushd|cp|mv|ln|touch|chmod|cat|ls): .*(?:No such file|can't cd to)",
     re.MULTILINE,
 )
 _BEHAVIOUR = re.compile(r"\bAssertion(?:Error|Failed)|Assertion .* failed|panicked at|^\s*--- FAIL", re.M)
