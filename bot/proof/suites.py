@@ -31,11 +31,13 @@ def commands_for(
 
 
 def _is_only_for_people(change: Change, files_with: Callable[[str], Iterable[str]]) -> bool:
-    """Whether only comments change, or a text that no program names and that holds no doctest."""
+    """Whether only comments change, or a text that no program or build names and that holds no doctest."""
     if kinds.is_program(change.path):
         return is_prose(change)
     is_text = kinds.is_text(change.path) and is_prose(change) and b">>>" not in change.content
-    return is_text and not any(map(kinds.is_program, files_with(basename(change.path))))
+    return is_text and not any(
+        kinds.is_program(path) or kinds.is_build_file(path) for path in files_with(basename(change.path))
+    )
 
 
 def skipped(settings: Settings, chosen: Sequence[str]) -> Iterator[Finding]:

@@ -405,6 +405,8 @@ def test_no_runs_give_a_ready_patch_unless_what_passed_before_was_seen_to_pass(
         ("cc1: fatal error: mul.c: No such file or directory", PASSED),
         ("cp: cannot create regular file 'game/a.py': No such file or directory", PASSED),
         ("run.sh: 2: cd: can't cd to game", PASSED),
+        ("Unknown command: 'export'", PASSED),
+        ("cat: out.txt: No such file or directory", PROVEN),
         ("calc: in.txt: No such file or directory", PROVEN),
         ("wanted 200, got 404: not found", PROVEN),
     ],

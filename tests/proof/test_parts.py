@@ -15,6 +15,7 @@ from tests.proof.patches import change, patch
 
 TEST = "def test_a():\n    pass\n"
 GO_IMPORT = 'import (\n\tm "a.test/in/mocks"\n)\n'
+C_TESTS = "#ifdef TEST\nint main() { assert(1); }\n#endif\n"
 FACTORY = "from a.factories import make"
 BASE = {
     "tests/unit/test_a.py": TEST + "load('pkg/table.csv')  # and not rates.csv\n",
@@ -199,7 +200,7 @@ JSON = '{{\n  "main": "{sign}",\n  "scripts": {{\n    "test": "jest {unit}"\n  }
         ),
         ("CMakeLists.txt", "set(A {sign})\nset(B {unit})\nf(${{A}})\nadd_test(${{A}} ${{B}})\n"),
         ("CMakeLists.txt", "f({sign})\nfunction(expect a)\n  add_test(a)\nendfunction()\nexpect({unit})\n"),
-        ("Makefile", "A = {sign}\nB = {unit}\nFLAGS = -DNDEBUG={unit}\ntest:\n\t./a $(B)\n"),
+        ("Makefile", "A = {sign}\nB = {unit}\ntest:\n\t./a $(B)\n"),
         ("Cargo.toml", '[package]\nversion = "{sign}"\n\n[profile.dev]\nopt-level = {unit}\n'),
         (
             "config.py",
@@ -210,7 +211,7 @@ JSON = '{{\n  "main": "{sign}",\n  "scripts": {{\n    "test": "jest {unit}"\n  }
             "fn a() {{ {sign}1 }}\nmacro_rules! c {{ () => {{ #[test] fn b() {{}} }} }}\nc!(a{unit});\n",
         ),
         ("a.rs", "fn a() {{ {sign}1 }}\nproptest! {{ #[test] fn b() {{ {unit} }} }}\n"),
-        ("a.rs", "fn a() {{ {sign}1 }}\nutil::parse_tests!(a, {unit});\n"),
+        ("a.rs", "fn a() {{ {sign}1 }}\nutil::parse_test!(a, {unit});\n"),
         ("a.rs", 'fn a() {{ {sign}1 }}\n#[cfg(any(test, feature = "test-utils"))]\npub mod b {{ {unit} }}\n'),
     ],
     ids=lambda value: value[:14],
@@ -235,7 +236,12 @@ def test_a_file_that_holds_both_is_split_into_its_code_and_its_tests(path, templ
         ("a.rs", "macro_rules! both { () => { fn b() { @ } #[test] fn a() {} } }\n"),
         ("a.rs", "#[macro_export]\nmacro_rules! case { () => { #[test] fn a() { @ } } }\n"),
         ("a.rs", "latest!(@);\nimpl_hit_test!(@);\n"),
-        ("a.rs", "macro_rules! test_bit { () => { fn a() {} } }\ntest_bit!(@);\n"),
+        ("a.rs", "macro_rules! test_bit { () => { pub fn a() {} } }\ntest_bit!(@);\n"),
+        ("Makefile", "CFLAGS = -DNDEBUG -DA=@\ntest:\n\tcc $(CFLAGS) t.c\n"),
+        ("Makefile", "SRCS = a@.c\ntest:\n\tcc $(SRCS) t.c\n"),
+        ("Makefile", "A = @\ntest:\n\tcc -DA=$(A) t.c\n"),
+        ("CMakeLists.txt", "if(CMAKE_BUILD_TYPE STREQUAL Debug)\n  add_definitions(-DA=@)\nendif()\n"),
+        ("CMakeLists.txt", "function(part a)\n  add_library(a)\n  add_test(a)\nendfunction()\npart(@)\n"),
         ("a.rs", "test_only! { pub fn a() { @ } }\n"),
         ("a.rs", "cfg_if! { if #[cfg(test)] { const A: u8 = 0; } else { const A: u8 = @; } }\n"),
         ("a.rs", '#[cfg(any(test, feature = "latest"))]\nfn a() { @ }\n'),
@@ -265,6 +271,23 @@ def test_an_applications_test_settings_serve_every_test():
     parts = parts_of({"config.py": (text.replace("@", "1"), text.replace("@", "2"))})
     assert (parts.code, parts.support, parts.shipped) == ((), ("config.py",), ("config.py",))
     assert parts_of({"config/ci.py": ("A = 1", "A = 2")}).shipped == ("config/ci.py",)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "only_code"),
+    [
+        ("Makefile", "CFLAGS = -DA=1\n", "CFLAGS = -DNDEBUG -DA=2\n", "CFLAGS = -DA=2\n"),
+        ("CMakeLists.txt", "f(1)\n", "set(CMAKE_BUILD_TYPE Release)\nf(2)\n", "f(2)\n"),
+        (
+            "a.c",
+            C_TESTS,
+            f"#ifdef TEST\n#endif\n{C_TESTS.replace('1', '2')}",
+            f"#ifdef TEST\n#endif\n{C_TESTS}",
+        ),
+    ],
+)
+def test_the_old_tests_keep_their_assertions(path, old, new, only_code):
+    assert with_tests_of(path, new, old) == only_code
 
 
 def test_a_rust_macro_of_the_tests_stays_before_its_calls():
@@ -301,7 +324,7 @@ def test_a_rust_module_that_only_tests_compile_is_tests_whole():
         ("helper or data", "README.md", ["src/lib.rs"], {"src/lib.rs": '#![doc = r!("../README.md")]'}),
         ("helper or data", "a/factories.py", ["t.py"], {"t.py": FACTORY, "b/factories.py": FACTORY}),
         ("helper or data", "in/mocks/db.go", ["db_test.go"], {"db_test.go": GO_IMPORT}),
-        ("code", "in/mocks/db.go", ["a_test.go", "in/mocks/db_test.go"], {"a_test.go": GO_IMPORT}),
+        ("code", "in/mocks/db.go", ["a_test.go", "in/mocks/b_test.go"], {"a_test.go": GO_IMPORT}),
         ("code", "in/mocks/db.go", ["a_test.go"], {"a_test.go": GO_IMPORT, "a.go": GO_IMPORT}),
         ("helper or data", "db.mock.js", ["a.test.js"], {"a.test.js": "require('./db.mock')"}),
         ("helper or data", "config/test.json", ["a.test.js"], {"a.js": "load('config/test.json')"}),

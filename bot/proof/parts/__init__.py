@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.proof.parts import c, kinds, python, rust
+from bot.proof.parts import kinds, python, rust
 from bot.proof.parts.hunks import Hunk, hunks_of
 from bot.proof.parts.layout import Layout
 from bot.proof.parts.lines import text_of
@@ -11,6 +11,7 @@ from bot.proof.parts.scripts import scripts_of
 from bot.proof.parts.split import Split, changes_tests, moved_modules, split, split_move
 from bot.proof.runners import is_check, linter_in
 from bot.proof.runs import Run
+from sandbox.deps.build_times import C_SOURCES
 from sandbox.patch import Change, Patch
 from sandbox.repo.folder import ancestors
 from sandbox.workspace.workspace import Workspace
@@ -142,7 +143,7 @@ def _changes_helpers(change: Change) -> bool:
     old, new = text_of(change.before), text_of(change.content)
     if change.path.endswith(".rs"):
         return rust.helpers(old) != rust.helpers(new)
-    if change.path.endswith(c.ENDINGS):  # no runner says which tests a file holds
+    if change.path.endswith(C_SOURCES):  # no runner says which tests a file holds
         return True
     return python.test_settings(change.path, old) != python.test_settings(change.path, new)
 

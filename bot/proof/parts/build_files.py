@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
 from bot.guard.kinds import CHECK_SETTINGS
@@ -10,14 +10,17 @@ from bot.proof.parts.lines import lines_of
 
 _ABOUT_TESTS = re.compile(
     r"(?<![a-z])(?:(?:py|c|g|doc|next|unit)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava|"
-    r"profile\.dev|D?NDEBUG|CMAKE_BUILD_TYPE|"  # these turn assertions off
     rf"{'|'.join(CHECK_SETTINGS)})(?![a-z])",
     re.I,
 )
+# What decides whether the tests' assertions are compiled.
+_SETS_ASSERTIONS = re.compile(r"\[profile\.dev\b|\bset ?\(\s*CMAKE_BUILD_TYPE\b")
+_NO_ASSERTIONS = re.compile(r" ?(?:-D)?(?<![A-CE-Z_])NDEBUG\b(?:=\w+)?")
 _NAME = re.compile(r"[\w-]+")
 _EXECUTABLE = re.compile(r"^add_executable\(\s*([\w-]+)", re.I | re.M)
-_FUNCTION = re.compile(r"^(?:function|macro) ?\(\s*(\w+)", re.I | re.M)
-_READS = re.compile(r"\$[({](\w+)")
+_FUNCTION = re.compile(r"(?:function|macro) ?\(\s*(\w+)", re.I)
+_ASSIGNMENT = re.compile(r"(?:set ?\(|list ?\(APPEND )?\s*(\w+)\s*(?:[:+?]?=|\s)(.*)", re.I | re.S)
+_FOR_THE_COMPILER = re.compile(r"(?<![\w/])-[A-Za-z]|\.(?:c|cc|cpp|cxx|o|a)\b|\$")
 _START = re.compile(r"(\w+)(?: ?\(\s*(?:APPEND )?([\w-]+))?")
 _OPENS = ("if", "foreach", "while", "function", "macro", "define")
 _CLOSES = ("else", "elif", "end")
@@ -25,7 +28,11 @@ _CLOSES = ("else", "elif", "end")
 
 def with_test_rules(code: str, tests: str) -> str:
     """Return the Makefile, CMake, Meson or Gradle file `code` with the test rules of `tests`."""
-    names = _test_programs(code, tests) | _test_programs(tests, code) | _for_tests(code) | _for_tests(tests)
+    if not _NO_ASSERTIONS.search(tests):
+        code = _NO_ASSERTIONS.sub("", code)
+    names = _test_programs(code, tests) | _test_programs(tests, code)
+    for rules in (_rules(code), _rules(tests)):
+        names |= _test_functions(rules) | _test_variables(rules)
     return _merged(
         _rules(code), _rules(tests), lambda rule: _is_test_rule(rule) or not names.isdisjoint(_subjects(rule))
     )
@@ -34,7 +41,7 @@ def with_test_rules(code: str, tests: str) -> str:
 def with_test_sections(code: str, tests: str) -> str:
     """Return the TOML or INI file `code` with the test sections of `tests`."""
     ours, theirs = (re.split(r"(?m)^(?=\[)", text) for text in (code, tests))
-    return _merged(ours, theirs, lambda section: bool(_ABOUT_TESTS.search(section.partition("\n")[0])))
+    return _merged(ours, theirs, lambda section: _is_test_rule(section.partition("\n")[0]))
 
 
 def with_test_keys(code: str, tests: str) -> str:
@@ -57,13 +64,24 @@ def _test_programs(text: str, other: str) -> set[str]:
     return programs.intersection(_NAME.findall("".join(filter(_is_test_rule, _rules(text)))))
 
 
-def _for_tests(text: str) -> set[str]:
-    """The CMake functions that hold a test rule, and the variables that only test rules read."""
-    rules = _rules(text)
-    of_tests, others = (
-        "".join(rule for rule in rules if _is_test_rule(rule) is each) for each in (True, False)
-    )
-    return {*_FUNCTION.findall(of_tests), *({*_READS.findall(of_tests)} - {*_READS.findall(others)})}
+def _test_functions(rules: Sequence[str]) -> set[str]:
+    """The CMake functions that add tests, and no library."""
+    found = (_FUNCTION.match(rule) for rule in rules if "add_test" in rule and "add_library" not in rule)
+    return {each[1] for each in found if each}
+
+
+def _test_variables(rules: Sequence[str]) -> set[str]:
+    """The variables that only test rules read, less any that may say how the code is compiled for them."""
+    assigned = [each for each in map(_ASSIGNMENT.match, rules) if each]
+    names = {each[1] for each in assigned} - {
+        each[1] for each in assigned if _FOR_THE_COMPILER.search(each[2])
+    }
+    of_tests, others = set[str](), set[str]()
+    for rule in rules:
+        is_test = _is_test_rule(rule)
+        for in_a_definition, name in re.findall(r"(=?)\$[({](\w+)", rule):
+            (of_tests if is_test and not in_a_definition else others).add(name)
+    return names & of_tests - others
 
 
 def _subjects(rule: str) -> list[str]:
@@ -108,4 +126,5 @@ def _continues(rule: list[str], line: str) -> bool:
 
 
 def _is_test_rule(rule: str) -> bool:
-    return any(_ABOUT_TESTS.search(line.partition("#")[0]) for line in rule.splitlines())
+    lines = [line.partition("#")[0] for line in rule.splitlines()]
+    return any(_ABOUT_TESTS.search(line) or _SETS_ASSERTIONS.search(line) for line in lines)

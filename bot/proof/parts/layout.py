@@ -175,10 +175,9 @@ class Layout:
 
     def _has_own_tests(self, path: str) -> bool:
         """A double has the name of what it stands for, and Go keeps a file's tests beside it."""
-        subjects = {kinds.subject_of(f"/{each}") for each in self.test_files}
         if path.endswith(".go") or kinds.is_among_doubles(path):
-            return f"/{path}" in subjects
-        return basename(path) in map(basename, subjects)
+            return dirname(path) in self._tested_folders
+        return basename(path) in (kinds.subject_of(f"/{basename(each)}")[1:] for each in self.test_files)
 
     def _code_imports(self, path: str) -> bool:
         others = (other for other in self._programs.of(name_of(path)) if other not in self._in_tests.texts)

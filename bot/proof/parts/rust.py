@@ -30,7 +30,7 @@ _KEYWORD = re.compile(
 _ALSO_FOR_OTHERS = re.compile(r'any\(\s*test\s*,\s*feature\s*=\s*"(?:[\w-]*[_-])?test[\w-]*"\s*,?\s*\)')
 _MACRO = re.compile(r"\s*(?:macro_rules!\s*(\w+)|(?:\w+::)*(\w+)!)")
 _DEFINITION = re.compile(r"(#\[macro_export\]\s*)?macro_rules!\s*(\w+)")
-_NAMED_FOR_TESTS = re.compile(r"tests?(_\w+)?|\w+_tests")
+_NAMED_FOR_TESTS = re.compile(r"tests?(_\w+)?|(?!impl_|cfg_)\w+_tests?")
 _CODE_ITEM = re.compile(r"\b(pub|impl|trait|struct|enum)\b")
 _NAME = re.compile(r"\w+")
 _ENDS_AT_SEMICOLON = ("use", "type", "static", "const")
@@ -172,7 +172,7 @@ def _is_macro_of_tests(item: _Item, skeleton: str) -> bool:
     name, text = found[1] or found[2], skeleton[item.head : item.end]
     if name in (own := _macros(skeleton)):
         return own[name]
-    return _has_only_tests(text) or bool(_NAMED_FOR_TESTS.fullmatch(name) and not _CODE_ITEM.search(text))
+    return _has_only_tests(name, text)
 
 
 @lru_cache(maxsize=_RECENT_FILES)
@@ -181,13 +181,15 @@ def _macros(skeleton: str) -> dict[str, bool]:
     found = {}
     for each in _DEFINITION.finditer(skeleton):
         body = skeleton[each.end() : _after_brackets(skeleton, each.end(), len(skeleton))]
-        found[each[2]] = not each[1] and _has_only_tests(body)
+        found[each[2]] = not each[1] and _has_only_tests(each[2], body)
     return found
 
 
-def _has_only_tests(body: str) -> bool:
+def _has_only_tests(name: str, body: str) -> bool:
+    """Its name must say so, or each of its functions be a test."""
     tests = sum("cfg" not in attribute for attribute in _TEST_ATTRIBUTE.findall(body))
-    return tests >= max(1, len(re.findall(r"\bfn\b", body))) and not _CODE_ITEM.search(body)
+    has_sign = _NAMED_FOR_TESTS.fullmatch(name) or tests >= max(1, len(re.findall(r"\bfn\b", body)))
+    return bool(has_sign) and not _CODE_ITEM.search(body)
 
 
 def _item(skeleton: str, start: int, end: int) -> _Item:

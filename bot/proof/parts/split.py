@@ -8,6 +8,7 @@ from bot.proof.parts import build_files, c, kinds, python, rust
 from bot.proof.parts.comments import MAX_BYTES, same_program
 from bot.proof.parts.lines import bytes_of, text_of
 from bot.proof.parts.slots import outside_tests, transplant
+from sandbox.deps.build_times import C_SOURCES
 from sandbox.patch import Change, Patch
 
 
@@ -76,7 +77,7 @@ def with_tests_of(path: str, code: str, tests: str) -> str:
         )
     if path.endswith(".rs"):
         return transplant(code, rust.slots(code), tests, rust.slots(tests))
-    if path.endswith(c.ENDINGS):
+    if path.endswith(C_SOURCES):
         return transplant(code, c.slots(code), tests, c.slots(tests))
     if path.endswith((".toml", ".cfg")):
         return build_files.with_test_sections(code, tests)
@@ -91,6 +92,8 @@ def without_tests(path: str, text: str) -> str:
     """Return a source file less its test items and doctests."""
     if path.endswith(".rs"):
         return outside_tests(text, rust.slots(text))
+    if path.endswith(C_SOURCES):
+        return outside_tests(text, c.slots(text))
     return outside_tests(text, python.slots(text)) if path.endswith(".py") else text
 
 

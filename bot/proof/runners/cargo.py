@@ -68,7 +68,7 @@ def _call(log: str, sources: Sources, narrowed: bool) -> Call:
 
 def _is_meant(target: Target, log: str) -> bool:
     """Whether the call names the target's package or its manifest, or else is made in its folder."""
-    folder, *words = re.split("[ =]", found[1]) if (found := _CALL.match(log)) else [""]
+    folder, *words = re.split("[ =@]", found[1]) if (found := _CALL.match(log)) else [""]
     given = {option: {b for a, b in pairwise(words) if a == option} for option in _PACKAGE_OPTIONS}
     if packages := given["-p"] | given["--package"]:
         return target.package in packages

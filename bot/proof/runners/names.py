@@ -33,7 +33,9 @@ _JAVASCRIPT_LOAD = re.compile(
 _JAVASCRIPT = (
     r"Cannot find (?:module|package) '(?:[^'\n]*/)?([\w-]+)[^'\n/]*'",
     r"ReferenceError: ([\w$]+) is not defined",
-    r"(?<![\w$])([\w$]+)\)?(?:\(\.\.\.\))? is not a (?:function|constructor)",  # also inside `assert.throws`
+    # `assert.throws` quotes only the message of the error that it got.
+    r"(?:TypeError: |\+ +message: '|Error message:\s+).*?([\w$]+)\)?(?:\(\.\.\.\))?"
+    r" is not a (?:function|constructor)",
 )
 _RUBY_LOAD = re.compile(r"\b(?:Load|Syntax)Error\b")
 _RUBY = (
@@ -64,7 +66,7 @@ _NO_PROGRAM = re.compile(
     r"^\S+: (?:line )?\d+: \S+: (?:command )?not found$|^\S*sh: (?:\d+: cannot open )?\S+: No such file"
     r"|^\S+: line \d+: \./\S+: No such file|^g?make\S*: (?:\*\*\* No rule to make target|\S+: No such file)"
     r"|^(?:cc1\w*|\S*(?:cc|\+\+|clang)): (?:fatal )?error: .*[Nn]o such file|^\S*python\S*: can't open file"
-    r"|^(?:\S+: (?:line )?\d+: )?(?:cd|pushd|cp|mv|ln|touch|chmod|cat|ls): .*(?:No such file|can't cd to)",
+    r"|^(?:\S+: (?:line )?\d+: )?(?:cd|pushd|cp|mv|ln|touch|chmod): .*(?:No such file|can't cd to)",
     re.MULTILINE,
 )
 _BEHAVIOUR = re.compile(r"\bAssertion(?:Error|Failed)|Assertion .* failed|panicked at|^\s*--- FAIL", re.M)
@@ -75,7 +77,9 @@ def in_python(error: str, test_text: str, loading: bool) -> bool:
     if (loading and _PYTHON_LOAD.search(error)) or _IN_A_FIXTURE.search(_short_lines(error)):
         return True
     quoted = (rf"""['":]{re.escape(name)}['"]""" for name in _ROUTE_OR_COMMAND.findall(error))
-    return any(re.search(each, test_text) for each in quoted) or _named(_PYTHON, error, test_text, loading)
+    return any(not test_text or re.search(each, test_text) for each in quoted) or _named(
+        _PYTHON, error, test_text, loading
+    )
 
 
 def in_javascript(error: str, test_text: str, loading: bool) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sandbox.deps.ignored_files import is_well_known
+from sandbox.deps.names import Names
 from sandbox.workspace.stale.tested_copy import (
     MAKEFILES,
     PROGRAMS,
@@ -26,23 +27,14 @@ _OUTPUTS = {
 }
 _CATALOGUES = {".po": ".mo", ".ts": ".qm"}  # each language has one of the same name, beside its source
 _FOLDERS = ("generated", "__generated__")  # their programs are taken for some generator's output
-_DATA = (
-    ".json",
-    ".yaml",
-    ".yml",
-    ".toml",
-    ".txt",
-    ".csv",
-    ".xml",
-    ".graphql",
-    ".sql",
-    ".in",
-    ".j2",
-    ".example",
-)
+_DATA = Names("""
+    *.json *.yaml *.yml *.toml *.ini *.txt *.csv *.tsv *.xml *.graphql *.gql *.sql *.thrift *.fbs *.prisma
+    *.in *.j2 *.jinja *.example
+""")
+_MANIFESTS = Names("requirements*.* pyproject.toml package.json Cargo.toml")  # a Makefile names them too
 _SCRIPTS = (".py", ".js", ".mjs", ".rb")
-_AN_IMPORT = re.compile(r"""(?m)^.*\b(import|require|from)[ (]*['"].*$""")  # as JavaScript names a file
-_QUOTED_PATH = re.compile(r"""['"]([\w./{}-]+)['"]""")
+_DOCSTRING_OR_IMPORT = re.compile(r'''(?ms)""".*?"""|\b(?:import|require|from)[ (]*['"][^\n]*''')
+_STRING = re.compile(r"""'.*?'|".*?"|`.*?`""")
 _MOST_OUTPUTS = 200
 _NO_MEANING = re.compile(rb"""(?m)^[ \t]*(#[:.| ]|//|"POT-Creation-Date:|"PO-Revision-Date:).*\n|^\n""")
 
@@ -74,7 +66,7 @@ def _known_outputs(copy: TestedCopy, source: str) -> list[str]:
 
 def _likely_outputs(source: str, outputs: Sequence[str], scripts: Sequence[tuple[str, str]]) -> list[str]:
     """A script that names an output may make it, from any data that it names. So may data of that name."""
-    is_data = source.endswith(_DATA)
+    is_data = _DATA.match(source) and not _MANIFESTS.match(source)
     texts = [text for path, text in scripts if path == source or (is_data and _names(text, source))]
     return [
         output
@@ -91,15 +83,13 @@ def _of_unknown_generators(copy: TestedCopy) -> list[str]:
 
 
 def _scripts_that_name(copy: TestedCopy, outputs: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Yield the path and the words of each script, or each rule of make, that may name an output."""
+    """Yield each script that may name an output, with its text. In a program, only strings count."""
     names = sorted({*map(posixpath.basename, outputs)})[:_MOST_OUTPUTS]
     patterns = [word for name in names for word in ("-e", name)]
     for path in copy.grep("-wF", *patterns, paths=(*(f"*{end}" for end in _SCRIPTS), "*.sh", *MAKEFILES)):
         text = os.fsdecode(copy.versions(path)[1])
-        if path.endswith(_SCRIPTS):
-            yield path, " ".join(_QUOTED_PATH.findall(_AN_IMPORT.sub("", text)))
-        else:
-            yield from ((path, part) for part in ([text] if path.endswith(".sh") else text.split("\n\n")))
+        is_program = path.endswith(_SCRIPTS)
+        yield path, " ".join(_STRING.findall(_DOCSTRING_OR_IMPORT.sub("", text))) if is_program else text
 
 
 def _folders(copy: TestedCopy) -> list[str]:

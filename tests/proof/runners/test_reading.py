@@ -113,3 +113,4 @@ def test_a_missing_function_is_one_inside_an_assertion_too():
     error = "AssertionError: Expected values to be equal:\n+   message: 'calc.div is not a function'"
     assert in_javascript(error, "assert.throws(() => calc.div(1, 0))", loading=False)
     assert not in_javascript(error, "assert.throws(() => calc.half(1))", loading=False)
+    assert not in_javascript("AssertionError: 'bad' !== 'div is not a function'", "div", loading=False)

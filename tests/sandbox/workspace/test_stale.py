@@ -204,8 +204,10 @@ def test_a_script_that_names_a_generated_file_makes_it_from_the_data_that_it_nam
     tracked = {
         "gen.py": "make('table.csv', 'generated/rates.js', 'README.md', 'app.js')",
         "app.js": "import a from './generated/rates.js'\nopen('other.csv') // see rates.js",
-        "Makefile": "generated/rates.js: rules.json\n\nother: other.csv",
-        **dict.fromkeys(["table.csv", "rules.json", "other.csv", "README.md", "rates.html"], "old"),
+        "Makefile": "OUT = generated/rates.js\n\n$(OUT): rules.json\n\nother: package.json",
+        **dict.fromkeys(
+            ["table.csv", "rules.json", "other.csv", "package.json", "README.md", "rates.html"], "old"
+        ),
     }
     workspace = workspace_with(open_workspace, tmp_path, tracked, "generated/rates.js")
     held = [path for path, old in tracked.items() if stale_after(workspace, {path: f"new\n{old}"})]
