@@ -137,7 +137,7 @@ class WorkingCopy:
 
     def _new_tool_context(self) -> ToolContext:
         context = self._context
-        checkout = context.switch.wait(lambda: self.workspace.copy(self.start))
+        checkout = context.switch.wait(lambda: self.workspace.copy(self.start, committed=False))
         ask = context.terminal.ask if context.terminal else None
         sandbox, written = self._new_sandbox(checkout), set(self.start.paths)
         return ToolContext(

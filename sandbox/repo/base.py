@@ -34,8 +34,8 @@ class Base:
         self._add_submodules(store.clone, self.entries, "")
         self.lfs = self._lfs_contents()  # None where the clone has only the pointer
 
-    def write(self, folder: Path, index: Path, edits: Edits) -> dict[str, Entry]:
-        """Fill `folder`, leave an index of the commit at `index`, and return what was written."""
+    def write(self, folder: Path, index: Path, edits: Edits, *, staged: bool = False) -> dict[str, Entry]:
+        """Fill `folder`, leave its index at `index`, and return what was written."""
         shutil.copyfile(self._index, index)
         self._edit(index, edits)
         inner = self._submodule_files(edits)
@@ -44,7 +44,7 @@ class Base:
                 self._edit(temporary / "index", inner)
                 self._check_out(folder, temporary / "index")
         self._check_out(folder, index)
-        if edits:  # the patch must appear as uncommitted work
+        if edits and not staged:
             self.store.run("read-tree", "--reset", self.tree, index=index, work_tree=folder)
         if fetched := {path: content for path, content in self.lfs.items() if content and path not in edits}:
             for path, content in fetched.items():

@@ -40,6 +40,7 @@ class Checkout:
         patch: Patch | None,
         installs: Installs,
         mounted: list[str],
+        committed: bool,
     ) -> None:
         self.base = base
         self.folder = folder
@@ -52,14 +53,14 @@ class Checkout:
         self._files = Folder(self.root)
         (self.root / ".git").mkdir(parents=True)
         self._first_edits = edits_of(patch) if patch else {}
-        self._written = base.write(self.root, self.root / ".git/index", self._first_edits)
+        self._written = base.write(self.root, self.root / ".git/index", self._first_edits, staged=committed)
         self._mounted = mounted
         self._peeked: tuple[object, Patch] | None = None
         self._add_ignored(installs.carried)
         if installs.times and installs.times.restore(self.root, self._written, self.edited_paths):
             refresh = ("update-index", "-q", "--ignore-submodules", "--refresh")
             base.store.run(*refresh, index=self.root / ".git/index", work_tree=self.root, ok=(0, 1))
-        make_git_dir(self.root, base, (*self.carried, *mounted))
+        make_git_dir(self.root, base, (*self.carried, *mounted), patch.tree if patch and committed else None)
         user.own_all(self.root)
         self.root.chmod(0o700)
         self._before = {path: os.lstat(f"{self.root}/{path}") for path in self._written}

@@ -19,13 +19,16 @@ auto = 0
 """
 
 
-def make_git_dir(root: Path, base: Base, excluded: Iterable[str]) -> None:
-    """Make a `.git` that has the history and accepts commits, with no remote, hook or credential."""
-    store = base.store
+def make_git_dir(root: Path, base: Base, excluded: Iterable[str], tree: str | None) -> None:
+    """Make a `.git` that has the history and accepts commits, with no remote, hook or credential.
+
+    A `tree` becomes one more commit.
+    """
+    store, head = base.store, _commit(root, base, tree) if tree else base.commit
     extension = "[extensions]\nobjectFormat = sha256\n" if store.clone.object_format == "sha256" else ""
     files = {
         "HEAD": "ref: refs/heads/glovebox\n",
-        "refs/heads/glovebox": f"{base.commit}\n",
+        "refs/heads/glovebox": f"{head}\n",
         "packed-refs": "".join(f"{tag} {ref}\n" for ref, tag in store.tags.items()),
         "config": _GIT_CONFIG.format(version=int(bool(extension))) + extension,
         "objects/info/alternates": f"{HISTORY}\n",
@@ -38,3 +41,14 @@ def make_git_dir(root: Path, base: Base, excluded: Iterable[str]) -> None:
             (root / ".git" / name).parent.mkdir(parents=True, exist_ok=True)
             (root / ".git" / name).write_bytes(os.fsencode(text))
     (root / ".git/glovebox").mkdir()
+
+
+def _commit(root: Path, base: Base, tree: str) -> str:
+    """Its objects go into the copy, since no sandbox sees the harness's own."""
+    identity = {"user.name": "Glovebox", "user.email": "glovebox@invalid"}
+    made = base.store.run("commit-tree", "-p", base.commit, "-m", "The change", tree, settings=identity)
+    (packs := root / ".git/objects/pack").mkdir(parents=True)
+    base.store.run(
+        "pack-objects", "--quiet", "--revs", f"{packs}/pack", stdin=made + f"^{base.commit}\n".encode()
+    )
+    return made.decode().strip()

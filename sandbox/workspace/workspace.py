@@ -223,11 +223,17 @@ class Workspace:
             return self._base.contents(paths)
 
     def copy(
-        self, patch: Patch | None = None, *, prepared: bool = True, built: Checkout | None = None
+        self,
+        patch: Patch | None = None,
+        *,
+        prepared: bool = True,
+        built: Checkout | None = None,
+        committed: bool = True,
     ) -> Checkout:
         """Make a disposable copy. With `built`, it starts from that copy's compiler output if that is safe.
 
         `built` must have run its commands to their end, and must not be used or removed afterwards.
+        The patch is `committed` as it would be in CI, where a check may end in `git diff --exit-code`.
         """
         installs = self._prepared if prepared else self._installs
         if built and built.installs is installs:
@@ -235,7 +241,7 @@ class Workspace:
                 if built not in self._builds:
                     self._builds[built] = with_build_of(built)
                 installs = self._builds[built]
-        return self._copy(self._base, patch, installs)
+        return self._copy(self._base, patch, installs, committed)
 
     def start(
         self,
@@ -306,16 +312,18 @@ class Workspace:
         self.notes += [note for note in about_installs(installs) if note not in self.notes]
         return installs
 
-    def _copy(self, base: Base, patch: Patch | None, installs: Installs) -> Checkout:
+    def _copy(self, base: Base, patch: Patch | None, installs: Installs, committed: bool) -> Checkout:
         with self._working():
-            return Checkout(base, self._new_folder("copy"), self._user, patch, installs, self._layout.mounted)
+            return Checkout(
+                base, self._new_folder("copy"), self._user, patch, installs, self._layout.mounted, committed
+            )
 
     def _run_online(
         self, script: str, purpose: str, timeout: float, commit: str
     ) -> tuple[Completed, Checkout, SandboxSpec]:
         """Run a script with the network, on a commit that the maintainer trusts: never on a model's code."""
         base = self._base if commit == self.base_commit else Base(self._store, commit)
-        checkout = self._copy(base, None, self._installs)
+        checkout = self._copy(base, None, self._installs, committed=False)
         spec = self._layout.spec(checkout, self._new_folder("sandbox", checkout.folder), online=True)
         done = self._launch(checkout, purpose, spec).finish(f"set -e\n{script}", timeout)
         return done, checkout, spec

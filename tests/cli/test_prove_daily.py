@@ -252,3 +252,11 @@ def test_what_prepare_makes_is_no_part_of_a_given_change(prove, tmp_path):
     run = prove(repo, "--setup=true", "--prepare=touch made")
     assert run.outcome == "tests_passed"
     assert "has moved on since" in run.report
+
+
+@pytest.mark.parametrize(("made", "outcome"), [("new\n", "tests_passed"), ("by hand\n", "tests_failed")])
+def test_a_check_by_git_diff_sees_only_what_the_command_changes(prove, tmp_path, made, outcome):
+    check = 'cp value.sh made.sh && git diff --exit-code && test -z "$(git status --porcelain)"'
+    repo = make_repo(tmp_path / "repo", SHELL | {"check": check, "made.sh": "old\n"})
+    write(repo, {"value.sh": "new\n", "made.sh": made, "added.sh": "1\n"})
+    assert prove(repo).outcome == outcome

@@ -406,6 +406,8 @@ def test_no_runs_give_a_ready_patch_unless_what_passed_before_was_seen_to_pass(
         ("cp: cannot create regular file 'game/a.py': No such file or directory", PASSED),
         ("run.sh: 2: cd: can't cd to game", PASSED),
         ("Unknown command: 'export'", PASSED),
+        ("calc: error: argument command: invalid choice: 'mul' (choose from 'add')", PASSED),
+        ("FAIL test_mul: module 'calc' has no attribute 'mul'", PASSED),
         ("cat: out.txt: No such file or directory", PROVEN),
         ("calc: in.txt: No such file or directory", PROVEN),
         ("wanted 200, got 404: not found", PROVEN),

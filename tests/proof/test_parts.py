@@ -352,10 +352,31 @@ def test_a_source_package_that_discovery_failed_to_import_is_no_test_file():
         ("npm test", {"package.json": '{"scripts": {"test": "mocha && ci/verify.sh"}}'}, "helper or data"),
         ("npm test", {"package.json": "[]"}, "code"),
         ("cd ci && timeout 9 sh verify.sh", {}, "helper or data"),
+        ("sh ci/verify.sh | tee log", {}, "helper or data"),
     ],
 )
 def test_a_script_behind_make_or_npm_configures_the_tests_unless_they_test_it(command, base, part):
     assert part_of("ci/verify.sh", command=command, base=base, reported=()) == part
+
+
+@pytest.mark.parametrize(
+    ("command", "script", "path", "part"),
+    [
+        (". env.sh && pytest", "", "env.sh", "helper or data"),
+        ("cp ci/local.py . && pytest", "", "ci/local.py", "helper or data"),
+        ("cp calc.py build && pytest", "", "calc.py", "code"),
+        ("./run.sh", "for each in t/*.sh; do sh $each; done", "t/one.sh", "helper or data"),
+        ("./run.sh", "python smoke.py", "smoke.py", "helper or data"),
+        ("./run.sh", "python calc.py 1 2", "calc.py", "code"),
+        ("./run.sh", "true", "t/one.sh", "code"),
+        ("python calc.py | diff - out.txt", "", "calc.py", "code"),
+        ("python calc.py > got && cmp got want", "", "calc.py", "code"),
+        ("python -m doctest docs/*.rst", "", "docs/usage.rst", "helper or data"),
+        ("python -m doctest README.md", "", "docs/usage.rst", "document"),
+    ],
+)
+def test_the_part_of_a_file_that_the_command_or_its_script_names(command, script, path, part):
+    assert part_of(path, command=command, base={"run.sh": script}, reported=()) == part
 
 
 def test_a_word_in_an_unchanged_test_does_not_excuse_an_uncollected_file():

@@ -13,7 +13,7 @@ from bot.proof.parts import kinds, python, rust
 from bot.proof.parts.data import DataUse
 from bot.proof.parts.imports import is_imported, name_of
 from bot.proof.parts.mentions import Mentions
-from bot.proof.parts.scripts import scripts_of, words_of
+from bot.proof.parts.scripts import is_among, scripts_of, words_of
 from bot.proof.runners import declares_tests, is_runner_config
 from bot.proof.runners.text import mentions
 from bot.proof.runs import Case, Run
@@ -82,7 +82,7 @@ class Layout:
         """Whether the file configures a runner or a linter, or is a script that a test command runs."""
         if is_runner_config(path) or is_test_config(path) or is_check_config(path):
             return True
-        if self.yields_tests(path) or not any(path in scripts for scripts in self._scripts.values()):
+        if self.yields_tests(path) or not any(is_among(path, each) for each in self._scripts.values()):
             return False
         return kinds.is_named_as_tests(path) or not is_imported(path, self._read(self.test_files))
 
@@ -123,6 +123,8 @@ class Layout:
         """Whether the tests read or import this file, or may."""
         if kinds.is_program(path):
             return any(other != path for other in self._in_tests.of(PurePosixPath(path).stem))
+        if any(is_among(path, words_of(command)) for command in self._by_name):  # as `doctest README.md`
+            return True
         # Rust runs the doctests of a document that a source file includes.
         embedded = any(mentions(text, basename(path)) for text in self._read(self._inline).values())
         return embedded or bool(self._data.seen_by_tests(path) or self._data.named_by_tests(path))

@@ -1,15 +1,20 @@
 """The scripts that a test command runs, itself or through a task runner such as make or npm."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from fnmatch import fnmatchcase
 from posixpath import basename, join, normpath
 
-from bot.lexer import commands
+from bot.lexer import commands, steps
+from bot.proof.parts.kinds import is_named_as_tests
 from bot.tasks import Files, call_of
+from bot.tasks.calls import SCRIPT
 
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|lua|(?:ba|da|z)?sh")
 _TASK_RUNNERS = {"make": ("test", "check"), **dict.fromkeys(("npm", "yarn", "pnpm", "bun"), ("test",))}
 _CAPTURES = re.compile(r"(?<!\|)\|(?!\|)|[<>`]|\$\$\(")
+# A test script names the programs that it tests too, so only such a name makes a file the tests'.
+_SERVES_TESTS = re.compile(r"^(\.?ci|\.github|t|e2e|spec|integration)/.|(^|/)(smoke|prepare)[^/]*\.\w+$")
 
 
 def words_of(command: str) -> list[str]:
@@ -18,13 +23,38 @@ def words_of(command: str) -> list[str]:
 
 
 def scripts_of(command: str, read: Callable[[str], str]) -> Iterator[str]:
-    """The paths that the command runs as programs. `read` gives a file's text."""
+    """The paths, or patterns of them, that the command runs or prepares the tests with.
+
+    `read` gives a file's text.
+    """
+    compared = _compared(command)
     for folder, program in _programs(command, ""):
+        if program in compared:
+            continue
         yield normpath(join(folder, program))
         for step in _test_steps(program, Files(read, folder)):
             # A step that captures a program's output is testing that program.
             if not _CAPTURES.search(step):
                 yield from (normpath(join(*each)) for each in _programs(step, folder))
+    yield from filter(_SERVES_TESTS.search, _named_by(command, read))
+
+
+def _compared(command: str) -> set[str]:
+    """The programs whose output the command compares. They are what it tests."""
+    if not any(each.words[:1] in (["diff"], ["cmp"]) for each in commands(command)):
+        return set()
+    capturing = (step.text for step in steps(command) if _CAPTURES.search(step.text))
+    found = (program for text in capturing for _, program in _programs(text, ""))
+    return {program for program in found if not is_named_as_tests(program)}
+
+
+def _named_by(command: str, read: Callable[[str], str]) -> Iterator[str]:
+    """The files and the patterns that the command names, itself or in a shell script that it starts."""
+    yield from words_of(command)
+    for folder, program in _programs(command, ""):
+        call = call_of([program], Files(read, folder))
+        if call and call.runner == SCRIPT:
+            yield from (normpath(join(folder, word)) for word in words_of(call.script))
 
 
 def _programs(command: str, folder: str) -> Iterator[tuple[str, str]]:
@@ -34,7 +64,7 @@ def _programs(command: str, folder: str) -> Iterator[tuple[str, str]]:
         if words[:1] == ["cd"]:
             folder, words = join(folder, words[-1]), []
         for word in words:
-            if _INTERPRETER.fullmatch(basename(word)):
+            if _INTERPRETER.fullmatch(basename(word)) or (word == words[0] and word in (".", "source")):
                 starts = True
             elif starts and "=" not in word and (word == "-m" or not word.startswith("-")):
                 starts = False
@@ -48,3 +78,7 @@ def _test_steps(program: str, files: Files) -> list[str]:
     calls = {name: call_of([program, name], files) for name in _TASK_RUNNERS[program]}
     tasks = (call.tasks[name] for name, call in calls.items() if call and call.is_known)
     return [line for task in tasks for line in task.script.splitlines()]
+
+
+def is_among(path: str, patterns: Collection[str]) -> bool:
+    return path in patterns or any(fnmatchcase(path, each) for each in patterns if "*" in each)

@@ -69,6 +69,11 @@ _NO_PROGRAM = re.compile(
     r"|^(?:\S+: (?:line )?\d+: )?(?:cd|pushd|cp|mv|ln|touch|chmod): .*(?:No such file|can't cd to)",
     re.MULTILINE,
 )
+# As argparse, Click and clap refuse one, or as a home-made runner prints Python's error.
+_NO_SUCH_NAME = re.compile(
+    r"error: (?:argument .*: invalid choice|unrecognized (?:arguments|subcommand)|unexpected argument)"
+    r"|Error: No such (?:command|option)|\bmodule '[\w.]+' has no attribute"
+)
 _BEHAVIOUR = re.compile(r"\bAssertion(?:Error|Failed)|Assertion .* failed|panicked at|^\s*--- FAIL", re.M)
 _LONGEST_LINE = 500
 
@@ -115,7 +120,7 @@ def in_output(output: str) -> bool:
     if _BEHAVIOUR.search(output := _short_lines(output)):
         return False
     readers = (in_python, in_javascript, in_ruby, in_php)
-    if is_build_error(output) or _LINK.search(output) or _NO_PROGRAM.search(output):
+    if is_build_error(output) or any(each.search(output) for each in (_LINK, _NO_PROGRAM, _NO_SUCH_NAME)):
         return True
     return any(reader(output, "", True) for reader in readers)
 
