@@ -268,7 +268,7 @@ def test_no_other_environment_is_named_where_a_variable_chooses_one(init):
 
 def test_the_tests_that_a_script_gives_cargo_are_built_on_the_runner(init):
     recipe = "test:\n\tcargo test\n\tcargo test --doc\n\tcargo test -F $$A\n\t> a\n\tcargo test b >a\n"
-    recipe += "\tcargo test --all-features -- --ignored\n"
+    recipe += "\tcargo test --all-features -- --ignored\n\t(cd a && cargo test)\n\tcargo test -F b\n"
     written = init({CI: job("- run: make test"), "Makefile": recipe})
     assert written.steps[0].splitlines() == [
         "cargo fetch",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from bot.init.ci.programs import Kind, kind_of_program
 from bot.init.ci.purpose import Purpose
@@ -46,6 +47,7 @@ _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
 _PIXI = re.compile(r"pixi run ((-e|--environment)[ =]\S+ )?(?!-)")
 _WORD = re.compile(r"""(?:\$\([^()]*\)|'[^']*'|"[^"]*"|\S)+""")
 _INSTALLS_FIRST = re.compile(r"uv run|uvx |\bhatch ")
+_MOVES = re.compile(r"\b(cd|pushd) ")
 _MOST_BUILDS = 3
 _PIP_FLAGS = {"": "", "-editable": "-e ", "-requirements": "-r "}
 
@@ -129,9 +131,10 @@ def _fetch(text: str, purpose: Purpose) -> list[str]:
 
 def _cargo_builds(purpose: Purpose) -> list[str]:
     """Build what a script's first few `cargo test`s need, or each copy compiles every dependency again."""
-    if purpose.changes_folder or not purpose.runs("cargo"):
+    if not purpose.runs("cargo"):
         return []
-    written = (each for each in statements(purpose.text) if each.simple and not {*"$<>"} & {*each.text})
+    at_the_start = takewhile(lambda each: not _MOVES.search(each.text), statements(purpose.text))
+    written = (each for each in at_the_start if each.simple and not {*"$<>"} & {*each.text})
     tests = dict.fromkeys(
         each.text for each in written if any(_builds_tests(unwrap(words)) for words in each.commands)
     )
