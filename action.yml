@@ -125,7 +125,7 @@ inputs:
   prepare:
     description: >-
       A script that starts the change, such as a dependency bump: run before the model, with network and no
-      secrets. Its edits join the patch.
+      secrets. Its edits join the model's patch.
   services:
     description: Sidecars on each sandbox's own loopback, one IMAGE [port=N] [NAME=value ...] a line.
   mounts:

@@ -72,7 +72,9 @@ def test_a_sha256_repository_works(open_workspace, tmp_path):
     workspace = open_workspace(tmp_path / "repo")
     patch = patch_of(workspace, {"calc.py": None})
     assert len(patch.tree) == 64
-    assert run(workspace, "git status --short", workspace.copy(patch)) == "D calc.py"
+    assert run(workspace, "git status --short", workspace.copy(patch, committed=False)) == "D calc.py"
+    script = "git fsck --no-progress; git status --short; git show --name-status --format="
+    assert run(workspace, script, workspace.copy(patch)) == "D\tcalc.py"
 
 
 def test_the_copy_has_history_and_tags_but_no_remote_token_stash_or_other_branch(open_workspace, repo):
@@ -87,7 +89,7 @@ def test_the_copy_has_history_and_tags_but_no_remote_token_stash_or_other_branch
     git(repo, "remote", "add", "origin", "https://user:stored-token@example.invalid/repo")
     git(repo, "config", "http.extraheader", "AUTHORIZATION: basic stored-token")
     workspace = open_workspace(repo)
-    checkout = workspace.copy(patch_of(workspace, {"new": "", "a": "2"}))
+    checkout = workspace.copy(patch_of(workspace, {"new": "", "a": "2"}), committed=False)
     script = """
         pwd; git log --format=%s; git describe --abbrev=0; git tag; git remote; git status --short
         git fsck --no-progress; echo ---; git cat-file --batch-all-objects --batch; cat .git/config
