@@ -1,5 +1,6 @@
 """Runs a test command on a fresh copy in a fresh sandbox, and logs the run."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,9 @@ from bot.words import stage_name
 from sandbox.patch import Patch
 from sandbox.workspace.checkout import Checkout
 from sandbox.workspace.workspace import Workspace
+
+# Such a command checks the uncommitted work, so that is what the patch must be.
+_LISTS_EDITS = re.compile(r"\bgit diff [^&|;]*--(check|name-only|name-status)\b")
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,8 @@ class Copies:
     ) -> Finished:
         """Run the command on the patch, or on the base if there is none."""
         workspace, settings = self.workspace, self.settings
-        checkout = workspace.copy(patch, prepared=copy.prepared and patch is not None, built=built)
+        prepared, committed = copy.prepared and patch is not None, not _LISTS_EDITS.search(command)
+        checkout = workspace.copy(patch, prepared=prepared, built=built, committed=committed)
         keep, key = False, object()
         self._running[key] = stage, command, time.monotonic()
         try:

@@ -44,11 +44,14 @@ def make_git_dir(root: Path, base: Base, excluded: Iterable[str], tree: str | No
 
 
 def _commit(root: Path, base: Base, tree: str) -> str:
-    """Its objects go into the copy, since no sandbox sees the harness's own."""
-    identity = {"user.name": "Glovebox", "user.email": "glovebox@invalid"}
-    made = base.store.run("commit-tree", "-p", base.commit, "-m", "The change", tree, settings=identity)
-    (packs := root / ".git/objects/pack").mkdir(parents=True)
-    base.store.run(
-        "pack-objects", "--quiet", "--revs", f"{packs}/pack", stdin=made + f"^{base.commit}\n".encode()
-    )
+    """It has the base's author, dates and message, so a test that reads the log sees no difference there."""
+    run = base.store.run
+    headers, _, message = run("cat-file", "commit", base.commit).partition(b"\n\n")
+    kept = [
+        line for line in headers.split(b"\n") if line.startswith((b"author ", b"committer ", b"encoding "))
+    ]
+    text = b"\n".join([f"tree {tree}\nparent {base.commit}".encode(), *kept, b"", message])
+    made = run("hash-object", "-w", "-t", "commit", "--literally", "--stdin", stdin=text)
+    (packs := root / ".git/objects/pack").mkdir(parents=True)  # no sandbox sees the harness's own objects
+    run("pack-objects", "--quiet", "--revs", f"{packs}/pack", stdin=made + f"^{base.commit}\n".encode())
     return made.decode().strip()

@@ -260,3 +260,8 @@ def test_a_check_by_git_diff_sees_only_what_the_command_changes(prove, tmp_path,
     repo = make_repo(tmp_path / "repo", SHELL | {"check": check, "made.sh": "old\n"})
     write(repo, {"value.sh": "new\n", "made.sh": made, "added.sh": "1\n"})
     assert prove(repo).outcome == outcome
+
+
+def test_a_check_of_uncommitted_work_gets_the_patch_as_that(prove, tmp_path):
+    write(repo := make_repo(tmp_path / "repo", SHELL), {"value.sh": "new \n"})
+    assert prove(repo, "--test-command=git diff --check").outcome == "tests_failed"

@@ -198,9 +198,9 @@ JSON = '{{\n  "main": "{sign}",\n  "scripts": {{\n    "test": "jest {unit}"\n  }
             "a.c",
             "#ifdef TEST\n#if A\n#else\n#endif\nint b = {unit};\n#else\nint b = {sign}2;\n#endif\n",
         ),
-        ("CMakeLists.txt", "set(A {sign})\nset(B {unit})\nf(${{A}})\nadd_test(${{A}} ${{B}})\n"),
+        ("CMakeLists.txt", "set(A {sign})\nset(EXPECTED_OUTPUT {unit})\n"),
         ("CMakeLists.txt", "f({sign})\nfunction(expect a)\n  add_test(a)\nendfunction()\nexpect({unit})\n"),
-        ("Makefile", "A = {sign}\nB = {unit}\ntest:\n\t./a $(B)\n"),
+        ("Makefile", "A = {sign}\nCASES = {unit}\n"),
         ("Cargo.toml", '[package]\nversion = "{sign}"\n\n[profile.dev]\nopt-level = {unit}\n'),
         (
             "config.py",
@@ -239,7 +239,6 @@ def test_a_file_that_holds_both_is_split_into_its_code_and_its_tests(path, templ
         ("a.rs", "macro_rules! test_bit { () => { pub fn a() {} } }\ntest_bit!(@);\n"),
         ("Makefile", "CFLAGS = -DNDEBUG -DA=@\ntest:\n\tcc $(CFLAGS) t.c\n"),
         ("Makefile", "SRCS = a@.c\ntest:\n\tcc $(SRCS) t.c\n"),
-        ("Makefile", "A = @\ntest:\n\tcc -DA=$(A) t.c\n"),
         ("CMakeLists.txt", "if(CMAKE_BUILD_TYPE STREQUAL Debug)\n  add_definitions(-DA=@)\nendif()\n"),
         ("CMakeLists.txt", "function(part a)\n  add_library(a)\n  add_test(a)\nendfunction()\npart(@)\n"),
         ("a.rs", "test_only! { pub fn a() { @ } }\n"),
@@ -276,6 +275,7 @@ def test_an_applications_test_settings_serve_every_test():
 @pytest.mark.parametrize(
     ("path", "old", "new", "only_code"),
     [
+        ("Makefile", "", "NDEBUG ?= 0\nA += -DNDEBUG\n", "NDEBUG ?= 0\nA +=\n"),
         ("Makefile", "CFLAGS = -DA=1\n", "CFLAGS = -DNDEBUG -DA=2\n", "CFLAGS = -DA=2\n"),
         ("CMakeLists.txt", "f(1)\n", "set(CMAKE_BUILD_TYPE Release)\nf(2)\n", "f(2)\n"),
         (
@@ -363,6 +363,10 @@ def test_a_script_behind_make_or_npm_configures_the_tests_unless_they_test_it(co
     ("command", "script", "path", "part"),
     [
         (". env.sh && pytest", "", "env.sh", "helper or data"),
+        (". ./lib.sh && . ./test.sh", "", "lib.sh", "code"),
+        ("./run.sh", "python prepare_data.py | grep 3", "prepare_data.py", "code"),
+        ("./run.sh", "python scripts/prepare_db.py", "scripts/prepare_db.py", "helper or data"),
+        ("sh run.sh > got && diff got want", "", "run.sh", "helper or data"),
         ("cp ci/local.py . && pytest", "", "ci/local.py", "helper or data"),
         ("cp calc.py build && pytest", "", "calc.py", "code"),
         ("./run.sh", "for each in t/*.sh; do sh $each; done", "t/one.sh", "helper or data"),

@@ -15,12 +15,11 @@ _ABOUT_TESTS = re.compile(
 )
 # What decides whether the tests' assertions are compiled.
 _SETS_ASSERTIONS = re.compile(r"\[profile\.dev\b|\bset ?\(\s*CMAKE_BUILD_TYPE\b")
-_NO_ASSERTIONS = re.compile(r" ?(?:-D)?(?<![A-CE-Z_])NDEBUG\b(?:=\w+)?")
+_NO_ASSERTIONS = re.compile(r"(?:[ \t]+|(?<=\())-DNDEBUG(?![^\s)])|(?<=definitions\()NDEBUG(?=\))")
+_OF_THE_TESTS = re.compile(r"(\w+_)?(expected|cases)(_\w+)?", re.I)  # a variable
 _NAME = re.compile(r"[\w-]+")
 _EXECUTABLE = re.compile(r"^add_executable\(\s*([\w-]+)", re.I | re.M)
 _FUNCTION = re.compile(r"(?:function|macro) ?\(\s*(\w+)", re.I)
-_ASSIGNMENT = re.compile(r"(?:set ?\(|list ?\(APPEND )?\s*(\w+)\s*(?:[:+?]?=|\s)(.*)", re.I | re.S)
-_FOR_THE_COMPILER = re.compile(r"(?<![\w/])-[A-Za-z]|\.(?:c|cc|cpp|cxx|o|a)\b|\$")
 _START = re.compile(r"(\w+)(?: ?\(\s*(?:APPEND )?([\w-]+))?")
 _OPENS = ("if", "foreach", "while", "function", "macro", "define")
 _CLOSES = ("else", "elif", "end")
@@ -28,14 +27,15 @@ _CLOSES = ("else", "elif", "end")
 
 def with_test_rules(code: str, tests: str) -> str:
     """Return the Makefile, CMake, Meson or Gradle file `code` with the test rules of `tests`."""
-    if not _NO_ASSERTIONS.search(tests):
-        code = _NO_ASSERTIONS.sub("", code)
-    names = _test_programs(code, tests) | _test_programs(tests, code)
-    for rules in (_rules(code), _rules(tests)):
-        names |= _test_functions(rules) | _test_variables(rules)
-    return _merged(
-        _rules(code), _rules(tests), lambda rule: _is_test_rule(rule) or not names.isdisjoint(_subjects(rule))
-    )
+    ours, theirs = _rules(code if "NDEBUG" in tests else _NO_ASSERTIONS.sub("", code)), _rules(tests)
+    names = _test_programs(code, tests) | _test_programs(tests, code) | _test_functions([*ours, *theirs])
+
+    def is_test(rule: str) -> bool:
+        return _is_test_rule(rule) or any(
+            each in names or _OF_THE_TESTS.fullmatch(each) for each in _subjects(rule)
+        )
+
+    return _merged(ours, theirs, is_test)
 
 
 def with_test_sections(code: str, tests: str) -> str:
@@ -65,23 +65,11 @@ def _test_programs(text: str, other: str) -> set[str]:
 
 
 def _test_functions(rules: Sequence[str]) -> set[str]:
-    """The CMake functions that add tests, and no library."""
-    found = (_FUNCTION.match(rule) for rule in rules if "add_test" in rule and "add_library" not in rule)
-    return {each[1] for each in found if each}
-
-
-def _test_variables(rules: Sequence[str]) -> set[str]:
-    """The variables that only test rules read, less any that may say how the code is compiled for them."""
-    assigned = [each for each in map(_ASSIGNMENT.match, rules) if each]
-    names = {each[1] for each in assigned} - {
-        each[1] for each in assigned if _FOR_THE_COMPILER.search(each[2])
-    }
-    of_tests, others = set[str](), set[str]()
-    for rule in rules:
-        is_test = _is_test_rule(rule)
-        for in_a_definition, name in re.findall(r"(=?)\$[({](\w+)", rule):
-            (of_tests if is_test and not in_a_definition else others).add(name)
-    return names & of_tests - others
+    """The CMake functions that add tests, and build nothing."""
+    adding = (
+        rule for rule in rules if "add_test" in rule and not re.search("add_(library|executable)", rule)
+    )
+    return {found[1] for found in map(_FUNCTION.match, adding) if found}
 
 
 def _subjects(rule: str) -> list[str]:

@@ -14,7 +14,11 @@ _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|lua|(?:ba|da|z)?sh")
 _TASK_RUNNERS = {"make": ("test", "check"), **dict.fromkeys(("npm", "yarn", "pnpm", "bun"), ("test",))}
 _CAPTURES = re.compile(r"(?<!\|)\|(?!\|)|[<>`]|\$\$\(")
 # A test script names the programs that it tests too, so only such a name makes a file the tests'.
-_SERVES_TESTS = re.compile(r"^(\.?ci|\.github|t|e2e|spec|integration)/.|(^|/)(smoke|prepare)[^/]*\.\w+$")
+_SERVES_TESTS = re.compile(
+    r"((\.?ci|\.github|t|e2e)/.+|(.*/)?smoke|(scripts|tools)/prepare\w*)\.(sh|bash|py)"
+    r"|(.*/)?(set)?env\.sh"
+)
+_A_DRIVER = re.compile(r"(.*/)?(run|driver)[^/]*")
 
 
 def words_of(command: str) -> list[str]:
@@ -36,16 +40,17 @@ def scripts_of(command: str, read: Callable[[str], str]) -> Iterator[str]:
             # A step that captures a program's output is testing that program.
             if not _CAPTURES.search(step):
                 yield from (normpath(join(*each)) for each in _programs(step, folder))
-    yield from filter(_SERVES_TESTS.search, _named_by(command, read))
+    yield from filter(_SERVES_TESTS.fullmatch, _named_by(command, read))
 
 
 def _compared(command: str) -> set[str]:
-    """The programs whose output the command compares. They are what it tests."""
+    """The programs whose output the command compares. They are what it tests, unless they run that."""
     if not any(each.words[:1] in (["diff"], ["cmp"]) for each in commands(command)):
         return set()
     capturing = (step.text for step in steps(command) if _CAPTURES.search(step.text))
     found = (program for text in capturing for _, program in _programs(text, ""))
-    return {program for program in found if not is_named_as_tests(program)}
+    own = (each for each in found if each not in _TASK_RUNNERS)
+    return {each for each in own if not (is_named_as_tests(each) or _A_DRIVER.fullmatch(each))}
 
 
 def _named_by(command: str, read: Callable[[str], str]) -> Iterator[str]:
@@ -64,7 +69,7 @@ def _programs(command: str, folder: str) -> Iterator[tuple[str, str]]:
         if words[:1] == ["cd"]:
             folder, words = join(folder, words[-1]), []
         for word in words:
-            if _INTERPRETER.fullmatch(basename(word)) or (word == words[0] and word in (".", "source")):
+            if _INTERPRETER.fullmatch(basename(word)):
                 starts = True
             elif starts and "=" not in word and (word == "-m" or not word.startswith("-")):
                 starts = False

@@ -75,6 +75,8 @@ def test_a_sha256_repository_works(open_workspace, tmp_path):
     assert run(workspace, "git status --short", workspace.copy(patch, committed=False)) == "D calc.py"
     script = "git fsck --no-progress; git status --short; git show --name-status --format="
     assert run(workspace, script, workspace.copy(patch)) == "D\tcalc.py"
+    own, base = run(workspace, "git log --format='%an %ae %ad %cd %s'", workspace.copy(patch)).splitlines()
+    assert own == base
 
 
 def test_the_copy_has_history_and_tags_but_no_remote_token_stash_or_other_branch(open_workspace, repo):
