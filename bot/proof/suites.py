@@ -18,6 +18,8 @@ def commands_for(
 
     `files_with` gives the files that hold a text.
     """
+    if not settings.suite:
+        return settings.commands
     wanted, covered = set(settings.test_command), set[str]()
     for suite in settings.suite:
         touched = {change.path for change in changes if compile_globs(suite.paths).match(change.path)}
@@ -25,7 +27,7 @@ def commands_for(
             wanted.update(suite.test_command)
         covered |= touched
     others = (change for change in changes if change.path not in covered)
-    if not (settings.suite and wanted and all(_is_only_for_people(each, files_with) for each in others)):
+    if not (wanted and all(_is_only_for_people(each, files_with) for each in others)):
         return settings.commands
     return tuple(command for command in settings.commands if command in wanted)
 

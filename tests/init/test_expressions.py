@@ -1,6 +1,6 @@
 import pytest
 
-from bot.init.ci.expressions import Partial, fill, holds, obstacle
+from bot.init.ci.expressions import FILES, Partial, fill, holds, obstacle
 from bot.init.ci.matrix import by_preference, legs
 
 SCOPE = {
@@ -93,3 +93,7 @@ def test_the_ordinary_leg_comes_first(values, chosen):
 def test_the_middle_version_is_that_of_the_legs_that_are_as_ordinary():
     measured = [{"python": version, "tox": "coverage"} for version in ("3.9", "3.10", "3.11")]
     assert by_preference([*measured, {"python": "3.12", "tox": "test"}])[1] == measured[1]
+
+
+def test_a_folder_has_a_hash_if_it_has_a_file():
+    assert holds("hashFiles('tests') != '' && hashFiles('docs') == ''", {FILES: {"tests/a.py"}})

@@ -1,5 +1,7 @@
 """Which statements count as changed, which faults they get, and what the headline says. No test runs."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.proof.blocks.finder import source_file
@@ -73,6 +75,14 @@ def advised(files, seconds=300, **answers):
 )
 def test_a_fault_is_unnoticed_only_if_the_whole_suite_passes(answers, ending):
     assert headline_of(advised({"calc.py": (None, NEW)}, small_fault=answers)).endswith(ending)
+
+
+def test_the_tests_are_not_called_old_if_their_data_changes():
+    proof = advised({"calc.py": (None, NEW)}, small_fault="-a +b")
+    parts = replace(proof.subject.parts, support=("rows.json",))
+    assert headline_of(replace(proof, subject=replace(proof.subject, parts=parts))).startswith(
+        "The tests run"
+    )
 
 
 def test_a_block_is_not_called_unreached_if_the_probes_break_the_tests():

@@ -18,7 +18,7 @@ from bot.proof.findings import Finding
 from bot.proof.parts import Parts
 from bot.proof.parts.split import split
 from bot.proof.runners.names import in_output
-from bot.proof.runs import Run
+from bot.proof.runs import Case, Run
 from bot.proof.scheduler import Experiment
 from bot.result import Result
 from tests.proof.patches import change, patch
@@ -220,6 +220,19 @@ def test_a_new_test_that_one_command_skips_must_run_in_another(elsewhere, outcom
     first = World("+a", "+a -b ~slow", "+a +b ~slow")
     second = World("+c", f"+c {elsewhere}slow", f"+c {elsewhere}slow", command="pytest --slow")
     assert prove(first, second).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("more", "rule"),
+    [
+        ({}, "proof.test-removed"),
+        ({"tests": frozenset({"lib.rs"})}, "proof.changed-expectation"),
+        ({"changes": {"lib.rs": change("lib.rs", "", None)}}, "proof.changed-expectation"),
+    ],
+)
+def test_a_test_in_a_source_file_is_lost_unless_it_went_with_its_code(more, rule):
+    before = Run(0, {"a": Case("passed", file="t.py"), "b": Case("passed", file="lib.rs", inline=True)})
+    assert prove(World(before, before, "+a", old_tests="+a"), parts=replace(CODE, **more)).rule.id == rule
 
 
 def test_each_test_is_named_for_what_happened_to_it():

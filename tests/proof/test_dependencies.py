@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.proof.dependencies import missing_from, still_changed
+from bot.proof.dependencies import is_enforced, missing_from, still_changed
 from sandbox.patch import Change, Patch
 
 
@@ -85,3 +85,8 @@ def test_a_lock_file_that_an_install_wrote_again_needs_no_install(old, new, coun
         "uv.lock", "modified", "100644", "100644", "blob", LOCK.encode(), LOCK.replace(old, new).encode()
     )
     assert bool(still_changed([change], patch(None))) is counts
+
+
+@pytest.mark.parametrize(("path", "is_checked"), [("go.work", True), ("a/go.sum", True), ("uv.lock", False)])
+def test_some_builds_check_their_own_dependencies(path, is_checked):
+    assert is_enforced(path) is is_checked

@@ -265,10 +265,11 @@ def test_a_file_that_only_tests_import_is_theirs_if_it_uses_a_test_framework(pat
     assert bool(parts.code) is is_code
 
 
-def test_an_applications_test_settings_serve_every_test():
+def test_settings_and_c_blocks_inside_a_source_file_serve_every_test():
     text = "class TestConfig:\n    A = @\n"
     parts = parts_of({"config.py": (text.replace("@", "1"), text.replace("@", "2"))})
     assert (parts.code, parts.support, parts.shipped) == ((), ("config.py",), ("config.py",))
+    assert parts_of({"a.c": (C_TESTS, C_TESTS.replace("1", "2"))}).support == ("a.c",)
     assert parts_of({"config/ci.py": ("A = 1", "A = 2")}).shipped == ("config/ci.py",)
 
 
@@ -320,6 +321,7 @@ def test_a_rust_module_that_only_tests_compile_is_tests_whole():
         ("helper or data", "cases.txt", ["calc_test.go"], {"calc.go": "", "calc_test.go": '"cases.txt"'}),
         ("helper or data", "pkg/a.csv", ["test_a.py"], {"pkg/b.py": "", "conftest.py": "'pkg/a.csv'"}),
         ("helper or data", "src/a.txt", ["src/lib.rs"], {"src/lib.rs": '#[test]\nfn t() { r!("a.txt") }'}),
+        ("helper or data", "src/a.txt", ["t.py"], {"a.c": C_TESTS.replace("1", '"a.txt"')}),
         ("code", "src/a.txt", ["src/lib.rs"], {"src/lib.rs": 'fn f() { r!("a.txt") }'}),
         ("helper or data", "README.md", ["src/lib.rs"], {"src/lib.rs": '#![doc = r!("../README.md")]'}),
         ("helper or data", "a/factories.py", ["t.py"], {"t.py": FACTORY, "b/factories.py": FACTORY}),
@@ -367,6 +369,7 @@ def test_a_script_behind_make_or_npm_configures_the_tests_unless_they_test_it(co
         ("./run.sh", "python prepare_data.py | grep 3", "prepare_data.py", "code"),
         ("./run.sh", "python scripts/prepare_db.py", "scripts/prepare_db.py", "helper or data"),
         ("sh run.sh > got && diff got want", "", "run.sh", "helper or data"),
+        ("make test > got && diff got want", "", "each.sh", "helper or data"),
         ("cp ci/local.py . && pytest", "", "ci/local.py", "helper or data"),
         ("cp calc.py build && pytest", "", "calc.py", "code"),
         ("./run.sh", "for each in t/*.sh; do sh $each; done", "t/one.sh", "helper or data"),
@@ -380,7 +383,12 @@ def test_a_script_behind_make_or_npm_configures_the_tests_unless_they_test_it(co
     ],
 )
 def test_the_part_of_a_file_that_the_command_or_its_script_names(command, script, path, part):
-    assert part_of(path, command=command, base={"run.sh": script}, reported=()) == part
+    assert (
+        part_of(
+            path, command=command, base={"run.sh": script, "Makefile": "test:\n\tsh each.sh\n"}, reported=()
+        )
+        == part
+    )
 
 
 def test_a_word_in_an_unchanged_test_does_not_excuse_an_uncollected_file():

@@ -174,7 +174,9 @@ def test_tests_that_hang_with_the_patch_fail_and_are_not_waited_for_twice(fix, t
 def test_what_prepare_installs_serves_the_patched_run_alone(fix, tmp_path):
     repo = shell_project(tmp_path, "ls node_modules; true", **{"yarn.lock": "1", ".gitignore": "node_*"})
     prepare = "echo 2 > yarn.lock && mkdir node_modules && touch node_modules/version-2"
-    run = fix(writes({"tests/new": "x"}), CLAIM, repo=repo, test_command="sh check", prepare=prepare)
+    edits = call("run_bash", command="mkdir -p tests; git diff --name-only > tests/new")
+    run = fix(edits, CLAIM, repo=repo, test_command="sh check", prepare=prepare)
+    assert "+yarn.lock" in run.patch  # the model sees the script's edits as uncommitted
     sees = {event["stage"]: "version-2" in event["output"] for event in run.events("tests_ran")}
     assert sees == {"before": False, "without_fix": False, "with_fix": True, "old_tests": True}
     assert run.outcome == "tests_passed"

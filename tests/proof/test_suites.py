@@ -17,7 +17,7 @@ def chosen(paths, *suites, **settings):
     changes = [
         Change(path, "modified", "100644", "100644", "0", b"a = 1", b"a = 2") for path in paths.split()
     ]
-    naming = {"GUIDE.md": ["web/lib.rs"], "README.md": ["docs/index.md"]}
+    naming = {"GUIDE.md": ["web/lib.rs"], "USE.md": ["Makefile"], "README.md": ["docs/index.md"]}
     return " ".join(
         commands_for(Settings(suite=suites, **settings), changes, lambda name: naming.get(name, ()))
     )
@@ -33,6 +33,7 @@ def chosen(paths, *suites, **settings):
         ("backend/app.py shared/schema.py", "back web lint"),
         ("docs/api.json", "back web lint"),
         ("docs/GUIDE.md", "back web lint"),
+        ("USE.md", "back web lint"),
         ("compose.yml", "back web lint"),
     ],
 )
@@ -43,3 +44,8 @@ def test_a_suite_runs_for_its_paths_and_all_run_for_code_that_none_covers(paths,
 def test_the_top_level_command_always_runs_and_no_patch_goes_untested():
     assert chosen("web/a.js", BACK, FRONT, test_command=("top",)) == "top web"
     assert chosen("README.md", BACK, FRONT) == "back web"
+
+
+def test_a_document_that_gains_a_doctest_needs_every_suite():
+    change = Change("README.md", "modified", "100644", "100644", "0", b"", b">>> 1")
+    assert commands_for(Settings(suite=(BACK, ALWAYS)), [change], lambda name: ()) == ("back", "lint")

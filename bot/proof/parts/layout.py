@@ -111,7 +111,7 @@ class Layout:
         if self.is_configuration(path) or not self._test_folders.isdisjoint(ancestors(path)):
             return False
         if kinds.is_test_settings(path) or python.test_settings(path, self.text(path)):
-            return not self.yields_tests(path)
+            return True
         if kinds.is_program(path):
             return self._may_be_helper(path) or (kinds.is_helper(path) and self._code_imports(path))
         if self._data.by_code(path) or self._data.named_by_code(path):

@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 from posixpath import basename, join, normpath
 
 from bot.lexer import commands, steps
-from bot.proof.parts.kinds import is_named_as_tests
 from bot.tasks import Files, call_of
 from bot.tasks.calls import SCRIPT
 
@@ -18,7 +17,7 @@ _SERVES_TESTS = re.compile(
     r"((\.?ci|\.github|t|e2e)/.+|(.*/)?smoke|(scripts|tools)/prepare\w*)\.(sh|bash|py)"
     r"|(.*/)?(set)?env\.sh"
 )
-_A_DRIVER = re.compile(r"(.*/)?(run|driver)[^/]*")
+_A_DRIVER = re.compile(r"(.*/)?(run|driver|test|check)[^/]*")
 
 
 def words_of(command: str) -> list[str]:
@@ -49,8 +48,7 @@ def _compared(command: str) -> set[str]:
         return set()
     capturing = (step.text for step in steps(command) if _CAPTURES.search(step.text))
     found = (program for text in capturing for _, program in _programs(text, ""))
-    own = (each for each in found if each not in _TASK_RUNNERS)
-    return {each for each in own if not (is_named_as_tests(each) or _A_DRIVER.fullmatch(each))}
+    return {each for each in found if each not in _TASK_RUNNERS and not _A_DRIVER.fullmatch(each)}
 
 
 def _named_by(command: str, read: Callable[[str], str]) -> Iterator[str]:

@@ -114,6 +114,11 @@ def test_a_label_of_tox_is_read_as_its_environments(name, labels):
         assert not is_check(f"tox -m {other}", lambda path: files.get(path, ""))
 
 
+def test_a_label_that_every_environment_has_is_not_read():
+    files = {"tox.ini": "[testenv]\nlabels = all\n[testenv:a]\nlabels = all\ncommands = mypy\n"}
+    assert not is_check("tox -m all", lambda path: files.get(path, ""))
+
+
 def test_a_script_of_hatch_is_read_in_the_environment_that_the_command_names():
     files = {"hatch.toml": "[envs.default.scripts]\ncheck = 'pytest'\n[envs.qa.scripts]\ncheck = 'mypy'"}
     assert is_check("hatch -e qa run check", lambda path: files.get(path, ""))

@@ -204,12 +204,15 @@ def test_a_script_that_names_a_generated_file_makes_it_from_the_data_that_it_nam
     tracked = {
         "gen.py": "make('table.csv', 'generated/rates.js', 'README.md', 'app.js')",
         "app.js": "import a from './generated/rates.js'\nopen('other.csv') // see rates.js",
+        "setup.py": "read('app/__init__.py')",
         "Makefile": "OUT = generated/rates.js\n\n$(OUT): rules.json\n\nother: package.json",
         **dict.fromkeys(
             ["table.csv", "rules.json", "other.csv", "package.json", "README.md", "rates.html"], "old"
         ),
     }
-    workspace = workspace_with(open_workspace, tmp_path, tracked, "generated/rates.js")
+    workspace = workspace_with(
+        open_workspace, tmp_path, tracked, "generated/rates.js", "generated/__init__.py"
+    )
     held = [path for path, old in tracked.items() if stale_after(workspace, {path: f"new\n{old}"})]
     assert held == ["gen.py", "Makefile", "table.csv", "rules.json"]
     assert not stale_after(workspace, {"table.csv": "new"}, written=["generated/rates.js"])
