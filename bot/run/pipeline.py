@@ -24,6 +24,7 @@ from bot.run.more_tests import ask_for_tests
 from bot.run.retries import Retries
 from bot.run.scope import scope_of
 from sandbox.errors import Problem
+from sandbox.workspace.notes import about_local_settings
 
 
 class Author(Protocol):
@@ -76,6 +77,9 @@ def run(job: Job, context: RunContext, stand_in: Callable[[WorkingCopy], Author]
                 partial(Agent, job, context, model, documents, prover.baseline_summary) if model else stand_in
             )
             result = _attempts(make_agent, copy, Judge(context, copy, prover, scope, test), job, context)
+            if result.proof and result.proof.found("incomplete_run", "hides_change"):
+                for note in about_local_settings(workspace.left_out.ignored):
+                    context.note(note)
     except Exception as error:
         result = cut_short(error, context)
     return record_verdict(result, context)

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sandbox.deps.installs import Installs
+from sandbox.deps.names import Names
 from sandbox.repo.base import Base
 from sandbox.repo.scratch import is_in_memory
+
+_LOCAL_SETTINGS = Names(".env .env.* .flaskenv *settings*.py instance")
 
 
 def listed(paths: Sequence[str], most: int = 5) -> str:
@@ -17,6 +20,15 @@ def listed(paths: Sequence[str], most: int = 5) -> str:
 def about_uncommitted(paths: Sequence[str]) -> Iterator[str]:
     if paths:
         yield f"The run starts from the last commit. Uncommitted changes are left out: {listed(paths)}."
+
+
+def about_local_settings(ignored: Sequence[str]) -> Iterator[str]:
+    """For tests that fail on both sides, though they may pass in the clone."""
+    if paths := [path for path in ignored if _LOCAL_SETTINGS.match(path)]:
+        yield (
+            f"The tests did not get {listed(paths)}, which git ignores. If they need its settings, "
+            "give harmless ones in `env`, or name the file in `mounts`."
+        )
 
 
 def about_clone(base: Base) -> Iterator[str]:

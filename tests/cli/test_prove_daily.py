@@ -265,3 +265,10 @@ def test_a_check_by_git_diff_sees_only_what_the_command_changes(prove, tmp_path,
 def test_a_check_of_uncommitted_work_gets_the_patch_as_that(prove, tmp_path):
     write(repo := make_repo(tmp_path / "repo", SHELL), {"value.sh": "new \n"})
     assert prove(repo, "--test-command=git diff --check").outcome == "tests_failed"
+
+
+@pytest.mark.parametrize(("check", "is_named"), [("cat .env", True), ("true", False)])
+def test_ignored_settings_are_named_if_the_tests_fail_on_both_sides(prove, tmp_path, check, is_named):
+    repo = make_repo(tmp_path / "repo", SHELL | {"check": check, ".gitignore": ".env\n*.log"})
+    write(repo, {"value.sh": "new\n", ".env": "A=1", "a.log": ""})
+    assert ("The tests did not get .env, which" in prove(repo).report) is is_named
