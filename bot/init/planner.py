@@ -19,7 +19,9 @@ from bot.init.project import Project
 from bot.init.recipes import find_recipes, plan_of
 from sandbox.errors import BadInput
 
-_NEEDS_NO_REBUILD = re.compile(r"\b(build_ext|maturin|pip install|cargo|ctest|npm)\b")
+_NEEDS_NO_REBUILD = re.compile(
+    r"\b(build_ext|setup\.py build .*\bbuild/lib|maturin|pip install|cargo|ctest|npm)\b"
+)
 _RUNNER = re.compile(r"(uv|poetry|pdm|pipenv) run (--no-sync )?")
 _ACTIVATION = re.compile(r"(source|\.) \S+ && ")
 

@@ -242,6 +242,12 @@ def test_an_extension_is_rebuilt(init, test, installer, runner):
     )
 
 
+def test_an_extension_is_not_built_twice_if_the_tests_import_its_build(init):
+    test = "PYTHONPATH=$(echo build/lib.*) pytest"
+    files = {CI: job(f"- run: python setup.py build\n- run: {test}"), "setup.py": "setup(ext_modules=[a])"}
+    assert init(files).settings.test_command == (f"python setup.py build && {test}",)
+
+
 def test_a_variable_that_a_step_exports_reaches_the_sandbox(init):
     written = init({CI: job('- run: echo "DATA=$PWD/data" >> $GITHUB_ENV\n- run: pytest')})
     assert written.settings.env["DATA"] == "${{ env.DATA }}"
