@@ -56,23 +56,33 @@ def check_started(command: str, run: Run, task: str = "", files: Iterable[str] =
             is_the_runner = fix is _INSTALL and _mentions(command, match[1])
             if _mentions(task, match[1]) and not is_the_runner:
                 return
-            if kind == "the Python module" and (folder := _folder_of(match[1], files)):
-                project = folder.removesuffix("/src")
-                fix = (
-                    f"It is the project's own, in `{folder}`, and commands run at the repository's top. "
-                    f"Write `cd {project} && {command}`, or install it with `pip install -e {project}`."
-                )
+            if kind == "the Python module":
+                fix = _fix_for_own_module(match[1], command, files) or fix
             raise BadInput(f"{start}: {kind} `{match[1]}` is missing.", fix)
     if run.status in _CANNOT_EXECUTE:
         tail = "\n".join(run.output.strip().splitlines()[-_TAIL_LINES:])[-1_000:]
         raise BadInput(f"{start}: it exits with status {run.status}.\n{tail}", f"{_CORRECT} {_INSTALL}")
 
 
-def _folder_of(module: str, files: Iterable[str]) -> str:
-    """Return the folder nearest to the top that holds a module, unless that is the top or its `src`."""
+def _fix_for_own_module(module: str, command: str, files: Iterable[str]) -> str:
+    """Return the advice for a module that the repository has, by the folder nearest to the top; or ""."""
     endings = (f"/{module}.py", f"/{module}/__init__.py")
-    found = (path.removesuffix(end) for path in files for end in endings if path.endswith(end))
-    return min((folder for folder in found if folder != "src"), key=len, default="")
+    found = [
+        f"/{path}".removesuffix(end)[1:] for path in files for end in endings if f"/{path}".endswith(end)
+    ]
+    if not found:
+        return ""
+    folder = min(found, key=len)
+    if folder in ("", "src"):
+        return (
+            "It is the project's own: install it with `pip install -e .`. If the change moves it, "
+            "start the test command with `pip install --no-build-isolation -e . &&`."
+        )
+    project = folder.removesuffix("/src")
+    return (
+        f"It is the project's own, in `{folder}`, and commands run at the repository's top. "
+        f"Write `cd {project} && {command}`, or install it with `pip install -e {project}`."
+    )
 
 
 def _some_ran(run: Run) -> bool:

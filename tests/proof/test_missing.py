@@ -62,3 +62,17 @@ def test_a_crate_that_only_root_can_read_gets_the_command_that_opens_it():
     with pytest.raises(BadInput) as raised:
         check_started("cargo test", Run(101, output=output))
     assert "`chmod -R a+rX /opt/cargo/registry/src`" in raised.value.fix
+
+
+@pytest.mark.parametrize(
+    ("file", "advice"),
+    [
+        ("src/yaml/__init__.py", "If the change moves it"),
+        ("api/yaml.py", "cd api &&"),
+        ("myyaml.py", "`setup`"),
+    ],
+)
+def test_the_advice_for_a_missing_module_goes_by_where_the_repository_has_it(file, advice):
+    with pytest.raises(BadInput) as raised:
+        check_started("pytest", Run(1, {"test_a.py": UNLOADED}), files=[file])
+    assert advice in raised.value.fix

@@ -33,6 +33,8 @@ def _in_the_install(copy: TestedCopy, package: Package, changed: Sequence[str]) 
     """Report what a new install would replace."""
     if not package.sources and (copied := _named_like(package.installed.code, changed)):
         yield installed_copy(copied, package.name, _EDITABLE)
+    if moved := _moved_with_src(copy, package.project, changed):
+        yield f"{moved} moves into `src` or out of it, {_SHARED}"
     for path in _named_like(MANIFESTS, changed):
         old, new = map(os.fsdecode, copy.versions(path))
         if names := _changed_entry_points(package, old, new):
@@ -43,6 +45,17 @@ def _in_the_install(copy: TestedCopy, package: Package, changed: Sequence[str]) 
             yield f"{path} changes the folder of the sources, {_SHARED}"
         elif _is_moved(copy, path):
             yield f"{package.name} moves to another folder, {_SHARED}"
+
+
+def _moved_with_src(copy: TestedCopy, project: str, changed: Sequence[str]) -> str:
+    """Return such a package. A build finds it in either place, with no change to the manifest."""
+    for outer in _named_like(["__init__.py"], changed):
+        name = posixpath.basename(posixpath.dirname(outer))
+        inner = posixpath.join(project, "src", name, "__init__.py")
+        is_at_the_top = outer == posixpath.join(project, name, "__init__.py")
+        if is_at_the_top and inner in changed and len(copy.deleted & {outer, inner}) == 1:
+            return name
+    return ""
 
 
 def _is_moved(copy: TestedCopy, manifest: str) -> bool:

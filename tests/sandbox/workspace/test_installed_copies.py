@@ -183,6 +183,15 @@ class Test(unittest.TestCase):
     assert ["the tests import `build/calc.py`" in each.text for each in found] == [True] * is_noticed
 
 
+def test_an_editable_install_does_not_follow_a_package_into_src(open_workspace, tmp_path):
+    repo = make_repo(tmp_path / "repo", {**MANIFEST, "calc/__init__.py": OLD})
+    workspace = open_workspace(repo, install(tmp_path / "venv", {"calc.pth": ""}, repo))
+    assert "calc moves into" in stale_after(
+        workspace, {"calc/__init__.py": None, "src/calc/__init__.py": OLD}
+    )
+    assert not stale_after(workspace, {"calc/__init__.py": NEW, "src/calc/__init__.py": OLD})
+
+
 def test_an_editable_install_serves_one_layout(open_workspace, tmp_path):
     manifest = (
         MANIFEST["pyproject.toml"] + '[tool.setuptools]\npackage-dir = {"" = "src"}\npackages = ["calc"]\n'
