@@ -572,3 +572,23 @@ def test_a_file_that_a_plugin_only_lints_yields_no_tests(item, yields):
     assert (
         Layout({"check_a.py"}, lambda paths: {}, {"pytest": [run]}, ()).yields_tests("check_a.py") == yields
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "framework", "base", "is_code"),
+    [
+        ("pkg/made.py", "pytest", {"conftest.py": "pytest_plugins = [\n  'pkg.made',\n]"}, False),
+        ("pkg/made.py", "pytest", {"pytest.ini": "addopts = -p pkg.made"}, False),
+        ("pkg/made.py", "pytest", {"conftest.py": "from pkg.made import *"}, False),
+        ("pkg/made.py", "hypothesis", {"test_a.py": "from pkg import (\n    made,\n)"}, False),
+        ("pkg/made/__init__.py", "pytest_bdd", {"test_a.py": "from pkg.made import a"}, False),
+        ("pkg/__init__.py", "pytest", {"test_a.py": "from pkg import a"}, True),
+        ("pkg/made.py", "os", {"conftest.py": "from pkg.made import *"}, True),
+        ("pkg/made.py", "pytest", {"pytest.ini": "addopts = -p pkg.made", "setup.cfg": "pytest11 ="}, True),
+        ("pkg/made.py", "pytest", {"conftest.py": "pytest_plugins = ['pkg.made_2']"}, True),
+    ],
+)
+def test_a_module_of_fixtures_is_the_tests_however_they_load_it(path, framework, base, is_code):
+    files = {path: (f"import {framework}\na = 1", f"import {framework}\na = 2")}
+    parts = parts_of(files, base={"pkg/__init__.py": "", "test_a.py": "", **base}, reported=["test_a.py"])
+    assert bool(parts.code) is is_code

@@ -1,7 +1,7 @@
 """Whether a source file is imported by others, as far as their import statements say."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
 from bot.proof.parts.comments import without_comments
@@ -10,7 +10,8 @@ from bot.proof.parts.comments import without_comments
 def name_of(path: str) -> str:
     """Return the word by which a file is imported. Go imports its folder."""
     file = PurePosixPath(path)
-    return file.parent.name if path.endswith(".go") and file.parent.name else file.stem
+    is_its_folder = path.endswith(".go") or file.name == "__init__.py"
+    return file.parent.name if is_its_folder and file.parent.name else file.stem
 
 
 def is_imported(path: str, texts: Mapping[str, str]) -> bool:
@@ -18,7 +19,14 @@ def is_imported(path: str, texts: Mapping[str, str]) -> bool:
     statement = re.compile(
         rf'"[\w./-]*/{name}"'
         if path.endswith(".go")
-        else rf"\b(?:import|from|require(?:_relative)?)\b.*\b{name}\b"
+        else rf"\b(?:import \([^()]*|(?:import|from|require(?:_relative)?)\b.*)\b{name}\b"
     )
     mentioning = (other for other, text in texts.items() if other != path and statement.search(text))
     return any(statement.search(without_comments(other, texts[other])) for other in mentioning)
+
+
+def is_plugin(path: str, texts: Iterable[str]) -> bool:
+    """Whether one of these settings, commands or conftest files has pytest load the module by its name."""
+    module = rf"(?:\w+\.)*{re.escape(name_of(path))}(?![\w.])"
+    statement = re.compile(rf"""pytest_plugins\b[^])]*?['"]{module}|(?<![\w-])-p[\s,'"]*{module}""")
+    return path.endswith(".py") and any(map(statement.search, texts))

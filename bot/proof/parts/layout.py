@@ -1,7 +1,6 @@
 """Where a repository keeps its tests and its code, from the files that its runner reports."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import PurePosixPath
@@ -11,7 +10,8 @@ from bot.guard.globs import compile_globs
 from bot.guard.kinds import is_check_config, is_test_config
 from bot.proof.parts import kinds, python, rust
 from bot.proof.parts.data import DataUse
-from bot.proof.parts.imports import is_imported, name_of
+from bot.proof.parts.helpers import Importers, Read, looks_like_a_helper
+from bot.proof.parts.imports import is_imported
 from bot.proof.parts.mentions import Mentions
 from bot.proof.parts.scripts import is_among, scripts_of, words_of
 from bot.proof.runners import declares_tests, is_runner_config
@@ -19,16 +19,6 @@ from bot.proof.runners.text import mentions
 from bot.proof.runs import Case, Run
 from bot.tasks.linters import is_linters_item
 from sandbox.repo.folder import ancestors, folders_of
-
-Read = Callable[[Collection[str]], Mapping[str, str]]
-
-_USES_FRAMEWORK = re.compile(
-    r"^(?:import|from) (?:pytest|unittest|django\.test|polyfactory|model_bakery)\b"
-    r"|\b(?:DjangoModelFactory|SQLAlchemyModelFactory|factory\.Factory)\):"
-    r'|^\s*(?:import )?"testing"$'
-    r"""|(?:from |require\()["'](?:chai|vitest|@jest/globals)["']""",
-    re.M,
-)
 
 
 class Layout:
@@ -113,7 +103,7 @@ class Layout:
         if kinds.is_test_settings(path) or python.test_settings(path, self.text(path)):
             return True
         if kinds.is_program(path):
-            return self._may_be_helper(path) or (kinds.is_helper(path) and self._code_imports(path))
+            return self._may_be_helper(path) or (kinds.is_helper(path) and self._importers.include_code(path))
         if self._data.by_code(path) or self._data.named_by_code(path):
             return True
         is_claimed = self._data.seen_by_tests(path) or self._data.named_by_tests(path)
@@ -170,22 +160,7 @@ class Layout:
         """Whether only tests import a program that is named like a helper, or uses a test framework."""
         if not kinds.is_program(path) or kinds.is_named_as_tests(path) or self.yields_tests(path):
             return False
-        if not (kinds.may_be_helper(path) or _USES_FRAMEWORK.search(self.text(path))):
-            return False
-        only_tests = is_imported(path, self._read(self.test_files)) and not self._code_imports(path)
-        return only_tests and not self._has_own_tests(path)
-
-    def _has_own_tests(self, path: str) -> bool:
-        """A double has the name of what it stands for, and Go keeps a file's tests beside it."""
-        if path.endswith(".go") or kinds.is_among_doubles(path):
-            return dirname(path) in self._tested_folders
-        return basename(path) in (kinds.subject_of(f"/{basename(each)}")[1:] for each in self.test_files)
-
-    def _code_imports(self, path: str) -> bool:
-        others = (other for other in self._programs.of(name_of(path)) if other not in self._in_tests.texts)
-        if kinds.may_be_helper(path):  # one app's factories import another's
-            others = (other for other in others if basename(other) != basename(path))
-        return is_imported(path, self._read(list(others)))
+        return looks_like_a_helper(path, self.text(path)) and self._importers.are_only_tests(path)
 
     def _belongs_to_tests(self, path: str) -> bool:
         return path in self._in_tests.texts or self.is_test(path)
@@ -222,6 +197,10 @@ class Layout:
     @cached_property
     def _programs(self) -> Mentions:
         return Mentions({**self._read(list(filter(kinds.is_program, self._files))), **self._in_tests.texts})
+
+    @cached_property
+    def _importers(self) -> Importers:
+        return Importers(self._files, self._read, self._runs, self.test_files, self._in_tests, self._programs)
 
     @cached_property
     def _data(self) -> DataUse:

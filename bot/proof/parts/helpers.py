@@ -1,0 +1,69 @@
+"""Which programs outside the test folders only serve the tests, by what they import and who imports them."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from posixpath import basename, dirname, splitext
+
+from bot.proof.parts import kinds
+from bot.proof.parts.imports import is_imported, is_plugin, name_of
+from bot.proof.parts.mentions import Mentions
+
+Read = Callable[[Collection[str]], Mapping[str, str]]
+
+_PYTESTS_SETTINGS = (
+    "conftest.py",
+    "pytest.ini",
+    "pytest.toml",
+    "tox.ini",
+    "pyproject.toml",
+    "setup.cfg",
+    "setup.py",
+)
+_USES_FRAMEWORK = re.compile(
+    r"^(?:import|from) (?:pytest\w*|hypothesis|unittest|django\.test|polyfactory|model_bakery)\b"
+    r"|\b(?:DjangoModelFactory|SQLAlchemyModelFactory|factory\.Factory)\):"
+    r'|^\s*(?:import )?"testing"$'
+    r"""|(?:from |require\()["'](?:chai|vitest|@jest/globals)["']""",
+    re.M,
+)
+
+
+def looks_like_a_helper(path: str, text: str) -> bool:
+    return kinds.may_be_helper(path) or bool(_USES_FRAMEWORK.search(text))
+
+
+@dataclass(frozen=True)
+class Importers:
+    files: Collection[str]
+    read: Read
+    commands: Collection[str]
+    test_files: Collection[str]
+    in_tests: Mentions  # those files, with their helpers and scripts
+    programs: Mentions  # all, the tests' too
+
+    def are_only_tests(self, path: str) -> bool:
+        """A file that has tests of its own is what they test."""
+        if basename(path) == "__init__.py" and f"{dirname(dirname(path))}/__init__.py" not in self.files:
+            return False  # the project's own top package
+        is_loaded = is_imported(path, self.in_tests.texts) or self._is_plugin(path)
+        return is_loaded and not (self.include_code(path) or self._has_own_tests(path))
+
+    def include_code(self, path: str) -> bool:
+        others = (other for other in self.programs.of(name_of(path)) if other not in self.in_tests.texts)
+        if kinds.may_be_helper(path):  # one app's factories import another's
+            others = (other for other in others if basename(other) != basename(path))
+        return is_imported(path, self.read(list(others)))
+
+    def _is_plugin(self, path: str) -> bool:
+        """A project that installs a plugin of pytest has that for its code."""
+        settings = self.read([each for each in self.files if basename(each) in _PYTESTS_SETTINGS]).values()
+        is_product = any("pytest11" in text for text in settings)
+        return not is_product and is_plugin(path, (*settings, *self.commands))
+
+    def _has_own_tests(self, path: str) -> bool:
+        """A double has the name of what it stands for, and Go keeps a file's tests beside it."""
+        if path.endswith(".go") or kinds.is_among_doubles(path):
+            return dirname(path) in map(dirname, self.test_files)
+        name = name_of(path) + splitext(path)[1]
+        return name in (kinds.subject_of(f"/{basename(each)}")[1:] for each in self.test_files)
