@@ -254,6 +254,7 @@ def test_what_only_looks_like_a_part_of_the_tests_is_code(path, template):
     ("path", "text", "importer", "is_code"),
     [
         ("in/mocks2/a.go", 'import (\n\t"testing"\n)\n', 'import "a.test/in/mocks2"', False),
+        ("in/mocks2/check.go", 'import "testing"\n', 'import "a.test/in/mocks2"', False),
         ("in/mocks2/a.go", 'import "fmt"\n', 'import "a.test/in/mocks2"', True),
         ("made.py", "class A(factory.Factory): ...\n", "import made", False),
         ("made.py", "from factory import create_app\n", "import made", True),

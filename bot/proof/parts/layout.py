@@ -158,7 +158,7 @@ class Layout:
 
     def _may_be_helper(self, path: str) -> bool:
         """Whether only tests import a program that is named like a helper, or uses a test framework."""
-        if not kinds.is_program(path) or kinds.is_named_as_tests(path) or self.yields_tests(path):
+        if not kinds.is_program(path) or self.yields_tests(path):
             return False
         return looks_like_a_helper(path, self.text(path)) and self._importers.are_only_tests(path)
 
