@@ -67,9 +67,8 @@ def check_started(command: str, run: Run, task: str = "", files: Iterable[str] =
 def _fix_for_own_module(module: str, command: str, files: Iterable[str]) -> str:
     """Return the advice for a module that the repository has, by the folder nearest to the top; or ""."""
     endings = (f"/{module}.py", f"/{module}/__init__.py")
-    found = [
-        f"/{path}".removesuffix(end)[1:] for path in files for end in endings if f"/{path}".endswith(end)
-    ]
+    paths = (f"/{path}" for path in files)
+    found = [path.removesuffix(end)[1:] for path in paths for end in endings if path.endswith(end)]
     if not found:
         return ""
     folder = min(found, key=len)

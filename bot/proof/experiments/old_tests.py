@@ -140,12 +140,13 @@ def _failure(full: FullRuns, run: Run, name: str) -> str:
 def _lost(full: FullRuns, run: Run, failing: Names) -> Names:
     """Return those of the failing tests that the patch removed, skipped or deselected."""
     silenced = set(full.silenced)
-    deleted = [path for path, change in full.parts.changes.items() if change.status == "deleted"]
+    deleted = (path for path, change in full.parts.changes.items() if change.status == "deleted")
+    with_other_tests = full.parts.tests.union(deleted)
     new_rows = {function_of(name) for name in full.newly_passing if "[" in name}
 
     def is_lost(name: str) -> bool:
         seen, was = full.seen(run, name), full.before.tests[name]
-        went_with_its_code = seen is Seen.ABSENT and was.inline and was.file in {*full.parts.tests, *deleted}
+        went_with_its_code = seen is Seen.ABSENT and was.inline and was.file in with_other_tests
         name_removed = was.passed and (seen is Seen.LACKS_NAME or went_with_its_code)
         row_edited = name not in full.tests and function_of(name) in new_rows
         return not (name_removed or row_edited)

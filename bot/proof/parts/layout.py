@@ -113,7 +113,7 @@ class Layout:
         """Whether the tests read or import this file, or may."""
         if kinds.is_program(path):
             return any(other != path for other in self._in_tests.of(PurePosixPath(path).stem))
-        if any(is_among(path, words_of(command)) for command in self._by_name):  # as `doctest README.md`
+        if is_among(path, self._words_of_commands):  # as `doctest README.md`
             return True
         # Rust runs the doctests of a document that a source file includes.
         embedded = any(mentions(text, basename(path)) for text in self._read(self._inline).values())
@@ -197,6 +197,11 @@ class Layout:
     @cached_property
     def _programs(self) -> Mentions:
         return Mentions({**self._read(list(filter(kinds.is_program, self._files))), **self._in_tests.texts})
+
+    @cached_property
+    def _words_of_commands(self) -> set[str]:
+        """Of those whose results name no files."""
+        return {word for command in self._by_name for word in words_of(command)}
 
     @cached_property
     def _importers(self) -> Importers:

@@ -70,11 +70,8 @@ def with_tests_of(path: str, code: str, tests: str) -> str:
     """Return the version `code` of a file, with the tests of the version `tests`."""
     if path.endswith(".py"):
         code = transplant(code, python.settings_slots(path, code), tests, python.settings_slots(path, tests))
-        return (
-            transplant(code, python.slots(code), tests, python.slots(tests))
-            if ">>>" in code + tests
-            else code
-        )
+    if path.endswith(".py") and ">>>" in code + tests:
+        return transplant(code, python.slots(code), tests, python.slots(tests))
     if path.endswith(".rs"):
         return transplant(code, rust.slots(code), tests, rust.slots(tests))
     if path.endswith(C_SOURCES):

@@ -48,7 +48,7 @@ def read(written: Written) -> Iterator[Call]:
 def _call(log: str, sources: Sources, narrowed: bool) -> Call:
     building, *parts = _HEADER.split(log)
     call = Call(crates.build_failure(building), narrowed=narrowed)
-    unused = sorted(crates.targets(sources), key=lambda target: not _is_meant(target, building))
+    unused = _meant_first(crates.targets(sources), building)
     for path, binary, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         results, finished = _binary(text, doctests=not path)
         call.finished &= finished
@@ -66,15 +66,20 @@ def _call(log: str, sources: Sources, narrowed: bool) -> Call:
     return call
 
 
-def _is_meant(target: Target, log: str) -> bool:
-    """Whether the call names the target's package or its manifest, or else is made in its folder."""
+def _meant_first(targets: list[Target], log: str) -> list[Target]:
+    """The call may name a target's package or its manifest, or else be made in its folder."""
     folder, *words = re.split("[ =@]", found[1]) if (found := _CALL.match(log)) else [""]
     given = {option: {b for a, b in pairwise(words) if a == option} for option in _PACKAGE_OPTIONS}
-    if packages := given["-p"] | given["--package"]:
-        return target.package in packages
-    top = posixpath.dirname(posixpath.join(folder, min(given["--manifest-path"], default="Cargo.toml")))
-    is_inside = f"/{target.root}".startswith(posixpath.normpath(top).rstrip("/") + "/")
-    return is_inside and target.package not in given["--exclude"]
+    packages = given["-p"] | given["--package"]
+    manifest = posixpath.join(folder, min(given["--manifest-path"], default="Cargo.toml"))
+    top = posixpath.normpath(posixpath.dirname(manifest)).rstrip("/") + "/"
+
+    def is_meant(target: Target) -> bool:
+        if packages:
+            return target.package in packages
+        return f"/{target.root}".startswith(top) and target.package not in given["--exclude"]
+
+    return sorted(targets, key=lambda target: not is_meant(target))
 
 
 def _binary(text: str, doctests: bool) -> tuple[Results, bool]:

@@ -81,10 +81,13 @@ _LONGEST_LINE = 500
 def in_python(error: str, test_text: str, loading: bool) -> bool:
     if (loading and _PYTHON_LOAD.search(error)) or _IN_A_FIXTURE.search(_short_lines(error)):
         return True
+    return _named(_PYTHON, error, test_text, loading) or _lacks_a_route(error, test_text)
+
+
+def _lacks_a_route(error: str, test_text: str) -> bool:
+    """The test must quote its whole name, which is often a common word."""
     quoted = (rf"""['":]{re.escape(name)}['"]""" for name in _ROUTE_OR_COMMAND.findall(error))
-    return any(not test_text or re.search(each, test_text) for each in quoted) or _named(
-        _PYTHON, error, test_text, loading
-    )
+    return any(not test_text or re.search(each, test_text) for each in quoted)
 
 
 def in_javascript(error: str, test_text: str, loading: bool) -> bool:
