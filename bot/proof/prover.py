@@ -115,8 +115,8 @@ class Prover:
         if not self._commands:
             return decide(Subject(), (), ())
         changes = (*patch.changes, *(pull.patch.changes if pull else ()))
-        files_with = partial(self._workspace.history().files_with, self._workspace.base_commit)
-        commands = suites.commands_for(self._settings, changes, files_with)
+        history, start = self._workspace.history(), self._workspace.base_commit
+        commands = suites.commands_for(self._settings, changes, history, start)
         base, with_fix = self._full_runs(patch, commands)
         runs = {command: (base[command].run, each.run) for command, each in with_fix.items()}
         parts = divide_in(self._workspace, patch, runs, self._settings.test_paths)

@@ -5,11 +5,12 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from posixpath import dirname, join, normpath
 
 from sandbox.errors import BadInput, Unavailable
 from sandbox.repo.ancestry import origin_of
 from sandbox.repo.git import joined, split
-from sandbox.repo.store import FILE, WHOLE_HISTORY, Store
+from sandbox.repo.store import FILE, LINK, WHOLE_HISTORY, Store
 from sandbox.source import Remote
 
 _REF = re.compile(r"\w[\w./+@-]*")  # and so not a refspec
@@ -77,6 +78,12 @@ class History:
 
     def files_with(self, commit: str, word: str) -> list[str]:
         return self._store.grep(commit, "-wF", "-e", word)
+
+    def links(self, commit: str) -> dict[str, str]:
+        """Return the path to which each symbolic link leads."""
+        blobs = {path: each.blob for path, each in self._store.entries(commit).items() if each.mode == LINK}
+        texts = self._store.blobs(blobs.values())
+        return {path: normpath(join(dirname(path), os.fsdecode(texts[blob]))) for path, blob in blobs.items()}
 
     def changed(self, older: str, newer: str) -> list[str]:
         return split(self._store.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", older, newer))

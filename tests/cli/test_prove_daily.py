@@ -84,6 +84,17 @@ def test_only_the_touched_suite_runs_and_the_report_names_the_other(prove, tmp_p
     assert replay(run.out, repo) == 0, capsys.readouterr()
 
 
+def test_a_suite_runs_for_a_file_that_it_has_by_a_link(prove, tmp_path):
+    suites = "".join(
+        f'[[suite]]\npaths = ["{part}"]\ntest-command = "grep . {part}/value.sh"\n' for part in "ab"
+    )
+    repo = make_repo(tmp_path / "repo", {"a/value.sh": "old\n", "b/other": "", "glovebox.toml": suites})
+    (repo / "b/value.sh").symlink_to("../a/value.sh")
+    commit(repo, {"README.md": ""})
+    write(repo, {"a/value.sh": "new\n"})
+    assert "grep . b/value.sh" in {event["command"] for event in prove(repo).events("tests_ran")}
+
+
 def test_a_second_run_reuses_the_bases_passes_and_runs_its_failures_afresh(prove, tmp_path, capsys):
     red = {"test_red.py": "def test_red():\n    assert 'a private detail' == ''\n"}
     repo = make_repo(tmp_path / "repo", CALC | SETTINGS | red)

@@ -194,6 +194,7 @@ JSON = '{{\n  "main": "{sign}",\n  "scripts": {{\n    "test": "jest {unit}"\n  }
         ("Makefile", MAKE),
         ("pyproject.toml", TOML),
         ("package.json", JSON),
+        ("calc.py", "A = {sign}1\n__test__ = {{\n    'a': '>>> {unit}',\n}}\n"),
         (
             "a.c",
             "#ifdef TEST\n#if A\n#else\n#endif\nint b = {unit};\n#else\nint b = {sign}2;\n#endif\n",

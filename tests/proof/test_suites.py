@@ -13,14 +13,20 @@ BACK, FRONT = (
 ALWAYS = Suite(test_command=("lint",))
 
 
+class History:
+    def files_with(self, commit, word):
+        naming = {"GUIDE.md": ["web/lib.rs"], "USE.md": ["Makefile"], "README.md": ["docs/index.md"]}
+        return naming.get(word, ())
+
+    def links(self, commit):
+        return {"web/shared": "backend/shared"}
+
+
 def chosen(paths, *suites, **settings):
     changes = [
         Change(path, "modified", "100644", "100644", "0", b"a = 1", b"a = 2") for path in paths.split()
     ]
-    naming = {"GUIDE.md": ["web/lib.rs"], "USE.md": ["Makefile"], "README.md": ["docs/index.md"]}
-    return " ".join(
-        commands_for(Settings(suite=suites, **settings), changes, lambda name: naming.get(name, ()))
-    )
+    return " ".join(commands_for(Settings(suite=suites, **settings), changes, History(), "base"))
 
 
 @pytest.mark.parametrize(
@@ -33,6 +39,8 @@ def chosen(paths, *suites, **settings):
         ("backend/app.py shared/schema.py", "back web lint"),
         ("docs/api.json", "back web lint"),
         ("docs/GUIDE.md", "back web lint"),
+        ("backend/shared/a.py", "back web lint"),
+        ("backend/shared.py", "back lint"),
         ("USE.md", "back web lint"),
         ("compose.yml", "back web lint"),
     ],
@@ -48,4 +56,4 @@ def test_the_top_level_command_always_runs_and_no_patch_goes_untested():
 
 def test_a_document_that_gains_a_doctest_needs_every_suite():
     change = Change("README.md", "modified", "100644", "100644", "0", b"", b">>> 1")
-    assert commands_for(Settings(suite=(BACK, ALWAYS)), [change], lambda name: ()) == ("back", "lint")
+    assert commands_for(Settings(suite=(BACK, ALWAYS)), [change], History(), "base") == ("back", "lint")

@@ -34,7 +34,7 @@ def statements(text: str) -> list[tuple[int, list[str]]] | None:
 
 
 def slots(text: str) -> dict[Key, Slot]:
-    """The docstring of the module and of each class and function, by qualified name."""
+    """The docstring of the module and of each class and function, by qualified name; and `__test__`."""
     try:
         found = list(_statements(text))
     except (tokenize.TokenError, SyntaxError, ValueError):
@@ -51,6 +51,9 @@ def slots(text: str) -> dict[Key, Slot]:
             names = tuple(name for _, name in owners)
             seen[names] += 1
             result[(*names, str(seen[names]))] = _slot(text, tokens, starts)
+        if not depth and tokens[0].string == "__test__":  # more doctests, by name
+            start, end = (starts[row] + column for row, column in (tokens[0].start, tokens[-1].end))
+            result["__test__",] = Slot(((start, end),), start, True)
         words = [token.string for token in tokens if token.string != "async"]
         opens_body = len(words) > 2 and words[0] in ("def", "class") and words[-1] == ":"
         if opens_body:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from sandbox.repo.store import LINK
 from sandbox.workspace.stale.tested_copy import TestedCopy
 
+_OF_A_DEPENDENCY = re.compile(r"/.*/registry/src/")  # the project's own files have relative paths
 _NOT_RUN = (":!*.rs", ":!*.md", ":!*.rst", ":!*.min.js", ":!*ignore", ":!*Dockerfile*", ":!.github")
 
 
@@ -16,7 +17,7 @@ def old_inputs(copy: TestedCopy, folder: str, sources: Sequence[str]) -> list[st
     if not _may_use(copy, posixpath.basename(folder)):
         return []
     lists = (copy.text(folder, path.removeprefix(f"{folder}/")) for path in copy.find(folder, "**/*.d"))
-    words = {word.rstrip(":") for text in lists for word in text.split() if "/registry/" not in word}
+    words = {word.rstrip(":") for text in lists for word in text.split() if not _OF_A_DEPENDENCY.match(word)}
     inputs = set(map(posixpath.basename, words))
     return [path for path in sources if not words or posixpath.basename(path) in inputs]
 

@@ -63,3 +63,13 @@ def test_every_test_is_reported_after_a_failure_a_panic_and_a_broken_package(go)
     assert (states(alone), alone.narrowed, alone.green) == ({"example.com/m::TestLast": "passed"}, True, True)
     by_path = go(f"{program('go')} test -vet=off .", names=["TestRed", "last_test.go"], known=found.tests)
     assert states(by_path) == {"example.com/m::TestRed": "failed", "example.com/m::TestLast": "passed"}
+
+
+def test_calls_keep_their_order(go):
+    test = 'package a\nimport ("os"; "testing")\n'
+    test += 'func TestA(t *testing.T) { if os.Getenv("RED") == "1" { t.Fail() } }\n'
+    found = go(
+        "for n in 0 1 1 0 1; do RED=$n go test -vet=off .; done",
+        {"go.mod": FILES["go.mod"], "a_test.go": test},
+    )
+    assert [case.failed for case in found.tests.values()] == [False, True, True, False, True]

@@ -241,7 +241,7 @@ def test_cargos_output_is_old_only_for_its_inputs_and_its_users(
     open_workspace, tmp_path, command, test, source, is_old
 ):
     tracked = {".gitignore": "target/", "README.md": "target/a", "test_a.py": test, f"src/{source}": "old"}
-    inputs = "a: src/a.rs /cargo/registry/unused.rs"
+    inputs = "a: src/b.rs crates/registry/src/a.rs /cargo/registry/src/unused.rs"
     write(
         repo := make_repo(tmp_path / "repo", tracked), {"target/.rustc_info.json": "", "target/a.d": inputs}
     )
