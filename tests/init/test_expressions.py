@@ -97,3 +97,4 @@ def test_the_middle_version_is_that_of_the_legs_that_are_as_ordinary():
 
 def test_a_folder_has_a_hash_if_it_has_a_file():
     assert holds("hashFiles('tests') != '' && hashFiles('docs') == ''", {FILES: {"tests/a.py"}})
+    assert holds("hashFiles('**/*.py') != ''", {FILES: {"tests/a.py"}}) is None

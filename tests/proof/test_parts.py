@@ -278,6 +278,7 @@ def test_settings_and_c_blocks_inside_a_source_file_serve_every_test():
 @pytest.mark.parametrize(
     ("path", "old", "new", "only_code"),
     [
+        ("Makefile", "A = -DNDEBUG -O1\n", "A = -DNDEBUG -O2\n", "A = -DNDEBUG -O2\n"),
         ("Makefile", "", "NDEBUG ?= 0\nA += -DNDEBUG\n", "NDEBUG ?= 0\nA +=\n"),
         ("Makefile", "CFLAGS = -DA=1\n", "CFLAGS = -DNDEBUG -DA=2\n", "CFLAGS = -DA=2\n"),
         ("CMakeLists.txt", "f(1)\n", "set(CMAKE_BUILD_TYPE Release)\nf(2)\n", "f(2)\n"),
@@ -330,6 +331,7 @@ def test_a_rust_module_that_only_tests_compile_is_tests_whole():
         ("helper or data", "in/mocks/db.go", ["db_test.go"], {"db_test.go": GO_IMPORT}),
         ("code", "in/mocks/db.go", ["a_test.go", "in/mocks/b_test.go"], {"a_test.go": GO_IMPORT}),
         ("code", "in/mocks/db.go", ["a_test.go"], {"a_test.go": GO_IMPORT, "a.go": GO_IMPORT}),
+        ("helper or data", "mocks/db.py", ["test_db.py"], {"test_db.py": "from mocks import db"}),
         ("helper or data", "db.mock.js", ["a.test.js"], {"a.test.js": "require('./db.mock')"}),
         ("helper or data", "config/test.json", ["a.test.js"], {"a.js": "load('config/test.json')"}),
         ("code", "a/factories.py", ["t.py"], {"t.py": FACTORY, "a/views.py": FACTORY}),

@@ -107,6 +107,7 @@ def test_a_fixture_may_name_a_new_field_and_a_route_may_have_wrong_arguments():
     assert in_python(fixture, "fixtures = ['a']", loading=False)
     assert not in_python("NoReverseMatch: Reverse for 'stock' with no arguments not found.", "'stock'", False)
     assert not in_python("Could not build url for endpoint 'login'.", "get('/auth/login')", False)
+    assert not in_python("Could not build url for endpoint 'a'. Did you forget to specify", "'a'", False)
 
 
 def test_a_missing_function_is_one_inside_an_assertion_too():
