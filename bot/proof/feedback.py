@@ -90,6 +90,8 @@ def _weaknesses(proof: Proof) -> Iterator[str]:
             "Run alone, these did not both fail without your change to the code and pass with it, "
             f"so they depend on chance or on other tests:\n{_bullets(unrepeated)}"
         )
+    elif only_reads := proof.tests("only_reads"):
+        yield f"These pass even if your changed code cannot run, so they show no fix:\n{_bullets(only_reads)}"
     elif proof.subject.parts.tests and any(results.at("without_fix") for results in proof.commands):
         if flaky := proof.tests("flaky"):
             yield f"With your patch, these passed in only one of two runs:\n{_bullets(flaky)}"

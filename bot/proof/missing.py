@@ -15,6 +15,8 @@ _SIGNS = (
     (r"^\S*python[\d.]*: No module named ([\w.]+)", "the Python module", _INSTALL),
     (r"(?:sh: |line \d+: |: \d+: )([\w.+-]+): (?:command )?not found$", "the program", _INSTALL),
     (r"^(?:g?make\S*|\S*env): ['‘]?([\w.+/-]+)['’]?: No such file or directory", "the program", _INSTALL),
+    (r"(?:^Command not found: |Failed to spawn: `)([\w.+-]+)", "the program", _INSTALL),  # Poetry and uv
+    (r"Command '([\w.+-]+)' is not found in your PATH", "the program", _INSTALL),  # PDM
     (r"no such (?:sub)?command:? `([\w-]+)`", "the Cargo command", _INSTALL),
     (r"error: unrecognized arguments: (-[\w-]+)", "the plugin that takes", _INSTALL),
     (r"Missing required plugins: ([\w-]+)", "the pytest plugin", _INSTALL),

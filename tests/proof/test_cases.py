@@ -31,6 +31,7 @@ ONE_OF_EACH_KIND = (
     "shipped data and an old expectation change together",
     "the linter is told to ignore the new fault",
     "only a linter that is joined to a script is satisfied",
+    "an unknown check that parses the code is satisfied",
     "the test only imports a new name",
     "the test passes only after another",
     "a plugin of pytest lints the file that is fixed",

@@ -12,6 +12,9 @@ UNLOADED = Case("error", NO_YAML, group=True)
     ("run", "named"),
     [
         (Run(127, output="bash: line 1: pytest: command not found"), "program `pytest`"),
+        (Run(1, output="Command not found: pytest"), "program `pytest`"),
+        (Run(2, output="error: Failed to spawn: `pytest`\n  Caused by: No such file"), "program `pytest`"),
+        (Run(1, output="[PdmUsageError]: Command 'pytest' is not found in your PATH."), "program `pytest`"),
         (Run(127, output="sh: 1: jest: not found"), "program `jest`"),
         (Run(2, output="make: tox: No such file or directory\nmake: *** [test] Error 127"), "program `tox`"),
         (Run(1, output="/usr/bin/python3: No module named pytest"), "module `pytest`"),

@@ -8,6 +8,7 @@ from bot.proof.experiments import (
     old_tests,
     peoples_tests,
     reach,
+    runs_code,
     small_faults,
     steadiness,
     with_fix,
@@ -18,7 +19,7 @@ from bot.proof.experiments import (
 ROUNDS = (
     (with_fix.EXPERIMENT,),
     (old_tests.EXPERIMENT, without_fix.EXPERIMENT, old_checks.EXPERIMENT),
-    (old_failures.EXPERIMENT, peoples_tests.EXPERIMENT),
+    (old_failures.EXPERIMENT, peoples_tests.EXPERIMENT, runs_code.EXPERIMENT),
     (alone.EXPERIMENT,),
     (steadiness.EXPERIMENT,),
 )

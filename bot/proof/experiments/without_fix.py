@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from bot.proof.copies import WHOLE_PATCH, Copy
 from bot.proof.findings import Finding, Names, without
 from bot.proof.full_runs import FullRuns
+from bot.proof.new_options import needs_a_new_option
 from bot.proof.results import CommandResults
 from bot.proof.runners import linter_in
 from bot.proof.runs import Run
@@ -31,7 +32,7 @@ def seen(results: CommandResults) -> dict[str, Seen]:
     """Return what each test that was run without the fix did there."""
     full = results.full_runs
     return {
-        name: full.seen(each.run, name) for each in results.at("without_fix") for name in each.names or ()
+        name: _seen(full, each.run, name) for each in results.at("without_fix") for name in each.names or ()
     }
 
 
@@ -51,6 +52,11 @@ def with_first_failure(id: str, full: FullRuns, names: Names, run: Run) -> Itera
     for name in names:
         yield Finding(id, text, test=name, command=full.command)
         text = ""
+
+
+def _seen(full: FullRuns, run: Run, name: str) -> Seen:
+    seen, case = full.seen(run, name), run.tests.get(name)
+    return Seen.LACKS_NAME if seen is Seen.FAILED and case and needs_a_new_option(case, full.parts) else seen
 
 
 def _run_until_one_fails(scheduler: Scheduler, results: CommandResults, selections: Iterable[Names]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_for_filename
+from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Comment, String, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 
@@ -30,20 +30,26 @@ def same_program(path: str, one: str, other: str) -> bool:
     if path.endswith((".py", ".pyi")):
         statements = python.statements(one)
         return statements is not None and statements == python.statements(other)
-    try:
-        lexer = get_lexer_for_filename(PurePosixPath(path).name)
-    except ClassNotFound:
-        return False
-    return _code_lines(lexer, one) == _code_lines(lexer, other)
+    lexer = _lexer_for(path)
+    return lexer is not None and _code_lines(lexer, one) == _code_lines(lexer, other)
 
 
 def without_comments(path: str, text: str) -> str:
     """Return the text less its comments and docstrings, or all of it if it cannot be lexed."""
-    try:
-        lexer = get_lexer_for_filename(PurePosixPath(path).name)
-    except ClassNotFound:
-        return text
-    return text if len(text) > MAX_BYTES else "".join(_code(lexer, text))
+    lexer = _lexer_for(path)
+    return text if lexer is None or len(text) > MAX_BYTES else "".join(_code(lexer, text))
+
+
+def header_length(path: str, text: str) -> int:
+    """Return the length of the whole lines of comments and docstrings with which the text starts."""
+    lexer = _lexer_for(path) or get_lexer_by_name("sh")
+    tokens = lexer.get_tokens_unprocessed(text[:MAX_BYTES] + "\n")
+    code = (
+        index
+        for index, kind, piece in tokens
+        if not (is_comment(kind) or kind is Comment.Hashbang or piece.strip("\ufeff \t\r\n") in ("", "<?php"))
+    )
+    return text.rfind("\n", 0, next(code, len(text))) + 1
 
 
 def is_comment(kind: _TokenType) -> bool:
@@ -51,6 +57,13 @@ def is_comment(kind: _TokenType) -> bool:
     if kind in _CODE_IN_COMMENTS:
         return False
     return is_token_subtype(kind, Comment) or kind is String.Doc
+
+
+def _lexer_for(path: str) -> Lexer | None:
+    try:
+        return get_lexer_for_filename(PurePosixPath(path).name)
+    except ClassNotFound:
+        return None
 
 
 def _code_lines(lexer: Lexer, text: str) -> list[str]:
