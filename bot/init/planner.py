@@ -102,9 +102,11 @@ def _passes_over_tests(best: Candidate, required: Sequence[Candidate]) -> bool:
         return any(says_test(each.label) for each in others)
     if oddness(best.job.name):
         return any(says_test(each.job.name) and not oddness(each.job.name) for each in others)
-    return not best.has_ordinary_name and any(
-        each.is_named_for_tests and not each.has_tests for each in others
-    )
+    if best.has_ordinary_name:
+        return False
+    named = [each for each in others if each.is_named_for_tests]
+    is_sure = says_test(" ".join([best.job.name, *(each.bare + each.purpose.text for each in best.tests)]))
+    return any(not (each.has_tests and is_sure) for each in named)
 
 
 def _best(ranked: Sequence[Candidate]) -> Candidate | None:

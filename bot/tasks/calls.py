@@ -17,6 +17,7 @@ SCRIPT = "sh"  # the runner of a shell script
 
 _TASK_RUNNERS = ("make", "gmake", "ninja", "just", "task", "rake", "invoke", "inv", "poe", "mage")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "composer")
+_PDM_COMMANDS = ("add", "build", "export", "fix", "init", "install", "lock", "publish", "sync", "update")
 _MEMBER_OPTIONS = ("workspace", "--workspace", "--filter")  # the script is one of another package's
 _TASK_NAME = re.compile(r"(_|\./)?[A-Za-z][\w:./-]*")
 _ENVIRONMENT_OPTIONS = {
@@ -54,6 +55,8 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
     program = program_name(words[0])
     launcher = typed[: -len(words)]
     manager = next((word for word in launcher if word in MANAGERS_WITH_TASKS), "")
+    if program == "pdm" and words[1:] and words[1] not in _PDM_COMMANDS:  # short for `pdm run`
+        manager, launcher, words = program, [], words[1:]
     if manager:
         environment, _, name = words[0].rpartition(":") if manager == "hatch" else ("", "", words[0])
         environment = environment or value_of(launcher, "-e", "--env", "--environment")

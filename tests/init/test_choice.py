@@ -44,6 +44,14 @@ def test_a_job_that_tests_another_jobs_package_must_bear_out_the_guess(init, ste
     assert "needs the output of another job" in written.toml
 
 
+@pytest.mark.parametrize(("step", "status"), [("coverage run", 0), ("cargo miri test", 1)])
+def test_a_check_in_another_job_is_not_taken_for_the_tests_without_a_word(init, step, status):
+    files = {CI: job(f"- run: {step}", "tests"), ".github/workflows/a.yml": job("- run: ./check.py", "pins")}
+    written = init(files, status=status)
+    assert ("a.yml:pins looks like a special case" in written.said) == bool(status)
+    assert (step in written.settings.commands) == (not status)
+
+
 def test_a_special_job_is_not_taken_for_the_tests_without_a_word(init):
     files = {
         CI: job("- run: pytest other", "downstream"),
@@ -56,6 +64,7 @@ def test_a_special_job_is_not_taken_for_the_tests_without_a_word(init):
     ("name", "steps"),
     [
         ("end-to-end-test", "- run: pytest -m slow"),
+        ("test-notebooks", "- run: pytest --nbval"),
         (
             "test",
             "- uses: actions/checkout@v4\n  with: {repository: a/b, path: plugin}\n"

@@ -31,11 +31,22 @@ def test_a_make_target_that_installs_is_split(init, tmp_path):
         ("tox -e slow", {"tox.ini": "[testenv:slow]\ncommands = {[testenv]commands} tests/slow\n"}),
         ("tox -e features", {"tox.ini": "[testenv:features]\ncommands = radish\n"}),
         ("pdm run test", {"pyproject.toml": "[tool.pdm.scripts]\ntest = 'pytest'\n"}),
+        ("pdm every", {"pyproject.toml": "[tool.pdm.scripts]\nevery = {composite = ['pytest -q']}\n"}),
+        ("coverage run", {".coveragerc": "[run]\ncommand_line = -m unittest\n"}),
         ("hatch run +py=3.12 dev:all", {"hatch.toml": "[envs.dev.scripts]\nall = ['pytest {args}']\n"}),
     ],
 )
 def test_a_task_is_known_by_what_it_runs(init, step, files):
     assert init({CI: job(f"- run: {step}")} | files).settings.commands == (step,)
+
+
+def test_a_script_of_pdm_does_not_replace_its_own_command(init):
+    files = {
+        CI: job("- run: pdm install\n- run: pytest"),
+        "pyproject.toml": "[tool.pdm.scripts]\ninstall = 'tox'",
+    }
+    written = init(files)
+    assert (written.steps, written.settings.commands) == (["pdm install"], ("pytest",))
 
 
 TOX_INI = """

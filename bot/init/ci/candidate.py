@@ -138,7 +138,7 @@ def servers(plan: Plan) -> set[str]:
 def _tools(command: Command) -> str:
     """Return the words that say what it runs: `cargo miri`, but not `--cov`, or the `cov` of `cov:test`."""
     words = (posixpath.basename(word).rpartition(":")[2] for word in command.purpose.commands[0][:2])
-    return " ".join(word for word in words if not word.startswith("-"))
+    return " ".join(word for word in words if not word.startswith("-")).removeprefix("coverage run")
 
 
 def _only_for_workflows(filters: object) -> bool:

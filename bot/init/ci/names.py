@@ -7,7 +7,7 @@ _ORDINARY = {
     *("yml", "yaml", "ci", "cd", "cicd", "main", "test", "tests", "testing", "unit", "build", "check"),
     *("and", "run", "suite", "linux", "ubuntu", "unix", "stable", "latest", "default", "matrix", "package"),
     *("python", "pytest", "tox", "rust", "cargo", "c", "cpp", "gcc", "cmake", "make", "meson", "node", "go"),
-    *("checks", "unittest", "unittests", "sqlite"),
+    *("checks", "unittest", "unittests", "sqlite", "full"),
 }
 # Words that mark a special case, which may still run the whole suite.
 _VARIANT = re.compile(
@@ -23,7 +23,7 @@ _APART = re.compile(
     r"|postgres[a-z]*|mysql|mariadb|mssql|oracle|cockroach[a-z]*|mongo(db)?"
     r"|playwright|cypress|selenium|browsers?|functional"
     r"|(?<!continuous.)integ(ration)?|e2e|end.to.end|downstream|external|examples?|fuzz[a-z]*|bench[a-z]*|perf"
-    r"|docs?|lint[a-z]*|typing|mypy|style|format)(?![a-z])"
+    r"|docs?|notebooks?|lint[a-z]*|typing|mypy|style|format)(?![a-z])"
 )
 # The tests and more, as in `tests-and-docs`, `lint-test` and `unit-integration`.
 _BOTH = re.compile(r"(?<![a-z])(unit|tests?[-_ ](and|lint)|(and|lint)[-_ ]tests?)(?![a-z])")

@@ -76,6 +76,7 @@ _RULES = (
         r"git (-[cC] \S+ )*(fetch|pull|checkout|switch|merge|rebase|cherry-pick|worktree|reset)$end",
     ),
     (Kind.FETCH, r"git submodule .*--remote|git config .*remote\.\S+\.fetch"),
+    (Kind.TEST, r"coverage run( |$)"),  # with no program, it starts the `command_line` of its settings
     (Kind.COVERAGE, r"(codecov\w*|coveralls|goveralls|php-coveralls|cc-test-reporter|sonar-scanner)$end"),
     (Kind.COVERAGE, r"(coverage|lcov|genhtml|gcovr?|grcov|diff-cover)$end|(curl|wget) .*(codecov|coveralls)"),
     (Kind.PUBLISH, r"twine upload|(git|docker|podman|gem|helm|dotnet nuget) (push|login)|mkdocs gh-deploy"),
