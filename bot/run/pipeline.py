@@ -78,7 +78,7 @@ def run(job: Job, context: RunContext, stand_in: Callable[[WorkingCopy], Author]
             )
             result = _attempts(make_agent, copy, Judge(context, copy, prover, scope, test), job, context)
             if result.proof and result.proof.found("incomplete_run", "hides_change"):
-                for note in about_local_settings(workspace.left_out.ignored):
+                for note in about_local_settings(workspace.left_out.ignored, context.settings.commands):
                     context.note(note)
     except Exception as error:
         result = cut_short(error, context)

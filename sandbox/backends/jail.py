@@ -166,8 +166,9 @@ def _bind_mount(bind: Bind) -> tuple[str, str, str]:
 
 def _plan(spec: SandboxSpec, within: Sequence[str]) -> dict[str, Any]:
     python = interpreter()
+    owned = f"mode=1777,uid={spec.uid},gid={spec.gid}"  # root would look like a stranger from inside
     mounts = [
-        *(("tmpfs", path, f"mode=1777,size={size}") for path, size in temporary_folders(spec.limits).items()),
+        *(("tmpfs", path, f"{owned},size={size}") for path, size in temporary_folders(spec.limits).items()),
         *map(_bind_mount, (*spec.binds, *python.binds)),
         *(("overlay", overlay.target, mount_options(overlay)) for overlay in spec.overlays),
     ]

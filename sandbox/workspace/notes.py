@@ -1,6 +1,7 @@
 """What the user should know about how their clone became the copy."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -22,9 +23,10 @@ def about_uncommitted(paths: Sequence[str]) -> Iterator[str]:
         yield f"The run starts from the last commit. Uncommitted changes are left out: {listed(paths)}."
 
 
-def about_local_settings(ignored: Sequence[str]) -> Iterator[str]:
-    """For tests that fail on both sides, though they may pass in the clone."""
-    if paths := [path for path in ignored if _LOCAL_SETTINGS.match(path)]:
+def about_local_settings(ignored: Sequence[str], commands: Sequence[str]) -> Iterator[str]:
+    """For tests that fail on both sides, though they may pass in the clone. A command may make the file."""
+    made = re.findall(r"(?:\bcp \S+ |> ?)([\w./-]+)", "\n".join(commands))
+    if paths := [path for path in ignored if _LOCAL_SETTINGS.match(path) and path not in made]:
         yield (
             f"The tests did not get {listed(paths)}, which git ignores. If they need its settings, "
             "give harmless ones in `env`, or name the file in `mounts`."

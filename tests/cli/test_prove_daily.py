@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from bot.cli import main
+from sandbox.workspace.notes import about_local_settings
 from tests.support.repos import CALC, REGRESSION_TEST, commit, git, make_repo, write
 from tests.support.runs import PYTEST, SANDBOX, Run, base_environ, replay
 
@@ -283,3 +284,7 @@ def test_ignored_settings_are_named_if_the_tests_fail_on_both_sides(prove, tmp_p
     repo = make_repo(tmp_path / "repo", SHELL | {"check": check, ".gitignore": ".env\n*.log"})
     write(repo, {"value.sh": "new\n", ".env": "A=1", "a.log": ""})
     assert ("The tests did not get .env, which" in prove(repo).report) is is_named
+
+
+def test_ignored_settings_that_the_command_makes_are_not_named():
+    assert not [*about_local_settings([".env"], ["cp .env.example .env && pytest"])]

@@ -352,3 +352,15 @@ def test_a_task_whose_launcher_installs_is_run_once_on_the_runner(init, line, fi
     written = init({CI: job(f"- run: {line}\n- run: pytest"), **files})
     assert line in written.settings.commands
     assert written.steps == [f"{line} || true"]
+
+
+def test_nextest_builds_its_tests_without_the_options_that_it_would_refuse(init):
+    line = "cargo nextest run --no-fail-fast --locked --retries 2 -j4 --no-tests=warn"
+    written = init({CI: job(f"- run: {line}")})
+    assert (written.steps, written.settings.commands) == (["cargo nextest run --locked --no-run"], (line,))
+
+
+def test_each_copy_collects_djangos_static_files(init):
+    lines = ("python manage.py collectstatic --noinput", "python manage.py test")
+    written = init({CI: job("\n".join(f"- run: {line}" for line in lines)), "manage.py": ""})
+    assert written.settings.commands == (" && ".join(lines),)

@@ -112,6 +112,9 @@ CASES = {
     "an edited script that runs after a coverage table": case(
         DRAFT, "+a", "-n", "+a +n", old_tests=replace(UNCOVERED, output="tests coverage"), parts=SCRIPT
     ),
+    "a script that only misses the coverage without the code": case(
+        PASSED, GREEN, replace(RED, output=UNCOVERED.output), GREEN
+    ),
     "a failing script that is replaced by a runner": case(DRAFT, GREEN, "-n", "+n", old_tests=RED),
     "a set-up file that imports a new name, and cuts the results off": case(
         PASSED, "+a", Run(1, {}, fault="ends before its tests do", lacks_name=True), "+a +n"

@@ -37,6 +37,11 @@ _SHARD = re.compile(
     r""" --(shard(-id)?|num-shards|splits|group|test-group(-count)?|partition)"""
     r"""[ =]["']?([a-z]+:)?\d[\d/]*["']?(?!\S)"""
 )
+# nextest refuses these beside `--no-run`.
+_HOW_TESTS_RUN = re.compile(
+    r" (--(no-)?fail-fast|--no-?capture|(-j ?|--(retries|test-threads|jobs|max-fail|no-tests"
+    r"|(final-)?status-level|(failure|success)-output)[ =])[^\s-]\S*)(?!\S)"
+)
 _NO_ENVIRONMENT = (
     "Your CI names no tox environment, so `py` was taken. Change it if your tests need a factor."
 )
@@ -80,7 +85,7 @@ def make_offline(
         case "nox":
             return Offline((*before, _with_option(text, "--install-only")), _with_option(text, "-R"))
         case "cargo" if _builds_tests(words):
-            return Offline((_with_option(text, "--no-run"),), text)
+            return Offline((_only_building(text),), text)
         case "npm":  # `install-test` or `install-ci-test`
             return Offline(
                 ("npm ci" if "ci" in words[1] else "npm install",), text.replace(f" {words[1]}", " test", 1)
@@ -138,7 +143,12 @@ def _cargo_builds(purpose: Purpose) -> list[str]:
     tests = dict.fromkeys(
         each.text for each in written if any(_builds_tests(unwrap(words)) for words in each.commands)
     )
-    return [f"{_with_option(text, '--no-run')} || true" for text in [*tests][:_MOST_BUILDS]]
+    return [f"{_only_building(text)} || true" for text in [*tests][:_MOST_BUILDS]]
+
+
+def _only_building(cargo_test: str) -> str:
+    text = _HOW_TESTS_RUN.sub("", cargo_test) if " nextest " in cargo_test else cargo_test
+    return _with_option(text, "--no-run")
 
 
 def _builds_tests(words: Sequence[str]) -> bool:

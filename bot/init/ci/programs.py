@@ -142,6 +142,7 @@ _RULES = (
     (Kind.BUILD, r"(cmake|meson|autoreconf|autoconf|automake|aclocal|libtoolize|gcc|g\+\+|cc|c\+\+)$end"),
     (Kind.BUILD, r"(clang|clang\+\+|tsc|protoc|cython|cythonize|msgfmt|pybabel|configure|scons)$end"),
     (Kind.BUILD, r"setup.py (build|build_ext)$end|maturin develop|go generate|buf generate|prisma generate"),
+    (Kind.BUILD, r"(manage.py|django|django-admin) collectstatic$end"),
     (Kind.OTHER, f"{BUILDS_A_PACKAGE}$end"),
     (Kind.FILES, rf"(mkdir|cp|touch|chmod)( {IN_REPOSITORY}\S*)+$"),
 )

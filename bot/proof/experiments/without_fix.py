@@ -1,5 +1,6 @@
 """Which tests need the fix, and how do they fail? Runs the patch's tests on the base's code."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from bot.proof.copies import WHOLE_PATCH, Copy
@@ -15,6 +16,9 @@ from bot.tasks.linters import is_linters_item
 
 _LONG_SUITE_SECONDS = 120
 _MOST_CRATES = 5
+_MISSED_THRESHOLD = re.compile(
+    r"(?i)coverage.{0,80}(?:fail.under|not reached|not met|does not meet|is below|threshold|minimum)"
+)
 
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
@@ -56,6 +60,8 @@ def with_first_failure(id: str, full: FullRuns, names: Names, run: Run) -> Itera
 
 def _seen(full: FullRuns, run: Run, name: str) -> Seen:
     seen, case = full.seen(run, name), run.tests.get(name)
+    if name == full.command and seen is Seen.FAILED and _MISSED_THRESHOLD.search(run.output):
+        return Seen.SKIPPED  # no hook switched the threshold off, and every test may have passed
     return Seen.LACKS_NAME if seen is Seen.FAILED and case and needs_a_new_option(case, full.parts) else seen
 
 

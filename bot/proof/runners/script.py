@@ -16,6 +16,8 @@ HOOKS = "/glovebox/files"
 SHIMS = "/tmp/glovebox/bin"
 
 _OWN_PYTHONPATH = re.compile(r"(?<![\w$-])PYTHONPATH=(?=[^\s;])")
+# `-I` would ignore the hooks. These tools start the tests with an import path of their own making.
+_ISOLATED_TOOL = re.compile(r"(\bpython[\d.]* )-I(?: -)?m(?= (?:tox|nox|coverage)\b)")
 # Python finds these as an installed distribution. Unlike `-p`, that does no harm where PYTHONPATH is dropped.
 _DISTRIBUTION = {
     "glovebox_hooks-1.dist-info/METADATA": b"Metadata-Version: 2.1\nName: glovebox-hooks\nVersion: 1\n",
@@ -46,6 +48,7 @@ def reporting(command: str, workspace: str, results: str, hooks: str = HOOKS, sh
     places = {"ROOT": workspace, "RESULTS": results, "HOOKS": hooks, "SHIMS": shims}
     variables = " ".join(f"GLOVEBOX_{name}={shlex.quote(path)}" for name, path in places.items())
     command = _OWN_PYTHONPATH.sub(lambda match: f"{match[0]}{shlex.quote(hooks)}/python.zip:", command)
+    command = _ISOLATED_TOOL.sub(r"\1-m", command)
     return f'export {variables}; . "$GLOVEBOX_HOOKS/start.sh"; {_going_on(command)}'
 
 

@@ -1,5 +1,7 @@
 """Results from a real unittest."""
 
+import pytest
+
 from tests.proof.runners.results import lacking, states
 
 TESTS = """
@@ -53,6 +55,12 @@ def test_each_kind_of_result_is_reported_and_can_be_selected(run):
     command = "PYTHONPATH=lib python -m unittest tests.test_a tests.test_b"
     alone = run(command, names=[f"{SUMS}green", "tests/test_b.py::New::test_it"], known=found.tests)
     assert (states(alone), alone.narrowed) == ({f"{SUMS}green": "passed", "tests/test_b.py": "error"}, True)
+
+
+@pytest.mark.parametrize("command", ["make test", "PYTHONPATH=lib python -Im coverage run -m unittest"])
+def test_coverage_keeps_the_hooks_however_it_is_started(run, command):
+    files = {**FILES, "Makefile": "export PYTHONPATH := lib\ntest:\n\tcoverage run -m unittest\n"}
+    assert states(run(command, files))[f"{SUMS}green"] == "passed"
 
 
 def test_a_test_can_be_selected_by_its_dotted_name(run):

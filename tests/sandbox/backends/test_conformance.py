@@ -158,6 +158,11 @@ def test_only_the_workspace_and_the_temporary_folders_can_be_written(box, home):
     assert (home / "checkout/made").stat().st_uid == UID
 
 
+def test_the_temporary_folder_is_no_strangers(box):
+    """Some libraries refuse a folder below one that belongs to neither their user nor root."""
+    assert output(box, "find /tmp -maxdepth 0 -printf '%U\\n'") in (output(box, "id -u"), "0\n")
+
+
 def test_the_machine_is_not_visible(box, home):
     assert box.run(f"cat {home}/secret || cat /proc/1/root{home}/secret", 30).status == 1
     assert box.run(f"test -e /proc/{os.getpid()}/cwd/pyproject.toml", 30).status == 1
