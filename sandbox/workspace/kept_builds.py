@@ -1,5 +1,6 @@
 """Lets new copies start from what the compiler made in an earlier one."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -17,10 +18,21 @@ _GO_CACHE = ".cache/go-build"
 _LARGEST_PROGRAM = 200_000_000
 
 
-def with_build_of(checkout: Checkout) -> Installs:
-    """Return the copy's installs with all of its compiler output that another copy can start from."""
-    installs = _with_objects(checkout)
-    return replace(installs, outside={**installs.outside, **dict(_go_cache(checkout))})
+class KeptBuilds:
+    """Safe to use from several threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._installs: dict[Checkout, Installs] = {}
+
+    def of(self, checkout: Checkout) -> Installs:
+        """Return the copy's installs with all of its compiler output that another copy can start from."""
+        with self._lock:
+            if checkout not in self._installs:
+                installs = _with_objects(checkout)
+                outside = {**installs.outside, **dict(_go_cache(checkout))}
+                self._installs[checkout] = replace(installs, outside=outside)
+            return self._installs[checkout]
 
 
 def _go_cache(checkout: Checkout) -> Iterator[tuple[str, tuple[Path, ...]]]:

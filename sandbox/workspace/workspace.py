@@ -3,7 +3,6 @@
 import copy
 import os
 import tempfile
-import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -12,13 +11,10 @@ from typing import Self
 
 from sandbox.box import Completed, Probe, Sandbox, check_backend, default_image
 from sandbox.config import SandboxConfig
-from sandbox.deps import later_code
 from sandbox.deps.fingerprint import fingerprint
 from sandbox.deps.host_view import HostView
 from sandbox.deps.installs import Installs
 from sandbox.deps.inventory import Environment, take_inventory
-from sandbox.deps.secret_copies import find_copies
-from sandbox.deps.toolchain import Toolchain, find_toolchain
 from sandbox.errors import BadInput, Unavailable
 from sandbox.patch import Patch, PatchConflict
 from sandbox.repo.base import Base
@@ -34,15 +30,15 @@ from sandbox.repo.store import Store
 from sandbox.source import Source
 from sandbox.spec import Limits, SandboxSpec
 from sandbox.workspace.checkout import Checkout
-from sandbox.workspace.collect_installs import LeftOut, from_clone, from_sandbox
+from sandbox.workspace.collect_installs import LeftOut, from_sandbox
 from sandbox.workspace.dead_runs import remove_dead_runs
 from sandbox.workspace.extras import parse_mount
-from sandbox.workspace.host_mounts import host_view
-from sandbox.workspace.kept_builds import with_build_of
+from sandbox.workspace.kept_builds import KeptBuilds
 from sandbox.workspace.layout import Layout, sandbox_user
 from sandbox.workspace.lifetime import Lifetime
 from sandbox.workspace.notes import about_clone, about_installs, about_scratch
 from sandbox.workspace.stale import extension_sources, stale_code
+from sandbox.workspace.supplies import Supplies
 
 __all__ = ["Checkout", "Environment", "Workspace"]
 
@@ -74,8 +70,7 @@ class Workspace:
         self._git: Git | None = None
         self._reserve: Reserve | None = None
         self._life = Lifetime()  # shared with the views that `at` makes
-        self._keeping = threading.Lock()
-        self._builds: dict[Checkout, Installs] = {}
+        self._builds = KeptBuilds()
 
     def __enter__(self) -> Self:
         return self
@@ -97,19 +92,20 @@ class Workspace:
             self.notes += about_scratch(self._scratch)
             self._user = sandbox_user(clone.root)
             self._load(clone)
-            installs, self.left_out = from_clone(
+            self._supplies = supplies = Supplies(
                 self._base,
                 self._user,
-                self._new_folder("installs"),
                 extras,
+                self._environ,
+                self._new_folder,
                 hide_later=self._source.hide_later,
+                has_image=bool(self._config.image),
             )
+            self.left_out, self.host_view = supplies.left_out, supplies.host_view
             self.notes += about_clone(self._base)
-            self._toolchain = self._find_toolchain(clone.root, installs)
-            self.host_view = host_view(self._toolchain, installs, extras, clone.root)
             root = self._new_folder("root")
-            self._layout = Layout(self._store, self._config, self._environ, self._toolchain, extras, root)
-            self._installs = self._prepared = self._import_from_copy(installs)
+            self._layout = Layout(self._store, self._config, self._environ, supplies.toolchain, extras, root)
+            self._installs = self._prepared = self._for_copies(supplies.installs)
 
     @property
     def limits(self) -> Limits:
@@ -123,14 +119,16 @@ class Workspace:
 
     def describe(self) -> Environment:
         with self._working():
-            return take_inventory(self._base, self._toolchain, self._image_id, self._environ)
+            return take_inventory(self._base, self._supplies.toolchain, self._image_id, self._environ)
 
     def fingerprint(self) -> str:
         """Return a text that changes with anything that a run of the base would see."""
         with self._working():
             mounts = (bind.source for bind in self._extras)
             # What `setup` installs is new in every run.
-            files = fingerprint(self._toolchain, self._installs, mounts, times=not self._installs.outside)
+            files = fingerprint(
+                self._supplies.toolchain, self._installs, mounts, times=not self._installs.outside
+            )
             seen = (self.base_tree, self.path, self._base.submodules, self._base.lfs, self._layout.variables)
             return repr((*seen, self.describe(), files))
 
@@ -166,7 +164,7 @@ class Workspace:
             commit = self._store.commit(self._source.setup or self._source.trusted)
             done, checkout, spec = self._run_online(script, "setup", timeout, commit)
             installs = from_sandbox(checkout, spec, checkout.base.tree, unignored=True)
-            self._installs = self._prepared = self._import_from_copy(installs)
+            self._installs = self._prepared = self._for_copies(installs)
             return done
 
     def prepare(self, script: str, timeout: float, patch: Patch | None = None) -> tuple[Completed, Patch]:
@@ -175,7 +173,7 @@ class Workspace:
             done, checkout, spec = self._run_online(script, "prepare", timeout, self._trusted)
             installed = set(checkout.survey(spot_installs=True).installs)
             own = checkout.take_patch(leave_out=lambda path: not installed.isdisjoint(ancestors(path)))
-            self._prepared = self._import_from_copy(from_sandbox(checkout, spec, own.tree, unignored=False))
+            self._prepared = self._for_copies(from_sandbox(checkout, spec, own.tree, unignored=False))
             if patch is not None or done.status != 0:
                 return done, patch or self._base.patch({})
             try:
@@ -237,10 +235,8 @@ class Workspace:
         """
         installs = self._prepared if prepared else self._installs
         if built and built.installs is installs:
-            with self._working(), self._keeping:
-                if built not in self._builds:
-                    self._builds[built] = with_build_of(built)
-                installs = self._builds[built]
+            with self._working():
+                installs = self._builds.of(built)
         return self._copy(self._base, patch, installs, committed)
 
     def start(
@@ -293,22 +289,8 @@ class Workspace:
         self._history = History(store, self._base.commit, self._source.remote)
         self.base_commit, self.base_tree, self.path = self._base.commit, self._base.tree, str(clone.root)
 
-    def _find_toolchain(self, root: Path, installs: Installs) -> Toolchain:
-        if self._config.image:
-            return Toolchain()
-        venvs = (root / path for path in installs.carried.paths)
-        found = find_toolchain(self._environ, root, venvs, self._base.entries)
-        if self._source.hide_later:
-            found = later_code.toolchain_without_project(self._base, found)
-        secrets = self.left_out.secrets
-        return found.without(find_copies(self._base, secrets, found.held_back, installs=found.roots))
-
-    def _import_from_copy(self, installs: Installs) -> Installs:
-        prefixes = (*map(Path.resolve, self._toolchain.environments), *self._toolchain.interpreter)
-        installs = installs.importing_from_copy(self._base, prefixes)
-        installs = installs.without(self.host_view.held_back, self._new_folder("stand-ins"))
-        if self._source.hide_later:
-            installs = later_code.without_built_files(installs)
+    def _for_copies(self, installs: Installs) -> Installs:
+        installs = self._supplies.for_copies(installs)
         self.notes += [note for note in about_installs(installs) if note not in self.notes]
         return installs
 
