@@ -1,34 +1,48 @@
-"""Tells a test that fails only because a command line lacks a new option or subcommand."""
+"""Tells a test that may fail only because a command line lacks a new option or subcommand."""
 
 import re
+from collections import Counter
 
 from bot.proof.parts import Parts
+from bot.proof.parts.comments import without_comments
 from bot.proof.parts.lines import text_of
 from bot.proof.runs import Case
 
-# argparse, Click and clap print their usage and exit with status 2. A test shows one or the other.
+_ARGUMENT = re.compile(r"""(?<![\w-])--?[a-zA-Z][\w-]*|(?<=["'])[a-z][\w-]*(?=["'])""")
 _REFUSED = re.compile(
-    r"\b[Uu]sage:|SystemExit\W{1,3}2\b|\breturncode=2\b|exit status 2\b|\b2 [=!]= 0\b|\b0 [=!]= 2\b"
+    r"(?i)(?:unexpected argument|unrecognized (?:arguments|option)|(?:unknown|no such) (?:flag|option)"
+    r"|flag provided but not defined):? '?(--?[a-z][\w-]*)"
 )
-_ARGUMENT = re.compile(r"""(?<![\w-])--[a-z][\w-]*|(?<=["'])[a-z][\w-]*(?=["'])""")
+# The names at the start of a call that declares an option or a subcommand, for argparse, Click and Typer.
+_DECLARATION = re.compile(
+    r"\b(?:add_argument|add_parser|add_option|[oO]ption|command)\("
+    r"""(?:[\w.]+, *)?((?:\s*["'][^"'\n]*["'],?)+)"""
+)
+_COMMAND = re.compile(r"\.(?:command|group)\b(?:.*\n){1,20}?\s*(?:async )?def (\w+)")
+_SIGNATURE = re.compile(r"\bdef \w+\((?s:.{0,2000}?):\n")
+_OPTIONS_ARE_PARAMETERS = re.compile(r"(?m)^(?:import|from) (?:typer|cyclopts|fire)\b")
 
 
 def needs_a_new_option(case: Case, parts: Parts) -> bool:
-    """Whether the test's program refused its arguments, and its file gains one that the code gains too."""
-    test = parts.changes.get(case.file or "")
-    if not test or not _REFUSED.search(case.detail):
+    """Whether the test's file gains an argument that the code newly declares, or that the base refused."""
+    if not (test := parts.changes.get(case.file or "")):
         return False
-    code = [parts.changes[path] for path in parts.code]
-    old = "\n".join(text_of(each.before) for each in code)
-    new = "\n".join(text_of(each.content) for each in code)
-    passed = set(_ARGUMENT.findall(text_of(test.content))) - set(_ARGUMENT.findall(text_of(test.before)))
-    return any(_has(new, word) and not _has(old, word) for each in passed for word in _spellings(each))
+    old, new = Counter[str](), Counter[str]()
+    for change in (parts.changes[path] for path in parts.code if path.endswith(".py")):
+        old += _declared(without_comments(change.path, text_of(change.before)))
+        new += _declared(without_comments(change.path, text_of(change.content)))
+    passed = _arguments(text_of(test.content)) - _arguments(text_of(test.before))
+    return not passed.keys().isdisjoint({*(new - old), *_REFUSED.findall(case.detail)})
 
 
-def _spellings(argument: str) -> tuple[str, str]:
-    """Typer and clap make `--dry-run` of the name `dry_run`."""
-    return argument, argument.removeprefix("--").replace("-", "_")
+def _arguments(text: str) -> Counter[str]:
+    return Counter(_ARGUMENT.findall(text))
 
 
-def _has(text: str, word: str) -> bool:
-    return bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text))
+def _declared(code: str) -> Counter[str]:
+    names = [*_arguments(" ".join(_DECLARATION.findall(code))).elements()]
+    names += (name.replace("_", "-") for name in _COMMAND.findall(code))
+    if _OPTIONS_ARE_PARAMETERS.search(code):
+        parameters = re.findall(r"[(,]\s*(\w+) *[:=]", " ".join(_SIGNATURE.findall(code)))
+        names += (f"{start}{name.replace('_', '-')}" for name in parameters for start in ("--", "--no-"))
+    return Counter(names)

@@ -355,7 +355,7 @@ def test_a_task_whose_launcher_installs_is_run_once_on_the_runner(init, line, fi
 
 
 def test_nextest_builds_its_tests_without_the_options_that_it_would_refuse(init):
-    line = "cargo nextest run --no-fail-fast --locked --retries 2 -j4 --no-tests=warn"
+    line = "cargo nextest run --no-fail-fast --locked --retries $(cat a b) -j4 --no-tests=warn"
     written = init({CI: job(f"- run: {line}")})
     assert (written.steps, written.settings.commands) == (["cargo nextest run --locked --no-run"], (line,))
 

@@ -115,6 +115,9 @@ CASES = {
     "a script that only misses the coverage without the code": case(
         PASSED, GREEN, replace(RED, output=UNCOVERED.output), GREEN
     ),
+    "a script that fails, after make has printed its threshold": case(
+        PROVEN, GREEN, replace(RED, output="coverage report --fail-under=50"), GREEN
+    ),
     "a failing script that is replaced by a runner": case(DRAFT, GREEN, "-n", "+n", old_tests=RED),
     "a set-up file that imports a new name, and cuts the results off": case(
         PASSED, "+a", Run(1, {}, fault="ends before its tests do", lacks_name=True), "+a +n"
@@ -506,3 +509,17 @@ def test_a_new_experiment_reaches_the_log_and_the_reports_with_no_other_change()
     recorded = Result(proof.outcome, proof.reason, proof=proof).verdict
     assert proof.outcome == PROVEN
     assert ("Findings", "calc.py:2 Once more: 2 passed. (lucky)") in verdict_parts(recorded)
+
+
+@pytest.mark.parametrize(
+    ("files", "outcome"),
+    [
+        ({"t.py": ("def test_a(): 1\ndef test_b(): 1", "def test_a(): 1")}, DRAFT),
+        ({"t.py": ("def test_a(): 1", None)}, DRAFT),
+        ({"t.py": ("def test_a(): 1", None), "u.py": (None, "def test_a(): 1")}, PASSED),
+    ],
+)
+def test_a_command_with_no_results_by_test_may_not_lose_a_declared_test(files, outcome):
+    changes = {each.path: each for each in patch(files).changes}
+    parts = replace(TESTS, tests=frozenset(files), changes=changes)
+    assert verdict(prove(World(GREEN, GREEN, GREEN), parts=parts)) == outcome

@@ -1,4 +1,4 @@
-"""A test that its program refuses shows a new name, unless the arguments were all known."""
+"""A test that passes an option which the patch declares shows only a new name."""
 
 import pytest
 
@@ -7,49 +7,45 @@ from bot.proof.parts import Parts
 from bot.proof.runs import Case
 from tests.proof.patches import patch
 
-OLD = "def run(times: int): ...\n"
-CLICK = "E  assert 2 == 0\nE   +  where 2 = <Result SystemExit(2)>.exit_code"
+OLD = "import typer\n\n@option('--json')\ndef run(times: int):\n    pass\n"
+OLD_TEST = "run(['--times', '1', '--json'])\n"
 
 
-def is_new(code, test, detail=CLICK, old_test="run(['--times', '1'])"):
-    changes = patch({"cli.py": (OLD, OLD + code), "t.py": (old_test, old_test + test)}).changes
-    parts = Parts(code=("cli.py",), changes={each.path: each for each in changes})
+def is_new(code, test, detail="assert 0 == 2", path="cli.py"):
+    changes = patch({path: (OLD, OLD + code), "t.py": (OLD_TEST, OLD_TEST + test)}).changes
+    parts = Parts(code=(path,), changes={each.path: each for each in changes})
     return needs_a_new_option(Case("failed", detail, "t.py"), parts)
 
 
 @pytest.mark.parametrize(
     ("code", "test"),
     [
-        ("option('--dry-run')", "run(['--dry-run'])"),
-        ("def go(dry_run: bool): ...", "run('go --dry-run')"),
-        ("def export(): ...", "run(['export'])"),
+        ("parser.add_argument('-s', '--shout')", "run(['-s'])"),
+        ("commands.add_parser('export')", "run(['export'])"),
+        ("@option(\n    '--json',\n)\ndef other():\n    pass\n", "run(['other', '--json'])"),
+        ("x = typer.Option(False, '--all')", "run('go --all')"),
+        ("def go(dry_run: bool = True):\n    pass\n", "run('go --no-dry-run')"),
+        ("@app.command()\n@more\ndef clean_up():\n    pass\n", "run(['clean-up'])"),
     ],
 )
 def test_a_new_option_or_subcommand_is_only_a_name(code, test):
     assert is_new(code, test)
 
 
+def test_in_any_language_an_option_that_the_base_refuses_is_only_a_name():
+    assert is_new("", 'run("--all")', "error: unexpected argument '--all' found", "main.rs")
+    assert not is_new("", 'run("go")', "git: unknown option --all", "main.rs")
+
+
 @pytest.mark.parametrize(
-    "detail",
+    ("code", "test"),
     [
-        "E  SystemExit: 2",
-        "AssertionError: 2 != 0",
-        "assert 'done' in 'Usage: run [OPTIONS]'",
-        "CalledProcessError: Command 'run' returned non-zero exit status 2.",
-        "CompletedProcess(args=['run'], returncode=2)",
+        ("git('--no-color')", "called_with('--no-color')"),
+        ("most = 4", "run(['--times', '3', '--json'])"),
+        ("value = table['attempts']", "retries({'attempts': 2})"),
+        ("# As option('--all') does.\nx = 1", "run(['--all'])"),
+        ("parser.add_argument('--shout')", "run(['--times', '3'])"),
     ],
 )
-def test_a_refusal_is_known_in_each_form(detail):
-    assert is_new("option('--dry-run')", "run(['--dry-run'])", detail)
-
-
-def test_a_flag_for_another_program_is_behaviour():
-    assert not is_new("git('--no-color')", "called_with('--no-color')", "AssertionError: not called so")
-
-
-def test_a_refused_value_of_an_old_option_is_behaviour():
-    assert not is_new("most = 4", "run(['--times', '3'])", old_test="")
-
-
-def test_a_word_that_the_old_tests_had_is_not_new():
-    assert not is_new("limit = 4", "run(['--times', '3'])", old_test="name = 'limit'")
+def test_any_other_failure_is_behaviour(code, test):
+    assert not is_new(code, test)

@@ -596,3 +596,18 @@ def test_a_module_of_fixtures_is_the_tests_however_they_load_it(path, framework,
     files = {path: (f"import {framework}\na = 1", f"import {framework}\na = 2")}
     parts = parts_of(files, base={"pkg/__init__.py": "", "test_a.py": "", **base}, reported=["test_a.py"])
     assert bool(parts.code) is is_code
+
+
+@pytest.mark.parametrize(
+    ("path", "part"),
+    [
+        ("features/steps/sums.py", "helper or data"),
+        ("features/environment.py", "helper or data"),
+        ("accept/step_definitions/sums.rb", "helper or data"),
+        ("features/sums.py", "code"),
+        ("pkg/steps/sums.py", "code"),
+    ],
+)
+def test_the_steps_of_scenarios_are_the_tests(path, part):
+    base = BASE | dict.fromkeys(("features/sums/add.feature", "accept/a.feature", "pkg/a/b.feature"), "")
+    assert part_of(path, base=base) == part

@@ -37,11 +37,6 @@ _SHARD = re.compile(
     r""" --(shard(-id)?|num-shards|splits|group|test-group(-count)?|partition)"""
     r"""[ =]["']?([a-z]+:)?\d[\d/]*["']?(?!\S)"""
 )
-# nextest refuses these beside `--no-run`.
-_HOW_TESTS_RUN = re.compile(
-    r" (--(no-)?fail-fast|--no-?capture|(-j ?|--(retries|test-threads|jobs|max-fail|no-tests"
-    r"|(final-)?status-level|(failure|success)-output)[ =])[^\s-]\S*)(?!\S)"
-)
 _NO_ENVIRONMENT = (
     "Your CI names no tox environment, so `py` was taken. Change it if your tests need a factor."
 )
@@ -51,6 +46,11 @@ _QUOTED_OPTION = re.compile(r"""(?<!\S)(["'])(--with=)""")  # the quote moves to
 _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
 _PIXI = re.compile(r"pixi run ((-e|--environment)[ =]\S+ )?(?!-)")
 _WORD = re.compile(r"""(?:\$\([^()]*\)|'[^']*'|"[^"]*"|\S)+""")
+# nextest refuses these beside `--no-run`.
+_HOW_TESTS_RUN = re.compile(
+    r" (--(no-)?fail-fast|--no-?capture|(-j ?|--(retries|test-threads|jobs|max-fail|no-tests"
+    r"|(final-)?status-level|(failure|success)-output)[ =])(?!-)" + _WORD.pattern + r")(?!\S)"
+)
 _INSTALLS_FIRST = re.compile(r"uv run|uvx |\bhatch ")
 _MOVES = re.compile(r"\b(cd|pushd) ")
 _MOST_BUILDS = 3

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from bot.proof.copies import Copy
 from bot.proof.findings import Finding, Names, about_tests, without
 from bot.proof.full_runs import FullRuns
+from bot.proof.parts.lines import text_of
 from bot.proof.results import CommandResults
+from bot.proof.runners import declared_tests
 from bot.proof.runs import SUBTEST, Run
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import RED, Seen, failure_in, function_of
@@ -20,6 +22,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
     yield from found
     if not any(finding.id in ("removed", "skipped") for finding in found):
         yield from _shrunk(scheduler)
+        yield from _fewer_declared(scheduler)
 
 
 def _findings(scheduler: Scheduler, results: CommandResults) -> list[Finding]:
@@ -161,6 +164,23 @@ def _shrunk(scheduler: Scheduler) -> Iterator[Finding]:
             yield Finding(
                 "fewer_passing", f"{name} ends with {count(fewer, 'passing test')} fewer than it had."
             )
+
+
+def _fewer_declared(scheduler: Scheduler) -> Iterator[Finding]:
+    """Where a command gives no results by test, only the files show that it lost some."""
+    runs = [run for each in scheduler.test_commands for run in (each.full_runs.before, each.full_runs.after)]
+    if all(run.cases is not None for run in runs):
+        return
+    parts, reported = scheduler.subject.parts, {case.file for run in runs for case in run.tests.values()}
+    fewer = sum(
+        declared_tests(path, text_of(change.before)) - declared_tests(path, text_of(change.content))
+        for path, change in parts.changes.items()
+        if path in parts.tests and path not in reported
+    )
+    if fewer > 0:
+        yield Finding(
+            "fewer_passing", f"The files of tests declare {count(fewer, 'test')} fewer than they did."
+        )
 
 
 def _passing(run: Run) -> int:

@@ -1,5 +1,6 @@
 """Does a command with no results by test run the code? A check of licence headers, say, only reads it."""
 
+import re
 from collections.abc import Iterator
 
 from bot.proof.copies import Copy
@@ -14,14 +15,15 @@ ONLY_READS = "only_reads"
 
 # It stops Python as it runs, so a check that only parses the file passes. Other languages refuse it.
 _STOP = "raise SystemExit(1)\n"
+_FUTURE = re.compile(r"(?m)^from __future__ import (?:\([^)]*\))?.*\n")  # nothing may come before it
 
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
     unknown = [each for each in scheduler.test_commands if each.command in without_fix.candidates(each)]
     programs = _stopped_programs(scheduler.subject.parts) if unknown else {}
     for results in unknown if programs else ():
-        stopped = scheduler.run("stopped", results, Copy(programs), None, required=True)
-        if results.full_runs.seen(stopped, results.command) is Seen.PASSED:
+        attempt = scheduler.run("stopped", results, Copy(programs), None, required=True)
+        if results.full_runs.seen(attempt, results.command) is Seen.PASSED:
             yield Finding(ONLY_READS, test=results.command, command=results.command)
 
 
@@ -29,11 +31,11 @@ def _stopped_programs(parts: Parts) -> dict[str, bytes]:
     """Return the changed programs, each made to fail as it starts."""
     changes = (change for change, _ in parts.splits if change.status != "deleted")
     programs = (each for each in changes if kinds.is_program(each.path) or each.content.startswith(b"#!"))
-    return {each.path: bytes_of(_stopped(each.path, text_of(each.content))) for each in programs}
+    return {each.path: bytes_of(stopped(each.path, text_of(each.content))) for each in programs}
 
 
-def _stopped(path: str, text: str) -> str:
-    start = comments.header_length(path, text)
+def stopped(path: str, text: str) -> str:
+    start = max([comments.header_length(path, text), *(found.end() for found in _FUTURE.finditer(text))])
     return f"{text[:start]}{_STOP}{text[start:]}"
 
 

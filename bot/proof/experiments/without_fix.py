@@ -17,7 +17,7 @@ from bot.tasks.linters import is_linters_item
 _LONG_SUITE_SECONDS = 120
 _MOST_CRATES = 5
 _MISSED_THRESHOLD = re.compile(
-    r"(?i)coverage.{0,80}(?:fail.under|not reached|not met|does not meet|is below|threshold|minimum)"
+    r"(?i)coverage.{0,80}\b(?:is less than|not reached|not met|does not meet|is below)\b"
 )
 
 

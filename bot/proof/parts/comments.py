@@ -41,7 +41,7 @@ def without_comments(path: str, text: str) -> str:
 
 
 def header_length(path: str, text: str) -> int:
-    """Return the length of the whole lines of comments and docstrings with which the text starts."""
+    """Return the length of the comments and docstrings with which the text starts."""
     lexer = _lexer_for(path) or get_lexer_by_name("sh")
     tokens = lexer.get_tokens_unprocessed(text[:MAX_BYTES] + "\n")
     code = (
@@ -49,7 +49,7 @@ def header_length(path: str, text: str) -> int:
         for index, kind, piece in tokens
         if not (is_comment(kind) or kind is Comment.Hashbang or piece.strip("\ufeff \t\r\n") in ("", "<?php"))
     )
-    return text.rfind("\n", 0, next(code, len(text))) + 1
+    return next(code, len(text))
 
 
 def is_comment(kind: _TokenType) -> bool:

@@ -59,7 +59,7 @@ class Layout:
             return True
         if path.endswith("_test.go") or (path.endswith(".rs") and rust.is_test_module(path, self.text)):
             return True
-        if kinds.is_test_settings(path) or self._may_be_helper(path):
+        if kinds.is_test_settings(path) or self._may_be_helper(path) or path.startswith(self._step_places):
             return True
         return kinds.is_named_as_tests(path) and (
             declares_tests(path, self.text(path)) or self._is_test_by_name(path)
@@ -218,6 +218,19 @@ class Layout:
         for path in self._files:
             found.setdefault(dirname(path), []).append(path)
         return found
+
+    @cached_property
+    def _step_places(self) -> tuple[str, ...]:
+        """Where behave and Cucumber find the code behind the scenarios."""
+        scenarios = (path for path in self._files if path.endswith(".feature"))
+        folders = {
+            folder
+            for path in scenarios
+            for folder in ancestors(path)
+            if folder == dirname(path) or basename(folder) == "features"
+        }
+        names = ("steps/", "step_definitions/", "support/", "environment.py")
+        return tuple(f"{folder}/{name}" for folder in folders for name in names)
 
     @cached_property
     def _tested_folders(self) -> set[str]:

@@ -5,10 +5,14 @@ import re
 from bot.proof.runners.registry import RUNNERS
 
 
-def declares_tests(path: str, text: str) -> bool:
-    """Return whether a supported runner would find a test declared in this file."""
+def declared_tests(path: str, text: str) -> int:
+    """Return how many tests a supported runner would find declared in this file."""
     patterns = {runner.declaration for runner in RUNNERS.values() if path.endswith(runner.suffixes)}
-    return any(re.search(pattern, text, re.MULTILINE) for pattern in patterns)
+    return max((len(re.findall(pattern, text, re.MULTILINE)) for pattern in patterns), default=0)
+
+
+def declares_tests(path: str, text: str) -> bool:
+    return declared_tests(path, text) > 0
 
 
 def is_runner_config(path: str) -> bool:

@@ -17,6 +17,7 @@ GREEN = "def test_green():\n    pass\n"
         "make test",
         "cd pkg && PYTHONPATH=src python -m pytest --maxfail=1",
         "pytest -n 1 --dist loadgroup -x -W error",
+        "python $(which pytest) -x",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -x",
         "pytest -p no:legacypath -p no:junitxml -p no:doctest -p no:stepwise -p no:skipping -p no:terminal",
         "pytest -k 'red' && cd pkg && pytest -k green 2>&1",

@@ -5,8 +5,15 @@ glovebox_shim() {
   command -v "$1" >/dev/null || return 0
   if [ ! -x "$GLOVEBOX_SHIMS/$1/$1" ]; then
     mkdir -p "$GLOVEBOX_SHIMS/$1"
-    printf "#!/bin/sh\nprogram=%s hook=%s hooks='%s' shims='%s'\n. \"\$hooks/shim.sh\"\n" \
-      "$1" "$2" "$GLOVEBOX_HOOKS" "$GLOVEBOX_SHIMS" >"$GLOVEBOX_SHIMS/$1/$1"
+    # Python runs only its last line, which is for `python $(which pytest)`.
+    cat >"$GLOVEBOX_SHIMS/$1/$1" <<END
+#!/bin/sh
+""":"
+program=$1 hook=$2 hooks='$GLOVEBOX_HOOKS' shims='$GLOVEBOX_SHIMS'
+. "\$hooks/shim.sh"
+"""
+__import__("runpy").run_path("$(command -v "$1")", run_name="__main__")
+END
     chmod +x "$GLOVEBOX_SHIMS/$1/$1"
   fi
   PATH="$GLOVEBOX_SHIMS/$1:$PATH"
