@@ -12,7 +12,7 @@ from sandbox.patch import Change, Patch, PatchConflict, Unpublishable
 from sandbox.repo import attributes
 from sandbox.repo.clone import Clone
 from sandbox.repo.folder import ancestors
-from sandbox.repo.git import GitFailed, joined, split
+from sandbox.repo.git import REFETCH, GitFailed, joined, split
 from sandbox.repo.store import FILE, PROGRAM, SUBMODULE, Entry, Store
 
 Edits = Mapping[str, Entry | None]  # None deletes
@@ -186,11 +186,11 @@ class Base:
                 settings={"checkout.workers": "0"},  # one worker for each processor
             )
         except GitFailed as error:
-            if "unable to read" not in error.detail and "cannot read object" not in error.detail:
+            if not error.lacks_objects:
                 raise
             raise BadInput(
                 f"The clone lacks files of commit {self.commit[:12]}, as a sparse or partial clone does.",
-                "Check out the whole commit: drop `sparse-checkout`, or run `git sparse-checkout disable`.",
+                f"Drop `sparse-checkout`, or run `git sparse-checkout disable`, or else `{REFETCH}`.",
             ) from None
 
     @contextmanager

@@ -1,6 +1,7 @@
 """Runs git for the harness: a program that no project supplied, with no global or system configuration."""
 
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -9,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from sandbox.errors import Unavailable
+
+REFETCH = "git fetch --refetch --no-filter"  # fills a partial clone
 
 _SYSTEM_FOLDERS = ("/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin")
 # What a fetch needs behind a proxy or a private certificate authority.
@@ -28,11 +31,12 @@ _SETTINGS = {
 
 class GitFailed(Unavailable):
     def __init__(self, command: str, detail: str) -> None:
-        super().__init__(
-            f"`git {command}` failed: {detail}",
-            "Check that the disk has room and that `git fsck` passes in the clone.",
-        )
         self.detail = detail
+        self.lacks_objects = bool(re.search("unable to read|cannot read object|bad tree object", detail))
+        fix = "Check that the disk has room and that `git fsck` passes in the clone."
+        if self.lacks_objects:
+            fix = f"A partial clone needs `{REFETCH}`. {fix}"
+        super().__init__(f"`git {command}` failed: {detail}", fix)
 
 
 def find_git(environ: Mapping[str, str], repo: Path, system: Iterable[str] = _SYSTEM_FOLDERS) -> Path:

@@ -163,6 +163,16 @@ def test_a_clone_that_lacks_files_of_the_commit_is_refused_with_the_fix(open_wor
         open_workspace(tmp_path / "clone").copy()
 
 
+def test_a_clone_that_lacks_old_trees_is_refused_with_a_fix_that_works(open_workspace, repo, tmp_path):
+    commit(repo, {"docs/a": "only here"})
+    git(repo, "config", "uploadpack.allowFilter", "true")
+    git(repo, "clone", "-q", "--filter=tree:0", repo.as_uri(), str(clone := tmp_path / "clone"))
+    with pytest.raises(Unavailable) as refusal:
+        open_workspace(clone)
+    git(clone, *refusal.value.fix.split("`")[1].split()[1:])
+    assert "docs/a" in open_workspace(clone).base_files
+
+
 def test_trusted_files_come_from_the_default_branch_and_text_is_searched_for_in_the_base(
     open_workspace, repo
 ):
