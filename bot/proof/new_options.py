@@ -2,47 +2,81 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
 
+from ast_grep_py import SgNode
+
+from bot.proof.blocks.syntax import parse
 from bot.proof.parts import Parts
-from bot.proof.parts.comments import without_comments
 from bot.proof.parts.lines import text_of
 from bot.proof.runs import Case
+from bot.proof.seen import function_of
 
-_ARGUMENT = re.compile(r"""(?<![\w-])--?[a-zA-Z][\w-]*|(?<=["'])[a-z][\w-]*(?=["'])""")
+# What clap, Cobra, Commander and the like say.
 _REFUSED = re.compile(
     r"(?i)(?:unexpected argument|unrecognized (?:arguments|option)|(?:unknown|no such) (?:flag|option)"
     r"|flag provided but not defined):? '?(--?[a-z][\w-]*)"
 )
-# The names at the start of a call that declares an option or a subcommand, for argparse, Click and Typer.
+# For argparse, Click and Typer: a call with the names that it declares, and a function that is a command.
 _DECLARATION = re.compile(
-    r"\b(?:add_argument|add_parser|add_option|[oO]ption|command)\("
-    r"""(?:[\w.]+, *)?((?:\s*["'][^"'\n]*["'],?)+)"""
+    r"[\w.]*?\b(?:add_argument|add_parser|add_option|[oO]ption|command)\(\s*(?:[\w.]+, *|name=)?"
+    r"""((?:\s*["'][^"'\n]*["'],?)+)"""
 )
-_COMMAND = re.compile(r"\.(?:command|group)\b(?:.*\n){1,20}?\s*(?:async )?def (\w+)")
-_SIGNATURE = re.compile(r"\bdef \w+\((?s:.{0,2000}?):\n")
-_OPTIONS_ARE_PARAMETERS = re.compile(r"(?m)^(?:import|from) (?:typer|cyclopts|fire)\b")
+_COMMAND = re.compile(r"(?m)^\s*@[\w.]+\.(?:command|group|callback)\b")
+_QUOTED = re.compile(r"""["']([^"'\n]*)["']""")
 
 
-def needs_a_new_option(case: Case, parts: Parts) -> bool:
-    """Whether the test's file gains an argument that the code newly declares, or that the base refused."""
-    if not (test := parts.changes.get(case.file or "")):
+def needs_a_new_option(name: str, case: Case, parts: Parts) -> bool:
+    """Whether the test passes an argument that the patch declares, or that the base refused."""
+    wanted = set(_REFUSED.findall(case.detail))
+    for change in (parts.changes[path] for path in parts.code if path in parts.changes):
+        if change.path.endswith(".py"):
+            wanted.update(_declared(change.content) - _declared(change.before))
+    if not (wanted and case.file):
         return False
-    old, new = Counter[str](), Counter[str]()
-    for change in (parts.changes[path] for path in parts.code if path.endswith(".py")):
-        old += _declared(without_comments(change.path, text_of(change.before)))
-        new += _declared(without_comments(change.path, text_of(change.content)))
-    passed = _arguments(text_of(test.content)) - _arguments(text_of(test.before))
-    return not passed.keys().isdisjoint({*(new - old), *_REFUSED.findall(case.detail)})
+    text, own = parts.read(case.file), function_of(name).rpartition("::")[2]
+    for other, function in _test_functions(text) if case.file.endswith(".py") else ():
+        text = text if other == own else text.replace(function, "")
+    return not wanted.isdisjoint(_quoted_words(text))
 
 
-def _arguments(text: str) -> Counter[str]:
-    return Counter(_ARGUMENT.findall(text))
+def _quoted_words(text: str) -> list[str]:
+    return re.findall(r"[\w-]+", " ".join(_QUOTED.findall(text)))
 
 
-def _declared(code: str) -> Counter[str]:
-    names = [*_arguments(" ".join(_DECLARATION.findall(code))).elements()]
-    names += (name.replace("_", "-") for name in _COMMAND.findall(code))
-    if _OPTIONS_ARE_PARAMETERS.search(code):
-        parameters = re.findall(r"[(,]\s*(\w+) *[:=]", " ".join(_SIGNATURE.findall(code)))
-        names += (f"{start}{name.replace('_', '-')}" for name in parameters for start in ("--", "--no-"))
-    return Counter(names)
+@lru_cache(maxsize=256)
+def _declared(content: bytes) -> Counter[str]:
+    """Count the names, since a second command may gain an option that the first has."""
+    tree = _tree(text_of(content))
+    calls = (_DECLARATION.match(call.text()) for call in tree.find_all(kind="call"))
+    names = Counter(word for call in calls if call for word in _quoted_words(call[1]))
+    for name, function, whole in _functions(tree):
+        if name == "main" or _COMMAND.search(whole.partition("def ")[0]):
+            names.update(_implied_names(name, function))
+    return names
+
+
+def _implied_names(name: str, command: SgNode) -> Iterator[str]:
+    """Click and Typer name a command after its function, and Typer an option after its parameter."""
+    yield re.sub(r"_(command|cmd|group|grp)$", "", name).replace("_", "-")
+    parameters = command.field("parameters")
+    for word in re.findall(r"[(,]\s*(\w+)", parameters.text() if parameters else ""):
+        yield from (start + word.replace("_", "-") for start in ("--", "--no-"))
+
+
+@lru_cache(maxsize=16)
+def _test_functions(text: str) -> list[tuple[str, str]]:
+    return [(name, whole) for name, _, whole in _functions(_tree(text)) if name.startswith("test")]
+
+
+def _functions(tree: SgNode) -> Iterator[tuple[str, SgNode, str]]:
+    """Yield each function's name, its node, and its text with its decorators."""
+    for function in tree.find_all(kind="function_definition"):
+        name, outer = function.field("name"), function.parent()
+        whole = outer if outer and outer.kind() == "decorated_definition" else function
+        yield name.text() if name else "", function, whole.text()
+
+
+def _tree(text: str) -> SgNode:
+    return parse("any.py", text.encode(errors="replace").decode())[1]

@@ -105,7 +105,7 @@ class Workspace:
             self.notes += about_clone(self._base)
             root = self._new_folder("root")
             self._layout = Layout(self._store, self._config, self._environ, supplies.toolchain, extras, root)
-            self._installs = self._prepared = self._for_copies(supplies.installs)
+            self._installs = self._prepared = self._adopt(supplies.installs)
 
     @property
     def limits(self) -> Limits:
@@ -164,7 +164,7 @@ class Workspace:
             commit = self._store.commit(self._source.setup or self._source.trusted)
             done, checkout, spec = self._run_online(script, "setup", timeout, commit)
             installs = from_sandbox(checkout, spec, checkout.base.tree, unignored=True)
-            self._installs = self._prepared = self._for_copies(installs)
+            self._installs = self._prepared = self._adopt(installs)
             return done
 
     def prepare(self, script: str, timeout: float, patch: Patch | None = None) -> tuple[Completed, Patch]:
@@ -173,7 +173,7 @@ class Workspace:
             done, checkout, spec = self._run_online(script, "prepare", timeout, self._trusted)
             installed = set(checkout.survey(spot_installs=True).installs)
             own = checkout.take_patch(leave_out=lambda path: not installed.isdisjoint(ancestors(path)))
-            self._prepared = self._for_copies(from_sandbox(checkout, spec, own.tree, unignored=False))
+            self._prepared = self._adopt(from_sandbox(checkout, spec, own.tree, unignored=False))
             if patch is not None or done.status != 0:
                 return done, patch or self._base.patch({})
             try:
@@ -289,7 +289,8 @@ class Workspace:
         self._history = History(store, self._base.commit, self._source.remote)
         self.base_commit, self.base_tree, self.path = self._base.commit, self._base.tree, str(clone.root)
 
-    def _for_copies(self, installs: Installs) -> Installs:
+    def _adopt(self, installs: Installs) -> Installs:
+        """Return the installs as copies get them, and note what is special about them."""
         installs = self._supplies.for_copies(installs)
         self.notes += [note for note in about_installs(installs) if note not in self.notes]
         return installs

@@ -118,6 +118,9 @@ CASES = {
     "a script that fails, after make has printed its threshold": case(
         PROVEN, GREEN, replace(RED, output="coverage report --fail-under=50"), GREEN
     ),
+    "a script that only misses another tool's threshold": case(
+        PASSED, GREEN, replace(RED, output="Failed minimum line coverage (got 50.0%)"), GREEN
+    ),
     "a failing script that is replaced by a runner": case(DRAFT, GREEN, "-n", "+n", old_tests=RED),
     "a set-up file that imports a new name, and cuts the results off": case(
         PASSED, "+a", Run(1, {}, fault="ends before its tests do", lacks_name=True), "+a +n"
@@ -519,7 +522,15 @@ def test_a_new_experiment_reaches_the_log_and_the_reports_with_no_other_change()
         ({"t.py": ("def test_a(): 1", None), "u.py": (None, "def test_a(): 1")}, PASSED),
     ],
 )
-def test_a_command_with_no_results_by_test_may_not_lose_a_declared_test(files, outcome):
+@pytest.mark.parametrize("part", ["tests", "support"])
+def test_a_command_with_no_results_by_test_may_not_lose_a_declared_test(files, outcome, part):
     changes = {each.path: each for each in patch(files).changes}
-    parts = replace(TESTS, tests=frozenset(files), changes=changes)
+    parts = replace(TESTS, changes=changes, **{"tests": frozenset(), part: frozenset(files)})
     assert verdict(prove(World(GREEN, GREEN, GREEN), parts=parts)) == outcome
+
+
+def test_a_declared_test_may_move_to_a_file_that_a_runner_reports():
+    files = {"smoke.py": ("def test_b(): 1", ""), "t.py": ("", "def test_b(): 1")}
+    parts = replace(TESTS, tests=frozenset(files), changes={each.path: each for each in patch(files).changes})
+    worlds = World("+a", "+a +b", "+a +b"), World(GREEN, GREEN, GREEN, command="sh smoke.sh")
+    assert verdict(prove(*worlds, parts=parts)) == PASSED

@@ -5,27 +5,27 @@ import pytest
 from bot.proof.new_options import needs_a_new_option
 from bot.proof.parts import Parts
 from bot.proof.runs import Case
-from tests.proof.patches import patch
+from tests.proof.patches import change
 
-OLD = "import typer\n\n@option('--json')\ndef run(times: int):\n    pass\n"
-OLD_TEST = "run(['--times', '1', '--json'])\n"
+OLD = "@cli.command()\n@option('--json')\ndef run(times: int):\n    pass\n"
 
 
-def is_new(code, test, detail="assert 0 == 2", path="cli.py"):
-    changes = patch({path: (OLD, OLD + code), "t.py": (OLD_TEST, OLD_TEST + test)}).changes
-    parts = Parts(code=(path,), changes={each.path: each for each in changes})
-    return needs_a_new_option(Case("failed", detail, "t.py"), parts)
+def is_new(code, test, detail="assert 0 == 2", path="cli.py", beside=""):
+    text = f"{beside}\ndef test_it():\n    {test}\n"
+    parts = Parts(code=(path,), changes={path: change(path, OLD, OLD + code)}, read=lambda _: text)
+    return needs_a_new_option("t.py::test_it[1]", Case("failed", detail, "t.py"), parts)
 
 
 @pytest.mark.parametrize(
     ("code", "test"),
     [
         ("parser.add_argument('-s', '--shout')", "run(['-s'])"),
-        ("commands.add_parser('export')", "run(['export'])"),
+        ("commands.add_parser('export')", "run('--mode a export'.split())"),
         ("@option(\n    '--json',\n)\ndef other():\n    pass\n", "run(['other', '--json'])"),
-        ("x = typer.Option(False, '--all')", "run('go --all')"),
-        ("def go(dry_run: bool = True):\n    pass\n", "run('go --no-dry-run')"),
-        ("@app.command()\n@more\ndef clean_up():\n    pass\n", "run(['clean-up'])"),
+        ("x = typer.Option(False, '--all')", "run('go --all=1')"),
+        ("def main(dry_run: bool = True):\n    pass\n", "run('go --no-dry-run')"),
+        ("@app.command()\n@more\ndef clean_up_cmd():\n    pass\n", "run(['clean-up'])"),
+        ("@cli.command(name='list')\ndef list_():\n    pass\n", "run(['list'])"),
     ],
 )
 def test_a_new_option_or_subcommand_is_only_a_name(code, test):
@@ -37,6 +37,12 @@ def test_in_any_language_an_option_that_the_base_refuses_is_only_a_name():
     assert not is_new("", 'run("go")', "git: unknown option --all", "main.rs")
 
 
+@pytest.mark.parametrize(("name", "counts"), [("test_other", False), ("shout", True)])
+def test_what_a_helper_passes_counts_and_not_what_another_test_does(name, counts):
+    beside = f"@each(['--shout'])\ndef {name}(words):\n    run(words)\n"
+    assert is_new("parser.add_argument('--shout')", "shout()", beside=beside) is counts
+
+
 @pytest.mark.parametrize(
     ("code", "test"),
     [
@@ -44,7 +50,7 @@ def test_in_any_language_an_option_that_the_base_refuses_is_only_a_name():
         ("most = 4", "run(['--times', '3', '--json'])"),
         ("value = table['attempts']", "retries({'attempts': 2})"),
         ("# As option('--all') does.\nx = 1", "run(['--all'])"),
-        ("parser.add_argument('--shout')", "run(['--times', '3'])"),
+        ("x = found.group(0)\ndef strip(times):\n    pass\n", "run(['strip', '--times'])"),
     ],
 )
 def test_any_other_failure_is_behaviour(code, test):

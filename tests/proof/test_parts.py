@@ -601,13 +601,17 @@ def test_a_module_of_fixtures_is_the_tests_however_they_load_it(path, framework,
 @pytest.mark.parametrize(
     ("path", "part"),
     [
-        ("features/steps/sums.py", "helper or data"),
-        ("features/environment.py", "helper or data"),
-        ("accept/step_definitions/sums.rb", "helper or data"),
-        ("features/sums.py", "code"),
-        ("pkg/steps/sums.py", "code"),
+        ("steps/more.py", "helper or data"),
+        ("environment.py", "helper or data"),
+        ("accept/support/env.rb", "helper or data"),
+        ("support/sums.py", "code"),
+        ("pkg/steps/more.py", "code"),
     ],
 )
 def test_the_steps_of_scenarios_are_the_tests(path, part):
-    base = BASE | dict.fromkeys(("features/sums/add.feature", "accept/a.feature", "pkg/a/b.feature"), "")
-    assert part_of(path, base=base) == part
+    steps = {
+        "steps/sums.py": "@then('the sum is {c}')\ndef check(context, c): ...",
+        "accept/step_definitions/sums.rb": "Then(/the sum is (.*)/) do",
+        "pkg/steps/clean.py": "@step(retries=2)\ndef clean(): ...",
+    }
+    assert part_of(path, base=BASE | steps) == part

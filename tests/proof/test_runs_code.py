@@ -10,6 +10,7 @@ from bot.proof.experiments.runs_code import stopped
     [
         ("a.py", '\ufeff# MIT\r\n"""Sums."""\r\n', "x = 1"),
         ("a.py", '"""Sums."""\nfrom __future__ import (\n    annotations,\n)\n', "\nx = 1\n"),
+        ("a.py", 'r"""Sums."""\n', 'TEXT = """\nfrom __future__ import annotations\n"""\n'),
         ("bin/add", "#!/bin/sh\n# Adds.\n", "echo 1\nexit 0\n"),
         ("a.js", "/* a\n b */ ", '"use strict";\n'),
         ("a.c", "/* a */\n", "#include <stdio.h>\n"),

@@ -15,7 +15,8 @@ ONLY_READS = "only_reads"
 
 # It stops Python as it runs, so a check that only parses the file passes. Other languages refuse it.
 _STOP = "raise SystemExit(1)\n"
-_FUTURE = re.compile(r"(?m)^from __future__ import (?:\([^)]*\))?.*\n")  # nothing may come before it
+# Nothing may come before these imports.
+_FUTURE = re.compile(r"(?:(?:[ \t\r]*(?:#.*)?\n)*from __future__ import (?:\([^)]*\))?.*\n)*")
 
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
@@ -35,7 +36,8 @@ def _stopped_programs(parts: Parts) -> dict[str, bytes]:
 
 
 def stopped(path: str, text: str) -> str:
-    start = max([comments.header_length(path, text), *(found.end() for found in _FUTURE.finditer(text))])
+    start = comments.header_length(path, text)
+    start += len(future[0]) if (future := _FUTURE.match(text, start)) else 0
     return f"{text[:start]}{_STOP}{text[start:]}"
 
 

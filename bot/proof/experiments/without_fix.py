@@ -16,8 +16,8 @@ from bot.tasks.linters import is_linters_item
 
 _LONG_SUITE_SECONDS = 120
 _MOST_CRATES = 5
-_MISSED_THRESHOLD = re.compile(
-    r"(?i)coverage.{0,80}\b(?:is less than|not reached|not met|does not meet|is below)\b"
+_MISSED_THRESHOLD = re.compile(  # in a tool's own words, and not in make's echo of its options
+    r"(?im)^(?=.*coverage)(?!.* --\S*fail.under).*(?:less than|not reach|not mee?t|below|threshold|minimum)"
 )
 
 
@@ -59,10 +59,12 @@ def with_first_failure(id: str, full: FullRuns, names: Names, run: Run) -> Itera
 
 
 def _seen(full: FullRuns, run: Run, name: str) -> Seen:
-    seen, case = full.seen(run, name), run.tests.get(name)
-    if name == full.command and seen is Seen.FAILED and _MISSED_THRESHOLD.search(run.output):
+    if (seen := full.seen(run, name)) is not Seen.FAILED:
+        return seen
+    if name == full.command and _MISSED_THRESHOLD.search(run.output):
         return Seen.SKIPPED  # no hook switched the threshold off, and every test may have passed
-    return Seen.LACKS_NAME if seen is Seen.FAILED and case and needs_a_new_option(case, full.parts) else seen
+    case = run.tests.get(name)
+    return Seen.LACKS_NAME if case and needs_a_new_option(name, case, full.parts) else seen
 
 
 def _run_until_one_fails(scheduler: Scheduler, results: CommandResults, selections: Iterable[Names]) -> None:

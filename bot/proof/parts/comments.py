@@ -43,13 +43,11 @@ def without_comments(path: str, text: str) -> str:
 def header_length(path: str, text: str) -> int:
     """Return the length of the comments and docstrings with which the text starts."""
     lexer = _lexer_for(path) or get_lexer_by_name("sh")
-    tokens = lexer.get_tokens_unprocessed(text[:MAX_BYTES] + "\n")
-    code = (
-        index
-        for index, kind, piece in tokens
-        if not (is_comment(kind) or kind is Comment.Hashbang or piece.strip("\ufeff \t\r\n") in ("", "<?php"))
-    )
-    return next(code, len(text))
+    for index, kind, piece in lexer.get_tokens_unprocessed(text[:MAX_BYTES] + "\n"):
+        is_header = is_comment(kind) or kind in (Comment.Hashbang, String.Affix)
+        if not is_header and piece.strip("\ufeff \t\r\n") not in ("", "<?php"):
+            return index
+    return len(text)
 
 
 def is_comment(kind: _TokenType) -> bool:

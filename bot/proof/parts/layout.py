@@ -10,7 +10,7 @@ from bot.guard.globs import compile_globs
 from bot.guard.kinds import is_check_config, is_test_config
 from bot.proof.parts import kinds, python, rust
 from bot.proof.parts.data import DataUse
-from bot.proof.parts.helpers import Importers, Read, looks_like_a_helper
+from bot.proof.parts.helpers import Importers, Read, looks_like_a_helper, step_places
 from bot.proof.parts.imports import is_imported
 from bot.proof.parts.mentions import Mentions
 from bot.proof.parts.scripts import is_among, scripts_of, words_of
@@ -221,16 +221,7 @@ class Layout:
 
     @cached_property
     def _step_places(self) -> tuple[str, ...]:
-        """Where behave and Cucumber find the code behind the scenarios."""
-        scenarios = (path for path in self._files if path.endswith(".feature"))
-        folders = {
-            folder
-            for path in scenarios
-            for folder in ancestors(path)
-            if folder == dirname(path) or basename(folder) == "features"
-        }
-        names = ("steps/", "step_definitions/", "support/", "environment.py")
-        return tuple(f"{folder}/{name}" for folder in folders for name in names)
+        return step_places(self._files, self._read)
 
     @cached_property
     def _tested_folders(self) -> set[str]:

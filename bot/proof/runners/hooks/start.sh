@@ -5,7 +5,8 @@ glovebox_shim() {
   command -v "$1" >/dev/null || return 0
   if [ ! -x "$GLOVEBOX_SHIMS/$1/$1" ]; then
     mkdir -p "$GLOVEBOX_SHIMS/$1"
-    # Python runs only its last line, which is for `python $(which pytest)`.
+    # For `python $(which pytest)`, it is Python too: a string, then the last line. The shell takes `""":"` for
+    # `:`, and ends in shim.sh.
     cat >"$GLOVEBOX_SHIMS/$1/$1" <<END
 #!/bin/sh
 """:"
