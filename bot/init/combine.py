@@ -35,7 +35,7 @@ def combine(project: Project, best: Candidate, others: Sequence[Candidate]) -> P
         if not candidate.has_tests:
             combined.consider_linters(candidate)
     for leg in (best, *others):
-        is_unread_suite = leg.is_named_for_tests and not leg.has_tests
+        is_unread_suite = leg.is_named_for_tests and not (leg.has_tests or _wraps(leg, combined.tests))
         if (leg.job.origin == best.job.origin or is_unread_suite) and leg.unusual <= best.unusual:
             combined.plan.doubts += leg.plan.doubts
     if language := parts.untested_language(project, combined.tests):
@@ -212,6 +212,12 @@ class _Combined:
                 f"Your CI starts `{server}`. If the tests need it, name its image in `services`."
             )
         return plan
+
+
+def _wraps(leg: Candidate, tests: Sequence[Command]) -> bool:
+    """Whether it gives one of these commands to another program, as in `docker run image pytest`."""
+    left_out = [" ".join(each.what.split()) for each in leg.plan.left_out]
+    return any(text.endswith(f" {command.bare}") for text in left_out for command in tests)
 
 
 def _may_be_other_work(command: Command) -> bool:

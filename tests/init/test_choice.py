@@ -20,6 +20,19 @@ def test_ci_on_another_service_is_named_and_must_bear_out_the_guess(init, name, 
     assert all(f"[{name}]: only GitHub's workflows are read" in text for text in (written.said, written.toml))
 
 
+@pytest.mark.parametrize(("recipe", "status"), [("pytest -vv", 0), ("./run-all", 1)])
+def test_a_makefile_that_other_ci_calls_may_bear_out_the_guess(init, recipe, status):
+    written = init(CALC | {".drone.yml": "- make test", "Makefile": f"test:\n\t{recipe}\n"}, status=status)
+    assert ("does not name its test runner" in written.said) == bool(status)
+
+
+@pytest.mark.parametrize(("command", "status"), [("pytest -q", 0), ("./run-all", 1)])
+def test_a_job_that_runs_the_same_command_in_docker_raises_no_doubt(init, command, status):
+    other = job(f"- name: Run tests\n  run: docker run --rm bare {command}", "test")
+    written = init({CI: job("- run: pytest -q", "test"), ".github/workflows/bare.yml": other}, status=status)
+    assert ("may hold the main tests" in written.said) == bool(status)
+
+
 def test_ci_on_another_service_is_named_beside_a_workflow(init):
     assert "[.travis.yml]" in init({CI: job("- run: pytest"), ".travis.yml": "script: ./run-all"}).said
 

@@ -32,6 +32,7 @@ def test_a_make_target_that_installs_is_split(init, tmp_path):
         ("tox -e features", {"tox.ini": "[testenv:features]\ncommands = radish\n"}),
         ("pdm run test", {"pyproject.toml": "[tool.pdm.scripts]\ntest = 'pytest'\n"}),
         ("pdm every", {"pyproject.toml": "[tool.pdm.scripts]\nevery = {composite = ['pytest -q']}\n"}),
+        ("python -m manage test", {"manage.py": ""}),
         ("coverage run", {".coveragerc": "[run]\ncommand_line = -m unittest\n"}),
         ("hatch run +py=3.12 dev:all", {"hatch.toml": "[envs.dev.scripts]\nall = ['pytest {args}']\n"}),
     ],
@@ -364,3 +365,8 @@ def test_each_copy_collects_djangos_static_files(init):
     lines = ("python manage.py collectstatic --noinput", "python manage.py test")
     written = init({CI: job("\n".join(f"- run: {line}" for line in lines)), "manage.py": ""})
     assert written.settings.commands == (" && ".join(lines),)
+
+
+def test_tox_tests_the_source_in_place_of_a_package_that_a_step_built(init):
+    written = init({CI: job("- run: python -m build\n- run: tox -e py --installpkg dist/*.whl -- -q")})
+    assert written.settings.commands == ("tox -e py -- -q",)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from bot.init.ci.expressions import EXPRESSION
@@ -10,6 +10,7 @@ from bot.init.ci.variables import MAY_DO_ANYTHING, expand, unchanged_in
 
 _WRITES = r"""echo\s+(?P<quote>["']?)(?P<name>[\w-]+)(=|<<)"""
 _PLAIN = re.compile(rf"""{_WRITES}(?<==)(?P<text>.*?)(?P=quote)\s*>>\s*"?\$\{{?GITHUB_(ENV|OUTPUT)\}}?"?""")
+_ASSIGNMENT = re.compile(r"""(?P<name>\w+)=(?P<quote>["']?)(?P<text>.*)(?P=quote)""")
 # The usual way to make tox's `py312` of `3.12`.
 _WITHOUT_DOTS = re.compile(r"""\$\(echo ["']?([\w.-]+)["']? *\| *tr -d ["']?\.["']?\)""")
 
@@ -23,9 +24,14 @@ class Exports:
     variables: dict[str, str]  # those that the job's steps have written
     outputs: dict[str, Any]  # the step's own
     unsure: set[str]  # variables that keep the job's value, though a block may replace it
+    assigned: dict[str, str] = field(default_factory=dict)  # the script's own variables, where they are known
 
     def read(self, statement: str) -> None:
+        assignment = _ASSIGNMENT.fullmatch(statement)
+        own = self._value(assignment) if assignment else None
         self.forget(statement)
+        if assignment and own is not None:
+            self.assigned[assignment["name"]] = own
         plain = _PLAIN.fullmatch(statement)
         value = self._value(plain) if plain else None
         if "GITHUB_ENV" in statement:
@@ -40,6 +46,8 @@ class Exports:
 
     def forget(self, statement: str) -> None:
         """Make unknown each value that the statement may replace."""
+        for name in self.assigned.keys() - unchanged_in(statement, self.assigned).keys():
+            del self.assigned[name]
         may_be_any = len(_PLAIN.findall(statement)) < len(re.findall("GITHUB_(?:ENV|OUTPUT)", statement))
         for name in self.variables if "GITHUB_ENV" in statement else ():
             if may_be_any or f"{name}=" in statement:
@@ -54,7 +62,7 @@ class Exports:
             return None
         text = plain["text"]
         if plain["quote"] != "'":
-            text = expand(text, unchanged_in(self.script, self.env))
+            text = expand(text, unchanged_in(self.script, self.env) | self.assigned)
             text = _WITHOUT_DOTS.sub(lambda found: found[1].replace(".", ""), text)
         special = r"""[$`"'\\]""" if plain["quote"] else r"[^\w.,:/=+@-]"
         return None if re.search(special, EXPRESSION.sub("", text)) else text

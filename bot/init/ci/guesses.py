@@ -12,7 +12,7 @@ from bot.init.project import Project
 
 _RUNNER = re.compile(r"\b(pytest|tox|nox|phpunit|rspec|ctest|mvnw?|gradlew?|[\w.]+ (?:test|check))\b")
 _NO_JOB = "No job of your CI has tests that can be carried over, so the command is a guess."
-_SETTINGS_OF = {"tox": "tox.ini", "nox": "noxfile.py"}
+_SETTINGS_OF = {"tox": "tox.ini", "nox": "noxfile.py", "make test": "Makefile", "make check": "Makefile"}
 
 
 def doubts_about_guess(

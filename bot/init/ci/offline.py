@@ -51,6 +51,7 @@ _HOW_TESTS_RUN = re.compile(
     r" (--(no-)?fail-fast|--no-?capture|(-j ?|--(retries|test-threads|jobs|max-fail|no-tests"
     r"|(final-)?status-level|(failure|success)-output)[ =])(?!-)" + _WORD.pattern + r")(?!\S)"
 )
+_BUILT_PACKAGE = re.compile(r" --installpkg[ =]" + _WORD.pattern)  # the sandbox tests the source instead
 _INSTALLS_FIRST = re.compile(r"uv run|uvx |\bhatch ")
 _MOVES = re.compile(r"\b(cd|pushd) ")
 _MOST_BUILDS = 3
@@ -115,7 +116,7 @@ def _tox(before: list[str], text: str, purpose: Purpose, environments: str | Non
     # `--notest` would not run the installs among an environment's commands.
     installs = purpose.downloads or _INSTALLS_FIRST.search(purpose.text)
     warm_up = f"{text} || true" if installs else _with_option(text, "--notest")
-    return Offline((*before, warm_up), text, advice)
+    return Offline((*before, warm_up), _BUILT_PACKAGE.sub("", text), advice)
 
 
 def _fetch(text: str, purpose: Purpose) -> list[str]:

@@ -128,7 +128,10 @@ _RULES = (
     (Kind.TEST, r"(jest|vitest|mocha|ava|tap|karma|rspec|phpunit|pest|ctest|gotestsum|bats|prove)$end"),
     (Kind.TEST, r"$testing(cargo|cross) (\+\S+ |-\S+ )*((hack|miri) (.* )?)?(t|test|nextest run)$end"),
     (Kind.TEST, r"cargo (\+\S+ )?(tarpaulin|llvm-cov(?! (report|clean))|test-all-features)$end"),
-    (Kind.TEST, r"(go|meson|dotnet|swift|mix|deno|bun|hatch|rails|artisan|manage.py|setup.py|sbt) test$end"),
+    (
+        Kind.TEST,
+        r"(go|meson|dotnet|swift|mix|deno|bun|hatch|rails|artisan|manage(.py)?|setup.py|sbt) test$end",
+    ),
     (Kind.TEST, r"(bazel|dart|flutter|stack|cabal|django|django-admin|playwright|zig build) test$end"),
     (Kind.TEST, r"node .*--test$end|cmake --build .* (--target|-t) (test|check)$end|cmake --workflow"),
     (Kind.TEST, r"$testing(?!.*maven.test.skip)mvnw? (.* )?(test|verify|package|install)$end"),
