@@ -19,6 +19,7 @@ from bot.words import count
 _MAX_TESTS = 16  # for one part of the repository: a proof runs every line several times
 _PYTHON = re.compile(r"(?:\+py=|\bpython|--python |-p )(3\.\d+)")
 _CHANNEL = re.compile(r"(?:cargo \+|rustup (?:default|override set) )(\S+)")
+_SERVER_PACKAGE = re.compile(r"(?<!\S)(?:mariadb|mysql|redis)-server(?![\w-])")  # apt starts what it installs
 _TOO_MANY = f"would make more than {_MAX_TESTS} test commands"
 _OTHER_STEPS = "needs other install steps"
 _OTHER_VERSIONS = "needs other versions"
@@ -207,7 +208,8 @@ class _Combined:
             if each.what not in linters
         ]
         plan.left_out = [each for each in plan.left_out if each.what.strip() not in linters | tests]
-        for server in sorted(servers(plan) - {line.text for line in plan.services}):
+        installed = _SERVER_PACKAGE.findall(" ".join(step.fields.get("run", "") for step in plan.steps))
+        for server in sorted({*servers(plan), *installed} - {line.text for line in plan.services}):
             plan.advice.append(
                 f"Your CI starts `{server}`. If the tests need it, name its image in `services`."
             )

@@ -12,16 +12,22 @@ def stale_code(with_fix: Mapping[str, Finished]) -> list[Finding]:
 
     Cargo rebuilds all that its tests use, so of its commands only one need use the changed crate.
     """
-    testing = [each for command, each in with_fix.items() if each.run.reported or runs_tests(command)]
-    by_cargo = [each for each in testing if _is_cargo(each.run)]
-    if any(not each.stale_code for each in by_cargo):
-        testing = [each for each in testing if each not in by_cargo or not each.stale_code]
-    texts = dict.fromkeys(text for each in testing or with_fix.values() for text in each.stale_code)
+    testing = {
+        command: each for command, each in with_fix.items() if each.run.reported or runs_tests(command)
+    }
+    reasons = {command: each.stale_code for command, each in (testing or with_fix).items()}
+    by_cargo = [command for command, each in testing.items() if _is_cargo(command, each.run)]
+    if not all(map(reasons.get, by_cargo)):
+        reasons |= dict.fromkeys(by_cargo, ())
+    texts = dict.fromkeys(text for each in reasons.values() for text in each)
     return [Finding("stale_code", text) for text in texts]
 
 
-def _is_cargo(run: Run) -> bool:
-    return bool(run.tests) and all(case.runner in ("cargo", "nextest") for case in run.tests.values())
+def _is_cargo(command: str, run: Run) -> bool:
+    """A crate may have no tests, as one of fuzz targets has."""
+    if not run.tests:
+        return run.reported and "cargo " in command
+    return all(case.runner in ("cargo", "nextest") for case in run.tests.values())
 
 
 def imported_copies(with_fix: Mapping[str, Finished], root: str, tracked: Collection[str]) -> list[Finding]:

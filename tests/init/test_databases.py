@@ -78,3 +78,9 @@ def test_what_a_plugin_of_tox_would_select_says_nothing_of_a_named_environment(i
     steps = "- {uses: actions/setup-python@v5, with: {python-version: '3.12'}}\n- run: tox -e api"
     files = {CI: job(steps, services=SERVICES), "tox.ini": "[gh-actions]\npython = 3.12: py312-sqlite"}
     assert images(init(files)) == ["postgres:17", "redis"]
+
+
+@pytest.mark.parametrize(("package", "is_named"), [("mariadb-server", True), ("mariadb-client", False)])
+def test_a_server_that_apt_starts_is_named(init, package, is_named):
+    written = init({CI: job(f"- run: sudo apt-get install -y {package}\n- run: pytest")})
+    assert (f"Your CI starts `{package}`" in written.said) is is_named
