@@ -15,7 +15,7 @@ STAGES = {
     "again": "once more",
     "alone_without_fix": "alone, without the fix",
     "alone_with_fix": "alone, with the patch",
-    "stopped": "with changed programs that cannot run",
+    "stopped": "with the changed programs stopped as they start",
     "less_hunk": "without one hunk",
     "reach": "with probes in the changed code",
     "small_fault": "with a small fault",

@@ -19,7 +19,9 @@ from bot.words import count
 _MAX_TESTS = 16  # for one part of the repository: a proof runs every line several times
 _PYTHON = re.compile(r"(?:\+py=|\bpython|--python |-p )(3\.\d+)")
 _CHANNEL = re.compile(r"(?:cargo \+|rustup (?:default|override set) )(\S+)")
-_SERVER_PACKAGE = re.compile(r"(?<!\S)(?:mariadb|mysql|redis)-server(?![\w-])")  # apt starts what it installs
+_SUBFOLDER = re.compile(r" (-w|--workdir)[ =]/?[^/\s]+/\S")
+# apt starts a server as it installs it.
+_SERVER_PACKAGE = re.compile(r"\binstall [^\n#;&]*?(?<!\S)((?:mariadb|mysql|redis)-server)(?![\w-])")
 _TOO_MANY = f"would make more than {_MAX_TESTS} test commands"
 _OTHER_STEPS = "needs other install steps"
 _OTHER_VERSIONS = "needs other versions"
@@ -208,7 +210,8 @@ class _Combined:
             if each.what not in linters
         ]
         plan.left_out = [each for each in plan.left_out if each.what.strip() not in linters | tests]
-        installed = _SERVER_PACKAGE.findall(" ".join(step.fields.get("run", "") for step in plan.steps))
+        scripts = "\n".join(step.fields.get("run", "") for step in plan.steps).replace("\\\n", " ")
+        installed = _SERVER_PACKAGE.findall(scripts)
         for server in sorted({*servers(plan), *installed} - {line.text for line in plan.services}):
             plan.advice.append(
                 f"Your CI starts `{server}`. If the tests need it, name its image in `services`."
@@ -217,9 +220,11 @@ class _Combined:
 
 
 def _wraps(leg: Candidate, tests: Sequence[Command]) -> bool:
-    """Whether it gives one of these commands to another program, as in `docker run image pytest`."""
-    left_out = [" ".join(each.what.split()) for each in leg.plan.left_out]
-    return any(text.endswith(f" {command.bare}") for text in left_out for command in tests)
+    """Whether all that it runs in Docker is one of these commands, in the same folder."""
+    left_out = (" ".join(each.what.split()) for each in leg.plan.left_out)
+    runs = [text for text in left_out if text.startswith(("docker run ", "podman run "))]
+    endings = tuple(f" {command.bare}" for command in tests)
+    return bool(runs) and all(text.endswith(endings) and not _SUBFOLDER.search(text) for text in runs)
 
 
 def _may_be_other_work(command: Command) -> bool:

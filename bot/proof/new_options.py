@@ -10,26 +10,24 @@ from ast_grep_py import SgNode
 from bot.proof.blocks.syntax import parse
 from bot.proof.parts import Parts
 from bot.proof.parts.lines import text_of
+from bot.proof.runners.names import refused_options
 from bot.proof.runs import Case
 from bot.proof.seen import function_of
 
-# What clap, Cobra, Commander and the like say.
-_REFUSED = re.compile(
-    r"(?i)(?:unexpected argument|unrecognized (?:arguments|option)|(?:unknown|no such) (?:flag|option)"
-    r"|flag provided but not defined):? '?(--?[a-z][\w-]*)"
-)
-# For argparse, Click and Typer: a call with the names that it declares, and a function that is a command.
+# For argparse, Click and Typer: a call with the names that it declares, and the two ways to make a command.
 _DECLARATION = re.compile(
     r"[\w.]*?\b(?:add_argument|add_parser|add_option|[oO]ption|command)\(\s*(?:[\w.]+, *|name=)?"
     r"""((?:\s*["'][^"'\n]*["'],?)+)"""
 )
 _COMMAND = re.compile(r"(?m)^\s*@[\w.]+\.(?:command|group|callback)\b")
-_QUOTED = re.compile(r"""["']([^"'\n]*)["']""")
+_REGISTERED = re.compile(r"(?:\.command\([^()]{0,200}\)|\.command|typer\.run|\bFire)\((\w+)[,)]")
+_QUOTED = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
+_DOCSTRING = re.compile(r'(?ms)^[ \t]*r?""".*?"""')
 
 
 def needs_a_new_option(name: str, case: Case, parts: Parts) -> bool:
     """Whether the test passes an argument that the patch declares, or that the base refused."""
-    wanted = set(_REFUSED.findall(case.detail))
+    wanted = set(refused_options(case.detail))
     for change in (parts.changes[path] for path in parts.code if path in parts.changes):
         if change.path.endswith(".py"):
             wanted.update(_declared(change.content) - _declared(change.before))
@@ -42,7 +40,7 @@ def needs_a_new_option(name: str, case: Case, parts: Parts) -> bool:
 
 
 def _quoted_words(text: str) -> list[str]:
-    return re.findall(r"[\w-]+", " ".join(_QUOTED.findall(text)))
+    return re.findall(r"[\w-]+", " ".join(_QUOTED.findall(_DOCSTRING.sub("", text))))
 
 
 @lru_cache(maxsize=256)
@@ -51,8 +49,9 @@ def _declared(content: bytes) -> Counter[str]:
     tree = _tree(text_of(content))
     calls = (_DECLARATION.match(call.text()) for call in tree.find_all(kind="call"))
     names = Counter(word for call in calls if call for word in _quoted_words(call[1]))
+    registered = {"main", *_REGISTERED.findall(tree.text())}
     for name, function, whole in _functions(tree):
-        if name == "main" or _COMMAND.search(whole.partition("def ")[0]):
+        if name in registered or _COMMAND.search(whole.partition("def ")[0]):
             names.update(_implied_names(name, function))
     return names
 

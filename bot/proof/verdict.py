@@ -111,7 +111,7 @@ def _by_evidence(subject: Subject, findings: Sequence[Finding]) -> tuple[Rule, s
     if with_id(findings, "unrepeated"):
         why = "the test that failed without the fix did not repeat that result when run alone"
     elif with_id(findings, "only_reads"):
-        why = "the command that failed without the fix passes even if the changed programs cannot run"
+        why = "the command that failed without the fix only reads the code: it passes if that cannot run"
     elif not subject.has_code:
         why = "it changes no code, so there is no fix to show"
     if old or with_id(findings, "old_complaint"):

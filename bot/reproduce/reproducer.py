@@ -150,7 +150,9 @@ class Reproducer:
         linters = parts.checks.union(parts.mixed)  # one may object to the test, and shows no bug
         for trial in () if found else (each for each in trials if each.command not in linters):
             select = candidates.located(self._workspace, patch, patch.paths) if trial.run.crash else None
-            found += _with_states(candidates.as_a_whole(before[trial.command], trial, select), trial)
+            whole = [*_with_states(candidates.as_a_whole(before[trial.command], trial, select), trial)]
+            fails = any(state == "fails" for _, state, _ in whole)
+            found += () if fails and self._trials.only_reads(trial, patch) else whole
         if found:
             return found
         for trial in trials:

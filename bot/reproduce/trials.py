@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, TypeVar
 
@@ -14,6 +14,8 @@ from bot.proof.failures import is_same_failure
 from bot.proof.observed import NO_THRESHOLD
 from bot.proof.parts import Parts
 from bot.proof.parts.lines import bytes_of, text_of
+from bot.proof.parts.stopped import stopped_programs
+from bot.proof.runners.names import refused_options
 from bot.proof.runs import Case, Run
 from bot.proof.scheduler import OutOfTime
 from bot.proof.seen import WRONG_BEHAVIOUR, Seen, failure_in, seen_in
@@ -51,7 +53,7 @@ class Trial:
             return "cannot run"
         if name == self.command and seen is Seen.PASSED and not run.green:
             seen = Seen.FAILED
-        if seen is Seen.LACKS_NAME or _NO_FIXTURE.search(case.detail):
+        if seen is Seen.LACKS_NAME or _NO_FIXTURE.search(case.detail) or refused_options(case.detail):
             return "lacks a name"
         if seen is Seen.PASSED:
             return "passes"
@@ -110,6 +112,16 @@ class Trials:
         done = copies.run("today", command, patch, Copy(requests=NO_THRESHOLD), select, keep_build=True)
         self._first[command] = done.run, done.checkout
         return Trial(self._today.base_commit, command, done.run)
+
+    def only_reads(self, trial: Trial, patch: Patch) -> bool:
+        """Whether a command with no results by test fails just the same when the new tests pass at once."""
+        programs = stopped_programs(patch.changes, status=0)
+        if not programs or trial.run.reported or trial.run.crash:
+            return False
+        copies = Copies(self._today, self._context.settings, self._record)
+        stopped = self._today.rewrite(patch, programs)
+        run = copies.run("stopped", trial.command, stopped, Copy(requests=NO_THRESHOLD)).run
+        return replace(trial, run=run).agrees_with(trial, trial.command)
 
     def pace_by(self, command: str, before: Run) -> None:
         """If the patch makes the command hang, the run without it says how long to wait."""

@@ -22,11 +22,22 @@ def test_ci_on_another_service_is_named_and_must_bear_out_the_guess(init, name, 
 
 @pytest.mark.parametrize(("recipe", "status"), [("pytest -vv", 0), ("./run-all", 1)])
 def test_a_makefile_that_other_ci_calls_may_bear_out_the_guess(init, recipe, status):
-    written = init(CALC | {".drone.yml": "- make test", "Makefile": f"test:\n\t{recipe}\n"}, status=status)
+    written = init(
+        CALC | {".drone.yml": "- make test", "Makefile": f"test:\n\t{recipe}\nother:\n\tpytest\n"},
+        status=status,
+    )
     assert ("does not name its test runner" in written.said) == bool(status)
 
 
-@pytest.mark.parametrize(("command", "status"), [("pytest -q", 0), ("./run-all", 1)])
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("pytest -q", 0),
+        ("./run-all", 1),
+        ("pytest -q; docker run bare ./more", 1),
+        ("-w /app/sub pytest -q", 1),
+    ],
+)
 def test_a_job_that_runs_the_same_command_in_docker_raises_no_doubt(init, command, status):
     other = job(f"- name: Run tests\n  run: docker run --rm bare {command}", "test")
     written = init({CI: job("- run: pytest -q", "test"), ".github/workflows/bare.yml": other}, status=status)

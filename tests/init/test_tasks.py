@@ -368,5 +368,5 @@ def test_each_copy_collects_djangos_static_files(init):
 
 
 def test_tox_tests_the_source_in_place_of_a_package_that_a_step_built(init):
-    written = init({CI: job("- run: python -m build\n- run: tox -e py --installpkg dist/*.whl -- -q")})
+    written = init({CI: job("- run: python -m build\n- run: tox -e py --installpkg `find dist/*.whl` -- -q")})
     assert written.settings.commands == ("tox -e py -- -q",)

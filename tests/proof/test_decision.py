@@ -116,7 +116,7 @@ CASES = {
         PASSED, GREEN, replace(RED, output=UNCOVERED.output), GREEN
     ),
     "a script that fails, after make has printed its threshold": case(
-        PROVEN, GREEN, replace(RED, output="coverage report --fail-under=50"), GREEN
+        PROVEN, GREEN, replace(RED, output="coverage threshold: 80%\ncoverage report --fail-under=50"), GREEN
     ),
     "a script that only misses another tool's threshold": case(
         PASSED, GREEN, replace(RED, output="Failed minimum line coverage (got 50.0%)"), GREEN
@@ -529,8 +529,9 @@ def test_a_command_with_no_results_by_test_may_not_lose_a_declared_test(files, o
     assert verdict(prove(World(GREEN, GREEN, GREEN), parts=parts)) == outcome
 
 
-def test_a_declared_test_may_move_to_a_file_that_a_runner_reports():
-    files = {"smoke.py": ("def test_b(): 1", ""), "t.py": ("", "def test_b(): 1")}
+@pytest.mark.parametrize(("name", "outcome"), [("test_b", PASSED), ("test_other", DRAFT)])
+def test_a_declared_test_may_move_to_a_file_that_a_runner_reports(name, outcome):
+    files = {"smoke.py": ("def test_b(): 1", ""), "t.py": ("", f"def {name}(): 1")}
     parts = replace(TESTS, tests=frozenset(files), changes={each.path: each for each in patch(files).changes})
     worlds = World("+a", "+a +b", "+a +b"), World(GREEN, GREEN, GREEN, command="sh smoke.sh")
-    assert verdict(prove(*worlds, parts=parts)) == PASSED
+    assert verdict(prove(*worlds, parts=parts)) == outcome

@@ -25,6 +25,7 @@ def is_new(code, test, detail="assert 0 == 2", path="cli.py", beside=""):
         ("x = typer.Option(False, '--all')", "run('go --all=1')"),
         ("def main(dry_run: bool = True):\n    pass\n", "run('go --no-dry-run')"),
         ("@app.command()\n@more\ndef clean_up_cmd():\n    pass\n", "run(['clean-up'])"),
+        ("def show(double: bool):\n    pass\napp.command()(show)\n", "run([\"it's\", '--double'])"),
         ("@cli.command(name='list')\ndef list_():\n    pass\n", "run(['list'])"),
     ],
 )
@@ -47,6 +48,7 @@ def test_what_a_helper_passes_counts_and_not_what_another_test_does(name, counts
     ("code", "test"),
     [
         ("git('--no-color')", "called_with('--no-color')"),
+        ("commands.add_parser('mean')", '"""Tests the mean."""'),
         ("most = 4", "run(['--times', '3', '--json'])"),
         ("value = table['attempts']", "retries({'attempts': 2})"),
         ("# As option('--all') does.\nx = 1", "run(['--all'])"),

@@ -604,14 +604,15 @@ def test_a_module_of_fixtures_is_the_tests_however_they_load_it(path, framework,
         ("steps/more.py", "helper or data"),
         ("environment.py", "helper or data"),
         ("accept/support/env.rb", "helper or data"),
-        ("support/sums.py", "code"),
+        ("pkg/support/sums.py", "code"),
         ("pkg/steps/more.py", "code"),
     ],
 )
 def test_the_steps_of_scenarios_are_the_tests(path, part):
     steps = {
-        "steps/sums.py": "@then('the sum is {c}')\ndef check(context, c): ...",
+        "steps/sums.py": "@step('the sum is {c}')\ndef check(context, c): ...",
         "accept/step_definitions/sums.rb": "Then(/the sum is (.*)/) do",
-        "pkg/steps/clean.py": "@step(retries=2)\ndef clean(): ...",
+        "pkg/steps/clean.py": "@step(retries=2)\ndef clean(): ...\nSQL = '''\nWHEN 'a' THEN 1'''",
     }
-    assert part_of(path, base=BASE | steps) == part
+    assert part_of(path, base=BASE | steps | {"a.feature": ""}) == part
+    assert part_of(path, base=BASE | steps) == "code"

@@ -8,6 +8,8 @@ import pytest
 
 import glovebox
 from bot.job import Inquiry
+from bot.proof.runs import Case, Run
+from bot.reproduce.trials import Trial
 from bot.reproduce.versions import versions_of
 from bot.settings import Settings
 from sandbox.source import Remote, Source
@@ -336,3 +338,22 @@ def test_a_linter_that_objects_to_the_test_reproduces_nothing(reproduce, tmp_pat
         [1, 0],
     )
     assert run.outcome == "not_reproduced"
+
+
+@pytest.mark.parametrize(("claim", "outcome"), [("true", "not_reproduced"), ("false", "reproduced")])
+def test_a_check_that_only_reads_the_new_test_reproduces_nothing(reproduce, tmp_path, claim, outcome):
+    each = "for file in tests/*.sh; do {} $file || {{ echo $file is wrong; exit 1; }}; done\n".format
+    files = {"headers.sh": each("grep -q MIT"), "run.sh": each("sh"), "tests/test_a.sh": "# MIT\n"}
+    repo = make_repo(tmp_path / "repo", files)
+    (tmp_path / "test.patch").write_text(f"--- /dev/null\n+++ b/tests/test_b.sh\n@@ -0,0 +1 @@\n+{claim}\n")
+    run = reproduce(repo, test_command="sh headers.sh\nsh run.sh", patch=tmp_path / "test.patch")
+    assert run.outcome == outcome
+    assert outcome == "not_reproduced" or run.said["test"] == "sh run.sh"
+
+
+@pytest.mark.parametrize(
+    ("detail", "state"),
+    [("error: unrecognized arguments: --all", "lacks a name"), ("assert 1 == 2", "fails")],
+)
+def test_an_option_that_a_commit_refuses_is_a_missing_name(detail, state):
+    assert Trial("commit", "pytest", Run(1, {"t": Case("failed", detail)})).state("t") == state

@@ -11,6 +11,7 @@ from bot.init.ci.variables import MAY_DO_ANYTHING, expand, unchanged_in
 _WRITES = r"""echo\s+(?P<quote>["']?)(?P<name>[\w-]+)(=|<<)"""
 _PLAIN = re.compile(rf"""{_WRITES}(?<==)(?P<text>.*?)(?P=quote)\s*>>\s*"?\$\{{?GITHUB_(ENV|OUTPUT)\}}?"?""")
 _ASSIGNMENT = re.compile(r"""(?P<name>\w+)=(?P<quote>["']?)(?P<text>.*)(?P=quote)""")
+_NOT_ONLY_READ = re.compile(r"(?<![$\w])(?<!\$\{(?=\w+\}))\w+")  # any word but `$NAME` and `${NAME}`
 # The usual way to make tox's `py312` of `3.12`.
 _WITHOUT_DOTS = re.compile(r"""\$\(echo ["']?([\w.-]+)["']? *\| *tr -d ["']?\.["']?\)""")
 
@@ -46,7 +47,7 @@ class Exports:
 
     def forget(self, statement: str) -> None:
         """Make unknown each value that the statement may replace."""
-        for name in self.assigned.keys() - unchanged_in(statement, self.assigned).keys():
+        for name in self.assigned.keys() & set(_NOT_ONLY_READ.findall(statement)):
             del self.assigned[name]
         may_be_any = len(_PLAIN.findall(statement)) < len(re.findall("GITHUB_(?:ENV|OUTPUT)", statement))
         for name in self.variables if "GITHUB_ENV" in statement else ():

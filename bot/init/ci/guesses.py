@@ -9,10 +9,11 @@ from bot.init.ci.elsewhere import ci_files
 from bot.init.ci.names import says_test
 from bot.init.plan import Omission, Plan
 from bot.init.project import Project
+from bot.tasks import Files, call_of
 
 _RUNNER = re.compile(r"\b(pytest|tox|nox|phpunit|rspec|ctest|mvnw?|gradlew?|[\w.]+ (?:test|check))\b")
 _NO_JOB = "No job of your CI has tests that can be carried over, so the command is a guess."
-_SETTINGS_OF = {"tox": "tox.ini", "nox": "noxfile.py", "make test": "Makefile", "make check": "Makefile"}
+_SETTINGS_OF = {"tox": "tox.ini", "nox": "noxfile.py"}
 
 
 def doubts_about_guess(
@@ -50,4 +51,7 @@ def _names_runners(project: Project, text: str, plan: Plan) -> bool:
     named = {*_RUNNER.findall(text)}
     for program in named & _SETTINGS_OF.keys():
         named.update(_RUNNER.findall(project.text(_SETTINGS_OF[program])))
+    for words in [each.split() for each in named if each.startswith("make ")]:
+        call = call_of(words, Files(project.tracked_text))
+        named.update(_RUNNER.findall(call.script if call else ""))
     return all(named.intersection(_RUNNER.findall(line.text)) for line in plan.tests)

@@ -45,7 +45,7 @@ _WITH = re.compile(r" --with(-editable|-requirements)?[ =]('[^']*'|\"[^\"]*\"|\S
 _QUOTED_OPTION = re.compile(r"""(?<!\S)(["'])(--with=)""")  # the quote moves to the value
 _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
 _PIXI = re.compile(r"pixi run ((-e|--environment)[ =]\S+ )?(?!-)")
-_WORD = re.compile(r"""(?:\$\([^()]*\)|'[^']*'|"[^"]*"|\S)+""")
+_WORD = re.compile(r"""(?:\$\([^()]*\)|`[^`]*`|'[^']*'|"[^"]*"|\S)+""")
 # nextest refuses these beside `--no-run`.
 _HOW_TESTS_RUN = re.compile(
     r" (--(no-)?fail-fast|--no-?capture|(-j ?|--(retries|test-threads|jobs|max-fail|no-tests"

@@ -172,11 +172,14 @@ def _fewer_declared(scheduler: Scheduler) -> Iterator[Finding]:
     if all(run.cases is not None for run in runs):
         return
     parts, reported = scheduler.subject.parts, {case.file for run in runs for case in run.tests.values()}
-    fewer = 0
+    had, has, moved = Counter[str](), Counter[str](), Counter[str]()
     for change in (parts.changes[path] for path in parts.changes.keys() & {*parts.tests, *parts.support}):
         old, new = (declared_tests(change.path, text_of(each)) for each in (change.before, change.content))
-        fewer += min(old - new, 0) if change.path in reported else old - new  # a runner counts its own losses
-    if fewer > 0:
+        if change.path in reported:  # its runner counts its losses
+            moved += new - old
+        else:
+            had, has = had + old, has + new
+    if (fewer := (had - moved).total() - has.total()) > 0:
         yield Finding(
             "fewer_passing", f"The files of tests declare {count(fewer, 'test')} fewer than they did."
         )

@@ -1,7 +1,7 @@
 """Which programs outside the test folders only serve the tests, by what they import and who imports them."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from posixpath import basename, dirname, splitext
 
@@ -27,9 +27,11 @@ _USES_FRAMEWORK = re.compile(
     r"""|(?:from |require\()["'](?:chai|vitest|@jest/globals)["']""",
     re.M,
 )
-_STEP_PLACES = {"steps": ("steps/", "environment.py"), "step_definitions": ("step_definitions/", "support/")}
-_STEP_FOLDER = re.compile(rf"(.*/|)({'|'.join(_STEP_PLACES)})/")
-_STEP = re.compile(r"""(?mi)^\s*@?(?:given|when|then)[( ]\s*(?:[ruf]?["'/`]|parsers\.)""")
+_STEP_FOLDER = re.compile(r"(.*/|)(?:steps|step_definitions)/")
+_STEP = re.compile(
+    r"(?m)^\s*(?:@(?:\w+\.)?(?i:given|when|then|step)\(|(?:Given|When|Then|defineStep)[( ])"
+    r"""\s*(?:[ruf]?["'/`]|parsers\.)"""
+)
 
 
 def looks_like_a_helper(path: str, text: str) -> bool:
@@ -72,8 +74,10 @@ class Importers:
         return name in (kinds.subject_of(f"/{basename(each)}")[1:] for each in self.test_files)
 
 
-def step_places(files: Iterable[str], read: Read) -> tuple[str, ...]:
+def step_places(files: Collection[str], read: Read) -> tuple[str, ...]:
     """Return how the paths of the code behind behave's and Cucumber's scenarios start."""
+    if not any(path.endswith(".feature") for path in files):
+        return ()
     folders = {path: found for path in files if (found := _STEP_FOLDER.match(path))}
-    with_steps = (folders[path] for path, text in read(folders).items() if _STEP.search(text))
-    return tuple({each[1] + name for each in with_steps for name in _STEP_PLACES[each[2]]})
+    steps = {folders[path].group(0, 1) for path, text in read(folders).items() if _STEP.search(text)}
+    return tuple(each for own, above in steps for each in (own, f"{above}support/", f"{above}environment.py"))

@@ -74,6 +74,11 @@ _NO_SUCH_NAME = re.compile(
     r"error: (?:argument .*: invalid choice|unrecognized (?:arguments|subcommand)|unexpected argument)"
     r"|Error: No such (?:command|option)|\bmodule '[\w.]+' has no attribute"
 )
+# As argparse, clap, Cobra and the like name an option that they do not have.
+_REFUSED_OPTION = re.compile(
+    r"(?i)(?:unexpected argument|unrecognized (?:arguments|option)|(?:unknown|no such) (?:flag|option)"
+    r"|flag provided but not defined):? '?(--?[a-z][\w-]*)"
+)
 _BEHAVIOUR = re.compile(r"\bAssertion(?:Error|Failed)|Assertion .* failed|panicked at|^\s*--- FAIL", re.M)
 _LONGEST_LINE = 500
 
@@ -112,6 +117,10 @@ def in_php(error: str, test_text: str, loading: bool) -> bool:
 def in_linking(error: str) -> bool:
     """Return whether a compiled test failed to find a class, member or symbol when it ran."""
     return bool(_LINK.search(error.partition("\n")[0]))
+
+
+def refused_options(error: str) -> list[str]:
+    return _REFUSED_OPTION.findall(error)
 
 
 def is_build_error(output: str) -> bool:

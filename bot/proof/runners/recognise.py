@@ -1,18 +1,20 @@
 """Recognises files of tests, and runners' configuration."""
 
 import re
+from collections import Counter
 
 from bot.proof.runners.registry import RUNNERS
 
 
-def declared_tests(path: str, text: str) -> int:
-    """Return how many tests a supported runner would find declared in this file."""
+def declared_tests(path: str, text: str) -> Counter[str]:
+    """Count the declarations of tests that a supported runner would find in this file."""
     patterns = {runner.declaration for runner in RUNNERS.values() if path.endswith(runner.suffixes)}
-    return max((len(re.findall(pattern, text, re.MULTILINE)) for pattern in patterns), default=0)
+    found = {each.end(): each[0].strip() for pattern in patterns for each in re.finditer(pattern, text, re.M)}
+    return Counter(found.values())
 
 
 def declares_tests(path: str, text: str) -> bool:
-    return declared_tests(path, text) > 0
+    return bool(declared_tests(path, text))
 
 
 def is_runner_config(path: str) -> bool:

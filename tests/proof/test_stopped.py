@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.proof.experiments.runs_code import stopped
+from bot.proof.parts.stopped import stopped_programs
+from tests.proof.patches import change
 
 
 @pytest.mark.parametrize(
@@ -18,4 +19,6 @@ from bot.proof.experiments.runs_code import stopped
     ],
 )
 def test_the_error_follows_the_header(path, header, code):
-    assert stopped(path, header + code) == f"{header}raise SystemExit(1)\n{code}"
+    ending = "exit 1" if header.startswith("#!/bin/sh") else "raise SystemExit(1)"
+    stopped = stopped_programs([change(path, "", header + code), change("a.txt", "", code)], status=1)
+    assert stopped == {path: f"{header}{ending}\n{code}".encode()}
