@@ -10,7 +10,7 @@ from tests.support.repos import CALC, REGRESSION_TEST, commit, git, make_repo
 from tests.support.runs import PYTEST, SANDBOX, Run, base_environ, flags, replay
 
 FIXED = {"calc.py": "def add(a, b):\n    return a + b\n", REGRESSION_TEST["path"]: REGRESSION_TEST["content"]}
-SHELL = {"check": "grep -q new value.sh", "value.sh": "old\n"}
+SHELL = {"check": "sh value.sh | grep -q new", "value.sh": "echo old\n"}
 BREAKS = {"calc.py": "def add(a, b):\n    return 7\n"}
 MORE = {"test_more.py": "def test_nothing():\n    pass\n"}
 QUICK = {"sandbox": "bubblewrap", "test_command": PYTEST}
@@ -51,15 +51,15 @@ def test_a_branch_is_proven_from_its_merge_base_and_its_bundle_replays(prove, tm
 
 def test_setup_runs_on_the_base_and_never_on_the_head(prove, tmp_path):
     repo = make_repo(tmp_path / "repo", SHELL | {"install.sh": "echo from the base"})
-    branch(repo, {"value.sh": "new\n", "install.sh": "echo from the head"})
+    branch(repo, {"value.sh": "echo new\n", "install.sh": "echo from the head"})
     run = prove(repo, test_command="sh check", setup="sh install.sh")
     assert [event["output"].strip() for event in run.events("command_ran")] == ["from the base"]
     assert run.outcome == "proven"
 
 
 def test_dependencies_that_were_not_installed_outrank_a_failure(prove, tmp_path):
-    repo = make_repo(tmp_path / "repo", SHELL | {"value.sh": "new\n", "requirements.txt": "six==1\n"})
-    branch(repo, {"value.sh": "other\n", "requirements.txt": "six==2\n"})
+    repo = make_repo(tmp_path / "repo", SHELL | {"value.sh": "echo new\n", "requirements.txt": "six==1\n"})
+    branch(repo, {"value.sh": "echo other\n", "requirements.txt": "six==2\n"})
     git(repo, "checkout", "--quiet", "main")
     run = prove(repo, head="change", test_command="sh check")
     assert (run.outcome, "requirements.txt" in run.result["reason"]) == ("inconclusive", True)
@@ -67,7 +67,7 @@ def test_dependencies_that_were_not_installed_outrank_a_failure(prove, tmp_path)
 
 def test_the_api_judges_a_patch_and_prints_nothing(tmp_path, capfd):
     repo = make_repo(tmp_path / "repo", SHELL)
-    diff = "--- a/value.sh\n+++ b/value.sh\n@@ -1 +1 @@\n-old\n+new\n"
+    diff = "--- a/value.sh\n+++ b/value.sh\n@@ -1 +1 @@\n-echo old\n+echo new\n"
     settings = glovebox.Settings(test_command=("sh check",))
     result = glovebox.prove(glovebox.Source(repo), diff, settings, tmp_path / "out", environ=base_environ())
     assert (result.outcome, result.ready, capfd.readouterr()) == ("proven", True, ("", ""))
@@ -88,7 +88,7 @@ def test_deleting_the_broken_test_fails_until_it_is_accepted(prove, tmp_path, ca
 @pytest.mark.parametrize(("fail_on", "exit_code"), [(None, 1), ("tests_failed", 0)])
 def test_fail_on_replaces_the_usual_verdicts(prove, tmp_path, fail_on, exit_code):
     repo = make_repo(tmp_path / "repo", SHELL)
-    branch(repo, {"value.sh": "other\n"})
+    branch(repo, {"value.sh": "echo other\n"})
     run = prove(repo, test_command="sh check", sandbox="bubblewrap", fail_on=fail_on)
     assert (run.outcome, run.exit_code) == ("inconclusive", exit_code)
 

@@ -15,7 +15,11 @@ from tests.support.runs import PYTEST, SANDBOX, Run, base_environ, replay
 FIXED = {"calc.py": "def add(a, b):\n    return a + b\n", REGRESSION_TEST["path"]: REGRESSION_TEST["content"]}
 BREAKS = {"calc.py": "def add(a, b):\n    return 7\n"}
 SETTINGS = {"glovebox.toml": f"test-command = {json.dumps(PYTEST)}\nproof-minutes = 1\n"}
-SHELL = {"check": "grep -q new value.sh", "value.sh": "old\n", "glovebox.toml": 'test-command = "sh check"'}
+SHELL = {
+    "check": "sh value.sh | grep -q new",
+    "value.sh": "echo old\n",
+    "glovebox.toml": 'test-command = "sh check"',
+}
 
 
 @pytest.fixture
@@ -51,7 +55,7 @@ def test_uncommitted_edits_that_break_a_proven_commit_fail(prove, tmp_path, caps
 
 def test_a_patch_on_stdin_is_judged_on_head(prove, tmp_path, monkeypatch, capsys):
     repo = make_repo(tmp_path / "repo", SHELL)
-    write(repo, {"value.sh": "new\n"})
+    write(repo, {"value.sh": "echo new\n"})
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(git(repo, "diff").encode())))
     run = prove(repo, "--patch", "-", "--json")
     printed = capsys.readouterr()
@@ -77,7 +81,7 @@ def test_only_the_touched_suite_runs_and_the_report_names_the_other(prove, tmp_p
     )
     parts = {f"{part}/{name}": SHELL[name] for part in ("a", "b") for name in ("check", "value.sh")}
     repo = make_repo(tmp_path / "repo", parts | {"glovebox.toml": suites})
-    write(repo, {"a/value.sh": "new\n"})
+    write(repo, {"a/value.sh": "echo new\n"})
     run = prove(repo)
     assert run.outcome == "proven"
     assert {event["command"] for event in run.events("tests_ran")} == {"cd a && sh check"}
@@ -89,10 +93,10 @@ def test_a_suite_runs_for_a_file_that_it_has_by_a_link(prove, tmp_path):
     suites = "".join(
         f'[[suite]]\npaths = ["{part}"]\ntest-command = "grep . {part}/value.sh"\n' for part in "ab"
     )
-    repo = make_repo(tmp_path / "repo", {"a/value.sh": "old\n", "b/other": "", "glovebox.toml": suites})
+    repo = make_repo(tmp_path / "repo", {"a/value.sh": "echo old\n", "b/other": "", "glovebox.toml": suites})
     (repo / "b/value.sh").symlink_to("../a/value.sh")
     commit(repo, {"README.md": ""})
-    write(repo, {"a/value.sh": "new\n"})
+    write(repo, {"a/value.sh": "echo new\n"})
     assert "grep . b/value.sh" in {event["command"] for event in prove(repo).events("tests_ran")}
 
 
@@ -131,9 +135,9 @@ def test_a_kept_pass_that_no_longer_holds_is_not_blamed_on_the_patch(prove, tmp_
 
 
 def test_kept_results_end_with_what_they_were_made_from(prove, tmp_path):
-    files = SHELL | {"value.sh": "new\n", ".gitignore": "node_modules\n"}
+    files = SHELL | {"value.sh": "echo new\n", ".gitignore": "node_modules\n"}
     repo = make_repo(tmp_path / "repo", files)
-    write(repo, {"value.sh": "newer\n", "node_modules/a/index.js": "1"})
+    write(repo, {"value.sh": "echo newer\n", "node_modules/a/index.js": "1"})
 
     def reuses(*switches, **variables):
         return "before" not in stages(prove(repo, *switches, **variables))
@@ -175,7 +179,7 @@ def test_the_files_that_init_wrote_cost_one_run(prove, repo):
 def test_changed_dependencies_count_as_installed_only_once_a_person_says_so(prove, tmp_path):
     repo = make_repo(tmp_path / "repo", SHELL | {"requirements.txt": "six==1\n"})
     git(repo, "checkout", "--quiet", "-b", "bump")
-    commit(repo, {"value.sh": "new\n", "requirements.txt": "six==2\n"})
+    commit(repo, {"value.sh": "echo new\n", "requirements.txt": "six==2\n"})
     run = prove(repo)
     assert (run.result["rule"], "`--installed`" in run.report) == ("proof.not-installed", True)
     write(repo, {"requirements.txt": "six==3\n", "glovebox.toml": 'test-command = "false"'})
@@ -220,7 +224,7 @@ def test_what_an_install_left_is_no_part_of_the_change_until_it_is_added(prove, 
     repo = make_repo(tmp_path / "repo", SHELL | {"pyproject.toml": "", "tests/a/pyproject.toml": ""})
     own = ("build/notes.md", "tests/a/.venv", "pkg/build/lib/notes.md")
     left = ("uv.lock", "dist/calc-1.0-py3-none-any.whl", "build/lib/calc.py", ".venv")
-    write(repo, dict.fromkeys((*left, *own), "x\n") | {"value.sh": "new\n"})
+    write(repo, dict.fromkeys((*left, *own), "x\n") | {"value.sh": "echo new\n"})
     run = prove(repo)
     assert run.outcome == "proven"
     assert {path for path in (*left, *own) if f" b/{path}\n" in run.patch} == set(own)
@@ -250,7 +254,7 @@ def test_a_refactor_passes_beside_a_test_and_a_linter_that_were_failing(prove, t
 @pytest.mark.slow
 def test_a_run_that_is_cut_short_names_the_command_that_had_not_finished(prove, tmp_path):
     repo = make_repo(tmp_path / "repo", SHELL | {"check": "sleep 600"})
-    write(repo, {"value.sh": "new\n"})
+    write(repo, {"value.sh": "echo new\n"})
     run = prove(repo, "--max-minutes=0.1")
     assert run.outcome == "limit"
     assert "`sh check` had not finished after" in run.report
@@ -260,29 +264,29 @@ def test_what_prepare_makes_is_no_part_of_a_given_change(prove, tmp_path):
     repo = make_repo(tmp_path / "repo", SHELL | {"check": "cat made", ".gitignore": "made"})
     commit(repo, {"README.md": "Later.\n"})
     git(repo, "checkout", "--quiet", "-b", "work", "HEAD~1")
-    write(repo, {"value.sh": "new\n"})
+    write(repo, {"value.sh": "echo new\n"})
     run = prove(repo, "--setup=true", "--prepare=touch made")
     assert run.outcome == "tests_passed"
     assert "has moved on since" in run.report
 
 
-@pytest.mark.parametrize(("made", "outcome"), [("new\n", "tests_passed"), ("by hand\n", "tests_failed")])
+@pytest.mark.parametrize(("made", "outcome"), [("echo new\n", "tests_passed"), ("by hand\n", "tests_failed")])
 def test_a_check_by_git_diff_sees_only_what_the_command_changes(prove, tmp_path, made, outcome):
     check = 'cp value.sh made.sh && git diff --exit-code && test -z "$(git status --porcelain)"'
-    repo = make_repo(tmp_path / "repo", SHELL | {"check": check, "made.sh": "old\n"})
-    write(repo, {"value.sh": "new\n", "made.sh": made, "added.sh": "1\n"})
+    repo = make_repo(tmp_path / "repo", SHELL | {"check": check, "made.sh": "echo old\n"})
+    write(repo, {"value.sh": "echo new\n", "made.sh": made, "added.sh": "1\n"})
     assert prove(repo).outcome == outcome
 
 
 def test_a_check_of_uncommitted_work_gets_the_patch_as_that(prove, tmp_path):
-    write(repo := make_repo(tmp_path / "repo", SHELL), {"value.sh": "new \n"})
+    write(repo := make_repo(tmp_path / "repo", SHELL), {"value.sh": "echo new \n"})
     assert prove(repo, "--test-command=git diff --check").outcome == "tests_failed"
 
 
 @pytest.mark.parametrize(("check", "is_named"), [("cat .env", True), ("true", False)])
 def test_ignored_settings_are_named_if_the_tests_fail_on_both_sides(prove, tmp_path, check, is_named):
     repo = make_repo(tmp_path / "repo", SHELL | {"check": check, ".gitignore": ".env\n*.log"})
-    write(repo, {"value.sh": "new\n", ".env": "A=1", "a.log": ""})
+    write(repo, {"value.sh": "echo new\n", ".env": "A=1", "a.log": ""})
     assert ("The tests did not get .env, which" in prove(repo).report) is is_named
 
 

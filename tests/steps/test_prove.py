@@ -12,8 +12,12 @@ from tests.support.needs import ROOT
 from tests.support.repos import CALC, git, make_repo
 from tests.support.runs import PYTEST
 
-BASE = {"check": "grep -q new value.sh", "value.sh": "old\n", "install.sh": "echo from the default branch"}
-FIX = {"value.sh": "new\n"}
+BASE = {
+    "check": "sh value.sh | grep -q new",
+    "value.sh": "echo old\n",
+    "install.sh": "echo from the default branch",
+}
+FIX = {"value.sh": "echo new\n"}
 SETTINGS = {"test_command": "sh check", "setup": "sh install.sh"}
 WORKFLOW = yaml.safe_load((ROOT / "workflows/prove.yml").read_text())
 JOB = WORKFLOW["jobs"]["prove"]
@@ -76,7 +80,7 @@ def test_on_an_issue_it_says_where_to_ask(action, github):
 def test_the_workflow_writes_only_the_summary_and_fails_on_the_named_outcomes(
     action, github, fail_on, exit_code
 ):
-    pull = github.add_pull("idle", {"value.sh": "other\n"}, author="stranger", fork="stranger")
+    pull = github.add_pull("idle", {"value.sh": "echo other\n"}, author="stranger", fork="stranger")
     inputs = shipped_inputs() | ({"fail_on": fail_on} if fail_on else {})
     run = action(events.pull_request(github, pull, "opened", "stranger"), **inputs)
     assert (run.outputs["outcome"], run.outputs["ready"], run.exit_code) == (
