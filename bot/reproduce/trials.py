@@ -114,9 +114,8 @@ class Trials:
         return Trial(self._today.base_commit, command, done.run)
 
     def only_reads(self, trial: Trial, patch: Patch) -> bool:
-        """Whether a command with no results by test fails just the same when the new tests pass at once."""
-        programs = stopped_programs(patch.changes, status=0)
-        if not programs or trial.run.reported or trial.run.crash:
+        """Whether a command as a whole fails just the same when the new tests pass at once."""
+        if not (programs := stopped_programs(patch.changes, status=0)):
             return False
         copies = Copies(self._today, self._context.settings, self._record)
         stopped = self._today.rewrite(patch, programs)

@@ -532,3 +532,11 @@ def test_a_line_for_another_shell_is_not_taken_for_the_tests(init, shell):
     other = job(f"- name: Run tests\n  shell: {shell}\n  run: go()", "system")
     written = init({CI: job("- run: pytest", "direct"), ".github/workflows/other.yml": other})
     assert written.settings.commands == ("pytest",)
+
+
+def test_a_full_job_comes_before_a_light_one(init):
+    files = {
+        ".github/workflows/check.yml": job("- run: pip install a\n- run: pytest -m core", "check-lite"),
+        CI.replace("ci", "main"): job("- run: pip install b\n- run: pytest", "check-full"),
+    }
+    assert init(files).settings.commands == ("pytest",)

@@ -43,11 +43,11 @@ def test_a_task_is_known_by_what_it_runs(init, step, files):
 
 def test_a_script_of_pdm_does_not_replace_its_own_command(init):
     files = {
-        CI: job("- run: pdm install\n- run: pytest"),
-        "pyproject.toml": "[tool.pdm.scripts]\ninstall = 'tox'",
+        CI: job("- run: pdm sync\n- run: pytest"),
+        "pyproject.toml": "[tool.pdm.scripts]\nsync = 'pytest -x'",
     }
     written = init(files)
-    assert (written.steps, written.settings.commands) == (["pdm install"], ("pytest",))
+    assert (written.steps, written.settings.commands) == (["pdm sync"], ("pytest",))
 
 
 TOX_INI = """
@@ -359,6 +359,10 @@ def test_nextest_builds_its_tests_without_the_options_that_it_would_refuse(init)
     line = "cargo nextest run --no-fail-fast --locked --retries $(cat a b) -j4 --no-tests=warn"
     written = init({CI: job(f"- run: {line}")})
     assert (written.steps, written.settings.commands) == (["cargo nextest run --locked --no-run"], (line,))
+
+
+def test_cargo_builds_its_tests_with_all_its_options(init):
+    assert init({CI: job("- run: cargo test -j 1")}).steps == ["cargo test -j 1 --no-run"]
 
 
 def test_each_copy_collects_djangos_static_files(init):

@@ -33,6 +33,7 @@ ONE_OF_EACH_KIND = (
     "only a linter that is joined to a script is satisfied",
     "an unknown check that parses the code is satisfied",
     "the test only imports a new name",
+    "the test only passes a new option",
     "the test passes only after another",
     "a plugin of pytest lints the file that is fixed",
     "unittest",

@@ -121,6 +121,9 @@ CASES = {
     "a script that only misses another tool's threshold": case(
         PASSED, GREEN, replace(RED, output="Failed minimum line coverage (got 50.0%)"), GREEN
     ),
+    "a test that fails beside a missed threshold": case(
+        PROVEN, "+a", replace(run("+a -n"), output=UNCOVERED.output), "+a +n"
+    ),
     "a failing script that is replaced by a runner": case(DRAFT, GREEN, "-n", "+n", old_tests=RED),
     "a set-up file that imports a new name, and cuts the results off": case(
         PASSED, "+a", Run(1, {}, fault="ends before its tests do", lacks_name=True), "+a +n"
@@ -535,3 +538,18 @@ def test_a_declared_test_may_move_to_a_file_that_a_runner_reports(name, outcome)
     parts = replace(TESTS, tests=frozenset(files), changes={each.path: each for each in patch(files).changes})
     worlds = World("+a", "+a +b", "+a +b"), World(GREEN, GREEN, GREEN, command="sh smoke.sh")
     assert verdict(prove(*worlds, parts=parts)) == outcome
+
+
+def test_declarations_are_not_counted_where_every_command_has_results_by_test():
+    parts = replace(TESTS, changes={"old.py": change("old.py", "def test_a(): 1", None)}, support=("old.py",))
+    assert verdict(prove(World("+a", "+a", "+a"), parts=parts)) == PASSED
+
+
+@pytest.mark.parametrize(("stopped", "outcome"), [(RED, PROVEN), (GREEN, PASSED)])
+def test_a_command_that_passes_with_the_code_stopped_is_said_only_to_read_it(stopped, outcome):
+    edit = change("calc.py", "a = 1\n", "a = 2\n")
+    world = World(RED, RED, GREEN, command="sh check.sh", stopped=stopped)
+    proof = prove(world, parts=replace(CODE, splits=((edit, split(edit)),)))
+    assert verdict(proof) == outcome
+    assert ("only reads the code" in proof.reason) == (outcome == PASSED)
+    assert ("cannot run" in describe_weakness(proof)) == (outcome == PASSED)

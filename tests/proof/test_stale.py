@@ -27,7 +27,10 @@ def test_only_cargo_may_leave_a_rebuild_to_another_command(first, second, is_sta
     assert bool(stale_code({"one": first, "other": second})) is is_stale
 
 
-@pytest.mark.parametrize(("command", "is_stale"), [("cargo test -p fuzz", False), ("go test ./...", True)])
-def test_a_crate_with_no_tests_need_not_use_the_changed_one(command, is_stale):
-    runs = {"cargo test": finished("cargo"), command: Finished(Run(0, {}), (), ("old",))}
+@pytest.mark.parametrize(
+    ("command", "cases", "is_stale"),
+    [("cargo test -p fuzz", {}, False), ("go test ./...", {}, True), ("cargo fetch && ./test", None, True)],
+)
+def test_a_crate_with_no_tests_need_not_use_the_changed_one(command, cases, is_stale):
+    runs = {"cargo test": finished("cargo"), command: Finished(Run(0, cases), (), ("old",))}
     assert bool(stale_code(runs)) is is_stale

@@ -20,5 +20,6 @@ from tests.proof.patches import change
 )
 def test_the_error_follows_the_header(path, header, code):
     ending = "exit 1" if header.startswith("#!/bin/sh") else "raise SystemExit(1)"
-    stopped = stopped_programs([change(path, "", header + code), change("a.txt", "", code)], status=1)
+    others = [change("a.txt", "", code), change("gone.py", code, None)]
+    stopped = stopped_programs([change(path, "", header + code), *others], status=1)
     assert stopped == {path: f"{header}{ending}\n{code}".encode()}

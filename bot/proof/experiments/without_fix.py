@@ -16,8 +16,8 @@ from bot.tasks.linters import is_linters_item
 
 _LONG_SUITE_SECONDS = 120
 _MOST_CRATES = 5
-_MISSED_THRESHOLD = re.compile(  # in a tool's own words, and not in make's echo of its options
-    r"(?im)^(?=.*coverage)(?!.* --\S*fail.under)"
+_MISSED_THRESHOLD = re.compile(  # a line that only names a threshold is not enough
+    r"(?im)^(?=.*coverage)"
     r"(?:.*(?:less than|not reach|not mee?t|below)|(?=.*(?:fail|error)).*(?:threshold|minimum))"
 )
 

@@ -59,5 +59,5 @@ RUNNER = Runner(
         "noxfile.py",
     ),
     setup=_SETUP,
-    shims=dict.fromkeys(("python", "python3", "pytest", "coverage", "tox"), "python.sh"),
+    shims=dict.fromkeys(("python", "python3", "pytest", "coverage"), "python.sh"),
 )
