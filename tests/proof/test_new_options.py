@@ -4,6 +4,7 @@ import pytest
 
 from bot.proof.new_options import needs_a_new_option
 from bot.proof.parts import Parts
+from bot.proof.runners.names import in_output
 from bot.proof.runs import Case
 from tests.proof.patches import change
 
@@ -57,3 +58,10 @@ def test_what_a_helper_passes_counts_and_not_what_another_test_does(name, counts
 )
 def test_any_other_failure_is_behaviour(code, test):
     assert not is_new(code, test)
+
+
+@pytest.mark.parametrize(
+    ("output", "is_name"), [("Error: unknown flag: --all", True), ("got 1, want 2", False)]
+)
+def test_a_script_whose_program_refuses_an_option_shows_only_a_name(output, is_name):
+    assert in_output(output) is is_name

@@ -132,7 +132,8 @@ def in_output(output: str) -> bool:
     if _BEHAVIOUR.search(output := _short_lines(output)):
         return False
     readers = (in_python, in_javascript, in_ruby, in_php)
-    if is_build_error(output) or any(each.search(output) for each in (_LINK, _NO_PROGRAM, _NO_SUCH_NAME)):
+    signs = (_LINK, _NO_PROGRAM, _NO_SUCH_NAME, _REFUSED_OPTION)
+    if is_build_error(output) or any(each.search(output) for each in signs):
         return True
     return any(reader(output, "", True) for reader in readers)
 
