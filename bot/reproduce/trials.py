@@ -101,6 +101,7 @@ class Trials:
         self._context = context
         self._record = record
         self._today = workspace
+        self._copies = Copies(workspace, context.settings, record)
         self._views = {workspace.base_commit: workspace}
         self._viewing = threading.Lock()
         self._first: dict[str, tuple[Run, Checkout | None]] = {}  # by command: its pace, and its build
@@ -108,8 +109,7 @@ class Trials:
 
     def first_run(self, command: str, patch: Patch, select: Mapping[str, Case] | None) -> Trial:
         """Run the command today, with the test's files whole. Later runs start from its build."""
-        copies = Copies(self._today, self._context.settings, self._record)
-        done = copies.run("today", command, patch, Copy(requests=NO_THRESHOLD), select, keep_build=True)
+        done = self._copies.run("today", command, patch, Copy(requests=NO_THRESHOLD), select, keep_build=True)
         self._first[command] = done.run, done.checkout
         return Trial(self._today.base_commit, command, done.run)
 
@@ -117,9 +117,8 @@ class Trials:
         """Whether a command as a whole fails just the same when the new tests pass at once."""
         if not (programs := stopped_programs(patch.changes, status=0)):
             return False
-        copies = Copies(self._today, self._context.settings, self._record)
         stopped = self._today.rewrite(patch, programs)
-        run = copies.run("stopped", trial.command, stopped, Copy(requests=NO_THRESHOLD)).run
+        run = self._copies.run("stopped", trial.command, stopped, Copy(requests=NO_THRESHOLD)).run
         return replace(trial, run=run).agrees_with(trial, trial.command)
 
     def pace_by(self, command: str, before: Run) -> None:

@@ -55,13 +55,13 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
     program = program_name(words[0])
     launcher = typed[: -len(words)]
     manager = next((word for word in launcher if word in MANAGERS_WITH_TASKS), "")
-    if program == "pdm" and words[1:] and words[1] not in _PDM_COMMANDS:  # short for `pdm run`
-        manager, launcher, words = program, [], words[1:]
     if manager:
         environment, _, name = words[0].rpartition(":") if manager == "hatch" else ("", "", words[0])
         environment = environment or value_of(launcher, "-e", "--env", "--environment")
         if name in (tasks := definitions.of_python_tool(files, manager, environment or "default")):
             return _with_needs(manager, [name], tasks)
+    if program == "pdm":
+        return _of_pdm(words[1:], files)
     if program in ("tox", "nox"):
         names = _environments(words, {**env, **dict(word.split("=", 1) for word in typed if "=" in word)})
         return _of_tox(words, names, files) if program == "tox" else Call(program, names)
@@ -76,6 +76,12 @@ def call_of(typed: Sequence[str], files: Files, env: Mapping[str, str] = {}) -> 
     if text and (is_started_by_shell or program.endswith(".sh") or re.match(r"#!.*sh\b", text)):
         return Call(SCRIPT, [program], {program: Task(text)})
     return None
+
+
+def _of_pdm(arguments: Sequence[str], files: Files) -> Call | None:
+    """`pdm NAME` is short for `pdm run NAME`, unless PDM has a command of that name."""
+    tasks, name = definitions.of_python_tool(files, "pdm", "default"), "".join(arguments[:1])
+    return _with_needs("pdm", [name], tasks) if name in tasks and name not in _PDM_COMMANDS else None
 
 
 def _of_tox(words: Sequence[str], names: Sequence[str], files: Files) -> Call:

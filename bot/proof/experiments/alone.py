@@ -5,7 +5,6 @@ from functools import partial
 
 from bot.proof.copies import WHOLE_PATCH, Copy
 from bot.proof.experiments import without_fix
-from bot.proof.experiments.runs_code import ONLY_READS
 from bot.proof.findings import LIMIT, Finding, Names, about_tests, without
 from bot.proof.results import CommandResults
 from bot.proof.runs import Run
@@ -22,7 +21,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
 
 
 def _findings(scheduler: Scheduler, results: CommandResults) -> Iterator[Finding]:
-    candidates = without(without_fix.candidates(results), scheduler.tests(ONLY_READS, results))
+    candidates = without(without_fix.candidates(results), scheduler.tests("only_reads", results))
     unrepeated: list[str] = []
     for name in _varied(candidates)[:_MOST_TRIED]:
         try:

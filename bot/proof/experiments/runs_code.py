@@ -9,8 +9,6 @@ from bot.proof.parts.stopped import stopped_programs
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import Seen
 
-ONLY_READS = "only_reads"
-
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
     unknown = [each for each in scheduler.test_commands if each.command in without_fix.candidates(each)]
@@ -20,7 +18,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
     for results in unknown:
         stopped = scheduler.run("stopped", results, Copy(programs), None, required=True)
         if results.full_runs.seen(stopped, results.command) is Seen.PASSED:
-            yield Finding(ONLY_READS, test=results.command, command=results.command)
+            yield Finding("only_reads", test=results.command, command=results.command)
 
 
 EXPERIMENT = Experiment(run)
