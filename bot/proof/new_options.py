@@ -10,7 +10,6 @@ from ast_grep_py import SgNode
 from bot.proof.blocks.syntax import parse
 from bot.proof.parts import Parts
 from bot.proof.parts.lines import text_of
-from bot.proof.runners.names import refused_options
 from bot.proof.runs import Case
 from bot.proof.seen import function_of
 
@@ -26,8 +25,8 @@ _DOCSTRING = re.compile(r'(?ms)^[ \t]*r?""".*?"""')
 
 
 def needs_a_new_option(name: str, case: Case, parts: Parts) -> bool:
-    """Whether the test passes an argument that the patch declares, or that the base refused."""
-    wanted = set(refused_options(case.detail))
+    """Whether the test passes an argument that the patch declares."""
+    wanted: set[str] = set()
     for change in (parts.changes[path] for path in parts.code if path in parts.changes):
         if change.path.endswith(".py"):
             wanted.update(_declared(change.content) - _declared(change.before))

@@ -15,7 +15,6 @@ from bot.proof.observed import NO_THRESHOLD
 from bot.proof.parts import Parts
 from bot.proof.parts.lines import bytes_of, text_of
 from bot.proof.parts.stopped import stopped_programs
-from bot.proof.runners.names import refused_options
 from bot.proof.runs import Case, Run
 from bot.proof.scheduler import OutOfTime
 from bot.proof.seen import WRONG_BEHAVIOUR, Seen, failure_in, seen_in
@@ -53,7 +52,7 @@ class Trial:
             return "cannot run"
         if name == self.command and seen is Seen.PASSED and not run.green:
             seen = Seen.FAILED
-        if seen is Seen.LACKS_NAME or _NO_FIXTURE.search(case.detail) or refused_options(case.detail):
+        if seen is Seen.LACKS_NAME or _NO_FIXTURE.search(case.detail):
             return "lacks a name"
         if seen is Seen.PASSED:
             return "passes"

@@ -4,14 +4,15 @@ import pytest
 
 from bot.proof.new_options import needs_a_new_option
 from bot.proof.parts import Parts
-from bot.proof.runners.names import in_output
+from bot.proof.runners.names import in_output, refuses_option
 from bot.proof.runs import Case
 from tests.proof.patches import change
 
 OLD = "@cli.command()\n@option('--json')\ndef run(times: int):\n    pass\n"
 
 
-def is_new(code, test, detail="assert 0 == 2", path="cli.py", beside=""):
+def is_new(code, test, beside=""):
+    detail, path = "assert 0 == 2", "cli.py"
     text = f"{beside}\ndef test_it():\n    {test}\n"
     parts = Parts(code=(path,), changes={path: change(path, OLD, OLD + code)}, read=lambda _: text)
     return needs_a_new_option("t.py::test_it[1]", Case("failed", detail, "t.py"), parts)
@@ -35,8 +36,8 @@ def test_a_new_option_or_subcommand_is_only_a_name(code, test):
 
 
 def test_in_any_language_an_option_that_the_base_refuses_is_only_a_name():
-    assert is_new("", 'run("--all")', "error: unexpected argument '--all' found", "main.rs")
-    assert not is_new("", 'run("go")', "git: unknown option --all", "main.rs")
+    assert refuses_option("error: unexpected argument '--all' found", 'run("--all")')
+    assert not refuses_option("git: unknown option --all", 'run("go")')
 
 
 @pytest.mark.parametrize(("name", "counts"), [("test_other", False), ("shout", True)])

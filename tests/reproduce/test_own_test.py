@@ -8,8 +8,6 @@ import pytest
 
 import glovebox
 from bot.job import Inquiry
-from bot.proof.runs import Case, Run
-from bot.reproduce.trials import Trial
 from bot.reproduce.versions import versions_of
 from bot.settings import Settings
 from sandbox.source import Remote, Source
@@ -348,12 +346,14 @@ def test_a_check_that_only_reads_the_new_test_reproduces_nothing(reproduce, tmp_
     (tmp_path / "test.patch").write_text(f"--- /dev/null\n+++ b/tests/test_b.sh\n@@ -0,0 +1 @@\n+{claim}\n")
     run = reproduce(repo, test_command="sh headers.sh\nsh run.sh", patch=tmp_path / "test.patch")
     assert run.outcome == outcome
-    assert outcome == "not_reproduced" or run.said["test"] == "sh run.sh"
+    assert run.said["test"] == "sh run.sh"
 
 
-@pytest.mark.parametrize(
-    ("detail", "state"),
-    [("error: unrecognized arguments: --all", "lacks a name"), ("assert 1 == 2", "fails")],
-)
-def test_an_option_that_a_commit_refuses_is_a_missing_name(detail, state):
-    assert Trial("commit", "pytest", Run(1, {"t": Case("failed", detail)})).state("t") == state
+@pytest.mark.parametrize(("words", "outcome"), [('["--all"]', "not_reproduced"), ("[]", "reproduced")])
+def test_a_refused_option_is_a_missing_name_only_if_the_test_passes_it(reproduce, tmp_path, words, outcome):
+    code = "import argparse\ndef run(words):\n    argparse.ArgumentParser().parse_args(words or ['--own'])\n"
+    repo = make_repo(tmp_path / "repo", {"cli.py": code, "test_a.py": "def test_a(): pass\n"})
+    test = f"+import cli\n+def test_it(): cli.run({words})\n"
+    (tmp_path / "test.patch").write_text(f"--- /dev/null\n+++ b/test_cli.py\n@@ -0,0 +1,2 @@\n{test}")
+    run = reproduce(repo, test_command=f"{PYTEST} --tb=long", patch=tmp_path / "test.patch")
+    assert run.outcome == outcome

@@ -119,8 +119,9 @@ def in_linking(error: str) -> bool:
     return bool(_LINK.search(error.partition("\n")[0]))
 
 
-def refused_options(error: str) -> list[str]:
-    return _REFUSED_OPTION.findall(error)
+def refuses_option(error: str, test_text: str) -> bool:
+    """Return whether a program lacks an option that the test passes, and not one that the code does."""
+    return any(mentions(test_text, option) for option in _REFUSED_OPTION.findall(error))
 
 
 def is_build_error(output: str) -> bool:

@@ -90,7 +90,10 @@ def _cleaned(name: str, case: Case, sources: Sources) -> junit.Entry:
         case = replace(case, selector=name.partition("[")[0])
     if case.detail or case.summary:
         detail, summary = (shortened(plain(text), _DETAIL_LENGTH) for text in (case.detail, case.summary))
-        case = replace(case, detail=detail, summary=summary, lacks_name=case.lacks_name and case.failed)
+        lacks_name = case.failed and (
+            case.lacks_name or names.refuses_option(detail, sources.text(case.file))
+        )
+        case = replace(case, detail=detail, summary=summary, lacks_name=lacks_name)
     stable = plain(stable)
     if len(stable) > _ID_LENGTH:
         stable = f"{stable[:_ID_LENGTH]}...{zlib.crc32(stable.encode()):08x}"
