@@ -9,6 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from bot.guard.kinds import is_lock_file, is_manifest
+from bot.proof.parts import pom
+from bot.proof.parts.lines import text_of
 from sandbox.patch import Change, Patch
 
 _FILE_LISTS = {"wheels", "sdist", "files"}
@@ -112,6 +114,8 @@ def _needs(path: str, content: bytes) -> object:
             return _requirements(content.decode())
     except (ValueError, RecursionError, configparser.Error):
         pass
+    if path.endswith("pom.xml"):
+        return pom.without_test_settings(text_of(content))
     if path.endswith("setup.py"):
         if b"require" not in content:  # often a module like any other
             return []

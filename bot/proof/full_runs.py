@@ -8,7 +8,9 @@ from posixpath import dirname
 from bot.proof.complaints import finds_nothing_new
 from bot.proof.findings import Names, without
 from bot.proof.parts import Parts
-from bot.proof.runners import reaches_every_step
+from bot.proof.runners import names, reaches_every_step
+from bot.proof.runners.compiled import TYPESCRIPT
+from bot.proof.runners.text import plain
 from bot.proof.runs import SUBTEST, Case, Run, parts_from_tests
 from bot.proof.seen import RED, Seen, seen_in
 from bot.proof.varying import Varying
@@ -51,7 +53,16 @@ class FullRuns:
         return self.after.tests
 
     def seen(self, run: Run, name: str) -> Seen:
+        if run.lacks_name and run.cases is None and run.long_output:
+            run = replace(run, lacks_name=names.in_output(self.own_output(run)))
         return seen_in(run, name, self.command)
+
+    def own_output(self, run: Run) -> str:
+        """The lines that a passing run with the fix does not print. The others say nothing of a failure."""
+        usual = set(plain(self.with_fix.output).splitlines() if self.with_fix.green else ())
+        return "\n".join(
+            line for line in plain(run.long_output or run.output).splitlines() if line not in usual
+        )
 
     def touched(self, case: Case) -> bool:
         """Whether the patch changed the tests of this test's file, or may have."""
@@ -130,9 +141,14 @@ class FullRuns:
 
     def _was_red(self, name: str, case: Case) -> bool:
         if name in self.before.tests:
-            return self.before.tests[name].failed
+            return self.before.tests[name].failed and not self._came_with_the_build(case)
         nothing_ran = self.before.failed_without_report and not self.before.tests
         return (nothing_ran or self.seen(self.before, name) in RED) and not self.touched(case)
+
+    def _came_with_the_build(self, case: Case) -> bool:
+        """Whether the base had a new test only because the clone's ignored output came along."""
+        change = self.parts.changes.get(case.file or "")
+        return bool(change and change.status == "added" and change.path.endswith(TYPESCRIPT))
 
     @property
     def _has_unreached_part(self) -> bool:

@@ -32,6 +32,9 @@ HUNG = replace(TIMEOUT, cases=run("+a -b").cases)
 HELPER = replace(BOTH, tests=frozenset(), support=("conftest.py",))
 SCRIPT = replace(HELPER, support=("tests/smoke.sh",))
 UNCOVERED = replace(run("+a", 1), output="Coverage failure: total of 80 is less than fail-under=100")
+THRESHOLD = "coverage threshold: 80%\ncoverage report --fail-under=50"
+REFUSED = replace(RED, lacks_name=True, long_output="greet: unknown option --bogus")
+NO_OWNER = Run(1, {"n": Case("failed", "AttributeError: 'Cart' object has no attribute 'owner'", "t.py")})
 
 
 def verdict(proof):
@@ -116,8 +119,23 @@ CASES = {
         PASSED, GREEN, replace(RED, output=UNCOVERED.output), GREEN
     ),
     "a script that fails, after make has printed its threshold": case(
-        PROVEN, GREEN, replace(RED, output="coverage threshold: 80%\ncoverage report --fail-under=50"), GREEN
+        PROVEN, GREEN, replace(RED, output=THRESHOLD), replace(GREEN, output=THRESHOLD)
     ),
+    "a script that only names its threshold when it misses it": case(
+        PASSED, GREEN, replace(RED, output=THRESHOLD), GREEN
+    ),
+    "a script that passes an option which the base refuses": case(PASSED, GREEN, REFUSED, GREEN),
+    "a script whose old check expects a refusal": case(
+        PROVEN, GREEN, REFUSED, replace(GREEN, output=REFUSED.long_output)
+    ),
+    "a test whose changed helper uses a new name": case(
+        PASSED, "+a", NO_OWNER, "+a +n", parts=replace(HELPER, read=lambda _: "cart.owner = 1")
+    ),
+    "code that misspells a name, beside a changed helper": case(
+        PROVEN, "+a", NO_OWNER, "+a +n", parts=replace(HELPER, read=lambda _: "cart.price = 1")
+    ),
+    "new tests beside an old one that `.only` skips": case(DRAFT, "+a", "~a -n", "~a +n +m"),
+    "new tests beside a renamed one": case(PROVEN, "+a", "+b -n", "+b +n +m"),
     "a script that only misses another tool's threshold": case(
         PASSED, GREEN, replace(RED, output="Failed minimum line coverage (got 50.0%)"), GREEN
     ),

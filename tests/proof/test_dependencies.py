@@ -90,3 +90,10 @@ def test_a_lock_file_that_an_install_wrote_again_needs_no_install(old, new, coun
 @pytest.mark.parametrize(("path", "is_checked"), [("go.work", True), ("a/go.sum", True), ("uv.lock", False)])
 def test_some_builds_check_their_own_dependencies(path, is_checked):
     assert is_enforced(path) is is_checked
+
+
+@pytest.mark.parametrize(("tag", "counts"), [("argLine", False), ("junit.version", True)])
+def test_a_test_setting_in_a_pom_is_no_new_dependency(tag, counts):
+    after = f"<project><properties><{tag}>1</{tag}></properties></project>".encode()
+    change = Change("pom.xml", "modified", "100644", "100644", "blob", b"<project/>", after)
+    assert bool(still_changed([change], patch(None))) is counts

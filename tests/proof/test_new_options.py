@@ -38,6 +38,7 @@ def test_a_new_option_or_subcommand_is_only_a_name(code, test):
 def test_in_any_language_an_option_that_the_base_refuses_is_only_a_name():
     assert refuses_option("error: unexpected argument '--all' found", 'run("--all")')
     assert not refuses_option("git: unknown option --all", 'run("go")')
+    assert not refuses_option("'' == 'unknown option --all'", 'run("--all") == "unknown option --all"')
 
 
 @pytest.mark.parametrize(("name", "counts"), [("test_other", False), ("shout", True)])

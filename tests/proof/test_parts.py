@@ -202,6 +202,8 @@ JSON = '{{\n  "main": "{sign}",\n  "scripts": {{\n    "test": "jest {unit}"\n  }
         ("CMakeLists.txt", "set(A {sign})\nset(EXPECTED_OUTPUT {unit})\n"),
         ("CMakeLists.txt", "f({sign})\nfunction(expect a)\n  add_test(a)\nendfunction()\nexpect({unit})\n"),
         ("Makefile", "A = {sign}\nCASES = {unit}\n"),
+        ("Rakefile", "A = {sign}1\nRSpec::Core::RakeTask.new(:spec) do |t|\n  ENV['A'] = '{unit}'\nend\n"),
+        ("pom.xml", "<project><a>{sign}</a><properties><argLine>{unit}</argLine></properties></project>"),
         ("Cargo.toml", '[package]\nversion = "{sign}"\n\n[profile.dev]\nopt-level = {unit}\n'),
         (
             "config.py",
@@ -616,3 +618,38 @@ def test_the_steps_of_scenarios_are_the_tests(path, part):
     }
     assert part_of(path, base=BASE | steps | {"a.feature": ""}) == part
     assert part_of(path, base=BASE | steps) == "code"
+
+
+def test_a_new_task_of_rake_goes_with_its_end():
+    assert with_tests_of("Rakefile", "A = 2\ntask :test do\n  run\nend\n", "A = 1\n") == "A = 2\n"
+
+
+def test_a_pom_keeps_its_dependencies_apart_from_a_new_runners_settings():
+    def pom(version, more=""):
+        return f'<project xmlns="a:b">\n  <dependencies><a>{version}</a></dependencies>\n{more}</project>'
+
+    runner = (
+        "<build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId></plugin></plugins></build>"
+    )
+    assert not split(change("pom.xml", pom(1), pom(1, runner))).has_code
+    halves = split(change("pom.xml", pom(1), pom(2, runner)))
+    assert (b"<a>2<" in halves.only_code, b"surefire" in halves.only_code) == (True, False)
+    assert (b"<a>1<" in halves.less_code, runner.encode() in halves.less_code) == (True, True)
+    assert split(change("pom.xml", pom(1), pom(1, runner.replace("surefire", "compiler")))).has_code
+    assert split(change("pom.xml", pom(1), "<project>")).has_code
+
+
+@pytest.mark.parametrize(
+    ("files", "is_code"),
+    [
+        ({"jest.config.js": "setupFilesAfterEnv: ['other', '<rootDir>/conf/start.js']"}, False),
+        ({".mocharc.yml": "require:\n  - other\n  - ./conf/start\n"}, False),
+        ({"package.json": '{"scripts": {"test": "mocha --require conf/start.js"}}'}, False),
+        ({"package.json": '{"exports": {"require": "./conf/start.js"}}'}, True),
+        ({"jest.config.js": "collectCoverageFrom: ['conf/start.js']"}, True),
+        ({"jest.config.js": "setupFiles: ['other/start.js']"}, True),
+        ({"jest.config.js": "setupFiles: ['conf/start.js']", "app.js": "require('./conf/start')"}, True),
+    ],
+)
+def test_a_set_up_file_that_only_a_runner_loads_is_the_tests(files, is_code):
+    assert (part_of("conf/start.js", base=BASE | files) == "code") is is_code

@@ -158,11 +158,19 @@ def _lost(full: FullRuns, run: Run, failing: Names) -> Names:
 
 
 def _shrunk(scheduler: Scheduler) -> Iterator[Finding]:
-    for results in scheduler.commands:
-        if (fewer := _passing(results.full_runs.before) - _passing(results.full_runs.after)) > 0:
-            name = scheduler.name_of(results, article="The")
+    """New tests can stand for renamed ones. They cannot for one that is skipped, as beside `.only`."""
+    runs = [results.full_runs for results in scheduler.commands]
+    passing = {name for full in runs for name, case in full.tests.items() if case.passed}
+    for results, full in zip(scheduler.commands, runs, strict=True):
+        subject = scheduler.name_of(results, article="The")
+        quiet = (name for name in full.silenced if name in full.tests and name not in passing)
+        if (fewer := _passing(full.before) - _passing(full.after)) > 0:
             yield Finding(
-                "fewer_passing", f"{name} ends with {count(fewer, 'passing test')} fewer than it had."
+                "fewer_passing", f"{subject} ends with {count(fewer, 'passing test')} fewer than it had."
+            )
+        elif skipped := [name for name in quiet if full.before.tests[name].passed and "[" not in name]:
+            yield Finding(
+                "fewer_passing", f"{subject} skips {count(len(skipped), 'test')} that passed before."
             )
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from bot.proof.findings import LIMIT, Finding, about_tests, without
 from bot.proof.full_runs import FullRuns
+from bot.proof.runners.compiled import TYPESCRIPT
 from bot.proof.runs import Case, Run
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import Seen, function_of
+from sandbox.workspace.stale.tested_copy import left_behind
 
 _OLD_COMPLAINT = "fails on the base too, and prints nothing new. It may not have checked the change."
 
@@ -21,6 +23,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         yield from about_tests("flaky", full.flaky, command)
         yield from about_tests("unsure", _shuffled(full), command)
         yield from about_tests("not_run", without(_new_but_skipped(full), passing), command)
+        yield from _left_behind(full)
         if full.failure:
             yield Finding("command_fails", f"With the patch, {scheduler.name_of(results)} {full.failure}.")
         if scheduler.subject.given and full.complains_as_before:
@@ -40,6 +43,16 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         yield Finding(
             "uncollected", f"`{path}` declares tests, and the test command runs none of them.", path
         )
+
+
+def _left_behind(full: FullRuns) -> Iterator[Finding]:
+    """A compiler removes no output, so the tests of a deleted source still run."""
+    deleted = {path for path, change in full.parts.changes.items() if change.status == "deleted"}
+    was = {name: case.file or "" for name, case in full.before.tests.items() if case.file in deleted}
+    outputs = {source: full.tests[name].file for name, source in was.items() if name in full.tests}
+    for source, output in outputs.items():
+        if output and source.endswith(TYPESCRIPT) and not full.parts.read(output):
+            yield Finding("stale_code", left_behind(source, output))
 
 
 def _no_results(name: str, full: FullRuns) -> str:

@@ -9,6 +9,7 @@ from bot.proof.full_runs import FullRuns
 from bot.proof.new_options import needs_a_new_option
 from bot.proof.results import CommandResults
 from bot.proof.runners import linter_in
+from bot.proof.runners.names import is_used_by
 from bot.proof.runs import Run
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import WRONG_BEHAVIOUR, Seen, failure_in
@@ -16,9 +17,8 @@ from bot.tasks.linters import is_linters_item
 
 _LONG_SUITE_SECONDS = 120
 _MOST_CRATES = 5
-_MISSED_THRESHOLD = re.compile(  # a line that only names a threshold is not enough
-    r"(?im)^(?=.*coverage)"
-    r"(?:.*(?:less than|not reach|not mee?t|below)|(?=.*(?:fail|error)).*(?:threshold|minimum))"
+_MISSED_THRESHOLD = re.compile(
+    r"(?im)^(?=.*coverage).*(?:less than|not reach|not mee?t|below|threshold|minimum)"
 )
 
 
@@ -62,10 +62,12 @@ def with_first_failure(id: str, full: FullRuns, names: Names, run: Run) -> Itera
 def _seen(full: FullRuns, run: Run, name: str) -> Seen:
     if (seen := full.seen(run, name)) is not Seen.FAILED:
         return seen
-    if name == full.command and _MISSED_THRESHOLD.search(run.output):
+    if name == full.command and _MISSED_THRESHOLD.search(full.own_output(run)):
         return Seen.SKIPPED  # no hook switched the threshold off, and every test may have passed
-    case = run.tests.get(name)
-    return Seen.LACKS_NAME if case and needs_a_new_option(name, case, full.parts) else seen
+    case, parts = run.tests.get(name), full.parts
+    if case and (needs_a_new_option(name, case, parts) or is_used_by(case.gist, parts.helpers_text)):
+        return Seen.LACKS_NAME
+    return seen
 
 
 def _run_until_one_fails(scheduler: Scheduler, results: CommandResults, selections: Iterable[Names]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from bot.proof.parts import kinds, python, rust
 from bot.proof.parts.hunks import Hunk, hunks_of
@@ -47,6 +48,12 @@ class Parts:
             support=tuple(path for path in self.support if path not in self.shipped),
             only_code={path: each for path, each in self.only_code.items() if path not in self.shipped},
         )
+
+    @cached_property
+    def helpers_text(self) -> str:
+        """The text of the programs that the patch changes, and that any test may use."""
+        programs = (path for path in self.support if kinds.is_program(path) and path not in self.code)
+        return "\n".join(map(self.read, programs))
 
     def hunks(self) -> Iterator[Hunk]:
         for change, halves in self.splits:

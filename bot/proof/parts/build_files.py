@@ -9,7 +9,7 @@ from bot.guard.kinds import CHECK_SETTINGS
 from bot.proof.parts.lines import lines_of
 
 _ABOUT_TESTS = re.compile(
-    r"(?<![a-z])(?:(?:py|c|g|doc|next|unit)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava|"
+    r"(?<![a-z])(?:(?:py|c|g|doc|next|unit|mini)?test(?:s|ing|env)?|check|tox|jest|mocha|vitest|ava|rspec|"
     rf"{'|'.join(CHECK_SETTINGS)})(?![a-z])",
     re.I,
 )
@@ -22,11 +22,12 @@ _EXECUTABLE = re.compile(r"^add_executable\(\s*([\w-]+)", re.I | re.M)
 _FUNCTION = re.compile(r"(?:function|macro) ?\(\s*(\w+)", re.I)
 _START = re.compile(r"(\w+)(?: ?\(\s*(?:APPEND )?([\w-]+))?")
 _OPENS = ("if", "foreach", "while", "function", "macro", "define")
+_RUBY_BLOCK = re.compile(r" do( \|.*\|)?\s*$")
 _CLOSES = ("else", "elif", "end")
 
 
 def with_test_rules(code: str, tests: str) -> str:
-    """Return the Makefile, CMake, Meson or Gradle file `code` with the test rules of `tests`."""
+    """Return the Makefile, CMake, Meson, Gradle or Rake file `code` with the test rules of `tests`."""
     ours, theirs = _rules(code if "NDEBUG" in tests else _NO_ASSERTIONS.sub("", code)), _rules(tests)
     names = _test_programs(code, tests) | _test_programs(tests, code) | _test_functions([*ours, *theirs])
 
@@ -109,7 +110,7 @@ def _rules(text: str) -> list[str]:
 
 def _continues(rule: list[str], line: str) -> bool:
     if line.lower().startswith(_CLOSES):
-        return rule[0].lower().startswith(_OPENS)
+        return rule[0].lower().startswith(_OPENS) or bool(_RUBY_BLOCK.search(rule[0]))
     return (line[0] in " \t)]}" and bool(line.strip())) or rule[-1].rstrip().endswith("\\")
 
 

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from posixpath import basename, dirname, splitext
 
 from bot.proof.parts import kinds
-from bot.proof.parts.imports import is_imported, is_plugin, name_of
+from bot.proof.parts.build_files import with_test_keys
+from bot.proof.parts.imports import is_imported, is_plugin, is_set_up_file, name_of
 from bot.proof.parts.mentions import Mentions
+from bot.proof.runners import is_runner_config
 
 Read = Callable[[Collection[str]], Mapping[str, str]]
 
@@ -53,6 +56,16 @@ class Importers:
             return False  # the project's own top package
         is_loaded = is_imported(path, self.in_tests.texts) or self._is_plugin(path)
         return is_loaded and not (self.include_code(path) or self._has_own_tests(path))
+
+    def is_loaded_first(self, path: str) -> bool:
+        """Whether a runner's settings name it as a set-up file, and no code imports it."""
+        return is_set_up_file(path, self._runners_settings) and not self.include_code(path)
+
+    @cached_property
+    def _runners_settings(self) -> list[str]:
+        manifests = self.read([each for each in self.files if basename(each) == "package.json"]).values()
+        own = self.read([each for each in self.files if is_runner_config(each)]).values()
+        return [*self.commands, *own, *(with_test_keys("{}", text) for text in manifests)]
 
     def include_code(self, path: str) -> bool:
         others = (other for other in self.programs.of(name_of(path)) if other not in self.in_tests.texts)

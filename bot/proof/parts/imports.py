@@ -3,8 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
+from posixpath import splitext
 
 from bot.proof.parts.comments import without_comments
+
+# The settings of Jest, Vitest, Mocha, Node and RSpec, each with a value or a list of them.
+_LOADS_FIRST = re.compile(
+    r"""(?:\b(?:setupFiles\w*|global(?:Setup|Teardown)|testEnvironment|require)["']?\s*[:=]"""
+    r"""|--(?:require|import|file)[ =])\s*(\[[^\]]*\]|(?:- .*\s*)+|\S+)"""
+)
 
 
 def name_of(path: str) -> str:
@@ -30,3 +37,11 @@ def is_plugin(path: str, texts: Iterable[str]) -> bool:
     module = rf"(?:\w+\.)*{re.escape(name_of(path))}(?![\w.])"
     statement = re.compile(rf"""pytest_plugins\b[^])]*?['"]{module}|(?<![\w-])-p[\s,'"]*{module}""")
     return path.endswith(".py") and any(map(statement.search, texts))
+
+
+def is_set_up_file(path: str, texts: Iterable[str]) -> bool:
+    """Whether one of these settings or commands has a runner load the program before the tests."""
+    values = (value for text in texts for value in _LOADS_FIRST.findall(text))
+    named = (each.lstrip("./") for value in values for each in re.findall(r"[\w./-]+", value))
+    forms = (f"/{path}", f"/{splitext(path)[0]}")
+    return any(form.endswith(f"/{each}") for each in named for form in forms)

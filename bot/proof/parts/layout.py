@@ -157,9 +157,11 @@ class Layout:
         return not is_imported(path, self._read(list(importers)))
 
     def _may_be_helper(self, path: str) -> bool:
-        """Whether only tests import a program that is named like a helper, or uses a test framework."""
+        """Whether only tests load a program that sets them up, has a helper's name or uses a framework."""
         if not kinds.is_program(path) or self.yields_tests(path):
             return False
+        if self._importers.is_loaded_first(path):
+            return True
         return looks_like_a_helper(path, self.text(path)) and self._importers.are_only_tests(path)
 
     def _belongs_to_tests(self, path: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from bot.proof.parts import build_files, c, kinds, python, rust
+from bot.proof.parts import build_files, c, kinds, pom, python, rust
 from bot.proof.parts.comments import MAX_BYTES, same_program
 from bot.proof.parts.lines import bytes_of, text_of
 from bot.proof.parts.slots import outside_tests, transplant
@@ -80,6 +80,8 @@ def with_tests_of(path: str, code: str, tests: str) -> str:
         return build_files.with_test_sections(code, tests)
     if PurePosixPath(path).name in ("package.json", "composer.json"):
         return build_files.with_test_keys(code, tests)
+    if PurePosixPath(path).name == "pom.xml":
+        return pom.with_test_settings(code, tests)
     if kinds.is_build_file(path):
         return build_files.with_test_rules(code, tests)
     return code

@@ -1,7 +1,7 @@
 """Tell a failure that shows only a missing name from one that shows wrong behaviour.
 
-An error that names something which the test's file never mentions comes from the code under test, such as a
-misspelt attribute. That is behaviour.
+An error that names something which the test and its helpers never mention comes from the code under test,
+such as a misspelt attribute. That is behaviour.
 """
 
 import re
@@ -44,10 +44,17 @@ _RUBY = (
     r"(?!nil|true|false|.*\b(?:Integer|Float|String|Symbol|Array|Hash)$)",
     r"unknown keywords?: :?(\w+)",
     r"cannot load such file -- (?:.*/)?(\w+)",
+    r"(?:private|protected) method [`'](\w+)",
+    # A matcher's or a double's own words for it.
+    r">(?: \([\w:]+\))? to respond to [`:#](?:has_)?(\w+)",
+    r"does not implement the (?:instance|class) method: (\w+)",
 )
+_PREDICATE = re.compile(r"\b(?:be_(?:an?_)?|have_)")  # `be_empty` calls `empty?`
 _PHP = (
     r"Call to undefined (?:function|method) (?:[\w\\]+(?:::|\\))?(\w+)\(",
-    r"(?:Class|Interface|Trait|Enum) [\"'](?:\w+\\)*(\w+)[\"'] not found",
+    r"(?:Class|[Ii]nterface|Trait|Enum) [\"'](?:\w+\\)*(\w+)[\"'] (?:not found|does not exist)",
+    r"Undefined property: (?!stdClass)[\w\\]+::\$(\w+)",
+    r'Trying to configure method "(\w+)"',
     r"Undefined (?:class )?constant [\"']?(?:[\w\\]+::)?(\w+)",
     r"Unknown named parameter \$(\w+)",
     r"Failed opening required '(?:[^'\n]*/)?(\w+)",
@@ -107,7 +114,8 @@ def in_ruby(error: str, test_text: str, loading: bool) -> bool:
     counts = re.search(
         r"wrong number of arguments \(given (\d{1,3}), expected (?:\d+\.\.)?(\d{1,3})\)", error
     )
-    return bool(counts and int(counts[1]) > int(counts[2])) or _named(_RUBY, error, test_text, loading)
+    is_parameter = bool(counts and int(counts[1]) > int(counts[2]))
+    return is_parameter or _named(_RUBY, error, test_text + _PREDICATE.sub("", test_text), loading)
 
 
 def in_php(error: str, test_text: str, loading: bool) -> bool:
@@ -121,7 +129,13 @@ def in_linking(error: str) -> bool:
 
 def refuses_option(error: str, test_text: str) -> bool:
     """Return whether a program lacks an option that the test passes, and not one that the code does."""
-    return any(mentions(test_text, option) for option in _REFUSED_OPTION.findall(error))
+    refusals = (each for each in _REFUSED_OPTION.finditer(error) if each[0] not in test_text)  # or expected
+    return any(mentions(test_text, each[1]) for each in refusals)
+
+
+def is_used_by(error: str, text: str) -> bool:
+    """Return whether the error is about a missing name that this text, such as a helper's, mentions."""
+    return bool(text) and _named((*_PYTHON, *_JAVASCRIPT, *_RUBY, *_PHP), error, text, loading=False)
 
 
 def is_build_error(output: str) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from bot.proof import junit
 from bot.proof.observed import read_observed
 from bot.proof.runners import names
+from bot.proof.runners.compiled import source_of
 from bot.proof.runners.own_reports import read_own_reports
 from bot.proof.runners.registry import RUNNERS
 from bot.proof.runners.runner import Call, Written
@@ -83,8 +84,10 @@ def _only_names(groups: Iterable[Case], output: str) -> bool:
 
 def _cleaned(name: str, case: Case, sources: Sources) -> junit.Entry:
     """Bound an entry's size, keep its file in the workspace, and take memory addresses out of its id."""
-    if case.file and sources.relative(case.file) != case.file:
-        case = replace(case, file=sources.relative(case.file))
+    if case.file:
+        file = sources.relative(case.file)
+        if (file := file and source_of(file, sources)) != case.file:
+            case = replace(case, file=file)
     stable = _ADDRESS.sub("0x", name)
     if stable != name and case.selector == name:
         case = replace(case, selector=name.partition("[")[0])

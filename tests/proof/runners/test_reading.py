@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from bot.proof.runners.names import in_javascript, in_python
+from bot.proof.runners.names import in_javascript, in_php, in_python, in_ruby
 from bot.proof.runners.registry import RUNNERS
 from bot.proof.runners.script import reporting
 from bot.proof.runners.selection import of_cases
@@ -115,3 +115,25 @@ def test_a_missing_function_is_one_inside_an_assertion_too():
     assert in_javascript(error, "assert.throws(() => calc.div(1, 0))", loading=False)
     assert not in_javascript(error, "assert.throws(() => calc.half(1))", loading=False)
     assert not in_javascript("AssertionError: 'bad' !== 'div is not a function'", "div", loading=False)
+
+
+@pytest.mark.parametrize(
+    ("reader", "error", "test"),
+    [
+        (in_ruby, "expected #<Cart:0x1 @a=[]> to respond to `empty?`", "expect(cart).to be_empty"),
+        (in_ruby, "expected #<Cart:0x1> to respond to `has_stock?`", "expect(cart).to have_stock"),
+        (in_ruby, "expected #<Cart:0x1> to respond to :count with 0 arguments", "have_attributes(count: 1)"),
+        (in_ruby, "the Cart class does not implement the instance method: size", "double(Cart, size: 1)"),
+        (in_ruby, "NoMethodError: private method `fee' called for #<Cart:0x1>", "cart.fee"),
+        (in_php, "Undefined property: Shop\\Cart::$count", "$cart->count"),
+        (in_php, 'Trying to configure method "size" which cannot be configured', "->method('size')"),
+        (in_php, 'Class or interface "Priced" does not exist', "createMock(Priced::class)"),
+    ],
+)
+def test_a_matcher_or_a_mock_may_report_a_missing_name_in_its_own_words(reader, error, test):
+    assert reader(error, test, loading=False)
+    assert not reader(error, "other", loading=False)
+
+
+def test_nil_in_place_of_a_collection_is_wrong_behaviour():
+    assert not in_ruby("expected nil to respond to `empty?`", "expect(cart.items).to be_empty", loading=False)

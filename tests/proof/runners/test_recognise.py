@@ -1,6 +1,6 @@
 import pytest
 
-from bot.proof.runners import declares_tests, is_runner_config
+from bot.proof.runners import declared_tests, declares_tests, is_runner_config
 
 
 @pytest.mark.parametrize(
@@ -13,6 +13,8 @@ from bot.proof.runners import declares_tests, is_runner_config
         ("a.cc", "TEST_F(Sums, Zero) {}", "#define TEST(a, b)"),
         ("A.java", "  @ParameterizedTest\n  void a() {}", "@TestOnly void a() {}"),
         ("a.rb", "RSpec.describe Calc do", "def describe(item)"),
+        ("a.rb", "class A\n  def test_a\n  end", "  def test_user(name)"),
+        ("a.rb", "class A\n  test 'sums' do\n  end", "  group 'test' do"),
         ("A.php", "    public function testA() {}", "function latest() {}"),
         ("A.cs", "    [Fact]\n    public void A() {}", "[TestHelper] class A {}"),
     ],
@@ -28,3 +30,10 @@ def test_a_runners_configuration_is_known_by_its_whole_name():
         map(is_runner_config, ["a/conftest.py", "jest.config.ts", ".mocharc.yml", ".config/nextest.toml"])
     )
     assert not any(map(is_runner_config, ["my_conftest.py", "pyproject.toml", "jest.config.d/a.js"]))
+
+
+@pytest.mark.parametrize(("path", "test"), [("a.js", "test('@', () => {})"), ("a.rs", "#[test]\nfn @() {}")])
+def test_a_declaration_is_known_by_its_name(path, test):
+    one, other = (declared_tests(path, test.replace("@", name)) for name in ("adds", "negates"))
+    assert one - other == one
+    assert one == declared_tests(path, "\n" + test.replace("@", "adds").replace("{}", "{ more }"))
