@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from bot.init import parts
 from bot.init.ci.actions import action_name, python_of
 from bot.init.ci.candidate import Candidate, servers, toolchain
-from bot.init.ci.names import says_test
+from bot.init.ci.names import APART_WEIGHT, says_test
 from bot.init.ci.offline import FETCHES
 from bot.init.ci.purpose import Purpose
 from bot.init.lines import Command, add_lines
@@ -106,7 +106,9 @@ class _Combined:
             return "installs or downloads as it runs"
         if not is_new_part and sibling and candidate.versions not in ([], sibling.versions):
             return _OTHER_VERSIONS
-        if candidate.unusual > self.best.unusual and not (sibling and self._names_other_files(candidate)):
+        is_only_one = is_new_part and candidate.is_named_for_tests and candidate.unusual < APART_WEIGHT
+        has_more = is_only_one or (sibling and self._names_other_files(candidate))
+        if candidate.unusual > self.best.unusual and not has_more:
             return "is a special case"
         if not is_new_part:
             steps = [step for step in candidate.plan.steps if not step.is_warm_up]

@@ -8,10 +8,12 @@ from typing import Any
 
 from bot.init.ci.expressions import text_of
 from bot.init.ci.jobs import Job
+from bot.init.ci.programs import Kind, kind_of_program
 from bot.init.lines import Command
 from bot.init.project import Project
 from bot.init.recipes import MANIFESTS
 from bot.tables import mapping, sequence, table_in
+from bot.tasks.wrappers import program_name
 from sandbox.repo import glob_syntax
 
 _FEATURES = re.compile(r"""--features[ =]("[^"]*"|'[^']*'|\S+)""")  # Cargo's `crate/feature` is no path
@@ -27,6 +29,7 @@ _LANGUAGES = {
     "Ruby": ("rspec", "rake", "rails"),
     "PHP": ("phpunit", "pest", "composer"),
 }
+_A_FEW = re.compile(r"""\bmake .*\bdoctest$|\bpytest .*-[mk] (["']?)(?!not\b|\w*unit)\w+\1( |$)""")
 _A_SUITE = 5  # files; fewer may only test a tool
 _TEST_FILES = {
     "Python": ("test_*.py", "*/test_*.py", "*_test.py", "tests.py", "*/tests.py"),
@@ -72,6 +75,18 @@ def untested_language(project: Project, tests: Sequence[Command]) -> str:
     most = max(counts, key=lambda name: (counts[name], name in run))
     is_missed = counts[most] >= _A_SUITE and most not in run
     return most if is_missed and run and all(map(language_of, tests)) else ""
+
+
+def select_few(project: Project, tests: Sequence[Command]) -> bool:
+    """Whether they run only doctests, one marker, or paths with less than a tenth of the files of tests."""
+    files = project.matching(*(each for name in _TEST_FILES.keys() - {"Rust"} for each in _TEST_FILES[name]))
+    reached: set[str] = set()
+    for command in (each for each in tests if not _A_FEW.search(each.bare)):
+        calls = [words for words in command.purpose.commands if kind_of_program(words) is Kind.TEST]
+        for words in [each for each in calls if program_name(each[0]) != "tox"] or [()]:
+            paths = tuple(posixpath.normpath(f"{command.folder}/{word}") + "/" for word in words[1:])
+            reached.update([file for file in files if f"{file}/".startswith(paths)] or files)
+    return bool(tests) and len(reached) * 10 < len(files)
 
 
 def paths_of(job: Job) -> tuple[str, ...]:

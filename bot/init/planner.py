@@ -98,6 +98,7 @@ def _unrecognised(required: Sequence[Candidate]) -> list[Omission]:
 def _passes_over_tests(best: Candidate, required: Sequence[Candidate]) -> bool:
     """Whether another job's id says that it has the tests, and the chosen job's is less sure to mean that."""
     others = [each for each in required if each.job.origin != best.job.origin]
+    others = [each for each in others if best.is_narrow or not each.is_narrow]
     if not best.is_everyday:
         return any(says_test(each.label) for each in others)
     if oddness(best.job.name):

@@ -540,3 +540,65 @@ def test_a_full_job_comes_before_a_light_one(init):
         CI.replace("ci", "main"): job("- run: pip install b\n- run: pytest", "check-full"),
     }
     assert init(files).settings.commands == ("pytest",)
+
+
+def two_jobs(one, other):
+    (name, command), (other_name, other_command) = one, other
+    second = job(f"- run: pip install .[b]\n- run: {other_command}", other_name).partition("jobs:\n")[2]
+    return {CI: job(f"- run: pip install .[a]\n- run: {command}", name) + second}
+
+
+SUITE = {"tests/cdk/test_a.py": "", **{f"tests/unit/test_{number}.py": "" for number in range(12)}}
+
+
+@pytest.mark.parametrize(
+    ("few", "whole"),
+    [
+        (("cdktests", "pytest tests/cdk"), ("prcheck", "pytest")),
+        (("hsm-tests", "pytest -m hsm"), ("pytest-coverage", "pytest tests")),
+        (("doctest", "make -C docs doctest"), ("pytest-coverage", "pytest -m 'not slow'")),
+        (("smoke-tests", "pytest -x"), ("pytest-coverage", "pytest tests/unit")),
+    ],
+)
+def test_a_job_that_selects_a_few_tests_is_not_taken_for_the_suite(init, few, whole):
+    assert init(SUITE | two_jobs(few, whole)).settings.commands == (whole[1],)
+
+
+def test_a_few_unit_tests_come_before_many_that_need_more(init):
+    files = SUITE | two_jobs(("e2e", "pytest"), ("quick", "pytest tests/cdk"))
+    assert init(files).settings.commands == ("pytest tests/cdk",)
+
+
+def test_a_job_called_unit_stands_in_for_one_that_tests_a_built_package(init):
+    built = job("- uses: actions/download-artifact@v4\n- run: pytest tests/cdk", "test")
+    files = {CI: built + job("- run: pytest tests/unit", "unit").partition("jobs:\n")[2]}
+    assert init(SUITE | files).settings.commands == ("pytest tests/unit",)
+
+
+def test_a_step_that_only_sources_a_script_is_judged_by_that_script(init):
+    steps = "- run: source ci/a.sh\n- run: source ci/b.sh\n- run: . ci/c.sh\n- run: . ci/a.sh && pytest"
+    scripts = {"ci/a.sh": "pip install .", "ci/b.sh": "docker run -d redis", "ci/c.sh": "export A=1"}
+    written = init({CI: job(steps), **scripts})
+    assert (written.steps[0], written.settings.commands) == ("source ci/a.sh", (". ci/a.sh && pytest",))
+    assert "source ci/b.sh  [ci.yml:build, step 2]: leaves a process running" in written.said
+
+
+def test_an_environment_of_tox_that_only_a_run_knows_becomes_py(init):
+    steps = "- {id: env, run: ./name >> $GITHUB_OUTPUT}\n- run: TOXENV=${{ steps.env.outputs.name }} tox"
+    written = init({CI: job(steps)})
+    assert (written.settings.commands, "so `py` was taken" in written.said) == (("TOXENV=py tox",), True)
+
+
+def test_a_script_that_patches_the_tests_is_no_test(init):
+    written = init({CI: job("- run: python patch-doctest.py\n- run: pytest"), "patch-doctest.py": ""})
+    assert (written.steps, written.settings.commands) == (["python patch-doctest.py"], ("pytest",))
+
+
+def test_the_only_tests_of_a_language_are_taken_though_they_measure_coverage(init):
+    files = two_jobs(("test-python", "pytest"), ("test", "cargo llvm-cov"))
+    assert init(files).settings.commands == ("pytest", "cargo llvm-cov")
+
+
+def test_packages_of_the_system_between_two_suites_make_no_second_set_up(init):
+    steps = "- run: pytest a\n- run: sudo apt-get update && sudo apt-get install tool\n- run: pytest b"
+    assert init({CI: job(steps)}).settings.commands == ("pytest a", "pytest b")

@@ -186,6 +186,23 @@ def test_the_workflow_passes_actionlint(init, tmp_path, flags):
             "uv run --no-sync pytest -q",
         ),
         ("uv run -p 3.12 bash test.sh", ["uv run -p 3.12 python --version"], "uv run --no-sync bash test.sh"),
+        (
+            "uv run --directory api --exact --extra x --env-file ci.env pytest",
+            ["uv run --directory api --extra x --env-file ci.env python --version"],
+            "uv run --no-sync --directory api --env-file ci.env pytest",
+        ),
+        (
+            "uv --project api run pytest",
+            ["uv run --project api python --version"],
+            "uv run --no-sync --project api pytest",
+        ),
+        ("poetry env use 3.12; poetry run pytest", ["poetry env use 3.12"], "poetry run pytest"),
+        ("python setup.py build install; pytest", ["python setup.py build install"], "pytest"),
+        (
+            "cargo test --doc -- --help; cargo test --doc",
+            ["cargo test --doc -- --help", "cargo fetch"],
+            "cargo test --doc",
+        ),
         ("pip install .; pytest; pip uninstall a; pytest -x", ["pip install ."], "pytest"),
         ("make tests; ./tests/run", [], "make tests && ./tests/run"),
         ("test/ci-setup.sh; test/unit/ci-unix.sh", ["test/ci-setup.sh"], "test/unit/ci-unix.sh"),

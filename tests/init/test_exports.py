@@ -61,10 +61,10 @@ def test_a_variable_that_a_block_may_change_keeps_the_jobs_value(init, name, com
     ("script", "command"),
     [
         ("echo name=py312 >> $GITHUB_OUTPUT", "tox -e py312"),
-        ("echo name=a >> $GITHUB_OUTPUT; cat more >> $GITHUB_OUTPUT", "tox -e ${steps_it_outputs_name}"),
+        ("echo name=a >> $GITHUB_OUTPUT; cat more >> $GITHUB_OUTPUT", "tox -e py"),
         (
             "if [ -f a ]; then echo name=$(cat a) >>$GITHUB_OUTPUT; else echo name=b >>$GITHUB_OUTPUT; fi",
-            "tox -e ${steps_it_outputs_name}",
+            "tox -e py",
         ),
     ],
 )

@@ -178,7 +178,7 @@ def test_a_linter_that_a_script_installs_too_is_a_line(init):
     ("command", "files", "is_live"),
     [
         ("yamllint .", {}, True),
-        ("uv --directory api run deptry .", {}, True),
+        ("uv run --no-sync --directory api deptry .", {}, True),
         ("cargo clippy --version", {}, False),
         ("npx markdownlint .", {"package.json": "{}"}, True),
         ("npx markdownlint .", {}, False),

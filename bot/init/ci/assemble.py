@@ -186,11 +186,14 @@ def _last(project: Project, items: Sequence[Step | Script], kind: Kind) -> Piece
 
 
 def _installer(project: Project, piece: Piece) -> str:
-    """Return the program by which a piece installs, or "". A project's own command does so through pip."""
+    """Return the program by which a piece installs, or "". A project's own command does so through pip.
+
+    apt only adds to a set-up.
+    """
     program, *arguments = piece.purpose.commands[0] if piece.purpose.commands else [""]
     if arguments[:1] == ["install"] and program in project.table("pyproject.toml", "project", "scripts"):
         return "pip"
-    return program if piece.kind is Kind.INSTALL else ""
+    return program if piece.kind is Kind.INSTALL and program not in ("apt", "apt-get") else ""
 
 
 def _comparison(script: Script) -> Piece | None:
@@ -203,7 +206,7 @@ def _comparison(script: Script) -> Piece | None:
 
 def _only_fills_a_cache(piece: Piece) -> bool:
     return piece.kind in (Kind.PRINT, Kind.STATE) or bool(
-        re.match(r"(cargo|go) build\b", piece.statement.text)
+        re.match(r"(cargo|go) build\b|cargo .*( --no-run\b| -- --help$)", piece.statement.text)
     )
 
 

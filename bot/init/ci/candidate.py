@@ -8,7 +8,7 @@ from functools import cached_property
 
 from bot.init.ci.expressions import text_of
 from bot.init.ci.jobs import Job
-from bot.init.ci.names import oddness, own_words, says_test, says_test_or_ci
+from bot.init.ci.names import APART_WEIGHT, oddness, own_words, says_test, says_test_or_ci
 from bot.init.ci.pieces import Script
 from bot.init.ci.programs import Kind
 from bot.init.ci.step_names import is_named_for_tests
@@ -31,6 +31,7 @@ class Candidate:
     obstacle: str | None
     unset: Collection[str]  # the variables that were left out
     why_optional: str | None  # why a pull request need not pass it
+    is_narrow: bool  # its commands select a small share of the tests
 
     @property
     def label(self) -> str:
@@ -102,7 +103,11 @@ class Candidate:
     def rank(self) -> tuple[int, ...]:
         """Lower is better. Ties go to the first job of the first file."""
         return (
-            *self.standing,
+            not self.is_required,
+            self.is_guess,
+            self.unusual >= APART_WEIGHT,
+            self.is_narrow,
+            self.unusual,
             len(own_words(self.label)),
             not says_test(self.job.name),
             not says_test_or_ci(self.job.document.path),

@@ -16,6 +16,7 @@ from bot.init.ci.step_names import doubt_unread_suite, guess_the_tests, report_m
 from bot.init.ci.tox import choose_environments, read_environments
 from bot.init.ci.variables import names_in
 from bot.init.lines import Command
+from bot.init.parts import select_few
 from bot.init.plan import Omission, Plan, Step
 from bot.init.project import Project
 from bot.tasks import TASK_VARIABLES
@@ -49,6 +50,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
         obstacle=_obstacle(job, reader, tests, own),
         unset=reader.dropped,
         why_optional=_why_optional(job),
+        is_narrow="smoke" in job.name.lower() or select_few(project, tests),
     )
 
 

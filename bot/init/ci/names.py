@@ -29,11 +29,11 @@ _APART = re.compile(
 _BOTH = re.compile(r"(?<![a-z])(unit|tests?[-_ ](and|lint)|(and|lint)[-_ ]tests?)(?![a-z])")
 # What an expression of pytest's markers leaves out, and the options that only measure the same tests.
 _IGNORED = re.compile(r"\bnot (\([^()]*\)|\w+)|--cov\S*")
-_APART_WEIGHT = 4  # more than the words of any one variant
+APART_WEIGHT = 4  # more than the words of any one variant
 
 
 def says_test(name: str) -> bool:
-    return bool(re.search(r"(?<!la)test", name.lower()))
+    return bool(re.search(r"(?<!la)test|(?<![a-z])unit(?![a-z])", name.lower()))
 
 
 def says_test_or_ci(name: str) -> bool:
@@ -49,4 +49,4 @@ def oddness(name: str) -> int:
     """Return how far from the everyday test run the name says that it is, from 0."""
     name = _IGNORED.sub("", name.lower())
     variant, apart = ({found[0] for found in each.finditer(name)} for each in (_VARIANT, _APART))
-    return len(variant) + len(apart) * (1 if _BOTH.search(name) else _APART_WEIGHT)
+    return len(variant) + len(apart) * (1 if _BOTH.search(name) else APART_WEIGHT)

@@ -40,8 +40,14 @@ _SHARD = re.compile(
 _NO_ENVIRONMENT = (
     "Your CI names no tox environment, so `py` was taken. Change it if your tests need a factor."
 )
+_UNKNOWN_ENVIRONMENT = (
+    "Your CI works out tox's environment as it runs, so `py` was taken. Check that it suits."
+)
+_COMPUTED_ENVIRONMENT = re.compile(r"""(\bTOXENV=| -e ?)(["']?)\$\{\{ *steps\.[\w.-]+ *\}\}\2(?!\S)""")
 _NOXFILE = re.compile(r"^uv run (?:\S+ )*?(?:\./)?noxfile\.py")
 _WITH = re.compile(r" --with(-editable|-requirements)?[ =]('[^']*'|\"[^\"]*\"|\S+)")
+_PLACE = re.compile(r" --(?:directory|project)[ =]\S+")
+_ENV_FILE = re.compile(r" --env-file[ =]\S+")
 _QUOTED_OPTION = re.compile(r"""(?<!\S)(["'])(--with=)""")  # the quote moves to the value
 _RUNNER = re.compile(rf"((?:.*? )??)({'|'.join(TOOL_RUNNERS)}|uv run) (.*)")
 _PIXI = re.compile(r"pixi run ((-e|--environment)[ =]\S+ )?(?!-)")
@@ -110,6 +116,8 @@ def make_offline(
 def _tox(before: list[str], text: str, purpose: Purpose, environments: str | None) -> Offline:
     """Name the environments. Plain `tox` would also run linters, and interpreters that the runner lacks."""
     advice = None
+    if _COMPUTED_ENVIRONMENT.search(text):
+        text, advice = _COMPUTED_ENVIRONMENT.sub(r"\1py", text), _UNKNOWN_ENVIRONMENT
     if not ("TOXENV=" in text or names_environments(purpose.commands[0])):
         text = _with_option(text, f"-e {re.sub(r', +', ',', environments or 'py')}")
         advice = None if environments else _NO_ENVIRONMENT
@@ -166,7 +174,7 @@ def _install_runner(text: str) -> tuple[list[str], str]:
     """Return commands that install what `uvx`, `uv run` and the like would, and the new test command."""
     if pixi := _PIXI.match(text):
         return [f"{pixi[0]}true"], text.replace("pixi run ", "pixi run --as-is ", 1)
-    found = _RUNNER.fullmatch(text)
+    found = _RUNNER.fullmatch(re.sub(rf"\buv((?:{_PLACE.pattern})+) run", r"uv run\1", text))
     if not found:
         return [], text
     start, runner, words = found[1], found[2], _WORD.findall(_QUOTED_OPTION.sub(r"\2\1", found[3]))
@@ -176,14 +184,20 @@ def _install_runner(text: str) -> tuple[list[str], str]:
     options = "".join(f" {word}" for word in words[:count] if word not in ("--", "--isolated", "-m"))
     tool, arguments = words[count], words[count + 1 :]
     if runner == "uv run":
-        extra = [_PIP_FLAGS[kind] + package for kind, package in _WITH.findall(options)]
-        before = [f"{start}uv run{_WITH.sub('', options)} python --version"]  # creates and fills `.venv`
-        if extra:
-            before += ["uv venv --allow-existing", f"uv pip install {' '.join(extra)}"]
         module = ["-m"] if "-m" in words[:count] else []
-        return before, " ".join([f"{start}uv run --no-sync", *module, tool, *arguments])
+        before, kept = _sync_first(f"{start}uv run", options)
+        return before, " ".join([kept, *module, tool, *arguments])
     install = f"pipx install {tool}" if runner == "pipx run" else f"uv tool install{options} {tool}"
     return [install], " ".join([start + re.split(r"[@=<>\[]", tool.strip("'\""))[0], *arguments])
+
+
+def _sync_first(uv_run: str, options: str) -> tuple[list[str], str]:
+    """Return commands that create and fill `.venv`, and the start of one that only uses it."""
+    syncing = _WITH.sub("", options).replace(" --exact", "")  # that would undo another line's installs
+    before, place = [f"{uv_run}{syncing} python --version"], "".join(_PLACE.findall(options))
+    if extra := [_PIP_FLAGS[kind] + package for kind, package in _WITH.findall(options)]:
+        before += [f"uv venv{place} --allow-existing", f"uv pip install{place} {' '.join(extra)}"]
+    return before, f"{uv_run} --no-sync{place}{''.join(_ENV_FILE.findall(options))}"
 
 
 def _with_option(text: str, option: str) -> str:

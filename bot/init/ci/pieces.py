@@ -79,6 +79,8 @@ def read_script(text: str, shell: str, reader: Reader, unsure: Collection[str]) 
             reading.clones.update(map(reader.files.path, filter(None, map(cloned, whole.commands))))
             reading.pieces += (Piece(each, reader.purpose(each)) for each in split(whole, reader))
             reader = reader.after(whole)
+    if all(piece.kind in (Kind.STATE, Kind.PRINT) for piece in reading.pieces):
+        reading.pieces = [Piece(each.statement, reader.of_sourced(each.purpose)) for each in reading.pieces]
     return reading
 
 

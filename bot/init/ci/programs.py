@@ -46,13 +46,13 @@ _UNNEEDED_NAME = re.compile(
 _PUBLISH_NAME = re.compile(r"(?<![a-z])(publish|deploy|upload)(?![a-z])")
 _COVERAGE_NAME = re.compile(r"^cov(erage)?.?(report|xml|combine)|^(report|combine).?cov")
 _TEST_NAME = re.compile(
-    r"^(?!(build|compile|generate|get|fetch|download|update)[-_:](?!and))"
+    r"^(?!(build|compile|generate|get|fetch|download|update|patch|create|copy|convert)[-_:](?!and))"
     r".*((?<!la)test|(?<![a-z\d])(specs?|(dist)?check)(.all)?(\.\w+)?$)"
 )
 _INSTALL_NAME = re.compile(r"install|(?<![a-z])(deps|dependencies|setup|prepare|requirements)(?![a-z])")
 _BUILD_NAME = re.compile(r"build|compile|configure|autogen|bootstrap|generate|codegen")
 _NOT_TESTING = (
-    r"(?!.* (--no-run|--notest|--install-only|--collect-only|--list\S*|-DskipTests\S*|-x test)( |$))"
+    r"(?!.* (--no-run|--notest|--install-only|--collect-only|--list\S*|--help|-DskipTests\S*|-x test)( |$))"
 )
 
 # The first rule that matches the start of the command decides. `end` is the end of a word.
@@ -116,8 +116,9 @@ _RULES = (
     ),
     (
         Kind.INSTALL,
-        r"cargo fetch|composer (update|require)|(pnpm|yarn) (add|i)$end|setup.py (develop|install)",
+        r"cargo fetch|composer (update|require)|(pnpm|yarn) (add|i)$end|setup.py (.* )?(develop|install)",
     ),
+    (Kind.INSTALL, r"poetry (env use|config|self)$end"),
     (Kind.LINT, f"({'|'.join(sorted(LINTERS))})$end"),
     (Kind.LINT, DJANGO_CHECK.pattern),
     (Kind.LINT, r"go vet|cargo (\+\S+ )?(fmt|clippy)|tsc .*--noEmit|hatch fmt"),
@@ -127,7 +128,7 @@ _RULES = (
     ),
     (Kind.TEST, r"(jest|vitest|mocha|ava|tap|karma|rspec|phpunit|pest|ctest|gotestsum|bats|prove)$end"),
     (Kind.TEST, r"$testing(cargo|cross) (\+\S+ |-\S+ )*((hack|miri) (.* )?)?(t|test|nextest run)$end"),
-    (Kind.TEST, r"cargo (\+\S+ )?(tarpaulin|llvm-cov(?! (report|clean))|test-all-features)$end"),
+    (Kind.TEST, r"cargo (\+\S+ )?(tarpaulin|llvm-cov(?! (report|clean|show-env))|test-all-features)$end"),
     (
         Kind.TEST,
         r"(go|meson|dotnet|swift|mix|deno|bun|hatch|rails|artisan|manage(.py)?|setup.py|sbt) test$end",

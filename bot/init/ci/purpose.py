@@ -109,6 +109,13 @@ class Reader:
     def of_tox(self, environment: str) -> Purpose:
         return self._command(["tox", "-e", environment])
 
+    def of_sourced(self, purpose: Purpose) -> Purpose:
+        """Judge `source ci/install.sh` by that script. It is for a step that does nothing else."""
+        match purpose.commands:
+            case [["source" | ".", path, *arguments]] if self.files.path(path) in self.project.files:
+                return self._command(["sh", path, *arguments])
+        return purpose
+
     def _command(self, typed: Sequence[str]) -> Purpose:
         expanded = [*self._words(typed)]
         if not (words := unwrap(expanded)):

@@ -29,6 +29,7 @@ def tox_before_run_commands(tox_env: Any) -> None:
     _pass_the_hooks(tox_env.environment_variables)
     _point_at_the_copy(tox_env)
     _drop_installs(tox_env)
+    _drop_isolation(tox_env)
 
 
 def tox_configure(config: Any) -> None:
@@ -53,6 +54,13 @@ def _drop_installs(tox_env: Any) -> None:
     if os.environ.get("TOX_SKIP_PKG_INSTALL"):
         for commands in (tox_env.conf["commands_pre"], tox_env.conf["commands"]):
             commands[:] = [each for each in commands if not _INSTALL.match(" ".join(each.args))]
+
+
+def _drop_isolation(tox_env: Any) -> None:
+    """`python -I` would ignore the hooks."""
+    for command in tox_env.conf["commands"]:
+        if re.match(r"\S*python\S* -I( -)?m (pytest|unittest|coverage)\b", " ".join(command.args)):
+            command.args[1:2] = ["-m"] if command.args[1] == "-Im" else []
 
 
 def _point_at_the_copy(tox_env: Any) -> None:

@@ -73,6 +73,14 @@ def test_tox_skips_the_installs_among_its_commands(run):
     assert (found.green, states(found)) == (True, {"test_b.py::B::test_b": "passed"})
 
 
+@pytest.mark.parametrize("flags", ["-Im", "-I -m"])
+def test_an_isolated_python_under_tox_gives_results_by_test(run, flags):
+    config = f"[testenv]\npackage = skip\ncommands = python {flags} unittest discover\n"
+    case = "import unittest\nclass B(unittest.TestCase):\n    def test_b(self): pass\n"
+    found = run("tox -e py", {"tox.ini": config, "test_b.py": case}, env=OFFLINE)
+    assert states(found) == {"test_b.py::B::test_b": "passed"}
+
+
 @pytest.mark.parametrize("tox", ["python", "tox3"])
 def test_tox_passes_on_what_keeps_uv_from_installing(run, tox):
     config = "[testenv]\npackage = skip\nallowlist_externals = *\ncommands = printenv UV_NO_SYNC UV_OFFLINE\n"
