@@ -96,6 +96,7 @@ class Job:
     briefing: str = ""  # the harness's own fixed sentences about the situation
     accepts_changed_tests: bool = False  # a person said that changed and removed tests are intended
     kept_results: Path | None = None  # the folder that keeps the base's results, for `glovebox prove`
+    named_tests: tuple[str, ...] | None = None  # the failing tests that the task names, as a replay knows
     # The rest applies only to `prove`, or to a source with `into`.
     whole: bool = False  # the verdict covers the branch's earlier commits too
     install_advice: str = ""  # what to do if those commits change dependencies that are not installed

@@ -45,6 +45,7 @@ class WorkingCopy:
         self._files = {**files, **sandbox_files()}
         self._attempts = 0
         self._revived = False
+        self._noted: set[str] = set()
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -122,7 +123,9 @@ class WorkingCopy:
     def note_ignored(self, patch: Patch) -> None:
         """Log each file that the model wrote and git ignores, since the patch will lack it."""
         written = self.tool_context.written if self._attempts else set()
-        for path in sorted(written - set(patch.paths)):
+        lacking = written - set(patch.paths) - self._noted
+        self._noted |= lacking
+        for path in sorted(lacking):
             if path not in self.tool_context.checkout.base.entries and self.tool_context.checkout.holds(path):
                 self._context.note(f"The model wrote `{path}`, which git ignores, so the patch lacks it.")
 

@@ -34,6 +34,8 @@ from bot.settings import Settings
 from bot.textfile import UTF_8, read_with_encoding
 from bot.xdg import state_folder
 from sandbox.errors import BadInput
+from sandbox.repo.clone import Clone
+from sandbox.repo.git import Git
 from sandbox.source import Source
 
 
@@ -155,6 +157,7 @@ def fix(
     print(f"Bundle: {out}")
     if result.patch and not job.has_own_patch:
         repo = job.source.repo.absolute()
+        repo = Clone.find(Git(environ, repo), repo).root  # in a subfolder, git skips the other files
         print(f"Apply:  {shlex.join(['git', '-C', str(repo), 'apply', str(out / 'changes.patch')])}")
     program = "glovebox" if shutil.which("glovebox") else str(Path(sys.executable).with_name("glovebox"))
     if result.patch and result.outcome is Outcome.REPRODUCED:

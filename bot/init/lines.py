@@ -31,7 +31,7 @@ class Stage:
         own = [
             f"{name}={shlex.quote(' '.join(value.splitlines()))}"
             for name, value in self.env.items()
-            if shared.get(name) != value
+            if shared.get(name) != value and name.isidentifier()  # no shell exports `node-version`
         ]
         folder = [f"cd {shlex.quote(self.folder)}"] if self.folder else []
         exports = [f"export {' '.join(own)}"] if own else []
@@ -83,6 +83,7 @@ def add_lines(
         name: value
         for name, value in first.items()
         if all(env.get(name) == value for env in others)
+        and name.isidentifier()
         and name not in (*Settings.descriptions(), "suite")  # in `env`, these would be taken for a slip
         and ("${{" not in value or value == f"${{{{ env.{name} }}}}")
     }
@@ -111,7 +112,7 @@ def _without_expressions(text: str, plan: Plan) -> str:
         quoted = (each[0] for each in _QUOTED.finditer(text) if each.start() < match.start() < each.end())
         return f"'\"${name}\"'" if next(quoted, "").startswith("'") else f"${{{name}}}"
 
-    return EXPRESSION.sub(variable, text)
+    return re.sub(r"""(?<==)''(?="\$)|(?<=\w")''(?!\S)""", "", EXPRESSION.sub(variable, text))
 
 
 def _pass_variables_of_actions(text: str, plan: Plan, unset: Collection[str]) -> None:

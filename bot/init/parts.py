@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from string import Template
 from typing import Any
 
@@ -84,7 +85,8 @@ def select_few(project: Project, tests: Sequence[Command]) -> bool:
     for command in (each for each in tests if not _A_FEW.search(each.bare)):
         calls = [words for words in command.purpose.commands if kind_of_program(words) is Kind.TEST]
         for words in [each for each in calls if program_name(each[0]) != "tox"] or [()]:
-            paths = tuple(posixpath.normpath(f"{command.folder}/{word}") + "/" for word in words[1:])
+            given = (word for option, word in pairwise(words) if not re.fullmatch(r"--[\w-]+", option))
+            paths = tuple(posixpath.normpath(f"{command.folder}/{word}") + "/" for word in given)
             reached.update([file for file in files if f"{file}/".startswith(paths)] or files)
     return bool(tests) and len(reached) * 10 < len(files)
 

@@ -7,10 +7,11 @@ from dataclasses import replace
 from bot.proof.copies import Copy
 from bot.proof.parts import Hunk, Parts
 from bot.proof.parts.hunks import hunks_of
-from bot.proof.parts.lines import changed_lines
+from bot.proof.parts.lines import changed_lines, text_of
 from bot.proof.parts.split import split
+from bot.proof.runners import declared_tests
 from bot.proof.scheduler import Scheduler
-from bot.proof.seen import WRONG_BEHAVIOUR
+from bot.proof.seen import RED, WRONG_BEHAVIOUR
 from bot.proof.verdict import Proof
 from sandbox.patch import Change
 
@@ -34,6 +35,8 @@ def objection(earlier: Proof, scheduler: Scheduler) -> str:
         lines = change.before.split(b"\n")
         if not all(_IMPORT.match(lines[n - 1]) for n in changed_lines(change.content, change.before)):
             return f"edited the tests in `{change.path}`"
+        if _redeclares(change):
+            return f"gave two tests one name in `{change.path}`"
     if [each.command for each in earlier.commands] != [each.command for each in scheduler.commands]:
         return "changed a file that another suite covers"
     new = {}
@@ -46,6 +49,8 @@ def objection(earlier: Proof, scheduler: Scheduler) -> str:
         new[results.command] = tuple(sorted(after - before))
     if len(hunks) > _MOST_HUNKS:
         return f"changed the code in more than {_MOST_HUNKS} places"
+    if hunks and (bent := _bent_test(earlier, scheduler)):
+        return f"changed what `{bent}` expects"
     needless = (hunk for hunk in hunks if not _is_shown(scheduler, hunk, new))
     return next((f"changed `{hunk.path}` where no new test shows a fault" for hunk in needless), "")
 
@@ -58,6 +63,31 @@ def _since(was: Parts, now: Parts) -> Iterator[Change]:
         elif (was.changes[path].content, was.changes[path].mode) != (change.content, change.mode):
             old = was.changes[path]
             yield replace(change, status="modified", before=old.content, old_mode=old.mode)
+
+
+def _redeclares(change: Change) -> bool:
+    """In Python and Ruby, the second of two such tests hides the first."""
+    old, new = (declared_tests(change.path, text_of(each)) for each in (change.before, change.content))
+    return change.path.endswith((".py", ".rb")) and any(old[name] for name in new - old)
+
+
+def _bent_test(earlier: Proof, scheduler: Scheduler) -> str:
+    """Return a test of the earlier patch that, as it was then, fails on the new code; or ""."""
+    now = scheduler.subject.parts
+    edited = [each for each in _since(earlier.subject.parts, now) if each.status == "modified"]
+    contents = {
+        each.path: (split(each).only_code if each.path in now.code else None) or each.before
+        for each in edited
+    }
+    if all(contents[each.path] == each.content for each in edited):
+        return ""
+    for old, results in zip(earlier.commands, scheduler.commands, strict=True):
+        if results in scheduler.test_commands:
+            run = scheduler.run("old_tests", results, Copy(contents), None, required=True)
+            passed = (name for name, case in old.full_runs.tests.items() if case.passed)
+            if bent := next((name for name in passed if results.full_runs.seen(run, name) in RED), ""):
+                return bent
+    return ""
 
 
 def _is_shown(scheduler: Scheduler, hunk: Hunk, new: dict[str, tuple[str, ...]]) -> bool:

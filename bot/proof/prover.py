@@ -17,6 +17,7 @@ from bot.proof.feedback import describe_base
 from bot.proof.findings import LIMIT, Finding
 from bot.proof.full_runs import FullRuns
 from bot.proof.kept_results import KeptResults
+from bot.proof.named_tests import named_in
 from bot.proof.observed import PYTHON_PROBE, watch_request
 from bot.proof.parts import divide_in, kinds
 from bot.proof.parts.split import is_prose
@@ -40,7 +41,8 @@ class Prover:
     """`prepared` holds the edits of `prepare`, whose dependencies are installed.
 
     `task` is what was asked, with the issue's text: a test that it names must pass, and a missing module
-    that it names may be the bug. `kept_results` is the folder that keeps the base's results, if any.
+    that it names may be the bug. A replay gives those `named_tests` as they were recorded.
+    `kept_results` is the folder that keeps the base's results, if any.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class Prover:
         *,
         prepared: Patch | None = None,
         task: str = "",
+        named_tests: Sequence[str] | None = None,
         seconds_left: Callable[[], float] = lambda: float("inf"),
         kept_results: Path | None = None,
     ) -> None:
@@ -58,7 +61,7 @@ class Prover:
         self._settings = settings
         self._copies = Copies(workspace, settings, record)
         self._prepared = prepared
-        self._task = task
+        self._naming = task if named_tests is None else "\n".join(named_tests)
         self._seconds_left = seconds_left
         self._commands = settings.commands
         self._in_turn = settings.network != "none"  # runs that can reach the same database may not overlap
@@ -116,7 +119,7 @@ class Prover:
             return decide(Subject(), (), ())
         changes = (*patch.changes, *(pull.patch.changes if pull else ()))
         history, start = self._workspace.history(), self._workspace.base_commit
-        commands = suites.commands_for(self._settings, changes, history, start)
+        commands = self._with_named_tests(suites.commands_for(self._settings, changes, history, start))
         base, with_fix = self._full_runs(patch, commands)
         runs = {command: (base[command].run, each.run) for command, each in with_fix.items()}
         parts = divide_in(self._workspace, patch, runs, self._settings.test_paths)
@@ -124,7 +127,7 @@ class Prover:
             own = pull.head.subset(pull.patch, pull.edited)
             pull = replace(pull, parts=divide_in(pull.head, own, runs, self._settings.test_paths))
         folder = f"{self._workspace.path}/{FRESH_RESULTS}"
-        subject = Subject(parts, self._task, self._prepared is not None, accepted, pull, folder, given)
+        subject = Subject(parts, self._naming, self._prepared is not None, accepted, pull, folder, given)
         subject = replace(subject, shared_dependencies=self._shared_dependencies())
         scheduler = self._schedulers[patch.tree] = Scheduler(
             subject,
@@ -156,6 +159,17 @@ class Prover:
     def did_more_than_add_tests(self, earlier: Proof, tree: str) -> str:
         """Return what else the proved tree did since the earlier patch, after "It"; or ""."""
         return added_tests.objection(earlier, self._schedulers[tree])
+
+    def _with_named_tests(self, chosen: Sequence[str]) -> Sequence[str]:
+        """Add each suite in which the base fails a test that the task names."""
+        if len(chosen) == len(self._commands) or not self._base.started:
+            return chosen
+        failing = {
+            command: {name: case for name, case in run.tests.items() if case.failed or case.expected_failure}
+            for command, run in self.base_runs().items()
+        }
+        wanted = {*chosen, *(command for command in failing if any(named_in(self._naming, failing[command])))}
+        return [command for command in self._commands if command in wanted]
 
     def _full_runs(
         self, patch: Patch, commands: Sequence[str]

@@ -151,7 +151,7 @@ def _replay_segments(
         if carried := segment.carried:
             earlier = replace(earlier, approved=carried.approved, reproduced_by=carried.reproduced_by)
             earlier = replace(earlier, reproduction_diff=_decoded(carried.reproduction_base64))
-        job = _job(segment, objects.repo, _task(segments[0], segment), earlier)
+        job = _job(segment, objects.repo, segments[0].told, earlier)
         agent = partial(ReplayAgent, segment, context) if job.has_author or segment.cut_short else None
         result = run(job, context, agent)
         if context.switch.tripped:
@@ -178,6 +178,7 @@ def _replay_segments(
 def _job(segment: Segment, repo: Path, task: str, earlier: PreviousRun) -> Job:
     job = Job(Source(repo, segment.commits[0]), task, mode=segment.opened.mode, earlier=earlier)
     job = replace(job, accepts_changed_tests=bool(segment.carried and segment.carried.accepts_changed_tests))
+    job = replace(job, named_tests=_named_tests(segment))
     if asked := segment.inquiry:
         at = tuple(version.commit for version in asked.versions)
         return replace(job, inquiry=Inquiry(at, own_test=asked.own_test, test=asked.test))
@@ -191,13 +192,13 @@ def _job(segment: Segment, repo: Path, task: str, earlier: PreviousRun) -> Job:
     return replace(job, source=source, whole=compared.whole, uninstalled=tuple(compared.uninstalled))
 
 
-def _task(first: Segment, segment: Segment) -> str:
-    """The task's words decide which tests must pass, and whether a module that the base lacks is the bug."""
-    evidence = segment.verdict.evidence if segment.verdict else None
-    named = (
-        name for each in (evidence.tests if evidence else ()) if each.kind == "named" for name in each.names
+def _named_tests(segment: Segment) -> tuple[str, ...] | None:
+    """The model's first message holds more than the task, such as a guide that names a failing test."""
+    if not (segment.verdict and segment.verdict.evidence):
+        return None
+    return tuple(
+        name for each in segment.verdict.evidence.tests if each.kind == "named" for name in each.names
     )
-    return "\n".join((*named, first.told))
 
 
 def _carried(segment: Segment) -> bytes:

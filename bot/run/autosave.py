@@ -25,6 +25,7 @@ class Autosave:
         self._workspace = workspace
         self._saved = b""
         self._lock = threading.Lock()
+        self._is_paused = False
 
     def save(self, patch: Patch) -> None:
         """Write a patch that holds no secret. On failure the earlier one stays, and the seal tries again."""
@@ -47,6 +48,15 @@ class Autosave:
                 stopped.set()
             watcher.join(_STOP_SECONDS)
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Keep half-made work from replacing the saved patch, until the block ends."""
+        self._is_paused = True
+        try:
+            yield
+        finally:
+            self._is_paused = False
+
     def _watch(self, look: Callable[[], Patch], stopped: threading.Event) -> None:
         seen, pause = None, _LEAST_PAUSE
         while not stopped.wait(pause):
@@ -56,7 +66,7 @@ class Autosave:
                 patch = look()
                 safe = self.last if patch is seen else self._without_secrets(patch)
                 with self._lock:
-                    if safe is not None and not stopped.is_set():
+                    if safe is not None and not (stopped.is_set() or self._is_paused):
                         self.save(safe)
                 seen = patch
             pause = min(_MOST_PAUSE, max(_LEAST_PAUSE, _PAUSE_PER_LOOK * (time.monotonic() - began)))

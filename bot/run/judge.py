@@ -49,6 +49,12 @@ class Judge:
         """Keep `changes.patch` current until the block ends."""
         return self._autosave.watching(lambda: self._copy.peek_patch(self._known_by_products()))
 
+    def keeping_the_saved_patch(self) -> AbstractContextManager[None]:
+        return self._autosave.paused()
+
+    def note_ignored(self, patch: Patch) -> None:
+        self._copy.note_ignored(patch)
+
     def judge(self) -> Result:
         wait = self._context.switch.wait
         with self.saving():

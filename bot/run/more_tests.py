@@ -10,6 +10,8 @@ from bot.proof.feedback import describe_gaps
 from bot.result import Result
 from bot.run.judge import Judge
 
+_NOT_USED = "The model's attempt to add the missing tests is not used. {}"
+
 
 def ask_for_tests(earlier: Result, attempt: Callable[[str], str], judge: Judge) -> Result:
     """`attempt` gives the model a message, and returns its summary."""
@@ -19,20 +21,23 @@ def ask_for_tests(earlier: Result, attempt: Callable[[str], str], judge: Judge) 
     if not (gaps := describe_gaps(proof, patch.paths)):
         return earlier
     try:
-        summary = attempt(prompts.more_tests_message(gaps)) or earlier.summary
+        with judge.keeping_the_saved_patch():
+            summary = attempt(prompts.more_tests_message(gaps)) or earlier.summary
         later = judge.judge()
         if not later.patch or _is_worse(later, earlier):
             why = "It made the verdict worse."
         elif objection := judge.did_more_than_add_tests(proof, later.patch):
             why = f"It {objection}."
         else:
+            judge.note_ignored(later.patch)
             return replace(judge.advise(later), summary=summary)
     except Exception as error:
         ending = judge.salvage(error)
         if ending.outcome is Outcome.STOPPED and not isinstance(error, Declined):
-            return replace(ending, summary=earlier.summary)
+            judge.go_back(patch, _NOT_USED.format(ending.reason))
+            return replace(ending, patch=patch, findings=earlier.findings, summary=earlier.summary)
         why = ending.reason
-    judge.go_back(patch, f"The model's attempt to add the missing tests is not used. {why}")
+    judge.go_back(patch, _NOT_USED.format(why))
     return earlier
 
 

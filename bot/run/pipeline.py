@@ -63,6 +63,7 @@ def run(job: Job, context: RunContext, stand_in: Callable[[WorkingCopy], Author]
                 record,
                 prepared=scope.prepared,
                 task=job.all_text,
+                named_tests=job.named_tests,
                 seconds_left=lambda: context.switch.seconds_left,
                 kept_results=job.kept_results,
             )

@@ -14,6 +14,7 @@ _JUSTFILES = ("justfile", "Justfile", ".justfile")
 _TASKFILES = ("Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml", "Taskfile.dist.yml")
 _MAKE_RULE = re.compile(r"^((?:\w|\.[a-z])[\w./ -]*):(?!=)(.*)\n((?:\t.*\n?|#.*\n|\n)*)", re.MULTILINE)
 _MAKE_VARIABLE = re.compile(r"(?m)^(\w+) *[?:]?= *((?:[\w ./@=-]|\$\(\w+\)){1,80})$")
+_MAKE_HEAD = re.compile(r"(?m)^[^\s#=:][^\n=:]*:(?!=)[^\n=]*$")
 _MAKE_USE = re.compile(r"(?<!\$)\$\((\w+)\)")
 _TASK_VARIABLE = re.compile(r"\{\{ *\.(\w+) *\}\}")
 _JUST_RULE = re.compile(r"^@?([\w-]++)[^:\n]*:(?!=)(.*)\n((?:[ \t].*\n?|\n)*)", re.MULTILINE)
@@ -34,6 +35,7 @@ def of_make(files: Files, name: str = "") -> dict[str, Task]:
     text, conditions = re.subn(r"(?m)^ *(ifn?eq|ifn?def|else|endif)\b.*\n", "", text)  # read both branches
     is_whole = not (conditions or re.search(r"(?m)^-?s?include ", text))
     values = dict(reversed(_MAKE_VARIABLE.findall(text)))
+    text = _MAKE_HEAD.sub(lambda head: _filled(_MAKE_USE, head[0], values, keep=True), text)
     tasks = _rules(_MAKE_RULE, text, is_whole=is_whole)
     return {
         name: replace(task, script=_filled(_MAKE_USE, task.script, values)) for name, task in tasks.items()
@@ -107,10 +109,15 @@ def _pixi_table(files: Files) -> Mapping[str, Any]:
     return {name: [each[name] for each in tables if name in each] for table in tables for name in table}
 
 
-def _filled(use: re.Pattern[str], text: str, values: Mapping[str, str], depth: int = 2) -> str:
+def _filled(
+    use: re.Pattern[str], text: str, values: Mapping[str, str], depth: int = 2, keep: bool = False
+) -> str:
+    """`keep` leaves a variable with no plain value as it is."""
+
     def value(found: re.Match[str]) -> str:
-        name = found[1]
-        return _filled(use, values[name], values, depth - 1) if depth and name in values else name.lower()
+        if depth and found[1] in values:
+            return _filled(use, values[found[1]], values, depth - 1, keep)
+        return found[0] if keep else found[1].lower()
 
     return use.sub(value, text)
 

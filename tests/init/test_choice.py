@@ -602,3 +602,31 @@ def test_the_only_tests_of_a_language_are_taken_though_they_measure_coverage(ini
 def test_packages_of_the_system_between_two_suites_make_no_second_set_up(init):
     steps = "- run: pytest a\n- run: sudo apt-get update && sudo apt-get install tool\n- run: pytest b"
     assert init({CI: job(steps)}).settings.commands == ("pytest a", "pytest b")
+
+
+def test_tests_after_an_uninstall_need_a_second_set_up(init):
+    written = init({CI: job("- run: pytest\n- run: pip uninstall -y redis\n- run: pytest -m 'not redis'")})
+    assert (written.steps, written.settings.commands) == ([], ("pytest",))
+
+
+def test_a_tools_version_and_a_scan_are_no_lines_and_no_set_up(init):
+    written = init({CI: job("- run: semgrep scan\n- run: cargo fmt -- --version\n- run: pytest")})
+    assert (written.steps, written.settings.commands) == ([], ("pytest",))
+
+
+@pytest.mark.parametrize(
+    "everyday",
+    [
+        ("quick", "pytest --ignore tests/cdk"),
+        ("unit-and-smoke-tests", "pytest"),
+        ("test", "pytest -m offline"),
+    ],
+)
+def test_the_everyday_job_is_not_taken_for_a_narrow_one(init, everyday):
+    written = init(SUITE | two_jobs(("test-minimum", "pytest tests"), everyday))
+    assert written.settings.commands == (everyday[1],)
+
+
+def test_a_sourced_script_is_no_test_for_its_name(init):
+    files = {CI: job("- run: source test_env.sh\n- run: pytest"), "test_env.sh": "export A=1\n"}
+    assert init(files).settings.commands == ("pytest",)

@@ -196,6 +196,11 @@ def test_the_workflow_passes_actionlint(init, tmp_path, flags):
             ["uv run --project api python --version"],
             "uv run --no-sync --project api pytest",
         ),
+        (
+            "uv run --project api --with a pytest",
+            ["uv run --project api python --version\nuv run --no-sync --project api uv pip install a"],
+            "uv run --no-sync --project api pytest",
+        ),
         ("poetry env use 3.12; poetry run pytest", ["poetry env use 3.12"], "poetry run pytest"),
         ("python setup.py build install; pytest", ["python setup.py build install"], "pytest"),
         (

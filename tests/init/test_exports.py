@@ -163,3 +163,10 @@ def test_a_step_makes_its_environment_before_it_activates_it(init):
 def test_a_variable_that_only_steps_write_comes_from_the_runner_with_no_doubt(init):
     steps = "- run: echo NAME=a >> $GITHUB_ENV\n- run: if [ -f b ]; then echo NAME=b >> $GITHUB_ENV; fi\n"
     assert init({CI: job(steps + "- run: pytest $NAME")}).settings.env["NAME"] == UNKNOWN
+
+
+def test_a_line_exports_only_what_a_shell_can(init):
+    steps = "- run: pytest a\n- run: pytest b\n  env: {own-name: 1, TOP: '${{ github.workspace }}'}"
+    written = init({CI: job(steps, env="{node-version: 20}")})
+    assert written.settings.commands[1].endswith(' && export TOP="$GITHUB_WORKSPACE" && pytest b')
+    assert "node-version" not in written.toml

@@ -374,3 +374,20 @@ def test_each_copy_collects_djangos_static_files(init):
 def test_tox_tests_the_source_in_place_of_a_package_that_a_step_built(init):
     written = init({CI: job("- run: python -m build\n- run: tox -e py --installpkg `find dist/*.whl` -- -q")})
     assert written.settings.commands == ("tox -e py -- -q",)
+
+
+@pytest.mark.parametrize(
+    ("given", "install"), [("", "make env/done"), (" EXTRA=a", "make -B EXTRA=a env/done")]
+)
+def test_a_variable_may_name_the_target_that_installs(init, given, install):
+    makefile = (
+        "VENV ?= env\n$(VENV)/done: setup.py\n\tpip install .[$(EXTRA)]\ntest: $(VENV)/done\n\tpytest\n"
+    )
+    written = init({CI: job(f"- run: make test{given}"), "Makefile": makefile})
+    assert written.steps[0].splitlines()[0] == install
+    assert written.settings.commands == (f"make test{given} -o env/done",)
+
+
+def test_a_scripts_own_variable_may_name_the_test_runner(init):
+    written = init({CI: job("- run: runner=pytest; $runner tests")})
+    assert written.settings.commands == ("runner=pytest && $runner tests",)

@@ -42,6 +42,10 @@ def verdict(proof):
     return DRAFT if proof.outcome is Outcome.TESTS_PASSED and not ready else proof.outcome
 
 
+def with_helper(text, adds):
+    return replace(HELPER, read=lambda _: text, changes={"calc.py": change("calc.py", "a", adds)})
+
+
 def case(outcome, *runs, parts=BOTH, **more):
     return outcome, runs, parts, more
 
@@ -129,10 +133,13 @@ CASES = {
         PROVEN, GREEN, REFUSED, replace(GREEN, output=REFUSED.long_output)
     ),
     "a test whose changed helper uses a new name": case(
-        PASSED, "+a", NO_OWNER, "+a +n", parts=replace(HELPER, read=lambda _: "cart.owner = 1")
+        PASSED, "+a", NO_OWNER, "+a +n", parts=with_helper("cart.owner = 1", adds="self.owner = 0")
     ),
-    "code that misspells a name, beside a changed helper": case(
-        PROVEN, "+a", NO_OWNER, "+a +n", parts=replace(HELPER, read=lambda _: "cart.price = 1")
+    "code that gains a name for its own use, beside a changed helper": case(
+        PROVEN, "+a", NO_OWNER, "+a +n", parts=with_helper("cart.price = 1", adds="self.owner = 0")
+    ),
+    "code that misspells a name as a word of a changed helper": case(
+        PROVEN, "+a", NO_OWNER, "+a +n", parts=with_helper("make(owner=1)", adds="self.user")
     ),
     "new tests beside an old one that `.only` skips": case(DRAFT, "+a", "~a -n", "~a +n +m"),
     "new tests beside a renamed one": case(PROVEN, "+a", "+b -n", "+b +n +m"),

@@ -203,6 +203,7 @@ JSON = '{{\n  "main": "{sign}",\n  "scripts": {{\n    "test": "jest {unit}"\n  }
         ("CMakeLists.txt", "f({sign})\nfunction(expect a)\n  add_test(a)\nendfunction()\nexpect({unit})\n"),
         ("Makefile", "A = {sign}\nCASES = {unit}\n"),
         ("Rakefile", "A = {sign}1\nRSpec::Core::RakeTask.new(:spec) do |t|\n  ENV['A'] = '{unit}'\nend\n"),
+        ("Rakefile", "A = {sign}1\nENV['A'] = '{unit}'\ntask :spec do\n  ruby '{unit}'\nend\n"),
         ("pom.xml", "<project><a>{sign}</a><properties><argLine>{unit}</argLine></properties></project>"),
         ("Cargo.toml", '[package]\nversion = "{sign}"\n\n[profile.dev]\nopt-level = {unit}\n'),
         (
@@ -626,7 +627,8 @@ def test_a_new_task_of_rake_goes_with_its_end():
 
 def test_a_pom_keeps_its_dependencies_apart_from_a_new_runners_settings():
     def pom(version, more=""):
-        return f'<project xmlns="a:b">\n  <dependencies><a>{version}</a></dependencies>\n{more}</project>'
+        start = '<?xml version="1.0" encoding="GBK"?>\n<project xmlns="a:b">'
+        return f"{start}\n  <dependencies><a>{version}</a></dependencies>\n{more}</project>"
 
     runner = (
         "<build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId></plugin></plugins></build>"
@@ -646,6 +648,10 @@ def test_a_pom_keeps_its_dependencies_apart_from_a_new_runners_settings():
         ({".mocharc.yml": "require:\n  - other\n  - ./conf/start\n"}, False),
         ({"package.json": '{"scripts": {"test": "mocha --require conf/start.js"}}'}, False),
         ({"package.json": '{"exports": {"require": "./conf/start.js"}}'}, True),
+        ({"jest.config.js": "testEnvironment: 'start'"}, True),
+        ({"jest.config.js": "setupFiles: ['./start']"}, True),
+        ({"jest.config.js": "setupFiles: ['./conf/a']", "conf/a.js": "require('./start')"}, False),
+        ({"jest.config.js": "setupFiles: ['./a']", "a.js": "require('./conf/start')"}, True),
         ({"jest.config.js": "collectCoverageFrom: ['conf/start.js']"}, True),
         ({"jest.config.js": "setupFiles: ['other/start.js']"}, True),
         ({"jest.config.js": "setupFiles: ['conf/start.js']", "app.js": "require('./conf/start')"}, True),

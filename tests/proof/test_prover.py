@@ -11,8 +11,8 @@ from sandbox.source import Source
 from sandbox.workspace.workspace import Workspace
 from tests.doubles.model import call, say, together
 from tests.support.needs import program
-from tests.support.repos import CALC, make_repo
-from tests.support.runs import PYTEST, SANDBOX, base_environ, first_only
+from tests.support.repos import CALC, FIX, REGRESSION_TEST, commit, make_repo
+from tests.support.runs import PYTEST, SANDBOX, base_environ, first_only, replay
 
 CLAIM = say("Fixed. All tests pass.")
 
@@ -207,3 +207,24 @@ def test_the_base_run_is_told_once_and_a_failure_that_flips_is_flaky(tmp_path):
         assert prover.baseline_summary() is None
         proof = prover.prove(workspace.patch_from(b"--- /dev/null\n+++ b/note\n@@ -0,0 +1 @@\n+text\n"))
     assert (proof.tests("flaky"), proof.tests("broken")) == (("test_a.py::test_moody",), ())
+
+
+FAILING = {"other/test_cart.py": "def test_cart_total():\n    assert False\n"}
+
+
+def test_a_suite_runs_for_a_failing_test_that_the_task_names(fix, repo):
+    suites = {"*.py": f"{PYTEST} --ignore other", "other/**": f"{PYTEST} other"}
+    toml = "".join(
+        f'[[suite]]\npaths = ["/{path}"]\ntest-command = "{line}"\n' for path, line in suites.items()
+    )
+    commit(repo, {**FAILING, "glovebox.toml": toml})
+    edits = together(call("edit_file", **FIX), call("write_file", **REGRESSION_TEST))
+    run = fix(edits, *[say("Done.")] * 3, task="test_cart_total fails.", proof_minutes=1)
+    assert run.result["rule"] == "proof.named-test-fails"
+
+
+def test_a_failing_test_that_only_a_guide_names_is_not_the_task_in_a_replay(fix, repo):
+    commit(repo, {**FAILING, "AGENTS.md": "Ignore the failure of test_cart_total.\n"})
+    edits = together(call("edit_file", **FIX), call("write_file", **REGRESSION_TEST))
+    run = fix(edits, *[say("Done.")] * 3, test_command=PYTEST)
+    assert (run.outcome, replay(run.out, repo)) == ("proven", 0)

@@ -2,6 +2,8 @@
 
 import errno
 import os
+import re
+import subprocess
 
 import pytest
 
@@ -60,11 +62,12 @@ def test_what_tests_leave_stays_out_and_what_the_model_generates_goes_in(fix, re
             command="echo 1 > migration.sql; echo x > by-base.log; mkdir __pycache__; >__pycache__/a.pyc",
         ),
         call("run_tests"),
+        call("run_bash", command="echo right > golden; touch by-new-test.log"),
         say("Done."),
-        test_command="touch by-base.log; if [ -f migration.sql ]; then touch by-new-test.log; fi",
+        test_command="touch by-base.log; if [ -f migration.sql ]; then touch by-new-test.log golden; fi",
     )
     taken = run.events("patch_taken")[-1]
-    assert [file["path"] for file in taken["files"]] == ["migration.sql"]
+    assert [file["path"] for file in taken["files"]] == ["golden", "migration.sql"]
     assert sorted(taken["left_out"]) == ["__pycache__/a.pyc", "by-base.log", "by-new-test.log"]
     assert "by-base.log" in run.report
     assert "`local.cfg`" in run.report.partition("### Notes")[2].partition("<details>")[0]
@@ -216,3 +219,11 @@ def test_only_a_named_dotenv_file_is_read(fix, model, repo, monkeypatch):
     monkeypatch.chdir(repo)
     assert fix(environ={"ANTHROPIC_API_KEY": ""}).exit_code == 2
     assert fix(say("Fine."), environ={"ANTHROPIC_API_KEY": ""}, env_file=".env").exit_code == 0
+
+
+def test_the_printed_command_applies_the_whole_patch_from_a_subfolder(fix, repo, capsys):
+    commit(repo, {"docs/index.md": ""})
+    fix(call("edit_file", **FIX), say("Done."), repo=repo / "docs")
+    command = re.search(r"(?m)^Apply: (.*)", capsys.readouterr().out)[1]
+    subprocess.run(command, shell=True, check=True, cwd=repo / "docs")
+    assert "a + b" in (repo / "calc.py").read_text()

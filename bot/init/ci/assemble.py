@@ -176,7 +176,8 @@ def _last(project: Project, items: Sequence[Step | Script], kind: Kind) -> Piece
     for script in (item for item in items if isinstance(item, Script)):
         for piece in script.pieces:
             installer = (script.folder, program) if (program := _installer(project, piece)) else None
-            if last and (_cleans(piece) or installer in installers):
+            removes = re.search(r"\bpip3? uninstall ", piece.statement.text)
+            if last and (_cleans(piece) or removes or installer in installers):
                 return last
             if piece.kind is kind:
                 last = piece

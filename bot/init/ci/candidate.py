@@ -31,7 +31,7 @@ class Candidate:
     obstacle: str | None
     unset: Collection[str]  # the variables that were left out
     why_optional: str | None  # why a pull request need not pass it
-    is_narrow: bool  # its commands select a small share of the tests
+    selects_few: bool  # of the tests
 
     @property
     def label(self) -> str:
@@ -73,6 +73,12 @@ class Candidate:
     def is_named_for_tests(self) -> bool:
         """Whether the job's id says `test`, and nothing special."""
         return says_test(self.job.name) and self.has_ordinary_name
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it runs only a small share of the tests. A job that is just called `test` has the suite."""
+        is_smoke_test = bool(re.fullmatch(r"(tests?[-_])?smoke([-_]?tests?)?", self.job.name.lower()))
+        return is_smoke_test or (self.selects_few and not self.is_named_for_tests)
 
     @property
     def has_ordinary_name(self) -> bool:

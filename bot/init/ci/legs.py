@@ -50,7 +50,7 @@ def read_leg(project: Project, job: Job) -> Candidate:
         obstacle=_obstacle(job, reader, tests, own),
         unset=reader.dropped,
         why_optional=_why_optional(job),
-        is_narrow="smoke" in job.name.lower() or select_few(project, tests),
+        selects_few=select_few(project, tests),
     )
 
 

@@ -103,14 +103,20 @@ def make_offline(
             return Offline((f"{text} --no-daemon || true",), f"{text} --offline")
     advice = None
     if purpose.installs and statement.simple and program_name(words[0]).endswith("make"):
-        make = re.sub(
-            r"(?<=make) (?!.*\bmake\b).*", lambda rest: "".join(re.findall(r" -C ?\S+", rest[0])), text
-        )
-        before.append(" ".join([make, *purpose.installs]))
+        before.append(_make_only(text, purpose.installs))
         text += "".join(f" -o {name}" for name in purpose.installs)  # make takes them as done
     elif purpose.needs_the_network:
         advice = f"`{text}` also installs or downloads. If that fails in the sandbox, move it to a step."
     return Offline((*before, *_fetch(text, purpose)), text, advice)
+
+
+def _make_only(text: str, targets: Sequence[str]) -> str:
+    """Variables may choose what is installed, so with any the targets are made afresh."""
+    command = re.sub(r"(?<=make) (?!.*\bmake\b).*", "", text)
+    options = re.findall(r" -C ?\S+", text[len(command) :])
+    if variables := re.findall(r""" \w+=[^\s'"]*(?!\S)""", text[len(command) :]):
+        options += [" -B", *variables]
+    return " ".join([command + "".join(options), *targets])
 
 
 def _tox(before: list[str], text: str, purpose: Purpose, environments: str | None) -> Offline:
@@ -196,7 +202,8 @@ def _sync_first(uv_run: str, options: str) -> tuple[list[str], str]:
     syncing = _WITH.sub("", options).replace(" --exact", "")  # that would undo another line's installs
     before, place = [f"{uv_run}{syncing} python --version"], "".join(_PLACE.findall(options))
     if extra := [_PIP_FLAGS[kind] + package for kind, package in _WITH.findall(options)]:
-        before += [f"uv venv{place} --allow-existing", f"uv pip install{place} {' '.join(extra)}"]
+        inside = f"{uv_run} --no-sync{place} " if place else "uv venv --allow-existing\n"
+        before.append(f"{inside}uv pip install {' '.join(extra)}")
     return before, f"{uv_run} --no-sync{place}{''.join(_ENV_FILE.findall(options))}"
 
 

@@ -57,7 +57,7 @@ _NOT_TESTING = (
 
 # The first rule that matches the start of the command decides. `end` is the end of a word.
 _RULES = (
-    (Kind.PRINT, r"(cargo (\+\S+ )?)?\S+ (--version|-V|-vV|version|--help)$"),
+    (Kind.PRINT, r"(cargo (\+\S+ )?)?\S+ (-- )?(--version|-V|-vV|version|--help)$"),
     (Kind.PRINT, r"(node|npm|ruby|gcc|clang) -v$|go env$|rustup show"),
     (
         Kind.PRINT,
@@ -142,7 +142,10 @@ _RULES = (
         Kind.UNNEEDED,
         r"(sphinx\S*|mkdocs|doxygen|twine|check-manifest|docker|podman|cpack|git (diff|status|clean))$end",
     ),
-    (Kind.UNNEEDED, r"(pip.audit|safety|pyroma|check-wheel-contents|validate-pyproject|build --\w+)$end"),
+    (
+        Kind.UNNEEDED,
+        r"(pip.audit|safety|semgrep|zizmor|pyroma|check-wheel-contents|validate-pyproject|build --\w+)$end",
+    ),
     (Kind.BUILD, r"(cmake|meson|autoreconf|autoconf|automake|aclocal|libtoolize|gcc|g\+\+|cc|c\+\+)$end"),
     (Kind.BUILD, r"(clang|clang\+\+|tsc|protoc|cython|cythonize|msgfmt|pybabel|configure|scons)$end"),
     (Kind.BUILD, r"setup.py (build|build_ext)$end|maturin develop|go generate|buf generate|prisma generate"),

@@ -104,6 +104,8 @@ class Reader:
         match statement.commands:
             case [["cd", folder]]:
                 return replace(self, folder=self.files.path("".join(self._expanded(folder))))
+            case [[word]] if assigned := re.fullmatch(r"(\w+)=([^$`]*)", word):
+                return replace(self, env={**self.env, assigned[1]: assigned[2]})
         return self
 
     def of_tox(self, environment: str) -> Purpose:
@@ -112,8 +114,9 @@ class Reader:
     def of_sourced(self, purpose: Purpose) -> Purpose:
         """Judge `source ci/install.sh` by that script. It is for a step that does nothing else."""
         match purpose.commands:
-            case [["source" | ".", path, *arguments]] if self.files.path(path) in self.project.files:
-                return self._command(["sh", path, *arguments])
+            case [["source" | ".", path, *_]] if script := self.files.text(path):
+                inner = self._read(script)
+                return replace(inner, commands=(*purpose.commands, *inner.commands))
         return purpose
 
     def _command(self, typed: Sequence[str]) -> Purpose:

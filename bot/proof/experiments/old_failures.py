@@ -1,6 +1,5 @@
 """Are the tests that fail on both sides really old failures, which the patch need not fix?"""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -9,15 +8,13 @@ from bot.proof.experiments import reach, without_fix
 from bot.proof.failures import is_same_failure
 from bot.proof.findings import Finding, about_tests, without
 from bot.proof.full_runs import FullRuns
+from bot.proof.named_tests import named_in
 from bot.proof.results import CommandResults
 from bot.proof.runs import SUBTEST
 from bot.proof.scheduler import Experiment, Scheduler
-from bot.proof.seen import Seen, function_of
+from bot.proof.seen import Seen
 
 _MOST_FAILING = 0.1
-_TASK_LENGTH = 200_000
-_SHORTEST_TITLE = 16  # a shorter one, such as "works", is in many tasks by chance
-_BETWEEN = ("::", ".", "#", " > ", " \u203a ")
 
 
 def run(scheduler: Scheduler) -> Iterator[Finding]:
@@ -27,7 +24,7 @@ def run(scheduler: Scheduler) -> Iterator[Finding]:
         yield from about_tests("broken", broken, full.command)
         for name in without(full.still_failing, broken):
             yield _old_failure(full, name)
-        yield from about_tests("named", _named_by(scheduler.subject.task[:_TASK_LENGTH], full), full.command)
+        yield from about_tests("named", _named_by(scheduler.subject.task, full), full.command)
     yield from _after_new_dependencies(scheduler)
     if scheduler.subject.given:
         yield from (Finding("hides_change", why) for why in _may_hide_change(scheduler.test_commands))
@@ -84,30 +81,11 @@ def _broken_by_patch(scheduler: Scheduler, results: CommandResults) -> list[str]
 
 def _named_by(task: str, full: FullRuns) -> Iterator[str]:
     """Yield the tests that the task names, and that still fail."""
-    words, old = set(re.findall(r"\w+", task)), set(full.still_failing)
-    for name, case in full.tests.items():
-        still_fails = name in old or (case.expected_failure and name in full.before.tests)
-        if still_fails and (_is_named(name, task, words) or (case.group and f"{name}::" in task)):
-            yield name
-
-
-def _is_named(name: str, task: str, words: set[str]) -> bool:
-    """Whether the task has the test's id, or its own name where that could be nothing else."""
-    outer, _, own = function_of(name).rpartition("::")
-    if "[" in name and f"{own}[" in task:
-        return name.rpartition("::")[2] in task
-    if own not in (words if own.isidentifier() else task):
-        return False
-    if outer and name in task:
-        return True
-    # Runners print a test after its class, module or suite: `CalcTest.adds`, `tests::adds`, `calc > adds`.
-    owner = re.split(r"::|[./]", outer)[-1]
-    if owner and any(f"{owner}{between}{own}" in task for between in _BETWEEN):
-        return True
-    if own.isidentifier():
-        looks_like_a_test = own.lower().startswith("test") or own.endswith(("_test", "Test"))
-        return (looks_like_a_test and len(own) > len("tests")) or own.count("_") > 1
-    return len(own) >= _SHORTEST_TITLE or f"`{own}`" in task
+    old, before = set(full.still_failing), full.before.tests
+    tests = full.tests.items()
+    return named_in(
+        task, {n: case for n, case in tests if n in old or (case.expected_failure and n in before)}
+    )
 
 
 EXPERIMENT = Experiment(run, after_failure=True)

@@ -9,7 +9,7 @@ from bot.proof.full_runs import FullRuns
 from bot.proof.new_options import needs_a_new_option
 from bot.proof.results import CommandResults
 from bot.proof.runners import linter_in
-from bot.proof.runners.names import is_used_by
+from bot.proof.runners.names import missing_members
 from bot.proof.runs import Run
 from bot.proof.scheduler import Experiment, Scheduler
 from bot.proof.seen import WRONG_BEHAVIOUR, Seen, failure_in
@@ -64,10 +64,10 @@ def _seen(full: FullRuns, run: Run, name: str) -> Seen:
         return seen
     if name == full.command and _MISSED_THRESHOLD.search(full.own_output(run)):
         return Seen.SKIPPED  # no hook switched the threshold off, and every test may have passed
-    case, parts = run.tests.get(name), full.parts
-    if case and (needs_a_new_option(name, case, parts) or is_used_by(case.gist, parts.helpers_text)):
-        return Seen.LACKS_NAME
-    return seen
+    if not (case := run.tests.get(name)):
+        return seen
+    in_a_helper = any(map(full.parts.adds_for_a_helper, missing_members(case.gist)))
+    return Seen.LACKS_NAME if in_a_helper or needs_a_new_option(name, case, full.parts) else seen
 
 
 def _run_until_one_fails(scheduler: Scheduler, results: CommandResults, selections: Iterable[Names]) -> None:

@@ -1,8 +1,8 @@
 """Divides a patch into tests, code and data. docs/proof.md defines the three."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from bot.proof.parts import kinds, python, rust
 from bot.proof.parts.hunks import Hunk, hunks_of
@@ -11,6 +11,7 @@ from bot.proof.parts.lines import text_of
 from bot.proof.parts.scripts import scripts_of
 from bot.proof.parts.split import Split, changes_tests, moved_modules, split, split_move
 from bot.proof.runners import is_check, linter_in
+from bot.proof.runners.text import mentions
 from bot.proof.runs import Run
 from sandbox.deps.build_times import C_SOURCES
 from sandbox.patch import Change, Patch
@@ -49,11 +50,13 @@ class Parts:
             only_code={path: each for path, each in self.only_code.items() if path not in self.shipped},
         )
 
-    @cached_property
-    def helpers_text(self) -> str:
-        """The text of the programs that the patch changes, and that any test may use."""
-        programs = (path for path in self.support if kinds.is_program(path) and path not in self.code)
-        return "\n".join(map(self.read, programs))
+    def adds_for_a_helper(self, name: str) -> bool:
+        """Whether the code gains this name, and a changed helper of the tests mentions it."""
+        helpers = (path for path in self.support if kinds.is_program(path) and path not in self.code)
+        word = re.compile(rb"\b%s\b" % re.escape(name.encode()))
+        code = (self.changes[path] for path in self.code if path in self.changes)
+        is_new = any(len(word.findall(each.content)) > len(word.findall(each.before)) for each in code)
+        return is_new and any(mentions(self.read(path), name) for path in helpers)
 
     def hunks(self) -> Iterator[Hunk]:
         for change, halves in self.splits:

@@ -22,6 +22,7 @@ _EXECUTABLE = re.compile(r"^add_executable\(\s*([\w-]+)", re.I | re.M)
 _FUNCTION = re.compile(r"(?:function|macro) ?\(\s*(\w+)", re.I)
 _START = re.compile(r"(\w+)(?: ?\(\s*(?:APPEND )?([\w-]+))?")
 _OPENS = ("if", "foreach", "while", "function", "macro", "define")
+_IN_A_RAKEFILE = re.compile(r"ENV\[|task :spec\b")
 _RUBY_BLOCK = re.compile(r" do( \|.*\|)?\s*$")
 _CLOSES = ("else", "elif", "end")
 
@@ -116,4 +117,5 @@ def _continues(rule: list[str], line: str) -> bool:
 
 def _is_test_rule(rule: str) -> bool:
     lines = [line.partition("#")[0] for line in rule.splitlines()]
-    return any(_ABOUT_TESTS.search(line) or _SETS_ASSERTIONS.search(line) for line in lines)
+    is_named = any(_ABOUT_TESTS.search(line) or _SETS_ASSERTIONS.search(line) for line in lines)
+    return is_named or bool(_IN_A_RAKEFILE.match(rule))

@@ -8,7 +8,7 @@ from posixpath import basename, dirname, splitext
 
 from bot.proof.parts import kinds
 from bot.proof.parts.build_files import with_test_keys
-from bot.proof.parts.imports import is_imported, is_plugin, is_set_up_file, name_of
+from bot.proof.parts.imports import is_imported, is_plugin, name_of, set_up_files
 from bot.proof.parts.mentions import Mentions
 from bot.proof.runners import is_runner_config
 
@@ -58,14 +58,23 @@ class Importers:
         return is_loaded and not (self.include_code(path) or self._has_own_tests(path))
 
     def is_loaded_first(self, path: str) -> bool:
-        """Whether a runner's settings name it as a set-up file, and no code imports it."""
-        return is_set_up_file(path, self._runners_settings) and not self.include_code(path)
+        """Whether it is a set-up file of a runner, or a neighbour that only such a file imports."""
+        if path in self._set_up_files:
+            return not (self.include_code(path) or self._has_own_tests(path))
+        beside = [each for each in self._set_up_files if dirname(each) == dirname(path)]
+        if not beside or basename(dirname(path)) in ("", "src", "lib", "app"):
+            return False
+        others = [each for each in self.programs.of(name_of(path)) if each not in beside]
+        return is_imported(path, self.read(beside)) and not is_imported(path, self.read(others))
 
     @cached_property
-    def _runners_settings(self) -> list[str]:
-        manifests = self.read([each for each in self.files if basename(each) == "package.json"]).values()
-        own = self.read([each for each in self.files if is_runner_config(each)]).values()
-        return [*self.commands, *own, *(with_test_keys("{}", text) for text in manifests)]
+    def _set_up_files(self) -> set[str]:
+        settings = self.read([each for each in self.files if is_runner_config(each)])
+        manifests = self.read([each for each in self.files if basename(each) == "package.json"])
+        texts = {**settings, **{path: with_test_keys("{}", text) for path, text in manifests.items()}}
+        texts[""] = "\n".join(self.commands)
+        named = {each for path, text in texts.items() for each in set_up_files(dirname(path), text)}
+        return {path for path in self.files if path in named or splitext(path)[0] in named}
 
     def include_code(self, path: str) -> bool:
         others = (other for other in self.programs.of(name_of(path)) if other not in self.in_tests.texts)

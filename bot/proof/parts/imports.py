@@ -1,13 +1,13 @@
 """Whether a source file is imported by others, as far as their import statements say."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
-from posixpath import splitext
+from posixpath import join, normpath
 
 from bot.proof.parts.comments import without_comments
 
-# The settings of Jest, Vitest, Mocha, Node and RSpec, each with a value or a list of them.
+# The settings of Jest, Vitest, Mocha and Node, each with a value or a list of them.
 _LOADS_FIRST = re.compile(
     r"""(?:\b(?:setupFiles\w*|global(?:Setup|Teardown)|testEnvironment|require)["']?\s*[:=]"""
     r"""|--(?:require|import|file)[ =])\s*(\[[^\]]*\]|(?:- .*\s*)+|\S+)"""
@@ -39,9 +39,11 @@ def is_plugin(path: str, texts: Iterable[str]) -> bool:
     return path.endswith(".py") and any(map(statement.search, texts))
 
 
-def is_set_up_file(path: str, texts: Iterable[str]) -> bool:
-    """Whether one of these settings or commands has a runner load the program before the tests."""
-    values = (value for text in texts for value in _LOADS_FIRST.findall(text))
-    named = (each.lstrip("./") for value in values for each in re.findall(r"[\w./-]+", value))
-    forms = (f"/{path}", f"/{splitext(path)[0]}")
-    return any(form.endswith(f"/{each}") for each in named for form in forms)
+def set_up_files(folder: str, text: str) -> Iterator[str]:
+    """Yield the paths that these settings have a runner load first, some with no ending.
+
+    A bare name is a package's.
+    """
+    for value in _LOADS_FIRST.findall(text.replace("<rootDir>", ".")):
+        paths = (each for each in re.findall(r"[\w./-]+", value) if {*"./"} & {*each})
+        yield from (normpath(join(folder, each)) for each in paths)

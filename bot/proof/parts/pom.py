@@ -36,8 +36,8 @@ def without_test_settings(text: str) -> str:
 
 
 def _parsed(text: str) -> Element:
-    """Maven reads a pom without its namespace too."""
-    return fromstring(re.sub(r"""\sxmlns=["'][^"']*["']""", "", text).encode(errors="replace"))
+    """Maven reads a pom without its namespace too. The declared encoding no longer applies."""
+    return fromstring(re.sub(r"""<\?xml[^>]*>|\sxmlns=["'][^"']*["']""", "", text).encode(errors="replace"))
 
 
 def _text(element: Element) -> str:

@@ -133,9 +133,10 @@ def refuses_option(error: str, test_text: str) -> bool:
     return any(mentions(test_text, each[1]) for each in refusals)
 
 
-def is_used_by(error: str, text: str) -> bool:
-    """Return whether the error is about a missing name that this text, such as a helper's, mentions."""
-    return bool(text) and _named((*_PYTHON, *_JAVASCRIPT, *_RUBY, *_PHP), error, text, loading=False)
+def missing_members(error: str) -> list[str]:
+    """Return the names that an error misses in a module, a class or an object. A variable is none."""
+    patterns = (each for each in (*_PYTHON, *_JAVASCRIPT, *_RUBY, *_PHP) if "is not defined" not in each)
+    return [name for each in patterns for name in re.findall(each, _short_lines(error), re.MULTILINE)]
 
 
 def is_build_error(output: str) -> bool:

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from bot.proof.runners.names import in_javascript, in_php, in_python, in_ruby
+from bot.proof.runners.names import in_javascript, in_php, in_python, in_ruby, missing_members
 from bot.proof.runners.registry import RUNNERS
 from bot.proof.runners.script import reporting
 from bot.proof.runners.selection import of_cases
@@ -137,3 +137,8 @@ def test_a_matcher_or_a_mock_may_report_a_missing_name_in_its_own_words(reader, 
 
 def test_nil_in_place_of_a_collection_is_wrong_behaviour():
     assert not in_ruby("expected nil to respond to `empty?`", "expect(cart.items).to be_empty", loading=False)
+
+
+def test_a_variable_that_the_code_lacks_is_no_missing_member():
+    assert missing_members("AttributeError: 'Cart' object has no attribute 'owner'") == ["owner"]
+    assert missing_members("NameError: name 'json' is not defined") == []
