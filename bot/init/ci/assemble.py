@@ -32,6 +32,7 @@ class Assembler:
     _rebuilds: list[Stage] = field(default_factory=list)
     _files: list[Stage] = field(default_factory=list)  # what a linter may need, made before any build
     _has_built: bool = False
+    _cargo_build: Stage | None = None  # the last, which only a test of the built program repeats
     _later_installs: list[Step] = field(default_factory=list)  # taken only if a linter follows them
     _has_second_set_up: bool = False  # those installs are for other tests, and would undo the first
 
@@ -101,6 +102,8 @@ class Assembler:
                 return [text]
             self._leave_out(piece, script, over=False)
             return []
+        if text.startswith("cargo build"):
+            self._cargo_build = Stage(script.folder, script.env, (*state, text))
         if not _is_needed_again(piece, script):
             return []
         self._has_built |= piece.kind is not Kind.FILES
@@ -127,6 +130,9 @@ class Assembler:
         if comparison := _comparison(script):  # with the patch staged, only what the tests change differs
             commands = ("git add --all", *commands, comparison.statement.text)
         stages = (*self._rebuilds, Stage(script.folder, script.env, commands))
+        names_output = "target/" in f"{commands} {piece.purpose.text} {script.env}"
+        if self._cargo_build and names_output and not piece.purpose.runs("cargo"):
+            stages = (self._cargo_build, *stages)
         self.tests.append(Command(stages, script.origin, piece.purpose))
         self.plan.advice += [offline.advice] if offline.advice else []
         return offline.before

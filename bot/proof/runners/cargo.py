@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -28,7 +28,7 @@ _SUMMARY = re.compile(
     r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;.*?(?:in (\d+\.\d+)s)?$", re.M
 )
 _OUTPUT = re.compile(r"^---- (.+) stdout ----$", re.MULTILINE)
-_DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line (\d{1,9})\)")
+_DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line (\d{1,9})\)(?: #\d+)?")
 
 Results = dict[str, dict[str, Any]]  # the fields of each test's Case, by its name in the binary
 
@@ -107,9 +107,9 @@ def _results(progress: str, failures: str, ended: bool) -> Results:
     details = dict(zip(parts[1::2], parts[2::2], strict=True))
     failed = {line.strip() for line in f"\n{failures}".rpartition("\nfailures:\n")[2].splitlines()}
     results: Results = {}
-    for name, word in _TEST.findall(progress):
+    for name, word in _numbered(_TEST.findall(progress)):
         if word == "FAILED" or name in failed or not (word or ended):
-            detail = details.get(name, "").strip() or ("" if word else UNFINISHED)
+            detail = details.get(name.partition(" #")[0], "").strip() or ("" if word else UNFINISHED)
             unbuilt = "Couldn't compile the test." in detail
             summary = crates.panic_message(detail)
             results[name] = {"state": "failed", "detail": detail, "summary": summary, "lacks_name": unbuilt}
@@ -121,6 +121,15 @@ def _results(progress: str, failures: str, ended: bool) -> Results:
         if not ended:
             results[name] = {"state": "failed", "detail": "The test overflowed its stack."}
     return results
+
+
+def _numbered(lines: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """A macro gives several doctests one name. They end in any order, so the failures are put first."""
+    seen: Counter[str] = Counter()
+    shared = {name for name, times in Counter(name for name, _ in lines).items() if times > 1}
+    for name, word in sorted(lines, key=lambda line: line[0] in shared and line[1] != "FAILED"):
+        seen[name] += 1
+        yield f"{name} #{seen[name]}" if seen[name] > 1 and _DOCTEST.fullmatch(name) else name, word
 
 
 def _counts(results: Results) -> list[str]:

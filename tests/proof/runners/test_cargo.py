@@ -2,6 +2,9 @@
 
 import pytest
 
+from bot.proof.runners import cargo
+from bot.proof.runners.runner import Written
+from bot.proof.runners.sources import Sources
 from tests.proof.runners.results import lacking, states
 from tests.support.needs import program
 
@@ -102,3 +105,14 @@ def test_calls_keep_their_order_and_their_packages(run):
     other = [case.state for name, case in found.tests.items() if name.startswith("other/")]
     assert other == ["passed", "failed", "passed", "failed"]
     assert "glovebox:" not in found.output
+
+
+def test_doctests_that_a_macro_gives_one_name_are_each_counted(tmp_path):
+    line = "test src/lib.rs - Value (line 7) ... {}\n"
+    progress = "".join(map(line.format, ("ok", "FAILED", "ok")))
+    failures = "\nfailures:\n\nfailures:\n    src/lib.rs - Value (line 7)\n"
+    summary = "test result: FAILED. 2 passed; 1 failed; 0 ignored;"
+    log = f"   Doc-tests a\nrunning 3 tests\n{progress}{failures}\n{summary}"
+    (call,) = cargo.read(Written("", {"cargo-1": log.encode()}, {}, Sources(tmp_path, "/w")))
+    assert (call.finished, [case.state for _, case in call.entries]) == (True, ["failed", "passed", "passed"])
+    assert len(dict(call.entries)) == 3
