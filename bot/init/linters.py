@@ -27,6 +27,8 @@ def why_not_live(project: Project, script: Script, piece: Piece, offline: Offlin
         return "only an action installs it"
     if _PRE_COMMIT.search(text + purpose.text) or purpose.needs_the_network or purpose.fetches_a_repository:
         return "needs the network"
+    if purpose.installs and re.search(r" \w+=", text):  # they may choose other packages than the tests' did
+        return "needs other install steps"
     if purpose.runs("pyright") and '"pyright"' not in project.text("package.json"):
         return "may download Node or itself as it runs"  # PyPI's package is a launcher
     if path := _made_by_its_step(project, script, piece):

@@ -31,6 +31,7 @@ _LANGUAGES = {
     "PHP": ("phpunit", "pest", "composer"),
 }
 _A_FEW = re.compile(r"""\bmake .*\bdoctest$|\bpytest .*-[mk] (["']?)(?!not\b|\w*unit)\w+\1( |$)""")
+_SELECT_NOTHING = ("--ignore", "--deselect", "--cov", "--rootdir", "--source", "--confcutdir")
 _A_SUITE = 5  # files; fewer may only test a tool
 _TEST_FILES = {
     "Python": ("test_*.py", "*/test_*.py", "*_test.py", "tests.py", "*/tests.py"),
@@ -85,7 +86,7 @@ def select_few(project: Project, tests: Sequence[Command]) -> bool:
     for command in (each for each in tests if not _A_FEW.search(each.bare)):
         calls = [words for words in command.purpose.commands if kind_of_program(words) is Kind.TEST]
         for words in [each for each in calls if program_name(each[0]) != "tox"] or [()]:
-            given = (word for option, word in pairwise(words) if not re.fullmatch(r"--[\w-]+", option))
+            given = (word for option, word in pairwise(words) if option not in _SELECT_NOTHING)
             paths = tuple(posixpath.normpath(f"{command.folder}/{word}") + "/" for word in given)
             reached.update([file for file in files if f"{file}/".startswith(paths)] or files)
     return bool(tests) and len(reached) * 10 < len(files)

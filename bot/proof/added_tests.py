@@ -1,7 +1,7 @@
 """Did an attempt only add tests, or fix code that one of them shows to be wrong?"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bot.proof.copies import Copy
@@ -9,9 +9,10 @@ from bot.proof.parts import Hunk, Parts
 from bot.proof.parts.hunks import hunks_of
 from bot.proof.parts.lines import changed_lines, text_of
 from bot.proof.parts.split import split
+from bot.proof.results import CommandResults
 from bot.proof.runners import declared_tests
 from bot.proof.scheduler import Scheduler
-from bot.proof.seen import RED, WRONG_BEHAVIOUR
+from bot.proof.seen import RED, WRONG_BEHAVIOUR, function_of
 from bot.proof.verdict import Proof
 from sandbox.patch import Change
 
@@ -35,7 +36,7 @@ def objection(earlier: Proof, scheduler: Scheduler) -> str:
         lines = change.before.split(b"\n")
         if not all(_IMPORT.match(lines[n - 1]) for n in changed_lines(change.content, change.before)):
             return f"edited the tests in `{change.path}`"
-        if _redeclares(change):
+        if _redeclares(change, earlier.commands, scheduler.commands):
             return f"gave two tests one name in `{change.path}`"
     if [each.command for each in earlier.commands] != [each.command for each in scheduler.commands]:
         return "changed a file that another suite covers"
@@ -65,10 +66,16 @@ def _since(was: Parts, now: Parts) -> Iterator[Change]:
             yield replace(change, status="modified", before=old.content, old_mode=old.mode)
 
 
-def _redeclares(change: Change) -> bool:
-    """In Python and Ruby, the second of two such tests hides the first."""
+def _redeclares(change: Change, earlier: Sequence[CommandResults], later: Sequence[CommandResults]) -> bool:
+    """Whether a name is declared again, and the runner finds fewer new tests than the file declares."""
+
+    def found(commands: Sequence[CommandResults]) -> set[str]:
+        tests = (test for each in commands for test in each.full_runs.tests.items())
+        return {function_of(name) for name, case in tests if case.file == change.path}
+
     old, new = (declared_tests(change.path, text_of(each)) for each in (change.before, change.content))
-    return change.path.endswith((".py", ".rb")) and any(old[name] for name in new - old)
+    gained = len(found(later) - found(earlier))
+    return bool(found(later)) and any(old[name] for name in new - old) and gained < (new - old).total()
 
 
 def _bent_test(earlier: Proof, scheduler: Scheduler) -> str:

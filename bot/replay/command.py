@@ -193,12 +193,16 @@ def _job(segment: Segment, repo: Path, task: str, earlier: PreviousRun) -> Job:
 
 
 def _named_tests(segment: Segment) -> tuple[str, ...] | None:
-    """The model's first message holds more than the task, such as a guide that names a failing test."""
+    """The model's first message holds more than the task, such as a guide that names a failing test.
+
+    A named test that the patch fixed may be why its suite ran.
+    """
     if not (segment.verdict and segment.verdict.evidence):
         return None
-    return tuple(
-        name for each in segment.verdict.evidence.tests if each.kind == "named" for name in each.names
+    lists = (
+        each for each in segment.verdict.evidence.tests if each.kind in ("named", "shown", "weakly_shown")
     )
+    return tuple(name for each in lists for name in each.names)
 
 
 def _carried(segment: Segment) -> bytes:

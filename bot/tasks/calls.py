@@ -108,7 +108,8 @@ def _defined(program: str, arguments: Sequence[str], files: Files) -> Mapping[st
         is_for_a_member = value_of(arguments, *_MEMBER_OPTIONS, "-w" if program == "npm" else "-F")
         return {} if is_for_a_member else definitions.of_package(files_there, program)
     if program.endswith("make"):
-        return definitions.of_make(files_there, value_of(arguments, "-f", "--file"))
+        given = dict(word.split("=", 1) for word in arguments if re.match(r"\w+=", word))
+        return definitions.of_make(files_there, value_of(arguments, "-f", "--file"), given)
     of_task = (
         definitions.of_task(files_there, value_of(arguments, "-t", "--taskfile")) if program == "task" else {}
     )

@@ -1,7 +1,7 @@
 """The tasks that a Makefile, a justfile, a Taskfile or a manifest defines, by name."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -29,13 +29,18 @@ class Task:
     steps: Sequence[str] = ()  # its tasks and commands in order, if it is sure to be no more than those
 
 
-def of_make(files: Files, name: str = "") -> dict[str, Task]:
-    """A variable with no plain value stands for the program of its name, as `$(CC)` does."""
+def of_make(files: Files, name: str = "", given: Mapping[str, str] = {}) -> dict[str, Task]:
+    """A variable with no plain value stands for the program of its name, as `$(CC)` does.
+
+    `given` are those of the command line. A target's name takes only a variable that has one value.
+    """
     text = files.text(name) if name else files.text(*_MAKEFILES)
     text, conditions = re.subn(r"(?m)^ *(ifn?eq|ifn?def|else|endif)\b.*\n", "", text)  # read both branches
     is_whole = not (conditions or re.search(r"(?m)^-?s?include ", text))
     values = dict(reversed(_MAKE_VARIABLE.findall(text)))
-    text = _MAKE_HEAD.sub(lambda head: _filled(_MAKE_USE, head[0], values, keep=True), text)
+    times = Counter(re.findall(r"(?m)^[ \t]*(\w+) *[?:+]?=", text))
+    sure = {name: value for name, value in values.items() if times[name] == 1} | dict(given)
+    text = _MAKE_HEAD.sub(lambda head: _filled(_MAKE_USE, head[0], sure, keep=True), text)
     tasks = _rules(_MAKE_RULE, text, is_whole=is_whole)
     return {
         name: replace(task, script=_filled(_MAKE_USE, task.script, values)) for name, task in tasks.items()

@@ -554,7 +554,7 @@ SUITE = {"tests/cdk/test_a.py": "", **{f"tests/unit/test_{number}.py": "" for nu
 @pytest.mark.parametrize(
     ("few", "whole"),
     [
-        (("cdktests", "pytest tests/cdk"), ("prcheck", "pytest")),
+        (("cdktests", "pytest --verbose tests/cdk"), ("prcheck", "pytest")),
         (("hsm-tests", "pytest -m hsm"), ("pytest-coverage", "pytest tests")),
         (("doctest", "make -C docs doctest"), ("pytest-coverage", "pytest -m 'not slow'")),
         (("smoke-tests", "pytest -x"), ("pytest-coverage", "pytest tests/unit")),
@@ -630,3 +630,8 @@ def test_the_everyday_job_is_not_taken_for_a_narrow_one(init, everyday):
 def test_a_sourced_script_is_no_test_for_its_name(init):
     files = {CI: job("- run: source test_env.sh\n- run: pytest"), "test_env.sh": "export A=1\n"}
     assert init(files).settings.commands == ("pytest",)
+
+
+def test_a_sourced_script_that_runs_something_may_be_the_tests_by_its_name(init):
+    files = {CI: job("- run: source run_tests.sh"), "run_tests.sh": "python all_of.py\n"}
+    assert init(files).settings.commands == ("source run_tests.sh",)

@@ -203,6 +203,7 @@ def test_the_workflow_passes_actionlint(init, tmp_path, flags):
         ),
         ("cargo build; pytest --bin target/a", ["cargo build"], "cargo build && pytest --bin target/a"),
         ("cargo build; pytest", ["cargo build"], "pytest"),
+        ("cargo build --target b; pytest target/a", ["cargo build --target b"], "pytest target/a"),
         ("poetry env use 3.12; poetry run pytest", ["poetry env use 3.12"], "poetry run pytest"),
         ("python setup.py build install; pytest", ["python setup.py build install"], "pytest"),
         (

@@ -376,18 +376,38 @@ def test_tox_tests_the_source_in_place_of_a_package_that_a_step_built(init):
     assert written.settings.commands == ("tox -e py -- -q",)
 
 
-@pytest.mark.parametrize(
-    ("given", "install"), [("", "make env/done"), (" EXTRA=a", "make -B EXTRA=a env/done")]
-)
+@pytest.mark.parametrize(("given", "install"), [("", "make env/done"), (" EXTRA=a", "make EXTRA=a env/done")])
 def test_a_variable_may_name_the_target_that_installs(init, given, install):
     makefile = (
         "VENV ?= env\n$(VENV)/done: setup.py\n\tpip install .[$(EXTRA)]\ntest: $(VENV)/done\n\tpytest\n"
     )
     written = init({CI: job(f"- run: make test{given}"), "Makefile": makefile})
-    assert written.steps[0].splitlines()[0] == install
+    assert written.steps == [install]
     assert written.settings.commands == (f"make test{given} -o env/done",)
 
 
 def test_a_scripts_own_variable_may_name_the_test_runner(init):
     written = init({CI: job("- run: runner=pytest; $runner tests")})
     assert written.settings.commands == ("runner=pytest && $runner tests",)
+
+
+VENV = "$(VENV): setup.py\n\tpip install .\ntest: $(VENV)\n\tpytest\n"
+
+
+@pytest.mark.parametrize(
+    ("start", "command", "line"),
+    [
+        ("VENV ?= env\n", "make test VENV=.ci", "make test VENV=.ci -o .ci"),
+        ("ifdef A\nVENV = a\nelse\nVENV = b\nendif\n", "make test", "make test"),
+        ("VENV = env\nbuild: $(VENV)\n\tgcc a.c\n", "make build; pytest", "make build -o env && pytest"),
+    ],
+)
+def test_make_is_told_to_skip_only_an_install_whose_name_is_sure(init, start, command, line):
+    assert init({CI: job(f"- run: {command}"), "Makefile": start + VENV}).settings.commands == (line,)
+
+
+@pytest.mark.parametrize(("given", "lines"), [("", ("make lint -o env",)), (" EXTRA=lint", ())])
+def test_a_linter_may_need_the_tests_own_install(init, given, lines):
+    makefile = f"VENV = env\n{VENV}lint: $(VENV)\n\truff check\n"
+    written = init({CI: job(f"- run: make test\n- run: make lint{given}"), "Makefile": makefile})
+    assert written.settings.commands[1:] == lines

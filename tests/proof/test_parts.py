@@ -648,6 +648,7 @@ def test_a_pom_keeps_its_dependencies_apart_from_a_new_runners_settings():
         ({".mocharc.yml": "require:\n  - other\n  - ./conf/start\n"}, False),
         ({"package.json": '{"scripts": {"test": "mocha --require conf/start.js"}}'}, False),
         ({"package.json": '{"exports": {"require": "./conf/start.js"}}'}, True),
+        ({"jest.config.js": "rootDir: 'conf', setupFiles: ['<rootDir>/start.js']"}, False),
         ({"jest.config.js": "testEnvironment: 'start'"}, True),
         ({"jest.config.js": "setupFiles: ['./start']"}, True),
         ({"jest.config.js": "setupFiles: ['./conf/a']", "conf/a.js": "require('./start')"}, False),

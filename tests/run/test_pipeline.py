@@ -62,7 +62,7 @@ def test_what_tests_leave_stays_out_and_what_the_model_generates_goes_in(fix, re
             command="echo 1 > migration.sql; echo x > by-base.log; mkdir __pycache__; >__pycache__/a.pyc",
         ),
         call("run_tests"),
-        call("run_bash", command="echo right > golden; touch by-new-test.log"),
+        call("run_bash", command="echo right > golden; for each in *.log; do echo x > $each; done"),
         say("Done."),
         test_command="touch by-base.log; if [ -f migration.sql ]; then touch by-new-test.log golden; fi",
     )

@@ -9,7 +9,7 @@ from bot.agent.shorten import RESULT_LIMIT
 from bot.agent.tools.results import describe_run
 from bot.agent.tools.tool import KB, TIMED_OUT, Argument, Output, Short, Tool, ToolContext, ToolFault, at_most
 from bot.guard.calls import Intent
-from bot.proof.caches import is_cache
+from bot.proof.parts.kinds import is_expected_output
 from bot.proof.runners import OUTPUT_FILE, is_check, run_live
 from sandbox.repo.folder import Folder
 
@@ -37,10 +37,12 @@ class RunBash(Tool):
         settings = context.settings
         longest = max(settings.tool_timeout, settings.test_timeout)
         timeout = min(self.timeout or settings.tool_timeout, longest)
-        made = _by_products(context)
+        made = self._golden_files(context)
         done = context.sandbox.run(self.command, timeout, RESULT_LIMIT - _STATUS_ROOM)
         # A golden file that the tests first made is the model's once it has rewritten it.
-        context.by_products -= {path for path, text in _by_products(context).items() if text != made[path]}
+        context.by_products -= {
+            path for path, text in self._golden_files(context).items() if text != made[path]
+        }
         printed = done.output.removesuffix("\n") + "\n" if done.output else ""
         if done.timed_out:
             ending = f"Error: timed out after {timeout:g} s {TIMED_OUT}"
@@ -49,6 +51,14 @@ class RunBash(Tool):
             return Output(printed + ending, is_error=True, timed_out=True)
         memory = "; the sandbox ran out of memory" if done.out_of_memory else ""
         return Output(f"{printed}[exit status {done.status}{memory}]", status=done.status)
+
+    def _golden_files(self, context: ToolContext) -> dict[str, str]:
+        """Return the by-products that the command names, or that are named as expected output."""
+        files = Folder(context.checkout.root)
+        paths = sorted(
+            path for path in context.by_products if path in self.command or is_expected_output(path)
+        )
+        return {path: files.text(path, _LARGEST_GOLDEN_FILE) for path in paths[:_MOST_GOLDEN_FILES]}
 
 
 class RunTests(Tool):
@@ -102,12 +112,6 @@ class RunTests(Tool):
             ending = f"[exit status {run.status}]"
         text = "\n".join(filter(None, [*lines, ending, f"The whole output is in {file}."]))
         return Output(text, status=run.status, timed_out=run.status is None)
-
-
-def _by_products(context: ToolContext) -> dict[str, str]:
-    files = Folder(context.checkout.root)
-    paths = sorted(path for path in context.by_products if not is_cache(path))
-    return {path: files.text(path, _LARGEST_GOLDEN_FILE) for path in paths[:_MOST_GOLDEN_FILES]}
 
 
 def _joined(commands: Sequence[str], outputs: Sequence[Output]) -> Output:

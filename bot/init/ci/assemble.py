@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.init.ci.offline import make_offline
+from bot.init.ci.offline import make_offline, without_installs
 from bot.init.ci.pieces import Piece, Script
 from bot.init.ci.programs import Kind
 from bot.init.lines import Command, Stage
@@ -102,10 +102,12 @@ class Assembler:
                 return [text]
             self._leave_out(piece, script, over=False)
             return []
-        if text.startswith("cargo build"):
+        if text.startswith("cargo build") and " --target" not in text:
             self._cargo_build = Stage(script.folder, script.env, (*state, text))
         if not _is_needed_again(piece, script):
             return []
+        if piece.statement.simple and piece.purpose.commands[0][0].endswith("make"):
+            text = without_installs(text, piece.purpose)
         self._has_built |= piece.kind is not Kind.FILES
         if not self._has_built:
             self._files.append(Stage(script.folder, script.env, (*state, text)))

@@ -104,19 +104,21 @@ def make_offline(
     advice = None
     if purpose.installs and statement.simple and program_name(words[0]).endswith("make"):
         before.append(_make_only(text, purpose.installs))
-        text += "".join(f" -o {name}" for name in purpose.installs)  # make takes them as done
+        text = without_installs(text, purpose)
     elif purpose.needs_the_network:
         advice = f"`{text}` also installs or downloads. If that fails in the sandbox, move it to a step."
     return Offline((*before, *_fetch(text, purpose)), text, advice)
 
 
+def without_installs(make: str, purpose: Purpose) -> str:
+    """Have make take the prerequisites that only install as done."""
+    return make + "".join(f" -o {name}" for name in purpose.installs)
+
+
 def _make_only(text: str, targets: Sequence[str]) -> str:
-    """Variables may choose what is installed, so with any the targets are made afresh."""
     command = re.sub(r"(?<=make) (?!.*\bmake\b).*", "", text)
-    options = re.findall(r" -C ?\S+", text[len(command) :])
-    if variables := re.findall(r""" \w+=[^\s'"]*(?!\S)""", text[len(command) :]):
-        options += [" -B", *variables]
-    return " ".join([command + "".join(options), *targets])
+    kept = re.findall(r""" -C ?\S+| \w+=[^\s'"]*(?!\S)""", text[len(command) :])
+    return " ".join([command + "".join(kept), *targets])
 
 
 def _tox(before: list[str], text: str, purpose: Purpose, environments: str | None) -> Offline:

@@ -112,10 +112,12 @@ class Reader:
         return self._command(["tox", "-e", environment])
 
     def of_sourced(self, purpose: Purpose) -> Purpose:
-        """Judge `source ci/install.sh` by that script. It is for a step that does nothing else."""
+        """Judge `source ci/install.sh` as that script, or by its text alone if it only sets variables."""
         match purpose.commands:
-            case [["source" | ".", path, *_]] if script := self.files.text(path):
+            case [["source" | ".", path, *arguments]] if script := self.files.text(path):
                 inner = self._read(script)
+                if not all(kind_of_program(words) in (Kind.STATE, Kind.PRINT) for words in inner.commands):
+                    return self._command(["sh", path, *arguments])
                 return replace(inner, commands=(*purpose.commands, *inner.commands))
         return purpose
 
@@ -179,6 +181,10 @@ class Reader:
             return _decide(names, inner, Kind.OTHER), inner
         needs = [name for name in call.tasks if name not in (call.names or list(call.tasks)[:1])]
         installs = tuple(name for name in needs if self._only_installs(call.tasks[name].script))
+        rest = self._read("".join(task.script for name, task in call.tasks.items() if name not in installs))
+        # `-o` leaves the installs out, but not those of an inner make.
+        if installs and not self.depth and rest.kind in (Kind.TEST, Kind.LINT, Kind.BUILD):
+            inner = rest
         return _decide(call.names, inner, Kind.BUILD), replace(inner, installs=installs)
 
     def _program(self, words: Sequence[str], script: str) -> tuple[Kind, Purpose]:
@@ -196,7 +202,9 @@ class Reader:
         return _decide(names, inner, Kind.OTHER), inner
 
     def _only_installs(self, recipe: str) -> bool:
-        return self._read(recipe).kind is Kind.INSTALL and not _BUILDS_THE_PROJECT.search(recipe)
+        return self._read(recipe).kind in (Kind.INSTALL, Kind.DOWNLOAD) and not _BUILDS_THE_PROJECT.search(
+            recipe
+        )
 
     def _read(self, script: str) -> Purpose:
         if self.depth == _MAX_DEPTH or not script:

@@ -44,6 +44,8 @@ def set_up_files(folder: str, text: str) -> Iterator[str]:
 
     A bare name is a package's.
     """
+    if root := re.search(r"""\brootDir["']?\s*:\s*["']([^"']+)""", text):
+        folder = join(folder, root[1])
     for value in _LOADS_FIRST.findall(text.replace("<rootDir>", ".")):
         paths = (each for each in re.findall(r"[\w./-]+", value) if {*"./"} & {*each})
         yield from (normpath(join(folder, each)) for each in paths)
