@@ -6,13 +6,11 @@ from bot.proof.runners import names
 from bot.proof.runners.records import read_records
 from bot.proof.runners.runner import Runner
 
-_MINITEST = r"""^[ \t]+(?:def test_\w+$|test ["'].* do$)"""  # it gives no results by test
-
 RUNNER = Runner(
     "rspec",
     partial(read_records, lacks_name=names.in_ruby),
     suffixes=(".rb",),
-    declaration=r"^[ \t]*RSpec\.(?:describe|feature)\b|^(?:describe|feature)[ (]" + f"|{_MINITEST}",
+    declaration=r"^[ \t]*RSpec\.(?:describe|feature)\b|^(?:describe|feature)[ (]",
     config=(".rspec", ".rspec-local", "spec_helper.rb", "rails_helper.rb"),
     setup='export SPEC_OPTS="${SPEC_OPTS:-} --require $GLOVEBOX_HOOKS/rspec.rb"',
 )

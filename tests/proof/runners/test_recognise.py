@@ -15,6 +15,8 @@ from bot.proof.runners import declared_tests, declares_tests, is_runner_config
         ("a.rb", "RSpec.describe Calc do", "def describe(item)"),
         ("a.rb", "class A\n  def test_a\n  end", "  def test_user(name)"),
         ("a.rb", "class A\n  test 'sums' do\n  end", "  group 'test' do"),
+        ("a.feature", "Feature: a\n  Scenario: sums", "  Examples:"),
+        ("a.bats", '@test "sums" {', "setup() {"),
         ("A.php", "    public function testA() {}", "function latest() {}"),
         ("A.cs", "    [Fact]\n    public void A() {}", "[TestHelper] class A {}"),
     ],
