@@ -32,7 +32,7 @@ class Assembler:
     _rebuilds: list[Stage] = field(default_factory=list)
     _files: list[Stage] = field(default_factory=list)  # what a linter may need, made before any build
     _has_built: bool = False
-    _cargo_build: Stage | None = None  # the last, which only a test of the built program repeats
+    _cargo_build: Stage | None = None  # the last, which tests that are not Cargo's own must repeat
     _later_installs: list[Step] = field(default_factory=list)  # taken only if a linter follows them
     _has_second_set_up: bool = False  # those installs are for other tests, and would undo the first
 
@@ -132,8 +132,7 @@ class Assembler:
         if comparison := _comparison(script):  # with the patch staged, only what the tests change differs
             commands = ("git add --all", *commands, comparison.statement.text)
         stages = (*self._rebuilds, Stage(script.folder, script.env, commands))
-        names_output = "target/" in f"{commands} {piece.purpose.text} {script.env}"
-        if self._cargo_build and names_output and not piece.purpose.runs("cargo"):
+        if self._cargo_build and not piece.purpose.runs("cargo"):
             stages = (self._cargo_build, *stages)
         self.tests.append(Command(stages, script.origin, piece.purpose))
         self.plan.advice += [offline.advice] if offline.advice else []
