@@ -635,3 +635,8 @@ def test_a_sourced_script_is_no_test_for_its_name(init):
 def test_a_sourced_script_that_runs_something_may_be_the_tests_by_its_name(init):
     files = {CI: job("- run: source run_tests.sh"), "run_tests.sh": "python all_of.py\n"}
     assert init(files).settings.commands == ("source run_tests.sh",)
+
+
+def test_the_only_tests_of_a_language_stay_out_if_they_need_a_special_tool(init):
+    files = two_jobs(("test-python", "pytest"), ("test", "cargo miri test"))
+    assert init(files).settings.commands == ("pytest",)

@@ -201,6 +201,7 @@ def test_the_workflow_passes_actionlint(init, tmp_path, flags):
             ["uv run --project api python --version\nuv run --no-sync --project api uv pip install a"],
             "uv run --no-sync --project api pytest",
         ),
+        ("cargo build; cargo test", ["cargo build", "cargo test --no-run"], "cargo test"),
         ("cargo build; pytest", ["cargo build"], "cargo build && pytest"),
         ("cargo build --target b; pytest", ["cargo build --target b"], "pytest"),
         ("poetry env use 3.12; poetry run pytest", ["poetry env use 3.12"], "poetry run pytest"),

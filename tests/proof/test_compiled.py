@@ -5,9 +5,11 @@ from dataclasses import replace
 import pytest
 
 from bot.proof.runners.compiled import source_of
+from bot.proof.runners.reading import read_run
 from bot.proof.runners.sources import Sources
 from bot.proof.runs import Case, Run
 from tests.proof.patches import change
+from tests.proof.runners.samples import RECORDS
 from tests.proof.worlds import TESTS, World, prove
 from tests.support.repos import write
 
@@ -34,13 +36,13 @@ def test_a_test_in_javascript_keeps_its_file_beside_one_in_typescript(tmp_path):
     assert source_of("legacy/test/a.js", Sources(tmp_path, "/w")) == "legacy/test/a.js"
 
 
-def rule(before, after, old, new):
+def rule(before, after, old, new, **more):
     def run(state, file):
         return Run(
             int(state == "failed"), {"a": Case("passed"), f"{OUTPUT}::sums": Case(state, file=file)} | MANY
         )
 
-    parts = replace(TESTS, tests=frozenset({SOURCE}), changes={SOURCE: change(SOURCE, old, new)})
+    parts = replace(TESTS, tests=frozenset({SOURCE}), changes={SOURCE: change(SOURCE, old, new)}, **more)
     return prove(World(run(*before), run(*after), run(*after)), parts=parts, given=True).rule.id
 
 
@@ -54,3 +56,15 @@ def test_a_new_test_that_came_along_in_the_clones_output_is_no_old_failure():
 
 def test_a_deleted_test_that_still_runs_from_old_output_holds_the_patch():
     assert rule(("passed", SOURCE), ("passed", OUTPUT), "a", None) == "proof.stale-code"
+
+
+def test_a_test_that_moves_to_a_tracked_file_is_no_old_output():
+    moved = rule(("passed", SOURCE), ("passed", "sum.test.js"), "a", None, read=lambda _: "test('sums')")
+    assert moved == "proof.no-evidence"
+
+
+def test_a_result_names_the_source(tmp_path):
+    write(tmp_path, {SOURCE: "1"})
+    results = {"node-1.jsonl": RECORDS.replace("a.py", OUTPUT).encode()}
+    run = read_run(1, "", results, {}, Sources(tmp_path, "/w"), {})
+    assert {case.file for case in run.tests.values()} == {SOURCE}

@@ -15,11 +15,13 @@ from bot.proof.experiments import ROUNDS
 from bot.proof.experiments.steadiness import Failures
 from bot.proof.feedback import describe_failures, describe_weakness
 from bot.proof.findings import Finding
+from bot.proof.full_runs import FullRuns
 from bot.proof.parts import Parts
 from bot.proof.parts.split import split
 from bot.proof.runners.names import in_output
 from bot.proof.runs import Case, Run
 from bot.proof.scheduler import Experiment
+from bot.proof.seen import Seen
 from bot.result import Result
 from tests.proof.patches import change, patch
 from tests.proof.worlds import BOTH, CODE, GREEN, MARKS, RED, TESTS, TIMEOUT, World, prove, run
@@ -578,3 +580,13 @@ def test_a_command_that_passes_with_the_code_stopped_is_said_only_to_read_it(sto
     assert verdict(proof) == outcome
     assert ("only reads the code" in proof.reason) == (outcome == PASSED)
     assert ("cannot run" in describe_weakness(proof)) == (outcome == PASSED)
+
+
+def test_a_test_that_one_command_now_skips_is_not_lost_if_another_runs_it():
+    other = World("+z", "+z", "+z +a", command="pytest -m slow")
+    assert verdict(prove(World("+a", "~a -n", "~a +n"), other)) == PROVEN
+
+
+def test_a_failing_run_with_the_fix_keeps_its_own_signs():
+    full = FullRuns("sh a", BOTH, GREEN, replace(REFUSED, output=REFUSED.long_output))
+    assert full.seen(full.with_fix, "sh a") is Seen.LACKS_NAME

@@ -660,3 +660,15 @@ def test_a_pom_keeps_its_dependencies_apart_from_a_new_runners_settings():
 )
 def test_a_set_up_file_that_only_a_runner_loads_is_the_tests(files, is_code):
     assert (part_of("conf/start.js", base=BASE | files) == "code") is is_code
+
+
+@pytest.mark.parametrize(
+    ("path", "first", "more"),
+    [
+        ("web/app.js", "./web/app", {}),
+        ("src/b.js", "./src/a", {"src/a.js": "require('./b')"}),
+        ("conf/b.js", "./conf/a", {"conf/a.js": "require('./b')", "main.js": "require('./conf/b')"}),
+    ],
+)
+def test_the_code_stays_code_though_a_runner_loads_it_first(path, first, more):
+    assert part_of(path, base=BASE | more | {"jest.config.js": f"setupFiles: ['{first}']"}) == "code"

@@ -168,7 +168,7 @@ def _shrunk(scheduler: Scheduler) -> Iterator[Finding]:
             yield Finding(
                 "fewer_passing", f"{subject} ends with {count(fewer, 'passing test')} fewer than it had."
             )
-        elif skipped := [name for name in quiet if full.before.tests[name].passed and "[" not in name]:
+        elif skipped := [name for name in quiet if full.before.tests[name].passed]:
             yield Finding(
                 "fewer_passing", f"{subject} skips {count(len(skipped), 'test')} that passed before."
             )
