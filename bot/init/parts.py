@@ -81,6 +81,8 @@ def untested_language(project: Project, tests: Sequence[Command]) -> str:
 
 def select_few(project: Project, tests: Sequence[Command]) -> bool:
     """Whether they run only doctests, one marker, or paths with less than a tenth of the files of tests."""
+    if not tests:
+        return False
     files = project.matching(*(each for name in _TEST_FILES.keys() - {"Rust"} for each in _TEST_FILES[name]))
     reached: set[str] = set()
     for command in (each for each in tests if not _A_FEW.search(each.bare)):
@@ -89,7 +91,7 @@ def select_few(project: Project, tests: Sequence[Command]) -> bool:
             given = (word for option, word in pairwise(words) if option not in _SELECT_NOTHING)
             paths = tuple(posixpath.normpath(f"{command.folder}/{word}") + "/" for word in given)
             reached.update([file for file in files if f"{file}/".startswith(paths)] or files)
-    return bool(tests) and len(reached) * 10 < len(files)
+    return len(reached) * 10 < len(files)
 
 
 def paths_of(job: Job) -> tuple[str, ...]:

@@ -53,7 +53,7 @@ class FullRuns:
         return self.after.tests
 
     def seen(self, run: Run, name: str) -> Seen:
-        if run.lacks_name and run.cases is None and run.long_output:
+        if name == self.command and run.lacks_name and run.long_output:
             run = replace(run, lacks_name=names.in_output(self.own_output(run)))
         return seen_in(run, name, self.command)
 

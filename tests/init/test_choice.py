@@ -640,3 +640,9 @@ def test_a_sourced_script_that_runs_something_may_be_the_tests_by_its_name(init)
 def test_the_only_tests_of_a_language_stay_out_if_they_need_a_special_tool(init):
     files = two_jobs(("test-python", "pytest"), ("test", "cargo miri test"))
     assert init(files).settings.commands == ("pytest",)
+
+
+def test_an_environment_of_tox_may_select_a_few_tests(init):
+    files = two_jobs(("cdktests", "tox -e cdk"), ("prcheck", "pytest"))
+    files["tox.ini"] = "[testenv:cdk]\ncommands = pytest tests/cdk\n"
+    assert init(SUITE | files).settings.commands == ("pytest",)

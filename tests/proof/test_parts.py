@@ -666,6 +666,7 @@ def test_a_set_up_file_that_only_a_runner_loads_is_the_tests(files, is_code):
     ("path", "first", "more"),
     [
         ("web/app.js", "./web/app", {}),
+        ("dotenv.js", "dotenv", {}),
         ("src/b.js", "./src/a", {"src/a.js": "require('./b')"}),
         ("conf/b.js", "./conf/a", {"conf/a.js": "require('./b')", "main.js": "require('./conf/b')"}),
     ],

@@ -181,10 +181,10 @@ class Reader:
             return _decide(names, inner, Kind.OTHER), inner
         needs = [name for name in call.tasks if name not in (call.names or list(call.tasks)[:1])]
         installs = tuple(name for name in needs if self._only_installs(call.tasks[name].script))
-        rest = self._read("".join(task.script for name, task in call.tasks.items() if name not in installs))
-        # `-o` leaves the installs out, but not those of an inner make.
-        if installs and not self.depth and rest.kind in (Kind.TEST, Kind.LINT, Kind.BUILD):
-            inner = rest
+        if installs and not self.depth:  # `-o` leaves them out, but not those of an inner make
+            others = (task.script for name, task in call.tasks.items() if name not in installs)
+            if (rest := self._read("".join(others))).kind in (Kind.TEST, Kind.LINT, Kind.BUILD):
+                inner = rest
         return _decide(call.names, inner, Kind.BUILD), replace(inner, installs=installs)
 
     def _program(self, words: Sequence[str], script: str) -> tuple[Kind, Purpose]:
